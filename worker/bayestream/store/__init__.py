@@ -1,0 +1,1 @@
+"""A model as Redis holds it, and the one path by which it changes."""

@@ -1,0 +1,61 @@
+-- Takes entries from a consumer group, bounded by count and by bytes.
+--
+-- KEYS    input, stats
+-- ARGV    plan
+-- plan    group, consumer, count, bytes
+--         mode: 'new', 'own' (this consumer's pending entries) or 'claim' (others' idle ones)
+--         cursor: where 'own' and 'claim' go on from; idle: milliseconds, for 'claim'
+--         entry_bytes, entry_fields: an entry past either is cut short
+-- Result  {cursor or false at the end, entries, entries lost, ids that were claimed before}
+--         An entry is {id, fields}, and has its whole size as a third element if it was cut.
+
+local plan = cjson.decode(ARGV[1])
+local input, stats = KEYS[1], KEYS[2]
+local STEP, MOST_STEPS = 16, 500 -- small steps, since any entry may be huge
+local CUT_FIELDS, CUT_BYTES = 100, 4096
+local DELIVERIES_OF_A_SUSPECT = 3
+
+local cursor, entries, lost, suspects, bytes = plan.cursor, {}, 0, {}, 0
+
+local function next_entries()
+  if plan.mode == 'claim' then
+    local reply = redis.call('XAUTOCLAIM', input, plan.group, plan.consumer, plan.idle, cursor, 'COUNT', STEP)
+    cursor, lost = reply[1] ~= '0-0' and reply[1], lost + #reply[3]
+    for _, entry in ipairs(reply[2]) do
+      local pending = redis.call('XPENDING', input, plan.group, entry[1], entry[1], 1)
+      if pending[1][4] >= DELIVERIES_OF_A_SUSPECT then suspects[#suspects + 1] = entry[1] end
+    end
+    return reply[2]
+  end
+  local reply = redis.call('XREADGROUP', 'GROUP', plan.group, plan.consumer, 'COUNT', STEP,
+    'STREAMS', input, plan.mode == 'new' and '>' or cursor)
+  local found = reply and reply[1][2] or {}
+  cursor = #found == STEP and found[STEP][1]
+  return found
+end
+
+local function cut(fields)
+  local kept = {}
+  for index = 1, math.min(#fields, 2 * CUT_FIELDS) do kept[index] = string.sub(fields[index], 1, CUT_BYTES) end
+  return kept
+end
+
+for _ = 1, MOST_STEPS do
+  for _, entry in ipairs(next_entries()) do
+    local fields = entry[2]
+    if fields then
+      local size = 0
+      for index = 1, #fields do size = size + #fields[index] end
+      if size > plan.entry_bytes or #fields > 2 * plan.entry_fields then
+        entry[2], entry[3] = cut(fields), size
+      end
+      entries[#entries + 1], bytes = entry, bytes + size
+    else -- deleted while it was pending
+      lost = lost + redis.call('XACK', input, plan.group, entry[1])
+    end
+  end
+  if not cursor or #entries >= plan.count or bytes >= plan.bytes then break end
+end
+
+if lost > 0 then redis.call('HINCRBY', stats, 'lost', lost) end
+return {cursor, entries, lost, suspects}

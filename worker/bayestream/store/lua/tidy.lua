@@ -1,0 +1,65 @@
+-- A worker's housekeeping: its heartbeat, stale consumers, and trimming what is finished.
+--
+-- KEYS    input, workers, attempts, other inputs
+-- ARGV    plan
+-- plan    group, consumer, rate (messages a second), leaving
+--         own_input: false for another producer's stream, which is never trimmed
+--         silence: milliseconds without a heartbeat after which a worker is gone
+--         idle: milliseconds after which a consumer with no worker and no entries is removed
+-- Result  nothing
+
+local plan = cjson.decode(ARGV[1])
+local input, workers, attempts, other_inputs = unpack(KEYS)
+local MOST_TRIMMED = 200000
+
+local function as_table(fields)
+  local named = {}
+  for index = 1, #fields, 2 do named[fields[index]] = fields[index + 1] end
+  return named
+end
+
+local function before(id, other)
+  local ms, sequence = string.match(id, '(%d+)-(%d+)')
+  local other_ms, other_sequence = string.match(other, '(%d+)-(%d+)')
+  if ms == other_ms then ms, other_ms = sequence, other_sequence end
+  return #ms < #other_ms or (#ms == #other_ms and ms < other_ms)
+end
+
+local consumers = redis.call('XINFO', 'CONSUMERS', input, plan.group)
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+-- A first write that frees memory lets the later ones through at maxmemory.
+redis.call('HDEL', workers, plan.consumer)
+redis.call('HDEL', attempts, plan.consumer)
+if not plan.leaving then
+  redis.call('HSET', workers, plan.consumer, string.format('%d %s', now, plan.rate))
+end
+for name, beat in pairs(as_table(redis.call('HGETALL', workers))) do
+  if now - tonumber(string.match(beat, '%d+')) > plan.silence then redis.call('HDEL', workers, name) end
+end
+
+for _, fields in ipairs(consumers) do
+  local consumer = as_table(fields)
+  local gone = consumer.idle > plan.idle or consumer.name == plan.consumer
+  if gone and consumer.pending == 0 and redis.call('HEXISTS', workers, consumer.name) == 0 then
+    redis.call('XGROUP', 'DELCONSUMER', input, plan.group, consumer.name)
+  end
+end
+
+if not plan.own_input then
+  redis.call('SADD', other_inputs, input)
+  return
+end
+
+local first_needed
+for _, fields in ipairs(redis.call('XINFO', 'GROUPS', input)) do
+  local group = as_table(fields)
+  local ms, sequence = string.match(group['last-delivered-id'], '(%d+)-(%d+)')
+  local needed = ms .. '-' .. (#sequence < 14 and string.format('%d', sequence + 1) or sequence)
+  if group.pending > 0 then needed = redis.call('XPENDING', input, group.name)[2] end
+  if not first_needed or before(needed, first_needed) then first_needed = needed end
+end
+if redis.call('XTRIM', input, 'MINID', '~', first_needed, 'LIMIT', MOST_TRIMMED) < MOST_TRIMMED / 2 then
+  redis.call('XTRIM', input, 'MINID', first_needed)
+end
