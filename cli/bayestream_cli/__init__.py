@@ -1,0 +1,1 @@
+"""The `bayestream` command. Internal: its flags and output are the interface."""

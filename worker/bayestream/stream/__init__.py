@@ -1,0 +1,1 @@
+"""Messages, the worker that consumes them and the client that sends them."""

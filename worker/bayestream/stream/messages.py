@@ -1,0 +1,125 @@
+"""Stream entries to requests. docs/messages.md is the contract."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from bayestream.errors import InvalidInput
+from bayestream.store.ranks import entry_rank
+from bayestream.store.requests import (
+    FORGET,
+    LABEL,
+    LEARN,
+    MAX_META_BYTES,
+    PREDICT,
+    Request,
+    check_id,
+    check_label,
+    check_text,
+)
+
+MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
+MAX_ENTRY_FIELDS = 1000
+
+Fields = dict[bytes, bytes]
+_KNOWN = {name.encode(): name for name in ("text", "label", "id", "op", "meta")}
+_ABSENT = (None, "")
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """A stream that its producer writes for other readers too, and the fields to take from it."""
+
+    key: str
+    text: str = "text"
+    label: str = "label"
+    id: str | None = None
+
+    def names(self) -> dict[str, str]:
+        return {"text": self.text, "label": self.label} | ({"id": self.id} if self.id else {})
+
+    def select(self, fields: Fields) -> Fields:
+        wanted = {ours.encode(): theirs.encode() for ours, theirs in self.names().items()}
+        return {ours: fields[theirs] for ours, theirs in wanted.items() if theirs in fields}
+
+
+def _from_flat(fields: Fields) -> dict[str, Any]:
+    message: dict[str, Any] = {}
+    for field, value in fields.items():
+        if field in _KNOWN:
+            try:
+                message[_KNOWN[field]] = value.decode()
+            except UnicodeDecodeError:
+                raise InvalidInput(f"{_KNOWN[field]} is not valid UTF-8") from None
+    return message
+
+
+def _from_json(data: bytes) -> dict[str, Any]:
+    try:
+        message = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInput(f"data is not valid UTF-8 JSON: {error}") from None
+    if not isinstance(message, dict):
+        raise InvalidInput("data must be a JSON object")
+    if not isinstance(message.get("meta"), str | None):
+        # orjson rounds long numbers, and meta must come back untouched.
+        try:
+            exact = json.loads(data, parse_int=orjson.Fragment, parse_float=orjson.Fragment)
+        except RecursionError:
+            raise InvalidInput("data is nested too deeply") from None
+        message["meta"] = exact["meta"]
+    return message
+
+
+def _pack_meta(meta: Any) -> orjson.Fragment:
+    try:
+        packed = orjson.dumps(meta)
+    except orjson.JSONEncodeError as error:
+        raise InvalidInput(f"meta cannot be written as JSON: {error}") from None
+    size = len(meta.encode() if isinstance(meta, str) else packed)
+    if size > MAX_META_BYTES:
+        raise InvalidInput(f"meta has {size:,} bytes; the limit is {MAX_META_BYTES:,}")
+    return orjson.Fragment(packed)
+
+
+def to_request(message: dict[str, Any]) -> Request:
+    """Check a message. The request's id is empty if the producer gave none."""
+    text, label, given_id = message.get("text"), message.get("label"), message.get("id")
+    given_id = "" if given_id in _ABSENT else check_id(given_id)
+    meta = _pack_meta(message["meta"]) if "meta" in message else None
+    op = message.get("op")
+    if op not in _ABSENT:
+        if op != FORGET:
+            raise InvalidInput('unknown op: the only one is "forget"')
+        if not given_id:
+            raise InvalidInput("forget needs an id")
+        return Request(FORGET, given_id)
+    labelled = label is not None and (not isinstance(label, str) or label.strip())
+    if text is None:
+        if not (given_id and labelled):
+            raise InvalidInput("a message needs a text, or an id with a label or an op")
+        return Request(LABEL, given_id, "", check_label(label))
+    if labelled:
+        return Request(LEARN, given_id, check_text(text), check_label(label))
+    return Request(PREDICT, given_id, check_text(text), "", "", bool(given_id), meta)
+
+
+def parse(entry: str, fields: Fields, foreign: Foreign | None = None) -> Request:
+    """Raises InvalidInput, and nothing else, for an entry that is no message."""
+    if foreign:
+        fields = foreign.select(fields)
+        if b"text" not in fields and not (b"id" in fields and b"label" in fields):
+            raise InvalidInput(f"the entry has no field {foreign.text!r}; see --text-field")
+    if b"data" not in fields:
+        request = to_request(_from_flat(fields))
+    elif fields.keys().isdisjoint(_KNOWN):
+        request = to_request(_from_json(fields[b"data"]))
+    else:
+        raise InvalidInput("use either the field data or flat fields, not both")
+    if not request.id:
+        # Two streams can have the same entry id, and must not replace each other's examples.
+        request.id = f"{foreign.key}/{entry}" if foreign and request.action == LEARN else entry
+    request.rank = entry_rank(entry)
+    return request

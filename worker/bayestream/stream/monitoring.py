@@ -1,0 +1,66 @@
+"""A worker's own measurements, and their Prometheus form."""
+
+import math
+import time
+from collections import Counter
+from typing import Any
+
+from bayestream.errors import BayestreamError
+
+
+class Metrics:
+    """Labelled only by model and outcome, so no user's text can become a label."""
+
+    def __init__(self, host: str, port: int) -> None:
+        import prometheus_client as prometheus
+
+        registry = prometheus.CollectorRegistry()
+        prometheus.ProcessCollector(registry=registry)
+        common: dict[str, Any] = {"namespace": "bayestream", "registry": registry}
+        self.messages = prometheus.Counter(
+            "messages", "Messages that this worker finished.", ["model", "outcome"], **common
+        )
+        self.batch_seconds = prometheus.Histogram(
+            "batch_seconds", "Time to parse, score and commit a batch.", ["model"], **common
+        )
+        self.gauges = {
+            name: prometheus.Gauge(name, meaning, ["model"], **common)
+            for name, meaning in {
+                "backlog": "Entries that no worker has read.",
+                "pending": "Entries that are read but not finished.",
+                "oldest_waiting_seconds": "Age of the oldest entry that is not finished.",
+                "live_accuracy": "Accuracy on the latest labelled messages.",
+            }.items()
+        }
+        try:
+            prometheus.start_http_server(port, host, registry)
+        except OSError as error:
+            raise BayestreamError(
+                f"cannot serve metrics on {host}:{port}: {error.strerror}. Choose another port."
+            ) from None
+
+
+class Monitor:
+    def __init__(self, model: str, metrics: Metrics | None) -> None:
+        self._model = model
+        self.metrics = metrics
+        self.totals: Counter[str] = Counter()
+        self._last_look = (time.monotonic(), 0)
+
+    def record(self, outcomes: Counter[str], seconds: float | None = None) -> None:
+        self.totals.update(outcomes)
+        if self.metrics:
+            for outcome, count in outcomes.items():
+                self.metrics.messages.labels(self._model, outcome).inc(count)
+            if seconds is not None:
+                self.metrics.batch_seconds.labels(self._model).observe(seconds)
+
+    def gauge(self, values: dict[str, Any]) -> None:
+        for name, gauge in self.metrics.gauges.items() if self.metrics else ():
+            gauge.labels(self._model).set(math.nan if values[name] is None else values[name])
+
+    def rate(self) -> float:
+        """Messages a second since the last call."""
+        then, before = self._last_look
+        self._last_look = now, total = time.monotonic(), self.totals.total()
+        return (total - before) / max(now - then, 0.001)
