@@ -69,7 +69,7 @@ class Seeding:
 
         def numbered() -> Iterator[tuple[object, ...]]:
             for number, row in enumerate(rows, 1):
-                content.update(orjson.dumps(row))
+                content.update(orjson.dumps([*row]))
                 self._labels.add(row[1])
                 if len(self._labels) > limit:
                     raise InvalidInput(

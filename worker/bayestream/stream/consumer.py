@@ -90,16 +90,17 @@ class Consumer:
         try:
             self._commit(batch, crashed)
         except Conflict:
-            return None
+            pass
         except NotOwner:
             log.warning("another worker took over entries of a batch; reading again")
-            return self.start_over()
+            self.start_over()
         except BayestreamError:
             raise  # About Redis or the model, so no message is to blame.
         except Exception as error:
-            return self._narrow_down(batch, error)
-        self._failures = 0
-        self._batch_size = min(self._batch_size * 2, BATCH_SIZE)
+            self._narrow_down(batch, error)
+        else:
+            self._failures = 0
+            self._batch_size = min(self._batch_size * 2, BATCH_SIZE)
 
     def _narrow_down(self, batch: list[Entry], error: Exception) -> None:
         # Only the type is logged: an error's message may quote a user's text.

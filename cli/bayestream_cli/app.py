@@ -1,0 +1,81 @@
+"""The commands, and how their failures become exit codes."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from bayestream import BayestreamError, InvalidInput, Unreachable, __version__
+from bayestream_cli.commands import (
+    assess,
+    dead,
+    demo,
+    manage,
+    observe,
+    predict,
+    queue,
+    review,
+    seed,
+    serve,
+    teach,
+)
+from bayestream_cli.flags import with_flag_groups
+from bayestream_cli.output import note
+
+FAILED, BAD_INPUT, UNREACHABLE = 1, 2, 3
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="rich")
+dead_app = typer.Typer(no_args_is_help=True, help="Inspect and resend refused messages.")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bayestream {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _bayestream(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A text classifier that learns live from Redis Streams.
+
+    Start with `bayestream demo`, or with `bayestream seed FILE` and `bayestream predict TEXT`.
+    """
+
+
+def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = None) -> None:
+    expanded = with_flag_groups(command)
+
+    @wraps(expanded)
+    def run(**values: Any) -> None:
+        try:
+            expanded(**values)
+        except BayestreamError as error:
+            note(f"error: {error}")
+            code = UNREACHABLE if isinstance(error, Unreachable) else FAILED
+            raise typer.Exit(BAD_INPUT if isinstance(error, InvalidInput) else code) from None
+
+    group.command(command.__name__.rstrip("_"), rich_help_panel=panel)(run)
+
+
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Start here": [demo.demo, seed.seed, predict.predict, observe.status],
+    "Correct": [teach.learn, teach.label, teach.forget, review.review],
+    "Streams": [serve.worker, queue.send, queue.tail, observe.health],
+    "Understand": [assess.evaluate, assess.tune, observe.top],
+    "Manage": [
+        *(manage.create, manage.configure, manage.models),
+        *(manage.export, manage.import_, manage.drop),
+    ],
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        _add(app, _command, _panel)
+_add(dead_app, dead.list_)
+_add(dead_app, dead.replay)
+app.add_typer(dead_app, name="dead", rich_help_panel="Streams")

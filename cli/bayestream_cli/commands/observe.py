@@ -1,0 +1,113 @@
+"""Looking at a model and its workers."""
+
+import sys
+import time
+from contextlib import ExitStack, suppress
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bayestream import BayestreamError, InvalidInput
+from bayestream.store.audit import audit
+from bayestream.store.browsing import top_words
+from bayestream.store.requests import check_label
+from bayestream.stream.inbox import host_prefix
+from bayestream.stream.status import live_workers
+from bayestream_cli.flags import Json, Target
+from bayestream_cli.output import console, report, say, say_json, table
+
+_WATCH_SECONDS = 1.0
+
+
+def _watch(target: Target, json: bool) -> None:
+    from rich.live import Live
+
+    from bayestream_cli.views.status import History, status_view
+
+    history = History()
+    is_live = sys.stdout.isatty() and not json
+    with suppress(KeyboardInterrupt), ExitStack() as screen:
+        live = (
+            screen.enter_context(Live(console=console(), auto_refresh=False)) if is_live else None
+        )
+        while True:
+            current = target.client.status()
+            history.add(current)
+            if live:
+                live.update(status_view(current, history), refresh=True)
+            else:
+                say_json(current) if json else console().print(status_view(current, history))
+                sys.stdout.flush()
+            time.sleep(_WATCH_SECONDS)
+
+
+def status(
+    *,
+    watch: Annotated[bool, Option("--watch", help="Keep it up to date, until Ctrl-C.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Verify the counts. Learning waits meanwhile.")
+    ] = False,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Show the model, its queue and its live quality.
+
+    Example: bayestream status --watch
+    """
+    if watch and check:
+        raise InvalidInput("pass either --watch or --check, not both")
+    if watch:
+        _watch(target, json)
+        return
+    problems = audit(target.store) if check else []
+    current = target.client.status()
+    if json:
+        say_json(current | ({"check": {"ok": not problems, "problems": problems}} if check else {}))
+    else:
+        from bayestream_cli.views.status import status_view
+
+        console().print(status_view(current))
+        if check and not problems:
+            say("check: totals, vocabulary and hashes agree")
+    if problems:
+        raise BayestreamError(
+            f"the model is inconsistent: {'; '.join(problems)}. Restore it with `import --replace`."
+        )
+
+
+def health(target: Target, json: Json = False) -> None:
+    """Exit 0 only if a worker of this host has served the model in the last 15 seconds.
+
+    Example: bayestream health -m spam
+    """
+    here = [name for name in live_workers(target.store) if name.startswith(host_prefix())]
+    if not here:
+        raise BayestreamError(f"no worker on this host is serving {target.model}")
+    report(json, {"workers": here}, f"healthy: {', '.join(here)}")
+
+
+def top(
+    label: Annotated[str | None, Argument(help="Default: every label.")] = None,
+    *,
+    count: Annotated[int, Option("--count", "-n", min=1, help="Words in each list.")] = 10,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Show each label's most frequent and most telling words.
+
+    Example: bayestream top spam
+    """
+    found = top_words(target.store, label and check_label(label), count)
+    if json:
+        say_json(found)
+        return
+    headings = ["most frequent", "count>", "likelihood>", "most telling", "count>", "elsewhere>"]
+    for name, words in found.items():
+        rows = [
+            [
+                *(frequent["word"], f"{frequent['count']:,}", f"{frequent['likelihood']:.6f}"),
+                *(telling["word"], f"{telling['count']:,}", f"{telling['other_count']:,}"),
+            ]
+            for frequent, telling in zip(words["frequent"], words["telling"], strict=False)
+        ]
+        console().print(table(name, headings, rows))

@@ -1,0 +1,101 @@
+"""Learning from files."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+from bayestream_cli.flags import FileFlags, Json, Target
+from bayestream_cli.output import console, say, say_json, shorten, warn
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from bayestream.store.seeding import Report
+    from bayestream_cli.reading.options import Findings
+
+_LABELS_SHOWN = 12
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress"]:
+    from rich.progress import MofNCompleteColumn, Progress
+
+    screen = console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+        yield bar
+
+
+def _summary(findings: list["Findings"], result: "Report", known: list[str]) -> dict[str, Any]:
+    from bayestream_cli.reading.reader import case_warnings
+
+    warnings = [warning for each in findings for warning in each.warnings()]
+    warnings += case_warnings([*known, *result.labels])
+    for source, found in zip(result.sources, findings, strict=True):
+        if source.edited:
+            warnings.append(
+                f"{found.name} has changed since it was last seeded, so it counts as a new file. "
+                "Without --id-column, the rows that did not change now count twice."
+            )
+    warnings += [f"{count:,} rows were refused: {why}" for why, count in result.refusals.items()]
+    outcomes = result.outcomes
+    return {
+        "learned": outcomes["learned"] + outcomes["replaced"],
+        "replaced": outcomes["replaced"] + outcomes["outdated"],
+        "already_seeded": sum(source.skipped for source in result.sources) + outcomes["unchanged"],
+        "skipped": sum(each.skipped.counts.total() for each in findings),
+        "refused": outcomes["refused"],
+        "labels": dict(result.labels.most_common()),
+        "files": [each.as_dict() for each in findings],
+        "warnings": warnings,
+    }
+
+
+def _show(summary: dict[str, Any], model: str) -> None:
+    labels = [f"{shorten(name, 40)} {count:,}" for name, count in summary["labels"].items()]
+    if len(labels) > _LABELS_SHOWN:
+        labels[_LABELS_SHOWN:] = [f"and {len(labels) - _LABELS_SHOWN} more labels"]
+    breakdown = ": " + ", ".join(labels) if labels else ""
+    say(f"learned {summary['learned']:,} examples into {model}{breakdown}")
+    if summary["replaced"]:
+        say(f"{summary['replaced']:,} rows replaced an earlier example or row with the same id")
+    if summary["already_seeded"]:
+        say(f"skipped {summary['already_seeded']:,} rows that were already seeded")
+
+
+def seed(
+    files: Annotated[
+        list[Path],
+        Argument(help="CSV, TSV, JSON, JSON Lines, xlsx, gzip, folders, or - for stdin."),
+    ],
+    reading: FileFlags,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Learn from files. Safe to repeat, and to run again after an interruption.
+
+    Example: bayestream seed tickets.csv --text-column body --label-column team
+    """
+    from bayestream.store.seeding import Seeding
+    from bayestream_cli.reading.reader import Reader
+
+    readers = [Reader(path, reading.options()) for path in files]
+    with closing(Seeding(target.store)) as seeding, _progress_bar() as bar:
+        task = bar.add_task("reading", total=None)
+        for path, reader in zip(files, readers, strict=True):
+            seeding.add(reader.findings.name if str(path) == "-" else str(path.resolve()), reader)
+        bar.update(task, description="learning", total=sum(r.findings.rows for r in readers))
+        result = seeding.run(lambda done: bar.update(task, completed=done))
+    for source, path in zip(result.sources, files, strict=True):
+        source.edited &= str(path) != "-"
+    findings = [reader.findings for reader in readers]
+    summary = _summary(findings, result, list(target.store.replica.head.state.totals.labels()))
+    warn(summary["warnings"])
+    if json:
+        return say_json(summary)
+    for each in findings:
+        say(each.describe())
+    return _show(summary, target.model)

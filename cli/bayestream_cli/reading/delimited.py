@@ -1,0 +1,171 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from bayestream import InvalidInput
+from bayestream_cli.reading.columns import (
+    Layout,
+    Record,
+    best_header_score,
+    filled_width,
+    find_layout,
+    sample_of,
+)
+from bayestream_cli.reading.options import Findings, RawRow, ReadOptions
+from bayestream_cli.reading.tables import table_rows
+from bayestream_cli.reading.text_file import TextFile
+
+_NAMES = {"\t": "tab-separated text", ",": "CSV", ";": "CSV with semicolons"}
+_LONGEST_FIELD = 8 * 2**20
+_MOST_SUSPECTS = 1000
+
+
+class _BadQuotes(InvalidInput):
+    pass
+
+
+def _records(
+    file: TextFile, delimiter: str, quotes: bool, start: int = 1, strict: bool = True
+) -> Iterator[Record]:
+    csv.field_size_limit(_LONGEST_FIELD)
+    reader = csv.reader(
+        islice(file.lines(), start - 1, None),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=delimiter != " ",
+        strict=strict,
+    )
+    line = start
+    try:
+        for cells in reader:
+            yield line, cells
+            line = start + reader.line_num
+    except csv.Error as error:
+        raise _BadQuotes(
+            f"{file.name}, line {line}: a quoted field is not closed properly ({error}). "
+            "Mend the row, or pass --no-quotes if quotation marks are plain text in this file."
+        ) from None
+
+
+def _evenness(sample: list[Record]) -> float:
+    """The share of rows that have the commonest number of columns, if that is two or more."""
+    widths = Counter(filled_width(cells) for _, cells in sample)
+    return max((n for width, n in widths.items() if width > 1), default=0) / max(len(sample), 1)
+
+
+class Delimited:
+    def __init__(self, file: TextFile, options: ReadOptions) -> None:
+        self._file, self._options = file, options
+        declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*\n?', next(file.lines(), ""), re.IGNORECASE)
+        self._first_line = 2 if declared else 1
+        given = options.delimiter or (declared and declared[1])
+        samples = {delimiter: self._sample(delimiter) for delimiter in given or _NAMES}
+
+        def merit(delimiter: str) -> tuple[bool, float]:
+            sample = samples[delimiter]
+            wide = [record for record in sample if filled_width(record[1]) > 1]
+            return best_header_score(wide, options) == 2, _evenness(sample)
+
+        self._delimiter = max(samples, key=merit)
+        self._sampled = samples[self._delimiter]
+        self._is_declared = bool(given)
+        if not given and self._is_one_column():
+            self._delimiter = ","
+            self._sampled = samples[","]
+
+    def _sample(self, delimiter: str) -> list[Record]:
+        if self._options.quotes is not False:
+            with suppress(_BadQuotes):
+                strict = delimiter == "\t"
+                return sample_of(_records(self._file, delimiter, True, self._first_line, strict))
+        return sample_of(_records(self._file, delimiter, False, self._first_line))
+
+    def _is_one_column(self) -> bool:
+        """A header with one name, over texts that may hold any delimiter."""
+        first = self._sampled[:1]
+        return (
+            not self._options.needs_labels
+            and bool(first)
+            and len(first[0][1]) == 1
+            and best_header_score(first, self._options) > 0
+            and _evenness(self._sampled) < 0.5
+        )
+
+    def looks_like_a_table(self) -> bool:
+        """For a file that might as well be one text on each line."""
+        wide = [record for record in self._sampled if filled_width(record[1]) > 1]
+        if self._is_declared or best_header_score(wide[:1], self._options) == 2:
+            return True
+        even = _evenness(self._sampled) >= 0.9
+        if self._delimiter == "\t" and self._options.label is None:
+            return even
+        return even and best_header_score(self._sampled[:1], self._options) > 0
+
+    def _has_quoting(self, start: int) -> bool:
+        """Tab-separated files often have none; then a quotation mark must not swallow rows."""
+        if self._options.quotes is not None or self._delimiter != "\t":
+            return self._options.quotes is not False
+        try:
+            for _ in _records(self._file, "\t", True, start):
+                pass
+        except _BadQuotes:
+            return False
+        return True
+
+    def rows(self, findings: Findings) -> Iterator[RawRow]:
+        findings.format = _NAMES.get(self._delimiter, "delimited text")
+        if not self._sampled:
+            return
+        layout = find_layout(self._sampled, self._options)
+        quotes = self._has_quoting(layout.start)
+        if not quotes:
+            findings.format += " without quoting"
+        records = _records(self._file, self._delimiter, quotes, layout.start)
+        suspects: dict[int, set[str]] = {}
+        checked = self._checked(records, layout, findings, suspects)
+        yield from table_rows(self._sampled, checked, layout, findings)
+        for line, labels in suspects.items():
+            if labels <= findings.labels.keys():
+                raise InvalidInput(
+                    f"{self._file.name}, line {line}: a quotation mark joins lines that each look "
+                    "like a whole row. Pass --no-quotes if they are rows, or --quotes if not."
+                )
+
+    def _checked(
+        self,
+        records: Iterator[Record],
+        layout: Layout,
+        findings: Findings,
+        suspects: dict[int, set[str]],
+    ) -> Iterator[Record]:
+        for line, cells in records:
+            if len(cells) > layout.width and filled_width(cells) > layout.width:
+                if layout.text != layout.width - 1:
+                    raise InvalidInput(
+                        f"{self._file.name}, line {line} has {filled_width(cells)} fields, not "
+                        f"{layout.width}: put quotes round a text that holds {self._delimiter!r}"
+                    )
+                findings.mended.add("whose text ran on into further columns, joined up", line)
+                cells[layout.text :] = [
+                    self._delimiter.join(cells[layout.text : filled_width(cells)])
+                ]
+            is_multiline = layout.text < len(cells) and "\n" in cells[layout.text]
+            if is_multiline and self._options.quotes is None and len(suspects) < _MOST_SUSPECTS:
+                self._note_if_merged(line, cells, layout, suspects)
+            yield line, cells
+
+    def _note_if_merged(
+        self, line: int, cells: list[str], layout: Layout, suspects: dict[int, set[str]]
+    ) -> None:
+        if layout.label is None:
+            return
+        lines = [each.split(self._delimiter) for each in self._delimiter.join(cells).split("\n")]
+        if all(len(parts) >= layout.width for parts in lines):
+            after_text = layout.label > layout.text
+            column = layout.label - len(cells) if after_text else layout.label
+            suspects[line] = {parts[column].strip() for parts in lines if len(parts) >= len(cells)}

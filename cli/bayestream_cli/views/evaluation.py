@@ -1,0 +1,110 @@
+"""The reports of `evaluate` and `tune`."""
+
+from typing import Any
+
+from bayestream_cli.output import console, decimal, percent, say, shorten, styled, table
+
+_FEW = 8  # Up to this many labels fit side by side.
+_SHORT_MEASURES = ("recall", "precision", "f1")
+
+
+def _p_value(value: float | None) -> str:
+    return "-" if value is None else "< 1e-300" if value < 1e-300 else f"{value:.4g}"
+
+
+def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
+    low, high = result["accuracy_interval"]
+    declined = [f"{count:,} {why}" for why, count in result["declined"].items() if count]
+    lines = [
+        ("rows", f"{result['rows']:,}"),
+        ("accuracy", f"{result['accuracy']:.4f} (95% interval {low:.4f} to {high:.4f})"),
+        (
+            "no-information rate",
+            f"{result['no_information_rate']:.4f} (p {_p_value(result['no_information_p'])})",
+        ),
+        ("kappa", decimal(result["kappa"])),
+        ("macro F1", decimal(result["macro_f1"])),
+        ("log loss", decimal(result["log_loss"])),
+        ("calibration error", decimal(result["calibration_error"])),
+        ("would be declined", ", ".join(declined) or "none"),
+    ]
+    return lines + [("McNemar-Bowker p", _p_value(result["mcnemar_p"]))] * full
+
+
+def _show_confusion(confusion: dict[str, dict[str, int]], full: bool) -> None:
+    if len(confusion) <= _FEW:
+        rows = ([true, *(f"{n:,}" for n in row.values())] for true, row in confusion.items())
+        headings = ["true \\ predicted", *(f"{name}>" for name in confusion)]
+        console().print(table("Confusion", headings, rows))
+        return
+    pairs = [
+        (true, guess, count)
+        for true, row in confusion.items()
+        for guess, count in row.items()
+        if count and true != guess
+    ]
+    pairs.sort(key=lambda pair: -pair[2])
+    title = "Confusions" if full else "Commonest confusions"
+    console().print(table(title, ["true", "predicted", "rows>"], pairs if full else pairs[:_FEW]))
+
+
+def _show_labels(labels: dict[str, dict[str, Any]], full: bool) -> None:
+    if full:
+        names = list(labels)
+        measures = [measure for measure in labels[names[0]] if measure != "rows"]
+        for start in range(0, len(names), 3):
+            some = names[start : start + 3]
+            rows = [["rows", *(f"{labels[name]['rows']:,}" for name in some)]]
+            rows += [
+                [measure.replace("_", " "), *(decimal(labels[name][measure]) for name in some)]
+                for measure in measures
+            ]
+            console().print(table("", ["label", *(f"{name}>" for name in some)], rows))
+        return
+    worst = sorted(labels.items(), key=lambda pair: pair[1]["f1"])[:_FEW]
+    title = "Labels" if len(labels) <= _FEW else f"Worst {_FEW} of {len(labels)} labels"
+    rows = [
+        [name, f"{label['rows']:,}", *(decimal(label[measure]) for measure in _SHORT_MEASURES)]
+        for name, label in worst
+    ]
+    console().print(table(title, ["label", "rows>", "recall>", "precision>", "F1>"], rows))
+
+
+def show_evaluation(result: dict[str, Any], full: bool) -> None:
+    show = console().print
+    show(
+        table("", ["", ""], ([styled(name, "bold"), text] for name, text in _overall(result, full)))
+    )
+    show()
+    _show_confusion(result["confusion"], full)
+    _show_labels(result["labels"], full)
+    coverage = [
+        [point["threshold"], percent(point["coverage"]), percent(point["accuracy"])]
+        for point in (result["coverage"] if full else result["coverage"][2::2])
+    ]
+    show(table("Answering only when sure", ["min confidence>", "answered>", "accuracy>"], coverage))
+    mistakes = [
+        [percent(each["confidence"]), each["predicted"], each["label"], shorten(each["text"], 100)]
+        for each in (result["mistakes"] if full else result["mistakes"][:3])
+    ]
+    if mistakes:
+        show(table("Most confident mistakes", ["sure>", "predicted", "true", "text"], mistakes))
+    if not full:
+        say("--full or --json has everything.")
+
+
+def show_tuning(outcome: dict[str, Any]) -> None:
+    rows = [
+        [
+            result["kind"],
+            "" if result["alpha"] is None else f"{result['alpha']:g}",
+            result["stop_words"] or "",
+            *(decimal(result[name]) for name in ("accuracy", "log_loss", "calibration_error")),
+            styled("best", "green") if result is outcome["best"] else "",
+        ]
+        for result in outcome["results"]
+    ]
+    title = f"Learned {outcome['train_rows']:,} rows, scored {outcome['test_rows']:,}"
+    headings = ["kind", "alpha>", "stop words", "accuracy>", "log loss>", "calibration error>", ""]
+    console().print(table(title, headings, rows))
+    say(outcome["command"])

@@ -1,0 +1,59 @@
+"""A prediction, and its explanation."""
+
+from typing import Any
+
+from bayestream_cli.output import console, percent, say, shorten, styled, table
+
+_REASONS = {
+    "not_ready": "the model needs examples of two labels",
+    "no_known_words": "the model knows none of these words",
+    "low_confidence": "under the minimum confidence",
+}
+_MOST_LABELS, _MOST_FEATURES = 3, 30
+
+
+def show_prediction(answer: dict[str, Any], subject: str) -> None:
+    """One line: the label, its confidence, what it is about, and the runners-up or the reason."""
+    ranked = [f"{name} {percent(share)}" for name, share in answer["probabilities"].items()]
+    if reason := answer.get("reason"):
+        remark = ", ".join([f"{reason}: {_REASONS.get(reason, 'declined')}", *ranked])
+    else:
+        remark = ", ".join(ranked[1:])
+    label = "(declined)" if answer["label"] is None else answer["label"]
+    say(label, percent(answer["confidence"]), shorten(subject), *[f"({remark})"] * bool(remark))
+
+
+def show_explanation(answer: dict[str, Any]) -> None:
+    scores, evidence = answer["scores"], answer["evidence"]
+    if not scores:
+        return
+    labels = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_LABELS]
+    is_classic = any("likelihood" in item for item in evidence)
+
+    def lead(values: dict[str, float]) -> float:
+        return values[labels[0]] - values[labels[1]]
+
+    def row(name: str, values: dict[str, float], item: dict[str, Any] | None = None) -> list[Any]:
+        cells: list[Any] = [name]
+        for label in labels:
+            cells.append(f"{item['count'][label]:,}" if item else "")
+            if is_classic:
+                cells.append(f"{item['likelihood'][label]:.2e}" if item else "")
+            cells.append(f"{values[label]:.3f}")
+        return [*cells, styled(f"{lead(values):+.3f}", "green" if lead(values) >= 0 else "red")]
+
+    strongest = sorted(evidence, key=lambda item: -abs(lead(item["contribution"])))
+    shown, rest = strongest[:_MOST_FEATURES], strongest[_MOST_FEATURES:]
+    rows = [row("(prior)", answer["prior"])]
+    for item in sorted(shown, key=lambda item: -lead(item["contribution"])):
+        times = f" ×{item['times']}" if item["times"] > 1 else ""
+        rows.append(row(shorten(item["feature"], 30) + times, item["contribution"], item))
+    if rest:
+        sums = {label: sum(item["contribution"][label] for item in rest) for label in labels}
+        rows.append(row(f"({len(rest)} more)", sums))
+    rows.append(row("(score)", scores))
+
+    parts = ("count>", "likelihood>", "log>") if is_classic else ("count>", "adds>")
+    headings = [f"{shorten(label, 20)} {part}" for label in labels for part in parts]
+    title = f"For (+) and against (-) {labels[0]}, beside {labels[1]}"
+    console().print(table(title, ["evidence", *headings, "lead>"], rows))

@@ -1,0 +1,119 @@
+"""The status screen."""
+
+import shlex
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.filesize import decimal as size
+
+from bayestream_cli.output import percent, styled, table
+
+_BARS = "▁▂▃▄▅▆▇█"
+_SPARK_LENGTH = 40
+_LABELS_SHOWN = 15
+
+
+def _sparkline(values: Iterable[float | None], top: float | None = None) -> str:
+    known = [value for value in values if value is not None][-_SPARK_LENGTH:]
+    top = top or max(known, default=0) or 1
+    return "".join(_BARS[round(value / top * (len(_BARS) - 1))] for value in known)
+
+
+class History:
+    def __init__(self) -> None:
+        self.series: dict[str, deque[float]] = {
+            name: deque(maxlen=_SPARK_LENGTH) for name in ("throughput", "backlog")
+        }
+
+    def add(self, status: dict[str, Any]) -> None:
+        for name, values in self.series.items():
+            values.append(status["queue"][name])
+
+
+def _model_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
+    if not status["exists"]:
+        return [("model", f"{status['model']} does not exist yet; the first label will make it")]
+    documents = sum(label["documents"] for label in status["labels"].values())
+    settings, memory = status["settings"], status["memory"]
+    traits = [status["kind"]]
+    traits += [f"window {settings['window']:,}"] * bool(settings["window"])
+    traits += [f"min confidence {settings['min_confidence']}"] * bool(settings["min_confidence"])
+    traits += ["no text kept"] * (not settings["keep_text"])
+    parts = [f"{name.replace('_', ' ')} {size(n)}" for name, n in memory.items() if name != "total"]
+    return [
+        ("model", f"{status['model']} ({', '.join(traits)})"),
+        (
+            "learned",
+            f"{documents:,} examples ({status['kept_examples']:,} kept), "
+            f"{len(status['labels'])} labels, vocabulary {status['vocabulary']:,}",
+        ),
+        ("memory", f"about {size(memory['total'])}: {', '.join(parts)}"),
+    ]
+
+
+def _quality_lines(quality: dict[str, Any]) -> list[tuple[str, str]]:
+    if not quality["scored"]:
+        return []
+    return [
+        (
+            "accuracy",
+            f"{percent(quality['recent_accuracy'])} recent, "
+            f"{percent(quality['accuracy'])} overall; "
+            f"{percent(quality['declined'])} of {quality['scored']:,} declined",
+        ),
+        ("trend", _sparkline(quality["trend"], top=1)),
+    ]
+
+
+def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[str, str]]:
+    handled = ", ".join(f"{count:,} {name}" for name, count in queue["messages"].items() if count)
+    return [
+        (
+            "queue",
+            f"{queue['backlog']:,} backlog, {queue['pending']:,} pending, "
+            f"{queue['dead_letters']:,} dead letters",
+        ),
+        ("workers", f"{queue['workers']}, at {queue['throughput']:,.0f} messages a second"),
+        *[("messages", handled)] * bool(handled),
+        *[
+            (name, _sparkline(values))
+            for name, values in (history.series if history else {}).items()
+        ],
+    ]
+
+
+def _server_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
+    server, stream = status["server"], status["queue"]["inputs"][0]
+    lines = [("server", server["url"])]
+    if server["embedded"]:
+        lines += [
+            ("data", server["data"]),
+            ("", "This embedded server stops when idle; a running worker keeps it up."),
+        ]
+    where = f"redis-cli -s {shlex.quote(server['socket'])} " if server["embedded"] else ""
+    return [*lines, ("produce", f"{where}XADD '{stream}' '*' text hello")]
+
+
+def status_view(status: dict[str, Any], history: History | None = None) -> RenderableType:
+    lines = [
+        *_model_lines(status),
+        *_quality_lines(status["quality"]),
+        *_queue_lines(status["queue"], history),
+        *_server_lines(status),
+    ]
+    parts: list[RenderableType] = [
+        table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines))
+    ]
+    labels = sorted(status["labels"].items(), key=lambda pair: -pair[1]["documents"])
+    rows = []
+    for name, label in labels[:_LABELS_SHOWN]:
+        scores = status["quality"]["labels"].get(name, {})
+        shares = (percent(scores.get(measure)) for measure in ("precision", "recall"))
+        rows.append([name, f"{label['documents']:,}", f"{label['words']:,}", *shares])
+    if rows:
+        parts.append(table("", ["label", "documents>", "words>", "precision>", "recall>"], rows))
+    if len(labels) > _LABELS_SHOWN:
+        parts.append(styled(f"and {len(labels) - _LABELS_SHOWN} more labels; --json has them all"))
+    return Group(*parts, *(styled(f"warning: {text}", "yellow") for text in status["warnings"]))
