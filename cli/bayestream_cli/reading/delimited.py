@@ -130,11 +130,14 @@ class Delimited:
         checked = self._checked(records, layout, findings, suspects)
         yield from table_rows(self._sampled, checked, layout, findings)
         for line, labels in suspects.items():
-            if labels <= findings.labels.keys():
+            if not labels <= findings.labels.keys():
+                continue
+            if self._delimiter == "\t":  # In CSV, quotes are the standard; in TSV, a toss-up.
                 raise InvalidInput(
                     f"{self._file.name}, line {line}: a quotation mark joins lines that each look "
                     "like a whole row. Pass --no-quotes if they are rows, or --quotes if not."
                 )
+            findings.mended.add("whose quoted text has lines that look like rows", line)
 
     def _checked(
         self,

@@ -38,7 +38,7 @@ def _figure(path: Path, width: float, height: float) -> Iterator[Any]:
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
         try:
-            figure.savefig(path, dpi=130)
+            figure.savefig(path, dpi=130, bbox_inches="tight")
         except OSError as error:
             raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
     if path.suffix.lower() == ".png" and any("Glyph" in str(each.message) for each in raised):

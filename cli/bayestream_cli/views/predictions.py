@@ -9,7 +9,7 @@ _REASONS = {
     "no_known_words": "the model knows none of these words",
     "low_confidence": "under the minimum confidence",
 }
-_MOST_LABELS, _MOST_FEATURES = 3, 30
+_MOST_FEATURES = 30
 
 
 def show_prediction(answer: dict[str, Any], subject: str) -> None:
@@ -27,8 +27,9 @@ def show_explanation(answer: dict[str, Any]) -> None:
     scores, evidence = answer["scores"], answer["evidence"]
     if not scores:
         return
-    labels = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_LABELS]
     is_classic = any("likelihood" in item for item in evidence)
+    room = (console().width - 25) // (30 if is_classic else 20)
+    labels = sorted(scores, key=scores.__getitem__, reverse=True)[: min(max(room, 2), 5)]
 
     def lead(values: dict[str, float]) -> float:
         return values[labels[0]] - values[labels[1]]
