@@ -1,0 +1,155 @@
+"""One contender on a Redis of its own, and the ways to time it."""
+
+import argparse
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import orjson
+
+from bayestream import open_model
+from tests.support.data import MISSING, has_data
+from tests.support.servers import RedisServer, eventually
+from tests.support.streams import (
+    WorkerProcess,
+    clean_environment,
+    key,
+    peak_megabytes,
+    xadd,
+)
+
+KINDS = ("classic", "boosted")
+
+
+class Contender:
+    def __init__(self, server, process):
+        self.server, self.process, self.client = server, process, server.client
+
+    def _wait_for(self, entry):
+        while True:
+            (group,) = self.client.xinfo_groups(key("in"))
+            if group["last-delivered-id"].decode() == entry and not group["pending"]:
+                return
+            assert self.process.poll() is None, "the contender died"
+            time.sleep(0.004)
+
+    def rate(self, messages, piece=100_000):
+        """Messages a second through a backlog, which is loaded while the contender is paused."""
+        seconds = 0
+        for start in range(0, len(messages), piece):
+            self.process.send_signal(signal.SIGSTOP)
+            last = xadd(self.client, messages[start : start + piece])[-1]
+            started = time.perf_counter()
+            self.process.send_signal(signal.SIGCONT)
+            self._wait_for(last)
+            seconds += time.perf_counter() - started
+        answered = self.client.xlen(key("out"))
+        assert answered == sum("label" not in message for message in messages), (
+            "answers are missing"
+        )
+        self.client.unlink(key("out"))
+        return len(messages) / seconds
+
+    def idle_latencies(self, messages):
+        """Milliseconds from just before XADD until the prediction has been read."""
+        latencies, after = [], "0"
+        for message in messages:
+            time.sleep(0.003)
+            started = time.perf_counter()
+            self.client.xadd(key("in"), message)
+            after = self.client.xread({key("out"): after}, block=10_000)[0][1][-1][0]
+            latencies.append((time.perf_counter() - started) * 1000)
+        self.client.unlink(key("out"))
+        return latencies
+
+    def loaded_latencies(self, messages, rate, seconds=2):
+        """Milliseconds between the two entries' ids, while messages arrive at this rate."""
+        total, sent, started = min(int(rate * seconds), len(messages)), 0, time.perf_counter()
+        while sent < total:
+            time.sleep(0.001)
+            due = min(int((time.perf_counter() - started) * rate), total)
+            if due > sent:
+                last = xadd(self.client, messages[sent:due])[-1]
+                sent = due
+        self._wait_for(last)
+        answers = self.client.xrange(key("out"))
+        self.client.unlink(key("out"))
+        return [
+            int(entry.split(b"-")[0]) - int(orjson.loads(fields[b"data"])["id"].split("-")[0])
+            for entry, fields in answers
+        ]
+
+    def worker_megabytes(self):
+        return peak_megabytes(self.process.pid)
+
+    def redis_megabytes(self):
+        time.sleep(1.6)  # For the worker's trimming.
+        self.client.xtrim(key("in"), 0, approximate=False)
+        return self.client.info("memory")["used_memory"] / 1e6
+
+
+@contextmanager
+def contender(name, labels=(), **settings):
+    with RedisServer() as server:
+        if name in KINDS:
+            with open_model("default", url=server.url) as model:
+                model.create(kind=name, **settings)
+            process = WorkerProcess(server.url)
+        else:
+            command = [sys.executable, "-m", "benchmarks.peers", name, server.url, *labels]
+            process = subprocess.Popen(command, env=clean_environment(OPENBLAS_NUM_THREADS=1))
+        with process:
+            try:
+                client = server.client
+                eventually(lambda: client.exists(key("in")) and client.xinfo_groups(key("in")))
+                yield Contender(server, process)
+            finally:
+                process.kill()
+
+
+def seconds_of(command, **variables):
+    started = time.perf_counter()
+    subprocess.run(command, check=True, capture_output=True, env=clean_environment(**variables))
+    return time.perf_counter() - started
+
+
+def percentile(values, percent):
+    return statistics.quantiles(values, n=100)[percent - 1]
+
+
+def medians(runs):
+    return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+
+
+def arguments(description, **defaults):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--json", action="store_true")
+    for name, default in defaults.items():
+        if isinstance(default, int):
+            parser.add_argument(f"--{name}", type=int, default=default)
+        else:
+            parser.add_argument(f"--{name}", nargs="+", default=default, choices=default)
+    options = parser.parse_args()
+    if not has_data():
+        print(f"skipped: {MISSING}", file=sys.stderr)
+        sys.exit(0)
+    return options
+
+
+def publish(tables, as_json):
+    """Each table is {row: {column: number}}, and prints as Markdown."""
+    if as_json:
+        print(orjson.dumps(tables, option=orjson.OPT_SERIALIZE_NUMPY).decode())
+        return
+    for title, rows in tables.items():
+        columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+        print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+        for name, row in rows.items():
+            print(f"| {name} | {' | '.join(_cell(row.get(column)) for column in columns)} |")
+
+
+def _cell(value):
+    return "" if value is None else f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"

@@ -1,0 +1,103 @@
+"""The real worker beside its peers on the ford sentences, interleaved in one run."""
+
+import sys
+from itertools import cycle, islice
+
+from benchmarks.harness import (
+    KINDS,
+    arguments,
+    contender,
+    medians,
+    percentile,
+    publish,
+    seconds_of,
+)
+from benchmarks.peers import PEERS
+from tests.support.data import rows
+from tests.support.streams import COMMAND, labelled, unlabelled
+
+SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
+
+
+def measure(name):
+    train, test = rows("ford", "train"), rows("ford", "test")
+    unseen = list(islice(cycle(test), len(train) // (5 if name in SLOW else 1)))
+    questions = unlabelled(unseen)
+    mix = [
+        m if n % 10 else lesson
+        for n, (m, lesson) in enumerate(zip(questions, labelled(unseen), strict=True))
+    ]
+    with contender(name, sorted({label for _, label in train})) as runner:
+        result = {"learn": runner.rate(labelled(train)), "predict": runner.rate(questions)}
+        idle = runner.idle_latencies(questions[:400])
+        loaded = runner.loaded_latencies(questions, result["predict"] / 2)
+        result |= {
+            "1:9 mix": runner.rate(mix),
+            "idle p50 ms": percentile(idle, 50),
+            "idle p99 ms": percentile(idle, 99),
+            "half load p50 ms": percentile(loaded, 50),
+            "half load p99 ms": percentile(loaded, 99),
+            "worker MB": runner.worker_megabytes(),
+            "Redis MB": runner.redis_megabytes(),
+        }
+        if name in KINDS:
+            with_ids = [message | {"id": f"m{n}"} for n, message in enumerate(questions)]
+            result["predict with ids"] = runner.rate(with_ids)
+            result |= start_up(runner.server.url)
+        return result
+
+
+def start_up(url):
+    commands = {
+        "one-off predict s": [*COMMAND, "predict", "--url", url, "five years of experience"],
+        "imports s": [sys.executable, "-c", "import redis, typer, numpy"],
+    }
+    runs = [{name: seconds_of(command) for name, command in commands.items()} for _ in range(5)]
+    return medians(runs)
+
+
+def ratios(results):
+    def over(ours, theirs, measure):
+        return results[ours][measure] / results[theirs][measure] if theirs in results else None
+
+    found = {}
+    for kind, rival in zip(KINDS, ("scikit-learn", "vowpal-wabbit"), strict=True):
+        if own := results.get(kind):
+            implied = 1 / (0.1 / own["learn"] + 0.9 / own["predict"])
+            found[f"{kind} (peer: {rival})"] = {
+                "learn / peer": over(kind, rival, "learn"),
+                "predict / peer": over(kind, rival, "predict"),
+                "learn / per-message": over(kind, "per-message", "learn"),
+                "predict / per-message": over(kind, "per-message", "predict"),
+                "mix / implied": own["1:9 mix"] / implied,
+                "idle p50 / floor": over(kind, "floor", "idle p50 ms"),
+                "one-off / imports": own["one-off predict s"] / own["imports s"],
+            }
+    return found
+
+
+def main():
+    options = arguments(__doc__, rounds=3, only=[*KINDS, *PEERS])
+    runs = {name: [] for name in options.only}
+    for number in range(options.rounds):
+        for name, results in runs.items():
+            print(f"round {number + 1}: {name}", file=sys.stderr)
+            results.append(measure(name))
+    results = {name: medians(each) for name, each in runs.items()}
+
+    def columns(*words):
+        return {
+            name: {k: v for k, v in result.items() if k.endswith(words)}
+            for name, result in results.items()
+        }
+
+    tables = {
+        "messages a second": columns("learn", "predict", "mix", "ids"),
+        "latency, memory, start-up": columns(" ms", " MB", " s"),
+        "ratios": ratios(results),
+    }
+    publish(tables, options.json)
+
+
+if __name__ == "__main__":
+    main()

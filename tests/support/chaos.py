@@ -1,0 +1,137 @@
+"""Three workers under faults, with an exact verdict. `make chaos` runs this module."""
+
+import argparse
+import random
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import ExitStack
+
+from bayestream import open_model
+from tests.support.proxy import LossyProxy
+from tests.support.servers import RedisServer, eventually
+from tests.support.streams import COMMAND, WorkerProcess, is_drained, key, xadd
+from tests.support.traffic import Traffic
+
+_CLAIM_AFTER = 1.0
+_WITHOUT_OWNERSHIP_CHECK = """
+import hashlib
+from bayestream.store import server
+from bayestream_cli.__main__ import main
+whole = server._script
+def script(name):
+    source = whole(name)[1].replace(b"delivery and not owns_every_entry()", b"false")
+    return hashlib.sha1(source).hexdigest(), source
+server._script = script
+main()
+"""
+
+
+class Chaos:
+    """Each fault returns once it has really happened."""
+
+    FAULTS = ("kill", "freeze", "drop_reply", "restart_redis", "flush_scripts", "reach_maxmemory")
+
+    def __init__(self, cleanup, seed, command):
+        self._cleanup, self._command = cleanup, command
+        self._chance = random.Random(seed)
+        self.traffic = Traffic(random.Random(seed))
+        # With `everysec`, Redis itself may lose acknowledged messages when it is killed.
+        self.server = cleanup.enter_context(RedisServer("--appendfsync", "always"))
+        self._proxy = cleanup.enter_context(LossyProxy(self.server))
+        self._client = self.server.client
+        self.workers = []
+
+    def start_worker(self):
+        worker = WorkerProcess(
+            self._proxy.url, "--claim-after", _CLAIM_AFTER, command=self._command
+        )
+        self.workers.append(self._cleanup.enter_context(worker))
+        # A worker that finds no server as it starts exits, as it should.
+        eventually(lambda: "consuming" in worker.log, what="a worker")
+
+    def send(self, count):
+        xadd(self._client, self.traffic.take(count))
+        time.sleep(self._chance.uniform(0, 0.05))
+
+    def _busy_worker(self):
+        consumers = self._client.xinfo_consumers(key("in"), "bayestream:default")
+        busy = {int(each["name"].split(b"/")[1]) for each in consumers if each["pending"]}
+        return self._chance.choice([w for w in self.workers if w.pid in busy] or self.workers)
+
+    def kill(self):
+        worker = self._busy_worker()
+        worker.kill()
+        self.workers.remove(worker)
+        self.start_worker()
+
+    def freeze(self):
+        worker = self._busy_worker()
+        worker.send_signal(signal.SIGSTOP)
+        time.sleep(_CLAIM_AFTER * 2.5)
+        worker.send_signal(signal.SIGCONT)
+
+    def drop_reply(self):
+        before = self._proxy.dropped
+        self._proxy.drop_next_reply_to(self._chance.choice([b'"delivery"'] * 2 + [b'"mode":"new"']))
+        eventually(lambda: self.send(20) or self._proxy.dropped > before, what="a dropped reply")
+
+    def restart_redis(self):
+        self.server.kill()
+        self.server.start()
+
+    def flush_scripts(self):
+        self._client.script_flush()
+
+    def reach_maxmemory(self):
+        self._client.config_set("maxmemory", self._client.info("memory")["used_memory"] // 2)
+        time.sleep(0.4)
+        self._client.config_set("maxmemory", 0)
+
+    def run(self, messages, faults):
+        for _ in range(3):
+            self.start_worker()
+        plan = [self.FAULTS[number % len(self.FAULTS)] for number in range(faults)]
+        self._chance.shuffle(plan)
+        in_flight = 0
+        for fault in plan:
+            self.send(-(-messages // faults))
+            in_flight += not is_drained(self._client, key("in"))
+            getattr(self, fault)()
+            for worker in self.workers:
+                assert worker.poll() is None, f"a worker stopped by itself:\n{worker.log}"
+        eventually(lambda: is_drained(self._client, key("in")), 600, "the stream to drain")
+        return {"faults": dict(Counter(plan)), "faults with messages in flight": in_flight}
+
+
+def run_chaos(kind, messages, faults, seed, command=COMMAND):
+    with ExitStack() as cleanup:
+        chaos = Chaos(cleanup, seed, command)
+        with open_model("default", url=chaos.server.url) as model:
+            model.create(kind=kind)
+        report = chaos.run(messages, faults)
+        with open_model("default", url=chaos.server.url) as model:
+            errors = chaos.traffic.errors(model, chaos.server.client)
+        return {"kind": kind, "messages": chaos.traffic.sent, **report, "errors": errors}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--messages", type=int, default=200_000)
+    parser.add_argument("--faults", type=int, default=102)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--without-ownership-check", action="store_true", help="It should fail.")
+    options = parser.parse_args()
+    broken = [sys.executable, "-c", _WITHOUT_OWNERSHIP_CHECK]
+    command = broken if options.without_ownership_check else COMMAND
+    failed = False
+    for kind in ("classic", "boosted"):
+        report = run_chaos(kind, options.messages, options.faults, options.seed, command)
+        failed |= bool(report["errors"])
+        print("FAILED" if report["errors"] else "exact", report, flush=True)
+    sys.exit(failed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""A real three-node Cluster and a real Sentinel group, on loopback."""
+
+from contextlib import ExitStack, contextmanager
+
+from tests.support.servers import RedisServer, eventually, free_port
+
+SLOTS = 16384
+
+
+@contextmanager
+def cluster():
+    with ExitStack() as cleanup:
+        nodes, buses = [], [free_port() for _ in range(3)]
+        for number, bus in enumerate(buses):
+            options = ("--cluster-enabled", "yes", "--cluster-port", bus)
+            node = cleanup.enter_context(RedisServer(*options, tcp=True))
+            first, last = number * SLOTS // 3, (number + 1) * SLOTS // 3 - 1
+            node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", first, last)
+            node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
+            nodes.append(node)
+        for node in nodes[1:]:
+            node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])
+        for node in nodes:
+            eventually(lambda n=node: b"state:ok" in n.client.execute_command("CLUSTER", "INFO"))
+        yield nodes
+
+
+def move_slot(slot, source, target, nodes, between_keys):
+    """As `redis-cli --cluster reshard` does, but a few keys at a time."""
+
+    def call(node, *command):
+        return node.client.execute_command("CLUSTER", *command)
+
+    call(target, "SETSLOT", slot, "IMPORTING", call(source, "MYID"))
+    call(source, "SETSLOT", slot, "MIGRATING", call(target, "MYID"))
+    while keys := call(source, "GETKEYSINSLOT", slot, 3):
+        source.client.execute_command(
+            "MIGRATE", "127.0.0.1", target.port, "", 0, 10_000, "KEYS", *keys
+        )
+        between_keys()
+    for node in sorted(nodes, key=lambda node: node is not target):
+        call(node, "SETSLOT", slot, "NODE", call(target, "MYID"))
+
+
+@contextmanager
+def sentinel_group():
+    """Yields the URL, the primary and the replica."""
+    with ExitStack() as cleanup:
+        primary = cleanup.enter_context(RedisServer("--repl-diskless-sync-delay", 0, tcp=True))
+        replica = cleanup.enter_context(
+            RedisServer("--replicaof", "127.0.0.1", primary.port, tcp=True)
+        )
+        eventually(lambda: replica.client.info()["master_link_status"] == "up")
+        config = (
+            f"sentinel monitor main 127.0.0.1 {primary.port} 2\n"
+            "sentinel down-after-milliseconds main 1500\n"
+            "sentinel failover-timeout main 4000\n"
+        )
+        sentinels = [
+            cleanup.enter_context(RedisServer("--sentinel", tcp=True, config=config))
+            for _ in range(3)
+        ]
+        for sentinel in sentinels:
+
+            def knows_everyone(client=sentinel.client):
+                state = client.sentinel_master("main")
+                return state["num-other-sentinels"] == 2 and state["num-slaves"] == 1
+
+            eventually(knows_everyone, what="Sentinel")
+        hosts = ",".join(f"127.0.0.1:{sentinel.port}" for sentinel in sentinels)
+        yield f"redis+sentinel://{hosts}/main", primary, replica

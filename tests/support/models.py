@@ -1,0 +1,79 @@
+"""Shortcuts for tests that drive a model inside their own process."""
+
+import threading
+from collections import Counter, defaultdict
+
+from bayestream.model.words import Tokeniser
+from bayestream.store.audit import audit
+from bayestream.store.batches import Asking, apply
+from bayestream.store.requests import LEARN, Request
+from bayestream.store.server import Server
+from bayestream.store.store import Store
+from bayestream.stream.consumer import Consumer
+from bayestream.stream.inbox import Inbox
+from bayestream.stream.monitoring import Monitor
+from bayestream.stream.worker import Options, Worker
+
+SPAM_AND_HAM = [
+    ("win cash now", "spam"),
+    ("lunch at noon", "ham"),
+    ("cheap pills, cash prize", "spam"),
+    ("see you at the meeting", "ham"),
+]
+
+
+def store_of(model):
+    return model._store
+
+
+def teach(model, rows, prefix="e"):
+    """Learn the rows in one go, with the ids e0, e1 and so on."""
+    batch = [Request(LEARN, f"{prefix}{n}", text, label) for n, (text, label) in enumerate(rows)]
+    apply(store_of(model), batch, Asking())
+
+
+def drain(url, name="default", **options):
+    """Run a worker here until nothing is left, and return its outcomes."""
+    server = Server(url)
+    try:
+        worker = Worker(Store(server, name), Options(drain=True, **options))
+        worker.check()
+        return worker.run(threading.Event())
+    finally:
+        server.close()
+
+
+class SteppedWorker:
+    """A worker that reads and commits only when told to, so that a test chooses the order."""
+
+    def __init__(self, url, claim_after=30):
+        self.store = Store(Server(url), "default")
+        self.inbox = Inbox(self.store, None, claim_after)
+        self.consumer = Consumer(self.store, self.inbox, Asking(), Monitor("default", None))
+        self.inbox.join()
+        self.read()  # Its own pending entries come first, and there are none.
+
+    def read(self):
+        self.consumer.refill(0)
+        return len(self.consumer.held)
+
+    def commit(self):
+        while self.consumer.held:
+            self.consumer.work()
+
+
+def problems(model):
+    return audit(store_of(model))
+
+
+def expected_words(rows, kind):
+    """What the `words:LABEL` hashes should hold after these rows."""
+    counts, tokeniser = defaultdict(Counter), Tokeniser()
+    for text, label in rows:
+        words = tokeniser.words(text)
+        counts[label].update(words if kind == "classic" else set(words))
+    return {label: dict(words) for label, words in counts.items() if words}
+
+
+def documents(model):
+    return {name: label["documents"] for name, label in model.status()["labels"].items()}

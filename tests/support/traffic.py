@@ -1,0 +1,61 @@
+"""Random messages of every sort, and what a sequential run of them leaves behind."""
+
+from collections import Counter
+
+from tests.support.models import documents, expected_words, problems
+from tests.support.streams import dead_letters, predictions, word_counts
+
+_RECENT = 3000  # Corrections aim at ids that other workers may still hold.
+
+
+class Traffic:
+    def __init__(self, chance):
+        self._chance = chance
+        self._examples = {}
+        self._asked = Counter()
+        self._texts = {}  # of the ids that can be labelled
+        self._ids = []
+        self.sent = 0
+
+    def _text(self, label):
+        common = [f"w{int(self._chance.paretovariate(0.4)) % 5000}" for _ in range(6)]
+        return " ".join([*common, f"{label}{self._chance.randrange(30)}"])
+
+    def _next(self):
+        self.sent += 1
+        label, roll = self._chance.choice("abcde"), self._chance.random()
+        old = self._ids and self._ids[-self._chance.randint(1, min(len(self._ids), _RECENT))]
+        if roll < 0.25 and old and old in self._texts:
+            if roll < 0.03 and old in self._examples:
+                del self._examples[old], self._texts[old]
+                return {"id": old, "op": "forget"}
+            if roll < 0.1:
+                self._texts[old] = self._text(label)
+            self._examples[old] = (self._texts[old], label)
+            return {"id": old, "label": label} | ({"text": self._texts[old]} if roll < 0.13 else {})
+        message = {"id": f"m{self.sent}", "text": self._text(label)}
+        self._ids.append(message["id"])
+        self._texts[message["id"]] = message["text"]
+        if roll < 0.65:
+            self._examples[message["id"]] = (message["text"], label)
+            return message | {"label": label}
+        self._asked[message["id"]] = 1
+        return message
+
+    def take(self, count):
+        return [self._next() for _ in range(count)]
+
+    def errors(self, model, client):
+        """Only the ways in which the model differs from a sequential run."""
+        status, rows = model.status(), self._examples.values()
+        answered = Counter(answer["id"] for answer in predictions(client))
+        found = {
+            "word counts differ": word_counts(client) != expected_words(rows, status["kind"]),
+            "documents differ": documents(model) != Counter(label for _, label in rows),
+            "predictions missing": (self._asked - answered).total(),
+            "predictions twice": (answered - self._asked).total(),
+            "outcomes over messages": sum(status["queue"]["messages"].values()) - self.sent,
+            "dead letters": [letter[b"reason"] for letter in dead_letters(client)][:3],
+            "inconsistencies": problems(model),
+        }
+        return {name: value for name, value in found.items() if value}

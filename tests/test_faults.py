@@ -1,0 +1,22 @@
+import pytest
+
+from bayestream import Unreachable, open_model
+from tests.support.chaos import run_chaos
+from tests.support.models import documents
+from tests.support.proxy import LossyProxy
+from tests.support.servers import RedisServer
+
+
+def test_every_fault_leaves_exact_counts(kind):
+    assert run_chaos(kind, messages=12_000, faults=12, seed=7)["errors"] == {}
+
+
+def test_a_direct_call_whose_reply_was_lost_can_be_repeated(kind):
+    with RedisServer() as server, LossyProxy(server) as proxy, open_model(url=proxy.url) as model:
+        model.create(kind=kind)
+        proxy.drop_next_reply_to(b'"parent"')
+        with pytest.raises(Unreachable):
+            model.learn(id="m1", text="hello", label="ham")
+        assert documents(model) == {"ham": 1}
+        model.learn(id="m1", text="hello", label="ham")
+        assert documents(model) == {"ham": 1}

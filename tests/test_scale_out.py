@@ -1,0 +1,71 @@
+import random
+import time
+
+from bayestream import open_model
+from tests.support.groups import SLOTS, cluster, move_slot, sentinel_group
+from tests.support.models import SPAM_AND_HAM, teach
+from tests.support.servers import eventually
+from tests.support.streams import WorkerProcess, is_drained, key, xadd
+from tests.support.traffic import Traffic
+
+
+def url_of(nodes):
+    return "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in nodes)
+
+
+def test_counts_stay_exact_through_a_slot_move(kind):
+    traffic = Traffic(random.Random(1))
+    with cluster() as nodes, open_model(url=url_of(nodes)) as model:
+        model.create(kind=kind)
+        slot = nodes[0].client.execute_command("CLUSTER", "KEYSLOT", key("in"))
+        source, target = nodes[slot * 3 // SLOTS], nodes[slot * 3 // SLOTS - 1]
+        flags = (url_of(nodes), "--claim-after", 2)
+        xadd(source.client, traffic.take(20_000))
+        with WorkerProcess(*flags) as one, WorkerProcess(*flags) as two:
+            eventually(lambda: "consuming" in one.log and "consuming" in two.log)
+            eventually(lambda: source.client.exists(key("rows")))
+            assert not is_drained(source.client, key("in"))
+            move_slot(slot, source, target, nodes, lambda: time.sleep(0.15))
+            xadd(target.client, traffic.take(2000))
+            eventually(lambda: is_drained(target.client, key("in")), 120)
+            assert (one.poll(), two.poll()) == (None, None), one.log + two.log
+        assert traffic.errors(model, target.client) == {}
+
+
+def test_models_are_managed_across_shards(cli, tmp_path):
+    with cluster() as nodes:
+        url = ("--url", url_of(nodes))
+        for name in "abc":
+            with open_model(name, url=url[1]) as model:
+                teach(model, SPAM_AND_HAM)
+        assert all(node.client.dbsize() for node in nodes)
+        cli("export", tmp_path / "a", "-m", "a", *url)
+        cli("import", tmp_path / "a", "-m", "b", "--replace", *url)
+        cli("drop", "-m", "c", "--yes", *url)
+        assert [each["model"] for each in cli.json("models", *url)] == ["a", "b"]
+        assert cli.json("predict", "cash", "-m", "b", *url)["label"] == "spam"
+        assert "spam" in cli("top", "-m", "b", *url).stdout
+        with WorkerProcess(url[1], "--input", "tickets") as worker:
+            assert worker.wait(30) == 2
+            assert "put {default} in the stream's name" in worker.log
+
+
+def test_counts_stay_exact_through_a_failover(kind):
+    traffic = Traffic(random.Random(2))
+    with sentinel_group() as (url, primary, replica):
+        with open_model(url=url) as model:
+            model.create(kind=kind)
+        xadd(primary.client, traffic.take(20_000))
+        assert primary.client.wait(1, 30_000) == 1  # The messages themselves must survive.
+        flags = (url, "--claim-after", 2)
+        with WorkerProcess(*flags) as one, WorkerProcess(*flags) as two:
+            eventually(lambda: "consuming" in one.log and "consuming" in two.log)
+            eventually(lambda: primary.client.exists(key("rows")))
+            primary.kill()
+            assert not is_drained(replica.client, key("in"))
+            eventually(lambda: replica.client.info()["role"] == "master", what="the failover")
+            xadd(replica.client, traffic.take(2000))
+            eventually(lambda: is_drained(replica.client, key("in")), 120)
+            assert (one.poll(), two.poll()) == (None, None), one.log + two.log
+        with open_model(url=url) as model:
+            assert traffic.errors(model, replica.client) == {}

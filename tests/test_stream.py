@@ -1,0 +1,216 @@
+"""What a worker does with messages, on a healthy server."""
+
+import threading
+import time
+
+import pytest
+
+from bayestream import PredictionTimeout
+from bayestream.stream.messages import Foreign
+from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
+from tests.support.streams import dead_letters, key, labelled, predictions, word_counts, xadd
+
+
+def test_a_backlog_is_handled_once_and_in_order(model, server, client):
+    question = {"text": "cash"}
+    lessons = labelled([("win cash", "spam"), ("lunch", "ham")])
+    corrections = labelled([("cash cash", "bank")] * 4)
+    entries = xadd(client, [question, *lessons, question, *corrections, question])
+    assert drain(server.url) == {"learned": 6, "predicted": 2, "declined": 1}
+    assert not drain(server.url)
+    answers = predictions(client)
+    assert [answer["label"] for answer in answers] == [None, "spam", "bank"]
+    assert [answer["id"] for answer in answers] == [entries[0], entries[3], entries[-1]]
+    assert client.xlen(key("in")) == 0
+
+
+def test_a_mixed_batch_answers_as_single_steps_would(models, server, client):
+    messages = []
+    for n in range(120):
+        text = f"w{n % 7} w{n % 5} v{n % 13}"
+        messages.append({"text": text, "label": f"L{n % 4}", "id": f"m{n % 50}"})
+        messages += [{"text": f"w{n % 6} v{n % 17} v{n % 3}"}] * (n % 3)
+    models(kind="classic")
+    xadd(client, messages)
+    drain(server.url)
+
+    stepwise, expected = models("stepwise", kind="classic"), []
+    for message in messages:
+        if "label" in message:
+            stepwise.learn(**message)
+        else:
+            expected.append(pytest.approx(stepwise.predict(message["text"]).probabilities))
+    assert [answer["probabilities"] for answer in predictions(client)] == expected
+
+
+def test_a_bad_message_goes_to_dead_whole_and_its_neighbours_are_handled(model, server, client):
+    bad = {b"text": b"\xff\xfe", b"reason": b"mine"}
+    _, entry, _ = xadd(client, [{"text": "a", "label": "x"}, bad, {"text": "b", "label": "y"}])
+    drain(server.url)
+    assert dead_letters(client) == [
+        {
+            b"text": b"\xff\xfe",
+            b"original.reason": b"mine",
+            b"reason": b"text is not valid UTF-8",
+            b"entry": entry.encode(),
+        }
+    ]
+    assert documents(model) == {"x": 1, "y": 1}
+
+
+def test_meta_comes_back(model, server, client):
+    xadd(client, [{"text": "a", "meta": '{"k":1}'}, {"data": '{"text":"a","meta":{"k":[1]}}'}])
+    drain(server.url)
+    assert [answer["meta"] for answer in predictions(client)] == ['{"k":1}', {"k": [1]}]
+
+
+def test_send_wait_and_follow(model, server):
+    teach(model, SPAM_AND_HAM)
+    following = model.follow(timeout=0)
+    first, second = model.send("cash", meta=[1]), model.send("lunch", id="m2")
+    with pytest.raises(PredictionTimeout, match="is a worker running"):
+        model.wait(first, timeout=0.01)
+    drain(server.url)
+    assert (model.wait(second).label, model.wait(first).meta) == ("ham", [1])
+    assert [prediction.id for prediction in following] == [first.id, "m2"]
+
+
+def test_bounds_count_what_a_group_had_not_read(model, server, client):
+    model.configure(max_out=10, max_dead=3)
+    client.xgroup_create(key("out"), "readers", "0", mkstream=True)
+    xadd(client, [{"text": "hello"}] * 8)
+    drain(server.url)
+    client.xreadgroup("readers", "one", {key("out"): ">"}, count=5)
+    xadd(client, [{"text": "hello"}] * 22 + [{"text": " "}] * 5)
+    drain(server.url)
+    assert (client.xlen(key("out")), client.xlen(key("dead"))) == (10, 3)
+    assert model.status()["queue"]["dropped_predictions"] == 15
+
+
+def test_trimming_spares_what_another_group_needs(model, server, client):
+    client.xgroup_create(key("in"), "archive", "0", mkstream=True)
+    xadd(client, labelled(SPAM_AND_HAM))
+    drain(server.url)
+    assert client.xlen(key("in")) == 4
+
+
+def test_a_late_label_teaches_and_is_scored_against_the_answer(model, server, client):
+    teach(model, SPAM_AND_HAM)
+    before = model.status()["quality"]["scored"]
+    xadd(client, [{"text": "cash invoice", "id": "m1"}, {"id": "m1", "label": "ham"}])
+    drain(server.url)
+    assert word_counts(client)["ham"]["invoice"] == 1
+    quality = model.status()["quality"]
+    assert quality["scored"] == before + 1
+    assert quality["labels"]["spam"]["precision"] < 1
+
+
+def test_an_expired_id_is_refused_with_what_is_kept(model, server, client):
+    model.configure(keep_predictions=2)
+    xadd(client, [{"text": f"word{n}", "id": f"m{n}"} for n in range(3)])
+    drain(server.url)
+    xadd(client, [{"id": f"m{n}", "label": "x"} for n in range(3)])
+    drain(server.url)
+    (letter,) = dead_letters(client)
+    assert letter[b"id"] == b"m0"
+    assert b"latest 2 predicted messages" in letter[b"reason"]
+    assert word_counts(client) == {"x": {"word1": 1, "word2": 1}}
+
+
+FIRST = {"id": "m1", "text": "one", "label": "a"}
+
+
+@pytest.mark.parametrize("later_commits_first", [False, True])
+@pytest.mark.parametrize(
+    ("earlier", "later", "counts"),
+    [
+        (FIRST, FIRST, {"a": {"one": 1}}),
+        (FIRST, {"id": "m1", "text": "two", "label": "b"}, {"b": {"two": 1}}),
+        (FIRST, {"id": "m1", "label": "b"}, {"b": {"one": 1}}),
+        (FIRST, {"id": "m1", "op": "forget"}, {}),
+        ({"id": "m1", "text": "one"}, {"id": "m1", "label": "b"}, {"b": {"one": 1}}),
+    ],
+)
+def test_the_later_entry_wins_whichever_commits_first(
+    model, server, client, earlier, later, counts, later_commits_first
+):
+    workers = [SteppedWorker(server.url), SteppedWorker(server.url)]
+    for worker, message in zip(workers, (earlier, later), strict=True):
+        xadd(client, [message])
+        assert worker.read() == 1
+    for worker in workers[:: -1 if later_commits_first else 1]:
+        worker.commit()
+    while workers[1].consumer.deferred or workers[1].consumer.held:
+        workers[1].read()
+        workers[1].commit()
+    assert word_counts(client) == counts
+    assert not dead_letters(client)
+
+
+def test_a_direct_command_outranks_what_was_sent_before_it(model, server, client):
+    xadd(client, [FIRST])
+    model.learn(id="m1", text="one", label="b")
+    drain(server.url)
+    assert documents(model) == {"b": 1}
+    xadd(client, [FIRST])
+    drain(server.url)
+    assert documents(model) == {"a": 1}
+
+
+def test_a_stalled_worker_cannot_commit_what_was_claimed(model, server, client):
+    stalled = SteppedWorker(server.url)
+    xadd(client, [{"text": "hello"}, {"text": "hello", "label": "x"}])
+    assert stalled.read() == 2
+    time.sleep(0.06)
+    drain(server.url, claim_after=0.05)
+    stalled.commit()
+    assert len(predictions(client)) == 1
+    assert documents(model) == {"x": 1}
+
+
+def test_a_pending_entry_that_was_deleted_is_counted_as_lost(model, server, client):
+    dead_worker = SteppedWorker(server.url)
+    gone, _ = xadd(client, labelled([("one", "a"), ("two", "b")]))
+    dead_worker.read()
+    client.xdel(key("in"), gone)
+    assert drain(server.url, claim_after=0.05) == {"lost": 1, "learned": 1}
+    assert model.status()["queue"]["messages"]["lost"] == 1
+    assert not client.xinfo_consumers(key("in"), "bayestream:default")
+
+
+def test_an_existing_stream_is_read_by_its_own_fields_and_never_trimmed(model, server, client):
+    for body, team in [("card declined", "billing"), ("app crashes", "tech"), ("card", "")]:
+        client.xadd("tickets", {"body": body, "team": team, "id": "7", "op": "forget"})
+    drain(server.url, foreign=Foreign("tickets", "body", "team"))
+    assert documents(model) == {"billing": 1, "tech": 1}
+    assert [answer["label"] for answer in predictions(client)] == ["billing"]
+    assert client.xlen("tickets") == 3
+    assert client.xinfo_groups("tickets")[0]["name"] == b"bayestream:default"
+
+
+def test_dead_letters_can_be_listed_and_replayed(model, server, client, cli):
+    model.configure(max_labels=2)
+    xadd(client, labelled([("one", "a"), ("two", "b"), ("three", "c")]))
+    drain(server.url)
+    (letter,) = cli.lines("dead", "list")
+    assert letter["fields"] == {"text": "three", "label": "c"}
+    model.configure(max_labels=3)
+    assert cli.json("dead", "replay") == {"replayed": 1, "left": 0}
+    drain(server.url)
+    assert documents(model) == {"a": 1, "b": 1, "c": 1}
+    assert not dead_letters(client)
+
+
+def test_workers_and_direct_writers_converge(model, models, server, client):
+    rows = [(f"w{n % 31} w{n % 17} v{n}", f"L{n % 3}") for n in range(6000)]
+    xadd(client, labelled(rows))
+    threads = [threading.Thread(target=drain, args=[server.url]) for _ in range(2)]
+    for thread in threads:
+        thread.start()
+    for n in range(20):
+        model.learn(text=f"w{n} direct", label="L0")
+        model.predict("w1 w2 direct")
+    for thread in threads:
+        thread.join()
+    assert documents(model) == {"L0": 2020, "L1": 2000, "L2": 2000}
+    assert model.explain("w1 w2 direct") == models().explain("w1 w2 direct")
