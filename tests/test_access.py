@@ -47,12 +47,11 @@ def test_the_documented_rights_are_enough(guarded, kind):
 
 def test_the_documented_rights_allow_little_else(guarded):
     _, url_of = guarded
-    with open_model(url=url_of("producer")) as producer:
-        with pytest.raises(BayestreamError, match="rights"):
-            producer.learn(text="hello", label="ham")
-    with open_model("other", url=url_of("worker")) as stranger:
-        with pytest.raises(BayestreamError, match="rights"):
-            stranger.predict("hello")
+    refused = pytest.raises(BayestreamError, match="rights")
+    with open_model(url=url_of("producer")) as producer, refused:
+        producer.learn(text="hello", label="ham")
+    with open_model("other", url=url_of("worker")) as stranger, refused:
+        stranger.predict("hello")
 
 
 def test_a_missing_right_never_leaves_half_a_commit(guarded):
@@ -68,7 +67,9 @@ def test_a_missing_right_never_leaves_half_a_commit(guarded):
 
 def test_tls(tmp_path, cli):
     probe = [server_program(), "--tls-port", "0", "--no-such-option"]
-    need(b"tls-port" not in subprocess.run(probe, capture_output=True).stderr, "a build without TLS")
+    need(
+        b"tls-port" not in subprocess.run(probe, capture_output=True).stderr, "a build without TLS"
+    )
     authority, port = trustme.CA(), free_port()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     both = tmp_path / "server.pem"

@@ -147,6 +147,18 @@ def test_the_later_entry_wins_whichever_commits_first(
     assert not dead_letters(client)
 
 
+def test_a_late_label_waits_for_an_earlier_entry_of_its_own_worker(model, server, client):
+    worker = SteppedWorker(server.url)
+    xadd(client, [{"id": "m1", "text": "one"}])
+    worker.inbox.receive(0)  # Pending under its name, but in none of its batches.
+    xadd(client, [{"id": "m1", "label": "a"}])
+    worker.read()
+    worker.commit()
+    drain(server.url, claim_after=0.05)
+    assert documents(model) == {"a": 1}
+    assert not dead_letters(client)
+
+
 def test_a_direct_command_outranks_what_was_sent_before_it(model, server, client):
     xadd(client, [FIRST])
     model.learn(id="m1", text="one", label="b")

@@ -116,16 +116,18 @@ def test_an_eviction_policy_that_drops_counts_is_refused():
 
 
 def test_missing_persistence_is_named():
-    with RedisServer("--appendonly", "no") as server:
-        with WorkerProcess(server.url, "--drain") as worker:
-            assert worker.wait(30) == 0
-            assert "persistence (AOF) is off" in worker.log
+    with (
+        RedisServer("--appendonly", "no") as server,
+        WorkerProcess(server.url, "--drain") as worker,
+    ):
+        assert worker.wait(30) == 0
+        assert "persistence (AOF) is off" in worker.log
 
 
 def test_a_backlog_drains_at_maxmemory():
     with RedisServer() as server, open_model(url=server.url) as model:
         server.client.xgroup_create(key("in"), "bayestream:default", "0", mkstream=True)
-        xadd(server.client, labelled(SPAM_AND_HAM) + [{"text": "cash", "id": "m1"}])
+        xadd(server.client, [*labelled(SPAM_AND_HAM), {"text": "cash", "id": "m1"}])
         server.client.config_set("maxmemory", 1)
         assert drain(server.url) == {"learned": 4, "predicted": 1}
         assert server.client.xlen(key("in")) == 0

@@ -8,7 +8,7 @@ from contextlib import suppress
 import orjson
 
 from bayestream.errors import BayestreamError
-from bayestream.store.batches import Asking, draft, fitting
+from bayestream.store.batches import Asking, draft
 from bayestream.store.ranks import entry_rank
 from bayestream.store.replica import Conflict
 from bayestream.store.requests import DEFERRED, FORGET, LABEL, PREDICTED, Request
@@ -57,7 +57,7 @@ class Consumer:
             self._resume_deferred()
 
     def _resume_deferred(self) -> None:
-        horizon = self._inbox.oldest_elsewhere()
+        horizon = self._inbox.oldest_pending_besides(self.deferred)
         ready = [entry for entry in self.deferred if not horizon or _rank(entry) < horizon]
         # The id may have come although something else is still pending, so all get a try at times.
         self.held = sorted(self.held + (ready or self.deferred), key=_rank)
@@ -114,12 +114,11 @@ class Consumer:
         if self._failures >= _FAILURES_OF_A_POISON:
             self._condemn(batch[0], f"it failed {self._failures} times with {error!r:.200}")
 
-    def _horizon(self, requests: list[Request]) -> str | None:
+    def _horizon(self, batch: list[Entry], requests: list[Request]) -> str | None:
         """Must be read before the records are, or an id could arrive between the two."""
-        if not any(request.action in (LABEL, FORGET) for request in requests):
-            return None
-        ranks = [self._inbox.oldest_elsewhere(), self.deferred and _rank(self.deferred[0])]
-        return min((rank for rank in ranks if rank), default=None)
+        if any(request.action in (LABEL, FORGET) for request in requests):
+            return self._inbox.oldest_pending_besides(batch)
+        return None
 
     def _commit(self, batch: list[Entry], crashed: list[bytes]) -> None:
         started = time.perf_counter()
@@ -127,7 +126,7 @@ class Consumer:
             if not (entry.request or entry.reason):
                 self._inbox.read(entry)
         requests = [entry.request for entry in batch if entry.request]
-        horizon = self._horizon(requests[: fitting(self._store, requests)])
+        horizon = self._horizon(batch, requests)
         with draft(
             self._store, requests, self._asking, horizon=horizon, patience=_TURN_PATIENCE
         ) as (transaction, count):

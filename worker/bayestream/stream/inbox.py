@@ -133,16 +133,16 @@ class Inbox:
         except InvalidInput as error:
             entry.reason = str(error)
 
-    def oldest_elsewhere(self) -> str | None:
-        """The rank of the oldest entry that another consumer has not finished."""
-        summary = self._server.call("XPENDING", self.stream, self.group)
-        ranks = []
-        for consumer in summary["consumers"]:
-            if consumer["name"] != self.consumer.encode():
-                arguments = (self.stream, self.group, "-", "+", 1, consumer["name"])
-                pending: Any = self._server.call("XPENDING", *arguments, parse_detail=True)
-                ranks += [entry_rank(each["message_id"].decode()) for each in pending]
-        return min(ranks, default=None)
+    def oldest_pending_besides(self, entries: list[Entry]) -> str | None:
+        """The rank of the oldest other entry that anyone holds, if it precedes the last of these.
+
+        One call, since a claim between two could hide an entry from both.
+        """
+        arguments = (self.stream, self.group, "-", entries[-1].id, len(entries) + 1)
+        pending: Any = self._server.call("XPENDING", *arguments, parse_detail=True)
+        own = {entry.id for entry in entries}
+        ids = (each["message_id"].decode() for each in pending)
+        return next((entry_rank(other) for other in ids if other not in own), None)
 
     def mark_attempt(self, entry: Entry) -> list[bytes]:
         """The consumers that tried this entry alone and were not heard from again."""
