@@ -40,7 +40,7 @@ def test_the_documented_rights_are_enough(guarded, kind):
         server.client.xgroup_create(key("out"), "readers", "0", mkstream=True)
         assert drain(url_of("worker"), claim_after=0.05)["learned"] == 91
         assert producer.wait(sent[-1]).label == "label5"
-        assert len(list(producer.follow(timeout=0))) == 0
+        assert list(producer.follow(from_start=True, timeout=0))
         assert sum(documents(admin).values()) <= 40
     assert server.client.acl_log() == []
 

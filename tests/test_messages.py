@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.stream.messages import Foreign, parse
+from bayestream.stream.messages import Foreign, flatten, parse
 
 
 def flat(**fields):
@@ -33,7 +33,7 @@ def data(**message):
     ids=range(11),
 )
 def test_messages(fields, expected):
-    request = parse("1-0", fields)
+    request = parse("1-0", flatten(fields))
     assert (request.action, request.id, request.text, request.label) == expected
 
 
@@ -64,18 +64,18 @@ def test_messages(fields, expected):
 )
 def test_refusals(fields, cause):
     with pytest.raises(InvalidInput, match=cause):
-        parse("1-0", fields)
+        parse("1-0", flatten(fields))
 
 
 def test_meta_keeps_its_digits():
     meta = b'{"n":123456789012345678901234567890,"x":1.10}'
-    request = parse("1-0", {b"data": b'{"text":"hi","meta":%s}' % meta})
+    request = parse("1-0", [b"data", b'{"text":"hi","meta":%s}' % meta])
     assert orjson.dumps(request.meta) == meta
 
 
 def test_only_the_named_fields_of_another_stream_are_read():
     fields = flat(body="hi", team="sales", id="7", op="forget", data="{")
-    request = parse("1-0", fields, Foreign("tickets", "body", "team"))
+    request = parse("1-0", flatten(fields), Foreign("tickets", "body", "team"))
     assert (request.action, request.id, request.label) == ("learn", "tickets/1-0", "sales")
 
 
@@ -97,7 +97,7 @@ entries = st.one_of(
 @given(entries)
 def test_anything_gives_a_message_or_a_reason(fields):
     try:
-        request = parse("1-0", fields)
+        request = parse("1-0", flatten(fields))
     except InvalidInput as error:
         outcome = str(error).encode()
     else:

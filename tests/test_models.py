@@ -1,9 +1,9 @@
 """Creating, configuring, checking and dropping models."""
 
-import fakeredis
 import pytest
 
 from bayestream import BayestreamError, InvalidInput, open_model
+from tests.support.fake import fake_redis
 from tests.support.models import SPAM_AND_HAM, documents, problems, teach
 from tests.support.streams import key, word_counts
 
@@ -96,7 +96,7 @@ def test_the_check_finds_damage(model, client, cli, damage):
 
 
 def test_direct_calls_also_run_on_fakeredis(monkeypatch, kind):
-    fake = fakeredis.FakeRedis(protocol=2)
+    fake = fake_redis()
     monkeypatch.setattr("bayestream.store.server.make_client", lambda url: fake)
     with open_model(url="redis://fake") as model:
         model.create(kind=kind)

@@ -25,9 +25,9 @@ def test_punctuation_alone_is_not_knowledge(model):
 
 def test_predicting_changes_nothing(model, client):
     teach(model, SPAM_AND_HAM)
-    before = {name: client.dump(name) for name in client}
+    before = {name: client.dump(name) for name in client.scan_iter()}
     assert model.explain("cash zzqx vvkp") == model.explain("cash zzqx vvkp")
-    assert {name: client.dump(name) for name in client} == before
+    assert {name: client.dump(name) for name in client.scan_iter()} == before
 
 
 def test_not_ready_under_two_labels(model):

@@ -112,7 +112,7 @@ def worker(
     workers = [Worker(Store(Server(url), name), options, metrics) for name in names]
     # A batch makes many short-lived lists and no cycles, so frequent collections find nothing.
     gc.freeze()
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     totals = run_workers(workers, stop)
     if json:
         say_json(totals)

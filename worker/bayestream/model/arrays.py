@@ -1,4 +1,4 @@
-"""Array types and the two array idioms that the models share."""
+"""Array types and the array idioms that the models share."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,14 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     shifts = (starts - lengths.cumsum() + lengths).repeat(lengths)
     positions: Ints = np.arange(len(shifts)) + shifts
     return positions
+
+
+def distinct(keys: Ints) -> Ints:
+    """Ascending. Several times faster than `np.unique`, which hashes."""
+    keys = np.sort(keys)
+    is_first = np.ones(len(keys), np.bool_)
+    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+    return keys[is_first]
 
 
 def softmax(scores: Floats) -> Floats:

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
-from itertools import pairwise
 
 import numpy as np
 
 from bayestream.model.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.blend import SIGNALS, Blend
+from bayestream.model.features import tokens_and_pairs
 from bayestream.model.kind import Evidence, Kind, Lesson, Scores
-from bayestream.model.texts import FINGERPRINT, PAIRS, TOKENS, Views
-from bayestream.model.words import Tokeniser
+from bayestream.model.texts import FINGERPRINT, PAIRS, TOKENS
 from bayestream.model.workspace import Workspace
 
 _SMOOTHING = 2.0
@@ -30,8 +28,8 @@ class _BlendedScores(Scores):
 
 
 class Boosted(Kind):
-    views = 3
     layers = 2
+    read = staticmethod(tokens_and_pairs)
 
     def __init__(self, space: Workspace, blend: Blend) -> None:
         super().__init__(space)
@@ -41,15 +39,6 @@ class Boosted(Kind):
         lengths = space.texts.sizes[:, TOKENS] + space.texts.sizes[:, PAIRS]
         self._scale = np.maximum(lengths, 1) ** -0.5
         self._correctable = lengths <= _MOST_CORRECTED_FEATURES
-
-    @staticmethod
-    def features(tokeniser: Tokeniser, text: str, labelled: bool) -> Views:
-        tokens = tokeniser.tokens(text)
-        pairs = list(dict.fromkeys(map(" ".join, pairwise(["", *tokens, ""]))))
-        fingerprint = []
-        if labelled:
-            fingerprint.append("\t" + blake2b(" ".join(tokens).encode(), digest_size=8).hexdigest())
-        return list(dict.fromkeys(tokens)), pairs, fingerprint
 
     def _measure(self, features: Ints) -> Floats:
         """Rows of evidence, correction and coverage for each label, then one for known words."""
@@ -78,7 +67,7 @@ class Boosted(Kind):
     def score(self, span: range) -> Scores:
         width = len(self.space.labels)
         sums = self.space.sum_by_view(span, self._measure, 3 * width + 1)
-        measures = sums[:-1].reshape(3, width, len(span), self.views)
+        measures = sums[:-1].reshape(3, width, len(span), self.space.texts.views)
         signals = np.empty((SIGNALS, width, len(span)))
         signals[0], signals[1] = measures[0, :, :, TOKENS], measures[0, :, :, PAIRS]
         np.add(measures[1:, :, :, TOKENS], measures[1:, :, :, PAIRS], out=signals[2:4])

@@ -4,25 +4,21 @@ import numpy as np
 
 from bayestream.model.arrays import Floats, Ints
 from bayestream.model.cells import COUNTS
+from bayestream.model.features import every_word
 from bayestream.model.kind import Evidence, Kind, Scores
-from bayestream.model.texts import TOKENS, Views
-from bayestream.model.words import Tokeniser
+from bayestream.model.texts import TOKENS
 from bayestream.model.workspace import Workspace
 
 _LEAST_ALPHA = 1e-300  # Stands in for 0, so that scores stay finite.
 
 
 class Classic(Kind):
-    views = 1
     layers = 1
+    read = staticmethod(every_word)
 
     def __init__(self, space: Workspace, alpha: float) -> None:
         super().__init__(space)
         self._alpha = max(alpha, _LEAST_ALPHA)
-
-    @staticmethod
-    def features(tokeniser: Tokeniser, text: str, labelled: bool) -> Views:
-        return (tokeniser.words(text),)
 
     def _prior(self) -> Floats:
         documents = self.space.documents

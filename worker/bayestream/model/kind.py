@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from bayestream.model.arrays import Bools, Floats, Ints
-from bayestream.model.texts import Views
+from bayestream.model.texts import Reading, Texts
 from bayestream.model.words import Tokeniser
 from bayestream.model.workspace import Workspace
 
@@ -40,7 +40,6 @@ class Evidence:
 class Kind(ABC):
     """A kind at work on one batch."""
 
-    views: ClassVar[int]
     layers: ClassVar[int]
 
     def __init__(self, space: Workspace) -> None:
@@ -48,7 +47,7 @@ class Kind(ABC):
 
     @staticmethod
     @abstractmethod
-    def features(tokeniser: Tokeniser, text: str, labelled: bool) -> Views: ...
+    def read(tokeniser: Tokeniser, readings: Sequence[Reading]) -> Texts: ...
 
     @abstractmethod
     def score(self, span: range) -> Scores:

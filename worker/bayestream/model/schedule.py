@@ -1,6 +1,6 @@
 """Run a batch's predictions, lessons and retractions in order, in as few array passes as can be."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +10,7 @@ from bayestream.model.boosted import Boosted
 from bayestream.model.classic import Classic
 from bayestream.model.kind import Kind, Lesson, Scores
 from bayestream.model.settings import Settings
-from bayestream.model.texts import Texts, Views
+from bayestream.model.texts import Reading
 from bayestream.model.workspace import Workspace
 
 KIND_NAMED: dict[str, type[Kind]] = {"classic": Classic, "boosted": Boosted}
@@ -63,12 +63,12 @@ class Schedule:
         self._rounds += [_Round([], old, new, rehearsal=True), _Round()]
         self.changes_counts = True
 
-    def texts(self, features: Callable[[str, bool], Views], views: int) -> Texts:
-        texts = []
+    def readings(self) -> list[Reading]:
+        readings = []
         for current in self._rounds:
-            texts += [features(text, False) for text in current.questions]
-            texts += [features(each.text, True) for each in current.retractions + current.lessons]
-        return Texts(texts, views)
+            readings += [(text, False) for text in current.questions]
+            readings += [(each.text, True) for each in current.retractions + current.lessons]
+        return readings
 
     def labels(self) -> Iterator[str]:
         """Every label whose cells the batch may write."""

@@ -60,7 +60,7 @@ class Scratch:
         """Learns the rows, mixed as `seed` would mix them."""
         self._kind = KIND_NAMED[settings.kind]
         tokeniser = Tokeniser(settings.stop_words, settings.keep_case, settings.token_pattern)
-        self._features = partial(self._kind.features, tokeniser)
+        self._read = partial(self._kind.read, tokeniser)
         self._rows: defaultdict[str, bytes] = defaultdict(bytes)
         self._totals = Totals()
         self.blend = Blend()
@@ -77,7 +77,7 @@ class Scratch:
             self._rows.update(zip(changes.features, changes.rows, strict=True))
 
     def _workspace(self, schedule: Schedule) -> Workspace:
-        texts = schedule.texts(self._features, self._kind.views)
+        texts = self._read(schedule.readings())
         rows = [self._rows[feature] for feature in texts.features]
         return Workspace(self._totals, texts, rows, self._kind.layers, schedule.labels())
 

@@ -1,42 +1,49 @@
 """A batch of texts as arrays of numbered features."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import chain, count
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
-from bayestream.model.words import is_word
+from bayestream.model.arrays import Bools, Ints
 
-# A text's features, one list for each view of it. Classic has only the first.
-Views = tuple[list[str], ...]
+# The views of a text. Classic has only the first.
 TOKENS, PAIRS, FINGERPRINT = range(3)
 
+# A text, and whether it comes with a label.
+Reading = tuple[str, bool]
 
+
+def number(lists: Iterable[list[str]]) -> tuple[list[str], Ints, Ints]:
+    """The distinct strings, the number of each occurrence, and which list it is from."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    number_of = numbers.__getitem__
+    occurrences: list[int] = []
+    sizes = []
+    for strings in lists:  # One at a time, so that each is still in the processor's cache.
+        occurrences += map(number_of, strings)
+        sizes.append(len(strings))
+    list_of = np.arange(len(sizes)).repeat(sizes)
+    return list(numbers), np.fromiter(occurrences, np.int64, len(occurrences)), list_of
+
+
+@dataclass
 class Texts:
     """`occurrences` lists feature numbers by text and then by view; each such run is a segment."""
 
-    def __init__(self, texts: Sequence[Views], views: int) -> None:
-        segments = list(chain.from_iterable(texts))
-        sizes = np.fromiter(map(len, segments), np.int64, len(segments))
-        self.views = views
-        self.bounds = np.zeros(len(segments) + 1, np.int64)
-        sizes.cumsum(out=self.bounds[1:])
-        self.segment_of = np.arange(len(segments)).repeat(sizes)
-        self.sizes = sizes.reshape(-1, views)
+    count: int
+    views: int
+    occurrences: Ints
+    segment_of: Ints
+    features: list[str]
+    view_of: Ints
+    is_word: Bools
 
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        numbered = map(numbers.__getitem__, chain.from_iterable(segments))
-        self.occurrences = np.fromiter(numbered, np.int64, len(self.segment_of))
-        self.features = list(numbers)
-
-        self.view_of = np.zeros(len(self.features), np.int64)
-        self.is_word = np.ones(len(self.features), np.bool_)
-        if views > 1:
-            self.view_of[self.occurrences] = self.segment_of % views
-            self.is_word = self.view_of == TOKENS
-            tokens = self.is_word.nonzero()[0]
-            self.is_word[tokens] = [is_word(self.features[token]) for token in tokens.tolist()]
+    def __post_init__(self) -> None:
+        self.bounds = self.segment_of.searchsorted(np.arange(self.count * self.views + 1))
+        self.sizes = (self.bounds[1:] - self.bounds[:-1]).reshape(-1, self.views)
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return self.count

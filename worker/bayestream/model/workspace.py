@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestream.model.arrays import Floats, Ints, ranges
+from bayestream.model.arrays import Floats, Ints, distinct, ranges
 from bayestream.model.cells import COUNTS, MISSES, Cells, make_table
 from bayestream.model.texts import FINGERPRINT, Texts
 
@@ -165,8 +165,7 @@ class Workspace:
     def _word_counts(
         self, slots: Ints, words: Ints, names: np.ndarray
     ) -> dict[str, tuple[list[str], list[int]]]:
-        keys = np.sort(slots * len(names) + words)
-        slots, words = np.divmod(keys[np.diff(keys, prepend=-1) != 0], max(len(names), 1))
+        slots, words = np.divmod(distinct(slots * len(names) + words), max(len(names), 1))
         counts = self._counts_at(slots, words)
         bounds = slots.searchsorted(np.arange(len(self.labels) + 1)).tolist()
         return {

@@ -8,14 +8,13 @@ from bayestream.model.answers import DEFAULT_TOP, NOT_READY, make_answers, make_
 from bayestream.model.explain import explain
 from bayestream.model.kind import Kind, Scores
 from bayestream.model.schedule import Schedule
-from bayestream.model.texts import Views
 from bayestream.store.examples import Examples, KeptAnswer
 from bayestream.store.ledger import Ledger
 from bayestream.store.ranks import direct_ranks
 from bayestream.store.replica import Conflict
 from bayestream.store.requests import FORGET, LABEL, LEARN, PREDICT, Request
-from bayestream.store.store import BATCH_SIZE, Featuriser, Store
-from bayestream.store.transaction import Transaction
+from bayestream.store.store import BATCH_SIZE, Prepared, Store
+from bayestream.store.transaction import Hook, Transaction
 from bayestream.store.upkeep import settle
 
 
@@ -28,22 +27,10 @@ class Asking:
     explain: bool = False
 
 
-@dataclass
-class Prepared:
-    """Features worked out ahead, while it is another writer's turn."""
-
-    featuriser: Featuriser
-    known: dict[tuple[str, bool], Views] = field(default_factory=dict)
-
-    def add(self, requests: Sequence[Request]) -> None:
-        features, known = self.featuriser.features, self.known
-        for request in requests:
-            key = (request.text, request.action == LEARN)
-            if request.text and key not in known:
-                known[key] = features(*key)
-
-    def features(self, text: str, labelled: bool) -> Views:
-        return self.known.get((text, labelled)) or self.featuriser.features(text, labelled)
+def prepare(store: Store, requests: Sequence[Request]) -> Prepared:
+    """The features that these need, unless their ids turn out to be known."""
+    readings = [(each.text, each.action == LEARN) for each in requests if each.text]
+    return Prepared(store.featuriser, readings, store.featuriser.read(readings))
 
 
 def fitting(store: Store, requests: Sequence[Request]) -> int:
@@ -104,6 +91,8 @@ def draft(
     *,
     horizon: str | None = None,
     patience: float = 1.0,
+    prepared: Prepared | None = None,
+    when_read: Hook = None,
 ) -> Iterator[tuple[Transaction, int]]:
     """Work out a batch, and yield its transaction, not yet committed, and how many it took.
 
@@ -111,13 +100,14 @@ def draft(
     """
     requests = requests[: fitting(store, requests)]
     writes = any(request.action != PREDICT for request in requests)
-    prepared = Prepared(store.featuriser)
+    featuriser = store.featuriser
     records = _Records(len(requests))
     if writes:
-        prepared.add(requests)
+        if not prepared and all(request.text for request in requests):
+            prepared = prepare(store, requests)  # Before the turn, which others may wait for.
         records = _read_records(store, requests, patience)
     with Transaction(store, has_turn=writes) as transaction:
-        if store.featuriser is not prepared.featuriser or (
+        if store.featuriser is not featuriser or (
             transaction.settings.window and fitting(store, requests) < len(requests)
         ):
             raise Conflict
@@ -129,8 +119,7 @@ def draft(
             request.reason = ""  # from a draft that did not commit
             ledger.take(request, rank)
 
-        features = prepared.features if writes else prepared.featuriser.features
-        kind, asked, taught = transaction.run(ledger.schedule, features)
+        kind, asked, taught = transaction.run(ledger.schedule, prepared, when_read)
         threshold = asking.min_confidence
         threshold = transaction.settings.min_confidence if threshold is None else threshold
         _answer(transaction, ledger, kind, asked, asking, threshold)
@@ -196,6 +185,5 @@ def score(store: Store, texts: Sequence[str]) -> tuple[list[str], Scores]:
         schedule.ask(text)
     while True:
         with suppress(Conflict):
-            features = store.featuriser.features
-            kind, scores, _ = Transaction(store, has_turn=False).run(schedule, features)
+            kind, scores, _ = Transaction(store, has_turn=False).run(schedule)
             return kind.space.labels, scores

@@ -7,6 +7,7 @@ import orjson
 
 from bayestream.model.kind import Lesson
 from bayestream.store.keys import Keys
+from bayestream.store.packing import compact_json
 from bayestream.store.transaction import Transaction, interleave
 
 
@@ -30,7 +31,7 @@ class Example(Lesson):
         record = [self.label, "" if self.digest else self.text, self.position, self.misses]
         if self.digest or not self.position == self.rank == self.text_rank:
             record += [self.rank, self.text_rank, self.digest]
-        return orjson.dumps(record)
+        return compact_json(record)
 
     @classmethod
     def unpack(cls, data: bytes) -> "Example":
@@ -47,7 +48,7 @@ class KeptAnswer:
     confidence: float | None = None
 
     def pack(self) -> bytes:
-        return orjson.dumps([self.text, self.rank, self.given, self.best, self.confidence])
+        return compact_json([self.text, self.rank, self.given, self.best, self.confidence])
 
     @classmethod
     def unpack(cls, data: bytes) -> "KeptAnswer":

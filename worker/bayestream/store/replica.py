@@ -4,11 +4,12 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
 from bayestream.store.head import FORMAT, Head
 from bayestream.store.keys import Keys
+from bayestream.store.packing import in_steps, pack, unpack
 from bayestream.store.server import Server
 
 _MOST_BYTES = 200 * 2**20
@@ -29,6 +30,7 @@ class Busy(Conflict):
 class Look:
     """Stored records in the order asked, empty if absent. They stop early past the byte budget."""
 
+    rows: list[bytes]
     examples: list[bytes]
     answers: list[bytes]
     now: int = 0
@@ -71,28 +73,28 @@ class Replica:
             "format": str(FORMAT),
             "stamp": self.head.stamp,
             "version": self.head.version,
-            "features": len(features),
-            "examples": len(examples),
-            "answers": len(answers),
             "bytes": budget,
             "clock": clock,
         }
         if turn:
             plan |= {"writer": self.writer, "lease": self._lease}
-        reply = self._server.run("read", self._declared, plan, *features, *examples, *answers)
+        wanted = (pack(examples), pack(answers), *in_steps(features))
+        reply = self._server.run("read", self._declared, plan, *wanted)
         if reply is None:
             raise Busy
-        fields, missed, rows, found_examples, found_answers, times = reply
+        fields, missed, steps, *records, times = reply
+        found_examples, found_answers = map(unpack, records)
+        rows = [row or b"" for step in steps for row in unpack(step)]
         if fields is not None:
             self._follow(dict(zip(fields[::2], fields[1::2], strict=True)), missed)
         self.has_looked = True
-        if rows:
-            self._rows.update(zip(features, rows, strict=True))
-            self._bytes += sum(map(len, rows)) + _BYTES_PER_ROW * len(rows)
+        # Absent rows are not remembered: most are never asked for again.
+        self._rows.update(compress(zip(features, rows, strict=True), rows))
+        self._bytes += sum(map(len, rows)) + _BYTES_PER_ROW * (len(rows) - rows.count(b""))
         if not times:
-            return Look(found_examples, found_answers)
+            return Look(rows, found_examples, found_answers)
         now = int(times[0]) * 1000 + int(times[1]) // 1000
-        return Look(found_examples, found_answers, now, times[2].decode())
+        return Look(rows, found_examples, found_answers, now, times[2].decode())
 
     def wait_for_turn(self, patience: float, **wanted: Any) -> Look:
         deadline = time.monotonic() + patience
@@ -124,23 +126,23 @@ class Replica:
         """The current rows of these features, as of `self.head` on return."""
         if self._bytes > _MOST_BYTES:
             self._clear()
-        for attempt in range(3):
-            # Asking for all of them ends a race with a writer that keeps outdating some.
-            wanted = features if attempt == 2 else self._missing(features)
-            head = self.head
-            if wanted or not turn:
-                self.look(turn=turn, features=wanted)
-            if self.head is head or not self._missing(features):
-                break
-        return list(map(self._rows.__getitem__, features))
-
-    def _missing(self, features: list[str]) -> list[str]:
-        return list(filterfalse(self._rows.__contains__, features))
+        for _ in range(2):
+            head, rows = self.head, list(map(self._rows.get, features))
+            absent = [index for index, row in enumerate(rows) if row is None]
+            if absent or not turn:
+                found = self.look(turn=turn, features=[features[index] for index in absent]).rows
+                for index, row in zip(absent, found, strict=True):
+                    rows[index] = row
+            if self.head is head:
+                return cast(list[bytes], rows)
+        # Asking for all of them ends a race with a writer that keeps outdating some.
+        return self.look(turn=turn, features=features).rows
 
     def committed(self, head: Head, features: list[str], rows: list[bytes], growth: int) -> None:
         self.head = head
+        held = len(self._rows)
         self._rows.update(zip(features, rows, strict=True))
-        self._bytes += growth
+        self._bytes += growth + _BYTES_PER_ROW * (len(self._rows) - held)
         self._lease = _SHORTEST_LEASE_MS
 
     def overran(self) -> None:

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -63,22 +64,56 @@ class Server:
                 self._client = make_client(self.embedded.url if self.embedded else self._url)
             return self._client
 
-    def call(self, *command: Any, **options: Any) -> Any:
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
         try:
-            return (self._client or self._connect()).execute_command(*command, **options)
+            yield
         except exceptions.NoScriptError:
             raise
         except (exceptions.RedisError, exceptions.RedisClusterException) as error:
             raise self._translate(error) from None
 
+    def call(self, *command: Any, **options: Any) -> Any:
+        with self._translating():
+            return (self._client or self._connect()).execute_command(*command, **options)
+
     def run(self, script: str, keys: Sequence[str], plan: dict[str, Any], *values: Any) -> Any:
         """Run lua/SCRIPT.lua. Its first argument is the plan, as JSON."""
+        return self.start(script, keys, plan, *values)()
+
+    def start(
+        self, script: str, keys: Sequence[str], plan: dict[str, Any], *values: Any
+    ) -> Callable[[], Any]:
+        """Like `run`, but Redis works on while we do. Call the result, once, for the reply."""
         digest, source = _script(script)
         arguments = (len(keys), *keys, orjson.dumps(plan), *values)
-        try:
-            return self.call("EVALSHA", digest, *arguments)
-        except exceptions.NoScriptError:
-            return self.call("EVAL", source, *arguments)
+        if self._is_cluster():  # Its client follows redirections, which needs the whole exchange.
+            receive: Callable[[], Any] = partial(self.call, "EVALSHA", digest, *arguments)
+        else:
+            receive = self._send("EVALSHA", digest, *arguments)
+
+        def reply() -> Any:
+            try:
+                return receive()
+            except exceptions.NoScriptError:
+                return self.call("EVAL", source, *arguments)
+
+        return reply
+
+    def _send(self, *command: Any) -> Callable[[], Any]:
+        pool = self._connect().connection_pool
+        with self._translating():
+            connection = pool.get_connection()
+            connection.send_command(*command)
+
+        def receive() -> Any:
+            try:
+                with self._translating():
+                    return connection.read_response()
+            finally:
+                pool.release(connection)
+
+        return receive
 
     def _translate(self, error: Exception) -> BayestreamError:
         text = str(error)
@@ -99,9 +134,8 @@ class Server:
         return BayestreamError(f"Redis refused: {text}")
 
     def _is_cluster(self) -> bool:
-        if self._client is None:
-            self.call("PING")
-        return isinstance(self._client, redis.RedisCluster)
+        with self._translating():
+            return isinstance(self._client or self._connect(), redis.RedisCluster)
 
     def same_slot(self, key: str, other: str) -> bool:
         return not self._is_cluster() or self._client.keyslot(key) == self._client.keyslot(other)

@@ -1,10 +1,11 @@
 """One model on one server."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 from bayestream.errors import BayestreamError
 from bayestream.model.schedule import KIND_NAMED
-from bayestream.model.texts import Views
+from bayestream.model.texts import Reading, Texts
 from bayestream.model.words import Tokeniser
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
@@ -13,18 +14,27 @@ from bayestream.store.server import Server
 
 _BATCH_BYTES = 512 * 1024
 _BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.
-BATCH_SIZE = 2000
+BATCH_SIZE = 5000
 
 
 class Featuriser:
     def __init__(
         self, kind: str, stop_words: tuple[str, ...], keep_case: bool, pattern: str | None
     ) -> None:
-        self._features = KIND_NAMED[kind].features
+        self._read = KIND_NAMED[kind].read
         self._tokeniser = Tokeniser(stop_words, keep_case, pattern)
 
-    def features(self, text: str, labelled: bool) -> Views:
-        return self._features(self._tokeniser, text, labelled)
+    def read(self, readings: list[Reading]) -> Texts:
+        return self._read(self._tokeniser, readings)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Features worked out ahead. They are used only if the batch turns out to need just these."""
+
+    featuriser: Featuriser
+    readings: list[Reading]
+    texts: Texts
 
 
 _shared_featuriser = lru_cache(maxsize=None)(Featuriser)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
@@ -13,13 +13,14 @@ from bayestream.errors import Unreachable
 from bayestream.model.kind import Kind, Scores
 from bayestream.model.schedule import KIND_NAMED, Schedule, start_kind
 from bayestream.model.settings import Settings
-from bayestream.model.texts import Views
 from bayestream.model.workspace import Changes, Workspace
 from bayestream.store.head import FORMAT, Head
+from bayestream.store.packing import in_steps
 from bayestream.store.replica import Conflict, log_entry
-from bayestream.store.store import Store
+from bayestream.store.store import Prepared, Store
 
 Result = TypeVar("Result")
+Hook = Callable[[], None] | None
 _TYPE_OF = {"H": "hash", "Z": "zset", "X": "stream"}
 
 
@@ -61,7 +62,7 @@ class Transaction:
         self.kept_answers: dict[str, bytes] = {}
         self.unkept_answers: set[str] = set()
         self._writes: list[dict[str, Any]] = []
-        self._values: list[Any] = []
+        self._steps: list[bytes] = []
         self._features: list[str] = []
         self._rows: list[bytes] = []
         self._growth = 0
@@ -76,7 +77,7 @@ class Transaction:
         trace: TracebackType | None,
     ) -> None:
         if self._has_turn and not isinstance(error, Unreachable):
-            self._run({}, [], [])
+            self._run({}, [], [], None)
 
     def renew_turn(self) -> None:
         self._store.replica.wait_for_turn(0)
@@ -88,14 +89,15 @@ class Transaction:
             raise Conflict
 
     def write(self, command: str, key: str, *values: Any) -> None:
-        """Queue a command whose values can be split at any multiple of 4,000."""
-        write: dict[str, Any] = {"command": command, "key": key, "count": len(values)}
+        """Queue a command whose values can be split after any even number."""
+        steps = in_steps(values)
+        write: dict[str, Any] = {"command": command, "key": key, "steps": len(steps)}
         if command[0] in _TYPE_OF:
             if not values:
                 return
             write["type"] = _TYPE_OF[command[0]]
         self._writes.append(write)
-        self._values += values
+        self._steps += steps
 
     def rename(self, key: str, new_key: str) -> None:
         self.write("RENAME", key, new_key)
@@ -114,12 +116,16 @@ class Transaction:
         self.changes_model = True
 
     def run(
-        self, schedule: Schedule, features: Callable[[str, bool], Views]
+        self, schedule: Schedule, prepared: Prepared | None = None, when_read: Hook = None
     ) -> tuple[Kind, Scores, Scores]:
         """Carry out a schedule on the current counts, and queue what it changes."""
         replica, kind_class = self._store.replica, KIND_NAMED[self.settings.kind]
         featuriser = self._store.featuriser
-        texts = schedule.texts(features, kind_class.views)
+        readings = schedule.readings()
+        if prepared and prepared.featuriser is featuriser and prepared.readings == readings:
+            texts = prepared.texts
+        else:
+            texts = featuriser.read(readings)
         rows = replica.rows(texts.features, self._has_turn)
         if self._has_turn:
             self.check_unchanged()
@@ -127,6 +133,8 @@ class Transaction:
             raise Conflict
         else:  # A reader moves on to whichever version its rows came from.
             self.settings, self.state = replica.head.settings, replica.head.state
+        if when_read:  # Redis has nothing more to do for us until the commit.
+            when_read()
         space = Workspace(self.state.totals, texts, rows, kind_class.layers, schedule.labels())
         kind = start_kind(self.settings, self.state.blend, space)
         asked, taught = schedule.run(kind)
@@ -160,17 +168,24 @@ class Transaction:
             self.write("HDEL", keys.head, "log_bytes")
         return Head(fields, keys.model)
 
-    def commit(self) -> None:
+    def commit(self, meanwhile: Hook = None) -> None:
         """Raises Conflict or NotOwner with nothing changed. Either way the turn is over."""
         head = self._next_head() if self.changes_model else None
         log = [log_entry(self._parent.stamp, self._features)] if head and self.keeps_log else []
+        entries = self.delivery.entries if self.delivery else []
+        kept = interleave(list(self.kept_answers), list(self.kept_answers.values()))
+        parts = {
+            "entries": in_steps(entries),
+            "writes": self._steps,
+            "log": in_steps(log),
+            "predictions": in_steps(self.predictions),
+            "kept": in_steps(kept),
+            "unkept": in_steps(list(self.unkept_answers)),
+        }
         plan: dict[str, Any] = {
             "frees_memory": self.frees_memory,
             "writes": self._writes,
-            "log": len(log),
-            "predictions": len(self.predictions),
-            "kept": len(self.kept_answers),
-            "unkept": len(self.unkept_answers),
+            "steps": {name: len(steps) for name, steps in parts.items()},
             "limits": {
                 "output": self.settings.max_out,
                 "dead": self.settings.max_dead,
@@ -181,13 +196,10 @@ class Transaction:
         if self._has_turn:
             plan["parent"] = self._parent.stamp
         keys = [write["key"] for write in self._writes]
-        entries = self.delivery.entries if self.delivery else []
         if self.delivery and entries:
-            plan["delivery"] = vars(self.delivery) | {"entries": None, "count": len(entries)}
+            plan["delivery"] = vars(self.delivery) | {"entries": [entries[0], entries[-1]]}
             keys.append(self.delivery.stream)
-        kept = interleave(list(self.kept_answers), list(self.kept_answers.values()))
-        parts = (entries, self._values, log, self.predictions, kept, self.unkept_answers)
-        result = self._run(plan, keys, parts)
+        result = self._run(plan, keys, chain.from_iterable(parts.values()), meanwhile)
         if result == b"not owner":
             raise NotOwner
         if result == b"conflict":
@@ -196,16 +208,18 @@ class Transaction:
         if head and self.keeps_log:
             self._store.replica.committed(head, self._features, self._rows, self._growth)
 
-    def _run(self, plan: dict[str, Any], keys: list[str], parts: Iterable[Iterable[Any]]) -> Any:
+    def _run(
+        self, plan: dict[str, Any], keys: list[str], steps: Iterable[bytes], meanwhile: Hook
+    ) -> Any:
         named = self._store.commit_keys
-        nothing = {"writes": [], "log": 0, "predictions": 0, "kept": 0, "unkept": 0}
-        plan = nothing | plan | {"keys": named}
+        plan["keys"] = named
         if self._has_turn:
             plan["writer"] = self._store.replica.writer
-        values: list[Any] = []
-        for part in parts:
-            values += part
-        result = self._store.server.run("commit", list({*named.values(), *keys}), plan, *values)
+        declared = list({*named.values(), *keys})
+        reply = self._store.server.start("commit", declared, plan, *steps)
+        if meanwhile:
+            meanwhile()
+        result = reply()
         self._has_turn = False
         return result
 

@@ -104,7 +104,7 @@ def _expire(store: Store, transaction: Transaction, order: str, count: int) -> N
             schedule.retract(example)
         examples.changed[example_id] = None
     if schedule.changes_counts:
-        transaction.run(schedule, store.featuriser.features)
+        transaction.run(schedule)
     examples.save(transaction, store.keys)
 
 
@@ -129,6 +129,6 @@ def _rehearse(store: Store, transaction: Transaction) -> None:
     for start in range(0, len(pairs), size):
         taken: list[Lesson] = [old for old, _ in pairs[start : start + size]]
         schedule.rehearse(taken, [new for _, new in pairs[start : start + size]])
-    transaction.run(schedule, store.featuriser.features)
+    transaction.run(schedule)
     examples.save(transaction, store.keys)
     state.blend.rehearsals_owed -= len(stored)

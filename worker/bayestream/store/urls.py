@@ -4,7 +4,6 @@ import re
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.cluster import ClusterNode
@@ -32,13 +31,6 @@ def without_password(url: str) -> str:
     return f"{scheme}://{rest.partition('?')[0]}"
 
 
-class _Packer:
-    """Hands a command straight to hiredis; redis-py's own packer visits each argument in Python."""
-
-    def pack(self, command: str | bytes, *arguments: Any) -> list[bytes]:
-        return [hiredis.pack_command((*command.split(), *arguments))]
-
-
 def _common_options() -> dict[str, Any]:
     # No retries: a repeated XREADGROUP would strand a batch. Callers know what is safe to repeat.
     return {
@@ -58,7 +50,7 @@ def make_client(url: str) -> Any:
         if not topology:
             if base != "unix" and not re.fullmatch(r"/?\d*", parts.path):
                 raise ValueError
-            client = redis.Redis.from_url(url, command_packer=_Packer(), **_common_options())
+            client = redis.Redis.from_url(url, **_common_options())
             client.connection_pool.make_connection()  # Shows up unknown options now.
             return client
         if base in ("redis", "rediss") and topology in ("sentinel", "cluster"):
@@ -95,5 +87,5 @@ def _make_group_client(url: str, base: str, topology: str) -> Any:
         for_sentinels.pop(f"sentinel_{name}", None)
     sentinel: Any = redis.Sentinel
     return sentinel(nodes, sentinel_kwargs=for_sentinels).master_for(
-        unquote(service), db=int(database or 0), command_packer=_Packer(), **options
+        unquote(service), db=int(database or 0), **options
     )

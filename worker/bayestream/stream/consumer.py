@@ -4,15 +4,15 @@ import logging
 import time
 from collections import Counter
 from contextlib import suppress
-
-import orjson
+from functools import partial
 
 from bayestream.errors import BayestreamError
-from bayestream.store.batches import Asking, draft
+from bayestream.store.batches import Asking, draft, fitting, prepare
+from bayestream.store.packing import compact_json
 from bayestream.store.ranks import entry_rank
 from bayestream.store.replica import Conflict
 from bayestream.store.requests import DEFERRED, FORGET, LABEL, PREDICTED, Request
-from bayestream.store.store import BATCH_SIZE, Store
+from bayestream.store.store import BATCH_SIZE, Prepared, Store
 from bayestream.store.transaction import Delivery, NotOwner, Transaction
 from bayestream.stream.dead import letter_fields
 from bayestream.stream.inbox import Entry, Inbox
@@ -30,6 +30,13 @@ def _rank(entry: Entry) -> str:
     return entry_rank(entry.id)
 
 
+def _up_to(batch: list[Entry], requests: list[Request], count: int) -> list[Entry]:
+    """The entries before the first request that was not taken."""
+    if count == len(requests):
+        return batch
+    return batch[: next(i for i, entry in enumerate(batch) if entry.request is requests[count])]
+
+
 class Consumer:
     def __init__(self, store: Store, inbox: Inbox, asking: Asking, monitor: Monitor) -> None:
         self._store = store
@@ -41,6 +48,8 @@ class Consumer:
         self._retry_deferred_at = 0.0
         self._batch_size = BATCH_SIZE
         self._failures = 0
+        self._prepared: Prepared | None = None
+        self.reads_ahead = True
 
     def start_over(self) -> None:
         """Forget what is held; Redis knows which of it is still ours."""
@@ -72,6 +81,7 @@ class Consumer:
             self._try_alone(batch[0])
         else:
             self._try(batch[: suspects[0]] if suspects else batch, [])
+        self.held += self._inbox.take_ahead()
 
     def _try_alone(self, suspect: Entry) -> None:
         crashed = self._inbox.mark_attempt(suspect)
@@ -120,22 +130,43 @@ class Consumer:
             return self._inbox.oldest_pending_besides(batch)
         return None
 
-    def _commit(self, batch: list[Entry], crashed: list[bytes]) -> None:
-        started = time.perf_counter()
+    def _cut(self, batch: list[Entry]) -> tuple[list[Entry], list[Request]]:
+        """As much of the batch as fits in one commit, parsed."""
         for entry in batch:
             if not (entry.request or entry.reason):
                 self._inbox.read(entry)
         requests = [entry.request for entry in batch if entry.request]
+        count = fitting(self._store, requests)
+        return _up_to(batch, requests, count), requests[:count]
+
+    def _prepare_next(self, committing: int) -> None:
+        """Runs while Redis commits the first of the held entries."""
+        self.held += self._inbox.take_ahead()
+        following = self.held[committing : committing + self._batch_size]
+        if following and not any(entry.is_suspect for entry in following):
+            with suppress(Exception):  # It comes up again when that batch is tried.
+                self._prepared = prepare(self._store, self._cut(following)[1])
+
+    def _commit(self, batch: list[Entry], crashed: list[bytes]) -> None:
+        started = time.perf_counter()
+        prepared, self._prepared = self._prepared, None
+        batch, requests = self._cut(batch)
+        is_running_out = self.reads_ahead and len(self.held) < 2 * len(batch)
         horizon = self._horizon(batch, requests)
         with draft(
-            self._store, requests, self._asking, horizon=horizon, patience=_TURN_PATIENCE
+            self._store,
+            requests,
+            self._asking,
+            horizon=horizon,
+            patience=_TURN_PATIENCE,
+            prepared=prepared,
+            when_read=self._inbox.ask_ahead if is_running_out else None,
         ) as (transaction, count):
-            if count < len(requests):
-                left = requests[count]
-                batch = batch[: next(i for i, entry in enumerate(batch) if entry.request is left)]
+            batch = _up_to(batch, requests, count)
             deferred, outcomes = self._deliver(transaction, batch)
             transaction.write("HDEL", self._store.keys.attempts, *crashed)
-            transaction.commit()
+            self._inbox.await_ahead()
+            transaction.commit(partial(self._prepare_next, len(batch)))
         del self.held[: len(batch)]
         if deferred:
             self.deferred = sorted(self.deferred + deferred, key=_rank)
@@ -158,7 +189,7 @@ class Consumer:
             if request and request.answer:
                 if request.meta is not None:
                     request.answer["meta"] = request.meta
-                transaction.predictions.append(orjson.dumps(request.answer))
+                transaction.predictions.append(compact_json(request.answer))
                 outcomes.append("declined" if "reason" in request.answer else PREDICTED)
             elif request and not request.reason:
                 outcomes.append(request.outcome)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import orjson
 
 from bayestream.store.store import Store
-from bayestream.store.transaction import interleave
 from bayestream.stream.inbox import Entry
-from bayestream.stream.messages import Fields, Foreign
+from bayestream.stream.messages import Foreign, by_name, flatten
 
 _OURS = (b"reason", b"entry", b"truncated", b"foreign")
 _DISPLACED = b"original."
@@ -17,14 +16,15 @@ _PAGE = 20
 
 def letter_fields(entry: Entry, reason: str, foreign: Foreign | None) -> list[bytes]:
     fields = {
-        _DISPLACED + name if name in _OURS else name: value for name, value in entry.fields.items()
+        _DISPLACED + name if name in _OURS else name: value
+        for name, value in by_name(entry.fields).items()
     }
     fields |= {b"reason": reason.encode(), b"entry": entry.id.encode()}
     if entry.whole_size:
         fields[b"truncated"] = b"%d" % entry.whole_size
     if foreign:
         fields[b"foreign"] = orjson.dumps(foreign)
-    return interleave(list(fields), list(fields.values()))
+    return flatten(fields)
 
 
 @dataclass
@@ -33,11 +33,11 @@ class Letter:
     reason: str
     entry: str
     truncated: bool
-    fields: Fields  # as they were sent
+    fields: dict[bytes, bytes]  # as they were sent
     foreign: Foreign | None
 
     @classmethod
-    def read(cls, letter_id: bytes, fields: Fields) -> "Letter":
+    def read(cls, letter_id: bytes, fields: dict[bytes, bytes]) -> "Letter":
         reason, entry, truncated, foreign = (fields.pop(name, b"") for name in _OURS)
         for name in _OURS:
             if _DISPLACED + name in fields:
@@ -63,6 +63,6 @@ def replay(store: Store, letter: Letter) -> bool:
     fields = letter.foreign.select(letter.fields) if letter.foreign else letter.fields
     if letter.truncated or not fields:
         return False
-    values = interleave(list(fields), list(fields.values()))
+    values = flatten(fields)
     keys = (store.keys.dead, store.keys.input)
     return bool(store.server.run("replay", keys, {"letter": letter.id}, *values))

@@ -3,14 +3,25 @@
 import os
 import socket
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.store.packing import unpack
 from bayestream.store.ranks import entry_rank
 from bayestream.store.requests import Request
 from bayestream.store.store import BATCH_SIZE, Store
-from bayestream.stream.messages import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, Foreign, parse
+from bayestream.stream.messages import (
+    MAX_ENTRY_BYTES,
+    MAX_ENTRY_FIELDS,
+    Fields,
+    Foreign,
+    flatten,
+    parse,
+)
 
 SILENCE_MS = 15_000  # A worker that has not been heard for this long is gone.
 
@@ -29,6 +40,14 @@ class Entry:
     is_suspect: bool = False  # it may have crashed its earlier workers
 
 
+def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
+    reason = (
+        f"the entry has {whole_size:,} bytes; the limits are {MAX_ENTRY_BYTES:,} bytes "
+        f"and {MAX_ENTRY_FIELDS:,} fields. This copy is cut short."
+    )
+    return Entry(entry_id.decode(), fields, whole_size, reason=reason)
+
+
 class Inbox:
     def __init__(self, store: Store, foreign: Foreign | None, claim_after: float) -> None:
         self._store = store
@@ -42,6 +61,8 @@ class Inbox:
         self._own_cursor: bytes | None = None
         self._claim_cursor: bytes | None = None
         self._next_claim = 0.0
+        self._has_backlog = False
+        self._ahead: Callable[[], Any] | None = None
 
     def join(self) -> None:
         """Make sure of the group, and start again from whatever this consumer owns."""
@@ -57,6 +78,8 @@ class Inbox:
         self.start_over()
 
     def start_over(self) -> None:
+        with suppress(BayestreamError):  # A fetch under way must end first, or it strands entries.
+            self.take_ahead()
         self._own_cursor = b"0-0"
 
     @property
@@ -75,7 +98,27 @@ class Inbox:
                 return entries
         return self._fetch("new", b"")[1] or self._wait(wait)
 
+    def ask_ahead(self) -> None:
+        """Start a fetch, under a backlog, unless it is time to recover or reclaim."""
+        is_due = self._own_cursor or self._claim_cursor or time.monotonic() >= self._next_claim
+        if self._has_backlog and not (is_due or self._ahead):
+            self._ahead = cache(self._start_fetch("new", b""))
+
+    def await_ahead(self) -> None:
+        """Take its reply off the socket, which cannot be done while Redis runs a script."""
+        if self._ahead:
+            ahead, self._ahead = self._ahead, None
+            ahead()
+            self._ahead = ahead
+
+    def take_ahead(self) -> list[Entry]:
+        ahead, self._ahead = self._ahead, None
+        return self._fetched("new", ahead())[1] if ahead else []
+
     def _fetch(self, mode: str, cursor: bytes) -> tuple[bytes | None, list[Entry]]:
+        return self._fetched(mode, self._start_fetch(mode, cursor)())
+
+    def _start_fetch(self, mode: str, cursor: bytes) -> Callable[[], Any]:
         plan = {
             "group": self.group,
             "consumer": self.consumer,
@@ -87,12 +130,16 @@ class Inbox:
             "entry_bytes": MAX_ENTRY_BYTES,
             "entry_fields": MAX_ENTRY_FIELDS,
         }
-        keys = (self.stream, self._store.keys.stats)
-        next_cursor, found, lost, suspects = self._server.run("fetch", keys, plan)
+        return self._server.start("fetch", (self.stream, self._store.keys.stats), plan)
+
+    def _fetched(self, mode: str, reply: Any) -> tuple[bytes | None, list[Entry]]:
+        next_cursor, found, lost, suspects = reply
+        if mode == "new":
+            self._has_backlog = next_cursor is not None
         self.lost += lost
         entries = [
-            self._entry(entry_id, dict(zip(flat[::2], flat[1::2], strict=True)), *cut)
-            for entry_id, flat, *cut in found
+            _cut_short(*entry) if len(entry) > 2 else Entry(entry[0].decode(), entry[1])
+            for entry in unpack(found)
         ]
         if suspects:
             names = {entry_id.decode() for entry_id in suspects}
@@ -115,16 +162,7 @@ class Inbox:
         if size > MAX_ENTRY_BYTES or len(fields) > MAX_ENTRY_FIELDS:
             self.start_over()  # The script will cut it short.
             return []
-        return [self._entry(entry_id, fields)]
-
-    def _entry(self, entry_id: bytes, fields: Fields, whole_size: int = 0) -> Entry:
-        entry = Entry(entry_id.decode(), fields, whole_size)
-        if whole_size:
-            entry.reason = (
-                f"the entry has {whole_size:,} bytes; the limits are {MAX_ENTRY_BYTES:,} bytes "
-                f"and {MAX_ENTRY_FIELDS:,} fields. This copy is cut short."
-            )
-        return entry
+        return [Entry(entry_id.decode(), flatten(fields))]
 
     def read(self, entry: Entry) -> None:
         """Give the entry its request, or its reason."""

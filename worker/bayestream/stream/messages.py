@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -23,7 +24,7 @@ from bayestream.store.requests import (
 MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
 MAX_ENTRY_FIELDS = 1000
 
-Fields = dict[bytes, bytes]
+Fields = list[bytes]  # name, value, name, value
 _KNOWN = {name.encode(): name for name in ("text", "label", "id", "op", "meta")}
 _ABSENT = (None, "")
 
@@ -40,20 +41,36 @@ class Foreign:
     def names(self) -> dict[str, str]:
         return {"text": self.text, "label": self.label} | ({"id": self.id} if self.id else {})
 
-    def select(self, fields: Fields) -> Fields:
+    def select(self, fields: dict[bytes, bytes]) -> dict[bytes, bytes]:
         wanted = {ours.encode(): theirs.encode() for ours, theirs in self.names().items()}
         return {ours: fields[theirs] for ours, theirs in wanted.items() if theirs in fields}
 
 
-def _from_flat(fields: Fields) -> dict[str, Any]:
-    message: dict[str, Any] = {}
-    for field, value in fields.items():
-        if field in _KNOWN:
+def by_name(fields: Fields) -> dict[bytes, bytes]:
+    return dict(zip(fields[::2], fields[1::2], strict=True))
+
+
+def flatten(fields: dict[bytes, bytes]) -> Fields:
+    return list(chain.from_iterable(fields.items()))
+
+
+def _message_in(fields: Fields) -> dict[str, Any]:
+    message, data = {}, None
+    items = iter(fields)
+    for field in items:
+        value = next(items)
+        if name := _KNOWN.get(field):
             try:
-                message[_KNOWN[field]] = value.decode()
+                message[name] = value.decode()
             except UnicodeDecodeError:
-                raise InvalidInput(f"{_KNOWN[field]} is not valid UTF-8") from None
-    return message
+                raise InvalidInput(f"{name} is not valid UTF-8") from None
+        elif field == b"data":
+            data = value
+    if data is None:
+        return message
+    if message:
+        raise InvalidInput("use either the field data or flat fields, not both")
+    return _from_json(data)
 
 
 def _from_json(data: bytes) -> dict[str, Any]:
@@ -109,15 +126,11 @@ def to_request(message: dict[str, Any]) -> Request:
 def parse(entry: str, fields: Fields, foreign: Foreign | None = None) -> Request:
     """Raises InvalidInput, and nothing else, for an entry that is no message."""
     if foreign:
-        fields = foreign.select(fields)
-        if b"text" not in fields and not (b"id" in fields and b"label" in fields):
+        selected = foreign.select(by_name(fields))
+        if b"text" not in selected and not (b"id" in selected and b"label" in selected):
             raise InvalidInput(f"the entry has no field {foreign.text!r}; see --text-field")
-    if b"data" not in fields:
-        request = to_request(_from_flat(fields))
-    elif fields.keys().isdisjoint(_KNOWN):
-        request = to_request(_from_json(fields[b"data"]))
-    else:
-        raise InvalidInput("use either the field data or flat fields, not both")
+        fields = flatten(selected)
+    request = to_request(_message_in(fields))
     if not request.id:
         # Two streams can have the same entry id, and must not replace each other's examples.
         request.id = f"{foreign.key}/{entry}" if foreign and request.action == LEARN else entry

@@ -105,6 +105,7 @@ class Worker:
             if not stop.is_set():
                 consumer.refill(_DRAIN_WAIT if drain else _IDLE_WAIT)
             if consumer.held:
+                consumer.reads_ahead = not stop.is_set()
                 consumer.work()
             elif drain and self._is_drained():
                 return

@@ -6,7 +6,7 @@
 --         mode: 'new', 'own' (this consumer's pending entries) or 'claim' (others' idle ones)
 --         cursor: where 'own' and 'claim' go on from; idle: milliseconds, for 'claim'
 --         entry_bytes, entry_fields: an entry past either is cut short
--- Result  {cursor or false at the end, entries, entries lost, ids that were claimed before}
+-- Result  {cursor or false at the end, entries as MessagePack, entries lost, ids that were claimed before}
 --         An entry is {id, fields}, and has its whole size as a third element if it was cut.
 
 local plan = cjson.decode(ARGV[1])
@@ -54,8 +54,8 @@ for _ = 1, MOST_STEPS do
       lost = lost + redis.call('XACK', input, plan.group, entry[1])
     end
   end
-  if not cursor or #entries >= plan.count or bytes >= plan.bytes then break end
+  if not cursor or #entries + STEP > plan.count or bytes >= plan.bytes then break end
 end
 
 if lost > 0 then redis.call('HINCRBY', stats, 'lost', lost) end
-return {cursor, entries, lost, suspects}
+return {cursor, cmsgpack.pack(entries), lost, suspects}

@@ -1,13 +1,14 @@
 -- One consistent look at a model; for a writer, also takes or renews the turn to write.
 --
 -- KEYS    head, log, rows, examples, answers, turn, next turn, input
--- ARGV    plan, then plan.features features, plan.examples example ids, plan.answers answer ids
+-- ARGV    plan, then MessagePack arrays: example ids, answer ids, and any steps of features
 -- plan    stamp, version: the head that the caller has
 --         writer, lease: who wants the turn, and for how many milliseconds
 --         bytes: stop reading examples, and answers, past this size
 --         clock: also read the time and the input's last entry id
 -- Result  false if it is another writer's turn, or else
 --         {head fields or false if unchanged, missed log entries, rows, examples, answers, clock}
+--         Examples, answers and each step of rows are MessagePack; an absent row is false.
 
 local plan = cjson.decode(ARGV[1])
 local head, log, rows, examples, answers, turn, next_turn, input = unpack(KEYS)
@@ -36,21 +37,18 @@ if (current[1] or '') ~= plan.stamp or (current[3] or plan.format) ~= plan.forma
   end
 end
 
-local position = 2
-local function fetch(key, count, step, budget)
-  local values, last = {}, position + count - 1
-  for first = position, last, step do
-    local found = redis.call('HMGET', key, unpack(ARGV, first, math.min(first + step - 1, last)))
-    local offset = first - position
+local function records(key, packed_ids)
+  local ids, values, budget = cmsgpack.unpack(packed_ids), {}, plan.bytes
+  for first = 1, #ids, 32 do
+    local found = redis.call('HMGET', key, unpack(ids, first, math.min(first + 31, #ids)))
     for index = 1, #found do
       local value = found[index] or ''
-      values[offset + index] = value
+      values[first + index - 1] = value
       budget = budget - #value
     end
     if budget < 0 then break end
   end
-  position = last + 1
-  return values
+  return cmsgpack.pack(values)
 end
 
 local clock = false
@@ -65,6 +63,8 @@ if plan.clock then
   end
 end
 
-local found_rows = fetch(rows, plan.features, 2000, math.huge)
-local found_examples = fetch(examples, plan.examples, 32, plan.bytes)
-return {fields, missed, found_rows, found_examples, fetch(answers, plan.answers, 32, plan.bytes), clock}
+local found_rows = {}
+for step = 4, #ARGV do
+  found_rows[step - 3] = cmsgpack.pack(redis.call('HMGET', rows, unpack(cmsgpack.unpack(ARGV[step]))))
+end
+return {fields, missed, found_rows, records(examples, ARGV[2]), records(answers, ARGV[3]), clock}
