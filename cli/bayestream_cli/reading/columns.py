@@ -213,7 +213,7 @@ class _Chooser:
 
     def would_be_data(self, cells: list[str], text: int) -> bool | None:
         """Whether these cells look like one more row, or like names. None if it is unclear."""
-        others = [n for n in self._usual if n != text and n < len(cells) and self._repeats(n)]
+        others = [n for n in self._usual if n != text and n < len(cells)]
         if any(cells[column].strip() in self._values[column] for column in others):
             return True
         if text < len(cells) and len(unicode_words(cells[text])) == 1 and self._is_prose(text):
@@ -247,7 +247,9 @@ def find_layout(sample: Sequence[Record], options: ReadOptions) -> Layout:
     is_data = _Chooser(None, rows, options).would_be_data(cells, layout.text) if rows else None
     if is_data:
         return layout_with_header(start, None, [cells, *rows], options)
-    if is_data is None and not header_score(cells, options):
+    # One usual name is thin evidence beside a sentence: `spam` is also a label.
+    has_sentence = any(len(unicode_words(cell)) > 2 for cell in cells[layout.text :][:1])
+    if is_data is None and (has_sentence or not header_score(cells, options)):
         shown = ", ".join(repr(cell[:30]) for cell in cells[:6])
         raise UnclearColumns(
             f"cannot tell whether line {start} ({shown}) is a header. "
