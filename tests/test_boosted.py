@@ -1,0 +1,68 @@
+"""Boosted on real orderings. The bars are loose; `make accuracy` has the figures."""
+
+import random
+
+import pytest
+
+from tests.support.data import rows
+from tests.support.models import drain, expected_words, problems, store_of, teach
+from tests.support.streams import labelled, word_counts, xadd
+
+
+def quality(cli, data, name):
+    return cli.json("evaluate", data / name / "test.csv")
+
+
+def test_it_beats_classic_and_is_calibrated(data, cli):
+    cli("seed", data / "spooky" / "train.csv")
+    report = quality(cli, data, "spooky")
+    assert report["accuracy"] >= 0.88
+    assert report["log_loss"] <= 0.31
+    assert report["calibration_error"] <= 0.03
+
+
+@pytest.mark.parametrize(("name", "least"), [("spooky", 0.85), ("banking77", 0.87)])
+def test_a_stream_sorted_by_label_does_not_wreck_it(data, cli, server, client, models, name, least):
+    stream = sorted(rows(name, "train"), key=lambda row: row[1])
+    xadd(client, labelled(stream))
+    drain(server.url)
+    report = quality(cli, data, name)
+    assert report["accuracy"] >= least
+    assert report["calibration_error"] <= 0.1
+    assert word_counts(client) == expected_words(stream, "boosted")
+    assert not problems(models())
+
+
+def test_repeats_do_not_inflate_confidence(data, cli, server, client):
+    xadd(client, labelled(rows("banking77", "train") * 2))
+    drain(server.url)
+    report = quality(cli, data, "banking77")
+    assert report["accuracy"] >= 0.895
+    assert report["calibration_error"] <= 0.05
+
+
+def test_messages_one_at_a_time_teach_as_well_as_a_batch(data, models):
+    train, test = rows("trec", "train")[:600], rows("trec", "test")
+    single, batched = models("single"), models("batched")
+    for text, label in train:
+        single.learn(text=text, label=label)
+    teach(batched, train)
+
+    def right(model):
+        found = model.predict_many([text for text, _ in test])
+        return sum(each.label == label for each, (_, label) in zip(found, test, strict=True))
+
+    assert right(single) >= right(batched) - 15 > len(test) / 2
+
+
+def test_it_learns_what_only_word_order_tells(models):
+    model, chance = models(), random.Random(0)
+    orders = {"news": "man bites dog", "routine": "dog bites man"}
+    labels = chance.choices(list(orders), k=60)
+    teach(model, [(f"{orders[label]} n{n}", label) for n, label in enumerate(labels)])
+    assert {label: model.predict(text).label for label, text in orders.items()} == {
+        "news": "news",
+        "routine": "routine",
+    }
+    first_weights = type(store_of(model).current().state.blend)().weights
+    assert store_of(models()).current().state.blend.weights != first_weights
