@@ -5,6 +5,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 
@@ -14,6 +15,7 @@ from bayestream import open_model
 from tests.support.data import MISSING, has_data
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import (
+    COMMAND,
     WorkerProcess,
     clean_environment,
     key,
@@ -116,6 +118,17 @@ def seconds_of(command, **variables):
     return time.perf_counter() - started
 
 
+def start_up(url):
+    commands = {
+        "one-off predict s": [*COMMAND, "predict", "--url", url, "five years of experience"],
+        "imports s": [sys.executable, "-c", "import redis, typer, numpy"],
+    }
+    with tempfile.TemporaryDirectory() as cache:  # Both get bytecode, as an installed package has.
+        compiled = {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        runs = [{k: seconds_of(v, **compiled) for k, v in commands.items()} for _ in range(8)]
+    return medians(runs[1:])
+
+
 def percentile(values, percent):
     return statistics.quantiles(values, n=100)[percent - 1]
 
@@ -139,7 +152,7 @@ def arguments(description, **defaults):
     return options
 
 
-def publish(tables, as_json):
+def publish(tables, as_json, digits=3):
     """Each table is {row: {column: number}}, and prints as Markdown."""
     if as_json:
         print(orjson.dumps(tables, option=orjson.OPT_SERIALIZE_NUMPY).decode())
@@ -148,8 +161,10 @@ def publish(tables, as_json):
         columns = list(dict.fromkeys(column for row in rows.values() for column in row))
         print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
         for name, row in rows.items():
-            print(f"| {name} | {' | '.join(_cell(row.get(column)) for column in columns)} |")
+            print(
+                f"| {name} | {' | '.join(_cell(row.get(column), digits) for column in columns)} |"
+            )
 
 
-def _cell(value):
-    return "" if value is None else f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
+def _cell(value, digits):
+    return "" if value is None else f"{value:,.0f}" if value >= 1000 else f"{value:.{digits}g}"

@@ -1,7 +1,6 @@
 """The real worker beside its peers on the ford sentences, interleaved in one run."""
 
 import sys
-from itertools import cycle, islice
 
 from benchmarks.harness import (
     KINDS,
@@ -10,18 +9,19 @@ from benchmarks.harness import (
     medians,
     percentile,
     publish,
-    seconds_of,
+    start_up,
 )
 from benchmarks.peers import PEERS
 from tests.support.data import rows
-from tests.support.streams import COMMAND, labelled, unlabelled
+from tests.support.streams import labelled, unlabelled
 
 SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
 
 
 def measure(name):
-    train, test = rows("ford", "train"), rows("ford", "test")
-    unseen = list(islice(cycle(test), len(train) // (5 if name in SLOW else 1)))
+    sentences = rows("ford", "train") + rows("ford", "test")
+    # No text is predicted twice or after it was learned, which would flatter a local copy.
+    train, unseen = sentences[::2], sentences[1 :: 10 if name in SLOW else 2]
     questions = unlabelled(unseen)
     mix = [
         m if n % 10 else lesson
@@ -45,15 +45,6 @@ def measure(name):
             result["predict with ids"] = runner.rate(with_ids)
             result |= start_up(runner.server.url)
         return result
-
-
-def start_up(url):
-    commands = {
-        "one-off predict s": [*COMMAND, "predict", "--url", url, "five years of experience"],
-        "imports s": [sys.executable, "-c", "import redis, typer, numpy"],
-    }
-    runs = [{name: seconds_of(command) for name, command in commands.items()} for _ in range(5)]
-    return medians(runs)
 
 
 def ratios(results):

@@ -1,0 +1,148 @@
+"""How cost grows with history, vocabulary, labels, text size and file size."""
+
+import csv
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.harness import KINDS, arguments, contender, medians, publish, start_up
+from tests.support.data import rows
+from tests.support.servers import RedisServer
+from tests.support.streams import (
+    COMMAND,
+    clean_environment,
+    key,
+    labelled,
+    peak_megabytes,
+    unlabelled,
+)
+
+
+def rates_after(kind, history, questions, lessons):
+    with contender(kind) as runner:
+        runner.rate(labelled(history))
+        predict, learn = runner.rate(unlabelled(questions)), runner.rate(labelled(lessons))
+        timings = start_up(runner.server.url)
+        return {
+            "learn /s": learn,
+            "predict /s": predict,
+            "features": runner.client.hlen(key("rows")),
+            "worker MB": runner.worker_megabytes(),
+            "Redis MB": runner.redis_megabytes(),
+            "one-off / imports": timings["one-off predict s"] / timings["imports s"],
+        }
+
+
+def model_size(kind):
+    """A third of ford is learned: once, ten times, or beside nine copies with altered words."""
+    sentences = rows("ford", "train") + rows("ford", "test")
+    history, questions, lessons = (sentences[n * 19_000 :][:19_000] for n in range(3))
+    others = [
+        (" ".join(mark + word for word in text.split()), label)
+        for mark in "bcdfghjkl"
+        for text, label in history
+    ]
+    return {
+        "base": rates_after(kind, history, questions, lessons),
+        "10x history": rates_after(kind, history * 10, questions, lessons),
+        "10x vocabulary": rates_after(kind, others + history, questions, lessons),
+    }
+
+
+def labels(kind):
+    """The same clinc150 texts under 150 labels, and with those folded into 6."""
+    found = {}
+    for count in (6, 150):
+        names = sorted({label for _, label in rows("clinc150", "train")})
+        train, test = (
+            [(text, str(names.index(label) % count)) for text, label in rows("clinc150", part)]
+            for part in ("train", "test")
+        )
+        found[f"{count} labels"] = _learn_and_predict(kind, train, test)
+    found["all of ford"] = _learn_and_predict(kind, rows("ford", "train"), rows("ford", "test"))
+    return found
+
+
+def _learn_and_predict(kind, train, test):
+    with contender(kind) as runner:
+        return {
+            "learn /s": runner.rate(labelled(train)),
+            "predict /s": runner.rate(unlabelled(test)),
+            "worker MB": runner.worker_megabytes(),
+            "Redis MB": runner.redis_megabytes(),
+        }
+
+
+def window(kind):
+    """Messages whose words are all new, into a window of 5,000."""
+    stream = [(" ".join(f"w{n}x{k}" for k in range(8)), "abc"[n % 3]) for n in range(200_000)]
+    found = {}
+    with contender(kind, window=5000) as runner:
+        for start, stop in ((0, 50_000), (50_000, 200_000)):
+            runner.rate(labelled(stream[start:stop]))
+            found[f"Redis MB after {stop:,}"] = runner.redis_megabytes()
+    return {"window 5,000": found}
+
+
+def huge_texts(kind):
+    """Twelve texts of 1 MiB in which no word repeats, learned and then predicted."""
+    texts = [" ".join(f"{n:x}{k:05x}" for k in range(2**20 // 7)) for n in range(12)]
+    burst = list(zip(texts, cycle("ab")))
+    with contender(kind) as runner:
+        runner.client.config_set("slowlog-max-len", 10_000)
+        runner.rate(labelled(burst) + unlabelled(burst))
+        longest = max(entry["duration"] for entry in runner.client.slowlog_get(10_000))
+        found = {"longest command ms": longest / 1000, "worker MB": runner.worker_megabytes()}
+    return {"1 MiB texts": found}
+
+
+def file_size(kind):
+    found = {}
+    for count in (100_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as folder, RedisServer() as server:
+            path = Path(folder) / "rows.csv"
+            with path.open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerow(["text", "label"])
+                csv.writer(file).writerows(islice(cycle(rows("ford", "train")), count))
+            measured_run("create", "--kind", kind, "--url", server.url)
+            found[f"{count:,} rows"] = measured_run("seed", path, "--url", server.url)
+    return found
+
+
+def measured_run(*arguments):
+    started = time.perf_counter()
+    command, peak = [*COMMAND, *map(str, arguments)], 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=clean_environment()) as process:
+        while process.poll() is None:
+            with suppress(StopIteration):  # It has just exited.
+                peak = peak_megabytes(process.pid)
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return {"seed s": time.perf_counter() - started, "seed MB": peak}
+
+
+PARTS = {
+    each.__name__.replace("_", "-"): each
+    for each in (model_size, labels, window, huge_texts, file_size)
+}
+
+
+def main():
+    options = arguments(__doc__, rounds=1, parts=list(PARTS), kinds=list(KINDS))
+    tables = {}
+    for part in options.parts:
+        for kind in options.kinds:
+            print(part, kind, file=sys.stderr)
+            runs = [PARTS[part](kind) for _ in range(options.rounds)]
+            for case in runs[0]:
+                row = medians([run[case] for run in runs])
+                tables.setdefault(part, {})[f"{kind}, {case}"] = row
+    publish(tables, options.json)
+
+
+if __name__ == "__main__":
+    main()
