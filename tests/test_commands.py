@@ -57,6 +57,14 @@ def test_a_failure_is_one_line_with_its_exit_code(cli, arguments, code, cause):
     assert not result.stdout
 
 
+def test_stop_words_from_a_file(cli, tmp_path):
+    words = tmp_path / "stop.txt"
+    words.write_text("# nothing yet\n")
+    assert "no stop words" in cli("create", "--stop-words", words, code=2).stderr
+    words.write_bytes("\ufeffthe\r\ncafé, and\r\n".encode())
+    assert cli.json("create", "--stop-words", words)["stop_words"] == ["and", "café", "the"]
+
+
 def test_drop_asks_first(taught, cli):
     cli("drop", input="n\n", code=1)
     assert [each["model"] for each in cli.json("models")] == ["default"]

@@ -61,6 +61,12 @@ def test_a_long_folder_with_spaces_works(monkeypatch, tmp_path):
     assert orjson.loads(run("status", "--json").stdout)["vocabulary"] == 2
 
 
+def test_text_prints_in_an_ascii_locale(monkeypatch):
+    run("learn", "café", "some text")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "café" in orjson.loads(run("status", "--json", encoding="utf-8").stdout)["labels"]
+
+
 def test_a_folder_keeps_to_the_program_that_wrote_it(no_redis_on_path, tmp_path):
     (tmp_path / "home").mkdir()
     (tmp_path / "home" / "program").write_text("redis-server\n")

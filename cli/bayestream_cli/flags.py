@@ -105,4 +105,7 @@ def read_stop_words(source: str) -> tuple[str, ...]:
     except InvalidInput:
         raise InvalidInput(f"{source} is not UTF-8 text: save the stop words as UTF-8") from None
     text = " ".join(line for line in lines if not line.startswith("#"))
-    return tuple(sorted({word.strip('"') for word in re.split(r"[\s,;]+", text)} - {""}))
+    words = {word.strip('"') for word in re.split(r"[\s,;]+", text)} - {""}
+    if not words:
+        raise InvalidInput(f"{source} holds no stop words")
+    return tuple(sorted(words))

@@ -39,8 +39,8 @@ def decoded_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[str]:
             yield line.removeprefix("\ufeff")
     except UnicodeError:
         raise InvalidInput(
-            f"{name}, line {number + 1} is not {encoding} text: pass --encoding with the one "
-            "that it was saved in, such as cp1252, latin-1 or utf-16"
+            f"{name}, line {number + 1} is not {encoding} text, or holds a NUL: pass --encoding "
+            "with the one that it was saved in, such as cp1252, latin-1 or utf-16"
         ) from None
 
 
