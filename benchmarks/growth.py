@@ -1,6 +1,8 @@
 """How cost grows with history, vocabulary, labels, text size and file size."""
 
 import csv
+import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -38,12 +40,12 @@ def rates_after(kind, history, questions, lessons):
 
 
 def model_size(kind):
-    """A third of ford is learned: once, ten times, or beside nine copies with altered words."""
+    """A third of ford is learned: once, ten times, or beside copies with altered words."""
     sentences = rows("ford", "train") + rows("ford", "test")
     history, questions, lessons = (sentences[n * 19_000 :][:19_000] for n in range(3))
     others = [
-        (" ".join(mark + word for word in text.split()), label)
-        for mark in "bcdfghjkl"
+        (re.sub(r"[^\W_]+", rf"q{mark}\g<0>", text), label)
+        for mark in "bcdfghjklmn"
         for text, label in history
     ]
     return {
@@ -89,15 +91,25 @@ def window(kind):
 
 
 def huge_texts(kind):
-    """Twelve texts of 1 MiB in which no word repeats, learned and then predicted."""
-    texts = [" ".join(f"{n:x}{k:05x}" for k in range(2**20 // 7)) for n in range(12)]
-    burst = list(zip(texts, cycle("ab")))
-    with contender(kind) as runner:
-        runner.client.config_set("slowlog-max-len", 10_000)
-        runner.rate(labelled(burst) + unlabelled(burst))
-        longest = max(entry["duration"] for entry in runner.client.slowlog_get(10_000))
-        found = {"longest command ms": longest / 1000, "worker MB": runner.worker_megabytes()}
-    return {"1 MiB texts": found}
+    """Bursts of twelve texts of 1 MiB, learned and then predicted."""
+    chance, sentences = random.Random(0), [text for text, _ in rows("spooky", "train")]
+    prose = (" ".join(chance.sample(sentences, 9000)).encode()[: 2**20] for _ in range(12))
+    bursts = {
+        "prose": [text.decode(errors="ignore") for text in prose],
+        "no word twice": [" ".join(f"{n:x}{k:05x}" for k in range(2**20 // 7)) for n in range(12)],
+    }
+    found = {}
+    for name, texts in bursts.items():
+        burst = list(zip(texts, cycle("ab")))
+        with contender(kind) as runner:
+            runner.client.config_set("slowlog-max-len", 10_000)
+            runner.rate(labelled(burst) + unlabelled(burst))
+            longest = max(entry["duration"] for entry in runner.client.slowlog_get(10_000))
+            found[name] = {
+                "longest command ms": longest / 1000,
+                "worker MB": runner.worker_megabytes(),
+            }
+    return found
 
 
 def file_size(kind):

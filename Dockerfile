@@ -1,0 +1,11 @@
+FROM python:3.11-slim
+
+WORKDIR /app
+COPY pyproject.toml constraints.txt README.md ./
+COPY worker worker
+COPY cli cli
+RUN pip install --no-cache-dir -c constraints.txt . && useradd --create-home --uid 10001 bayestream
+
+USER bayestream
+ENTRYPOINT ["bayestream"]
+CMD ["worker"]
