@@ -1,5 +1,6 @@
 """What a worker does with messages, on a healthy server."""
 
+import random
 import threading
 import time
 
@@ -9,6 +10,7 @@ from bayestream import PredictionTimeout
 from bayestream.stream.messages import Foreign
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
 from tests.support.streams import dead_letters, key, labelled, predictions, word_counts, xadd
+from tests.support.traffic import Traffic
 
 
 def test_a_backlog_is_handled_once_and_in_order(model, server, client):
@@ -41,6 +43,19 @@ def test_a_mixed_batch_answers_as_single_steps_would(models, server, client):
         else:
             expected.append(pytest.approx(stepwise.predict(message["text"]).probabilities))
     assert [answer["probabilities"] for answer in predictions(client)] == expected
+
+
+def test_reading_ahead_changes_no_answer(models, server, client, monkeypatch):
+    messages, answers = Traffic(random.Random(0)).take(1500), []
+    for name, batch_bytes in (("whole", 2**19), ("ahead", 2000)):
+        monkeypatch.setattr("bayestream.store.store._BATCH_BYTES", batch_bytes)
+        models(name, kind="classic")
+        xadd(client, messages, name)
+        drain(server.url, name)
+        answers.append({each["id"]: each["confidence"] for each in predictions(client, name)})
+    assert list(answers[1]) == list(answers[0])
+    assert answers[1] == pytest.approx(answers[0])
+    assert word_counts(client, "ahead") == word_counts(client, "whole")
 
 
 def test_a_bad_message_goes_to_dead_whole_and_its_neighbours_are_handled(model, server, client):

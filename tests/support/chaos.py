@@ -7,25 +7,30 @@ import sys
 import time
 from collections import Counter
 from contextlib import ExitStack
+from itertools import cycle
 
 from bayestream import open_model
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually
-from tests.support.streams import COMMAND, WorkerProcess, is_drained, key, xadd
+from tests.support.streams import WorkerProcess, is_drained, key, xadd
 from tests.support.traffic import Traffic
 
 _CLAIM_AFTER = 1.0
 _WITHOUT_OWNERSHIP_CHECK = """
 import hashlib
 from bayestream.store import server
-from bayestream_cli.__main__ import main
 whole = server._script
 def script(name):
     source = whole(name)[1].replace(b"delivery and not owns_every_entry()", b"false")
     return hashlib.sha1(source).hexdigest(), source
 server._script = script
-main()
 """
+# A burst is then several batches, so that faults also meet a worker that is reading ahead.
+_SMALL_BATCHES = """
+from bayestream.store import store
+store._BATCH_BYTES = 16384
+"""
+_MAIN = "from bayestream_cli.__main__ import main; main()"
 
 
 class Chaos:
@@ -33,8 +38,9 @@ class Chaos:
 
     FAULTS = ("kill", "freeze", "drop_reply", "restart_redis", "flush_scripts", "reach_maxmemory")
 
-    def __init__(self, cleanup, seed, command):
-        self._cleanup, self._command = cleanup, command
+    def __init__(self, cleanup, seed, patch):
+        self._cleanup, self._patch = cleanup, patch
+        self._batches = cycle([_SMALL_BATCHES, ""])
         self._chance = random.Random(seed)
         self.traffic = Traffic(random.Random(seed))
         # With `everysec`, Redis itself may lose acknowledged messages when it is killed.
@@ -44,9 +50,8 @@ class Chaos:
         self.workers = []
 
     def start_worker(self):
-        worker = WorkerProcess(
-            self._proxy.url, "--claim-after", _CLAIM_AFTER, command=self._command
-        )
+        command = [sys.executable, "-c", self._patch + next(self._batches) + _MAIN]
+        worker = WorkerProcess(self._proxy.url, "--claim-after", _CLAIM_AFTER, command=command)
         self.workers.append(self._cleanup.enter_context(worker))
         # A worker that finds no server as it starts exits, as it should.
         eventually(lambda: "consuming" in worker.log, what="a worker")
@@ -105,9 +110,9 @@ class Chaos:
         return {"faults": dict(Counter(plan)), "faults with messages in flight": in_flight}
 
 
-def run_chaos(kind, messages, faults, seed, command=COMMAND):
+def run_chaos(kind, messages, faults, seed, patch=""):
     with ExitStack() as cleanup:
-        chaos = Chaos(cleanup, seed, command)
+        chaos = Chaos(cleanup, seed, patch)
         with open_model("default", url=chaos.server.url) as model:
             model.create(kind=kind)
         report = chaos.run(messages, faults)
@@ -123,11 +128,10 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--without-ownership-check", action="store_true", help="It should fail.")
     options = parser.parse_args()
-    broken = [sys.executable, "-c", _WITHOUT_OWNERSHIP_CHECK]
-    command = broken if options.without_ownership_check else COMMAND
+    patch = _WITHOUT_OWNERSHIP_CHECK if options.without_ownership_check else ""
     failed = False
     for kind in ("classic", "boosted"):
-        report = run_chaos(kind, options.messages, options.faults, options.seed, command)
+        report = run_chaos(kind, options.messages, options.faults, options.seed, patch)
         failed |= bool(report["errors"])
         print("FAILED" if report["errors"] else "exact", report, flush=True)
     sys.exit(failed)
