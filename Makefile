@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := @$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: install demo test lint chaos accuracy bench growth lock
 
@@ -34,11 +34,13 @@ lock:
 
 $(VENV)/.product: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(VENV)
+	@echo "Installing into $(VENV)" >&2
+	@$(PYTHON) -m venv $(VENV)
 	$(INSTALL) pip
 	$(INSTALL) --build-constraint constraints.txt -e .
 	@touch $@
 
 $(VENV)/.group-%: $(VENV)/.product
+	@echo "Installing the $* group" >&2
 	$(INSTALL) --group $*
 	@touch $@

@@ -11,16 +11,17 @@ from benchmarks.harness import (
     publish,
     start_up,
 )
-from benchmarks.peers import PEERS
 from tests.support.data import rows
 from tests.support.streams import labelled, unlabelled
 
+# Each kind runs next to its rival, so that both meet the same noise.
+ORDER = ["floor", "classic", "scikit-learn", "boosted", "vowpal-wabbit", "river", "per-message"]
 SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
 
 
 def measure(name):
     sentences = rows("ford", "train") + rows("ford", "test")
-    # No text is predicted twice or after it was learned, which would flatter a local copy.
+    # The first predictions are of texts never seen, since repeats would flatter a local copy.
     train, unseen = sentences[::2], sentences[1 :: 10 if name in SLOW else 2]
     questions = unlabelled(unseen)
     mix = [
@@ -64,17 +65,21 @@ def ratios(results):
                 "idle p50 / floor": over(kind, "floor", "idle p50 ms"),
                 "one-off / imports": own["one-off predict s"] / own["imports s"],
             }
-    return found
+    return {name: {k: v for k, v in row.items() if v} for name, row in found.items()}
 
 
 def main():
-    options = arguments(__doc__, rounds=3, only=[*KINDS, *PEERS])
+    options = arguments(__doc__, rounds=3, only=ORDER)
     runs = {name: [] for name in options.only}
     for number in range(options.rounds):
         for name, results in runs.items():
             print(f"round {number + 1}: {name}", file=sys.stderr)
             results.append(measure(name))
     results = {name: medians(each) for name, each in runs.items()}
+
+    by_round = [
+        ratios(dict(zip(runs, each, strict=True))) for each in zip(*runs.values(), strict=True)
+    ]
 
     def columns(*words):
         return {
@@ -85,7 +90,7 @@ def main():
     tables = {
         "messages a second": columns("learn", "predict", "mix", "ids"),
         "latency, memory, start-up": columns(" ms", " MB", " s"),
-        "ratios": ratios(results),
+        "ratios": {name: medians([each[name] for each in by_round]) for name in by_round[0]},
     }
     publish(tables, options.json)
 

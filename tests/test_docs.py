@@ -1,0 +1,75 @@
+"""The manual's examples run, and it leaves no command or flag out."""
+
+import doctest
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from bayestream_cli.app import app
+from tests.support.data import ROOT
+from tests.support.models import drain
+from tests.support.streams import WorkerProcess, dead_letters, predictions
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LOOSE = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    assert found
+    return "\n".join(found)
+
+
+def test_the_readmes_commands(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")
+    for example in re.split(r"^\$ ", blocks("README.md", "console"), flags=re.M)[1:]:
+        command, _, wanted = example.partition("\n")
+        shown = subprocess.check_output(command, shell=True, text=True, cwd=tmp_path)
+        assert doctest.OutputChecker().check_output(wanted, shown, LOOSE), (command, shown)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_python_examples(page, server, monkeypatch):
+    monkeypatch.setenv("BAYESTREAM_URL", server.url)
+    examples = doctest.DocTestParser().get_doctest(blocks(page, "pycon"), {}, page, None, 0)
+    with WorkerProcess(server.url, "-m", "tickets"):
+        assert doctest.DocTestRunner(optionflags=LOOSE).run(examples).failed == 0
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/messages.md"])
+def test_producer_examples(page, server, client):
+    for line in filter(None, blocks(page, "redis").splitlines()):
+        client.execute_command(*shlex.split(line))
+    drain(server.url)
+    assert predictions(client)
+    assert not dead_letters(client)
+
+
+def commands(group, path=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} ")
+        else:
+            yield path + name, command
+
+
+def test_every_command_and_flag_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    for name, command in commands(typer.main.get_command(app)):
+        assert f"`{name}" in (ROOT / "docs" / "cli.md").read_text()
+        assert f"Example: bayestream {name}" in command.help
+        flags = [each.opts[0] for each in command.params if each.opts[0].startswith("--")]
+        assert not [flag for flag in flags if not re.search(flag + r"\b(?!-)", manual)], name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^):#]+)[^):]*\)", page.read_text())
+    assert not [target for target in targets if not (page.parent / target).exists()]
