@@ -73,6 +73,14 @@ def test_a_cut_or_foreign_file_changes_nothing(model, exported, client, damage):
     assert {name: client.dump(name) for name in client.scan_iter()} == before
 
 
+def test_an_export_overwrites_only_an_export(model, exported, tmp_path):
+    model.export_to(exported)
+    (tmp_path / "mail.csv").write_text("precious")
+    with pytest.raises(InvalidInput, match="not an earlier export"):
+        model.export_to(tmp_path / "mail.csv")
+    assert (tmp_path / "mail.csv").read_text() == "precious"
+
+
 def test_a_newer_export_asks_for_an_upgrade(model, exported):
     exported.write_bytes(gzip.compress(b'{"bayestream-export": 2}\n'))
     with pytest.raises(BayestreamError, match="upgrade"):

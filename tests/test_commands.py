@@ -32,7 +32,8 @@ def test_version(cli):
 
 def test_learn_prints_an_id_that_label_and_forget_take(model, cli):
     example_id = cli("learn", "spam", "win cash").stdout.strip()
-    cli("label", example_id, "ham")
+    assert not cli("learn", "spam", "win cash", "--id", example_id).stderr
+    assert cli("label", example_id, "ham").stderr == "new label: ham\n"
     assert documents(model) == {"ham": 1}
     cli("forget", example_id)
     assert "unknown" in cli("forget", example_id, code=2).stderr
@@ -63,6 +64,25 @@ def test_stop_words_from_a_file(cli, tmp_path):
     assert "no stop words" in cli("create", "--stop-words", words, code=2).stderr
     words.write_bytes("\ufeffthe\r\ncafé, and\r\n".encode())
     assert cli.json("create", "--stop-words", words)["stop_words"] == ["and", "café", "the"]
+
+
+def test_a_mistyped_model_is_named(cli):
+    result = cli("predict", "hello", "-m", "tpyo", "--json")
+    assert orjson.loads(result.stdout)["reason"] == "not_ready"
+    assert "no model named tpyo" in result.stderr
+
+
+def test_a_window_says_what_it_removes(taught, cli, labelled_file):
+    assert "3 examples left the model" in cli("configure", "--window", 1).stderr
+    assert "1 of the 2 labels" in cli("seed", labelled_file).stderr
+
+
+def test_evaluate_names_a_label_whose_examples_are_gone(models, cli, labelled_file):
+    model = models()
+    teach(model, [(f"same words {n}", ("spam", "ham", "news")[n % 3]) for n in range(30)])
+    for number in range(0, 30, 3):
+        model.forget(f"e{number}")
+    assert cli.json("evaluate", labelled_file)["unknown_labels"] == ["spam"]
 
 
 def test_drop_asks_first(taught, cli):

@@ -215,6 +215,14 @@ def test_an_existing_stream_is_read_by_its_own_fields_and_never_trimmed(model, s
     assert client.xinfo_groups("tickets")[0]["name"] == b"bayestream:default"
 
 
+def test_a_letter_from_a_mistyped_field_is_never_replayed_without_its_text(server, client, cli):
+    client.xadd("tickets", {"body": "card declined", "team": "billing"})
+    drain(server.url, foreign=Foreign("tickets", "bdy", "team"))
+    assert cli.json("dead", "replay") == {"replayed": 0, "left": 1}
+    client.xgroup_setid("tickets", "bayestream:default", "0")
+    assert drain(server.url, foreign=Foreign("tickets", "body", "team")) == {"learned": 1}
+
+
 def test_dead_letters_can_be_listed_and_replayed(model, server, client, cli):
     model.configure(max_labels=2)
     xadd(client, labelled([("one", "a"), ("two", "b"), ("three", "c")]))

@@ -55,12 +55,14 @@ def replay(
         raise InvalidInput(
             f"no dead letter has the id {', '.join(sorted(missing))}: see `dead list`"
         )
-    results = [
-        dead.replay(target.store, letter)
-        for letter in dead.letters(target.store)
-        if not wanted or letter.id in wanted
-    ]
-    sent, left = results.count(True), results.count(False)
+    sent = left = foreign = 0
+    for letter in dead.letters(target.store):
+        if not wanted or letter.id in wanted:
+            is_sent = dead.replay(target.store, letter)
+            sent, left = sent + is_sent, left + (not is_sent)
+            foreign += is_sent and letter.foreign is not None
     if left:
-        warn([f"{left:,} letters were cut short or have none of the named fields, and stay"])
+        warn([f"{left:,} letters were cut short or lack the named text field, and stay"])
+    if foreign:
+        warn([f"{foreign:,} came from another stream: only a worker without --input reads them"])
     report(json, {"replayed": sent, "left": left}, f"replayed {sent:,} messages")

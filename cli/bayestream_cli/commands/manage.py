@@ -78,12 +78,15 @@ def configure(*, settings: Adjustable, target: Target, json: Json = False) -> No
 
     Example: bayestream configure --min-confidence 0.8 --window 50000
     """
-    changes = settings.given()
+    changes, before = settings.given(), target.store.existing().state
     now = target.client.configure(**changes) if changes else target.store.existing().settings
     state = target.store.replica.head.state
     unkept = sum(label.documents for label in state.totals.labels().values()) - state.examples
     if changes.get("window") and unkept:
         warn([f"{unkept:,} older examples are no longer kept, so they stay in the counts"])
+    if changes and (gone := before.examples - state.examples) > 0:
+        effect = "left the model" if now.window else "stay counted, but can no longer be corrected"
+        warn([f"{gone:,} examples {effect}"])
     if json:
         return say_json({"model": target.model, **asdict(now)})
     for name, value in (asdict(now) | {"stop_words": len(now.stop_words)}).items():

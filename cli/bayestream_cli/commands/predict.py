@@ -11,7 +11,7 @@ from typer import Argument, Option
 from bayestream import InvalidInput
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream_cli.flags import FileFlags, Json, MinConfidence, Target, Top
-from bayestream_cli.output import say_json, spreadsheet_cell
+from bayestream_cli.output import say_json, spreadsheet_cell, warn
 from bayestream_cli.reading.options import Labels
 from bayestream_cli.texts import text_batches
 from bayestream_cli.views.predictions import show_explanation, show_prediction
@@ -71,3 +71,5 @@ def predict(
             show_prediction(answer, text)
             if explain:
                 show_explanation(answer)
+    if target.store.replica.has_looked and not target.store.replica.head.exists:
+        warn([f"there is no model named {target.model} yet; see `models`"])

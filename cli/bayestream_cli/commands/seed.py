@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
+from bayestream.store.head import Head
 from bayestream_cli.flags import FileFlags, Json, Target
 from bayestream_cli.output import console, say, say_json, shorten, warn
 
@@ -29,17 +30,25 @@ def _progress_bar() -> Iterator["Progress"]:
         yield bar
 
 
-def _summary(findings: list["Findings"], result: "Report", known: list[str]) -> dict[str, Any]:
+def _summary(findings: list["Findings"], result: "Report", head: Head) -> dict[str, Any]:
     from bayestream_cli.reading.reader import case_warnings
 
+    known, window = head.state.totals.labels(), head.settings.window
     warnings = [warning for each in findings for warning in each.warnings()]
     warnings += case_warnings([*known, *result.labels])
     for source, found in zip(result.sources, findings, strict=True):
         if source.edited:
-            warnings.append(
-                f"{found.name} has changed since it was last seeded, so it counts as a new file. "
-                "Without --id-column, the rows that did not change now count twice."
+            effect = (
+                "its rows replace the examples with their ids, even corrected or forgotten ones"
+                if "id" in found.columns
+                else "the rows that did not change now count twice"
             )
+            warnings.append(f"{found.name} has changed since it was last seeded, so {effect}")
+    if window and result.labels.total() > window:
+        warnings.append(
+            f"the window keeps only the last {window:,} rows, in file order, and they have "
+            f"{len(known):,} of the {len(result.labels):,} labels"
+        )
     warnings += [f"{count:,} rows were refused: {why}" for why, count in result.refusals.items()]
     outcomes = result.outcomes
     return {
@@ -75,7 +84,7 @@ def seed(
     target: Target,
     json: Json = False,
 ) -> None:
-    """Learn from files. Safe to repeat, and to run again after an interruption.
+    """Learn from files. An unchanged file counts once, even after an interruption.
 
     Example: bayestream seed tickets.csv --text-column body --label-column team
     """
@@ -92,7 +101,7 @@ def seed(
     for source, path in zip(result.sources, files, strict=True):
         source.edited &= str(path) != "-"
     findings = [reader.findings for reader in readers]
-    summary = _summary(findings, result, list(target.store.replica.head.state.totals.labels()))
+    summary = _summary(findings, result, target.store.replica.head)
     warn(summary["warnings"])
     if json:
         return say_json(summary)

@@ -1,6 +1,8 @@
 """Changing a model directly, one example at a time."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -11,6 +13,15 @@ from bayestream_cli.flags import Json, Target
 from bayestream_cli.output import note, report, say, say_json
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+@contextmanager
+def _noting_new_labels(target: Target) -> Iterator[None]:
+    """So that a typo, or swapped arguments, do not pass unseen."""
+    before = target.store.current().state.totals.labels()
+    yield
+    for name in target.store.replica.head.state.totals.labels().keys() - before:
+        note(f"new label: {name}")
 
 
 def learn(
@@ -25,7 +36,8 @@ def learn(
 
     Example: bayestream learn spam "win cash now" --id m1
     """
-    used = target.client.learn(text=text, label=label, id=id)
+    with _noting_new_labels(target):
+        used = target.client.learn(text=text, label=label, id=id)
     report(json, {"id": used, "label": label}, used)
 
 
@@ -39,7 +51,8 @@ def label(
 
     Example: bayestream label m1 ham
     """
-    target.client.label(id, label)
+    with _noting_new_labels(target):
+        target.client.label(id, label)
     report(json, {"id": id, "label": label}, f"labelled {id} as {label}")
 
 

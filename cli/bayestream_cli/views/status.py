@@ -61,7 +61,7 @@ def _quality_lines(quality: dict[str, Any]) -> list[tuple[str, str]]:
             "accuracy",
             f"{percent(quality['recent_accuracy'])} recent, "
             f"{percent(quality['accuracy'])} overall; "
-            f"{percent(quality['declined'])} of {quality['scored']:,} declined",
+            f"{quality['scored']:,} scored, {percent(quality['declined'])} declined",
         ),
         ("trend", _sparkline(quality["trend"], top=1)),
     ]

@@ -46,7 +46,9 @@ class Evaluation:
         guesses = [labels[by_name[index]] for index in best.tolist()]
 
         self._confusion.update(zip([row.label for row in rows], guesses, strict=True))
-        self._unknown_labels.update(row.label for row in rows if row.label not in place)
+        # A label can keep its slot after its last example has gone.
+        known = {labels[slot] for slot in np.flatnonzero(np.isfinite(scores.log[:, 0]))}
+        self._unknown_labels.update(row.label for row in rows if row.label not in known)
         of_truth = probabilities[truth, np.arange(len(rows))] * (truth >= 0)
         self._log_loss -= float(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)).sum())
         bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)

@@ -56,8 +56,18 @@ def _write(store: Store, path: Path, transaction: Transaction) -> State:
     return transaction.state
 
 
+def _is_export(path: Path) -> bool:
+    try:
+        with gzip.open(path) as file:
+            return _MAGIC.encode() in file.read(len(_MAGIC) + 2)
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
 def export_model(store: Store, path: Path) -> State:
     store.existing()
+    if path.exists() and (not path.is_file() or (path.stat().st_size and not _is_export(path))):
+        raise InvalidInput(f"{path} exists and is not an earlier export: choose another name")
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         state = until_committed(store, partial(_write, store, unfinished))

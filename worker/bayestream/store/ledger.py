@@ -156,5 +156,7 @@ class Ledger:
                 f", and the latest {settings.keep_predictions:,} predicted messages "
                 "whose producer gave them an id"
             )
+        if not request.rank:
+            kept += ". A message that still waits on the stream is not known yet"
         request.outcome = requests.UNKNOWN
         request.reason = f"unknown, forgotten or expired id: the model keeps {kept}"

@@ -12,7 +12,7 @@ import orjson
 from bayestream.errors import InvalidInput
 from bayestream.store.batches import Asking, draft
 from bayestream.store.replica import Conflict
-from bayestream.store.requests import LEARN, REFUSED, Request
+from bayestream.store.requests import LEARN, REFUSED, UNCHANGED, Request
 from bayestream.store.store import BATCH_SIZE, Store
 from bayestream.store.upkeep import settle
 
@@ -171,5 +171,5 @@ class Seeding:
             report.outcomes[request.outcome] += 1
             if request.outcome == REFUSED:
                 report.refusals[request.reason] += 1
-            else:
+            elif request.outcome != UNCHANGED:
                 report.labels[request.label] += 1

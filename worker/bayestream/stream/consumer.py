@@ -171,7 +171,8 @@ class Consumer:
         if deferred:
             self.deferred = sorted(self.deferred + deferred, key=_rank)
         if outcomes["dead"]:
-            log.warning("%d messages went to dead; see `bayestream dead list`", outcomes["dead"])
+            command = f"bayestream dead list -m {self._store.keys.model}"
+            log.warning("%d messages went to dead; see `%s`", outcomes["dead"], command)
         self._monitor.record(outcomes, time.perf_counter() - started)
 
     def _deliver(

@@ -42,8 +42,10 @@ class Foreign:
         return {"text": self.text, "label": self.label} | ({"id": self.id} if self.id else {})
 
     def select(self, fields: dict[bytes, bytes]) -> dict[bytes, bytes]:
+        """The named fields under our names; nothing if they make no message."""
         wanted = {ours.encode(): theirs.encode() for ours, theirs in self.names().items()}
-        return {ours: fields[theirs] for ours, theirs in wanted.items() if theirs in fields}
+        found = {ours: fields[theirs] for ours, theirs in wanted.items() if theirs in fields}
+        return found if b"text" in found or found.keys() == {b"id", b"label"} else {}
 
 
 def by_name(fields: Fields) -> dict[bytes, bytes]:
@@ -126,10 +128,9 @@ def to_request(message: dict[str, Any]) -> Request:
 def parse(entry: str, fields: Fields, foreign: Foreign | None = None) -> Request:
     """Raises InvalidInput, and nothing else, for an entry that is no message."""
     if foreign:
-        selected = foreign.select(by_name(fields))
-        if b"text" not in selected and not (b"id" in selected and b"label" in selected):
+        fields = flatten(foreign.select(by_name(fields)))
+        if not fields:
             raise InvalidInput(f"the entry has no field {foreign.text!r}; see --text-field")
-        fields = flatten(selected)
     request = to_request(_message_in(fields))
     if not request.id:
         # Two streams can have the same entry id, and must not replace each other's examples.

@@ -76,5 +76,5 @@ def wait(store: Store, sent: Sent, timeout: float) -> Answer:
             return answer
     raise PredictionTimeout(
         f"no prediction for {sent.id} within {timeout:g} s: is a worker running? "
-        "The message stays on the stream."
+        "The message stays on the stream. A labelled one gets no prediction."
     )

@@ -61,6 +61,8 @@ class Worker:
                 f"on Cluster the input must share the model's slot: put {{{self.model}}} in the "
                 "stream's name, or name the model after the stream's hash tag"
             )
+        if self._options.foreign and not self._store.server.call("EXISTS", stream):
+            log.warning("there is no stream %s yet; waiting for its first entry", stream)
         if problem := safety.warning(self._check_server()):
             log.warning(problem)
         self._store.current()
