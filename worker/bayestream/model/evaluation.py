@@ -47,7 +47,7 @@ class Evaluation:
 
         self._confusion.update(zip([row.label for row in rows], guesses, strict=True))
         # A label can keep its slot after its last example has gone.
-        known = {labels[slot] for slot in np.flatnonzero(np.isfinite(scores.log[:, 0]))}
+        known = {labels[slot] for slot in np.flatnonzero(np.isfinite(scores.log[:, 0])).tolist()}
         self._unknown_labels.update(row.label for row in rows if row.label not in known)
         of_truth = probabilities[truth, np.arange(len(rows))] * (truth >= 0)
         self._log_loss -= float(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)).sum())
