@@ -91,17 +91,24 @@ class Inbox:
         if self._own_cursor:
             self._own_cursor, entries = self._fetch("own", self._own_cursor)
             return entries
-        if self._claim_cursor or time.monotonic() >= self._next_claim:
-            self._claim_cursor, entries = self._fetch("claim", self._claim_cursor or b"0-0")
-            self._next_claim = time.monotonic() + min(self._idle_ms / 2000, 1.0)
+        if cursor := self._abandoned():
+            self._claim_cursor, entries = self._fetch("claim", cursor)
             if entries:
                 return entries
         return self._fetch("new", b"")[1] or self._wait(wait)
 
+    def _abandoned(self) -> bytes | None:
+        """Where to claim from, if anywhere. It only looks, so that reading ahead can go on."""
+        if not self._claim_cursor and time.monotonic() >= self._next_claim:
+            self._next_claim = time.monotonic() + min(self._idle_ms / 2000, 1.0)
+            idle = (self.stream, self.group, "IDLE", self._idle_ms, "-", "+", 1)
+            if self._server.call("XPENDING", *idle, parse_detail=True):
+                self._claim_cursor = b"0-0"
+        return self._claim_cursor
+
     def ask_ahead(self) -> None:
         """Start a fetch, under a backlog, unless it is time to recover or reclaim."""
-        is_due = self._own_cursor or self._claim_cursor or time.monotonic() >= self._next_claim
-        if self._has_backlog and not (is_due or self._ahead):
+        if self._has_backlog and not (self._ahead or self._own_cursor or self._abandoned()):
             self._ahead = cache(self._start_fetch("new", b""))
 
     def await_ahead(self) -> None:
