@@ -27,6 +27,7 @@ from tests.support.streams import (
 def rates_after(kind, history, questions, lessons):
     with contender(kind) as runner:
         runner.rate(labelled(history))
+        runner.settle()
         predict, learn = runner.rate(unlabelled(questions)), runner.rate(labelled(lessons))
         timings = start_up(runner.server.url)
         return {
@@ -43,9 +44,9 @@ def model_size(kind):
     """A third of ford is learned: once, ten times, or beside copies with altered words."""
     sentences = rows("ford", "train") + rows("ford", "test")
     history, questions, lessons = (sentences[n * 19_000 :][:19_000] for n in range(3))
-    others = [
+    others = [  # Sixteen copies, because each adds less than a whole vocabulary.
         (re.sub(r"[^\W_]+", rf"q{mark}\g<0>", text), label)
-        for mark in "bcdfghjklmn"
+        for mark in "bcdfghjklmnpqrst"
         for text, label in history
     ]
     return {

@@ -87,9 +87,14 @@ class Contender:
     def worker_megabytes(self):
         return peak_megabytes(self.process.pid)
 
-    def redis_megabytes(self):
+    def settle(self):
+        """Lets the clean-up after a load finish, so that it is not charged to the next measure."""
         time.sleep(1.6)  # For the worker's trimming.
         self.client.xtrim(key("in"), 0, approximate=False)
+        eventually(lambda: not self.client.info("persistence")["aof_rewrite_in_progress"])
+
+    def redis_megabytes(self):
+        self.settle()
         return self.client.info("memory")["used_memory"] / 1e6
 
 
