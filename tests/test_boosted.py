@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.data import rows
 from tests.support.models import drain, expected_words, problems, store_of, teach
-from tests.support.streams import labelled, word_counts, xadd
+from tests.support.streams import key, labelled, word_counts, xadd
 
 
 def quality(cli, data, name):
@@ -66,3 +66,15 @@ def test_it_learns_what_only_word_order_tells(models):
     }
     first_weights = type(store_of(model).current().state.blend)().weights
     assert store_of(models()).current().state.blend.weights != first_weights
+
+
+def test_a_huge_text_counts_every_word_but_only_its_first_pairs(client, models):
+    model, huge = models(), " ".join(f"w{n}" for n in range(20_010))
+    lessons = [("short before", "a"), (huge, "b"), ("short after", "a")]
+    teach(model, lessons)
+    assert word_counts(client) == expected_words(lessons, "boosted")
+    pairs = {"w19998 w19999": True, "w19999 w20000": False, "short after": True}
+    assert {pair: client.hexists(key("rows"), pair) for pair in pairs} == pairs
+    for n in range(3):
+        model.forget(f"e{n}")
+    assert not client.exists(key("rows"))

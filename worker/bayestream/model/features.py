@@ -10,6 +10,10 @@ from bayestream.model.arrays import Ints, distinct
 from bayestream.model.texts import FINGERPRINT, PAIRS, TOKENS, Reading, Texts, number
 from bayestream.model.words import Tokeniser, is_word
 
+# Pairs would double the time for which the longest texts hold Redis. Part of the storage
+# format: forgetting must find the pairs that learning added.
+_MOST_PAIRED_TOKENS = 20_000
+
 
 def every_word(tokeniser: Tokeniser, readings: Sequence[Reading]) -> Texts:
     words, occurrences, text_of = number(tokeniser.words(text) for text, _ in readings)
@@ -25,6 +29,10 @@ def _pairs(
     tokens: list[str], occurrences: Ints, text_of: Ints, texts: int
 ) -> tuple[list[str], Ints, Ints]:
     """Like `number`, for neighbours. The empty string marks the start and the end of a text."""
+    if len(occurrences) > _MOST_PAIRED_TOKENS:
+        starts = text_of.searchsorted(np.arange(texts))
+        leading = np.arange(len(occurrences)) - starts[text_of] < _MOST_PAIRED_TOKENS
+        occurrences, text_of = occurrences[leading], text_of[leading]
     mark = len(tokens)
     marked = np.full(len(occurrences) + texts + 1, mark)
     marked[np.arange(1, len(occurrences) + 1) + text_of] = occurrences
