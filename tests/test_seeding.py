@@ -17,7 +17,7 @@ def mail(tmp_path):
 
 def test_identical_rows_each_count_but_a_second_run_does_not(model, cli, mail):
     assert cli.json("seed", mail, mail)["learned"] == 3
-    assert "skipped 3 rows that were already seeded" in cli("seed", mail).stdout
+    assert "skipped 3 rows already seeded" in cli("seed", mail).stdout
     assert documents(model) == {"spam": 2, "ham": 1}
 
 
@@ -83,3 +83,11 @@ def test_a_killed_seed_is_finished_by_the_next(data, model, kind, server, client
     assert summary["learned"] + summary["already_seeded"] == len(train)
     assert word_counts(client) == expected_words(train, kind)
     assert not problems(model)
+
+
+def test_one_row_is_reported_in_the_singular(cli, tmp_path):
+    (single := tmp_path / "single.csv").write_text("text,label\nwin cash,spam\n")
+    shown = cli("seed", single).stdout
+    assert "1 row of CSV" in shown
+    assert "learned 1 example into" in shown
+    assert "1 example (1 kept), 1 label," in cli("status").stdout

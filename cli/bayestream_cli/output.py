@@ -56,6 +56,10 @@ def report(json: bool, value: Any, sentence: str) -> None:
     say_json(value) if json else say(sentence)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from bayestream import InvalidInput
 from bayestream.stream import dead
 from bayestream_cli.flags import Json, Target
-from bayestream_cli.output import note, report, say, say_json, shorten, warn
+from bayestream_cli.output import counted, note, report, say, say_json, shorten, warn
 
 
 def list_(
@@ -62,7 +62,7 @@ def replay(
             sent, left = sent + is_sent, left + (not is_sent)
             foreign += is_sent and letter.foreign is not None
     if left:
-        warn([f"{left:,} letters were cut short or lack the named text field, and stay"])
+        warn([f"left {counted(left, 'letter')}: cut short, or without the named text field"])
     if foreign:
         warn([f"{foreign:,} came from another stream: only a worker without --input reads them"])
-    report(json, {"replayed": sent, "left": left}, f"replayed {sent:,} messages")
+    report(json, {"replayed": sent, "left": left}, f"replayed {counted(sent, 'message')}")

@@ -21,7 +21,7 @@ from bayestream_cli.flags import (
     Url,
     read_stop_words,
 )
-from bayestream_cli.output import console, report, say, say_json, table, warn
+from bayestream_cli.output import console, counted, report, say, say_json, table, warn
 
 
 def _limit(meaning: str) -> Any:
@@ -83,10 +83,10 @@ def configure(*, settings: Adjustable, target: Target, json: Json = False) -> No
     state = target.store.replica.head.state
     unkept = sum(label.documents for label in state.totals.labels().values()) - state.examples
     if changes.get("window") and unkept:
-        warn([f"{unkept:,} older examples are no longer kept, so they stay in the counts"])
+        warn([f"{counted(unkept, 'older example')}, no longer kept, will stay in the counts"])
     if changes and (gone := before.examples - state.examples) > 0:
-        effect = "left the model" if now.window else "stay counted, but can no longer be corrected"
-        warn([f"{gone:,} examples {effect}"])
+        effect = "left the model" if now.window else "can no longer be corrected, but will count"
+        warn([f"{counted(gone, 'example')} {effect}"])
     if json:
         return say_json({"model": target.model, **asdict(now)})
     for name, value in (asdict(now) | {"stop_words": len(now.stop_words)}).items():

@@ -9,7 +9,7 @@ from typer import Argument
 
 from bayestream.store.head import Head
 from bayestream_cli.flags import FileFlags, Json, Target
-from bayestream_cli.output import console, say, say_json, shorten, warn
+from bayestream_cli.output import console, counted, say, say_json, shorten, warn
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -49,7 +49,9 @@ def _summary(findings: list["Findings"], result: "Report", head: Head) -> dict[s
             f"the window keeps only the last {window:,} rows, in file order, and they have "
             f"{len(known):,} of the {len(result.labels):,} labels"
         )
-    warnings += [f"{count:,} rows were refused: {why}" for why, count in result.refusals.items()]
+    warnings += [
+        f"refused {counted(count, 'row')}: {why}" for why, count in result.refusals.items()
+    ]
     outcomes = result.outcomes
     return {
         "learned": outcomes["learned"] + outcomes["replaced"],
@@ -66,13 +68,13 @@ def _summary(findings: list["Findings"], result: "Report", head: Head) -> dict[s
 def _show(summary: dict[str, Any], model: str) -> None:
     labels = [f"{shorten(name, 40)} {count:,}" for name, count in summary["labels"].items()]
     if len(labels) > _LABELS_SHOWN:
-        labels[_LABELS_SHOWN:] = [f"and {len(labels) - _LABELS_SHOWN} more labels"]
+        labels[_LABELS_SHOWN:] = [f"and {counted(len(labels) - _LABELS_SHOWN, 'more label')}"]
     breakdown = ": " + ", ".join(labels) if labels else ""
-    say(f"learned {summary['learned']:,} examples into {model}{breakdown}")
+    say(f"learned {counted(summary['learned'], 'example')} into {model}{breakdown}")
     if summary["replaced"]:
-        say(f"{summary['replaced']:,} rows replaced an earlier example or row with the same id")
+        say(f"{counted(summary['replaced'], 'row')} replaced an earlier one with the same id")
     if summary["already_seeded"]:
-        say(f"skipped {summary['already_seeded']:,} rows that were already seeded")
+        say(f"skipped {counted(summary['already_seeded'], 'row')} already seeded")
 
 
 def seed(

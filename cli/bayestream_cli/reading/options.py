@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
+from bayestream_cli.output import counted
+
 _PLACES_SHOWN = 10
 
 
@@ -79,13 +81,13 @@ class Findings:
             for what, count in places.counts.items():
                 shown = ", ".join(map(str, places.first[what]))
                 more = ", ..." if count > _PLACES_SHOWN else ""
-                rows, units = ("row", self.unit) if count == 1 else ("rows", self.unit + "s")
-                found.append(f"{self.name}: {verb} {count:,} {rows} {what} ({units} {shown}{more})")
+                rows, units = counted(count, "row"), self.unit + "s" * (count != 1)
+                found.append(f"{self.name}: {verb} {rows} {what} ({units} {shown}{more})")
         return found
 
     def describe(self) -> str:
         columns = "".join(f"; {role}: {name}" for role, name in self.columns.items())
-        return f"{self.name}: {self.rows:,} rows of {self.format}{columns}"
+        return f"{self.name}: {counted(self.rows, 'row')} of {self.format}{columns}"
 
     def as_dict(self) -> dict[str, Any]:
         return {

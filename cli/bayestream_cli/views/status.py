@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.filesize import decimal as size
 
-from bayestream_cli.output import percent, styled, table
+from bayestream_cli.output import counted, percent, styled, table
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK_LENGTH = 40
@@ -46,8 +46,8 @@ def _model_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
         ("model", f"{status['model']} ({', '.join(traits)})"),
         (
             "learned",
-            f"{documents:,} examples ({status['kept_examples']:,} kept), "
-            f"{len(status['labels'])} labels, vocabulary {status['vocabulary']:,}",
+            f"{counted(documents, 'example')} ({status['kept_examples']:,} kept), "
+            f"{counted(len(status['labels']), 'label')}, vocabulary {status['vocabulary']:,}",
         ),
         ("memory", f"about {size(memory['total'])}: {', '.join(parts)}"),
     ]
