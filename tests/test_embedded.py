@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import orjson
 import pytest
 
-from bayestream.store.embedded import Embedded, find_program
+from bayestream.connection.embedded import Embedded, find_program
 from tests.support import need
 from tests.support.servers import eventually
 from tests.support.streams import COMMAND

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream_cli.reading.options import ReadOptions
-from bayestream_cli.reading.reader import Reader
+from bayestream.files.options import ReadOptions
+from bayestream.files.reader import Reader
 from tests.support.models import documents
 
 ROWS = [

@@ -11,11 +11,11 @@ from typing import Annotated, Any, get_type_hints
 from typer import Option
 
 from bayestream import InvalidInput, Model
+from bayestream.connection.server import Server
+from bayestream.files.options import Labels, ReadOptions
+from bayestream.files.text_file import TextFile
 from bayestream.model.stop_words import ENGLISH
-from bayestream.store.server import Server
 from bayestream.store.store import Store
-from bayestream_cli.reading.options import Labels, ReadOptions
-from bayestream_cli.reading.text_file import TextFile
 
 Url = Annotated[
     str | None,

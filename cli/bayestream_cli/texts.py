@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bayestream import InvalidInput
+from bayestream.files.options import ReadOptions, Row
+from bayestream.files.text_file import decoded_lines
 from bayestream.model.scratch import in_batches
 from bayestream_cli.output import note, warn
-from bayestream_cli.reading.options import ReadOptions, Row
-from bayestream_cli.reading.text_file import decoded_lines
 
 _LINES_AHEAD = 200
 
@@ -50,7 +50,7 @@ def text_batches(
     if texts:
         yield [Row(text, options.label or "", "") for text in texts]
     elif file:
-        from bayestream_cli.reading.reader import Reader, read_ahead
+        from bayestream.files.reader import Reader, read_ahead
 
         reader = Reader(file, options)
         yield from in_batches(read_ahead(reader) if check_first else reader)

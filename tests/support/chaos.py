@@ -18,7 +18,7 @@ from tests.support.traffic import Traffic
 _CLAIM_AFTER = 1.0
 _WITHOUT_OWNERSHIP_CHECK = """
 import hashlib
-from bayestream.store import server
+from bayestream.connection import server
 whole = server._script
 def script(name):
     source = whole(name)[1].replace(b"delivery and not owns_every_entry()", b"false")

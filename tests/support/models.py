@@ -3,11 +3,11 @@
 import threading
 from collections import Counter, defaultdict
 
+from bayestream.connection.server import Server
 from bayestream.model.words import Tokeniser
 from bayestream.store.audit import audit
 from bayestream.store.batches import Asking, apply
 from bayestream.store.requests import LEARN, Request
-from bayestream.store.server import Server
 from bayestream.store.store import Store
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox

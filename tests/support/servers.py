@@ -12,7 +12,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from bayestream.store.embedded import find_program
+from bayestream.connection.embedded import find_program
 
 
 def server_program():

@@ -10,13 +10,14 @@ from typing import Any, Self
 
 import orjson
 
+from bayestream.connection.server import Server
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.answers import DEFAULT_TOP, Answer
+from bayestream.model.limits import check_id, check_label, check_text
 from bayestream.model.settings import Settings, check_confidence
 from bayestream.store import backup, browsing, lifecycle, requests
 from bayestream.store.batches import Asking, apply
-from bayestream.store.requests import Request, check_id, check_label, check_text
-from bayestream.store.server import Server
+from bayestream.store.requests import Request
 from bayestream.store.store import Store
 from bayestream.stream import producer
 from bayestream.stream.producer import Sent

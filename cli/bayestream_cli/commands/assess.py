@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from bayestream import InvalidInput, Settings
+from bayestream.files.options import Row
 from bayestream.model.scratch import in_batches, stratified_split
 from bayestream.store.batches import score
 from bayestream_cli.flags import (
@@ -21,14 +22,13 @@ from bayestream_cli.flags import (
     read_stop_words,
 )
 from bayestream_cli.output import note, say_json, warn
-from bayestream_cli.reading.options import Row
 
 LabelledFile = Annotated[Path, Argument(help="Labelled texts, in any form that `seed` reads.")]
 Seed = Annotated[int, Option(help="Chooses the split.")]
 
 
 def _rows(path: Path, reading: FileFlags) -> Iterator[Row]:
-    from bayestream_cli.reading.reader import Reader, case_warnings
+    from bayestream.files.reader import Reader, case_warnings
 
     reader = Reader(path, reading.options())
     yield from reader

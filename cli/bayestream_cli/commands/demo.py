@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from bayestream import Model, Unreachable
-from bayestream.store.server import Server
+from bayestream.connection.server import Server
 from bayestream.store.store import Store
 from bayestream_cli import sample
 from bayestream_cli.output import say

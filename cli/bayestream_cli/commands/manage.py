@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput
+from bayestream.connection.server import Server
 from bayestream.store.lifecycle import model_names
-from bayestream.store.server import Server
 from bayestream.store.store import Store
 from bayestream_cli.flags import (
     Json,

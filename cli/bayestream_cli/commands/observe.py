@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput
+from bayestream.model.limits import check_label
 from bayestream.store.audit import audit
 from bayestream.store.browsing import top_words
-from bayestream.store.requests import check_label
 from bayestream.stream.inbox import host_prefix
 from bayestream.stream.status import live_workers
 from bayestream_cli.flags import Json, Target

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from bayestream import InvalidInput
+from bayestream.files.options import Labels
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream_cli.flags import FileFlags, Json, MinConfidence, Target, Top
 from bayestream_cli.output import say_json, spreadsheet_cell, warn
-from bayestream_cli.reading.options import Labels
 from bayestream_cli.texts import text_batches
 from bayestream_cli.views.predictions import show_explanation, show_prediction
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from bayestream import InvalidInput, Prediction
+from bayestream.files.options import Labels
 from bayestream.stream import producer
 from bayestream_cli.flags import FileFlags, Json, Target
 from bayestream_cli.output import say, say_json
-from bayestream_cli.reading.options import Labels
 from bayestream_cli.texts import text_batches
 from bayestream_cli.views.predictions import show_prediction
 

@@ -14,8 +14,8 @@ from bayestream_cli.output import console, counted, say, say_json, shorten, warn
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from bayestream.files.options import Findings
     from bayestream.store.seeding import Report
-    from bayestream_cli.reading.options import Findings
 
 _LABELS_SHOWN = 12
 
@@ -31,7 +31,7 @@ def _progress_bar() -> Iterator["Progress"]:
 
 
 def _summary(findings: list["Findings"], result: "Report", head: Head) -> dict[str, Any]:
-    from bayestream_cli.reading.reader import case_warnings
+    from bayestream.files.reader import case_warnings
 
     known, window = head.state.totals.labels(), head.settings.window
     warnings = [warning for each in findings for warning in each.warnings()]
@@ -90,8 +90,8 @@ def seed(
 
     Example: bayestream seed tickets.csv --text-column body --label-column team
     """
+    from bayestream.files.reader import Reader
     from bayestream.store.seeding import Seeding
-    from bayestream_cli.reading.reader import Reader
 
     readers = [Reader(path, reading.options()) for path in files]
     with closing(Seeding(target.store)) as seeding, _progress_bar() as bar:

@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from bayestream import InvalidInput
+from bayestream.connection.server import Server
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.settings import check_confidence
 from bayestream.store.batches import Asking
-from bayestream.store.server import Server
 from bayestream.store.store import Store
 from bayestream.stream.messages import Foreign
 from bayestream_cli.flags import MinConfidence, Top, Url

@@ -3,10 +3,10 @@
 from dataclasses import fields, replace
 from typing import Any
 
+from bayestream.connection.server import Server
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.store.keys import HEAD_PATTERN, model_of_head
-from bayestream.store.server import Server
 from bayestream.store.store import Store
 from bayestream.store.transaction import Transaction, until_committed
 from bayestream.store.upkeep import settle

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Any, cast
 
+from bayestream.connection.server import Server
 from bayestream.store.head import FORMAT, Head
 from bayestream.store.keys import Keys
 from bayestream.store.packing import in_steps, pack, unpack
-from bayestream.store.server import Server
 
 _MOST_BYTES = 200 * 2**20
 _BYTES_PER_ROW = 150  # Python's own cost for a key, a value and a slot.

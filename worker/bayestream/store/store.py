@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError
 from bayestream.model.schedule import KIND_NAMED
 from bayestream.model.texts import Reading, Texts
@@ -10,7 +11,6 @@ from bayestream.model.words import Tokeniser
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
 from bayestream.store.replica import Replica
-from bayestream.store.server import Server
 
 _BATCH_BYTES = 512 * 1024
 _BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.

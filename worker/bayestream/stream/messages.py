@@ -8,18 +8,9 @@ from typing import Any
 import orjson
 
 from bayestream.errors import InvalidInput
+from bayestream.model.limits import MAX_META_BYTES, check_id, check_label, check_text
 from bayestream.store.ranks import entry_rank
-from bayestream.store.requests import (
-    FORGET,
-    LABEL,
-    LEARN,
-    MAX_META_BYTES,
-    PREDICT,
-    Request,
-    check_id,
-    check_label,
-    check_text,
-)
+from bayestream.store.requests import FORGET, LABEL, LEARN, PREDICT, Request
 
 MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
 MAX_ENTRY_FIELDS = 1000

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from bayestream.connection import safety
 from bayestream.store.store import Store
-from bayestream.stream import safety
 from bayestream.stream.inbox import SILENCE_MS
 
 OUTCOMES = (
@@ -21,7 +21,7 @@ _DROPPED = ("dropped_predictions", "dropped_dead_letters")
 
 
 def _now(store: Store) -> float:
-    return float(safety.server_info(store)["server_time_usec"]) / 1000
+    return float(store.server.info(store.keys.head)["server_time_usec"]) / 1000
 
 
 def waiting(store: Store, stream: str) -> dict[str, Any]:
@@ -77,7 +77,7 @@ def _memory(store: Store, labels: list[str]) -> dict[str, int]:
 def status(store: Store) -> dict[str, Any]:
     """Also works before the first write, when there may already be a queue."""
     head, server = store.current(), store.server
-    state, info, queue = head.state, safety.server_info(store), _queue(store)
+    state, info, queue = head.state, store.server.info(store.keys.head), _queue(store)
     labels = dict(sorted(state.totals.labels().items()))
     warnings = [safety.refusal(info), safety.warning(info), state.quality.warning()]
     if queue["backlog"] + queue["pending"] and not queue["workers"]:

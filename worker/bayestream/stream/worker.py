@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from bayestream.connection import safety
+from bayestream.connection.server import NoGroup, OutOfMemory
 from bayestream.errors import BayestreamError, InvalidInput, Unreachable
 from bayestream.store.batches import Asking
-from bayestream.store.server import NoGroup, OutOfMemory
 from bayestream.store.store import Store
 from bayestream.store.upkeep import try_to_settle
-from bayestream.stream import safety
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.messages import Foreign
@@ -68,7 +68,7 @@ class Worker:
         self._store.current()
 
     def _check_server(self) -> dict[str, object]:
-        info = safety.server_info(self._store)
+        info = self._store.server.info(self._store.keys.head)
         if problem := safety.refusal(info):
             raise BayestreamError(problem)
         self._next_safety_check = time.monotonic() + _SAFETY_SECONDS

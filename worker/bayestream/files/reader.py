@@ -13,15 +13,15 @@ from pathlib import Path
 
 import orjson
 
-from bayestream import InvalidInput
+from bayestream.errors import InvalidInput
+from bayestream.files.columns import UnclearColumns
+from bayestream.files.delimited import Delimited
+from bayestream.files.json_files import json_rows
+from bayestream.files.options import Findings, RawRow, ReadOptions, Row
+from bayestream.files.text_file import TextFile
+from bayestream.files.workbooks import workbook_rows
+from bayestream.model.limits import MAX_TEXT_BYTES, check_id, check_label, check_text
 from bayestream.model.words import is_blank
-from bayestream.store.requests import MAX_TEXT_BYTES, check_id, check_label, check_text
-from bayestream_cli.reading.columns import UnclearColumns
-from bayestream_cli.reading.delimited import Delimited
-from bayestream_cli.reading.json_files import json_rows
-from bayestream_cli.reading.options import Findings, RawRow, ReadOptions, Row
-from bayestream_cli.reading.text_file import TextFile
-from bayestream_cli.reading.workbooks import workbook_rows
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")

@@ -8,8 +8,8 @@ from statistics import fmean
 
 from unicode_segmentation_rs import unicode_words
 
-from bayestream import InvalidInput
-from bayestream_cli.reading.options import ReadOptions
+from bayestream.errors import InvalidInput
+from bayestream.files.options import ReadOptions
 
 Record = tuple[int, list[str]]  # its first line, and its cells
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from bayestream import InvalidInput
-from bayestream_cli.reading.columns import (
+from bayestream.errors import InvalidInput
+from bayestream.files.columns import (
     Layout,
     Record,
     best_header_score,
@@ -16,9 +16,9 @@ from bayestream_cli.reading.columns import (
     find_layout,
     sample_of,
 )
-from bayestream_cli.reading.options import Findings, RawRow, ReadOptions
-from bayestream_cli.reading.tables import table_rows
-from bayestream_cli.reading.text_file import TextFile
+from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.tables import table_rows
+from bayestream.files.text_file import TextFile
 
 _NAMES = {"\t": "tab-separated text", ",": "CSV", ";": "CSV with semicolons"}
 _LONGEST_FIELD = 8 * 2**20

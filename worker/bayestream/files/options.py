@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
-from bayestream_cli.output import counted
+from bayestream.wording import counted
 
 _PLACES_SHOWN = 10
 

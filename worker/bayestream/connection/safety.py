@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from bayestream.store.store import Store
-
 
 def refusal(info: dict[str, Any]) -> str | None:
     """Why a worker must not run on this server. From INFO, since hosted servers block CONFIG."""
@@ -22,7 +20,3 @@ def warning(info: dict[str, Any]) -> str | None:
     if info.get("aof_enabled"):
         return None
     return "persistence (AOF) is off, so a restart of Redis loses labels: set appendonly yes"
-
-
-def server_info(store: Store) -> dict[str, Any]:
-    return store.server.info(store.keys.head)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from bayestream_cli.reading.columns import Layout, Record
-from bayestream_cli.reading.options import Findings, RawRow
+from bayestream.files.columns import Layout, Record
+from bayestream.files.options import Findings, RawRow
 
 
 def table_rows(

@@ -13,9 +13,9 @@ import orjson
 import redis
 from redis import exceptions
 
+from bayestream.connection.embedded import Embedded
+from bayestream.connection.urls import make_client, without_password
 from bayestream.errors import BayestreamError, Unreachable
-from bayestream.store.embedded import Embedded
-from bayestream.store.urls import make_client, without_password
 
 _OUTAGES = (
     exceptions.ConnectionError,
@@ -39,7 +39,7 @@ class OutOfMemory(BayestreamError):
 
 @cache
 def _script(name: str) -> tuple[str, bytes]:
-    source = (Path(__file__).parent / "lua" / f"{name}.lua").read_bytes()
+    source = (Path(__file__).parents[1] / "store" / "lua" / f"{name}.lua").read_bytes()
     return hashlib.sha1(source, usedforsecurity=False).hexdigest(), source
 
 

@@ -7,11 +7,11 @@ from contextlib import closing
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-from bayestream import InvalidInput
-from bayestream_cli.reading.columns import Record, find_layout, sample_of
-from bayestream_cli.reading.options import Findings, RawRow, ReadOptions
-from bayestream_cli.reading.tables import table_rows
-from bayestream_cli.reading.text_file import TextFile
+from bayestream.errors import InvalidInput
+from bayestream.files.columns import Record, find_layout, sample_of
+from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.tables import table_rows
+from bayestream.files.text_file import TextFile
 
 _LARGEST_UNPACKED = 256 * 2**20
 

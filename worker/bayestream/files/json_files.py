@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from bayestream import InvalidInput
-from bayestream_cli.reading.columns import layout_with_header, plain_name
-from bayestream_cli.reading.options import Findings, RawRow, ReadOptions
-from bayestream_cli.reading.text_file import TextFile
+from bayestream.errors import InvalidInput
+from bayestream.files.columns import layout_with_header, plain_name
+from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.text_file import TextFile
 
 _LARGEST_ARRAY = 64 * 2**20
 _SAMPLE = 200

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from bayestream import InvalidInput
+from bayestream.errors import InvalidInput
 
 LONGEST_LINE = 64 * 2**20  # A whole JSON array may be one line.
 

@@ -1,0 +1,1 @@
+"""Reaching Redis: URLs, the connection, and the embedded server."""
