@@ -1,9 +1,7 @@
 import gzip
 import pickle
 import random
-from pathlib import Path
 
-import orjson
 import pytest
 
 from bayestream import BayestreamError, InvalidInput, open_model
@@ -11,8 +9,6 @@ from tests.support.models import SPAM_AND_HAM, documents, problems, teach
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import WorkerProcess, key, word_counts, xadd
 from tests.support.traffic import Traffic
-
-FORMATS = Path(__file__).parent / "formats"
 
 
 @pytest.fixture
@@ -98,28 +94,3 @@ def test_an_export_is_consistent_while_a_worker_learns(model, models, server, cl
             copy.import_from(tmp_path / "live", replace=True)
             assert not problems(copy)
             assert sum(documents(copy).values()) == copy.status()["kept_examples"] > 0
-
-
-def restore_keys(client, stored):
-    for name, commands in stored.items():
-        for command, *values in commands:
-            client.execute_command(command, name, *(value.encode("latin-1") for value in values))
-
-
-@pytest.mark.parametrize("source", ["export", "keys"])
-def test_format_1_still_opens(models, client, kind, source, tmp_path):
-    """Never regenerate these files: they stand for what users have stored."""
-    model, stored = models(), orjson.loads((FORMATS / f"1-{kind}.json").read_bytes())
-    if source == "export":
-        (tmp_path / "old").write_bytes(gzip.compress("".join(stored["export"]).encode()))
-        model.import_from(tmp_path / "old")
-    else:
-        restore_keys(client, stored["keys"])
-    assert not problems(model)
-    assert model.predict(stored["text"]).probabilities == pytest.approx(stored["probabilities"])
-    if source == "keys":
-        model.label("asked", "spam")
-        model.forget("asked")
-    for example_id in stored["ids"]:
-        model.forget(example_id)
-    assert not client.exists(key("rows"))

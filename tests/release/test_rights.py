@@ -1,0 +1,65 @@
+"""Users who were set up with the release's two ACL lines need no new right."""
+
+import pytest
+
+from bayestream import open_model
+from tests.release.observing import Place, differences, drain, read_drained
+from tests.release.stored import restore
+from tests.support.servers import RedisServer
+
+# As the release's manual had them. Never edit these.
+RULES = """\
+ACL SETUSER producer on >PASSWORD (%W~bayestream:{default}:in +xadd) (%R~bayestream:{default}:out +xread +xrevrange)
+ACL SETUSER worker on >PASSWORD ~bayestream:{default}:* +ping +info +time +eval +evalsha +exists +type +del +get +set +pexpire +hget +hmget +hgetall +hexists +hset +hdel +hincrby +llen +lrange +rpush +lpop +sadd +zadd +zrem +zcard +zrange +xadd +xack +xlen +xrange +xtrim +xpending +xreadgroup +xautoclaim +xinfo +xgroup|create +xgroup|delconsumer
+"""  # noqa: E501
+
+
+@pytest.fixture
+def guarded(tmp_path):
+    with RedisServer(tcp=True) as server:
+        for rule in RULES.splitlines():
+            server.client.execute_command(*rule.split())
+        producer, worker = (
+            f"redis://{user}:PASSWORD@127.0.0.1:{server.port}" for user in ("producer", "worker")
+        )
+        yield Place(server.url, server.client, tmp_path), producer, worker
+
+
+def test_a_new_model(guarded, kind):
+    place, producer_url, worker_url = guarded
+    limits = ("--window", 40, "--max-out", 2, "--max-dead", 1, "--keep-predictions", 2)
+    place.cli("create", "--kind", kind, *limits)
+    with open_model(url=producer_url) as producer:
+        for n in range(90):  # Sorted, so that boosted rehearses.
+            producer.send(f"word{n} topic{n // 15}", label=f"label{n // 15}", id=f"m{n}")
+        sent = [producer.send("topic5", id=f"q{n}") for n in range(4)]
+        producer.send(id="q3", label="label5")
+        for example_id in ("m89", "unknown", "unknown"):
+            producer.send_forget(example_id)
+        totals = drain(worker_url)
+        assert (totals["learned"], totals["forgotten"], totals["dead"]) == (91, 1, 2)
+        assert producer.wait(sent[-1]).label == "label5"
+        assert list(producer.follow(from_start=True, timeout=0))
+        assert not list(producer.follow(timeout=0))
+    assert place.cli.json("status", "--check")["kept_examples"] <= 40
+
+
+def test_a_model_that_the_worker_itself_makes(guarded):
+    _, producer_url, worker_url = guarded
+    with open_model(url=producer_url) as producer:
+        producer.send("win cash", label="spam")
+        producer.send("lunch at noon", label="ham")
+        sent = producer.send("cash")
+        drain(worker_url)
+        assert producer.wait(sent).label == "spam"
+
+
+def test_a_stored_model_with_a_backlog(guarded, kind):
+    place, producer_url, worker_url = guarded
+    recorded = restore(place.client, f"{kind}-backlog")
+    now = {"totals": drain(worker_url)} | read_drained(place, recorded)
+    assert not differences(recorded["after"]["drain"], now, kind)
+    with open_model(url=producer_url) as producer:
+        sent = producer.send("refund the invoice payment")
+        drain(worker_url)
+        assert producer.wait(sent).label == "billing"
