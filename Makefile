@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := @$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+OLDEST_REDIS := $(shell sed -n 's/.*"redis.hiredis.>=\([0-9.]*\).*/\1/p' pyproject.toml)
+OLDEST := $(abspath $(VENV))/redis-$(OLDEST_REDIS)
 
-.PHONY: install demo test lint chaos accuracy bench growth lock
+.PHONY: install demo test test-oldest lint chaos accuracy bench growth lock
 
 install: $(VENV)/.product
 
@@ -12,6 +14,15 @@ demo: $(VENV)/.product
 
 test: $(VENV)/.group-test
 	$(BIN)/pytest -q -n 2 $(ARGS)
+
+# What touches redis-py, on the lowest version that pyproject.toml allows.
+test-oldest: export PYTHONPATH := $(OLDEST)$(if $(PYTHONPATH),:$(PYTHONPATH))
+test-oldest: $(VENV)/.group-test
+	@test -d "$(OLDEST)" || $(BIN)/python -m pip install --quiet --disable-pip-version-check \
+		--target "$(OLDEST)" redis==$(OLDEST_REDIS)
+	$(BIN)/python -c 'import redis; assert redis.__version__ == "$(OLDEST_REDIS)", redis.__version__'
+	$(BIN)/pytest -q -n 2 tests/test_servers.py tests/test_access.py tests/test_stream.py \
+		tests/test_scale_out.py -k "not classic" $(ARGS)
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check .

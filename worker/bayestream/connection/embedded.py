@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -45,30 +46,44 @@ def find_program(name: str) -> str | None:
             return None
         return str(get_binary_path())
     path = shutil.which(name)
-    if path is None:
-        return None
-    banner = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
-    version = re.search(r"v=(\d+)", banner)
-    return path if version and int(version[1]) >= 7 else None
+    return path if path and _numbers(_version_of(path)) >= [7] else None
+
+
+def _version_of(program: str) -> str:
+    banner = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    version = re.search(r"v=([\d.]+)", banner)
+    return version[1] if version else ""
+
+
+def _numbers(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)))
+
+
+def _privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 class Embedded:
     def __init__(self, home: Path | None = None) -> None:
         self.home = (home or _default_home()).resolve()
         self.socket = self.home / "redis.sock"
-        if len(bytes(self.socket)) > _LONGEST_SOCKET_PATH:
+        # The folder as it may be shown or put in JSON, even if its name is not UTF-8.
+        self.shown_home = str(self.home).encode(errors="backslashreplace").decode()
+        fits_in_a_url = self.shown_home == str(self.home)
+        if len(bytes(self.socket)) > _LONGEST_SOCKET_PATH or not fits_in_a_url:
             name = hashlib.sha256(bytes(self.home)).hexdigest()[:24]
             # Not TMPDIR: it may be long too, and may differ between two clients of one folder.
             self.socket = Path(f"/tmp/bayestream-{os.getuid()}/{name}.sock")
         self.url = f"unix://{quote(str(self.socket))}"
         self._presence: IO[str] | None = None
+        self._downgrade = ""
 
     def ensure_running(self) -> None:
         try:
             self._make_folders()
             if self._presence is None:
                 # Held until we leave, so that the supervisor cannot stop the server under us.
-                self._presence = (self.home / "clients.lock").open("a")
+                self._presence = self._open("clients.lock", "a")
                 fcntl.flock(self._presence, fcntl.LOCK_SH)
             self._wait_until_ready()
         except OSError as error:
@@ -80,6 +95,9 @@ class Embedded:
         if self._presence is not None:
             self._presence.close()
             self._presence = None
+
+    def _open(self, name: str, mode: str) -> IO[str]:
+        return open(self.home / name, mode, opener=_privately)
 
     def _make_folders(self) -> None:
         for folder in (self.home, self.socket.parent):
@@ -105,14 +123,14 @@ class Embedded:
         deadline = time.monotonic() + _START_TIMEOUT
         started = False
         while not self._answers():
-            with (self.home / "server.lock").open("a") as lock:
+            with self._open("server.lock", "a") as lock:
                 try:
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
                     pass  # A server holds it, and is starting.
                 else:
                     if started:
-                        raise self._failure("stopped as it started")
+                        raise self._failure(f"stopped as it started{self._downgrade}")
                     self._start(lock.fileno())
                     started = True
             if time.monotonic() > deadline:
@@ -124,20 +142,43 @@ class Embedded:
         last_words = log.read_text(errors="replace").strip().splitlines()[-1:]
         return Unreachable(f"the embedded server {what}; see {log}: {''.join(last_words)}")
 
+    def _recorded(self, name: str) -> str:
+        record = self.home / name
+        return record.read_text(errors="replace").strip() if record.exists() else ""
+
+    def _record(self, name: str, value: str) -> None:
+        with self._open(f"{name}.new", "w") as record:
+            record.write(value + "\n")
+        (self.home / f"{name}.new").replace(self.home / name)
+
     def _program(self) -> str:
         """The program that first wrote the folder, since their file formats may differ."""
-        record = self.home / "program"
-        recorded = record.read_text().strip() if record.exists() else None
+        recorded = self._recorded("program")
         for name in (recorded,) if recorded else _PROGRAMS:
             if path := find_program(name):
-                record.write_text(name + "\n")
+                if not recorded:
+                    self._record("program", name)
+                self._compare_versions(name, _version_of(path))
                 return path
         if recorded:
+            writer = f"{recorded} {self._recorded('program-version')}".strip()
             raise Unreachable(
-                f"{self.home} was written by {recorded}, which is missing or older than 7.0: "
+                f"{self.home} was written by {writer}, which is missing or older than 7.0: "
                 "install it, or set BAYESTREAM_HOME to another folder"
             )
         raise Unreachable("no server to embed: install Redis 7 or Valkey, or pass --url")
+
+    def _compare_versions(self, name: str, version: str) -> None:
+        """Keep the newest that has run here. An older one is tried, and can often read it all."""
+        newest, self._downgrade = self._recorded("program-version"), ""
+        if _numbers(version) > _numbers(newest):
+            with suppress(OSError):  # On a full disk, the models must still be readable.
+                self._record("program-version", version)
+        elif _numbers(version) < _numbers(newest):
+            self._downgrade = (
+                f". The folder was written by {name} {newest}, whose files the installed "
+                f"{version} may be unable to read: install {newest} or later"
+            )
 
     def _start(self, lock: int) -> None:
         options = {
@@ -152,8 +193,11 @@ class Embedded:
             server += [f"--{name}", value]
         # Run by path, so that the supervisor does not load this package and numpy.
         supervisor = [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py"))]
-        self.home.chmod(0o700)
-        with (self.home / "server.log").open("w") as log:
+        # The folder's own mode is its owner's choice, so what is in it must be private.
+        for name, mode in (("appendonlydir", 0o700), ("server.log", 0o600)):
+            with suppress(FileNotFoundError):
+                (self.home / name).chmod(mode)
+        with self._open("server.log", "w") as log:
             subprocess.run(
                 [*supervisor, str(lock), str(self.socket), str(_idle_seconds()), *server],
                 cwd=self.home,
@@ -162,4 +206,5 @@ class Embedded:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                umask=0o077,
             )

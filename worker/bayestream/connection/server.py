@@ -2,39 +2,36 @@
 
 import hashlib
 import os
+import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import orjson
 import redis
 from redis import exceptions
 
+from bayestream.connection import failures, safety
 from bayestream.connection.embedded import Embedded
-from bayestream.connection.urls import make_client, without_password
+from bayestream.connection.failures import (
+    REDIS_ERRORS,
+    Forbidden,
+    NoGroup,
+    OutOfMemory,
+    WritesRefused,
+)
+from bayestream.connection.rewriting import rewrite
+from bayestream.connection.urls import make_client, socket_timeout, without_password
 from bayestream.errors import BayestreamError, Unreachable
 
-_OUTAGES = (
-    exceptions.ConnectionError,
-    exceptions.TimeoutError,
-    exceptions.ReadOnlyError,
-    exceptions.ClusterError,
-    exceptions.TryAgainError,
-    exceptions.AskError,
-    exceptions.RedisClusterException,
-)
-_PASSING_REFUSALS = ("BUSY ", "NOREPLICAS", "MISCONF", "MASTERDOWN", "READONLY", "UNBLOCKED")
+__all__ = ["Forbidden", "NoGroup", "OutOfMemory", "Server", "WritesRefused"]
 
-
-class NoGroup(BayestreamError):
-    """The input stream, or its consumer group, is gone."""
-
-
-class OutOfMemory(BayestreamError):
-    """Redis is at maxmemory."""
+# A pool needs a command's name before redis-py 5.3, and warns of one from then on.
+_POOL_ARGUMENTS = ("EVALSHA",) if redis.VERSION[:2] < (5, 3) else ()
 
 
 @cache
@@ -43,26 +40,55 @@ def _script(name: str) -> tuple[str, bytes]:
     return hashlib.sha1(source, usedforsecurity=False).hexdigest(), source
 
 
+def _is_cluster(client: Any) -> bool:
+    return isinstance(client, redis.RedisCluster)
+
+
+def _node_of(cluster: Any, commands: Sequence[Sequence[Any]]) -> Any:
+    """The client of the node that holds the first key of these commands."""
+    for command in commands:
+        with suppress(exceptions.RedisClusterException):  # It has no key.
+            if (slot := cluster.determine_slot(*command)) is not None:
+                return cluster.get_redis_connection(cluster.nodes_manager.get_node_from_slot(slot))
+    return cluster.get_redis_connection(cluster.get_default_node())
+
+
 class Server:
     def __init__(self, url: str | None = None, *, home: Path | None = None) -> None:
         """Connects on first use. With no URL and no BAYESTREAM_URL, or a `home`, it is embedded."""
         url = None if home else url or os.environ.get("BAYESTREAM_URL")
         self.embedded = None if url else Embedded(home)
-        self._url = url or ""
+        self._url = self.embedded.url if self.embedded else url or ""
         self._client: Any = None
+        self._clients: WeakSet[Any] = WeakSet()  # A traceback may keep a replaced one connected.
         self._connecting = threading.Lock()
 
     @property
     def address(self) -> str:
-        return self.embedded.url if self.embedded else without_password(self._url)
+        return without_password(self._url)
+
+    @cached_property
+    def longest_block(self) -> float:
+        """The longest BLOCK, in seconds, that ends well before the socket's timeout."""
+        return min(socket_timeout(self._url) / 2, 5.0)
+
+    def url(self) -> str:
+        """For another client, so with its password. Starts the embedded server if need be."""
+        if self.embedded:
+            with self._connecting:
+                self.embedded.ensure_running()
+        return self._url
 
     def _connect(self) -> Any:
+        if (client := self._client) is not None:
+            return client
         with self._connecting:
-            if self._client is None:
+            if (client := self._client) is None:
                 if self.embedded:
                     self.embedded.ensure_running()
-                self._client = make_client(self.embedded.url if self.embedded else self._url)
-            return self._client
+                client = self._client = make_client(self._url)
+                self._clients.add(client)
+            return client
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
@@ -70,12 +96,64 @@ class Server:
             yield
         except exceptions.NoScriptError:
             raise
-        except (exceptions.RedisError, exceptions.RedisClusterException) as error:
-            raise self._translate(error) from None
+        except REDIS_ERRORS as error:
+            translated = self.translate(error)
+            is_unexplained = type(translated) is BayestreamError
+            raise ((is_unexplained and self.diagnose()) or translated) from None
+        except BaseException:
+            # After an interrupt, redis-py may have pooled a connection whose reply is unread.
+            self._client = None
+            raise
+
+    def translate(self, error: Exception) -> BayestreamError:
+        """Our error for one of redis-py's, plain or asyncio. It does no I/O."""
+        expects_cluster = self._url.partition("://")[0].lower().endswith("+cluster")
+        translated = failures.translate(error, self.address, expects_cluster)
+        if isinstance(translated, Unreachable):
+            # The next call starts afresh: it asks Sentinel or Cluster, or restarts the server.
+            self._client = None
+        return translated
+
+    def diagnose(self) -> BayestreamError | None:
+        """Ask the server whether it is of a kind that can never work."""
+        facts: dict[bytes, Any] = {}
+        with suppress(*REDIS_ERRORS):
+            client = self._connect()
+            node = {"target_nodes": client.get_default_node()} if _is_cluster(client) else {}
+            try:  # Unlike INFO, it needs no right.
+                reply = client.execute_command("HELLO", 2, **node)
+                facts = dict(zip(reply[::2], reply[1::2], strict=True))
+            except exceptions.ResponseError:  # It came with Redis 6.
+                version = client.execute_command("INFO", **node).get("redis_version")
+                facts = {b"version": str(version).encode()}
+        if facts.get(b"mode") == b"sentinel":
+            return Unreachable(
+                f"{self.address} is a Sentinel: use redis+sentinel://host:port/SERVICE."
+            )
+        problem = safety.too_old(facts.get(b"version", b"").decode())
+        return BayestreamError(problem) if problem else None
 
     def call(self, *command: Any, **options: Any) -> Any:
         with self._translating():
-            return (self._client or self._connect()).execute_command(*command, **options)
+            return self._connect().execute_command(*command, **options)
+
+    def pipeline(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
+        """Plain commands on one slot, in one round trip. All run; the first failure is raised."""
+        with self._translating():
+            client = self._connect()
+            # Not the Cluster's own pipeline, which may send again a command that has run.
+            node = _node_of(client, commands) if _is_cluster(client) else client
+            with node.pipeline(transaction=False) as batch:
+                for command in commands:
+                    batch.execute_command(*command)
+                replies: list[Any] = batch.execute(raise_on_error=False)
+            for index, reply in enumerate(replies):
+                if node is not client and isinstance(reply, exceptions.AskError):  # Or MOVED.
+                    replies[index] = client.execute_command(*commands[index])
+            for reply in replies:
+                if isinstance(reply, Exception):
+                    raise reply
+            return replies
 
     def run(self, script: str, keys: Sequence[str], plan: dict[str, Any], *values: Any) -> Any:
         """Run lua/SCRIPT.lua. Its first argument is the plan, as JSON."""
@@ -87,7 +165,7 @@ class Server:
         """Like `run`, but Redis works on while we do. Call the result, once, for the reply."""
         digest, source = _script(script)
         arguments = (len(keys), *keys, orjson.dumps(plan), *values)
-        if self._is_cluster():  # Its client follows redirections, which needs the whole exchange.
+        if self._cluster():  # Its client follows redirections, which needs the whole exchange.
             receive: Callable[[], Any] = partial(self.call, "EVALSHA", digest, *arguments)
         else:
             receive = self._send("EVALSHA", digest, *arguments)
@@ -96,58 +174,84 @@ class Server:
             try:
                 return receive()
             except exceptions.NoScriptError:
+                # An old server never gets a script, so it is always caught; others pay once.
+                if problem := self.diagnose():
+                    raise problem from None
                 return self.call("EVAL", source, *arguments)
 
         return reply
 
     def _send(self, *command: Any) -> Callable[[], Any]:
-        pool = self._connect().connection_pool
         with self._translating():
-            connection = pool.get_connection()
-            connection.send_command(*command)
+            client = self._connect()  # Kept below: once collected, it closes its connections.
+            connection = client.connection_pool.get_connection(*_POOL_ARGUMENTS)
+
+        @contextmanager
+        def releasing_on_failure() -> Iterator[None]:
+            with self._translating():
+                try:
+                    yield
+                except BaseException as error:
+                    if not isinstance(error, exceptions.ResponseError):
+                        connection.disconnect()  # Or the next caller would get this reply.
+                    client.connection_pool.release(connection)
+                    raise
 
         def receive() -> Any:
-            try:
-                with self._translating():
-                    return connection.read_response()
-            finally:
-                pool.release(connection)
+            with releasing_on_failure():
+                reply = connection.read_response()
+            client.connection_pool.release(connection)
+            return reply
 
+        with releasing_on_failure():
+            connection.send_command(*command)
         return receive
 
-    def _translate(self, error: Exception) -> BayestreamError:
-        text = str(error)
-        if "NOGROUP" in text or "UNBLOCKED the " in text:
-            return NoGroup(text)
-        if isinstance(error, _OUTAGES) or any(code in text for code in _PASSING_REFUSALS):
-            # The next call starts afresh: it asks Sentinel or Cluster, or restarts the server.
-            self._client = None
-            refused = isinstance(error, exceptions.AuthenticationError)
-            remedy = "the user and password" if refused else "the URL, and that the server is up"
-            return Unreachable(
-                f"cannot use Redis at {self.address}: {text.rstrip('.')}. Check {remedy}."
-            )
-        if "maxmemory" in text:
-            return OutOfMemory("Redis is at maxmemory: raise it, or shrink or drop a model")
-        if isinstance(error, exceptions.NoPermissionError) or "NOPERM" in text:
-            return BayestreamError(f"Redis refused: {text}. docs/operations.md lists the rights.")
-        return BayestreamError(f"Redis refused: {text}")
-
-    def _is_cluster(self) -> bool:
+    def _cluster(self) -> Any:
+        """The client, if it is a Cluster's."""
         with self._translating():
-            return isinstance(self._client or self._connect(), redis.RedisCluster)
+            client = self._connect()
+        return client if _is_cluster(client) else None
 
     def same_slot(self, key: str, other: str) -> bool:
-        return not self._is_cluster() or self._client.keyslot(key) == self._client.keyslot(other)
+        cluster = self._cluster()
+        return not cluster or cluster.keyslot(key) == cluster.keyslot(other)
+
+    def _ask_holder(self, key: str, *command: Any, optional: bool = False) -> Any:
+        """Ask the node that holds this key. False if the command is optional, and refused."""
+        with self._translating():
+            client = self._connect()
+            node = {"target_nodes": client.get_node_from_key(key)} if _is_cluster(client) else {}
+            try:
+                return client.execute_command(*command, **node)
+            except exceptions.ResponseError as error:
+                # Hosted servers word their refusals in many ways.
+                if optional and not isinstance(self.translate(error), Unreachable):
+                    return False
+                raise
 
     def info(self, key: str) -> dict[str, Any]:
-        """INFO of the server that holds this key."""
-        node = {"target_nodes": self._client.get_node_from_key(key)} if self._is_cluster() else {}
-        return dict(self.call("INFO", **node))
+        """INFO of the server that holds this key, or {} if it is refused."""
+        info = dict(self._ask_holder(key, "INFO", optional=True) or {})
+        if self.embedded:  # Redis itself notices a full disk only when a write fails.
+            with suppress(OSError):
+                info["free_disk_bytes"] = shutil.disk_usage(self.embedded.home).free
+        return info
+
+    def now_ms(self, key: str) -> int:
+        """The clock that stamps the entries of this key."""
+        seconds, microseconds = self._ask_holder(key, "TIME")
+        return int(seconds * 1000 + microseconds // 1000)
+
+    def memory_usage(self, key: str) -> int | None:
+        """Estimated bytes: 0 for a missing key, and None if the server does not tell."""
+        size = self._ask_holder(key, "MEMORY USAGE", key, "SAMPLES", 200, optional=True)
+        return None if size is False else int(size or 0)
 
     def keys_matching(self, pattern: str) -> list[str]:
         found: set[bytes] = set()
-        for node in self._client.get_primaries() if self._is_cluster() else [None]:
+        cluster = self._cluster()
+        for node in cluster.get_primaries() if cluster else [None]:
             options = {"target_nodes": node} if node else {}
             cursor = None
             while cursor != 0:
@@ -166,9 +270,17 @@ class Server:
             if page:
                 yield page
 
+    def rewrite_files(self) -> bool:
+        """Leave no deleted data in the embedded server's files. False for any other server."""
+        if self.embedded:
+            rewrite(self.call, self.embedded.home)
+        return self.embedded is not None
+
     def close(self) -> None:
-        if self._client is not None:
-            self._client.close()
-            self._client = None
+        with self._connecting:
+            clients, self._client = list(self._clients), None
+            self._clients.clear()
+        for client in clients:
+            client.close()
         if self.embedded:
             self.embedded.leave()

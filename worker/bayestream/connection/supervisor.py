@@ -26,6 +26,8 @@ def _wait_for_idleness(server: "subprocess.Popen[bytes]", socket: str, patience:
         # The running total shows producers that came and went between two looks.
         if info["connected_clients"] > 1 or info["total_connections_received"] != connections:
             last_active, connections = time.monotonic(), info["total_connections_received"]
+        if info["aof_last_write_status"] != "ok":  # Stopping would lose what is not yet on disk.
+            last_active = time.monotonic()
     watcher.close()
 
 

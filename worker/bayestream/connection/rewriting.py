@@ -1,0 +1,54 @@
+"""Rewriting the embedded server's files, so that they hold nothing that was deleted."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from bayestream.connection.failures import WritesRefused
+from bayestream.errors import BayestreamError
+
+_POLL_SECONDS = 0.02
+_CLEANUP_SECONDS = 10.0
+
+
+def rewrite(call: Callable[..., Any], home: Path) -> None:
+    # A preamble copies a stream's blocks whole, deleted entries included. They stay in memory
+    # until a restart, so it is left off for the server's own later rewrites too.
+    call("CONFIG SET", "aof-use-rdb-preamble", "no")
+    left_by_crashes = list(home.glob("temp-rewriteaof-*.aof"))
+    while not _begin(call):
+        time.sleep(_POLL_SECONDS)
+    info = call("INFO", "persistence")
+    while info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]:
+        time.sleep(_POLL_SECONDS)
+        info = call("INFO", "persistence")
+    if info["aof_last_bgrewrite_status"] != "ok" or not _old_files_go(home):
+        raise WritesRefused(
+            f"the files in {home} could not be rewritten, so deleted data may remain in them: "
+            "free some space on the disk, or see server.log there"
+        )
+    for path in left_by_crashes:
+        path.unlink(missing_ok=True)
+
+
+def _begin(call: Callable[..., Any]) -> bool:
+    """False while an earlier rewrite runs, which may have copied what was deleted since."""
+    try:
+        call("BGREWRITEAOF")
+    except BayestreamError as error:
+        if "already in progress" in str(error):
+            return False
+        if "Can't execute an AOF background rewriting" not in str(error):  # INFO will show that.
+            raise
+    return True
+
+
+def _old_files_go(home: Path) -> bool:
+    """The manifest lists a replaced file as history until the server has deleted it."""
+    deadline = time.monotonic() + _CLEANUP_SECONDS
+    while b" type h" in (home / "appendonlydir" / "appendonly.aof.manifest").read_bytes():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    return True
