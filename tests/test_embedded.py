@@ -204,6 +204,7 @@ def test_while_the_aof_cannot_grow_nothing_is_lost(install):
     need(hasattr(resource, "prlimit"), "needs Linux")
     install(server_program())
     with closing(Server()) as server:
+        server.rewrite_files()  # From now on, a short write leaves a hole in the file.
         process = server.info("a")["process_id"]
         before = resource.prlimit(process, resource.RLIMIT_FSIZE)
         resource.prlimit(process, resource.RLIMIT_FSIZE, (10_000, before[1]))
@@ -220,6 +221,16 @@ def test_while_the_aof_cannot_grow_nothing_is_lost(install):
             resource.prlimit(process, resource.RLIMIT_FSIZE, before)
         wait_until_stopped()
         assert server.call("STRLEN", "a") == 20_000
+
+
+def test_a_rewrite_that_fails_is_an_error(install):
+    need(hasattr(resource, "prlimit"), "needs Linux")
+    install(server_program())
+    with closing(Server()) as server:
+        server.call("SET", "a", os.urandom(20_000))
+        resource.prlimit(server.info("a")["process_id"], resource.RLIMIT_FSIZE, (10_000, 10_000))
+        with pytest.raises(WritesRefused, match="deleted data may remain"):
+            server.rewrite_files()
 
 
 def files_that_hold(secret, home):

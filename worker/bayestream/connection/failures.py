@@ -14,13 +14,15 @@ _OUTAGES = (
     exceptions.RedisClusterException,
 )
 # Only the start of a message is matched, since the rest may quote a key or a user's text.
-_PASSING = ("BUSY ", "UNBLOCKED")
+_PASSING = ("BUSY ", "UNBLOCKED", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN")
 _STREAM_GONE = (
     "NOGROUP",
     "UNBLOCKED the ",
     "no such key",
     "The XGROUP subcommand requires the key to exist",
 )
+# Older versions of redis-py have classes for these only in their Cluster client.
+_SAID_BY_CLUSTER = ("MOVED ", "ASK ", "CROSSSLOT ", "SELECT is not allowed in cluster mode")
 _FORBIDDEN_IN_SCRIPT = ("The user executing the script can't", "ACL failure in script")
 
 
@@ -50,6 +52,8 @@ def translate(error: Exception, address: str, expects_cluster: bool) -> Bayestre
         return Unreachable(
             f"{address} is a node of a Cluster: use redis+cluster://host:port, with no database."
         )
+    if "unknown command 'SENTINEL'" in text:
+        return Unreachable(f"{address} is not a Sentinel: name the sentinels, or use redis://.")
     if isinstance(error, _OUTAGES) or text.startswith(_PASSING):
         return Unreachable(
             f"cannot use Redis at {address}: {text.rstrip('.')}. Check {_what_to_check(error)}."
@@ -75,7 +79,7 @@ def _why_writes_fail(error: Exception) -> str | None:
 
 def _comes_from_cluster(error: Exception) -> bool:
     redirections = (exceptions.AskError, exceptions.ClusterCrossSlotError)
-    return isinstance(error, redirections) or str(error).startswith("SELECT is not allowed in clu")
+    return isinstance(error, redirections) or str(error).startswith(_SAID_BY_CLUSTER)
 
 
 def _what_to_check(error: Exception) -> str:

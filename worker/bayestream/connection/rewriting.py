@@ -13,6 +13,15 @@ _CLEANUP_SECONDS = 10.0
 
 
 def rewrite(call: Callable[..., Any], home: Path) -> None:
+    # With writes still waiting for the disk, a rewrite could store them twice.
+    if call("INFO", "persistence")["aof_last_write_status"] != "ok" or not _rewrite(call, home):
+        raise WritesRefused(
+            f"the files in {home} could not be rewritten, so deleted data may remain in them: "
+            "free some space on the disk, or see server.log there"
+        )
+
+
+def _rewrite(call: Callable[..., Any], home: Path) -> bool:
     # A preamble copies a stream's blocks whole, deleted entries included. They stay in memory
     # until a restart, so it is left off for the server's own later rewrites too.
     call("CONFIG SET", "aof-use-rdb-preamble", "no")
@@ -24,12 +33,10 @@ def rewrite(call: Callable[..., Any], home: Path) -> None:
         time.sleep(_POLL_SECONDS)
         info = call("INFO", "persistence")
     if info["aof_last_bgrewrite_status"] != "ok" or not _old_files_go(home):
-        raise WritesRefused(
-            f"the files in {home} could not be rewritten, so deleted data may remain in them: "
-            "free some space on the disk, or see server.log there"
-        )
+        return False
     for path in left_by_crashes:
         path.unlink(missing_ok=True)
+    return True
 
 
 def _begin(call: Callable[..., Any]) -> bool:

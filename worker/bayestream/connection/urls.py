@@ -45,6 +45,12 @@ class _Target:
     sentinel_login: dict[str, str | None]
 
 
+class _UnixConnection(redis.UnixDomainSocketConnection):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)  # type: ignore[no-untyped-call]
+        self.socket_timeout = options.get("socket_timeout")  # Early redis-py 5.0 forgets it.
+
+
 def without_password(url: str) -> str:
     """The URL as it may be shown. Its options go too, since some are passwords."""
     scheme, separator, rest = url.partition("://")
@@ -133,7 +139,7 @@ def _make(library: Any, url: str) -> Any:
     connection_class = {
         "redis": library.Connection,
         "rediss": library.SSLConnection,
-        "unix": library.UnixDomainSocketConnection,
+        "unix": _UnixConnection if library is redis else library.UnixDomainSocketConnection,
     }[target.scheme]
     for name in target.options.keys() - _DEFAULTS.keys():
         try:  # Which options a connection takes depends on the version of redis-py.
