@@ -319,13 +319,19 @@ def test_a_pipeline_is_one_round_trip(server, client):
         assert client.info()["total_reads_processed"] - before < 10
 
 
-def test_a_pipeline_follows_a_slot_move():
+def test_pipelines_and_calls_follow_a_slot_move():
     with cluster() as own, connected(f"redis+cluster://127.0.0.1:{own[0].port}") as server:
         counting = [("INCR", f"{{a}}{n}") for n in range(9)]
         rounds = [server.pipeline(counting)]
         slot = own[0].client.execute_command("CLUSTER", "KEYSLOT", "a")
         source, target = own[slot * 3 // SLOTS], own[slot * 3 // SLOTS - 1]
-        move_slot(slot, source, target, own, lambda: rounds.append(server.pipeline(counting)))
+
+        def midway():
+            rounds.append(server.pipeline(counting))
+            with pytest.raises(NoGroup):
+                server.call("XPENDING", "{a}gone", "group", "-", "+", 1, parse_detail=True)
+
+        move_slot(slot, source, target, own, midway)
         rounds.append(server.pipeline(counting))
         assert rounds == [[n] * 9 for n in range(1, 6)]
 

@@ -51,6 +51,14 @@ class _UnixConnection(redis.UnixDomainSocketConnection):
         self.socket_timeout = options.get("socket_timeout")  # Early redis-py 5.0 forgets it.
 
 
+class _OldCluster(redis.RedisCluster):
+    def get_redis_connection(self, node: Any) -> Any:
+        client: Any = super().get_redis_connection(node)
+        # During a slot move, early redis-py 5.0 gives this a command's options, and crashes.
+        client.set_response_callback("ASKING", lambda reply, **_: reply)
+        return client
+
+
 def without_password(url: str) -> str:
     """The URL as it may be shown. Its options go too, since some are passwords."""
     scheme, separator, rest = url.partition("://")
@@ -164,7 +172,9 @@ def _make(library: Any, url: str) -> Any:
 
 
 def _cluster(library: Any, nodes: list[tuple[str, int]], options: dict[str, Any]) -> Any:
-    if int(redis.VERSION[0]) < 6:  # Its Cluster client retries by a count of its own.
-        options = options | {"cluster_error_retry_attempts": 0}
+    make = library.RedisCluster
+    if int(redis.VERSION[0]) < 6:
+        make = _OldCluster if library is redis else make
+        options = options | {"cluster_error_retry_attempts": 0}  # It does not go by `retry`.
     seeds = [library.cluster.ClusterNode(host, port) for host, port in nodes]
-    return library.RedisCluster(startup_nodes=seeds, require_full_coverage=False, **options)
+    return make(startup_nodes=seeds, require_full_coverage=False, **options)
