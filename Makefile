@@ -22,7 +22,7 @@ test-oldest: $(VENV)/.group-test
 		--target "$(OLDEST)" redis==$(OLDEST_REDIS)
 	$(BIN)/python -c 'import redis; assert redis.__version__ == "$(OLDEST_REDIS)", redis.__version__'
 	$(BIN)/pytest -q -n 2 tests/test_servers.py tests/test_access.py tests/test_stream.py \
-		tests/test_scale_out.py -k "not classic" $(ARGS)
+		tests/test_scale_out.py -k "not classic and not through_a_slot_move" $(ARGS)
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check .

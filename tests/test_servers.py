@@ -186,16 +186,20 @@ def test_an_applications_options_change_nothing(cli, site):
 
 
 def test_the_socket_timeout_is_honoured_and_nothing_is_sent_twice(site):
-    url, holders = site
+    url, _ = site
     with connected(f"{url}?socket_timeout=0.5&retry_on_timeout=true") as server:
         block = ("XREAD", "BLOCK", int(server.longest_block * 1000), "STREAMS", "a", "$")
         assert not server.call(*block)
-        for holder in holders:
-            holder.client.config_resetstat()
+        count_then_dawdle = """
+            local function now() local t = redis.call('TIME'); return t[1] + t[2] / 1e6 end
+            local began = now()
+            redis.call('INCR', KEYS[1])
+            while now() < began + 0.8 do end
+        """
         with pytest.raises(Unreachable, match="Timeout"):
-            server.call("XREAD", "BLOCK", 3000, "STREAMS", "a", "$")
-    reads = [holder.client.info("commandstats").get("cmdstat_xread") for holder in holders]
-    assert [read["calls"] for read in reads if read] == [1]
+            server.call("EVAL", count_then_dawdle, 1, "a")
+    with connected(url) as patient:
+        assert patient.call("GET", "a") == b"1"
     assert Server(url).longest_block == Server(f"{url}?socket_timeout=60").longest_block == 5
 
 
