@@ -4,6 +4,7 @@ Run it with Python 3.11, whose unicodedata is Unicode 14. It installs its source
 versions, in a temporary folder. A table never changes: new word rules get a new table.
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -13,11 +14,12 @@ import unicodedata
 from pathlib import Path
 
 TARGET = Path(__file__).resolve().parents[1] / "worker/bayestream/model/words/tables.py"
-SOURCES = ["regex==2026.12.23"]
+SOURCES = ["regex==2026.12.23", "anyascii==0.3.3", "confusable-homoglyphs==3.3.1"]
 OLD_REGEX = "regex==2024.4.16"
 EVERY = "".join(map(chr, range(sys.maxunicode + 1)))
 EMOJI = r"[\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]"
 INVISIBLE = r"[\p{Cf}\p{Default_Ignorable_Code_Point}]"
+OTHER_ALPHABETS = ("CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU")
 SWEEP = """import sys, regex
 print(*(code for code in range(sys.maxunicode + 1) if regex.match(sys.argv[1], chr(code))))"""
 
@@ -47,6 +49,88 @@ def is_reordered(character):
     return all(map(unicodedata.combining, unicodedata.normalize("NFKD", character)))
 
 
+def pairs(mapping):
+    return " ".join(
+        f"{ord(key):X}:" + ",".join(f"{ord(character):X}" for character in value)
+        for key, value in sorted(mapping.items())
+    )
+
+
+def named(characters, pattern):
+    """Those that normalising leaves, in order."""
+    return [
+        character
+        for character in sorted(characters)
+        if re.match(pattern, unicodedata.name(character, ""))
+        and unicodedata.is_normalized("NFKC", character)
+    ]
+
+
+def base(character):
+    return unicodedata.normalize("NFD", character)[0]
+
+
+def is_plain(letters):
+    return letters.isascii() and letters.isalpha()
+
+
+def look_alikes(foreign, confusables, styled):
+    """Unicode's confusables, with the gaps filled from small capitals and from the other case."""
+
+    def listed(letter):
+        for entry in confusables.get(base(letter), []):
+            twin = styled.get(entry["c"][0], entry["c"][0])
+            if is_plain(twin) and not any(map(str.isalpha, entry["c"][1:])):
+                return twin.lower() if letter.islower() else twin.replace("l", "I")
+        return ""
+
+    twins = {letter: listed(letter) or listed(letter.upper()[0]).lower() for letter in foreign}
+    del twins["μ"]  # A microgram is no milligram.
+    return {letter: twin for letter, twin in twins.items() if twin}
+
+
+def twins_in(alphabet, confusables):
+    found = {}
+    for letter in alphabet + alphabet.upper():
+        for entry in confusables.get(letter, []):
+            twin = entry["c"].replace("l", "I")
+            if is_plain(twin) and len(twin) == 1 and twin.islower() == letter.islower():
+                found.setdefault(twin, letter)
+    return found
+
+
+def folding_tables(folder):
+    sys.path.insert(0, folder)
+    from anyascii import anyascii
+
+    confusables = json.loads(Path(folder, "confusable_homoglyphs/confusables.json").read_bytes())
+    letters = {each for each in in_categories("Lu", "Ll", "Lt", "Lo") if each <= "\uffff"}
+    latin, foreign = named(letters, "LATIN"), named(letters, "|".join(OTHER_ALPHABETS))
+    small_capitals = named(letters, r"LATIN LETTER SMALL CAPITAL \w$")
+    enclosed = named(in_categories("So"), r"NEGATIVE \w+ LATIN CAPITAL LETTER \w$")
+    styled = {each: anyascii(each).lower() for each in small_capitals}
+    styled |= {each: unicodedata.name(each)[-1] for each in enclosed}
+    plain = {each: anyascii(each) for each in latin if not each.isascii()}
+    plain = {k: v.lower() if k.islower() else v for k, v in plain.items() if is_plain(v)}
+    # The accents that some letter has built in, and the ties and the line below of African
+    # spellings.
+    accents = {mark for each in latin + foreign for mark in unicodedata.normalize("NFD", each)[1:]}
+    accents |= set("\u030d\u0329\u0358\u0361")
+    marks = {mark for mark in in_categories("Mn", "Me") if mark <= "\uffff"} - {"\u20e3"}
+    return {
+        "LATIN": ranges(set(latin)),
+        "FOREIGN": ranges(set(foreign)),
+        "CAPITALS": ranges(set(filter(str.isupper, latin + foreign))),
+        "ACCENTS": ranges(accents),
+        "STRAY_MARKS": ranges(marks - accents),
+        "STYLED": pairs(styled),
+        "UNACCENTED": pairs(plain),
+        "TO_LATIN": pairs(look_alikes(foreign, confusables, styled)),
+        "TO_CYRILLIC": pairs(twins_in("абвдежзийклмнопрстуфхцчшщъыьэюяі", confusables)),
+        "TO_GREEK": pairs(twins_in("αβγδεζηθικλμνξοπρστυφχψω", confusables)),
+    }
+
+
 def tables(new, old):
     emoji, old_emoji = matching(EMOJI, new), matching(EMOJI, old)
     assert emoji <= old_emoji
@@ -66,7 +150,7 @@ def main():
     with tempfile.TemporaryDirectory() as new, tempfile.TemporaryDirectory() as old:
         install(new, *SOURCES)
         install(old, OLD_REGEX)
-        made = tables(new, old)
+        made = tables(new, old) | folding_tables(new)
     parts = ['"""Code points in hexadecimal. Made by scripts/unicode_tables.py: do not edit."""']
     for name, table in made.items():
         parts.append(f'{name} = """\n{textwrap.fill(table, 100, break_on_hyphens=False)}\n"""')

@@ -28,6 +28,12 @@ CHARACTERS = [
 ]
 
 
+MIXED = [
+    "Win a c a s h prize, FREEcash or ca$h at go.win-big.co.uk/XMLFile?order_id=fr33 we'll",
+    "c&#108;<!-- x -->a<b>i</b>m<br>now ᴄʟᴀɪᴍ сlаim İPTAL Rückgabe ακύρωση hủy đơn ещё",
+]
+
+
 def sweep(characters):
     """Each character alone, between letters, between digits, and before an accent."""
     for start in range(0, len(characters), 64):
@@ -50,6 +56,21 @@ def digest(results):
 )
 def test_every_character_splits_as_in_the_first_release(settings, method, released):
     assert digest(map(getattr(Tokeniser(**settings), method), sweep(CHARACTERS))) == released
+
+
+def test_the_newest_rules_have_not_moved():
+    """To change what they yield, add a version of the rules."""
+    tokeniser = Tokeniser(rules=NEWEST_RULES)
+    texts = [
+        *sweep([c for c in CHARACTERS if c < "\u3400" or "\ua000" <= c < "\U0001fc00"]),
+        *(f"cl{c}im {c}{c}{c} при{c}ет" for c in CHARACTERS[:0x2200]),
+        *MIXED,
+    ]
+    results = (
+        [form for token in tokeniser.tokens(text) for form in (token, *tokeniser.forms(token))]
+        for text in texts
+    )
+    assert digest(results) == "95535b2ef2705893"
 
 
 def test_the_disputed_symbols_are_all_that_the_old_emoji_rules_add():

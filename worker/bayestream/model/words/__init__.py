@@ -19,6 +19,8 @@ from bayestream.model.words.characters import (
     members,
     normalise,
 )
+from bayestream.model.words.disguises import unmask
+from bayestream.model.words.forms import forms
 from bayestream.model.words.pattern import TokenPattern, check_pattern
 
 __all__ = [
@@ -67,11 +69,21 @@ class Tokeniser:
         self._rules = rules
 
     def tokens(self, text: str) -> list[str]:
-        """Words and punctuation, in order."""
-        return self._wanted(_split(normalise(text, self._keep_case)))
+        """Words and punctuation, in order, and then any words that were hidden in others."""
+        if self._rules <= PLAIN_RULES:
+            return self._wanted(_split(normalise(text, self._keep_case)))
+        text, hidden = unmask(text)
+        tokens = _split(normalise(text, self._keep_case))
+        if hidden:
+            tokens += normalise(" ".join(hidden), self._keep_case).split()
+        tokens = self._wanted(tokens)
+        if self._pattern:  # Tries the forms under one limit; `forms` has one for each token.
+            self._pattern.matching([form for token in set(tokens) for form in forms(token)])
+        return tokens
 
     def words(self, text: str) -> list[str]:
-        if text.isascii():  # No emoji, so the segmenter's own filter is the same and faster.
+        if text.isascii() and self._rules <= PLAIN_RULES:
+            # No emoji, so the segmenter's own filter is the same and faster.
             return self._wanted(unicode_words(normalise(text, self._keep_case)))
         return list(filter(self.is_word, self.tokens(text)))
 
@@ -81,7 +93,9 @@ class Tokeniser:
 
     def forms(self, token: str) -> tuple[str, ...]:
         """Other tokens that this one is also evidence for."""
-        return ()
+        if self._rules <= PLAIN_RULES or (token.isalpha() and token.isascii()):
+            return ()
+        return tuple(self._wanted(forms(token)))
 
     def _wanted(self, tokens: list[str]) -> list[str]:
         if self._stop_words:

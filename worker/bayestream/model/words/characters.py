@@ -25,6 +25,15 @@ def members(table: str) -> str:
     return "".join(chr(code) for first, last in spans(table) for code in range(first, last + 1))
 
 
+@cache
+def translation(table: str) -> dict[int, str]:
+    entries = (entry.split(":") for entry in table.split())
+    return {
+        int(key, 16): "".join(chr(int(code, 16)) for code in value.split(","))
+        for key, value in entries
+    }
+
+
 def set_of(ranges: Iterable[Span]) -> str:
     """What goes between the brackets of a regular expression's set."""
     return "".join(f"{re.escape(chr(first))}-{re.escape(chr(last))}" for first, last in ranges)
