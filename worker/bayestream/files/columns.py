@@ -1,46 +1,26 @@
-"""Which row is the header, and which columns hold the text, the label and the id."""
+"""Which columns hold the text, the label, the id, the fields and the attributes."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from unicode_segmentation_rs import unicode_words
 
-from bayestream.errors import InvalidInput
-from bayestream.files.options import ReadOptions
-
-Record = tuple[int, list[str]]  # its first line, and its cells
-
-_SAMPLE_RECORDS, _SAMPLE_CHARACTERS = 1000, 2 * 2**20
-_MOST_TITLE_ROWS = 30
-
-# Best first. A name counts by its last word, so `review_text` is a text and `text_id` is not.
-_TEXT_NAMES = (
-    {"text"},
-    {"message", "body", "content", "sentence", "review", "comment", "document", "description"}
-    | {"tweet", "utterance", "question", "query", "sms", "msg"},
+from bayestream.files.column_names import (
+    ID_NAMES,
+    LABEL_NAMES,
+    TEXT_NAMES,
+    WEAK_LABEL_NAMES,
+    Tiers,
+    best_named,
+    named,
+    plain_name,
 )
-_LABEL_NAMES = ({"label"}, {"class", "category", "target", "intent", "sentiment"})
-# These tell a header from data, but could name any column, so the contents must agree.
-_WEAK_LABEL_NAMES = {"type", "tag", "topic", "author", "queue", "team", "department", "spam"}
-_ID_NAMES = {"id", "index", "uuid", "key", "no", "number"}
+from bayestream.files.exports import EXPORT_COLUMNS
+from bayestream.files.options import Findings, ReadOptions, Unclear
 
-
-class UnclearColumns(InvalidInput):
-    pass
-
-
-def sample_of(records: Iterable[Record]) -> list[Record]:
-    sample, size = [], 0
-    for record in records:
-        if any(map(str.strip, record[1])):
-            sample.append(record)
-            size += sum(map(len, record[1]))
-        if len(sample) == _SAMPLE_RECORDS or (size > _SAMPLE_CHARACTERS and len(sample) > 3):
-            break
-    return sample
+_COLUMNS_SHOWN = 40
+_TOO_FEW_TO_REPEAT = 6  # rows
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -48,50 +28,9 @@ def filled_width(cells: Sequence[str]) -> int:
     return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
-def plain_name(name: str) -> str:
-    return name.strip().casefold()
-
-
-def _name_words(name: str) -> list[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).casefold())
-    return words if len(words) <= 2 else []
-
-
-def _named(header: Sequence[str], names: set[str], whole: bool = False) -> list[int]:
-    words = [_name_words(name) for name in header]
-    return [
-        column
-        for column, parts in enumerate(words)
-        if parts and not (whole and len(parts) > 1) and {parts[-1], parts[-1][:-1]} & names
-        if parts[-1] in names or parts[-1].endswith("s")
-    ]
-
-
-def _best_named(header: Sequence[str], tiers: Sequence[set[str]], taken: set[int]) -> list[int]:
-    for whole in (True, False):
-        for names in tiers:
-            if found := [column for column in _named(header, names, whole) if column not in taken]:
-                return found
-    return []
-
-
-def header_score(cells: Sequence[str], options: ReadOptions) -> int:
-    """How many of the text and label columns these cells would name."""
-    plain = set(map(plain_name, cells))
-
-    def names(given: str | None, usual: Sequence[set[str]]) -> bool:
-        if given and not given.isdecimal():
-            return plain_name(given) in plain
-        return bool(_best_named(cells, usual, set()))
-
-    if options.no_header:
-        return 0
-    has_label = names(options.label_column, (*_LABEL_NAMES, _WEAK_LABEL_NAMES))
-    return names(options.text_column, _TEXT_NAMES) + has_label
-
-
-def best_header_score(sample: Sequence[Record], options: ReadOptions) -> int:
-    return max((header_score(cells, options) for _, cells in sample[:_MOST_TITLE_ROWS]), default=0)
+def _title(header: Sequence[str] | None, column: int) -> str:
+    name = header[column].strip() if header and column < len(header) else ""
+    return name or f"column {column + 1}"
 
 
 @dataclass
@@ -99,160 +38,224 @@ class Layout:
     header: list[str] | None
     start: int  # the line of the header, or of the first row
     width: int
-    text: int
+    text: int | None
     label: int | None
     id: int | None
+    fields: dict[str, int]
+    attributes: dict[str, int]
+    is_export: bool
+    notes: list[str]
 
-    def describe(self) -> dict[str, str]:
+    @property
+    def texts(self) -> list[int]:
+        return [column for column in (self.text, *self.fields.values()) if column is not None]
+
+    def report(self, findings: Findings) -> None:
         roles = {"text": self.text, "label": self.label, "id": self.id}
-        return {
+        findings.columns = {
             role: _title(self.header, column)
             for role, column in roles.items()
             if column is not None
         }
+        for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
+            if parts:
+                findings.columns[role] = ", ".join(parts)
+        used = {*roles.values(), *self.fields.values(), *self.attributes.values()}
+        unused = [column for column in range(self.width) if column not in used]
+        findings.other_columns = [_title(self.header, n) for n in unused[:_COLUMNS_SHOWN]]
+        findings.notes += self.notes
+        if self.is_export and (left := [n for n in unused if n >= len(EXPORT_COLUMNS)]):
+            names = ", ".join(repr(_title(self.header, n)) for n in left[:_COLUMNS_SHOWN])
+            findings.notes.append(f"left out {names}, which no --field or --attribute names")
 
 
-def _title(header: Sequence[str] | None, column: int) -> str:
-    name = header[column].strip() if header and column < len(header) else ""
-    return name or f"column {column + 1}"
+class Chooser:
+    """Chooses by flag, then by name, then by contents, and asks where a doubt is left.
 
-
-class _Chooser:
-    """Chooses by flag, then by name, then by contents, and only where no doubt is left."""
+    `nested` has the columns that lie inside JSON objects, each with the name that it goes by.
+    """
 
     def __init__(
-        self, header: list[str] | None, rows: Sequence[list[str]], options: ReadOptions
+        self,
+        header: list[str] | None,
+        rows: Sequence[list[str]],
+        options: ReadOptions,
+        nested: Mapping[int, str] = {},
     ) -> None:
-        self._header, self._options = header, options
+        self._header, self._options, self._nested = header, options, nested
+        self._names = ["" if n in nested else name for n, name in enumerate(header or [])]
+        self._nested_names = [nested.get(n, "") for n in range(len(self._names))]
         width = max(map(filled_width, [header or [], *rows]))
         self._values = [
             [row[column].strip() for row in rows if column < len(row) and row[column].strip()]
             for column in range(width)
         ]
         self._rows = len(rows)
-        self._usual = [n for n, values in enumerate(self._values) if 2 * len(values) > len(rows)]
-        self.width = filled_width(header) if header else 0
-        self.width = max([self.width, *(column + 1 for column in self._usual)])
+        self._usual = [n for n in range(width) if self._is_usual(n)]
+        self._width = max([filled_width(header or []), *(column + 1 for column in self._usual)])
+        self._is_export = tuple(self._names[: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS
         self._taken: set[int] = set()
+        self._notes: list[str] = []
+        self.has_asked = False
 
-    def _error(self, problem: str) -> UnclearColumns:
-        columns = ", ".join(
-            f"{column + 1} {_title(self._header, column)!r}"
-            if self._header
-            else f"{column + 1} (such as {''.join(self._values[column][:1])[:30]!r})"
-            for column in range(min(self.width, 40))
-        )
+        self._id = self._given(options.id_column)
+        self._label = self._given(options.label_column)
+        self.text = self._given(options.text_column)
+        self._fields = {name: self._find(name) for name in options.fields}
+        self._attributes = {name: self._find(name) for name in options.attributes}
+        if self._is_export and self._id is None and 0 not in self._taken:
+            self._id = self._find(EXPORT_COLUMNS[0])
+        if self.text is None:
+            self.text = self._choose_text()
+
+    def _is_usual(self, column: int) -> bool:
+        return 2 * len(self._values[column]) > self._rows
+
+    def _shown(self, column: int) -> str:
+        if self._header:
+            return f"{column + 1} {_title(self._header, column)!r}"
+        return f"{column + 1} (such as {''.join(self._values[column][:1])[:30]!r})"
+
+    def _refusal(self, problem: str, flags: str = "") -> str:
+        columns = ", ".join(map(self._shown, range(min(self._width, _COLUMNS_SHOWN))))
         label = " and --label-column" if self._options.reads_labels else ""
         lines = ", or --label L if each line is a text" if self._options.needs_labels else ""
-        return UnclearColumns(
-            f"{problem}. The columns are {columns}. "
-            f"Pass --text-column{label}, by name or number{lines}."
-        )
+        advice = flags or f"Pass --text-column{label}, by name or number{lines}"
+        return f"{problem}. The columns are {columns}. {advice}."
 
-    def _given(self, given: str | None) -> int | None:
-        if given is None:
-            return None
+    def _find(self, given: str) -> int:
         found = [n for n, name in enumerate(self._header or []) if name.strip() == given.strip()]
         found = found or [
             n for n, name in enumerate(self._header or []) if plain_name(name) == plain_name(given)
         ]
         if not found and given.isdecimal() and 0 < int(given) <= len(self._values):
             found = [int(given) - 1]
+        is_part = given in self._options.fields + self._options.attributes
+        flags = "Each --field and --attribute needs a column of its own" if is_part else ""
         if len(found) != 1:
-            raise self._error(f"there is {'more than one' if found else 'no'} column {given!r}")
+            problem = f"there is {'more than one' if found else 'no'} column {given!r}"
+            raise Unclear(self._refusal(problem, flags))
         if found[0] in self._taken:
-            raise self._error(f"column {given!r} is given for two purposes")
+            raise Unclear(self._refusal(f"column {given!r} is given for two purposes", flags))
         self._taken.add(found[0])
         return found[0]
 
-    def _one(self, role: str, candidates: list[int]) -> int:
-        if len(candidates) != 1:
-            raise self._error(f"cannot tell which column holds the {role}")
-        self._taken.add(candidates[0])
-        return candidates[0]
+    def _given(self, given: str | None) -> int | None:
+        return None if given is None else self._find(given)
 
-    def _by_name(self, role: str, tiers: Sequence[set[str]]) -> int | None:
-        found = _best_named(self._header or [], tiers, self._taken)
-        return self._one(role, found) if found else None
+    def _one(self, role: str, candidates: Iterable[int], otherwise: Sequence[int] = ()) -> int:
+        """`otherwise` is offered if there is no candidate, but never taken unasked."""
+        columns = sorted(set(candidates))
+        if len(columns) != 1:
+            likely = " or ".join(map(self._shown, columns[:_COLUMNS_SHOWN]))
+            problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
+            if not (columns := columns or list(otherwise)):
+                raise Unclear(self._refusal(problem))
+            titles = [_title(self._header, n) for n in columns]
+            if not self._header or len(set(titles)) < len(titles):
+                titles = list(map(self._shown, columns))
+            question = f"Which column holds the {role}?"
+            columns = [columns[self._options.choose(question, titles, self._refusal(problem))]]
+            self.has_asked = True
+        self._taken.add(columns[0])
+        return columns[0]
 
-    def _free(self) -> Iterator[int]:
-        ids = _named(self._header or [], _ID_NAMES)
-        return (column for column in self._usual if column not in self._taken and column not in ids)
+    def _free(self, nested: bool = False) -> list[int]:
+        ids = {*named(self._names, ID_NAMES), *named(self._nested_names, ID_NAMES)}
+        return [
+            column
+            for column in self._usual
+            if column not in self._taken and column not in ids
+            if (column in self._nested) == nested
+        ]
 
     def _is_prose(self, column: int) -> bool:
         values = self._values[column]
         words = (sum(map(str.isalpha, unicode_words(value[:200]))) for value in values)
-        return fmean(words) >= 2 and 2 * len(set(values)) > len(values)
+        return 2 * len(set(values)) > len(values) and fmean(words) >= 2
 
     def _repeats(self, column: int) -> bool:
         values = self._values[column]
         return 3 * len(set(values)) <= 2 * len(values) and max(map(len, values)) <= 256
 
-    def _label_by_contents(self, required: bool) -> int | None:
-        free = list(self._free())
-        repeating = list(filter(self._repeats, free))
-        weakly_named = [n for n in _named(self._header or [], _WEAK_LABEL_NAMES) if n in free]
-        if len(free) == 1 and not self._is_prose(free[0]) and (weakly_named or self._rows < 6):
-            repeating = free
-        return self._one("label", repeating) if repeating or required else None
+    def _others_named(self, tiers: Tiers, found: Sequence[int], whole: bool = False) -> list[int]:
+        names = set().union(*tiers)
+        columns = named(self._names, names, whole) + named(self._nested_names, names, whole)
+        return [n for n in columns if n not in (*found, *self._taken) and self._is_usual(n)]
 
-    def choose(self) -> tuple[int, int | None, int | None]:
-        options = self._options
-        text, row_id = self._given(options.text_column), self._given(options.id_column)
-        label = self._given(options.label_column)
-        if text is None:
-            text = self._by_name("text", _TEXT_NAMES)
-        if label is None and options.reads_labels:
-            label = self._by_name("label", _LABEL_NAMES)
-        if text is None:
-            free = list(self._free())
-            text = self._one("text", free if len(free) == 1 else list(filter(self._is_prose, free)))
-        if label is None and options.reads_labels:
-            label = self._label_by_contents(options.needs_labels)
-        return text, label if options.reads_labels else None, row_id
+    def _choose_text(self) -> int | None:
+        # Beside declared fields, only a plain name such as `text` or `body` is one more text.
+        found = best_named(self._names, TEXT_NAMES, self._taken, only_whole=bool(self._fields))
+        if self._fields:
+            return self._one("text", found) if found else None
+        if found:
+            is_sparse = not any(map(self._is_usual, found))
+            rivals = self._others_named(TEXT_NAMES, found) if is_sparse else []
+            return self._one("text", found + rivals)
+        labels = best_named(self._names, LABEL_NAMES) if self._options.reads_labels else []
+        free = [n for n in self._free() if n not in labels or self._label is not None]
+        prose = list(filter(self._is_prose, free))
+        if found := best_named(self._nested_names, TEXT_NAMES, self._taken):
+            return self._one("text", found + prose)
+        nested = self._free(nested=True)
+        if len(free) == 1 and not nested:
+            return self._one("text", free)
+        return self._one("text", prose or filter(self._is_prose, nested), free + nested)
 
-    def would_be_data(self, cells: list[str], text: int) -> bool | None:
-        """Whether these cells look like one more row, or like names. None if it is unclear."""
+    def _label_by_name(self, found: list[int]) -> int:
+        """The best name wins, unless its column is nearly empty or it is only a plural."""
+        if not any(map(self._is_usual, found)):
+            found = found + self._others_named((*LABEL_NAMES, WEAK_LABEL_NAMES), found)
+        elif plain_name(self._names[found[0]]) == "labels":
+            found = found + self._others_named(LABEL_NAMES, found, whole=True)
+        label = self._one("label", found)
+        rivals = self._others_named(LABEL_NAMES, found)
+        if rivals and len(found) == 1:
+            others = " or ".join(repr(_title(self._header, n)) for n in rivals[:_COLUMNS_SHOWN])
+            self._notes.append(
+                f"the labels are from {_title(self._header, label)!r}, not {others}: "
+                "--label-column chooses"
+            )
+        return label
+
+    def _choose_label(self) -> int | None:
+        if found := best_named(self._names, LABEL_NAMES, self._taken):
+            return self._label_by_name(found)
+        free, nested = self._free(), self._free(nested=True)
+        likely = list(filter(self._repeats, free))
+        is_weakly_named = any(n in free for n in named(self._names, WEAK_LABEL_NAMES))
+        is_alone = len(free) == 1 and not self._is_prose(free[0])
+        if is_alone and (is_weakly_named or self._rows < _TOO_FEW_TO_REPEAT):
+            likely = free
+        if found := best_named(self._nested_names, LABEL_NAMES, self._taken):
+            return self._one("label", found + [n for n in likely if len(set(self._values[n])) > 1])
+        if not likely and not self._options.needs_labels:
+            return None
+        varied = (n for n in nested if self._repeats(n) and len(set(self._values[n])) > 1)
+        return self._one("label", likely or varied, free + nested)
+
+    def layout(self, start: int) -> Layout:
+        label = None
+        if self._options.reads_labels:
+            label = self._choose_label() if self._label is None else self._label
+        return Layout(
+            self._header,
+            start,
+            self._width,
+            self.text,
+            label,
+            self._id,
+            self._fields,
+            self._attributes,
+            self._is_export,
+            self._notes,
+        )
+
+    def would_be_data(self) -> bool | None:
+        """Whether the header looks like one more row, or like names. None if it is unclear."""
+        cells, text = self._header or [], self.text
         others = [n for n in self._usual if n != text and n < len(cells)]
         if any(cells[column].strip() in self._values[column] for column in others):
             return True
-        if text < len(cells) and len(unicode_words(cells[text])) == 1 and self._is_prose(text):
-            return False
-        return None
-
-
-def layout_with_header(
-    start: int, header: list[str] | None, rows: Sequence[list[str]], options: ReadOptions
-) -> Layout:
-    chooser = _Chooser(header, rows, options)
-    return Layout(header, start, chooser.width, *chooser.choose())
-
-
-def find_layout(sample: Sequence[Record], options: ReadOptions) -> Layout:
-    """Anything above the first row of the table's usual width is a title."""
-    scores = [header_score(cells, options) for _, cells in sample[:_MOST_TITLE_ROWS]]
-    filled = [sum(map(bool, map(str.strip, cells))) for _, cells in sample]
-    fewest = min(Counter(filled).most_common(1)[0][0], 2)
-    named = [n for n, score in enumerate(scores) if score == 2 and filled[n] > 1]
-    first = named[0] if named else next(n for n, count in enumerate(filled) if count >= fewest)
-    (start, cells), rows = sample[first], [cells for _, cells in sample[first + 1 :]]
-    if options.no_header:
-        return layout_with_header(sample[0][0], None, [cells for _, cells in sample], options)
-
-    flags = (options.text_column, options.label_column, options.id_column)
-    has_header = bool(named) or any(flag and not flag.isdecimal() for flag in flags)
-    layout = layout_with_header(start, cells, rows, options)
-    if has_header:
-        return layout
-    is_data = _Chooser(None, rows, options).would_be_data(cells, layout.text) if rows else None
-    if is_data:
-        return layout_with_header(start, None, [cells, *rows], options)
-    # One usual name is thin evidence beside a sentence: `spam` is also a label.
-    has_sentence = any(len(unicode_words(cell)) > 2 for cell in cells[layout.text :][:1])
-    if is_data is None and (has_sentence or not header_score(cells, options)):
-        shown = ", ".join(repr(cell[:30]) for cell in cells[:6])
-        raise UnclearColumns(
-            f"cannot tell whether line {start} ({shown}) is a header. "
-            "Pass --no-header, or name its text column with --text-column."
-        )
-    return layout
+        is_one_word = text is not None and len(unicode_words("".join(cells[text:][:1]))) == 1
+        return False if text is not None and is_one_word and self._is_prose(text) else None

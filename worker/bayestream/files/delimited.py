@@ -8,14 +8,8 @@ from contextlib import suppress
 from itertools import islice
 
 from bayestream.errors import InvalidInput
-from bayestream.files.columns import (
-    Layout,
-    Record,
-    best_header_score,
-    filled_width,
-    find_layout,
-    sample_of,
-)
+from bayestream.files.columns import Layout, filled_width
+from bayestream.files.headers import Record, best_header_score, find_layout, sample_of
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
@@ -99,7 +93,8 @@ class Delimited:
     def looks_like_a_table(self) -> bool:
         """For a file that might as well be one text on each line."""
         wide = [record for record in self._sampled if filled_width(record[1]) > 1]
-        if self._is_declared or best_header_score(wide[:1], self._options) == 2:
+        names_fields = wide and self._options.fields and best_header_score(wide[:1], self._options)
+        if self._is_declared or names_fields or best_header_score(wide[:1], self._options) == 2:
             return True
         even = _evenness(self._sampled) >= 0.9
         if self._delimiter == "\t" and self._options.label is None:
@@ -146,29 +141,29 @@ class Delimited:
         findings: Findings,
         suspects: dict[int, set[str]],
     ) -> Iterator[Record]:
+        last, texts = layout.width - 1, layout.texts
         for line, cells in records:
             if len(cells) > layout.width and filled_width(cells) > layout.width:
-                if layout.text != layout.width - 1:
+                if texts != [last]:
                     raise InvalidInput(
                         f"{self._file.name}, line {line} has {filled_width(cells)} fields, not "
                         f"{layout.width}: put quotes round a text that holds {self._delimiter!r}"
                     )
                 findings.mended.add("whose text ran on into further columns, joined up", line)
-                cells[layout.text :] = [
-                    self._delimiter.join(cells[layout.text : filled_width(cells)])
-                ]
-            is_multiline = layout.text < len(cells) and "\n" in cells[layout.text]
-            if is_multiline and self._options.quotes is None and len(suspects) < _MOST_SUSPECTS:
-                self._note_if_merged(line, cells, layout, suspects)
+                cells[last:] = [self._delimiter.join(cells[last : filled_width(cells)])]
+            if self._options.quotes is None and len(suspects) < _MOST_SUSPECTS:
+                for text in texts:
+                    if text < len(cells) and "\n" in cells[text]:
+                        self._note_if_merged(line, cells, text, layout, suspects)
             yield line, cells
 
     def _note_if_merged(
-        self, line: int, cells: list[str], layout: Layout, suspects: dict[int, set[str]]
+        self, line: int, cells: list[str], text: int, layout: Layout, suspects: dict[int, set[str]]
     ) -> None:
         if layout.label is None:
             return
         lines = [each.split(self._delimiter) for each in self._delimiter.join(cells).split("\n")]
         if all(len(parts) >= layout.width for parts in lines):
-            after_text = layout.label > layout.text
+            after_text = layout.label > text
             column = layout.label - len(cells) if after_text else layout.label
             suspects[line] = {parts[column].strip() for parts in lines if len(parts) >= len(cells)}

@@ -1,81 +1,136 @@
-"""JSON Lines and JSON arrays."""
+"""JSON Lines, and files that are one JSON value."""
 
+import json
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-import orjson
-
 from bayestream.errors import InvalidInput
-from bayestream.files.columns import layout_with_header, plain_name
+from bayestream.files.headers import Record, find_layout, sample_of
+from bayestream.files.json_shapes import rows_in
+from bayestream.files.objects import (
+    SAMPLE_ITEMS,
+    Fraction,
+    Item,
+    are_whole_examples,
+    as_cell,
+    example_rows,
+    object_layout,
+    object_rows,
+)
 from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
 
-_LARGEST_ARRAY = 64 * 2**20
-_SAMPLE = 200
+_LARGEST_FILE, _LONGEST_LINE, _DEEPEST = 64 * 2**20, 16 * 2**20, 100
+_SPACE = re.compile(r"\s*")
+
+# Numbers stay as they were written, and NaN is empty.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=Fraction, parse_constant=lambda _: None)
+
+_Value = tuple[int, Any, int]  # its line or its position, the value, and its size
 
 
-def _parse(data: str, file: TextFile, first_line: int) -> Any:
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError as error:
-        raise InvalidInput(
-            f"{file.name}, line {first_line + error.lineno - 1} is not valid JSON ({error.msg}): "
-            "the file must have one object on each line, or be one array of objects"
-        ) from None
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [inner for each in inside for inner in each if isinstance(inner, dict | list)]
+        if not level:
+            return False
+    return True
 
 
-def _array_items(file: TextFile) -> Iterator[tuple[int, Any]]:
-    lines, size = [], 0
-    for line in file.lines():
-        lines.append(line)
-        size += len(line)
-        if size > _LARGEST_ARRAY:
+def _parsed(data: str, name: str, line: int) -> Iterator[_Value]:
+    """Each of the values in `data`, which starts on `line`."""
+    end = counted = 0
+    while (space := _SPACE.match(data, end)) and (start := space.end()) < len(data):
+        line, counted = line + data.count("\n", counted, start), start
+        try:
+            value, end = _DECODER.raw_decode(data, start)
+            brackets = data.count("[", start, end) + data.count("{", start, end)
+            if brackets > _DEEPEST and not isinstance(value, str) and _is_too_deep(value):
+                raise RecursionError
+        except RecursionError:
             raise InvalidInput(
-                f"{file.name} is over {_LARGEST_ARRAY >> 20} MiB, the limit for a JSON array: "
-                "save it as JSON Lines"
-            )
-    return enumerate(_parse("".join(lines), file, 1), 1)
+                f"{name}, line {line} is nested more than {_DEEPEST} deep, the limit for JSON"
+            ) from None
+        except json.JSONDecodeError as error:
+            line += data.count("\n", start, error.pos)
+            raise InvalidInput(
+                f"{name}, line {line} is not valid JSON ({error.msg.removesuffix(' at')}): "
+                "the file must have one object on each line, or be one array or object"
+            ) from None
+        yield line, value, end - start
 
 
-def _line_items(file: TextFile) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(file.lines(), 1):
-        if line.strip():
-            yield number, _parse(line.rstrip(), file, number)
+def _is_by_line(file: TextFile) -> bool:
+    """Whether there are several lines, of which the first is not the start of a longer value."""
+    lines = list(islice(filter(str.strip, file.lines()), 2))
+    if len(lines) < 2:
+        return False
+    first = lines[0].strip()
+    if len(first) >= _LONGEST_LINE:
+        return True
+    try:
+        _DECODER.decode(first)
+    except json.JSONDecodeError as error:
+        return error.pos < len(first) and first[-1] not in "[{,"
+    except RecursionError:
+        pass
+    return True
 
 
-def _scalar(value: Any) -> Any:
-    """Numbers and booleans as they were written. A list or an object is left to be refused."""
-    return orjson.dumps(value).decode() if isinstance(value, int | float) else value
-
-
-def json_rows(
-    file: TextFile, is_array: bool, options: ReadOptions, findings: Findings
-) -> Iterator[RawRow]:
-    findings.format, findings.unit = ("JSON", "item") if is_array else ("JSON Lines", "line")
-
-    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, item in _array_items(file) if is_array else _line_items(file):
-            if not isinstance(item, dict | str):
-                raise InvalidInput(f"{file.name}, {findings.unit} {number} is not a JSON object")
-            yield number, item if isinstance(item, dict) else {"text": item}
-
-    items = objects()
-    sample = list(islice(items, _SAMPLE))
-    spelling = {plain_name(key): key for _, item in reversed(sample) for key in item}
-    if not spelling:
+def _values(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[_Value]:
+    findings.format = "JSON Lines"
+    if _is_by_line(file):
+        for number, line in enumerate(file.lines(_LONGEST_LINE), 1):
+            yield from _parsed(line.rstrip(), file.name, number)
         return
-    header = list(dict.fromkeys(spelling[plain_name(key)] for _, item in sample for key in item))
+    values = _parsed(file.whole(_LARGEST_FILE, "JSON: save it as JSON Lines"), file.name, 1)
+    first = list(islice(values, 2))
+    rows = whole = first[0][1] if len(first) == 1 else None
+    if isinstance(whole, dict):
+        path, rows = rows_in(whole, options)
+    else:
+        path = ""
+    if not isinstance(rows, list) or (rows and rows[0] is whole):
+        yield from chain(first, values)
+        return
+    findings.format, findings.unit = f"JSON at {path}" if path else "JSON", "item"
+    yield from ((number, row, 0) for number, row in enumerate(rows, 1))
 
-    def value(item: dict[str, Any], key: str) -> Any:
-        if key not in item:
-            key = next((other for other in item if plain_name(other) == plain_name(key)), key)
-        return _scalar(item.get(key))
 
-    cells = [[str(value(item, key) or "") for key in header] for _, item in sample]
-    layout = layout_with_header(0, header, cells, options)
-    findings.columns = layout.describe()
-    keys = [None if n is None else header[n] for n in (layout.text, layout.label, layout.id)]
-    for number, item in chain(sample, items):
-        text, label, row_id = (None if key is None else value(item, key) for key in keys)
-        yield number, text, label, row_id
+def json_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
+    values, sampled, size = _values(file, options, findings), [], 0
+    for place, value, length in values:
+        sampled.append((place, value, length))
+        size += length
+        if len(sampled) == SAMPLE_ITEMS or size > _LONGEST_LINE:
+            break
+
+    def record(place: int, value: Any, _: int) -> Record:
+        if not isinstance(value, list):
+            raise InvalidInput(f"{file.name}, {findings.unit} {place} is not a JSON array")
+        return place, list(map(as_cell, value))
+
+    def item(place: int, value: Any, _: int) -> Item:
+        if not isinstance(value, dict | str):
+            raise InvalidInput(f"{file.name}, {findings.unit} {place} is not a JSON object")
+        return place, value if isinstance(value, dict) else {"text": value}
+
+    if sampled and isinstance(sampled[0][1], list):
+        if table := sample_of(record(*each) for each in sampled):
+            records = (record(*each) for each in chain(sampled, values))
+            yield from table_rows(table, records, find_layout(table, options), findings)
+        return
+    sample = [item(*each) for each in sampled]
+    if not any(keys for _, keys in sample):
+        return
+    items = chain(sample, (item(*each) for each in values))
+    if are_whole_examples(sample, options):
+        yield from example_rows(items, options, findings)
+    else:
+        is_all = len(sample) < SAMPLE_ITEMS and size <= _LONGEST_LINE
+        yield from object_rows(items, object_layout(sample, options, is_all), findings)

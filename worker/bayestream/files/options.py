@@ -1,13 +1,22 @@
 """What the user said about a file, and what the reader found in it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
+from bayestream.errors import InvalidInput
+from bayestream.model.documents import Document, Parts
 from bayestream.wording import counted
 
+FORMATS = ("csv", "json", "fasttext", "lines", "text", "mail", "mbox")
+
 _PLACES_SHOWN = 10
+
+
+class Unclear(InvalidInput):
+    """The user must choose. The reader puts the file's name before the message."""
 
 
 class Labels(Enum):
@@ -28,6 +37,25 @@ class ReadOptions:
     quotes: bool | None = None
     sheet: str | None = None
     labels: Labels = Labels.REQUIRED
+    fields: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    format: str | None = None  # one of FORMATS
+    rows_at: str | None = None  # a dotted path inside one JSON object
+    label_level: int | None = None  # whose name is the label: 0 the path's, 1 those in it, ...
+    ask: Callable[[str, Sequence[str]], str] | None = None
+    one_of_several: bool = False  # as in `seed spam ham`, where the paths' names are the labels
+
+    def choose(self, question: str, choices: Sequence[str], refusal: str) -> int:
+        """The position of the user's choice, if there is a user to ask."""
+        answer = self.ask(question, choices) if self.ask else None
+        if answer is None or answer not in choices:
+            raise Unclear(refusal)
+        return choices.index(answer)
+
+    @property
+    def named_columns(self) -> list[str]:
+        roles = (self.text_column, self.label_column, self.id_column)
+        return [*filter(None, roles), *self.fields, *self.attributes]
 
     @property
     def reads_labels(self) -> bool:
@@ -42,10 +70,23 @@ class Row(NamedTuple):
     text: str
     label: str
     id: str
+    fields: Parts = ()
+    attributes: Parts = ()
+
+    @property
+    def document(self) -> Document:
+        return Document(self.text, self.fields, self.attributes)
 
 
-# Where it is in the file (a line number or a path), then its text, label and id, unchecked.
-RawRow = tuple[int | str, Any, Any, Any]
+class RawRow(NamedTuple):
+    """A row as the file has it, unchecked."""
+
+    place: int | str  # a line number or a path
+    text: object
+    label: object = None
+    id: object = None
+    fields: Mapping[str, object] = {}
+    attributes: Mapping[str, object] = {}
 
 
 class Places:
@@ -74,9 +115,12 @@ class Findings:
     rows: int = 0
     skipped: Places = field(default_factory=Places)
     mended: Places = field(default_factory=Places)
+    other_columns: list[str] = field(default_factory=list)
+    broken_parts: int = 0  # of mails
+    notes: list[str] = field(default_factory=list)
 
     def warnings(self) -> list[str]:
-        found = []
+        found = [f"{self.name}: {note}" for note in self.notes]
         for verb, places in (("skipped", self.skipped), ("kept", self.mended)):
             for what, count in places.counts.items():
                 shown = ", ".join(map(str, places.first[what]))
@@ -97,4 +141,5 @@ class Findings:
             "rows": self.rows,
             "skipped": self.skipped.as_dict(),
             "mended": self.mended.as_dict(),
+            "broken_parts": self.broken_parts,
         }

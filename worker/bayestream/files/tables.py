@@ -2,27 +2,38 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from bayestream.files.columns import Layout, Record
+from bayestream.files.cells import attribute_in, label_in
+from bayestream.files.columns import Layout
+from bayestream.files.exports import as_it_was
+from bayestream.files.headers import Record
 from bayestream.files.options import Findings, RawRow
 
 
 def table_rows(
     sample: Sequence[Record], records: Iterable[Record], layout: Layout, findings: Findings
 ) -> Iterator[RawRow]:
-    findings.columns = layout.describe()
+    layout.report(findings)
     for line, _ in sample:
         if line < layout.start:
             findings.skipped.add("above the table", line)
     header = layout.header
-    columns = (layout.text, layout.label, layout.id)
+
+    def cell(column: int | None) -> str:
+        return cells[column] if column is not None and column < len(cells) else ""
+
     for line, cells in records:
         if line < layout.start + (header is not None) or not any(map(str.strip, cells)):
             continue
         if header and cells == header and len(header) > 1:
             findings.skipped.add("repeating the header", line)
             continue
-        text, label, row_id = (
-            cells[column] if column is not None and column < len(cells) else None
-            for column in columns
-        )
-        yield line, text, label, row_id
+        if layout.is_export:
+            cells = list(map(as_it_was, cells))
+        label = cell(layout.label) if layout.is_export else label_in(cell(layout.label))
+        row = RawRow(line, cell(layout.text), label, cell(layout.id))
+        if layout.fields or layout.attributes:
+            row = row._replace(
+                fields={name: cell(n) for name, n in layout.fields.items()},
+                attributes={name: attribute_in(cell(n)) for name, n in layout.attributes.items()},
+            )
+        yield row

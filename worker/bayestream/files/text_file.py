@@ -13,13 +13,16 @@ from typing import IO, cast
 from bayestream.errors import InvalidInput
 
 LONGEST_LINE = 64 * 2**20  # A whole JSON array may be one line.
+_HEAD_BYTES = 32 * 2**10
 
 # Decoding marks bad bytes in place of failing, so that the error can name their line.
 codecs.register_error("mark", lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
 _NOT_TEXT = re.compile("[\0\udcff]")
 
 
-def decoded_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[str]:
+def decoded_lines(
+    stream: IO[bytes], name: str, encoding: str, longest: int = LONGEST_LINE
+) -> Iterator[str]:
     try:
         text = io.TextIOWrapper(stream, encoding, errors="mark")
     except LookupError:
@@ -28,11 +31,9 @@ def decoded_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[str]:
         ) from None
     number = 0
     try:
-        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), 1):
-            if len(line) == LONGEST_LINE and line[-1] != "\n":
-                raise InvalidInput(
-                    f"{name}, line {number} is longer than {LONGEST_LINE:,} characters"
-                )
+        for number, line in enumerate(iter(partial(text.readline, longest), ""), 1):
+            if len(line) == longest and line[-1] != "\n":
+                raise InvalidInput(f"{name}, line {number} is longer than {longest:,} characters")
             if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
                 number -= 1
                 raise UnicodeError
@@ -61,6 +62,19 @@ class TextFile:
             is_gzip = file.read(2) == b"\x1f\x8b"
         return cast(IO[bytes], gzip.open(self.path)) if is_gzip else self.path.open("rb")
 
-    def lines(self) -> Iterator[str]:
+    def head(self) -> bytes:
+        """Enough to tell the format by."""
         with self.open() as stream:
-            yield from decoded_lines(stream, self.name, self.encoding)
+            return stream.read(_HEAD_BYTES)
+
+    def lines(self, longest: int = LONGEST_LINE) -> Iterator[str]:
+        with self.open() as stream:
+            yield from decoded_lines(stream, self.name, self.encoding, longest)
+
+    def whole(self, limit: int, what: str) -> str:
+        text = io.StringIO()
+        for line in self.lines():
+            text.write(line)
+            if text.tell() > limit:
+                raise InvalidInput(f"{self.name} is over {limit >> 20} MiB, the limit for {what}")
+        return text.getvalue()

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -8,37 +9,62 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from bayestream.errors import InvalidInput
-from bayestream.files.columns import Record, find_layout, sample_of
+from bayestream.files.cells import SPREADSHEET_ERRORS
+from bayestream.files.foreign import refuse_other_zip
+from bayestream.files.headers import Record, find_layout, sample_of
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
 
 _LARGEST_UNPACKED = 256 * 2**20
+_LAST_ROW = 2**20  # Excel's own limit
+# Gaps cost time but no bytes, so a tiny file could otherwise take for ever.
+_MOST_GAPS, _GAPS_OF_AN_EMPTY_ROW = 100_000_000, 20
+_ESCAPED_CONTROL = re.compile(r"(_x000D_)(?:\n|_x000A_)?|_x00(0[1-9A-F]|1[0-9A-F])_", re.IGNORECASE)
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        if "_x00" in value:
+            return _ESCAPED_CONTROL.sub(lambda at: "\n" if at[1] else chr(int(at[2], 16)), value)
+        return "" if value in SPREADSHEET_ERRORS else value
     if isinstance(value, bool):
         return str(value).upper()  # As Excel shows it, and saves it in a CSV.
-    return "" if value is None else str(value)
+    return str(value)
 
 
-def _records(sheet: Any) -> Iterator[Record]:
-    sheet.reset_dimensions()  # Some programs state them wrongly.
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield number, list(map(_cell, values))
+class _Pass:
+    """One reading of a workbook's sheets."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._gaps = name, 0
+
+    def records(self, sheet: Any) -> Iterator[Record]:
+        sheet.reset_dimensions()  # Some programs state them wrongly.
+        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            gaps = values.count(None)
+            self._gaps += gaps if values else _GAPS_OF_AN_EMPTY_ROW
+            if number > _LAST_ROW or self._gaps > _MOST_GAPS:
+                raise InvalidInput(
+                    f"{self._name} goes past row {_LAST_ROW:,} or {_MOST_GAPS:,} empty cells, "
+                    "the limits for xlsx: save it as CSV"
+                )
+            if gaps < len(values):
+                yield number, ["" if value is None else _cell(value) for value in values]
 
 
 def _sheet_rows(book: Any, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
-    samples = {sheet.title: sample_of(_records(sheet)) for sheet in book.worksheets}
+    sampling = _Pass(findings.name)
+    samples = {sheet.title: sample_of(sampling.records(sheet)) for sheet in book.worksheets}
     names = [name for name, sample in samples.items() if sample]
     chosen = [name for name in names if options.sheet in (None, name)]
     if names and len(chosen) != 1:
-        raise InvalidInput(
-            f"{findings.name} has the sheets {', '.join(map(repr, names))}: choose one with --sheet"
-        )
+        refusal = f"it has the sheets {', '.join(map(repr, names))}: choose one with --sheet"
+        chosen = [names[options.choose("Which sheet holds the rows?", names, refusal)]]
     for name in chosen:
         layout = find_layout(samples[name], options)
-        yield from table_rows(samples[name], _records(book[name]), layout, findings)
+        records = _Pass(findings.name).records(book[name])
+        yield from table_rows(samples[name], records, layout, findings)
 
 
 def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
@@ -48,10 +74,9 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which are not read.
     try:
         with file.open() as stream:
-            if (
-                sum(part.file_size for part in zipfile.ZipFile(stream).infolist())
-                > _LARGEST_UNPACKED
-            ):
+            parts = zipfile.ZipFile(stream).infolist()
+            refuse_other_zip(file.name, [part.filename for part in parts])
+            if sum(part.file_size for part in parts) > _LARGEST_UNPACKED:
                 raise InvalidInput(
                     f"{file.name} unpacks to more than {_LARGEST_UNPACKED >> 20} MiB, "
                     "the limit for xlsx: save it as CSV"
@@ -60,7 +85,7 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
                 yield from _sheet_rows(book, options, findings)
     except InvalidInput:
         raise
-    except (zipfile.BadZipFile, ParseError, LookupError, ValueError, TypeError):
+    except (zipfile.BadZipFile, ParseError, LookupError, ValueError, TypeError, RuntimeError):
         raise InvalidInput(
             f"{file.name} is damaged, or is a zip file that is no xlsx workbook: "
             "save it as xlsx or CSV"

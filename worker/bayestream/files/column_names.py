@@ -1,0 +1,68 @@
+"""What a column's name says about it."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from bayestream.files.options import ReadOptions
+
+Tiers = Sequence[set[str]]
+
+# Best first. A name counts by its last word, so `review_text` is a text and `text_id` is not.
+TEXT_NAMES = (
+    {"text"},
+    {"message", "body", "content", "sentence", "review", "comment", "document", "description"}
+    | {"tweet", "utterance", "question", "query", "sms", "msg"},
+)
+LABEL_NAMES = ({"label"}, {"class", "category", "target", "intent", "sentiment"})
+# These tell a header from data, but could name any column, so the contents must agree.
+WEAK_LABEL_NAMES = {"type", "tag", "topic", "author", "queue", "team", "department", "spam"}
+ID_NAMES = {"id", "index", "uuid", "key", "no", "number"}
+
+
+def plain_name(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _name_words(name: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).casefold())
+    return words if len(words) <= 2 else []
+
+
+def named(header: Sequence[str], names: set[str], whole: bool = False) -> list[int]:
+    words = [_name_words(name) for name in header]
+    return [
+        column
+        for column, parts in enumerate(words)
+        if parts and not (whole and len(parts) > 1) and {parts[-1], parts[-1][:-1]} & names
+        if parts[-1] in names or parts[-1].endswith("s")
+    ]
+
+
+def best_named(
+    header: Sequence[str], tiers: Tiers, taken: Collection[int] = (), only_whole: bool = False
+) -> list[int]:
+    for whole in (True,) if only_whole else (True, False):
+        for names in tiers:
+            if found := [column for column in named(header, names, whole) if column not in taken]:
+                return found
+    return []
+
+
+def names_text(cells: Sequence[str], options: ReadOptions) -> bool:
+    plain = set(map(plain_name, cells))
+    if not plain.isdisjoint(map(plain_name, options.fields)):
+        return True
+    if options.text_column and not options.text_column.isdecimal():
+        return plain_name(options.text_column) in plain
+    return bool(best_named(cells, TEXT_NAMES))
+
+
+def names_label(cells: Sequence[str], options: ReadOptions) -> bool:
+    if options.label_column and not options.label_column.isdecimal():
+        return plain_name(options.label_column) in map(plain_name, cells)
+    return bool(best_named(cells, (*LABEL_NAMES, WEAK_LABEL_NAMES)))
+
+
+def header_score(cells: Sequence[str], options: ReadOptions) -> int:
+    """How many of the text and label columns these cells would name."""
+    return 0 if options.no_header else names_text(cells, options) + names_label(cells, options)

@@ -1,0 +1,122 @@
+"""Folders of texts or mails, and Maildirs."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from bayestream.errors import InvalidInput
+from bayestream.files.foreign import refuse_binary
+from bayestream.files.mailboxes import MBOX_SUFFIXES, header_names, mail_format, mail_rows
+from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.text_file import TextFile
+from bayestream.model.limits import MAX_TEXT_BYTES
+
+_SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
+_MAILDIR_PARTS = ("cur", "new", "tmp")
+_MAIL_SERVER_FILE = re.compile("dovecot|courier|maildir|subscriptions")
+_FILES_SAMPLED = 30
+
+
+def _sorted_names(folder: Path) -> Iterator[str]:
+    """Sorted on disk, since a mailbox may have millions."""
+    with (
+        closing(sqlite3.connect("", check_same_thread=False)) as names,
+        os.scandir(folder) as found,
+    ):
+        names.execute("CREATE TABLE names (name)")
+        names.executemany("INSERT INTO names VALUES (?)", ([os.fsencode(e.name)] for e in found))
+        yield from (
+            os.fsdecode(name) for (name,) in names.execute("SELECT * FROM names ORDER BY 1")
+        )
+
+
+def visible(folder: Path) -> Iterator[Path]:
+    names = _sorted_names(folder)
+    return (folder / name for name in names if name[0] != "." and name not in _SYSTEM_FILES)
+
+
+def is_maildir(folder: Path) -> bool:
+    """Copies and archives drop the empty ones of `cur`, `new` and `tmp`."""
+    cur, new = (folder / "cur").is_dir(), (folder / "new").is_dir()
+    if cur == new:
+        return cur
+    return not any(path.is_dir() and path.name not in _MAILDIR_PARTS for path in visible(folder))
+
+
+def subfolders(folder: Path) -> list[Path]:
+    own = _MAILDIR_PARTS if is_maildir(folder) else ()
+    return [path for path in visible(folder) if path.name not in own and path.is_dir()]
+
+
+def sample_files(folder: Path) -> list[TextFile]:
+    paths = islice(filter(Path.is_file, visible(folder)), _FILES_SAMPLED)
+    return [TextFile(path, str(path), "utf-8") for path in paths]
+
+
+def holds_mail(folder: Path) -> bool:
+    """Mail programs keep an index or two beside each mailbox, hence a third."""
+    files = sample_files(folder)
+    mails = sum(bool(mail_format(file.suffix, file.head(), in_folder=True)) for file in files)
+    return 3 * mails >= len(files) > 0
+
+
+def _files(folder: Path, root: Path, in_maildir: bool = False) -> Iterator[tuple[Path, bool]]:
+    """Each file, and whether it is one of a Maildir's mails."""
+    is_mailbox = is_maildir(folder)
+    for path in visible(folder):
+        if is_mailbox and (path.name == "tmp" or _MAIL_SERVER_FILE.match(path.name)):
+            continue
+        if path.is_file():
+            yield path, in_maildir
+        # Only a link that stands for a label is followed, so there can be no loop.
+        elif path.is_dir() and (not path.is_symlink() or _leads_away(path, root)):
+            yield from _files(path, root, is_mailbox and path.name in _MAILDIR_PARTS)
+
+
+def _leads_away(link: Path, root: Path) -> bool:
+    target, home = link.resolve(), root.resolve()
+    return link.parent == root and not (target.is_relative_to(home) or home.is_relative_to(target))
+
+
+def _text_row(file: TextFile, head: bytes, place: str) -> RawRow:
+    if head[:4] in (b"PAR1", b"PK\x03\x04") and b"\0" in head:
+        raise InvalidInput(
+            f"{file.name} is Parquet, xlsx or another zip file, but a folder is read as texts "
+            "and mails: name such files themselves"
+        )
+    refuse_binary(file.name, head, file.encoding)
+    return RawRow(place, file.whole(MAX_TEXT_BYTES, "a text"))
+
+
+def folder_rows(
+    folder: Path, options: ReadOptions, findings: Findings
+) -> Iterator[tuple[Path, RawRow]]:
+    """Each row, with the path of its file inside the folder."""
+    if options.format not in (None, "text", "mail", "mbox"):
+        raise InvalidInput(f"{folder} is a folder, whose --format is text, mail or mbox")
+    findings.format, findings.unit = "a folder of texts", "file"
+    if is_maildir(folder) and (inner := sorted(filter(is_maildir, folder.glob(".*/")))):
+        names = ", ".join(path.name for path in inner)
+        findings.notes.append(f"its mail folders {names} are read only if you name them")
+    among_mails = lru_cache(maxsize=64)(holds_mail)
+    for path, in_maildir in _files(folder, folder):
+        inside, file = path.relative_to(folder), TextFile(path, str(path), options.encoding)
+        head, form = file.head(), options.format
+        expects_mail = not form and (in_maildir or among_mails(path.parent))
+        if not form and in_maildir:
+            form = "mail" if header_names(head) or mail_format("", head) else None
+        elif not form and (expects_mail or file.suffix in (".eml", *MBOX_SUFFIXES)):
+            form = mail_format(file.suffix, head)
+        if form in ("mail", "mbox"):
+            findings.format = "a folder of mails"
+            for row in mail_rows(file, form == "mbox", findings, str(inside)):
+                yield inside, row
+        elif expects_mail and not in_maildir and file.suffix != ".txt":
+            findings.skipped.add("of something other than mail", str(inside))
+        else:
+            yield inside, _text_row(file, head, str(inside))

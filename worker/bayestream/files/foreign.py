@@ -1,0 +1,100 @@
+"""Names the formats that are not read, so that none is mistaken for CSV or a wrong encoding."""
+
+import codecs
+import re
+from collections.abc import Sequence
+
+from bayestream.errors import InvalidInput
+
+_ADVICE = "save it as CSV, JSON Lines or xlsx"
+_UNPACK = "unpack it first"
+
+# Those that puremagic lacks, that hold no NUL, or that have a better remedy.
+_SIGNATURES = {
+    b"\xd0\xcf\x11\xe0": ("an old or encrypted Excel file, or a .doc or .msg", _ADVICE),
+    b"!BDN": ("an Outlook mailbox", "export it as mbox"),
+    b"%PDF-": ("PDF", "save its text"),
+    b"ARROW1": ("Arrow or Feather", _ADVICE),
+    b"\xff\xff\xff\xff": ("an Arrow stream", _ADVICE),
+    b"FEA1": ("Feather", _ADVICE),
+    b"Obj\x01": ("Avro", _ADVICE),
+    b"ORC": ("ORC", _ADVICE),
+    b"\x89HDF": ("HDF5", _ADVICE),
+    b"\x93NUMPY": ("a NumPy array", _ADVICE),
+    b"RDX": ("R data", _ADVICE),
+    b"X\n\0\0": ("R data", _ADVICE),
+    b"<stata_dta>": ("Stata data", _ADVICE),
+    b"BZh": ("compressed with bzip2", _UNPACK),
+    b"\xfd7zXZ": ("compressed with xz", _UNPACK),
+    b"\x28\xb5\x2f\xfd": ("compressed with Zstandard", _UNPACK),
+}
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
+
+_TEXT_FORMATS = {
+    "ARFF": r"(?:%.*+\s*+)*+@relation\s",
+    # Unless each line is a page of its own.
+    "HTML": r"<(?:!doctype html|html|table)[\s>](?!.*</(?:html|table)>.*+\s++\S)",
+    "XML": r"<\?xml\s",
+    "RTF": r"\{\\rtf",
+    "a Git LFS pointer": r"version \S+git-lfs\S+\s+oid ",
+    "an SQL dump": r"(?:--\s+)+(?:MySQL|MariaDB|PostgreSQL database) dump|PRAGMA foreign_keys",
+    "a Markdown table": r"\|.*+\n\|[ :|]*---",
+}
+_TEXT_SUFFIXES = {".xml": "XML", ".html": "HTML", ".htm": "HTML", ".yaml": "YAML", ".yml": "YAML"}
+_TEXT_SUFFIXES |= {".toml": "TOML", ".sql": "SQL", ".arff": "ARFF", ".conllu": "CoNLL-U"}
+
+_ZIP_MEMBERS = {
+    "xl/workbook.bin": "a binary Excel workbook (xlsb)",
+    "word/document.xml": "a Word document (docx)",
+    "ppt/presentation.xml": "a PowerPoint file (pptx)",
+    "content.xml": "an OpenDocument file (ods or odt)",
+    "Index/Document.iwa": "an Apple Numbers or Pages file",
+}
+
+
+def _refusal(name: str, what: str, advice: str) -> InvalidInput:
+    return InvalidInput(f"{name} is {what}, which Bayestream does not read: {advice}")
+
+
+def _is_wide_text(head: bytes) -> bool:
+    """UTF-16 or UTF-32, whose NULs call for --encoding."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return True
+    return bool(re.match(rb"\0{0,3}(?:[\t\n\r -~]\0{1,3}){4}", head))
+
+
+def refuse_binary(name: str, head: bytes, encoding: str) -> None:
+    is_binary = bool(_CONTROL.search(head[:1024]))
+    for signature, (what, advice) in _SIGNATURES.items():
+        if head.startswith(signature) and (is_binary or not signature.isalnum()):
+            raise _refusal(name, what, advice)
+    if not is_binary or _is_wide_text(head) or re.search("16|32", encoding):
+        return
+    if head[257:262] == b"ustar":
+        raise _refusal(name, "a tar archive", _UNPACK)
+    if b"\0" not in head and "\ufffd" not in head[:1024].decode(errors="replace")[:-1]:
+        return  # Text with a stray control character.
+    if not _CONTROL.search(head[:16]) and head[:16].isascii():
+        return  # It starts as text, so the error about its encoding will name the line.
+
+    import puremagic
+
+    try:
+        what = f"a binary file ({puremagic.magic_string(head)[0].name})"
+    except (puremagic.PureError, IndexError):
+        what = "a binary file"
+    raise _refusal(name, what, f"{_ADVICE}, or pass --encoding if it is text")
+
+
+def refuse_other_text(name: str, suffix: str, start: str) -> None:
+    found = (what for what, form in _TEXT_FORMATS.items() if re.match(form, start, re.IGNORECASE))
+    if what := next(found, _TEXT_SUFFIXES.get(suffix)):
+        raise _refusal(name, what, f"{_ADVICE}, or pass --format text or --format lines")
+
+
+def refuse_other_zip(name: str, members: Sequence[str]) -> None:
+    for member, what in _ZIP_MEMBERS.items():
+        if member in members:
+            raise _refusal(name, what, _ADVICE)
+    if "[Content_Types].xml" not in members:
+        raise _refusal(name, "a zip archive", _UNPACK)

@@ -1,0 +1,82 @@
+"""Which format a file has."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from bayestream.errors import InvalidInput
+from bayestream.files.delimited import Delimited
+from bayestream.files.foreign import refuse_binary, refuse_other_text
+from bayestream.files.json_files import json_rows
+from bayestream.files.mailboxes import mail_format, mail_rows
+from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.parquet import parquet_rows
+from bayestream.files.text_file import TextFile
+from bayestream.files.workbooks import workbook_rows
+from bayestream.model.limits import MAX_TEXT_BYTES
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|"|\[\s*"|$))')
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_LINES_SAMPLED = 20
+
+
+def _is_fasttext(lines: list[str]) -> bool:
+    tags = (_FASTTEXT_LABEL.search(line) for line in lines)
+    return 2 * sum(1 for tag in tags if tag and not re.search("[,;]", tag[1])) >= len(lines) > 0
+
+
+def _fasttext_rows(file: TextFile, options: ReadOptions) -> Iterator[RawRow]:
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            labels = _FASTTEXT_LABEL.findall(line) if options.reads_labels else None
+            yield RawRow(number, _FASTTEXT_LABEL.sub("", line), labels)
+
+
+def _text_format(file: TextFile, options: ReadOptions) -> str | None:
+    """None for a table or plain lines, which only their delimiters tell apart."""
+    lines = [line[:1000] for line in islice(filter(str.strip, file.lines()), _LINES_SAMPLED)]
+    first = lines[0] if lines else ""
+    if file.suffix in _JSON_SUFFIXES or (file.suffix != ".csv" and _JSON_START.match(first)):
+        return "json"
+    start = codecs.decode(file.head(), file.encoding, "replace").lstrip("\ufeff \t\r\n")
+    refuse_other_text(file.name, file.suffix, start)
+    flags = (options.text_column, options.label_column, options.id_column, options.no_header)
+    if any(flags) or file.suffix in _TABLE_SUFFIXES:
+        return "csv"
+    if _is_fasttext(lines) and not options.delimiter:
+        return "fasttext"
+    return "csv" if options.needs_labels else None
+
+
+def file_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
+    head, form = file.head(), options.format
+    if head[:4] == b"PK\x03\x04":
+        return workbook_rows(file, options, findings)
+    if head[:4] == b"PAR1" and (file.suffix == ".parquet" or head[4:5] == b"\x15"):
+        return parquet_rows(file, options, findings)
+    if form is None and file.suffix not in _TABLE_SUFFIXES + _JSON_SUFFIXES:
+        form = mail_format(file.suffix, head)
+    if form in ("mail", "mbox"):
+        findings.format = form
+        return mail_rows(file, form == "mbox", findings)
+    if form is None:
+        refuse_binary(file.name, head, file.encoding)
+        form = _text_format(file, options)
+    if form == "json":
+        return json_rows(file, options, findings)
+    if form in ("csv", None):
+        table = Delimited(file, options)
+        if form or table.looks_like_a_table():
+            return table.rows(findings)
+    if form == "fasttext":
+        findings.format = "fastText"
+        return _fasttext_rows(file, options)
+    if options.needs_labels:
+        raise InvalidInput(f"{file.name} is plain text, which has no labels: pass --label L")
+    findings.format = "plain text"
+    if form == "text":
+        return iter([RawRow(1, file.whole(MAX_TEXT_BYTES, "a text"))])
+    return (RawRow(number, line) for number, line in enumerate(file.lines(), 1) if line.strip())

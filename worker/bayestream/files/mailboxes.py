@@ -1,0 +1,102 @@
+"""Files of mail: one mail, or an mbox."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+
+from bayestream.errors import InvalidInput
+from bayestream.files.mail import MAX_MAIL_BYTES, read_mail
+from bayestream.files.options import Findings, RawRow
+from bayestream.files.text_file import TextFile
+
+MBOX_SUFFIXES = (".mbox", ".mbx")
+
+_TRANSPORT_HEADERS = {b"received", b"return-path", b"delivered-to", b"message-id", b"mime-version"}
+_HEADER = re.compile(rb"[!-9;-~]{1,100}:")
+_ENVELOPE = re.compile(rb"From (?:\S*\s*$|.{0,300}\d:\d\d)")
+_ESCAPED_FROM = re.compile(rb">+From ")
+_LONGEST_PIECE = 2**16
+
+
+def _starts_mail(line: bytes, following: bytes) -> bool:
+    """Many programs do not escape a sentence that starts with From."""
+    return bool(_ENVELOPE.match(line) and _HEADER.match(following))
+
+
+def header_names(head: bytes) -> set[bytes]:
+    """Those of the header that the file starts with, if it does."""
+    names = set()
+    for line in head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines():
+        if header := _HEADER.match(line):
+            name = header[0][:-1].lower()
+            names.add(b"from@" if name == b"from" and b"@" in line else name)
+        elif line[:1] not in (b" ", b"\t"):
+            break
+    return names
+
+
+def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None:
+    """A folder of texts may hold postings or tickets, so there it takes more to be a mail."""
+    if suffix == ".eml":
+        return "mail"
+    first, _, rest = head.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")
+    if _starts_mail(first, rest) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
+        return "mbox"
+    names = header_names(head)
+    usual = len(names & {b"from@", b"subject", b"to", b"date"})
+    is_sent = usual + len(names & _TRANSPORT_HEADERS) > 1 and names & _TRANSPORT_HEADERS
+    is_written = b"from@" in names and usual > 1 + in_folder
+    return "mail" if is_sent or is_written else None
+
+
+def _raw_mails(file: TextFile) -> Iterator[tuple[int, bytes]]:
+    """Each mail and its line. The module `mailbox` cannot stream, nor read gzip or a pipe."""
+    with file.open() as stream:
+        lines = iter(partial(stream.readline, _LONGEST_PIECE), b"")
+        line = next(lines, b"").removeprefix(codecs.BOM_UTF8)
+        mail, start, number, is_whole_line = bytearray(), 1, 1, True
+        for following in chain(lines, [b""]):
+            if is_whole_line and line[:5] == b"From " and _starts_mail(line, following):
+                if mail.strip():
+                    yield start, bytes(mail)
+                mail, start = bytearray(), number
+            elif len(mail) <= MAX_MAIL_BYTES:
+                mail += line[1:] if line[:1] == b">" and _ESCAPED_FROM.match(line) else line
+            is_whole_line = line[-1:] == b"\n"
+            line, number = following, number + is_whole_line
+        if mail.strip():
+            yield start, bytes(mail)
+
+
+def has_several_mails(file: TextFile) -> bool:
+    return len(list(islice(_raw_mails(file), 2))) == 2
+
+
+def _row(raw: bytes, place: int | str, findings: Findings) -> RawRow:
+    mail = read_mail(raw)
+    if mail.broken_parts:
+        findings.broken_parts += mail.broken_parts
+        findings.mended.add("with a broken part or an unknown charset", place)
+    attributes: dict[str, list[str]] = {}
+    for name, value in mail.document.attributes:
+        attributes.setdefault(name, []).append(value)
+    return RawRow(place, mail.document.text, None, mail.id, dict(mail.document.fields), attributes)
+
+
+def mail_rows(
+    file: TextFile, is_mbox: bool, findings: Findings, place: str = ""
+) -> Iterator[RawRow]:
+    """`place` is the file's path within a folder. A mail past a limit costs only itself."""
+    if is_mbox:
+        mails = _raw_mails(file)
+    else:
+        with file.open() as stream:
+            mails = iter([(1, stream.read(MAX_MAIL_BYTES + 1))])
+    for line, raw in mails:
+        where = (f"{place}:{line}" if line > 1 else place) if place else line
+        try:
+            yield _row(raw, where, findings)
+        except InvalidInput as error:
+            findings.skipped.add(f"where {error}", where)

@@ -1,0 +1,161 @@
+"""From objects, as JSON and Parquet have them, to rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bayestream.files.column_names import plain_name
+from bayestream.files.columns import Chooser, Layout
+from bayestream.files.exports import is_whole_example
+from bayestream.files.options import Findings, RawRow, ReadOptions, Unclear
+from bayestream.files.paths import leaf_name, leaves, value_at
+
+Item = tuple[int, dict[str, Any]]  # its line or its position, and the object
+
+SAMPLE_ITEMS = 200
+_MOST_COLUMNS = 10_000
+_LONGEST_CELL = 1000  # More would not change which columns are chosen.
+
+
+class Fraction(str):
+    """A number with a point or an exponent, as it was written: the label 1.10 is not 1.1."""
+
+
+def _as_text(value: Any) -> Any:
+    """An object is left to be refused, and so is a list of several."""
+    if isinstance(value, str | dict | None):
+        return value
+    if isinstance(value, list):
+        values = [text for text in map(_as_text, value) if text is not None]
+        return values[0] if len(values) == 1 else values or None
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if value == value else None
+
+
+def _as_attribute(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_attribute, value))
+    return float(value) if isinstance(value, Fraction | float) else _as_text(value)
+
+
+def _printable(text: str) -> str:
+    return text[:_LONGEST_CELL].encode(errors="replace").decode()
+
+
+def as_cell(value: Any) -> str:
+    text = _as_text(value)
+    if isinstance(text, list):
+        return ", ".join(map(as_cell, text))
+    return text.encode(errors="replace").decode() if isinstance(text, str) else ""
+
+
+def _path(name: str) -> str:
+    return re.sub(r"\[(\d+)\]", r".\1", name.strip())
+
+
+def _flattened(item: dict[str, Any], spelling: dict[str, str]) -> dict[str, str]:
+    found = defaultdict(list)
+    for key, value in item.items():
+        for path, leaf in leaves(value, spelling[plain_name(key)]):
+            found[path].append(leaf)
+    return {path: _printable(as_cell(values)) for path, values in found.items()}
+
+
+def object_layout(sample: Sequence[Item], options: ReadOptions, is_all: bool) -> Layout:
+    """With `is_all`, no later object can have a key that the sample lacks."""
+    items = [item for _, item in sample]
+    spelling = {plain_name(key): key for item in reversed(items) for key in item}
+    keys = dict.fromkeys(spelling[plain_name(key)] for item in items for key in item)
+    if len(keys) > _MOST_COLUMNS:
+        raise Unclear(f"its objects have {len(keys):,} keys; the limit is {_MOST_COLUMNS:,}")
+    rows = [_flattened(item, spelling) for item in items]
+    paths = dict.fromkeys(path for row in rows for path in row)
+    header = list(keys | paths)[:_MOST_COLUMNS]
+    known, parts = set(map(plain_name, header)), options.fields + options.attributes
+    for name in dict.fromkeys(options.named_columns):
+        if plain_name(name) not in known and not name.isdecimal():
+            cells = [as_cell(value_at(item, _path(name))) for item in items]
+            if any(cells) or (name in parts and not is_all):
+                header.append(name)
+                for row, cell in zip(rows, cells, strict=True):
+                    row[name] = cell
+    parents = {path.partition(".")[0] for path in paths if path not in keys} - paths.keys()
+    nested = {
+        column: "" if path in parents else leaf_name(path)
+        for column, path in enumerate(header)
+        if path in parents or path not in keys
+    }
+    table = [[row.get(path, "") for path in header] for row in rows]
+    return Chooser(header, table, options, nested).layout(0)
+
+
+def used_paths(layout: Layout) -> dict[int, str]:
+    columns = {layout.label, layout.id, *layout.texts, *layout.attributes.values()}
+    return {n: path for n, path in enumerate(layout.header or []) if n in columns}
+
+
+def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> Iterator[RawRow]:
+    layout.report(findings)
+    paths = {column: (name, _path(name)) for column, name in used_paths(layout).items()}
+    unseen = layout.fields | layout.attributes
+
+    def value(column: int | None) -> Any:
+        if column is None:
+            return None
+        name, path = paths[column]
+        return item[name] if name in item else value_at(item, path)
+
+    for place, item in items:
+        text, label, row_id = value(layout.text), value(layout.label), value(layout.id)
+        row = RawRow(place, _as_text(text), _as_text(label), _as_text(row_id))
+        if layout.fields or layout.attributes:
+            unseen = {
+                name: n for name, n in unseen.items() if name not in item and value(n) in (None, [])
+            }
+            row = row._replace(
+                fields={name: _as_field(value(n)) for name, n in layout.fields.items()},
+                attributes={name: _as_attribute(value(n)) for name, n in layout.attributes.items()},
+            )
+        yield row
+    if unseen:
+        raise Unclear(
+            f"no row has {' or '.join(map(repr, unseen))}. "
+            "Each --field and --attribute needs a column of its own."
+        )
+
+
+def _as_field(value: Any) -> Any:
+    text = _as_text(value)
+    is_texts = isinstance(text, list) and all(isinstance(each, str) for each in text)
+    return "\n".join(text) if is_texts else text
+
+
+def example_rows(
+    items: Iterable[Item], options: ReadOptions, findings: Findings
+) -> Iterator[RawRow]:
+    """Exported examples, which bring their own fields and attributes."""
+    findings.columns = {"text": "text", "label": "label", "id": "id"}
+    if not options.reads_labels:
+        del findings.columns["label"]
+    for place, item in items:
+        if not is_whole_example(item):
+            raise Unclear(f"{findings.unit} {place} is not an exported example, as the others are")
+        fields, attributes = item.get("fields") or {}, item.get("attributes") or {}
+        yield RawRow(
+            place,
+            _as_text(item["text"]),
+            _as_text(item["label"]) if options.reads_labels else None,
+            _as_text(item["id"]),
+            {name: _as_field(value) for name, value in fields.items()},
+            {name: _as_attribute(value) for name, value in attributes.items()},
+        )
+
+
+def are_whole_examples(sample: Sequence[Item], options: ReadOptions) -> bool:
+    roles = replace(options, fields=(), attributes=()).named_columns
+    return set(roles) <= {"text", "label", "id"} and all(is_whole_example(i) for _, i in sample)
