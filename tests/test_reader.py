@@ -9,26 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.files.options import ReadOptions
-from bayestream.files.reader import Reader
+from tests.reading import ROWS, read, table
 from tests.support.models import documents
 
-ROWS = [
-    ("Win cash, now; really", "spam"),
-    ('She said "lunch at the café"', "ham"),
-    ("claim your\nfree prize", "spam"),
-    ("see you at noon", "NA"),
-    ("the meeting is moved", "007"),
-    ("thanks for the notes", "ham"),
-]
 OBJECTS = [{"Label": label, "id": n, "text": text} for n, (text, label) in enumerate(ROWS)]
-
-
-def table(rows=ROWS, header=("text", "label"), delimiter=",", **dialect):
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter=delimiter, **{"lineterminator": "\n"} | dialect)
-    writer.writerows([header, *rows] if header else rows)
-    return out.getvalue()
 
 
 def workbook():
@@ -37,11 +21,6 @@ def workbook():
         book.active.append(row)
     book.save(out)
     return out.getvalue()
-
-
-def read(path, content, **options):
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return [(row.text, row.label) for row in Reader(path, ReadOptions(**options))]
 
 
 SAVED = {

@@ -157,11 +157,11 @@ class _Body:
         if errors.InvalidBase64LengthDefect in defects:
             return "", False
         encoding = _encoding(part)
-        if encoding is None:
-            return data.decode() if data.isascii() else "", False
-        text = webencodings.decode(data, encoding)[0].replace("\r\n", "\n").replace("\0", "")
+        # Dropping the part would let a made-up charset hide any text.
+        text = webencodings.decode(data, encoding or "utf-8")[0]
+        text = text.replace("\r\n", "\n").replace("\0", "")
         transfer = _header(part, "content-transfer-encoding").lower()
-        is_damaged = errors.InvalidBase64CharactersDefect in defects
+        is_damaged = errors.InvalidBase64CharactersDefect in defects or encoding is None
         return text, transfer in _TRANSFER_ENCODINGS and not is_damaged
 
 

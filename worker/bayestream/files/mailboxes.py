@@ -1,6 +1,7 @@
 """Files of mail: one mail, or an mbox."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -25,10 +26,14 @@ def _starts_mail(line: bytes, following: bytes) -> bool:
     return bool(_ENVELOPE.match(line) and _HEADER.match(following))
 
 
+def _lines_of(head: bytes) -> list[bytes]:
+    return head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines()
+
+
 def header_names(head: bytes) -> set[bytes]:
     """Those of the header that the file starts with, if it does."""
     names = set()
-    for line in head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines():
+    for line in _lines_of(head):
         if header := _HEADER.match(line):
             name = header[0][:-1].lower()
             names.add(b"from@" if name == b"from" and b"@" in line else name)
@@ -41,8 +46,8 @@ def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None
     """A folder of texts may hold postings or tickets, so there it takes more to be a mail."""
     if suffix == ".eml":
         return "mail"
-    first, _, rest = head.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")
-    if _starts_mail(first, rest) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
+    first, second, *_ = [*_lines_of(head), b"", b""]
+    if _starts_mail(first, second) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
         return "mbox"
     names = header_names(head)
     usual = len(names & {b"from@", b"subject", b"to", b"date"})
@@ -53,8 +58,9 @@ def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None
 
 def _raw_mails(file: TextFile) -> Iterator[tuple[int, bytes]]:
     """Each mail and its line. The module `mailbox` cannot stream, nor read gzip or a pipe."""
-    with file.open() as stream:
-        lines = iter(partial(stream.readline, _LONGEST_PIECE), b"")
+    with io.TextIOWrapper(file.open(), "latin-1") as stream:  # Any line ends; bytes unchanged.
+        pieces = iter(partial(stream.readline, _LONGEST_PIECE), "")
+        lines = (piece.encode("latin-1") for piece in pieces)
         line = next(lines, b"").removeprefix(codecs.BOM_UTF8)
         mail, start, number, is_whole_line = bytearray(), 1, 1, True
         for following in chain(lines, [b""]):

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import SPREADSHEET_ERRORS
 from bayestream.files.foreign import refuse_other_zip
-from bayestream.files.headers import Record, find_layout, sample_of
+from bayestream.files.headers import Record, best_header_score, find_layout, sample_of
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
@@ -53,11 +53,21 @@ class _Pass:
                 yield number, ["" if value is None else _cell(value) for value in values]
 
 
+def _is_a_note(sample: list[Record]) -> bool:
+    """Such as a cover sheet, with no two cells side by side."""
+    return all(sum(map(bool, cells)) == 1 for _, cells in sample)
+
+
 def _sheet_rows(book: Any, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
     sampling = _Pass(findings.name)
     samples = {sheet.title: sample_of(sampling.records(sheet)) for sheet in book.worksheets}
     names = [name for name, sample in samples.items() if sample]
     chosen = [name for name in names if options.sheet in (None, name)]
+    tables = [name for name in chosen if best_header_score(samples[name], options) == 2]
+    others = [name for name in chosen if name not in tables]
+    if len(tables) == 1 and others and all(_is_a_note(samples[name]) for name in others):
+        chosen = tables
+        findings.notes.append(f"read only the sheet {tables[0]!r}: --sheet chooses")
     if names and len(chosen) != 1:
         refusal = f"it has the sheets {', '.join(map(repr, names))}: choose one with --sheet"
         chosen = [names[options.choose("Which sheet holds the rows?", names, refusal)]]
