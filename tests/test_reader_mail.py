@@ -118,9 +118,10 @@ def test_charsets(charset, codec, text):
         "Content-Type: text/plain; charset=x-made-up\n\nÿ",
         "Content-Transfer-Encoding: base64\n\nY2xha",
         "Content-Type: multipart/mixed\n\nno boundary",
+        "Content-Type: multipart/mixed; boundary*=c; boundary*0=d\n\ntwo boundaries",
         "Content-Type: text/html\n\n" + "<b>" * 100_000 + "</i>" * 100_000,
     ],
-    ids=["charset", "base64", "boundary", "deep-html"],
+    ids=["charset", "base64", "boundary", "parameter", "deep-html"],
 )
 def test_a_broken_part_is_counted_and_the_mail_kept(tmp_path, part):
     content = multipart(part, "\nthe good part")

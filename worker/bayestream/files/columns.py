@@ -224,7 +224,7 @@ class Chooser:
         free, nested = self._free(), self._free(nested=True)
         likely = list(filter(self._repeats, free))
         is_weakly_named = any(n in free for n in named(self._names, WEAK_LABEL_NAMES))
-        is_alone = len(free) == 1 and not self._is_prose(free[0])
+        is_alone = len(free) == 1 and not nested and not self._is_prose(free[0])
         if is_alone and (is_weakly_named or self._rows < _TOO_FEW_TO_REPEAT):
             likely = free
         if found := best_named(self._nested_names, LABEL_NAMES, self._taken):

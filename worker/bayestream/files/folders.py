@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bayestream.errors import InvalidInput
 from bayestream.files.foreign import refuse_binary
-from bayestream.files.mailboxes import MBOX_SUFFIXES, header_names, mail_format, mail_rows
+from bayestream.files.mailboxes import MBOX_SUFFIXES, has_mail_header, mail_format, mail_rows
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.text_file import TextFile
 from bayestream.model.limits import MAX_TEXT_BYTES
@@ -109,7 +109,7 @@ def folder_rows(
         head, form = file.head(), options.format
         expects_mail = not form and (in_maildir or among_mails(path.parent))
         if not form and in_maildir:
-            form = "mail" if header_names(head) or mail_format("", head) else None
+            form = "mail" if has_mail_header(head) or mail_format("", head) else None
         elif not form and (expects_mail or file.suffix in (".eml", *MBOX_SUFFIXES)):
             form = mail_format(file.suffix, head)
         if form in ("mail", "mbox"):

@@ -62,6 +62,12 @@ class _Part(Message):
         if name.lower() in _HEADERS and name not in self:
             super().set_raw(name, value[:_LONGEST_HEADER])
 
+    def get_boundary(self, failobj: Any = None) -> Any:
+        try:
+            return super().get_boundary(failobj)
+        except (ValueError, TypeError):  # A malformed parameter costs only its part.
+            return failobj
+
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
         if payload.depth > _DEEPEST:
@@ -221,5 +227,5 @@ def read_mail(raw: bytes) -> Mail:
     except InvalidInput:
         raise
     except (ValueError, LookupError, TypeError, errors.MessageError) as error:
-        # The library lets these out for some malformed parameters.
+        # The library lets these out for some malformed headers; a worker must not meet them.
         raise InvalidInput(f"the mail's headers are malformed ({error})") from None

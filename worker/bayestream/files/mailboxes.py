@@ -15,6 +15,8 @@ from bayestream.files.text_file import TextFile
 MBOX_SUFFIXES = (".mbox", ".mbx")
 
 _TRANSPORT_HEADERS = {b"received", b"return-path", b"delivered-to", b"message-id", b"mime-version"}
+_TRANSPORT_HEADERS |= {b"content-type", b"content-transfer-encoding"}
+_USUAL_HEADERS = {b"from@", b"subject", b"to", b"date"}
 _HEADER = re.compile(rb"[!-9;-~]{1,100}:")
 _ENVELOPE = re.compile(rb"From (?:\S*\s*$|.{0,300}\d:\d\d)")
 _ESCAPED_FROM = re.compile(rb">+From ")
@@ -30,7 +32,7 @@ def _lines_of(head: bytes) -> list[bytes]:
     return head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines()
 
 
-def header_names(head: bytes) -> set[bytes]:
+def _header_names(head: bytes) -> set[bytes]:
     """Those of the header that the file starts with, if it does."""
     names = set()
     for line in _lines_of(head):
@@ -42,6 +44,10 @@ def header_names(head: bytes) -> set[bytes]:
     return names
 
 
+def has_mail_header(head: bytes) -> bool:
+    return bool(_header_names(head) & (_USUAL_HEADERS | _TRANSPORT_HEADERS))
+
+
 def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None:
     """A folder of texts may hold postings or tickets, so there it takes more to be a mail."""
     if suffix == ".eml":
@@ -49,8 +55,8 @@ def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None
     first, second, *_ = [*_lines_of(head), b"", b""]
     if _starts_mail(first, second) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
         return "mbox"
-    names = header_names(head)
-    usual = len(names & {b"from@", b"subject", b"to", b"date"})
+    names = _header_names(head)
+    usual = len(names & _USUAL_HEADERS)
     is_sent = usual + len(names & _TRANSPORT_HEADERS) > 1 and names & _TRANSPORT_HEADERS
     is_written = b"from@" in names and usual > 1 + in_folder
     return "mail" if is_sent or is_written else None
@@ -95,6 +101,7 @@ def mail_rows(
     file: TextFile, is_mbox: bool, findings: Findings, place: str = ""
 ) -> Iterator[RawRow]:
     """`place` is the file's path within a folder. A mail past a limit costs only itself."""
+    findings.columns["id"] = "a digest of the mail"
     if is_mbox:
         mails = _raw_mails(file)
     else:

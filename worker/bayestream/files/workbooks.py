@@ -17,6 +17,7 @@ from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
 
 _LARGEST_UNPACKED = 256 * 2**20
+_ENCRYPTED = 1
 _LAST_ROW = 2**20  # Excel's own limit
 # Gaps cost time but no bytes, so a tiny file could otherwise take for ever.
 _MOST_GAPS, _GAPS_OF_AN_EMPTY_ROW = 100_000_000, 20
@@ -86,6 +87,8 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
         with file.open() as stream:
             parts = zipfile.ZipFile(stream).infolist()
             refuse_other_zip(file.name, [part.filename for part in parts])
+            if any(part.flag_bits & _ENCRYPTED for part in parts):
+                raise InvalidInput(f"{file.name} is encrypted: save it without a password")
             if sum(part.file_size for part in parts) > _LARGEST_UNPACKED:
                 raise InvalidInput(
                     f"{file.name} unpacks to more than {_LARGEST_UNPACKED >> 20} MiB, "
@@ -95,7 +98,14 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
                 yield from _sheet_rows(book, options, findings)
     except InvalidInput:
         raise
-    except (zipfile.BadZipFile, ParseError, LookupError, ValueError, TypeError, RuntimeError):
+    except (
+        zipfile.BadZipFile,
+        ParseError,
+        LookupError,
+        ValueError,
+        TypeError,
+        NotImplementedError,
+    ):
         raise InvalidInput(
             f"{file.name} is damaged, or is a zip file that is no xlsx workbook: "
             "save it as xlsx or CSV"
