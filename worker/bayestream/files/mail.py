@@ -62,6 +62,12 @@ class _Part(Message):
         if name.lower() in _HEADERS and name not in self:
             super().set_raw(name, value[:_LONGEST_HEADER])
 
+    def get_boundary(self, failobj: Any = None) -> Any:
+        try:
+            return super().get_boundary(failobj)
+        except (ValueError, TypeError):  # A malformed parameter costs only its part.
+            return failobj
+
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
         if payload.depth > _DEEPEST:
@@ -157,11 +163,11 @@ class _Body:
         if errors.InvalidBase64LengthDefect in defects:
             return "", False
         encoding = _encoding(part)
-        if encoding is None:
-            return data.decode() if data.isascii() else "", False
-        text = webencodings.decode(data, encoding)[0].replace("\r\n", "\n").replace("\0", "")
+        # Dropping the part would let a made-up charset hide any text.
+        text = webencodings.decode(data, encoding or "utf-8")[0]
+        text = text.replace("\r\n", "\n").replace("\0", "")
         transfer = _header(part, "content-transfer-encoding").lower()
-        is_damaged = errors.InvalidBase64CharactersDefect in defects
+        is_damaged = errors.InvalidBase64CharactersDefect in defects or encoding is None
         return text, transfer in _TRANSFER_ENCODINGS and not is_damaged
 
 
@@ -221,5 +227,5 @@ def read_mail(raw: bytes) -> Mail:
     except InvalidInput:
         raise
     except (ValueError, LookupError, TypeError, errors.MessageError) as error:
-        # The library lets these out for some malformed parameters.
+        # The library lets these out for some malformed headers; a worker must not meet them.
         raise InvalidInput(f"the mail's headers are malformed ({error})") from None

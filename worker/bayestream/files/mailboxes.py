@@ -1,6 +1,7 @@
 """Files of mail: one mail, or an mbox."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +15,8 @@ from bayestream.files.text_file import TextFile
 MBOX_SUFFIXES = (".mbox", ".mbx")
 
 _TRANSPORT_HEADERS = {b"received", b"return-path", b"delivered-to", b"message-id", b"mime-version"}
+_TRANSPORT_HEADERS |= {b"content-type", b"content-transfer-encoding"}
+_USUAL_HEADERS = {b"from@", b"subject", b"to", b"date"}
 _HEADER = re.compile(rb"[!-9;-~]{1,100}:")
 _ENVELOPE = re.compile(rb"From (?:\S*\s*$|.{0,300}\d:\d\d)")
 _ESCAPED_FROM = re.compile(rb">+From ")
@@ -25,10 +28,14 @@ def _starts_mail(line: bytes, following: bytes) -> bool:
     return bool(_ENVELOPE.match(line) and _HEADER.match(following))
 
 
-def header_names(head: bytes) -> set[bytes]:
+def _lines_of(head: bytes) -> list[bytes]:
+    return head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines()
+
+
+def _header_names(head: bytes) -> set[bytes]:
     """Those of the header that the file starts with, if it does."""
     names = set()
-    for line in head.removeprefix(codecs.BOM_UTF8).lstrip().splitlines():
+    for line in _lines_of(head):
         if header := _HEADER.match(line):
             name = header[0][:-1].lower()
             names.add(b"from@" if name == b"from" and b"@" in line else name)
@@ -37,15 +44,19 @@ def header_names(head: bytes) -> set[bytes]:
     return names
 
 
+def has_mail_header(head: bytes) -> bool:
+    return bool(_header_names(head) & (_USUAL_HEADERS | _TRANSPORT_HEADERS))
+
+
 def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None:
     """A folder of texts may hold postings or tickets, so there it takes more to be a mail."""
     if suffix == ".eml":
         return "mail"
-    first, _, rest = head.removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")
-    if _starts_mail(first, rest) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
+    first, second, *_ = [*_lines_of(head), b"", b""]
+    if _starts_mail(first, second) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
         return "mbox"
-    names = header_names(head)
-    usual = len(names & {b"from@", b"subject", b"to", b"date"})
+    names = _header_names(head)
+    usual = len(names & _USUAL_HEADERS)
     is_sent = usual + len(names & _TRANSPORT_HEADERS) > 1 and names & _TRANSPORT_HEADERS
     is_written = b"from@" in names and usual > 1 + in_folder
     return "mail" if is_sent or is_written else None
@@ -53,8 +64,9 @@ def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None
 
 def _raw_mails(file: TextFile) -> Iterator[tuple[int, bytes]]:
     """Each mail and its line. The module `mailbox` cannot stream, nor read gzip or a pipe."""
-    with file.open() as stream:
-        lines = iter(partial(stream.readline, _LONGEST_PIECE), b"")
+    with io.TextIOWrapper(file.open(), "latin-1") as stream:  # Any line ends; bytes unchanged.
+        pieces = iter(partial(stream.readline, _LONGEST_PIECE), "")
+        lines = (piece.encode("latin-1") for piece in pieces)
         line = next(lines, b"").removeprefix(codecs.BOM_UTF8)
         mail, start, number, is_whole_line = bytearray(), 1, 1, True
         for following in chain(lines, [b""]):
@@ -89,6 +101,7 @@ def mail_rows(
     file: TextFile, is_mbox: bool, findings: Findings, place: str = ""
 ) -> Iterator[RawRow]:
     """`place` is the file's path within a folder. A mail past a limit costs only itself."""
+    findings.columns["id"] = "a digest of the mail"
     if is_mbox:
         mails = _raw_mails(file)
     else:

@@ -11,12 +11,13 @@ from xml.etree.ElementTree import ParseError
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import SPREADSHEET_ERRORS
 from bayestream.files.foreign import refuse_other_zip
-from bayestream.files.headers import Record, find_layout, sample_of
+from bayestream.files.headers import Record, best_header_score, find_layout, sample_of
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
 
 _LARGEST_UNPACKED = 256 * 2**20
+_ENCRYPTED = 1
 _LAST_ROW = 2**20  # Excel's own limit
 # Gaps cost time but no bytes, so a tiny file could otherwise take for ever.
 _MOST_GAPS, _GAPS_OF_AN_EMPTY_ROW = 100_000_000, 20
@@ -53,11 +54,21 @@ class _Pass:
                 yield number, ["" if value is None else _cell(value) for value in values]
 
 
+def _is_a_note(sample: list[Record]) -> bool:
+    """Such as a cover sheet, with no two cells side by side."""
+    return all(sum(map(bool, cells)) == 1 for _, cells in sample)
+
+
 def _sheet_rows(book: Any, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
     sampling = _Pass(findings.name)
     samples = {sheet.title: sample_of(sampling.records(sheet)) for sheet in book.worksheets}
     names = [name for name, sample in samples.items() if sample]
     chosen = [name for name in names if options.sheet in (None, name)]
+    tables = [name for name in chosen if best_header_score(samples[name], options) == 2]
+    others = [name for name in chosen if name not in tables]
+    if len(tables) == 1 and others and all(_is_a_note(samples[name]) for name in others):
+        chosen = tables
+        findings.notes.append(f"read only the sheet {tables[0]!r}: --sheet chooses")
     if names and len(chosen) != 1:
         refusal = f"it has the sheets {', '.join(map(repr, names))}: choose one with --sheet"
         chosen = [names[options.choose("Which sheet holds the rows?", names, refusal)]]
@@ -76,6 +87,8 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
         with file.open() as stream:
             parts = zipfile.ZipFile(stream).infolist()
             refuse_other_zip(file.name, [part.filename for part in parts])
+            if any(part.flag_bits & _ENCRYPTED for part in parts):
+                raise InvalidInput(f"{file.name} is encrypted: save it without a password")
             if sum(part.file_size for part in parts) > _LARGEST_UNPACKED:
                 raise InvalidInput(
                     f"{file.name} unpacks to more than {_LARGEST_UNPACKED >> 20} MiB, "
@@ -85,7 +98,14 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
                 yield from _sheet_rows(book, options, findings)
     except InvalidInput:
         raise
-    except (zipfile.BadZipFile, ParseError, LookupError, ValueError, TypeError, RuntimeError):
+    except (
+        zipfile.BadZipFile,
+        ParseError,
+        LookupError,
+        ValueError,
+        TypeError,
+        NotImplementedError,
+    ):
         raise InvalidInput(
             f"{file.name} is damaged, or is a zip file that is no xlsx workbook: "
             "save it as xlsx or CSV"
