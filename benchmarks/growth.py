@@ -33,7 +33,7 @@ def rates_after(kind, history, questions, lessons):
         return {
             "learn /s": learn,
             "predict /s": predict,
-            "features": runner.client.hlen(key("rows")),
+            "features": runner.client.hlen(key("cells")),
             "worker MB": runner.worker_megabytes(),
             "Redis MB": runner.redis_megabytes(),
             "one-off / imports": timings["one-off predict s"] / timings["imports s"],

@@ -28,7 +28,7 @@ def test_another_server_predicts_alike_and_can_forget(model, exported, client):
         for number in range(20):
             copy.forget(f"e{number}")
         assert not word_counts(other.client)
-        assert not other.client.exists(key("rows"))
+        assert not other.client.exists(key("cells"))
 
 
 def test_replacing_needs_the_flag_and_workers_follow(model, models, exported, server):
@@ -78,7 +78,7 @@ def test_an_export_overwrites_only_an_export(model, exported, tmp_path):
 
 
 def test_a_newer_export_asks_for_an_upgrade(model, exported):
-    exported.write_bytes(gzip.compress(b'{"bayestream-export": 2}\n'))
+    exported.write_bytes(gzip.compress(b'{"bayestream-export": 3}\n'))
     with pytest.raises(BayestreamError, match="upgrade"):
         model.import_from(exported, replace=True)
 

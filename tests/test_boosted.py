@@ -74,7 +74,7 @@ def test_a_huge_text_counts_every_word_but_only_its_first_pairs(client, models):
     teach(model, lessons)
     assert word_counts(client) == expected_words(lessons, "boosted")
     pairs = {"w19998 w19999": True, "w19999 w20000": False, "short after": True}
-    assert {pair: client.hexists(key("rows"), pair) for pair in pairs} == pairs
+    assert {pair: client.hexists(key("cells"), pair) for pair in pairs} == pairs
     for n in range(3):
         model.forget(f"e{n}")
-    assert not client.exists(key("rows"))
+    assert not client.exists(key("cells"))

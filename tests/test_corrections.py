@@ -89,7 +89,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
             assert not problems(self.model)
             for example_id in self.examples:
                 self.model.forget(example_id)
-            assert not client.exists(key("rows"))
+            assert not client.exists(key("cells"))
             assert not word_counts(client)
 
     run_state_machine_as_test(Corrections, settings=settings(max_examples=25))
@@ -101,7 +101,7 @@ def test_forgetting_everything_leaves_no_misses(models, client):
     evidence = model.explain("w1 w2")["evidence"]
     assert any(any(item["correction"].values()) for item in evidence)
     assert len(model.forget_since(datetime(2000, 1, 1, tzinfo=UTC))) == 200
-    assert not client.exists(key("rows"))
+    assert not client.exists(key("cells"))
 
 
 def test_a_repeated_correction_counts_once(model, client):

@@ -179,7 +179,6 @@ def test_a_folder_whose_name_is_not_utf_8(latin_1_home, tmp_path):
     assert os.listdir(bytes(tmp_path)) == [b"donn\xe9es"]
 
 
-@pytest.mark.xfail(strict=True, reason="status does not use shown_home yet")
 def test_status_as_json_of_such_a_folder(latin_1_home):
     assert "donn" in orjson.loads(run("status", "--json").stdout)["server"]["data"]
 

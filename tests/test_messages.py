@@ -4,7 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.stream.messages import Foreign, flatten, parse
+from bayestream.stream.messages import Foreign, parse
+
+
+def flatten(fields):
+    return [each for pair in fields.items() for each in pair]
 
 
 def flat(**fields):
@@ -34,7 +38,12 @@ def data(**message):
 )
 def test_messages(fields, expected):
     request = parse("1-0", flatten(fields))
-    assert (request.action, request.id, request.text, request.label) == expected
+    assert (
+        request.action.name.lower(),
+        request.id,
+        request.document.text,
+        request.label,
+    ) == expected
 
 
 @pytest.mark.parametrize(
@@ -70,13 +79,13 @@ def test_refusals(fields, cause):
 def test_meta_keeps_its_digits():
     meta = b'{"n":123456789012345678901234567890,"x":1.10}'
     request = parse("1-0", [b"data", b'{"text":"hi","meta":%s}' % meta])
-    assert orjson.dumps(request.meta) == meta
+    assert bytes(request.meta) == meta
 
 
 def test_only_the_named_fields_of_another_stream_are_read():
     fields = flat(body="hi", team="sales", id="7", op="forget", data="{")
     request = parse("1-0", flatten(fields), Foreign("tickets", "body", "team"))
-    assert (request.action, request.id, request.label) == ("learn", "tickets/1-0", "sales")
+    assert (request.action.name, request.id, request.label) == ("LEARN", "tickets/1-0", "sales")
 
 
 names = st.sampled_from(["text", "label", "id", "op", "meta", "data", "other"])
@@ -101,5 +110,7 @@ def test_anything_gives_a_message_or_a_reason(fields):
     except InvalidInput as error:
         outcome = str(error).encode()
     else:
-        outcome = request.id and (request.text.strip() or request.action in ("label", "forget"))
+        outcome = request.id and (
+            request.document.text.strip() or request.action.name in ("LABEL", "FORGET")
+        )
     assert outcome

@@ -84,7 +84,7 @@ def test_a_key_of_the_wrong_type_stops_the_whole_commit(model, client):
         ("HINCRBY", key("words:spam"), "cash", 1),
         ("HSET", key("words:spam"), "stray", 1),
         ("DEL", key("words:ham")),
-        ("HDEL", key("rows"), "cash"),
+        ("DEL", key("cells")),
         ("HDEL", key("examples"), "e0"),
     ],
 )

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.model import cells
+from bayestream.model import tables
 from tests.support.models import SPAM_AND_HAM, documents, problems, teach
 from tests.support.streams import word_counts
 
@@ -144,5 +144,5 @@ def test_the_sparse_table_gives_the_same_model(models, kind, monkeypatch):
         return model.explain("w1 w2 w3")["scores"]
 
     dense = learned("dense")
-    monkeypatch.setattr(cells, "_MOST_DENSE_CELLS", 0)
+    monkeypatch.setattr(tables, "_MOST_DENSE_CELLS", 0)
     assert learned("sparse") == pytest.approx(dense)

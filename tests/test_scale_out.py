@@ -23,7 +23,7 @@ def test_counts_stay_exact_through_a_slot_move(kind):
         xadd(source.client, traffic.take(20_000))
         with WorkerProcess(*flags) as one, WorkerProcess(*flags) as two:
             eventually(lambda: "consuming" in one.log and "consuming" in two.log)
-            eventually(lambda: source.client.exists(key("rows")))
+            eventually(lambda: source.client.exists(key("cells")))
             assert not is_drained(source.client, key("in"))
             move_slot(slot, source, target, nodes, lambda: time.sleep(0.15))
             xadd(target.client, traffic.take(2000))
@@ -60,7 +60,7 @@ def test_counts_stay_exact_through_a_failover(kind):
         flags = (url, "--claim-after", 2)
         with WorkerProcess(*flags) as one, WorkerProcess(*flags) as two:
             eventually(lambda: "consuming" in one.log and "consuming" in two.log)
-            eventually(lambda: primary.client.exists(key("rows")))
+            eventually(lambda: primary.client.exists(key("cells")))
             primary.kill()
             assert not is_drained(replica.client, key("in"))
             eventually(lambda: replica.client.info()["role"] == "master", what="the failover")

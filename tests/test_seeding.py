@@ -68,7 +68,7 @@ def test_mixing_is_deterministic_and_spans_files(models, cli, client, tmp_path):
         path.write_text("text,label\n" + "".join(f"w{n % 7} {n},{path.stem}\n" for n in range(200)))
     for name in ("one", "two"):
         cli("seed", *files, "-m", name)
-    assert client.hgetall(key("rows", "one")) == client.hgetall(key("rows", "two"))
+    assert models("one").explain("w1 w2 7") == models("two").explain("w1 w2 7")
     earliest = client.zrange(key("examples:order", "one"), 0, 19)
     assert len({member.split()[1].partition(b":")[0] for member in earliest}) == 2
 

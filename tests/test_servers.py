@@ -107,7 +107,6 @@ def test_a_hosted_server_needs_neither_info_nor_memory(cli, how):
         assert stamp <= server.now_ms("key") <= time.time() * 1000
 
 
-@pytest.mark.xfail(strict=True, reason="they do not use now_ms and memory_usage yet")
 def test_status_and_a_worker_on_a_hosted_server(cli):
     with hosted("renamed") as host:
         go_round(cli, host.url)
@@ -390,7 +389,6 @@ def test_a_failing_snapshot(scripts):
         assert "last snapshot failed" in warnings_of(host.url)
 
 
-@pytest.mark.xfail(strict=True, reason="status does not use safety.warnings yet")
 def test_status_warns_of_a_failing_disk(cli):
     with failing_snapshots() as host:
         assert "disk" in " ".join(cli.json("status", "--url", host.url)["warnings"])

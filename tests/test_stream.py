@@ -48,7 +48,7 @@ def test_a_mixed_batch_answers_as_single_steps_would(models, server, client):
 def test_reading_ahead_changes_no_answer(models, server, client, monkeypatch):
     messages, answers = Traffic(random.Random(0)).take(1500), []
     for name, batch_bytes in (("whole", 2**19), ("ahead", 2000)):
-        monkeypatch.setattr("bayestream.store.store._BATCH_BYTES", batch_bytes)
+        monkeypatch.setattr("bayestream.engine.snapshot._BATCH_BYTES", batch_bytes)
         models(name, kind="classic")
         xadd(client, messages, name)
         drain(server.url, name)

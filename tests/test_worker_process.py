@@ -30,7 +30,7 @@ def wait_until_drained(client, model="default"):
 def test_sigterm_leaves_nothing_pending(models, server, client):
     xadd(client, labelled([(f"word{n}", "ab"[n % 2]) for n in range(20_000)]))
     with WorkerProcess(server.url) as worker:
-        eventually(lambda: client.exists(key("rows")))
+        eventually(lambda: client.exists(key("cells")))
         worker.terminate()
         assert worker.wait(30) == 0
     assert client.xpending(key("in"), "bayestream:default")["pending"] == 0
@@ -74,7 +74,7 @@ def test_a_small_model_is_not_starved_by_a_busy_one(models, server, client):
     xadd(client, [{"text": "hello"}], "quiet")
     with WorkerProcess(server.url, "-m", "busy", "-m", "quiet"):
         eventually(lambda: predictions(client, "quiet"))
-        eventually(lambda: client.exists(key("rows", "busy")))
+        eventually(lambda: client.exists(key("cells", "busy")))
         assert not is_drained(client, key("in", "busy"))
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 
 
@@ -10,6 +11,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Users' text must print in any locale.
         sys.stdout.reconfigure(encoding="utf-8")
+    # As an exception, so that a long operation clears up after itself.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     from bayestream_cli.app import app
 
     app(prog_name="bayestream")

@@ -11,14 +11,16 @@ from bayestream_cli.commands import (
     assess,
     dead,
     demo,
+    examples,
+    labels,
     manage,
     observe,
     predict,
     queue,
     review,
     seed,
-    serve,
     teach,
+    worker,
 )
 from bayestream_cli.flags import with_flag_groups
 from bayestream_cli.output import note
@@ -48,7 +50,7 @@ def _bayestream(
     """
 
 
-def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = None) -> None:
+def _runnable(command: Callable[..., None]) -> Callable[..., None]:
     expanded = with_flag_groups(command)
 
     @wraps(expanded)
@@ -60,16 +62,21 @@ def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = N
             code = UNREACHABLE if isinstance(error, Unreachable) else FAILED
             raise typer.Exit(BAD_INPUT if isinstance(error, InvalidInput) else code) from None
 
-    group.command(command.__name__.rstrip("_"), rich_help_panel=panel)(run)
+    return run
+
+
+def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = None) -> None:
+    group.command(command.__name__.rstrip("_"), rich_help_panel=panel)(_runnable(command))
 
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, seed.seed, predict.predict, observe.status],
     "Correct": [teach.learn, teach.label, teach.forget, review.review],
-    "Streams": [serve.worker, queue.send, queue.tail, observe.health],
+    "Trace and take back": [examples.examples, examples.history, examples.undo, examples.erase],
+    "Streams": [worker.worker, queue.send, queue.tail, observe.health],
     "Understand": [assess.evaluate, assess.tune, observe.top],
     "Manage": [
-        *(manage.create, manage.configure, manage.models),
+        *(manage.create, manage.configure, manage.rebuild, manage.models),
         *(manage.export, manage.import_, manage.drop),
     ],
 }
@@ -79,3 +86,7 @@ for _panel, _commands in _PANELS.items():
 _add(dead_app, dead.list_)
 _add(dead_app, dead.replay)
 app.add_typer(dead_app, name="dead", rich_help_panel="Streams")
+labels_app = typer.Typer(callback=_runnable(labels.labels), invoke_without_command=True)
+for _command in (labels.rename, labels.merge, labels.remove):
+    _add(labels_app, _command)
+app.add_typer(labels_app, name="labels", rich_help_panel="Manage")

@@ -2,35 +2,48 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 from typer import Option
 
-from bayestream import InvalidInput, Model
-from bayestream.connection.server import Server
-from bayestream.files.options import Labels, ReadOptions
-from bayestream.files.text_file import TextFile
-from bayestream.model.stop_words import ENGLISH
-from bayestream.store.store import Store
+from bayestream import InvalidInput, open_model
+from bayestream.files import FORMATS
+from bayestream_cli.prompts import choose
+
+TOP = 5
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 Url = Annotated[
     str | None,
     Option(envvar="BAYESTREAM_URL", help="Redis to use. Unset: the embedded server."),
 ]
+Models = Annotated[
+    list[str] | None,
+    Option("--model", "-m", envvar="BAYESTREAM_MODEL", help="Repeat for several."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what it would do.")]
 Top = Annotated[int, Option(min=0, help="How many labels get a probability; 0 for all.")]
 MinConfidence = Annotated[
     float | None, Option(min=0, max=1, help="Decline to answer below this probability.")
 ]
-KeepCase = Annotated[bool, Option("--keep-case", help="Tell upper case from lower.")]
-TokenPattern = Annotated[
-    str | None, Option(metavar="REGEX", help="Keep only the words that match this in full.")
-]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result, as PNG or SVG.")]
+By = Annotated[str | None, Option(metavar="WHO", help="Who or what gives the label.")]
+Since = Annotated[
+    str | None, Option(metavar="TIME", help="ISO 8601, or 15m, 2h or 7d for so long ago.")
+]
+Until = Annotated[str | None, Option(metavar="TIME", help="End of the stretch.")]
+With = Annotated[
+    list[str] | None,
+    Option("--with", metavar="NAME=VALUE", help="A field or an attribute of the message."),
+]
 
 
 @dataclass
@@ -43,8 +56,7 @@ class Target:
     ] = "default"
 
     def __post_init__(self) -> None:
-        self.store = Store(Server(self.url), self.model)
-        self.client = Model(self.store)
+        self.client = open_model(self.model, url=self.url)
 
 
 def _about_files(*names: str, **options: Any) -> Any:
@@ -57,17 +69,53 @@ class FileFlags:
     label_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
     id_column: Annotated[str | None, _about_files(help="Take each row's id from it.")] = None
     label: Annotated[str | None, _about_files(help="The label of every text.")] = None
+    label_level: Annotated[
+        int | None, _about_files(help="Which folders name the labels: 0 the path, 1 those in it.")
+    ] = None
+    file_format: Annotated[
+        str | None, _about_files(metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+    ] = None
     encoding: Annotated[str, _about_files(help="Such as cp1252 or utf-16.")] = "utf-8"
     no_header: Annotated[bool, _about_files("--no-header", help="The first row is data.")] = False
     delimiter: Annotated[str | None, _about_files(help="One character, or `tab`.")] = None
     quotes: Annotated[bool | None, _about_files(help="Whether quotes enclose fields.")] = None
     sheet: Annotated[str | None, _about_files(help="The sheet of a workbook.")] = None
+    rows_at: Annotated[str | None, _about_files(help="The rows' dotted path in JSON.")] = None
 
-    def options(self, labels: Labels = Labels.REQUIRED) -> ReadOptions:
-        delimiter = "\t" if self.delimiter in ("tab", "\\t") else self.delimiter
-        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-            raise InvalidInput("--delimiter takes one character, or `tab`")
-        return replace(ReadOptions(**vars(self)), delimiter=delimiter, labels=labels)
+    def options(self) -> dict[str, Any]:
+        options = vars(self) | {"ask": choose if sys.stdin.isatty() else None}
+        options["format"] = options.pop("file_format")
+        return options
+
+
+def assignments(flag: str, given: list[str] | None) -> list[tuple[str, str]]:
+    """Each is NAME=VALUE."""
+    pairs = [each.partition("=") for each in given or ()]
+    for name, sign, _ in pairs:
+        if not (name and sign):
+            raise InvalidInput(f"{flag} takes NAME=VALUE, not {name + sign!r}")
+    return [(name, value) for name, _, value in pairs]
+
+
+def message_fields(given: list[str] | None) -> dict[str, Any]:
+    """A name that comes twice has a list."""
+    values: dict[str, list[str]] = {}
+    for name, value in assignments("--with", given):
+        values.setdefault(name, []).append(value)
+    return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+
+
+def moment(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        if ago := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd])", text):
+            return datetime.now().astimezone() - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
+        return datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        raise InvalidInput(
+            f"cannot read the time {text!r}: write 2026-05-01T14:30, or an age such as 15m, 2h, 7d"
+        ) from None
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -92,20 +140,3 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def read_stop_words(source: str) -> tuple[str, ...]:
-    """`english`, or a file of words between spaces, commas or line ends."""
-    if source.lower() == "english":
-        return ENGLISH
-    try:
-        lines = list(TextFile(Path(source), source, "utf-8").lines())
-    except (OSError, EOFError) as error:
-        raise InvalidInput(f"--stop-words takes `english` or a file: {error}") from None
-    except InvalidInput:
-        raise InvalidInput(f"{source} is not UTF-8 text: save the stop words as UTF-8") from None
-    text = " ".join(line for line in lines if not line.startswith("#"))
-    words = {word.strip('"') for word in re.split(r"[\s,;]+", text)} - {""}
-    if not words:
-        raise InvalidInput(f"{source} holds no stop words")
-    return tuple(sorted(words))

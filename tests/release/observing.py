@@ -2,6 +2,7 @@
 
 import math
 import subprocess
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -141,7 +142,11 @@ def _drain(place, recorded):
 
 def _replay(place, recorded):
     place.cli("configure", "--max-labels", 10)
-    return {"replay": place.cli.json("dead", "replay")} | _drain(place, recorded)
+    place.client.xgroup_setid("tickets", "bayestream:default", "$")
+    replayed = place.cli.json("dead", "replay")
+    # The release sent a letter from another stream to `in`; now it goes back where it came from.
+    totals = Counter(drain(place.url)) + Counter(drain(place.url, *FOREIGN))
+    return {"replay": replayed, "totals": dict(totals)} | read_drained(place, recorded)
 
 
 def _drain_foreign(place, recorded):

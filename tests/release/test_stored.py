@@ -36,17 +36,9 @@ from tests.support import need
 from tests.support.servers import eventually
 from tests.support.streams import key, word_counts
 
-STAR_IS_NO_LONGER_A_WORD = pytest.mark.xfail(
-    strict=False, reason="words depend on the installed regex, whose list of emoji has changed"
-)
-
-
-def case(name, *more):
-    return pytest.param(name, *more, marks=[STAR_IS_NO_LONGER_A_WORD] * (name in OLD_EMOJI))
-
 
 def with_text(names):
-    return [case(name) for name in names if "textless" not in name]
+    return [name for name in names if "textless" not in name]
 
 
 def assert_model_is_as_recorded(place, recorded):
@@ -68,7 +60,7 @@ def relabel_and_forget_everything(place, recorded):
     assert (status["labels"], status["vocabulary"], status["kept_examples"]) == ({}, 0, 0)
 
 
-@pytest.mark.parametrize("name", [case(name) for name in NAMES])
+@pytest.mark.parametrize("name", NAMES)
 def test_reading_gives_the_same_and_changes_nothing(place, name):
     recorded = restore(place.client, name)
     before = dump_keys(place.client)
@@ -89,17 +81,12 @@ def test_review_offers_the_same(place, name, is_written_to):
     if is_written_to:
         STEPS["configure"](place, recorded)
     offered = place.cli.lines("review", "--limit", 100)
-    audits = {item["id"] for item in offered if item.get("audit")}
-    was, now = (
-        [item for item in items if item["id"] not in audits]
-        for items in (recorded["review"], offered)
-    )
-    assert was
-    assert not differences(was, now, name)
+    assert recorded["review"]
+    assert not differences(recorded["review"], offered, name)
 
 
 @pytest.mark.parametrize(
-    ("name", "step"), [case(name, step) for name in NAMES for step in steps_for(name)]
+    ("name", "step"), [(name, step) for name in NAMES for step in steps_for(name)]
 )
 def test_a_first_write_does_what_the_release_did(place, name, step):
     recorded = restore(place.client, name)
@@ -123,7 +110,7 @@ def test_a_forgotten_id_stays_forgotten(place, name):
     assert STEPS["drain"](place, load(name))["words"] == load(name)["reading"]["words"]
 
 
-@pytest.mark.parametrize("name", [case(name) for name in EXPORTED])
+@pytest.mark.parametrize("name", EXPORTED)
 def test_an_export_imports(place, name):
     recorded = load(name)
     place.cli("import", write_export(recorded, place.folder / "old"))

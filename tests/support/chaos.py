@@ -27,8 +27,8 @@ server._script = script
 """
 # A burst is then several batches, so that faults also meet a worker that is reading ahead.
 _SMALL_BATCHES = """
-from bayestream.store import store
-store._BATCH_BYTES = 16384
+from bayestream.engine import snapshot
+snapshot._BATCH_BYTES = 16384
 """
 _MAIN = "from bayestream_cli.__main__ import main; main()"
 

@@ -4,11 +4,9 @@ import threading
 from collections import Counter, defaultdict
 
 from bayestream.connection.server import Server
-from bayestream.model.words import Tokeniser
-from bayestream.store.audit import audit
-from bayestream.store.batches import Asking, apply
-from bayestream.store.requests import LEARN, Request
-from bayestream.store.store import Store
+from bayestream.engine.requests import USUAL
+from bayestream.model.words import NEWEST_RULES, PLAIN_RULES, Tokeniser
+from bayestream.store.in_redis import RedisStore
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Monitor
@@ -28,15 +26,14 @@ def store_of(model):
 
 def teach(model, rows, prefix="e"):
     """Learn the rows in one go, with the ids e0, e1 and so on."""
-    batch = [Request(LEARN, f"{prefix}{n}", text, label) for n, (text, label) in enumerate(rows)]
-    apply(store_of(model), batch, Asking())
+    model.learn_many(rows, ids=[f"{prefix}{n}" for n in range(len(rows))])
 
 
 def drain(url, name="default", **options):
     """Run a worker here until nothing is left, and return its outcomes."""
     server = Server(url)
     try:
-        worker = Worker(Store(server, name), Options(drain=True, **options))
+        worker = Worker(RedisStore(server, name), Options(drain=True, **options))
         worker.check()
         return worker.run(threading.Event())
     finally:
@@ -47,9 +44,9 @@ class SteppedWorker:
     """A worker that reads and commits only when told to, so that a test chooses the order."""
 
     def __init__(self, url, claim_after=30):
-        self.store = Store(Server(url), "default")
+        self.store = RedisStore(Server(url), "default")
         self.inbox = Inbox(self.store, None, claim_after)
-        self.consumer = Consumer(self.store, self.inbox, Asking(), Monitor("default", None))
+        self.consumer = Consumer(self.store, self.inbox, USUAL, Monitor("default", None))
         self.inbox.join()
         self.read()  # Its own pending entries come first, and there are none.
 
@@ -63,12 +60,13 @@ class SteppedWorker:
 
 
 def problems(model):
-    return audit(store_of(model))
+    return model.check()
 
 
 def expected_words(rows, kind):
     """What the `words:LABEL` hashes should hold after these rows."""
-    counts, tokeniser = defaultdict(Counter), Tokeniser()
+    counts = defaultdict(Counter)
+    tokeniser = Tokeniser(rules=PLAIN_RULES if kind == "classic" else NEWEST_RULES)
     for text, label in rows:
         words = tokeniser.words(text)
         counts[label].update(words if kind == "classic" else set(words))

@@ -1,21 +1,27 @@
 """A text classifier that learns live from Redis Streams.
 
-The names below are the whole public API. The submodules are internal and change between releases.
+The public API is the names below, and those in `__all__` of `bayestream.results`, `.files`, `.aio`
+and `.sklearn`. The other submodules are internal and change between releases.
 """
 
-from bayestream.client import Model, Prediction, open_model
+from bayestream.client import Model, open_model, temporary_model
 from bayestream.errors import (
     BayestreamError,
     InvalidInput,
     PredictionTimeout,
     UnknownId,
+    UnknownModel,
     Unreachable,
 )
+from bayestream.model.kinds import KINDS
 from bayestream.model.settings import Settings
-from bayestream.stream.producer import Sent
+from bayestream.operations.lifecycle import list_models
+from bayestream.results import Prediction, Sent
+from bayestream.stream.service import run_worker
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
+    "KINDS",
     "BayestreamError",
     "InvalidInput",
     "Model",
@@ -24,6 +30,10 @@ __all__ = [
     "Sent",
     "Settings",
     "UnknownId",
+    "UnknownModel",
     "Unreachable",
+    "list_models",
     "open_model",
+    "run_worker",
+    "temporary_model",
 ]

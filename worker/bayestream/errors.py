@@ -19,3 +19,26 @@ class Unreachable(BayestreamError):
 
 class PredictionTimeout(BayestreamError, TimeoutError):
     """No worker answered in time."""
+
+
+class WrongType(InvalidInput, TypeError):
+    """A setting or an argument is of the wrong type."""
+
+
+class UnknownModel(BayestreamError):
+    """The server has no model of this name."""
+
+
+class NewerVersion(BayestreamError):
+    """A later version of Bayestream stored this."""
+
+
+class Damaged(BayestreamError):
+    """What is stored cannot be what Bayestream wrote."""
+
+    def __init__(self, how: str) -> None:
+        self.how = how
+        super().__init__(
+            f"the model is damaged: {how}. Run `status --check`, and restore it with "
+            "`import --replace`."
+        )

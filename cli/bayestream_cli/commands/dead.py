@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bayestream import InvalidInput
-from bayestream.stream import dead
 from bayestream_cli.flags import Json, Target
 from bayestream_cli.output import counted, note, report, say, say_json, shorten, warn
 
@@ -22,18 +20,14 @@ def list_(
     Example: bayestream dead list --json
     """
     letter = None
-    for letter in islice(dead.letters(target.store), limit):
-        fields = {
-            name.decode(errors="backslashreplace"): value.decode(errors="backslashreplace")
-            for name, value in letter.fields.items()
-        }
+    for letter in islice(target.client.dead_letters(), limit):
         if json:
-            say_json(vars(letter) | {"fields": fields})
+            say_json(letter)
         else:
-            content = " ".join(
-                f"{name[:40]}={shorten(value, 40)}" for name, value in fields.items()
+            fields = (
+                f"{name[:40]}={shorten(value, 40)}" for name, value in letter["fields"].items()
             )
-            say(letter.id, letter.reason, shorten(content, 120))
+            say(letter["id"], letter["reason"], shorten(" ".join(fields), 120))
     if letter is None:
         note("no dead letters")
 
@@ -46,23 +40,11 @@ def replay(
     target: Target,
     json: Json = False,
 ) -> None:
-    """Send refused messages to the input again, once their cause is mended.
+    """Send refused messages to their streams again, once their cause is mended.
 
     Example: bayestream dead replay
     """
-    wanted = set(ids or ())
-    if wanted and (missing := wanted - {letter.id for letter in dead.letters(target.store)}):
-        raise InvalidInput(
-            f"no dead letter has the id {', '.join(sorted(missing))}: see `dead list`"
-        )
-    sent = left = foreign = 0
-    for letter in dead.letters(target.store):
-        if not wanted or letter.id in wanted:
-            is_sent = dead.replay(target.store, letter)
-            sent, left = sent + is_sent, left + (not is_sent)
-            foreign += is_sent and letter.foreign is not None
-    if left:
-        warn([f"left {counted(left, 'letter')}: cut short, or without the named text field"])
-    if foreign:
-        warn([f"{foreign:,} came from another stream: only a worker without --input reads them"])
-    report(json, {"replayed": sent, "left": left}, f"replayed {counted(sent, 'message')}")
+    result = target.client.replay(ids or ())
+    if result["left"]:
+        warn([f"left {counted(result['left'], 'letter')}: cut short, or without the text field"])
+    report(json, result, f"replayed {counted(result['replayed'], 'message')}")

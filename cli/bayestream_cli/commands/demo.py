@@ -1,15 +1,12 @@
 """The whole loop in a few seconds."""
 
+import random
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
-from bayestream import Model, Unreachable
-from bayestream.connection.server import Server
-from bayestream.store.store import Store
+from bayestream import Model, temporary_model
 from bayestream_cli import sample
 from bayestream_cli.output import say
 from bayestream_cli.views.predictions import show_prediction
@@ -18,24 +15,9 @@ _PATIENCE = 60.0
 
 
 @contextmanager
-def _throw_away_store() -> Iterator[Store]:
-    with (
-        tempfile.TemporaryDirectory(prefix="bayestream-demo-") as folder,
-        closing(Server(home=Path(folder))) as server,
-    ):
-        store = Store(server, "demo")
-        store.current()
-        try:
-            yield store
-        finally:
-            with suppress(Unreachable):  # The reply to SHUTDOWN is a closed connection.
-                server.call("SHUTDOWN", "NOSAVE")
-
-
-@contextmanager
-def _running_worker(store: Store) -> Iterator[None]:
-    command = [sys.executable, "-m", "bayestream_cli", "worker", "-m", store.keys.model]
-    with subprocess.Popen([*command, "--url", store.server.address]) as worker:
+def _running_worker(model: Model) -> Iterator[None]:
+    command = [sys.executable, "-m", "bayestream_cli", "worker", "-m", model.name]
+    with subprocess.Popen([*command, "--url", model.status()["server"]["url"]]) as worker:
         try:
             yield
         finally:
@@ -55,17 +37,14 @@ def demo() -> None:
 
     Example: bayestream demo
     """
-    from bayestream.store.seeding import Seeding
-
-    rows = [(text, label, "") for label, texts in sample.TICKETS.items() for text in texts]
-    with _throw_away_store() as store:
-        model = Model(store)
+    rows = [(text, label) for label, texts in sample.TICKETS.items() for text in texts]
+    random.Random(0).shuffle(rows)
+    with temporary_model("demo") as model:
         say(f"1. Seeding {len(rows)} support tickets (synthetic and model-labelled).")
-        with closing(Seeding(store)) as seeding:
-            seeding.add("sample", rows)
-            seeding.run(lambda _: None)
-        _step(f"2. Starting a worker, and sending it messages on {store.keys.input}.")
-        with _running_worker(store):
+        model.learn_many(rows)
+        stream = model.status()["queue"]["inputs"][0]
+        _step(f"2. Starting a worker, and sending it messages on {stream}.")
+        with _running_worker(model):
             for text in sample.QUESTIONS:
                 _ask(model, text)
             _step("3. Two tickets on a subject that the model has never seen:")

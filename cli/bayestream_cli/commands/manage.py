@@ -1,75 +1,27 @@
 """Making, changing, moving and deleting models."""
 
-import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from bayestream import BayestreamError, InvalidInput
-from bayestream.connection.server import Server
-from bayestream.store.lifecycle import model_names
-from bayestream.store.store import Store
-from bayestream_cli.flags import (
-    Json,
-    KeepCase,
-    MinConfidence,
-    Target,
-    TokenPattern,
-    Url,
-    read_stop_words,
-)
-from bayestream_cli.output import console, counted, report, say, say_json, table, warn
-
-
-def _limit(meaning: str) -> Any:
-    return Option(help=meaning, rich_help_panel="Limits")
-
-
-@dataclass
-class Adjustable:
-    alpha: Annotated[float | None, Option(help="Smoothing; implies classic. Default: 1.")] = None
-    min_confidence: MinConfidence = None
-    window: Annotated[int | None, Option(help="Be the latest N examples; 0 for all.")] = None
-    keep_text: Annotated[
-        bool | None, Option(help="Without text: no late labels, forget, review or window.")
-    ] = None
-    keep_examples: Annotated[int | None, _limit("Stay correctable. Default: 1,000,000.")] = None
-    keep_predictions: Annotated[int | None, _limit("Await a late label. Default: 100,000.")] = None
-    keep_bytes: Annotated[int | None, _limit("For each of those two. Default: 512 MiB.")] = None
-    max_labels: Annotated[int | None, _limit("Labels in the model. Default: 1,000.")] = None
-    max_out: Annotated[int | None, _limit("Length of `out`. Default: 1,000,000.")] = None
-    max_dead: Annotated[int | None, _limit("Length of `dead`. Default: 10,000.")] = None
-
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+from bayestream import list_models
+from bayestream.results import RebuildReport
+from bayestream_cli.flags import Json, Target, Url, Yes
+from bayestream_cli.output import console, counted, decimal, report, say, say_json, table, warn
+from bayestream_cli.prompts import confirm, progress_bar
+from bayestream_cli.setting_flags import Adjustable, KindFlags, WordFlags
 
 
 def create(
-    *,
-    kind: Annotated[
-        Literal["boosted", "classic"] | None, Option(help="Default: boosted, the more accurate.")
-    ] = None,
-    stop_words: Annotated[
-        str | None, Option(metavar="english|FILE", help="Words to leave out.")
-    ] = None,
-    keep_case: KeepCase = False,
-    token_pattern: TokenPattern = None,
-    settings: Adjustable,
-    target: Target,
-    json: Json = False,
+    *, chosen: KindFlags, words: WordFlags, settings: Adjustable, target: Target, json: Json = False
 ) -> None:
     """Make a model. Optional: the first write makes one with the defaults.
 
     Example: bayestream create -m spam --kind classic --alpha 0.3 --stop-words english
     """
-    chosen = settings.given() | ({"kind": kind} if kind else {})
-    words = read_stop_words(stop_words) if stop_words else ()
-    made = target.client.create(
-        stop_words=words, keep_case=keep_case, token_pattern=token_pattern, **chosen
-    )
+    made = target.client.create(**chosen.given(), **words.given(), **settings.given())
     report(json, {"model": target.model, **asdict(made)}, f"created {target.model} ({made.kind})")
 
 
@@ -78,20 +30,62 @@ def configure(*, settings: Adjustable, target: Target, json: Json = False) -> No
 
     Example: bayestream configure --min-confidence 0.8 --window 50000
     """
-    changes, before = settings.given(), target.store.existing().state
-    now = target.client.configure(**changes) if changes else target.store.existing().settings
-    state = target.store.replica.head.state
-    unkept = sum(label.documents for label in state.totals.labels().values()) - state.examples
-    if changes.get("window") and unkept:
+    model, changes = target.client, settings.given()
+    before, now, after = model.summary(), model.configure(**changes), model.summary()
+    if changes.get("window") and (unkept := after["documents"] - after["kept_examples"]):
         warn([f"{counted(unkept, 'older example')}, no longer kept, will stay in the counts"])
-    if changes and (gone := before.examples - state.examples) > 0:
+    if changes and (gone := before["kept_examples"] - after["kept_examples"]) > 0:
         effect = "left the model" if now.window else "can no longer be corrected, but will count"
         warn([f"{counted(gone, 'example')} {effect}"])
     if json:
         return say_json({"model": target.model, **asdict(now)})
-    for name, value in (asdict(now) | {"stop_words": len(now.stop_words)}).items():
+    lists = {name: ", ".join(getattr(now, name)) for name in ("fields", "attributes", "labels")}
+    for name, value in (asdict(now) | lists | {"stop_words": len(now.stop_words)}).items():
         say(f"{name.replace('_', '-'):<17}{value}")
     return None
+
+
+def _show_rebuild(result: RebuildReport, model: str) -> None:
+    source = f"{model} as {result['kind']} from {counted(result['examples'], 'example')}"
+    if comparison := result["comparison"]:
+        title = f"Learned {comparison['train_rows']:,}, scored {comparison['test_rows']:,} held out"
+        rows = (
+            [name, *map(decimal, (each["accuracy"], each["log_loss"], each["calibration_error"]))]
+            for name, each in (("as it is", comparison["old"]), ("rebuilt", comparison["new"]))
+        )
+        console().print(table(title, ["", "accuracy>", "log loss>", "calibration error>"], rows))
+    say(f"{'would rebuild' if result['dry_run'] else 'rebuilt'} {source}")
+
+
+def rebuild(
+    *,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only compare old and new on held-out examples.")
+    ] = False,
+    yes: Yes = False,
+    ignore_case: Annotated[bool, Option("--no-keep-case", help="Undo --keep-case.")] = False,
+    chosen: KindFlags,
+    words: WordFlags,
+    settings: Adjustable,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Learn the kept examples afresh, with any settings changed, while workers serve.
+
+    Example: bayestream rebuild --kind classic --dry-run
+    """
+    model, changes = target.client, chosen.given() | words.given() | settings.given()
+    changes |= {"keep_case": False} if ignore_case else {}
+    summary = model.summary()
+    unkept = summary["documents"] - summary["kept_examples"]
+    if unkept > 0 and summary["kept_examples"]:
+        loss = f"the new model will lack {counted(unkept, 'older example')}, no longer kept"
+        warn([loss]) if yes or dry_run else confirm(
+            f"Rebuild, though {loss}?", "nothing was rebuilt"
+        )
+    with progress_bar("rebuilding") as progress:
+        result = model.rebuild(dry_run=dry_run, progress=progress, **changes)
+    say_json(result) if json else _show_rebuild(result, target.model)
 
 
 def models(url: Url = None, json: Json = False) -> None:
@@ -99,23 +93,11 @@ def models(url: Url = None, json: Json = False) -> None:
 
     Example: bayestream models --json
     """
-    server, found = Server(url), []
-    for name in model_names(server):
-        head = Store(server, name).current()
-        labels = head.state.totals.labels().values()
-        found.append(
-            {
-                "model": name,
-                "kind": head.settings.kind,
-                "labels": len(labels),
-                "documents": sum(label.documents for label in labels),
-                "vocabulary": head.state.totals.vocabulary,
-            }
-        )
+    found = list_models(url)
     if json:
         say_json(found)
     elif found:
-        headings = ["model", "kind", "labels>", "documents>", "vocabulary>"]
+        headings = ["model", "kind", "labels>", "documents>", "vocabulary>", "kept>"]
         console().print(table("", headings, (list(model.values()) for model in found)))
     else:
         say("no models yet: make one with `seed` or `create`")
@@ -123,7 +105,7 @@ def models(url: Url = None, json: Json = False) -> None:
 
 def drop(
     *,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -132,23 +114,16 @@ def drop(
     Example: bayestream drop -m spam --yes
     """
     if not yes:
-        try:
-            agreed = typer.confirm(f"Delete model {target.model} and its streams?", err=True)
-        except typer.Abort:
-            if sys.stdin.isatty():
-                raise
-            raise InvalidInput("nothing was dropped: pass --yes when nobody can answer") from None
-        if not agreed:
-            raise BayestreamError("nothing was dropped")
+        confirm(f"Delete model {target.model} and its streams?", "nothing was dropped")
     if not target.client.drop():
-        target.store.existing()
+        target.client.summary()  # Says that there is no such model.
     report(json, {"dropped": target.model}, f"dropped {target.model}")
 
 
 def export(
     file: Annotated[Path, Argument(help="The file to write.")], target: Target, json: Json = False
 ) -> None:
-    """Save the settings, counts and kept examples to one file. Learning waits meanwhile.
+    """Save the settings, counts and kept examples to one file.
 
     Example: bayestream export spam.bayestream -m spam
     """

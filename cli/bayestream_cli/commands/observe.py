@@ -8,11 +8,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput
-from bayestream.model.limits import check_label
-from bayestream.store.audit import audit
-from bayestream.store.browsing import top_words
-from bayestream.stream.inbox import host_prefix
-from bayestream.stream.status import live_workers
 from bayestream_cli.flags import Json, Target
 from bayestream_cli.output import console, report, say, say_json, table
 
@@ -44,9 +39,7 @@ def _watch(target: Target, json: bool) -> None:
 def status(
     *,
     watch: Annotated[bool, Option("--watch", help="Keep it up to date, until Ctrl-C.")] = False,
-    check: Annotated[
-        bool, Option("--check", help="Verify the counts. Learning waits meanwhile.")
-    ] = False,
+    check: Annotated[bool, Option("--check", help="Verify the counts.")] = False,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -59,10 +52,12 @@ def status(
     if watch:
         _watch(target, json)
         return
-    problems = audit(target.store) if check else []
+    problems = target.client.check() if check else []
     current = target.client.status()
     if json:
-        say_json(current | ({"check": {"ok": not problems, "problems": problems}} if check else {}))
+        say_json(
+            {**current, **({"check": {"ok": not problems, "problems": problems}} if check else {})}
+        )
     else:
         from bayestream_cli.views.status import status_view
 
@@ -80,9 +75,7 @@ def health(target: Target, json: Json = False) -> None:
 
     Example: bayestream health -m spam
     """
-    here = [name for name in live_workers(target.store) if name.startswith(host_prefix())]
-    if not here:
-        raise BayestreamError(f"no worker on this host is serving {target.model}")
+    here = target.client.health()
     report(json, {"workers": here}, f"healthy: {', '.join(here)}")
 
 
@@ -97,7 +90,7 @@ def top(
 
     Example: bayestream top spam
     """
-    found = top_words(target.store, label and check_label(label), count)
+    found = target.client.top(label or None, count=count)
     if json:
         say_json(found)
         return
@@ -106,7 +99,11 @@ def top(
         rows = [
             [
                 *(frequent["word"], f"{frequent['count']:,}", f"{frequent['likelihood']:.6f}"),
-                *(telling["word"], f"{telling['count']:,}", f"{telling['other_count']:,}"),
+                *(
+                    ":".join(filter(None, (telling["field"], telling["word"]))),
+                    f"{telling['count']:,}",
+                    f"{telling['other_count']:,}",
+                ),
             ]
             for frequent, telling in zip(words["frequent"], words["telling"], strict=False)
         ]

@@ -2,18 +2,26 @@
 
 import csv
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from bayestream import InvalidInput
-from bayestream.files.options import Labels
-from bayestream.model.answers import DEFAULT_TOP
-from bayestream_cli.flags import FileFlags, Json, MinConfidence, Target, Top
+from bayestream_cli.flags import (
+    TOP,
+    FileFlags,
+    Json,
+    MinConfidence,
+    Target,
+    Top,
+    With,
+    message_fields,
+)
 from bayestream_cli.output import say_json, spreadsheet_cell, warn
-from bayestream_cli.texts import text_batches
+from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_explanation, show_prediction
 
 
@@ -28,8 +36,12 @@ def predict(
     ] = None,
     *,
     file: Annotated[Path | None, Option(help="Classify the texts of this file.")] = None,
+    id: Annotated[
+        str | None, Option(help="Keep the text, so that `label` can take this id.")
+    ] = None,
+    given: With = None,
     explain: Annotated[bool, Option("--explain", help="Show the evidence.")] = False,
-    top: Top = DEFAULT_TOP,
+    top: Top = TOP,
     min_confidence: MinConfidence = None,
     format: Annotated[
         Literal["text", "json", "csv"], Option(help="csv has a column for every label.")
@@ -44,25 +56,42 @@ def predict(
     """
     if format == "csv" and (explain or json):
         raise InvalidInput("--format csv goes with neither --explain nor --json")
-    model, top = target.client, 0 if format == "csv" else top
+    if id is not None and (file or len(texts or ()) > 1 or not (texts or given)):
+        raise InvalidInput("--id is for one message, given as an argument")
+    model, fields = target.client, message_fields(given)
+    options: dict[str, Any] = {
+        "top": 0 if format == "csv" else top,
+        "min_confidence": min_confidence,
+    }
+
+    def answer_to(message: Any) -> dict[str, Any]:
+        ask = partial(model.explain if explain else model.predict, message, id=id, fields=fields)
+        answer = ask(**options)
+        return answer if isinstance(answer, dict) else answer.as_dict()
 
     def answers() -> Iterator[tuple[str, dict[str, Any]]]:
-        for rows in text_batches(texts, file, reading.options(Labels.UNUSED)):
-            batch = [row.text for row in rows]
-            if explain:
-                found = [model.explain(t, top=top, min_confidence=min_confidence) for t in batch]
+        if file:
+            batches: Iterator[Sequence[Any]] = file_batches(
+                model, file, reading, "unused", texts or fields
+            )
+        else:
+            batches = typed_batches(texts, bool(fields), reading.encoding)
+        for batch in batches:
+            if explain or fields or id is not None:
+                found = list(map(answer_to, batch))
             else:
-                many = model.predict_many(batch, top=top, min_confidence=min_confidence)
-                found = [prediction.as_dict() for prediction in many]
-            for row, answer in zip(rows, found, strict=True):
-                yield row.text, answer | {"id": row.id or None}
+                found = [each.as_dict() for each in model.predict_many(batch, **options)]
+            for message, answer in zip(batch, found, strict=True):
+                yield message.document.shown if file else message or " | ".join(given or ()), answer
             sys.stdout.flush()
 
+    is_unready = False
     writer, labels = csv.writer(sys.stdout, lineterminator="\n"), []
     for number, (text, answer) in enumerate(answers(), 1):
+        is_unready = answer.get("reason") == "not_ready"
         if format == "csv":
             if number == 1:
-                labels = sorted(target.store.replica.head.state.totals.labels())
+                labels = [each["label"] for each in model.labels()] if model.exists() else []
                 writer.writerow(["id", "label", *map(spreadsheet_cell, labels)])
             writer.writerow(_csv_row(answer, number, labels))
         elif json or format == "json":
@@ -71,5 +100,5 @@ def predict(
             show_prediction(answer, text)
             if explain:
                 show_explanation(answer)
-    if target.store.replica.has_looked and not target.store.replica.head.exists:
+    if is_unready and not model.exists():
         warn([f"there is no model named {target.model} yet; see `models`"])

@@ -9,11 +9,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from bayestream import InvalidInput, Prediction
-from bayestream.files.options import Labels
-from bayestream.stream import producer
-from bayestream_cli.flags import FileFlags, Json, Target
+from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields
 from bayestream_cli.output import say, say_json
-from bayestream_cli.texts import text_batches
+from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_prediction
 
 
@@ -33,6 +31,8 @@ def send(
         str | None, Option(help="The id of one text; with only --label, a late label.")
     ] = None,
     forget: Annotated[bool, Option("--forget", help="Forget the example with --id.")] = False,
+    given: With = None,
+    by: By = None,
     meta: Annotated[str | None, Option(help="Comes back with each prediction.")] = None,
     unlabelled: Annotated[
         bool, Option("--unlabelled", help="Leave out a file's labels, to get predictions.")
@@ -54,23 +54,31 @@ def send(
     if unlabelled and reading.label:
         raise InvalidInput("pass either --label or --unlabelled, not both")
 
-    def batches() -> Iterator[list[dict[str, Any]]]:
-        if id and not texts:
-            yield [{"id": id, "op": "forget"} if forget else {"id": id, "label": reading.label}]
-            return
-        options = reading.options(Labels.UNUSED if unlabelled else Labels.OPTIONAL)
-        extra = {} if meta is None else {"meta": meta}
-        for rows in text_batches(texts, file, options, check_first=True):
-            yield [
-                {"text": row.text, "id": id or row.id, **extra}
-                | ({"label": row.label} if row.label and not unlabelled else {})
-                for row in rows
-            ]
+    model, fields = target.client, message_fields(given)
 
-    for messages in batches():
-        for message, sent in zip(messages, producer.send(target.store, messages), strict=True):
-            if wait and message.keys().isdisjoint(("label", "op")):
-                _show(target.client.wait(sent, timeout), json)
+    def batches() -> Iterator[list[tuple[Any, bool]]]:
+        """Each message, and whether it will be answered."""
+        if id and not (texts or fields):
+            yield [
+                ({"id": id, **({"op": "forget"} if forget else {"label": reading.label})}, False)
+            ]
+        elif file:
+            labels: Any = "unused" if unlabelled else "optional"
+            for rows in file_batches(model, file, reading, labels, texts or fields, True):
+                yield [
+                    (row._replace(label="") if unlabelled else row, unlabelled or not row.label)
+                    for row in rows
+                ]
+        else:
+            for lines in typed_batches(texts, bool(fields), reading.encoding):
+                common = {"id": id, "label": reading.label, **fields}
+                yield [({"text": line, **common}, not reading.label) for line in lines]
+
+    for batch in batches():
+        found = model.send_many([message for message, _ in batch], meta=meta, by=by)
+        for (_, is_answered), sent in zip(batch, found, strict=True):
+            if wait and is_answered:
+                _show(model.wait(sent, timeout), json)
             else:
                 say_json(sent) if json else say(sent.id)
         sys.stdout.flush()

@@ -1,12 +1,13 @@
 """Labelling the predictions that the model was least sure of."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from bayestream import InvalidInput
-from bayestream_cli.flags import Json, Target
+from bayestream.results import ReviewItem
+from bayestream_cli.flags import By, Json, Target
 from bayestream_cli.output import percent, say, say_json, shorten, warn
 
 _MOST_CHOICES = 9
@@ -23,10 +24,15 @@ def _key() -> str:
     return key or "q"
 
 
-def _choose(target: Target, item: dict[str, Any]) -> str | None:
+def _choose(target: Target, item: ReviewItem) -> str | None:
     """A label, the empty string to skip, or None to stop."""
-    now = target.client.predict(item["text"], top=_MOST_CHOICES).probabilities
-    choices = list(now or sorted(target.store.replica.head.state.totals.labels()))[:_MOST_CHOICES]
+    (now,) = target.client.predict_many(
+        [{"text": item["text"], "document_parts": item}], top=_MOST_CHOICES
+    )
+    known = now.probabilities or (
+        target.client.exists() and [each["label"] for each in target.client.labels()]
+    )
+    choices = list(known or ())[:_MOST_CHOICES]
     keys = {str(number): label for number, label in enumerate(choices, 1)} | {"s": ""}
     menu = [f"[{number}] {label}" for number, label in enumerate(choices, 1)]
     if item["label"]:
@@ -45,6 +51,7 @@ def _choose(target: Target, item: dict[str, Any]) -> str | None:
 def review(
     *,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")] = 20,
+    by: By = None,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -52,7 +59,7 @@ def review(
 
     Example: bayestream review -n 10
     """
-    if not target.store.current().settings.keep_text:
+    if target.client.exists() and not target.client.configure().keep_text:
         raise InvalidInput("this model keeps no texts (--no-keep-text), so has none to review")
     items = target.client.review(limit)
     if json:
@@ -60,18 +67,24 @@ def review(
             say_json(item)
         return
     if not items:
-        say("nothing to review: only a worker's predictions of messages with an id are kept")
+        say("nothing to review: only predictions of messages with an id are kept")
         return
     labelled = 0
     for number, item in enumerate(items, 1):
         print()
-        say(f"{number}/{len(items)} ({item['id']}) {shorten(item['text'], 1000)}")
+        audit = " [audit: drawn at random, so label it even if it is right]" * item["audit"]
+        say(f"{number}/{len(items)} ({item['id']}){audit} {shorten(item['text'], 1000)}")
+        parts = item["fields"] | {
+            name: ", ".join(each) for name, each in item["attributes"].items()
+        }
+        for name, value in parts.items():
+            say(f"  {name}: {shorten(value, 1000)}")
         label = _choose(target, item)
         if label is None:
             break
         try:
             if label:
-                target.client.label(item["id"], label)
+                target.client.label(item["id"], label, by=by)
                 labelled += 1
             say(f"learned as {label}" if label else "skipped")
         except InvalidInput as error:

@@ -1,34 +1,37 @@
 """Changing a model directly, one example at a time."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
 from typing import Annotated
 
 from typer import Argument, Option
 
 from bayestream import InvalidInput
-from bayestream_cli.flags import Json, Target
-from bayestream_cli.output import note, report, say, say_json
-
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+from bayestream_cli.flags import By, Json, Since, Target, Until, With, message_fields, moment
+from bayestream_cli.output import counted, note, report, say, say_json
 
 
 @contextmanager
 def _noting_new_labels(target: Target) -> Iterator[None]:
     """So that a typo, or swapped arguments, do not pass unseen."""
-    before = target.store.current().state.totals.labels()
+
+    def in_use() -> set[str]:
+        labels = target.client.labels() if target.client.exists() else []
+        return {each["label"] for each in labels}
+
+    before = in_use()
     yield
-    for name in target.store.replica.head.state.totals.labels().keys() - before:
+    for name in in_use() - before:
         note(f"new label: {name}")
 
 
 def learn(
     label: Annotated[str, Argument(help="What the text is.")],
-    text: Annotated[str, Argument(help="The text.")],
+    text: Annotated[str | None, Argument(help="The text.")] = None,
     *,
     id: Annotated[str | None, Option(help="Replaces any example with this id.")] = None,
+    given: With = None,
+    by: By = None,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -36,14 +39,19 @@ def learn(
 
     Example: bayestream learn spam "win cash now" --id m1
     """
+    if text is None and not given:
+        raise InvalidInput("give the text after the label, or fields with --with")
     with _noting_new_labels(target):
-        used = target.client.learn(text=text, label=label, id=id)
+        fields = message_fields(given)
+        used = target.client.learn(text=text, label=label, id=id, by=by, fields=fields)
     report(json, {"id": used, "label": label}, used)
 
 
 def label(
     id: Annotated[str, Argument(help="Of a learned example or a predicted message.")],
     label: Annotated[str, Argument(help="Its right label.")],
+    *,
+    by: By = None,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -52,19 +60,8 @@ def label(
     Example: bayestream label m1 ham
     """
     with _noting_new_labels(target):
-        target.client.label(id, label)
+        target.client.label(id, label, by=by)
     report(json, {"id": id, "label": label}, f"labelled {id} as {label}")
-
-
-def _moment(text: str) -> datetime:
-    try:
-        if ago := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd])", text):
-            return datetime.now().astimezone() - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
-        return datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError):
-        raise InvalidInput(
-            f"cannot read the time {text!r}: write 2026-05-01T14:30, or an age such as 15m, 2h, 7d"
-        ) from None
 
 
 def _forget_each(target: Target, ids: list[str]) -> tuple[list[str], list[str]]:
@@ -81,10 +78,8 @@ def _forget_each(target: Target, ids: list[str]) -> tuple[list[str], list[str]]:
 def forget(
     ids: Annotated[list[str] | None, Argument(metavar="ID...", help="Examples' ids.")] = None,
     *,
-    since: Annotated[
-        str | None, Option(metavar="TIME", help="ISO 8601, or 15m, 2h or 7d for so long ago.")
-    ] = None,
-    until: Annotated[str | None, Option(metavar="TIME", help="End of the stretch.")] = None,
+    since: Since = None,
+    until: Until = None,
     label: Annotated[str | None, Option(help="Only this label's examples.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list the stretch's ids.")] = False,
     target: Target,
@@ -95,14 +90,13 @@ def forget(
     Example: bayestream forget --since 2h --label spam --dry-run
     """
     problems: list[str] = []
-    if since and not ids:
-        end = _moment(until) if until else None
-        forgotten = target.client.forget_since(_moment(since), end, label=label, dry_run=dry_run)
+    if (start := moment(since)) and not ids:
+        forgotten = target.client.forget_since(start, moment(until), label=label, dry_run=dry_run)
     elif ids and not (since or until or label or dry_run):
         forgotten, problems = _forget_each(target, ids)
     else:
         raise InvalidInput("give either ids, or --since (with --until, --label and --dry-run)")
-    count = f"{len(forgotten):,} example{'s' * (len(forgotten) != 1)}"
+    count = counted(len(forgotten), "example")
     if json:
         say_json({"count": len(forgotten), "ids": forgotten, "dry_run": dry_run})
     elif dry_run:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from bayestream_cli.output import console, decimal, percent, say, shorten, styled, table
+from bayestream.results import TuneReport
+from bayestream_cli.output import console, counted, decimal, percent, say, shorten, styled, table
 
 _FEW = 8  # Up to this many labels fit side by side.
 _SHORT_MEASURES = ("recall", "precision", "f1")
@@ -28,6 +29,13 @@ def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
         ("calibration error", decimal(result["calibration_error"])),
         ("would be declined", ", ".join(declined) or "none"),
     ]
+    for name, point in (("at its threshold", result["in_force"]), ("at 0.95", result["at_0.95"])):
+        lines.append(
+            (name, f"{percent(point['answered'])} answered, {percent(point['precision'])} right")
+        )
+    for label, shares in (result["caught"] or {}).items():
+        found = [f"{percent(share)} at {float(rate):.1%}" for rate, share in shares.items()]
+        lines.append((f"{shorten(label, 20)} caught", f"{' and '.join(found)} false positives"))
     return lines + [("McNemar-Bowker p", _p_value(result["mcnemar_p"]))] * full
 
 
@@ -93,18 +101,18 @@ def show_evaluation(result: dict[str, Any], full: bool) -> None:
         say("--full or --json has everything.")
 
 
-def show_tuning(outcome: dict[str, Any]) -> None:
+def show_tuning(outcome: TuneReport) -> None:
     rows = [
         [
             result["kind"],
             "" if result["alpha"] is None else f"{result['alpha']:g}",
             result["stop_words"] or "",
-            *(decimal(result[name]) for name in ("accuracy", "log_loss", "calibration_error")),
+            *map(decimal, (result["accuracy"], result["log_loss"], result["calibration_error"])),
             styled("best", "green") if result is outcome["best"] else "",
         ]
         for result in outcome["results"]
     ]
-    title = f"Learned {outcome['train_rows']:,} rows, scored {outcome['test_rows']:,}"
+    title = f"Learned {counted(outcome['train_rows'], 'row')}, scored {outcome['test_rows']:,}"
     headings = ["kind", "alpha>", "stop words", "accuracy>", "log loss>", "calibration error>", ""]
     console().print(table(title, headings, rows))
     say(outcome["command"])

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bayestream import BayestreamError, InvalidInput
+from bayestream.results import Trial
 from bayestream_cli.output import safe, shorten, warn
 
 _MOST_ANNOTATED, _MOST_NAMED = 12, 160
@@ -86,16 +87,18 @@ def draw_evaluation(result: dict[str, Any], path: Path) -> None:
         _draw_reliability(right, result)
 
 
-def draw_tuning(results: list[dict[str, Any]], path: Path) -> None:
-    boosted, *classic = results
-    alphas = sorted({result["alpha"] for result in classic})
+def draw_tuning(results: list[Trial], path: Path) -> None:
+    classic = [result for result in results if result["kind"] == "classic"]
+    alphas = sorted({result["alpha"] or 0 for result in classic})
     with _figure(path, 7, 4.5) as figure:
         axes = figure.subplots()
         for without, name in ((False, "classic"), (True, "classic, stop words removed")):
             line = [result for result in classic if bool(result["stop_words"]) is without]
-            places = [alphas.index(result["alpha"]) for result in line]
+            places = [alphas.index(result["alpha"] or 0) for result in line]
             axes.plot(places, [result["accuracy"] for result in line], "o-", label=name)
-        axes.axhline(boosted["accuracy"], linestyle="--", color="green", label="boosted")
+        others = (result for result in results if result not in classic)
+        for other, colour in zip(others, ("green", "purple"), strict=False):
+            axes.axhline(other["accuracy"], linestyle="--", color=colour, label=other["kind"])
         axes.set_xticks(range(len(alphas)), [f"{alpha:g}" for alpha in alphas])
         axes.set(title="Held-out accuracy against alpha", xlabel="alpha", ylabel="accuracy")
         axes.grid(alpha=0.3)

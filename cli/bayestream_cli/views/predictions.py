@@ -58,3 +58,5 @@ def show_explanation(answer: dict[str, Any]) -> None:
     headings = [f"{shorten(label, 20)} {part}" for label in labels for part in parts]
     title = f"For (+) and against (-) {labels[0]}, beside {labels[1]}"
     console().print(table(title, ["evidence", *headings, "lead>"], rows))
+    if any(item["type"] == "corrected" for item in evidence):
+        say(f"<corrected>: this very text was corrected, and its examples vote for {labels[0]}")

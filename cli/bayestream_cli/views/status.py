@@ -8,11 +8,18 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.filesize import decimal as size
 
+from bayestream.results import QualityReport, Status
 from bayestream_cli.output import counted, percent, styled, table
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK_LENGTH = 40
 _LABELS_SHOWN = 15
+_BASES = {
+    "audit": "by a random audit of {}",
+    "stream": "on the last {} before they were learned",
+    "chosen": "on {} that people chose to give, so the truth may be far higher",
+    "none": "since no label has met an answer",
+}
 
 
 def _sparkline(values: Iterable[float | None], top: float | None = None) -> str:
@@ -27,12 +34,12 @@ class History:
             name: deque(maxlen=_SPARK_LENGTH) for name in ("throughput", "backlog")
         }
 
-    def add(self, status: dict[str, Any]) -> None:
+    def add(self, status: Status) -> None:
         for name, values in self.series.items():
             values.append(status["queue"][name])
 
 
-def _model_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
+def _model_lines(status: Status) -> list[tuple[str, str]]:
     if not status["exists"]:
         return [("model", f"{status['model']} does not exist yet; the first label will make it")]
     documents = sum(label["documents"] for label in status["labels"].values())
@@ -41,7 +48,15 @@ def _model_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
     traits += [f"window {settings['window']:,}"] * bool(settings["window"])
     traits += [f"min confidence {settings['min_confidence']}"] * bool(settings["min_confidence"])
     traits += ["no text kept"] * (not settings["keep_text"])
-    parts = [f"{name.replace('_', ' ')} {size(n)}" for name, n in memory.items() if name != "total"]
+    if settings["target_precision"]:
+        threshold = status["quality"]["threshold"]
+        found = "no threshold yet" if threshold is None else f"threshold {threshold:g}"
+        traits.append(f"target precision {settings['target_precision']}, {found}")
+    parts = [
+        f"{name.replace('_', ' ')} {size(n or 0)}" for name, n in memory.items() if name != "total"
+    ]
+    total = memory["total"]
+    newer = "`rebuild` would bring newer rules for words and for few examples"
     return [
         ("model", f"{status['model']} ({', '.join(traits)})"),
         (
@@ -49,19 +64,31 @@ def _model_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
             f"{counted(documents, 'example')} ({status['kept_examples']:,} kept), "
             f"{counted(len(status['labels']), 'label')}, vocabulary {status['vocabulary']:,}",
         ),
-        ("memory", f"about {size(memory['total'])}: {', '.join(parts)}"),
+        (
+            "memory",
+            "the server does not tell"
+            if total is None
+            else f"about {size(total)}: {', '.join(parts)}",
+        ),
+        *[("", newer)] * status["can_be_improved"],
     ]
 
 
-def _quality_lines(quality: dict[str, Any]) -> list[tuple[str, str]]:
+def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
     if not quality["scored"]:
         return []
+    estimate = quality["estimate"]
+    bounds = " to ".join(map(percent, estimate["interval"] or ()))
+    basis = _BASES[estimate["basis"]].format(counted(estimate["labels"], "label"))
     return [
+        ("accuracy", f"{percent(estimate['accuracy'])}{f' ({bounds})' * bool(bounds)}, {basis}"),
         (
-            "accuracy",
+            "all labels",
             f"{percent(quality['recent_accuracy'])} recent, "
             f"{percent(quality['accuracy'])} overall; "
-            f"{quality['scored']:,} scored, {percent(quality['declined'])} declined",
+            f"{quality['scored']:,} scored, {percent(quality['declined'])} declined"
+            + f"; {quality['chosen']:.0%} of the recent were chosen by people"
+            * bool(quality["chosen"]),
         ),
         ("trend", _sparkline(quality["trend"], top=1)),
     ]
@@ -84,7 +111,7 @@ def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[s
     ]
 
 
-def _server_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
+def _server_lines(status: Status) -> list[tuple[str, str]]:
     server, stream = status["server"], status["queue"]["inputs"][0]
     lines = [("server", server["url"])]
     if server["embedded"]:
@@ -96,7 +123,7 @@ def _server_lines(status: dict[str, Any]) -> list[tuple[str, str]]:
     return [*lines, ("produce", f"{where}XADD '{stream}' '*' text hello")]
 
 
-def status_view(status: dict[str, Any], history: History | None = None) -> RenderableType:
+def status_view(status: Status, history: History | None = None) -> RenderableType:
     lines = [
         *_model_lines(status),
         *_quality_lines(status["quality"]),

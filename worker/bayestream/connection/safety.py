@@ -34,12 +34,6 @@ def _eviction(info: dict[str, Any]) -> str | None:
     )
 
 
-def warning(info: dict[str, Any]) -> str | None:
-    if info.get("aof_enabled"):
-        return None
-    return "persistence (AOF) is off, so a restart of Redis loses labels: set appendonly yes"
-
-
 def warnings(info: dict[str, Any]) -> list[str]:
     found = []
     if info.get("aof_enabled") == 0:

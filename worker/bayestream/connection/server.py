@@ -123,6 +123,8 @@ class Server:
             try:  # Unlike INFO, it needs no right.
                 reply = client.execute_command("HELLO", 2, **node)
                 facts = dict(zip(reply[::2], reply[1::2], strict=True))
+                if not facts.get(b"version", b"").startswith(b"6."):  # An emulator gives its own.
+                    facts.pop(b"version", None)
             except exceptions.ResponseError:  # It came with Redis 6.
                 version = client.execute_command("INFO", **node).get("redis_version")
                 facts = {b"version": str(version).encode()}
@@ -261,14 +263,6 @@ class Server:
                 cursor = cursor[node.name] if node else cursor
                 found.update(keys)
         return sorted(key.decode(errors="replace") for key in found)
-
-    def pages(self, key: str, size: int = 500) -> Iterator[dict[bytes, bytes]]:
-        """A hash in small pieces, so that Redis is never held. A field may come twice."""
-        cursor = None
-        while cursor != 0:
-            cursor, page = self.call("HSCAN", key, cursor or 0, "COUNT", size)
-            if page:
-                yield page
 
     def rewrite_files(self) -> bool:
         """Leave no deleted data in the embedded server's files. False for any other server."""

@@ -1,1 +1,17 @@
 """The one reader of users' files. docs/files.md says what it accepts."""
+
+from bayestream.files.exports import EXPORT_COLUMNS, spreadsheet_safe
+from bayestream.files.options import FORMATS, Row
+from bayestream.files.text_file import decoded_lines
+from bayestream.files.word_lists import read_stop_words
+from bayestream.model.words import is_blank
+
+__all__ = [
+    "EXPORT_COLUMNS",
+    "FORMATS",
+    "Row",
+    "decoded_lines",
+    "is_blank",
+    "read_stop_words",
+    "spreadsheet_safe",
+]

@@ -33,7 +33,7 @@ def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> No
         advice = f"--{role}-column with that column to skip them"
         advice += f", or with another: {others}" if others else ""
     else:
-        keep = "--label-level 1" if findings.unit == "file" else "--format fasttext"
+        keep = "--label-level 1" if findings.unit == "file" else "--file-format fasttext"
         advice = f"{keep} to skip them, or --label L to give every row one label"
     refusal = f"{problem}. Pass {advice}."
     if options.choose(f"{problem}. Go on without them?", ("yes", "no"), refusal):

@@ -98,7 +98,7 @@ def folder_rows(
 ) -> Iterator[tuple[Path, RawRow]]:
     """Each row, with the path of its file inside the folder."""
     if options.format not in (None, "text", "mail", "mbox"):
-        raise InvalidInput(f"{folder} is a folder, whose --format is text, mail or mbox")
+        raise InvalidInput(f"{folder} is a folder, whose --file-format is text, mail or mbox")
     findings.format, findings.unit = "a folder of texts", "file"
     if is_maildir(folder) and (inner := sorted(filter(is_maildir, folder.glob(".*/")))):
         names = ", ".join(path.name for path in inner)

@@ -89,7 +89,7 @@ def refuse_binary(name: str, head: bytes, encoding: str) -> None:
 def refuse_other_text(name: str, suffix: str, start: str) -> None:
     found = (what for what, form in _TEXT_FORMATS.items() if re.match(form, start, re.IGNORECASE))
     if what := next(found, _TEXT_SUFFIXES.get(suffix)):
-        raise _refusal(name, what, f"{_ADVICE}, or pass --format text or --format lines")
+        raise _refusal(name, what, f"{_ADVICE}, or pass --file-format text or --file-format lines")
 
 
 def refuse_other_zip(name: str, members: Sequence[str]) -> None:

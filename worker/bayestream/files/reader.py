@@ -13,7 +13,6 @@ import msgspec
 
 from bayestream.errors import InvalidInput
 from bayestream.files.doubts import WITHOUT, confirm_if_most_were_skipped
-from bayestream.files.doubts import label_warnings as label_warnings
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
 from bayestream.files.options import FORMATS, Findings, RawRow, ReadOptions, Row, Unclear
@@ -49,7 +48,7 @@ class Reader:
                 raise InvalidInput(f"pass either --label or {other}, not both")
             options = replace(options, label=check_label(options.label))
         if options.format not in (None, *FORMATS):
-            raise InvalidInput(f"--format takes one of {', '.join(FORMATS)}")
+            raise InvalidInput(f"--file-format takes one of {', '.join(FORMATS)}")
         if (options.label_level or 0) < 0:
             raise InvalidInput("--label-level takes 0 or more")
         self._is_stdin = str(path) == "-"
@@ -135,9 +134,6 @@ class Reader:
 def readers(paths: Sequence[Path], options: ReadOptions) -> list[Reader]:
     """Among several paths, a mailbox or a flat folder is labelled by its name, unasked."""
     return [Reader(path, replace(options, one_of_several=len(paths) > 1)) for path in paths]
-
-
-case_warnings = label_warnings
 
 
 def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:

@@ -1,11 +1,14 @@
 """Array types and the array idioms that the models share."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
+FeatureKeys = NDArray[np.uint64]
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
@@ -15,12 +18,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return positions
 
 
-def distinct(keys: Ints) -> Ints:
-    """Ascending. Several times faster than `np.unique`, which hashes."""
-    keys = np.sort(keys)
-    is_first = np.ones(len(keys), np.bool_)
-    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
-    return keys[is_first]
+def firsts(values: NDArray[Any]) -> Bools:
+    """Marks each value that differs from the one before it."""
+    is_first = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=is_first[1:])
+    return is_first
 
 
 def softmax(scores: Floats) -> Floats:

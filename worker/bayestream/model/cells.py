@@ -1,110 +1,93 @@
-"""The counts of a batch's features: packed rows as they are stored, and tables to compute on.
-
-A row belongs to one feature and has one cell for each label slot in use. A cell is a
-little-endian uint16 slot and then an int64 for each layer: the count, and for boosted the misses.
-"""
+"""Cells: what each label holds of each feature. They add up, so a change is cells too."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bayestream.model.arrays import Floats, Ints, ranges
-
-COUNTS, MISSES = 0, 1
-_MOST_DENSE_CELLS = 4_000_000
-
-
-@cache
-def _cell_type(layers: int) -> np.dtype[np.void]:
-    return np.dtype([("slot", "<u2"), ("values", "<i8", (layers,))])
+from bayestream.model.arrays import FeatureKeys, Ints, firsts, ranges
+from bayestream.model.labels import NO_LABEL, LabelNames
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cells:
-    """Cells in use, ordered by feature and then by slot."""
+    """Ordered by key, unless they were only joined."""
 
-    features: Ints
-    slots: Ints
-    values: Floats  # layer by cell
+    keys: FeatureKeys
+    labels: Ints
+    counts: Ints
+    misses: Ints
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, chosen: NDArray[Any] | slice) -> "Cells":
+        return Cells(self.keys[chosen], *(column[chosen] for column in self.numbers))
+
+    @property
+    def numbers(self) -> tuple[Ints, Ints, Ints]:
+        return self.labels, self.counts, self.misses
 
     @classmethod
-    def unpack(cls, rows: Sequence[bytes], layers: int) -> "Cells":
-        cell_type = _cell_type(layers)
-        packed = np.frombuffer(b"".join(rows), cell_type)
-        widths = np.fromiter(map(len, rows), np.int64, len(rows)) // cell_type.itemsize
-        return cls(
-            np.arange(len(rows)).repeat(widths),
-            packed["slot"].astype(np.int64),
-            packed["values"].T.astype(np.float64),
-        )
+    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+        if len(parts) < 2:
+            return parts[0] if parts else NO_CELLS
+        columns = zip(*((part.keys, *part.numbers) for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
 
-    def pack(self, features: Ints) -> list[bytes]:
-        """The rows of these ascending features, which must cover every cell."""
-        packed = np.empty(len(self.slots), _cell_type(len(self.values)))
-        packed["slot"] = self.slots
-        packed["values"] = self.values.T
-        data = packed.tobytes()
-        starts = (self.features.searchsorted(features) * packed.itemsize).tolist()
-        return [data[start:end] for start, end in pairwise([*starts, len(data)])]
+    def summed(self) -> "Cells":
+        """Ordered, with one cell for each key and label, and none that is zero."""
+        if not len(self):
+            return self
+        # Stable sorts are quick on what is mostly in order already.
+        order = self.keys.argsort(kind="stable")
+        places = firsts(self.keys[order]).cumsum() * (int(self.labels.max()) + 1)
+        places += self.labels[order]
+        by_label = places.argsort(kind="stable")
+        order, is_first = order[by_label], firsts(places[by_label])
+        groups, leaders = is_first.cumsum() - 1, order[is_first]
+        sums = np.zeros((2, len(leaders)), np.int64)
+        np.add.at(sums[0], groups, self.counts[order].astype(np.int64))
+        np.add.at(sums[1], groups, self.misses[order].astype(np.int64))
+        in_use = sums.any(axis=0)
+        leaders = leaders[in_use]
+        return Cells(self.keys[leaders], self.labels[leaders], sums[0, in_use], sums[1, in_use])
 
+    def relabelled(self, names: LabelNames) -> "Cells":
+        """With merged labels made one, and without removed ones."""
+        if len(names.names) == names.last:
+            return self
+        labels = names.current_of(self.labels)
+        return Cells(self.keys, labels, self.counts, self.misses)[labels != NO_LABEL]
 
-class DenseTable:
-    def __init__(self, cells: Cells, slots: int, features: int) -> None:
-        self._data = np.zeros((len(cells.values), slots, features))
-        self._data[:, cells.slots, cells.features] = cells.values
+    def between(self, low: int, high: int) -> "Cells":
+        """Those whose key is from `low` to `high`, both included."""
+        start = self.keys.searchsorted(np.uint64(low))
+        return self[start : self.keys.searchsorted(np.uint64(high), "right")]
 
-    def take(self, features: Ints) -> Floats:
-        """A layer by slot by feature array."""
-        return self._data.take(features, axis=2)
-
-    def add(self, layer: int, slots: Ints, features: Ints, amounts: Floats) -> None:
-        flat = self._data[layer].reshape(-1)
-        np.add.at(flat, slots * self._data.shape[2] + features, amounts)
-
-    def cells(self, features: Ints) -> Cells:
-        block = self.take(features)
-        columns, slots = np.nonzero(np.any(block, axis=0).T)
-        return Cells(features[columns], slots, block[:, slots, columns])
-
-
-class SparseTable:
-    """The same table for a huge text on a model of many labels. Each `add` rebuilds it."""
-
-    def __init__(self, cells: Cells, slots: int) -> None:
-        self._slots = slots
-        self._keys = cells.features * slots + cells.slots
-        self._values = cells.values
-
-    def _find(self, features: Ints) -> tuple[Ints, Ints]:
-        starts = self._keys.searchsorted(features * self._slots)
-        widths = self._keys.searchsorted((features + 1) * self._slots) - starts
-        return ranges(starts, widths), np.arange(len(features)).repeat(widths)
-
-    def take(self, features: Ints) -> Floats:
-        found, columns = self._find(features)
-        block = np.zeros((len(self._values), self._slots, len(features)))
-        block[:, self._keys[found] % self._slots, columns] = self._values[:, found]
-        return block
-
-    def add(self, layer: int, slots: Ints, features: Ints, amounts: Floats) -> None:
-        before = len(self._keys)
-        keys = np.concatenate([self._keys, features * self._slots + slots])
-        self._keys, places = np.unique(keys, return_inverse=True)
-        values = np.zeros((len(self._values), len(self._keys)))
-        values[:, places[:before]] = self._values
-        np.add.at(values[layer], places[before:], amounts)
-        self._values = values
-
-    def cells(self, features: Ints) -> Cells:
-        found, _ = self._find(features)
-        found = found[self._values[:, found].any(axis=0)]
-        return Cells(*np.divmod(self._keys[found], self._slots), self._values[:, found])
+    def find(self, keys: FeatureKeys) -> "Found":
+        if not len(self):
+            return Found(self.labels, self)
+        starts = self.keys.searchsorted(keys)
+        (hits,) = (self.keys.take(starts, mode="clip") == keys).nonzero()
+        starts = starts[hits]
+        widths = self.keys.searchsorted(keys[hits], "right") - starts
+        return Found(hits.repeat(widths), self[ranges(starts, widths)])
 
 
-def make_table(cells: Cells, slots: int, features: int) -> DenseTable | SparseTable:
-    if slots * features <= _MOST_DENSE_CELLS:
-        return DenseTable(cells, slots, features)
-    return SparseTable(cells, slots)
+NO_CELLS = Cells(np.zeros(0, np.uint64), *np.zeros((3, 0), np.int64))
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """The cells of some keys. One key and label may have several, which add up."""
+
+    features: Ints  # for each cell, its key's place among those that were looked up
+    cells: Cells
+
+    @classmethod
+    def join(cls, parts: Sequence["Found"]) -> "Found":
+        features = np.concatenate([NO_CELLS.labels, *(part.features for part in parts)])
+        return cls(features, Cells.join([part.cells for part in parts]))

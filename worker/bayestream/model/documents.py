@@ -13,10 +13,31 @@ class Document(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True,
     attributes: Parts = ()
 
     @property
+    def has_parts(self) -> bool:
+        return bool(self.fields or self.attributes)
+
+    @property
     def size(self) -> int:
-        if not (self.fields or self.attributes):
-            return len(self.text)
-        return sum(map(len, self.values()))
+        return sum(map(len, self.values())) if self.fields or self.attributes else len(self.text)
+
+    @property
+    def shown(self) -> str:
+        """On one line of a report."""
+        return " | ".join(filter(None, [*(value for _, value in self.fields), self.text]))
 
     def values(self) -> list[str]:
         return [self.text, *(value for _, value in self.fields + self.attributes)]
+
+    def contains(self, folded: str) -> bool:
+        """`folded` is in lower case, by `casefold`."""
+        return any(folded in value.casefold() for value in self.values())
+
+
+NO_DOCUMENT = Document()
+
+
+def attribute_lists(document: Document) -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = {}
+    for name, value in document.attributes:
+        lists.setdefault(name, []).append(value)
+    return lists

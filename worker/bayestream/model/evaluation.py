@@ -3,29 +3,41 @@
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from bayestream.errors import InvalidInput
 from bayestream.model import metrics
-from bayestream.model.arrays import softmax
-from bayestream.model.kind import Scores
-from bayestream.model.schedule import start_kind
-from bayestream.model.scratch import Labelled, Row, Scratch, in_batches
-from bayestream.model.settings import Settings
+from bayestream.model.answers import rank
+from bayestream.model.arrays import Floats, softmax
+from bayestream.model.documents import Document
+from bayestream.model.kinds.base import Scores
+from bayestream.model.quality import ratio
+from bayestream.results import Headline
 
 _BINS = 15
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 _MISTAKES = 10
 _LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
+_SURE = 0.95
+_FALSE_POSITIVE_RATES = (0.001, 0.01)
+
+
+class Labelled(Protocol):
+    @property
+    def document(self) -> Document: ...
+    @property
+    def label(self) -> str: ...
 
 
 class Evaluation:
-    """Scores the most probable label of every row, in memory that does not grow with the rows."""
+    """Scores the most probable label of every row. It keeps one number for each, at most."""
 
-    def __init__(self, min_confidence: float = 0.0) -> None:
-        self._min_confidence = min_confidence
+    def __init__(self, threshold: float | None) -> None:
+        self._threshold = threshold
+        self._answered = np.zeros((2, 2))  # in force and at _SURE: rows, right
+        self._margins: dict[str, list[Floats]] = {}  # for the first of two labels, by true label
         self._confusion: Counter[tuple[str, str]] = Counter()
         self._log_loss = 0.0
         self._bins = np.zeros((3, _BINS))  # rows, right, confidence
@@ -34,7 +46,9 @@ class Evaluation:
         self._mistakes: list[tuple[float, str, str, str]] = []
         self._unknown_labels: set[str] = set()
 
-    def add(self, rows: Sequence[Labelled], labels: Sequence[str], scores: Scores) -> None:
+    def add(
+        self, rows: Sequence[Labelled], labels: Sequence[str], scores: Scores, thresholds: Floats
+    ) -> None:
         if len(labels) < 2 or not np.isfinite(scores.log).any(axis=0).all():
             raise InvalidInput("the model is not ready: it needs examples of at least two labels")
         by_name = sorted(range(len(labels)), key=labels.__getitem__)  # Ties as in a prediction.
@@ -55,17 +69,25 @@ class Evaluation:
         self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, right, confidence)]
         covered = confidence >= np.array(_THRESHOLDS)[:, None]
         self._covered += [covered.sum(axis=1), (covered & right).sum(axis=1)]
-        unsure = scores.has_known_word & (confidence < self._min_confidence)
+        in_force, sure = (
+            rank(scores, labels, 1, least).is_answered
+            for least in (thresholds, np.full(len(labels), _SURE))
+        )
+        self._answered += [[each.sum(), (each & right).sum()] for each in (in_force, sure)]
+        for name, index in place.items() if len(labels) == 2 else ():
+            margins = scores.log[by_name[0]] - scores.log[by_name[1]]
+            self._margins.setdefault(name, []).append(margins[truth == index])
+        unsure = scores.has_known_word & ~in_force
         self._declined.update(
             no_known_words=int((~scores.has_known_word).sum()), low_confidence=int(unsure.sum())
         )
         wrong = [
-            (float(confidence[i]), rows[i].text, rows[i].label, guesses[i])
+            (float(confidence[i]), rows[i].document.shown, rows[i].label, guesses[i])
             for i in np.flatnonzero(~right).tolist()
         ]
         self._mistakes = heapq.nlargest(_MISTAKES, self._mistakes + wrong)
 
-    def headline(self) -> dict[str, float]:
+    def headline(self) -> Headline:
         rows, right, confidence = self._bins
         if not rows.sum():
             raise InvalidInput("there are no rows to score: use a larger file or holdout")
@@ -73,6 +95,21 @@ class Evaluation:
             "accuracy": float(right.sum() / rows.sum()),
             "log_loss": self._log_loss / float(rows.sum()),
             "calibration_error": float(np.abs(right - confidence).sum() / rows.sum()),
+        }
+
+    def _separation(self) -> dict[str, Any]:
+        """For two labels: the share of each that is caught at a rate of false positives."""
+        margins = {name: np.concatenate(parts) for name, parts in self._margins.items()}
+        if len(margins) != 2 or not all(map(len, margins.values())):
+            return {"auc": None, "caught": None}
+        (first, ones), (second, others) = margins.items()
+        sides = {first: (ones, others), second: (-others, -ones)}
+        return {
+            "auc": metrics.auc(ones, others),
+            "caught": {
+                name: {str(rate): metrics.caught(*side, rate) for rate in _FALSE_POSITIVE_RATES}
+                for name, side in sides.items()
+            },
         }
 
     def report(self) -> dict[str, Any]:
@@ -90,9 +127,19 @@ class Evaluation:
                 for name, row in zip(names, matrix.tolist(), strict=True)
             },
             "declined": dict(self._declined),
+            **{
+                name: {"threshold": at, "answered": rows / total, "precision": ratio(right, rows)}
+                for name, at, (rows, right) in zip(
+                    ("in_force", "at_0.95"),
+                    (self._threshold, _SURE),
+                    self._answered.tolist(),
+                    strict=True,
+                )
+            },
+            **self._separation(),
             "unknown_labels": sorted(self._unknown_labels),
             "coverage": [
-                {"threshold": at, "coverage": rows / total, "accuracy": metrics.ratio(right, rows)}
+                {"threshold": at, "coverage": rows / total, "accuracy": ratio(right, rows)}
                 for at, rows, right in zip(_THRESHOLDS, *self._covered.tolist(), strict=True)
             ],
             "reliability": [
@@ -105,19 +152,3 @@ class Evaluation:
                 for confidence, text, label, guess in self._mistakes
             ],
         }
-
-
-def try_settings(
-    variants: Sequence[Settings], train: Sequence[Row], test: Sequence[Row]
-) -> list[Evaluation]:
-    """The variants may differ only in alpha, so that one set of counts serves them all."""
-    model = Scratch(variants[0], train)
-    evaluations = [Evaluation(settings.min_confidence) for settings in variants]
-    if len({row.label for row in train}) < 2:
-        raise InvalidInput("the rows to learn from need at least two labels")
-    for batch in in_batches(test):
-        space = model.counts_for([row.text for row in batch])
-        for settings, evaluation in zip(variants, evaluations, strict=True):
-            scores = start_kind(settings, model.blend, space).score(range(len(batch)))
-            evaluation.add(batch, space.labels, scores)
-    return evaluations

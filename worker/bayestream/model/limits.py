@@ -142,3 +142,9 @@ def check_document(
             if amount > limit:
                 raise InvalidInput(f"the message has {amount:,} {what}; the limit is {limit:,}")
     return document
+
+
+def check_sender(value: object) -> str:
+    return (
+        "" if value is None else _check_string(_spell_integer(value), "by", MAX_NAME_BYTES).strip()
+    )

@@ -5,11 +5,18 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from bayestream.model.arrays import Ints
+from bayestream.model.arrays import Floats, Ints
+from bayestream.model.quality import ratio
 
 
-def ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
+def auc(positives: Floats, negatives: Floats) -> float:
+    wins = stats.mannwhitneyu(positives, negatives, method="asymptotic").statistic
+    return float(wins) / (len(positives) * len(negatives))
+
+
+def caught(positives: Floats, negatives: Floats, rate: float) -> float:
+    """The share of the positives above the score that at most `rate` of the negatives pass."""
+    return float((positives > np.sort(negatives)[-1 - int(rate * len(negatives))]).mean())
 
 
 def _symmetry_p(matrix: Ints) -> float | None:

@@ -3,80 +3,134 @@
 import math
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
-_RIGHT, _WRONG, _DECLINED = "1", "0", "-"
-_RECENT = 500
+import msgspec
+
+from bayestream.model.labels import NO_LABEL, LabelNames
+
+# One character for each outcome: right, wrong or declined. A label that came after the answer was
+# given may have been chosen for it, so those are told apart.
+UNCHOSEN, CHOSEN = "10-", "rwd"
+_RIGHT, _WRONG, _DECLINED = range(3)
+_UNDONE = "."
+RECENT = 500
 _EARLIER = 5000
 _LEAST_EARLIER = 200
 _CLEAR_DROP = 0.05
 _CLEAR_Z = 4.5  # High, because the test is repeated after every label.
-_TREND_STEP = 100
+TREND_STEP = 100
+_MOST_CONFUSIONS = 100
+
+Guess = tuple[int, int, bool]  # the label, the answer (NO_LABEL if declined), and whether chosen
 
 
-def _ratio(part: int, whole: int) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def _accuracy(outcomes: str) -> float | None:
-    return _ratio(outcomes.count(_RIGHT), len(outcomes) - outcomes.count(_DECLINED))
+def interval(right: float, total: float) -> tuple[float, float]:
+    """Wilson's 95% interval of a share."""
+    z = 1.96
+    middle = (right + z * z / 2) / (total + z * z)
+    spread = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4) / (total + z * z)
+    return max(middle - spread, 0), min(middle + spread, 1)
 
 
-@dataclass
-class Quality:
+def tally(outcomes: str, groups: Sequence[str] = (UNCHOSEN, CHOSEN)) -> tuple[int, int, int]:
+    """How many were right, answered and scored."""
+    right, wrong, declined = (sum(outcomes.count(group[n]) for group in groups) for n in range(3))
+    return right, right + wrong, right + wrong + declined
+
+
+class Quality(msgspec.Struct):
+    recorded: int = 0  # numbers the outcomes, so it does not fall with an undo
     scored: int = 0
     right: int = 0
     declined: int = 0
-    latest: str = ""  # one character for each outcome, oldest first
-    by_label: dict[str, list[int]] = field(default_factory=dict)  # true, guessed, both
+    latest: str = ""  # oldest first
+    times: list[int] = []  # of the last outcome in each of the latest steps of the trend
+    by_label: dict[int, list[int]] = {}  # true, guessed, both
+    confusions: list[tuple[int, int, int]] = []  # true, guessed, how often
 
-    def record(self, pairs: Sequence[tuple[str, str]]) -> None:
-        """Take (label, guess) pairs in order; an empty guess was declined."""
-        outcomes = "".join(
-            [_RIGHT if guess == label else _WRONG if guess else _DECLINED for label, guess in pairs]
-        )
-        self.scored += len(outcomes)
-        self.right += outcomes.count(_RIGHT)
-        self.declined += outcomes.count(_DECLINED)
-        self.latest = (self.latest + outcomes)[-_RECENT - _EARLIER :]
-        for (label, guess), times in Counter(pairs).items():
+    def record(self, guesses: Sequence[Guess], now: int) -> None:
+        if not guesses:
+            return
+        outcomes = [
+            (CHOSEN if is_chosen else UNCHOSEN)[
+                _RIGHT if guess == label else _WRONG if guess else _DECLINED
+            ]
+            for label, guess, is_chosen in guesses
+        ]
+        first, last = (n // TREND_STEP for n in (self.recorded, self.recorded + len(guesses) - 1))
+        finished = self.times[:-1] if self.recorded % TREND_STEP else self.times
+        self.times = (finished + [now] * (last - first + 1))[-(RECENT + _EARLIER) // TREND_STEP :]
+        self.recorded += len(guesses)
+        self.latest = (self.latest + "".join(outcomes))[-RECENT - _EARLIER :]
+        self._count(Counter(guesses), 1)
+
+    def take_back(self, guesses: dict[int, Guess]) -> None:
+        """Each is under its number, which counts from 1."""
+        latest = list(self.latest)
+        for number in guesses:
+            if self.recorded - number < len(latest):
+                latest[number - self.recorded - 1] = _UNDONE
+        self.latest = "".join(latest)
+        self._count(Counter(guesses.values()), -1)
+
+    def _count(self, guesses: Counter[Guess], sign: int) -> None:
+        confusions = Counter({(true, guess): times for true, guess, times in self.confusions})
+        for (label, guess, _), times in guesses.items():
+            times *= sign
+            self.scored += times
+            self.declined += times * (guess == NO_LABEL)
+            self.right += times * (guess == label)
             if guess:
-                self.by_label.setdefault(label, [0, 0, 0])[0] += times
-                self.by_label.setdefault(guess, [0, 0, 0])[1] += times
-                self.by_label[label][2] += times * (guess == label)
+                for number, column in [(label, 0), (guess, 1)] + [(label, 2)] * (guess == label):
+                    row = self.by_label.setdefault(number, [0, 0, 0])
+                    row[column] = max(row[column] + times, 0)
+                confusions[label, guess] += times * (guess != label)
+        self.confusions = [(*pair, n) for pair, n in (+confusions).most_common(_MOST_CONFUSIONS)]
 
-    def keep_only(self, labels: Container[str]) -> None:
-        self.by_label = {name: tally for name, tally in self.by_label.items() if name in labels}
+    def keep_only(self, labels: Container[int]) -> None:
+        self.by_label = {label: row for label, row in self.by_label.items() if label in labels}
 
-    def warning(self) -> str | None:
-        answered = self.latest.replace(_DECLINED, "")
-        earlier, recent = answered[:-_RECENT], answered[-_RECENT:]
-        if len(earlier) < _LEAST_EARLIER:
-            return None
-        before, now, pooled = (
-            part.count(_RIGHT) / len(part) for part in (earlier, recent, answered)
-        )
-        noise = math.sqrt(pooled * (1 - pooled) * (1 / len(earlier) + 1 / len(recent)))
-        if before - now < max(_CLEAR_DROP, _CLEAR_Z * noise):
-            return None
-        return (
-            f"accuracy fell from {before:.1%} to {now:.1%} over the last {len(recent)} labels: "
-            "the data has drifted, or recent labels are wrong"
-        )
+    def follow_merge(self, names: LabelNames) -> None:
+        """A confusion between two labels that are now one no longer counts against either."""
+        by_label: dict[int, list[int]] = {}
+        for label, row in self.by_label.items():
+            before = by_label.get(names.current(label), [0, 0, 0])
+            by_label[names.current(label)] = [a + b for a, b in zip(before, row, strict=True)]
+        confusions: Counter[tuple[int, int]] = Counter()
+        for true, guess, times in self.confusions:
+            true, guess = names.current(true), names.current(guess)
+            if true != guess:
+                confusions[true, guess] += times
+            elif true in by_label:
+                by_label[true][2] += times
+        self.by_label = by_label
+        self.confusions = [(*pair, times) for pair, times in confusions.most_common()]
 
-    def report(self) -> dict[str, Any]:
-        ends = range(len(self.latest), 0, -_TREND_STEP)
-        return {
-            "scored": self.scored,
-            "accuracy": _ratio(self.right, self.scored - self.declined),
-            "recent_accuracy": _accuracy(self.latest[-_RECENT:]),
-            "declined": _ratio(self.declined, self.scored),
-            "trend": [_accuracy(self.latest[max(end - _TREND_STEP, 0) : end]) for end in ends][
-                ::-1
-            ],
-            "labels": {
-                name: {"precision": _ratio(both, guessed), "recall": _ratio(both, true)}
-                for name, (true, guessed, both) in sorted(self.by_label.items())
-            },
-        }
+    @property
+    def chosen_share(self) -> float:
+        """Of the recent labels."""
+        recent = self.latest[-RECENT:]
+        return ratio(tally(recent, [CHOSEN])[2], tally(recent)[2]) or 0.0
+
+    def drift(self) -> str | None:
+        """Compares like with like: the start of reviewing is no drift."""
+        for group in (UNCHOSEN, CHOSEN):
+            others = "".join({*UNCHOSEN, *CHOSEN, _UNDONE} - {*group[:_DECLINED]})
+            answered = self.latest.translate(str.maketrans("", "", others))
+            earlier, recent = answered[:-RECENT], answered[-RECENT:]
+            if len(earlier) < _LEAST_EARLIER:
+                continue
+            before, now, pooled = (
+                part.count(group[_RIGHT]) / len(part) for part in (earlier, recent, answered)
+            )
+            noise = math.sqrt(pooled * (1 - pooled) * (1 / len(earlier) + 1 / len(recent)))
+            if before - now >= max(_CLEAR_DROP, _CLEAR_Z * noise):
+                return (
+                    f"accuracy fell from {before:.1%} to {now:.1%} over the last {len(recent)} "
+                    "labels: the data has drifted, or recent labels are wrong"
+                )
+        return None

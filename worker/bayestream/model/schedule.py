@@ -1,97 +1,85 @@
 """Run a batch's predictions, lessons and retractions in order, in as few array passes as can be."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayestream.model.blend import Blend
-from bayestream.model.boosted import Boosted
-from bayestream.model.classic import Classic
-from bayestream.model.kind import Kind, Lesson, Scores
-from bayestream.model.settings import Settings
-from bayestream.model.texts import Reading
-from bayestream.model.workspace import Workspace
+from bayestream.model.kinds.base import Kind, Lesson, Scores
 
-KIND_NAMED: dict[str, type[Kind]] = {"classic": Classic, "boosted": Boosted}
 _MOST_LESSONS_PER_PASS = 256
-
-
-def start_kind(settings: Settings, blend: Blend, space: Workspace) -> Kind:
-    return Classic(space, settings.alpha) if settings.kind == "classic" else Boosted(space, blend)
 
 
 @dataclass(slots=True)
 class _Round:
     """Predictions, then retractions, then lessons. Each text is numbered in that order."""
 
-    questions: list[str] = field(default_factory=list)
+    questions: list[int] = field(default_factory=list)
     retractions: list[Lesson] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
-    rehearsal: bool = False
 
 
 class Schedule:
     def __init__(self) -> None:
         self._rounds = [_Round()]
-        self._in_round: set[int] = set()
+        self._traces_of_round: set[int] = set()
         self.changes_counts = False
 
-    def _next_round(self) -> _Round:
+    def next_round(self) -> _Round:
+        """What follows sees all that came before."""
         self._rounds.append(_Round())
-        self._in_round.clear()
+        self._traces_of_round.clear()
         return self._rounds[-1]
 
-    def ask(self, text: str) -> None:
+    def ask(self, text: int) -> None:
         current = self._rounds[-1]
         if current.lessons or current.retractions:
-            current = self._next_round()
+            current = self.next_round()
         current.questions.append(text)
 
     def teach(self, lesson: Lesson) -> None:
         self._rounds[-1].lessons.append(lesson)
-        self._in_round.add(id(lesson))
+        self._traces_of_round.add(id(lesson.trace))
         self.changes_counts = True
 
     def retract(self, lesson: Lesson) -> None:
-        current = self._next_round() if id(lesson) in self._in_round else self._rounds[-1]
-        current.retractions.append(lesson)
+        is_unlearned = id(lesson.trace) in self._traces_of_round
+        (self.next_round() if is_unlearned else self._rounds[-1]).retractions.append(lesson)
         self.changes_counts = True
 
-    def rehearse(self, old: list[Lesson], new: list[Lesson]) -> None:
-        """Take examples out and learn them again, so that none is scored on its own counts."""
-        self._rounds += [_Round([], old, new, rehearsal=True), _Round()]
-        self.changes_counts = True
-
-    def readings(self) -> list[Reading]:
-        readings = []
+    def texts(self) -> list[int]:
+        order = []
         for current in self._rounds:
-            readings += [(text, False) for text in current.questions]
-            readings += [(each.text, True) for each in current.retractions + current.lessons]
-        return readings
+            order += current.questions
+            order += [lesson.text for lesson in current.retractions + current.lessons]
+        return order
 
-    def labels(self) -> Iterator[str]:
+    def labels(self) -> set[int]:
         """Every label whose cells the batch may write."""
+        labels = set()
         for current in self._rounds:
-            for lesson in current.lessons:
-                yield lesson.label
+            labels.update([lesson.label for lesson in current.lessons])
             for lesson in current.retractions:
-                yield from (lesson.label, *lesson.misses)
+                labels.update((lesson.label, *lesson.trace.misses))
+        return labels
 
-    def run(self, kind: Kind) -> tuple[Scores, Scores]:
-        """The scores of the questions, and those that the lessons had before they were learned."""
-        space = kind.space
+    def run(self, kind: Kind) -> tuple[Scores, list[int], list[int]]:
+        """Every text's scores, and which are the questions' and the lessons'.
+
+        A lesson has the scores from before it was learned.
+        """
+        counts = kind.counts
         result = Scores(
-            np.full((len(space.labels), len(space.texts)), -np.inf),
-            np.zeros(len(space.texts), np.bool_),
+            np.full((len(counts.labels), len(counts.texts)), -np.inf),
+            *np.zeros((2, len(counts.texts)), np.bool_),
         )
 
         def score(start: int, stop: int) -> Scores | None:
-            if start == stop or np.count_nonzero(space.documents) < 2:
+            if start == stop or not kind.is_ready():
                 return None
             scores = kind.score(range(start, stop))
             result.log[:, start:stop] = scores.log
             result.has_known_word[start:stop] = scores.has_known_word
+            result.is_corrected[start:stop] = scores.is_corrected
             return scores
 
         asked: list[int] = []
@@ -108,18 +96,12 @@ class Schedule:
             done = 0
             while done < len(current.lessons):
                 # Lessons of one pass do not see each other, so passes are short on a young model.
-                size = min(int(space.documents.sum()) // 8 + 1, _MOST_LESSONS_PER_PASS)
+                size = min(int(counts.documents.sum()) // 8 + 1, _MOST_LESSONS_PER_PASS)
                 lessons = current.lessons[done : done + size]
                 span = range(position, position + len(lessons))
-                kind.learn(span, lessons, score(unscored, span.stop), current.rehearsal)
+                kind.learn(span, lessons, score(unscored, span.stop))
                 taught += span
                 done += size
                 unscored = position = span.stop
             score(unscored, position)
-        kind.finish()
-        if not self.changes_counts:
-            return result, Scores(result.log[:, :0], result.has_known_word[:0])
-        return (
-            Scores(result.log[:, asked], result.has_known_word[asked]),
-            Scores(result.log[:, taught], result.has_known_word[taught]),
-        )
+        return result, asked, taught

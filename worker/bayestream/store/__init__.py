@@ -1,1 +1,1 @@
-"""A model as Redis holds it, and the one path by which it changes."""
+"""A model in Redis or in memory: its keys, its format, and atomic changes to it."""

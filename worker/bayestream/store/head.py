@@ -1,64 +1,78 @@
-"""The `model` hash: format, version, settings, and the state that is not kept by feature."""
+"""The `model` hash: settings, and all the state that is small enough for every commit."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
 
-import orjson
+import msgspec
 
-from bayestream.errors import BayestreamError
-from bayestream.model.blend import Blend
+from bayestream.model.bursts import Watch
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.labels import LabelNames, LabelTotals, Totals
 from bayestream.model.quality import Quality
+from bayestream.model.reliability import Reliability
 from bayestream.model.settings import Settings
-from bayestream.model.workspace import LabelTotals, Totals
+from bayestream.model.words import NEWEST_RULES, PLAIN_RULES
+from bayestream.store.runs import Merge, Run
 
-FORMAT = 1
+FORMAT = 2
 
 
-@dataclass
-class State:
-    totals: Totals = field(default_factory=Totals)
-    blend: Blend = field(default_factory=Blend)
-    quality: Quality = field(default_factory=Quality)
+class State(msgspec.Struct, forbid_unknown_fields=True):
+    rules: int  # the version of the rules that split words
+    kind: msgspec.Raw  # the kind's own state
+    names: LabelNames = msgspec.field(default_factory=LabelNames)
+    totals: Totals = msgspec.field(default_factory=Totals)
+    runs: list[Run] = []  # oldest first
+    merge: Merge | None = None
+    blobs: dict[str, str] = {}  # the field of `blobs` that holds each
+
+    lessons: int = 0
     examples: int = 0
     example_bytes: int = 0
     forgotten: int = 0
 
+    quality: Quality = msgspec.field(default_factory=Quality)
+    reliability: Reliability = msgspec.field(default_factory=Reliability)
+    audited: Reliability | None = None  # by the audit alone, once that has enough labels
+    watch: Watch = msgspec.field(default_factory=Watch)
+    rehearsals_owed: int = 0
+
+    # Hashes that upkeep is emptying, each with its HSCAN cursor.
+    merged_words: dict[int, int] = {}  # by the number of the label that was merged
+    format_1_rows: int | None = None
+    format_1_labels: dict[str, int] = {}  # for the records of format 1, which have names
+
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "State":
-        slots = [label and LabelTotals(**label) for label in plain["totals"]["slots"]]
-        parts: dict[str, Any] = {
-            "totals": Totals(slots, plain["totals"]["vocabulary"]),
-            "blend": Blend(**plain["blend"]),
-            "quality": Quality(**plain["quality"]),
-        }
-        return cls(**plain | parts)
+    def first(cls, settings: Settings) -> "State":
+        kind_state = KIND_NAMED[settings.kind].first_state(settings)
+        return cls(newest_rules(settings), msgspec.Raw(kind_state))
+
+    def labels(self) -> dict[str, LabelTotals]:
+        """Those that have examples, by name."""
+        return {self.names.names[label]: each for label, each in self.totals.labels.items()}
+
+    def trusted_reliability(self) -> Reliability:
+        if self.audited and self.quality.chosen_share > 0.5:
+            return self.audited
+        return self.reliability
 
 
+def newest_rules(settings: Settings) -> int:
+    return PLAIN_RULES if KIND_NAMED[settings.kind].words_only else NEWEST_RULES
+
+
+@dataclass(frozen=True)
 class Head:
-    """One committed version of a model. With no fields, a model that does not exist yet."""
+    """One committed version of a model. Its state is shared, and never changed."""
 
-    def __init__(self, fields: dict[bytes, bytes], model: str) -> None:
-        stored_format = fields.get(b"format", b"%d" % FORMAT).decode(errors="replace")
-        if stored_format != str(FORMAT):
-            raise BayestreamError(
-                f"model {model} is in storage format {stored_format}, newer than format {FORMAT} "
-                "that this version reads: upgrade Bayestream"
-            )
-        self.exists = bool(fields)
-        # Versions can repeat after a failover or a drop, so each commit also has a random stamp.
-        self.version = int(fields.get(b"version", 0))
-        self.stamp = fields.get(b"stamp", b"").decode()
-        self._state = fields.get(b"state") or orjson.dumps(State())
-        try:
-            self.settings = Settings(**orjson.loads(fields.get(b"settings", b"{}")))
-        except (TypeError, ValueError) as error:
-            raise BayestreamError(f"the settings of model {model} are damaged: {error}") from None
+    settings: Settings
+    state: State
+    format: int = FORMAT
+    version: int = 0
+    # Versions can repeat after a failover or a drop, so each commit also has a random stamp.
+    stamp: str = ""
+    # The stamp of the last commit that changed what a prediction may say or keep.
+    epoch: str = ""
 
-    def copy_state(self) -> State:
-        return State.from_plain(orjson.loads(self._state))
-
-    @cached_property
-    def state(self) -> State:
-        """Not to be changed."""
-        return self.copy_state()
+    @property
+    def exists(self) -> bool:
+        return bool(self.stamp)

@@ -1,4 +1,4 @@
-"""Every Redis key of a model. docs/design.md says what each holds."""
+"""Every Redis key of a model. docs/storage.md says what each holds."""
 
 import re
 
@@ -14,40 +14,58 @@ def model_of_head(key: str) -> str | None:
 
 
 class Keys:
-    def __init__(self, model: str) -> None:
-        if not re.fullmatch(_NAME, model):
+    def __init__(self, model: str, staged: bool = False) -> None:
+        """A staged model is built beside the live one, and then takes its place."""
+        if not (isinstance(model, str) and re.fullmatch(_NAME, model)):
             raise InvalidInput(
                 f"{model!r} is not a model name: use 1 to 64 letters, digits, '_', '.' or '-'"
             )
-        self.model = model
-        self.prefix = prefix = f"bayestream:{{{model}}}:"
+        self.model, self.is_staged = model, staged
+        live = f"bayestream:{{{model}}}:"
+        self.prefix = prefix = live + "staged:" * staged
 
-        self.input = prefix + "in"
-        self.output = prefix + "out"
-        self.dead = prefix + "dead"
+        self.input = live + "in"
+        self.output = live + "out"
+        self.dead = live + "dead"
         self.group = f"bayestream:{model}"
 
         self.head = prefix + "model"
-        self.rows = prefix + "rows"
-        self.log = prefix + "log"
+        self.cells = prefix + "cells"
+        self.blobs = prefix + "blobs"
         self.turn = prefix + "turn"
         self.next_turn = prefix + "turn:next"
+        self.lease = live + "lease"
+        self.journal = live + "journal"
 
         self.examples = prefix + "examples"
         self.example_order = prefix + "examples:order"
         self.forgotten_order = prefix + "examples:forgotten"
         self.answers = prefix + "answers"
         self.answer_order = prefix + "answers:order"
+        self.answer_labels = prefix + "answers:labels"
+        self.reviewers = prefix + "reviewers"
         self.seeds = prefix + "seeds"
 
-        self.stats = prefix + "stats"
-        self.workers = prefix + "workers"
-        self.other_inputs = prefix + "inputs"
-        self.attempts = prefix + "attempts"
+        self.stats = live + "stats"
+        self.workers = live + "workers"
+        self.troubles = live + "troubles"
+        self.other_inputs = live + "inputs"
+        self.attempts = live + "attempts"
+
+        self.format_1_rows = prefix + "rows"
+        self.format_1_log = prefix + "log"
 
     def words(self, label: str) -> str:
         return f"{self.prefix}words:{label}"
 
-    def staged(self, token: str, key: str) -> str:
-        """Where an import builds `key` before it takes its place."""
-        return f"{self.prefix}import:{token}:{key.removeprefix(self.prefix)}"
+    def merged_words(self, label: int | str) -> str:
+        """The words of a label that was merged, on their way into the other's hash."""
+        return f"{self.prefix}merged:{label}"
+
+    @property
+    def of_examples(self) -> list[str]:
+        return [self.examples, self.example_order, self.forgotten_order]
+
+    @property
+    def of_answers(self) -> list[str]:
+        return [self.answers, self.answer_order, self.answer_labels, self.reviewers]

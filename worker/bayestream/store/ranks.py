@@ -4,7 +4,14 @@ Each number is written after a letter for its length, so entry 1700000000000-12 
 `m1700000000000b12`. A direct command adds a dot and its own numbers to the entry before it.
 """
 
+from datetime import UTC, datetime, timedelta
+
+from bayestream.errors import WrongType
+
+_EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
+_LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
 _LETTERS = "`abcdefghijklmnopqrstuvwxyz"
+EARLIEST = _LETTERS[0]
 
 
 def _sortable(number: int) -> str:
@@ -30,3 +37,16 @@ def direct_ranks(now: int, last_entry: str, version: int, count: int) -> list[st
 
 def millisecond_of(rank: str) -> int:
     return int(rank[1 : 1 + _LETTERS.index(rank[0])])
+
+
+def rank_of_moment(moment: datetime) -> str:
+    """A moment with no zone is local."""
+    if not isinstance(moment, datetime):
+        raise WrongType(f"a time must be a datetime, not {type(moment).__name__}")
+    return time_rank((moment.astimezone(UTC) - _EPOCH) // _MILLISECOND)
+
+
+def iso_time(millisecond: int) -> str:
+    return (_EPOCH + min(millisecond, _LAST) * _MILLISECOND).isoformat("T", "milliseconds")[
+        :-6
+    ] + "Z"

@@ -1,92 +1,235 @@
-"""One model on one server."""
+"""One model, wherever it is kept: look at it, take the turn to write, and commit."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import threading
+import time
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
 
-from bayestream.connection.server import Server
-from bayestream.errors import BayestreamError
-from bayestream.model.schedule import KIND_NAMED
-from bayestream.model.texts import Reading, Texts
-from bayestream.model.words import Tokeniser
+from bayestream.errors import BayestreamError, Damaged, UnknownModel
+from bayestream.model.cells import Cells, Found
+from bayestream.model.texts import Texts
+from bayestream.store import formats
+from bayestream.store.change import Change
+from bayestream.store.formats import format_1
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
+from bayestream.store.records import Records
 from bayestream.store.replica import Replica
+from bayestream.store.runs import slices
+from bayestream.store.writes import Delivery
 
-_BATCH_BYTES = 512 * 1024
-_BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.
-BATCH_SIZE = 5000
+Result = TypeVar("Result")
+Hook = Callable[[], None] | None
+
+PATIENCE = 60.0  # seconds
+_TURN_POLL = 0.002
 
 
-class Featuriser:
-    def __init__(
-        self, kind: str, stop_words: tuple[str, ...], keep_case: bool, pattern: str | None
-    ) -> None:
-        self._read = KIND_NAMED[kind].read
-        self._tokeniser = Tokeniser(stop_words, keep_case, pattern)
+class Conflict(Exception):
+    """The model changed meanwhile. Try again."""
 
-    def read(self, readings: list[Reading]) -> Texts:
-        return self._read(self._tokeniser, readings)
+
+class Busy(Conflict):
+    """Another writer has the turn."""
+
+
+class Stalled(BayestreamError):
+    """Others kept a write from its turn for too long. It was not made."""
+
+
+class NotOwner(Exception):
+    """An entry of the batch was claimed by another worker, or is already done."""
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """Features worked out ahead. They are used only if the batch turns out to need just these."""
+class Wanted:
+    """What to read in the same instant as the head."""
 
-    featuriser: Featuriser
-    readings: list[Reading]
-    texts: Texts
-
-
-_shared_featuriser = lru_cache(maxsize=None)(Featuriser)
+    ids: Sequence[str] = ()
+    budget: int = 0  # bytes of records, after which no more ids are served
+    format_1_rows: Sequence[str] = ()
+    clock: bool = False
 
 
-class Store:
-    def __init__(self, server: Server, model: str) -> None:
-        self.server = server
-        self.keys = keys = Keys(model)
-        self.replica = Replica(server, keys)
-        self.commit_keys = {
-            name: getattr(keys, name)
-            for name in (
-                "head",
-                "turn",
-                "log",
-                "stats",
-                "output",
-                "dead",
-                "answers",
-                "answer_order",
-            )
-        }
+@dataclass
+class Sight:
+    """One consistent look at a model."""
+
+    head: Head
+    records: Records = field(default_factory=Records)
+    format_1_rows: Sequence[bytes] = ()
+    now: int = 0  # milliseconds
+    last_entry: str = "0-0"
+
+
+HEAD_ONLY = Wanted()
+
+
+class Store(ABC):
+    """Threads may share it. The turn only spares wasted work: the stamp guards every commit."""
+
+    def __init__(self, keys: Keys) -> None:
+        self.keys = keys
+        # With no cycle, a model that is let go of closes its connections at once.
+        self.replica = Replica(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
+        self._head: Head | None = None
+        self._local_turn = threading.Lock()
+        self._writer: int | None = None
+
+    @abstractmethod
+    def _look(self, wanted: Wanted, turn: bool) -> Sight | None:
+        """None if another writer has the turn."""
+
+    @abstractmethod
+    def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None: ...
+
+    @abstractmethod
+    def _release_turn(self) -> None: ...
+
+    @abstractmethod
+    def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]: ...
+
+    @abstractmethod
+    def members(self, key: str, positions: Sequence[int]) -> list[bytes]: ...
+
+    @abstractmethod
+    def page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
+        """A piece of a hash, and the cursor of the next: 0 at the end."""
+
+    def look(self, wanted: Wanted = HEAD_ONLY) -> Sight:
+        sight = self._look(wanted, turn=False)
+        assert sight
+        return sight
 
     def current(self) -> Head:
-        self.replica.look()
-        return self.replica.head
+        return self.look().head
+
+    def known(self) -> Head:
+        """As of the last look, which may be long ago."""
+        return self._head or self.current()
 
     def existing(self) -> Head:
         head = self.current()
         if not head.exists:
-            raise BayestreamError(
+            raise UnknownModel(
                 f"there is no model named {self.keys.model}: make it with `create` or `seed`, "
                 "or see `models`"
             )
         return head
 
-    def damaged(self, how: str) -> BayestreamError:
-        return BayestreamError(
-            f"model {self.keys.model} is damaged: {how}. Run `status --check`, and restore it "
-            "with `import --replace`."
-        )
+    def _follow(self, head: Head, change: Change | None = None) -> Head:
+        self._head = head
+        self.replica.follow(head.state, *((change.new_runs, change.blobs) if change else ({}, {})))
+        return head
 
     @property
-    def featuriser(self) -> Featuriser:
-        """The same object for as long as the model reads texts the same way."""
-        settings = (self.replica.head if self.replica.has_looked else self.current()).settings
-        return _shared_featuriser(
-            settings.kind, settings.stop_words, settings.keep_case, settings.token_pattern
-        )
+    def has_turn(self) -> bool:
+        return self._writer == threading.get_ident()
 
-    @property
-    def batch_bytes(self) -> int:
-        labels = len(self.replica.head.state.totals.slots)
-        return min(_BATCH_BYTES, _BATCH_BYTES_TIMES_LABELS // max(labels, 1))
+    def take_turn(self, wanted: Wanted = HEAD_ONLY) -> Sight:
+        """Or renew it. Only inside `retrying`, which ends it."""
+        if not self.has_turn:
+            if not self._local_turn.acquire(timeout=0.1):
+                raise Busy
+            self._writer = threading.get_ident()
+        for _ in range(50):
+            if sight := self._look(wanted, turn=True):
+                return sight
+            time.sleep(_TURN_POLL)
+        raise Busy
+
+    def _end_turn(self) -> None:
+        if self.has_turn:
+            try:
+                self._release_turn()
+            finally:
+                self._writer = None
+                self._local_turn.release()
+
+    def retrying(self, step: Callable[[], Result], patience: float = PATIENCE) -> Result:
+        """Run a step again until it meets no conflict."""
+        if self.has_turn:
+            return step()
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                return step()
+            except Conflict:
+                if time.monotonic() >= deadline:
+                    raise Stalled(
+                        f"other writers kept model {self.keys.model} busy for {patience:g} s: "
+                        "try again, and see `status`"
+                    ) from None
+            finally:
+                self._end_turn()
+
+    def commit(
+        self, change: Change, delivery: Delivery | None = None, meanwhile: Hook = None
+    ) -> None:
+        """Raises Conflict or NotOwner with nothing changed. `meanwhile` runs during the wait."""
+        head = change.seal(self.keys) if change.changes_model else None
+        self._commit(change, delivery, meanwhile)
+        if head:
+            self._follow(head, change)
+
+    def update(self, edit: Callable[[Change], Result]) -> Result:
+        """Take the turn and commit what `edit` makes of a change. It may be called again."""
+
+        def step() -> Result:
+            change = Change.to(self.take_turn().head)
+            result = edit(change)
+            self.commit(change)
+            return result
+
+        return self.retrying(step)
+
+    def _vanishing_fields(self, key: str, names: Sequence[str]) -> list[bytes]:
+        """Of runs and blobs, which a writer deletes once they are outdated."""
+        values: list[Any] = self.fields(key, names)
+        if None in values:
+            state, name = self.current().state, names[values.index(None)]
+            run = name.partition(":")[0]
+            if name in state.blobs.values() or any(each.id == run for each in state.runs):
+                raise Damaged(f"part of {key} is missing")
+            raise Conflict
+        return values
+
+    def find(self, head: Head, texts: Texts) -> tuple[Head, Found]:
+        """The cells of these texts, and the head that they belong to, which may be a later one."""
+        if head.state.format_1_rows is None:
+            return head, self.replica.find(head.state.runs, texts.keys)
+        sight = self.look(Wanted(format_1_rows=format_1.row_names(texts)))
+        rows = format_1.found_in(sight.format_1_rows, texts.keys, head.settings)
+        return sight.head, Found.join([rows, self.replica.find(sight.head.state.runs, texts.keys)])
+
+    def all_cells(self, head: Head) -> Iterator[Cells]:
+        """In order and summed, a piece at a time. Only once any migration is over."""
+        runs = head.state.runs
+        for low, high in slices(sum(run.cells for run in runs)):
+            yield self.replica.between(runs, low, high).relabelled(head.state.names).summed()
+
+    def pages(self, key: str, size: int = 2000) -> Iterator[dict[bytes, bytes]]:
+        """A hash in small pieces. If it is changing, a field may come twice."""
+        cursor = None
+        while cursor != 0:
+            cursor, page = self.page(key, cursor or 0, size)
+            if page:
+                yield page
+
+
+def decode_records(
+    head: Head, ids: Sequence[str], examples: Sequence[bytes], answers: Sequence[bytes]
+) -> Records:
+    records = Records(len(examples))
+    for key, data in zip(ids, examples, strict=False) if any(examples) else ():
+        if data:
+            records.examples[key] = formats.decode_example(data, head.state)
+            records.sizes[key] = len(data)
+    for key, data in zip(ids, answers, strict=False):
+        if data:
+            records.answers[key] = formats.decode_answer(data, head.state)
+    return records

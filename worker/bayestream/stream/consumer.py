@@ -2,27 +2,29 @@
 
 import logging
 import time
-from collections import Counter
 from contextlib import suppress
 from functools import partial
 
+from bayestream.engine.decide import decide
+from bayestream.engine.requests import FORGET, LABEL, AnswerOptions
+from bayestream.engine.snapshot import BATCH_SIZE, take_snapshot
 from bayestream.errors import BayestreamError
-from bayestream.store.batches import Asking, draft, fitting, prepare
-from bayestream.store.packing import compact_json
+from bayestream.store.in_redis import RedisStore
 from bayestream.store.ranks import entry_rank
-from bayestream.store.replica import Conflict
-from bayestream.store.requests import DEFERRED, FORGET, LABEL, PREDICTED, Request
-from bayestream.store.store import BATCH_SIZE, Prepared, Store
-from bayestream.store.transaction import Delivery, NotOwner, Transaction
-from bayestream.stream.dead import letter_fields
+from bayestream.store.store import Busy, NotOwner, Stalled
+from bayestream.store.writes import Command, Delivery, Write
+from bayestream.stream.batch import Batch, Outcomes, make_batch
 from bayestream.stream.inbox import Entry, Inbox
+from bayestream.stream.messages import PLAIN, Schema
 from bayestream.stream.monitoring import Monitor
+from bayestream.stream.read_ahead import ReadAhead
+from bayestream.wording import counted
 
 log = logging.getLogger("bayestream")
 
 _CRASHES_OF_A_POISON = 3
 _FAILURES_OF_A_POISON = 3
-_TURN_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
+TURN_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
 _DEFERRAL_SECONDS = 0.05
 
 
@@ -30,30 +32,27 @@ def _rank(entry: Entry) -> str:
     return entry_rank(entry.id)
 
 
-def _up_to(batch: list[Entry], requests: list[Request], count: int) -> list[Entry]:
-    """The entries before the first request that was not taken."""
-    if count == len(requests):
-        return batch
-    return batch[: next(i for i, entry in enumerate(batch) if entry.request is requests[count])]
-
-
 class Consumer:
-    def __init__(self, store: Store, inbox: Inbox, asking: Asking, monitor: Monitor) -> None:
+    def __init__(
+        self, store: RedisStore, inbox: Inbox, options: AnswerOptions, monitor: Monitor
+    ) -> None:
         self._store = store
         self._inbox = inbox
-        self._asking = asking
+        self._options = options
         self._monitor = monitor
+        self._ahead = ReadAhead(inbox)
+        self._schema = PLAIN
         self.held: list[Entry] = []  # ascending
         self.deferred: list[Entry] = []
         self._retry_deferred_at = 0.0
         self._batch_size = BATCH_SIZE
         self._failures = 0
-        self._prepared: Prepared | None = None
         self.reads_ahead = True
 
     def start_over(self) -> None:
         """Forget what is held; Redis knows which of it is still ours."""
         self.held, self.deferred = [], []
+        self._ahead.discard()
         self._inbox.start_over()
 
     def refill(self, wait: float) -> None:
@@ -65,6 +64,10 @@ class Consumer:
         if self.deferred and time.monotonic() >= self._retry_deferred_at:
             self._resume_deferred()
 
+    def _defer(self, entries: list[Entry]) -> None:
+        if entries:
+            self.deferred = sorted(self.deferred + entries, key=_rank)
+
     def _resume_deferred(self) -> None:
         horizon = self._inbox.oldest_pending_besides(self.deferred)
         ready = [entry for entry in self.deferred if not horizon or _rank(entry) < horizon]
@@ -75,31 +78,34 @@ class Consumer:
 
     def work(self) -> None:
         """Commit the next batch, or learn why not and leave it for the next call."""
-        batch = self.held[: self._batch_size]
-        suspects = [index for index, entry in enumerate(batch) if entry.is_suspect]
-        if batch[0].is_suspect:
-            self._try_alone(batch[0])
+        entries = self.held[: self._batch_size]
+        suspects = [index for index, entry in enumerate(entries) if entry.is_suspect]
+        if entries[0].is_suspect:
+            self._try_alone(entries[0])
         else:
-            self._try(batch[: suspects[0]] if suspects else batch, [])
-        self.held += self._inbox.take_ahead()
+            self._try(entries[: suspects[0]] if suspects else entries, [])
+        self.held += self._ahead.fetched()
 
     def _try_alone(self, suspect: Entry) -> None:
-        crashed = self._inbox.mark_attempt(suspect)
-        if len(crashed) >= _CRASHES_OF_A_POISON:
-            self._condemn(suspect, f"{len(crashed)} workers crashed on this message")
+        crashed, trying = self._inbox.mark_attempt(suspect)
         try:
-            self._try([suspect], crashed)
+            if len(crashed) >= _CRASHES_OF_A_POISON:
+                self._condemn(suspect, f"{len(crashed)} workers crashed on this message")
+            elif len(crashed) + trying >= _CRASHES_OF_A_POISON:
+                return self._defer([self.held.pop(0)])  # Time will tell crashes from slowness.
+            return self._try([suspect], crashed)
         finally:
             with suppress(BayestreamError):  # Otherwise the next heartbeat clears it.
                 self._inbox.clear_attempt()
 
     def _condemn(self, entry: Entry, reason: str) -> None:
         entry.request, entry.reason = None, reason
+        self._ahead.keep(None)
 
-    def _try(self, batch: list[Entry], crashed: list[bytes]) -> None:
+    def _try(self, entries: list[Entry], crashed: list[bytes]) -> None:
         try:
-            self._commit(batch, crashed)
-        except Conflict:
+            self._store.retrying(partial(self._commit, entries, crashed), TURN_PATIENCE)
+        except Stalled:
             pass
         except NotOwner:
             log.warning("another worker took over entries of a batch; reading again")
@@ -107,102 +113,70 @@ class Consumer:
         except BayestreamError:
             raise  # About Redis or the model, so no message is to blame.
         except Exception as error:
-            self._narrow_down(batch, error)
+            self._narrow_down(entries, error)
         else:
             self._failures = 0
             self._batch_size = min(self._batch_size * 2, BATCH_SIZE)
 
-    def _narrow_down(self, batch: list[Entry], error: Exception) -> None:
+    def _narrow_down(self, entries: list[Entry], error: Exception) -> None:
         # Only the type is logged: an error's message may quote a user's text.
-        log.error("a batch of %d failed with %s", len(batch), type(error).__name__)
-        if len(batch) > 1:
-            self._batch_size = len(batch) // 2
+        log.error("a batch of %d failed with %s", len(entries), type(error).__name__)
+        if len(entries) > 1:
+            self._batch_size = len(entries) // 2
             return
-        if batch[0].reason:
+        if entries[0].reason:
             raise error
         self._failures += 1
         if self._failures >= _FAILURES_OF_A_POISON:
-            self._condemn(batch[0], f"it failed {self._failures} times with {error!r:.200}")
+            self._condemn(entries[0], f"it failed {self._failures} times with {error!r:.200}")
 
-    def _horizon(self, batch: list[Entry], requests: list[Request]) -> str | None:
+    def _make_batch(self, entries: list[Entry]) -> Batch:
+        head = self._store.known()
+        if not self._schema.is_of(head.settings):
+            self._schema = Schema.of(head.settings)
+            for entry in self.held + self.deferred:
+                entry.request, entry.reason = None, entry.reason * bool(entry.whole_size)
+        return make_batch(head, entries, self._inbox.foreign, self._schema)
+
+    def _horizon(self, batch: Batch) -> str | None:
         """Must be read before the records are, or an id could arrive between the two."""
-        if any(request.action in (LABEL, FORGET) for request in requests):
-            return self._inbox.oldest_pending_besides(batch)
+        requests = batch.prepared.requests
+        if any(request.action is LABEL or request.action is FORGET for request in requests):
+            return self._inbox.oldest_pending_besides(batch.taken(len(requests)))
         return None
 
-    def _cut(self, batch: list[Entry]) -> tuple[list[Entry], list[Request]]:
-        """As much of the batch as fits in one commit, parsed."""
-        for entry in batch:
-            if not (entry.request or entry.reason):
-                self._inbox.read(entry)
-        requests = [entry.request for entry in batch if entry.request]
-        count = fitting(self._store, requests)
-        return _up_to(batch, requests, count), requests[:count]
+    def _commit(self, entries: list[Entry], crashed: list[bytes]) -> None:
+        started, store, inbox = time.perf_counter(), self._store, self._inbox
+        batch = self._ahead.take(entries) or self._make_batch(entries)
+        horizon = self._horizon(batch)
+        try:
+            snapshot = take_snapshot(store, batch.prepared)
+        except Busy:
+            self._ahead.keep(batch)
+            raise
+        entries = batch.taken(len(snapshot.requests))
+        if self.reads_ahead and len(self.held) < 2 * len(entries):
+            self._ahead.start_fetch()
 
-    def _prepare_next(self, committing: int) -> None:
-        """Runs while Redis commits the first of the held entries."""
-        self.held += self._inbox.take_ahead()
-        following = self.held[committing : committing + self._batch_size]
-        if following and not any(entry.is_suspect for entry in following):
-            with suppress(Exception):  # It comes up again when that batch is tried.
-                self._prepared = prepare(self._store, self._cut(following)[1])
+        decision = decide(snapshot, self._options, horizon)
+        outcomes = Outcomes(store.keys, inbox.foreign, entries, decision.results)
+        outcomes.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 
-    def _commit(self, batch: list[Entry], crashed: list[bytes]) -> None:
-        started = time.perf_counter()
-        prepared, self._prepared = self._prepared, None
-        batch, requests = self._cut(batch)
-        is_running_out = self.reads_ahead and len(self.held) < 2 * len(batch)
-        horizon = self._horizon(batch, requests)
-        with draft(
-            self._store,
-            requests,
-            self._asking,
-            horizon=horizon,
-            patience=_TURN_PATIENCE,
-            prepared=prepared,
-            when_read=self._inbox.ask_ahead if is_running_out else None,
-        ) as (transaction, count):
-            batch = _up_to(batch, requests, count)
-            deferred, outcomes = self._deliver(transaction, batch)
-            transaction.write("HDEL", self._store.keys.attempts, *crashed)
-            self._inbox.await_ahead()
-            transaction.commit(partial(self._prepare_next, len(batch)))
-        del self.held[: len(batch)]
-        if deferred:
-            self.deferred = sorted(self.deferred + deferred, key=_rank)
-        if outcomes["dead"]:
-            command = f"bayestream dead list -m {self._store.keys.model}"
-            log.warning("%d messages went to dead; see `%s`", outcomes["dead"], command)
-        self._monitor.record(outcomes, time.perf_counter() - started)
+        self.held += self._ahead.fetched()
+        delivery = Delivery(
+            *(inbox.stream, inbox.group, inbox.consumer, outcomes.finished),
+            len(self.held) + len(self.deferred),
+            outcomes.predictions,
+            outcomes.writes,
+        )
+        following = self.held[len(entries) : len(entries) + self._batch_size]
+        store.commit(
+            decision.change, delivery, lambda: self._ahead.prepare(following, self._make_batch)
+        )
 
-    def _deliver(
-        self, transaction: Transaction, batch: list[Entry]
-    ) -> tuple[list[Entry], Counter[str]]:
-        """Add the batch's predictions, dead letters and acknowledgements to its transaction."""
-        inbox, keys = self._inbox, self._store.keys
-        finished, deferred, outcomes = [], [], []
-        for entry in batch:
-            request = entry.request
-            if request and request.outcome == DEFERRED:
-                deferred.append(entry)
-                continue
-            finished.append(entry.id)
-            if request and request.answer:
-                if request.meta is not None:
-                    request.answer["meta"] = request.meta
-                transaction.predictions.append(compact_json(request.answer))
-                outcomes.append("declined" if "reason" in request.answer else PREDICTED)
-            elif request and not request.reason:
-                outcomes.append(request.outcome)
-            else:
-                reason = request.reason if request else entry.reason
-                transaction.write(
-                    "XADD", keys.dead, "*", *letter_fields(entry, reason, inbox.foreign)
-                )
-                outcomes.append("dead")
-        counts = Counter(outcomes)
-        for outcome, count in counts.items():
-            transaction.write("HINCRBY", keys.stats, outcome, count)
-        held = len(self.held) + len(self.deferred)
-        transaction.delivery = Delivery(inbox.stream, inbox.group, inbox.consumer, finished, held)
-        return deferred, counts
+        del self.held[: len(entries)]
+        self._defer(outcomes.deferred)
+        if dead := outcomes.counts["dead"]:
+            command = f"bayestream dead list -m {store.keys.model}"
+            log.warning("%s went to dead; see `%s`", counted(dead, "message"), command)
+        self._monitor.record(outcomes.counts, time.perf_counter() - started)

@@ -1,68 +1,82 @@
 """Dead letters: refused entries, whole, with a few fields of ours added."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import chain
 
 import orjson
 
-from bayestream.store.store import Store
+from bayestream.errors import InvalidInput
+from bayestream.results import DeadLetter, ReplayReport
+from bayestream.store.in_redis import RedisStore
+from bayestream.stream.entries import entries_of
 from bayestream.stream.inbox import Entry
-from bayestream.stream.messages import Foreign, by_name, flatten
+from bayestream.stream.messages import Fields, Foreign, Schema, pairs
 
 _OURS = (b"reason", b"entry", b"truncated", b"foreign")
-_DISPLACED = b"original."
-_PAGE = 20
+_DISPLACED = {name: b"original." + name for name in _OURS}
+_RESTORED = {displaced: name for name, displaced in _DISPLACED.items()}
 
 
-def letter_fields(entry: Entry, reason: str, foreign: Foreign | None) -> list[bytes]:
-    fields = {
-        _DISPLACED + name if name in _OURS else name: value
-        for name, value in by_name(entry.fields).items()
-    }
-    fields |= {b"reason": reason.encode(), b"entry": entry.id.encode()}
+def letter_fields(entry: Entry, reason: str, foreign: Foreign | None) -> Fields:
+    fields = [(_DISPLACED.get(name, name), value) for name, value in pairs(entry.fields)]
+    fields += [(b"reason", reason.encode()), (b"entry", entry.id.encode())]
     if entry.whole_size:
-        fields[b"truncated"] = b"%d" % entry.whole_size
+        fields.append((b"truncated", b"%d" % entry.whole_size))
     if foreign:
-        fields[b"foreign"] = orjson.dumps(foreign)
-    return flatten(fields)
+        fields.append((b"foreign", orjson.dumps(foreign)))
+    return list(chain.from_iterable(fields))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Letter:
     id: str
     reason: str
     entry: str
     truncated: bool
-    fields: dict[bytes, bytes]  # as they were sent
+    fields: Fields  # as they were sent
     foreign: Foreign | None
 
     @classmethod
-    def read(cls, letter_id: bytes, fields: dict[bytes, bytes]) -> "Letter":
-        reason, entry, truncated, foreign = (fields.pop(name, b"") for name in _OURS)
-        for name in _OURS:
-            if _DISPLACED + name in fields:
-                fields[name] = fields.pop(_DISPLACED + name)
+    def read(cls, letter_id: str, fields: Fields) -> "Letter":
+        reason, entry, truncated, foreign = (dict(pairs(fields)).get(name, b"") for name in _OURS)
+        sent = [(_RESTORED.get(n, n), value) for n, value in pairs(fields) if n not in _OURS]
         source = Foreign(**orjson.loads(foreign)) if foreign else None
-        return cls(
-            letter_id.decode(), reason.decode(), entry.decode(), bool(truncated), fields, source
-        )
+        original = list(chain.from_iterable(sent))
+        return cls(letter_id, reason.decode(), entry.decode(), bool(truncated), original, source)
+
+    def as_dict(self) -> DeadLetter:
+        shown = [each.decode(errors="backslashreplace") for each in self.fields]
+        return {
+            "id": self.id,
+            "reason": self.reason,
+            "entry": self.entry,
+            "truncated": self.truncated,
+            "fields": dict(zip(shown[::2], shown[1::2], strict=True)),
+            "foreign": asdict(self.foreign) if self.foreign else None,
+        }
 
 
-def letters(store: Store) -> Iterator[Letter]:
-    """Oldest first, up to the newest at the time of the call, so that a replay ends."""
-    call, key = store.server.call, store.keys.dead
-    start = b"-"
-    for newest, _ in call("XREVRANGE", key, "+", "-", "COUNT", 1):
-        while page := call("XRANGE", key, start, newest, "COUNT", _PAGE):
-            yield from (Letter.read(*letter) for letter in page)
-            start = b"(" + page[-1][0]
+def letters(store: RedisStore) -> Iterator[Letter]:
+    return (Letter.read(*entry) for entry in entries_of(store.server, store.keys.dead))
 
 
-def replay(store: Store, letter: Letter) -> bool:
-    """Send a letter to `in` again, as a new entry. False if it cannot be, or has been."""
-    fields = letter.foreign.select(letter.fields) if letter.foreign else letter.fields
-    if letter.truncated or not fields:
+def _replay(store: RedisStore, letter: Letter, schema: Schema) -> bool:
+    """False if it cannot be, or has been."""
+    foreign = letter.foreign
+    if letter.truncated or not (
+        foreign.select(letter.fields, schema) if foreign else letter.fields
+    ):
         return False
-    values = flatten(fields)
-    keys = (store.keys.dead, store.keys.input)
-    return bool(store.server.run("replay", keys, {"letter": letter.id}, *values))
+    keys = (store.keys.dead, foreign.key if foreign else store.keys.input)
+    return bool(store.server.run("replay", keys, {"letter": letter.id}, *letter.fields))
+
+
+def replay(store: RedisStore, ids: set[str]) -> ReplayReport:
+    """Send these letters, or all, to the stream that each came from, as new entries."""
+    if ids and (missing := ids - {letter.id for letter in letters(store)}):
+        names = ", ".join(sorted(missing))
+        raise InvalidInput(f"no dead letter has the id {names}: see `dead list`")
+    schema = Schema.of(store.current().settings)
+    sent = [_replay(store, each, schema) for each in letters(store) if not ids or each.id in ids]
+    return {"replayed": sum(sent), "left": len(sent) - sum(sent)}

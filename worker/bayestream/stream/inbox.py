@@ -1,37 +1,24 @@
 """One consumer's side of a consumer group: reading, reclaiming and housekeeping."""
 
-import os
-import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
-from bayestream.errors import BayestreamError, InvalidInput
+import msgspec
+
+from bayestream.engine.requests import Request
+from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes
+from bayestream.errors import BayestreamError
+from bayestream.store.in_redis import RedisStore
 from bayestream.store.packing import unpack
+from bayestream.store.presence import SILENCE_MS, new_worker_name
 from bayestream.store.ranks import entry_rank
-from bayestream.store.requests import Request
-from bayestream.store.store import BATCH_SIZE, Store
-from bayestream.stream.messages import (
-    MAX_ENTRY_BYTES,
-    MAX_ENTRY_FIELDS,
-    Fields,
-    Foreign,
-    flatten,
-    parse,
-)
+from bayestream.stream.messages import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, Foreign
 
-SILENCE_MS = 15_000  # A worker that has not been heard for this long is gone.
+_LONGEST_ATTEMPT_MS = 10_000  # A worker whose mark has stayed so long has crashed.
 
 
-def host_prefix() -> str:
-    return f"{socket.gethostname()}/"
-
-
-@dataclass(slots=True)
-class Entry:
+class Entry(msgspec.Struct, gc=False):
     id: str
     fields: Fields
     whole_size: int = 0  # set if the fields were cut short
@@ -49,20 +36,19 @@ def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
 
 
 class Inbox:
-    def __init__(self, store: Store, foreign: Foreign | None, claim_after: float) -> None:
+    def __init__(self, store: RedisStore, foreign: Foreign | None, claim_after: float) -> None:
         self._store = store
         self._server = store.server
         self._idle_ms = int(claim_after * 1000)
         self.foreign = foreign
         self.stream = foreign.key if foreign else store.keys.input
         self.group = store.keys.group
-        self.consumer = f"{host_prefix()}{os.getpid()}/{os.urandom(4).hex()}"
+        self.consumer = new_worker_name()
         self.lost = 0
         self._own_cursor: bytes | None = None
         self._claim_cursor: bytes | None = None
-        self._next_claim = 0.0
-        self._has_backlog = False
-        self._ahead: Callable[[], Any] | None = None
+        self._last_claim = 0.0
+        self._has_backlog = self._is_idle = False
 
     def join(self) -> None:
         """Make sure of the group, and start again from whatever this consumer owns."""
@@ -78,66 +64,54 @@ class Inbox:
         self.start_over()
 
     def start_over(self) -> None:
-        with suppress(BayestreamError):  # A fetch under way must end first, or it strands entries.
-            self.take_ahead()
         self._own_cursor = b"0-0"
-
-    @property
-    def is_recovering(self) -> bool:
-        return self._own_cursor is not None
 
     def receive(self, wait: float) -> list[Entry]:
         """This consumer's own entries first, then abandoned ones, then new ones."""
         if self._own_cursor:
-            self._own_cursor, entries = self._fetch("own", self._own_cursor)
+            self._own_cursor, entries = self._start_fetch("own", self._own_cursor)()
             return entries
-        if cursor := self._abandoned():
-            self._claim_cursor, entries = self._fetch("claim", cursor)
+        if cursor := self._abandoned(max(3 * wait, 1)):
+            self._claim_cursor, entries = self._start_fetch("claim", cursor)()
             if entries:
                 return entries
-        return self._fetch("new", b"")[1] or self._wait(wait)
+        entries = [] if self._is_idle and wait else self._start_fetch("new", b"")()[1]
+        entries = entries or self._wait(wait)
+        self._is_idle = not entries
+        return entries
 
-    def _abandoned(self) -> bytes | None:
+    def _abandoned(self, seconds_apart: float) -> bytes | None:
         """Where to claim from, if anywhere. It only looks, so that reading ahead can go on."""
-        if not self._claim_cursor and time.monotonic() >= self._next_claim:
-            self._next_claim = time.monotonic() + min(self._idle_ms / 2000, 1.0)
+        is_due = time.monotonic() - self._last_claim >= min(self._idle_ms / 2000, seconds_apart)
+        if is_due and not self._claim_cursor:
+            self._last_claim = time.monotonic()
             idle = (self.stream, self.group, "IDLE", self._idle_ms, "-", "+", 1)
             if self._server.call("XPENDING", *idle, parse_detail=True):
                 self._claim_cursor = b"0-0"
         return self._claim_cursor
 
-    def ask_ahead(self) -> None:
+    def start_reading(self) -> Callable[[], tuple[bytes | None, list[Entry]]] | None:
         """Start a fetch, under a backlog, unless it is time to recover or reclaim."""
-        if self._has_backlog and not (self._ahead or self._own_cursor or self._abandoned()):
-            self._ahead = cache(self._start_fetch("new", b""))
+        if self._has_backlog and not (self._own_cursor or self._abandoned(1)):
+            return self._start_fetch("new", b"")
+        return None
 
-    def await_ahead(self) -> None:
-        """Take its reply off the socket, which cannot be done while Redis runs a script."""
-        if self._ahead:
-            ahead, self._ahead = self._ahead, None
-            ahead()
-            self._ahead = ahead
-
-    def take_ahead(self) -> list[Entry]:
-        ahead, self._ahead = self._ahead, None
-        return self._fetched("new", ahead())[1] if ahead else []
-
-    def _fetch(self, mode: str, cursor: bytes) -> tuple[bytes | None, list[Entry]]:
-        return self._fetched(mode, self._start_fetch(mode, cursor)())
-
-    def _start_fetch(self, mode: str, cursor: bytes) -> Callable[[], Any]:
+    def _start_fetch(
+        self, mode: str, cursor: bytes
+    ) -> Callable[[], tuple[bytes | None, list[Entry]]]:
         plan = {
             "group": self.group,
             "consumer": self.consumer,
             "count": BATCH_SIZE,
-            "bytes": self._store.batch_bytes,
+            "bytes": batch_bytes(self._store.known()),
             "mode": mode,
             "cursor": cursor.decode(),
             "idle": str(self._idle_ms),
             "entry_bytes": MAX_ENTRY_BYTES,
             "entry_fields": MAX_ENTRY_FIELDS,
         }
-        return self._server.start("fetch", (self.stream, self._store.keys.stats), plan)
+        reply = self._server.start("fetch", (self.stream, self._store.keys.stats), plan)
+        return lambda: self._fetched(mode, reply())
 
     def _fetched(self, mode: str, reply: Any) -> tuple[bytes | None, list[Entry]]:
         next_cursor, found, lost, suspects = reply
@@ -158,25 +132,19 @@ class Inbox:
         """Block for one entry only: this read cannot be bounded by bytes."""
         if not seconds:
             return []
+        milliseconds = max(int(min(seconds, self._server.longest_block) * 1000), 1)
+        # Under this name redis-py makes no dict of the fields, which would hide a repeated one.
         reply = self._server.call(
-            *("XREADGROUP", "GROUP", self.group, self.consumer, "COUNT", 1),
-            *("BLOCK", int(seconds * 1000), "STREAMS", self.stream, ">"),
+            *("XREADGROUP GROUP", self.group, self.consumer, "COUNT", 1),
+            *("BLOCK", milliseconds, "STREAMS", self.stream, ">"),
         )
         if not reply:
             return []
         entry_id, fields = reply[0][1][0]
-        size = sum(map(len, fields)) + sum(map(len, fields.values()))
-        if size > MAX_ENTRY_BYTES or len(fields) > MAX_ENTRY_FIELDS:
+        if sum(map(len, fields)) > MAX_ENTRY_BYTES or len(fields) > 2 * MAX_ENTRY_FIELDS:
             self.start_over()  # The script will cut it short.
             return []
-        return [Entry(entry_id.decode(), flatten(fields))]
-
-    def read(self, entry: Entry) -> None:
-        """Give the entry its request, or its reason."""
-        try:
-            entry.request = parse(entry.id, entry.fields, self.foreign)
-        except InvalidInput as error:
-            entry.reason = str(error)
+        return [Entry(entry_id.decode(), fields)]
 
     def oldest_pending_besides(self, entries: list[Entry]) -> str | None:
         """The rank of the oldest other entry that anyone holds, if it precedes the last of these.
@@ -189,15 +157,17 @@ class Inbox:
         ids = (each["message_id"].decode() for each in pending)
         return next((entry_rank(other) for other in ids if other not in own), None)
 
-    def mark_attempt(self, entry: Entry) -> list[bytes]:
-        """The consumers that tried this entry alone and were not heard from again."""
-        plan = {"consumer": self.consumer, "entry": entry.id}
-        return list(self._server.run("attempt", [self._store.keys.attempts], plan))
+    def mark_attempt(self, entry: Entry) -> tuple[list[bytes], int]:
+        """The consumers that crashed on this entry alone, and how many may be at work on it."""
+        plan = {"consumer": self.consumer, "entry": entry.id, "longest": _LONGEST_ATTEMPT_MS}
+        crashed, trying = self._server.run("attempt", [self._store.keys.attempts], plan)
+        return crashed, trying
 
     def clear_attempt(self) -> None:
         self._server.call("HDEL", self._store.keys.attempts, self.consumer)
 
-    def tidy(self, rate: float, leaving: bool = False) -> None:
+    def tidy(self, rate: float, leaving: bool = False) -> str:
+        """Returns the model's stamp."""
         keys = self._store.keys
         plan = {
             "group": self.group,
@@ -208,6 +178,10 @@ class Inbox:
             "silence": SILENCE_MS,
             "idle": self._idle_ms,
         }
-        self._server.run(
-            "tidy", (self.stream, keys.workers, keys.attempts, keys.other_inputs), plan
-        )
+        declared = (keys.workers, keys.troubles, keys.attempts, keys.other_inputs, keys.head)
+        return str(self._server.run("tidy", (self.stream, *declared), plan).decode())
+
+    def report_trouble(self, trouble: str) -> None:
+        keys, now = self._store.keys, self._server.now_ms(self.stream)
+        self._server.call("HDEL", keys.workers, self.consumer)
+        self._server.call("HSET", keys.troubles, self.consumer, f"{now} {trouble}")

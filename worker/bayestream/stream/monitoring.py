@@ -6,10 +6,13 @@ from collections import Counter
 from typing import Any
 
 from bayestream.errors import BayestreamError
+from bayestream.results import BurstReport
+
+_BURST_LABELS = ("label", "by", "since", "undo")
 
 
 class Metrics:
-    """Labelled only by model and outcome, so no user's text can become a label."""
+    """Only a burst has users' text among its labels, and a model has few of those."""
 
     def __init__(self, host: str, port: int) -> None:
         import prometheus_client as prometheus
@@ -30,8 +33,12 @@ class Metrics:
                 "pending": "Entries that are read but not finished.",
                 "oldest_waiting_seconds": "Age of the oldest entry that is not finished.",
                 "live_accuracy": "Accuracy on the latest labelled messages.",
+                "serving": "1 while this worker can serve the model, and otherwise 0.",
             }.items()
         }
+        self.bursts = prometheus.Gauge(
+            "burst_labels", "Labels in a suspect burst.", ["model", *_BURST_LABELS], **common
+        )
         try:
             prometheus.start_http_server(port, host, registry)
         except OSError as error:
@@ -45,6 +52,7 @@ class Monitor:
         self._model = model
         self.metrics = metrics
         self.totals: Counter[str] = Counter()
+        self._bursts: set[tuple[str, str, str, str, str]] = set()
         self._last_look = (time.monotonic(), 0)
 
     def record(self, outcomes: Counter[str], seconds: float | None = None) -> None:
@@ -56,8 +64,28 @@ class Monitor:
                 self.metrics.batch_seconds.labels(self._model).observe(seconds)
 
     def gauge(self, values: dict[str, Any]) -> None:
-        for name, gauge in self.metrics.gauges.items() if self.metrics else ():
-            gauge.labels(self._model).set(math.nan if values[name] is None else values[name])
+        if self.metrics:
+            for name, value in values.items():
+                gauge = self.metrics.gauges[name].labels(self._model)
+                gauge.set(math.nan if value is None else value)
+
+    def show_bursts(self, bursts: list[BurstReport]) -> None:
+        if self.metrics:
+            shown = {
+                (
+                    self._model,
+                    each["label"] or "",
+                    each["by"] or "",
+                    each["since"],
+                    each["undo"],
+                ): each["labels"]
+                for each in bursts
+            }
+            for labels in self._bursts - shown.keys():
+                self.metrics.bursts.remove(*labels)
+            for labels, count in shown.items():
+                self.metrics.bursts.labels(*labels).set(count)
+            self._bursts = set(shown)
 
     def rate(self) -> float:
         """Messages a second since the last call."""

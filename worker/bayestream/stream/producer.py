@@ -3,58 +3,74 @@
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
 
 from bayestream.errors import InvalidInput, PredictionTimeout
-from bayestream.model.answers import Answer
-from bayestream.store.store import Store
-from bayestream.stream.messages import to_request
+from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.results import PredictionJson, Sent
+from bayestream.store.in_redis import RedisStore
+from bayestream.store.packing import pack
+from bayestream.stream.messages import MAX_ENTRY_BYTES, Fields, Schema, to_request
 
-_BLOCK_SECONDS = 2.0  # Below the socket's timeout.
-
-
-@dataclass(frozen=True)
-class Sent:
-    """A message on its way: its id, and its entry on `in`."""
-
-    id: str
-    entry: str
+_BLOCK_SECONDS = 2.0
 
 
 def new_id() -> str:
     return os.urandom(8).hex()
 
 
-def send(store: Store, messages: Sequence[dict[str, Any]]) -> list[Sent]:
-    """Every message gets an id, so that it can be retried, labelled late or forgotten."""
-    ids, packed = [], []
-    for message in messages:
-        ids.append(to_request(message).id or new_id())
+def _as_plain(value: Any) -> Any:
+    return str(value) if isinstance(value, str) else value.tolist()  # Of numpy or pandas.
+
+
+def to_entry(message: Mapping[str, Any]) -> tuple[str, Fields]:
+    """Every message gets an id, so that it can be retried, labelled late or forgotten.
+
+    A producer may have no right to read the model, so whatever it names is taken as declared.
+    """
+    message = {name: value for name, value in message.items() if value is not None}
+    others = [name for name in message if name not in MESSAGE_KEYS]
+    schema = Schema(tuple(name for name in others if isinstance(message[name], str)))
+    request = to_request(message, schema)
+    checked = {"id": request.id or new_id()} | ({"label": request.label} if request.label else {})
+    if isinstance(raw := message.get("raw_mail"), bytes):  # JSON cannot hold it.
+        flat = {name: message[name] for name in ("by", "meta") if message.get(name) is not None}
+        if not all(isinstance(value, str) for value in flat.values()):
+            raise InvalidInput("beside a raw mail in bytes, meta must be a string")
+        named = chain.from_iterable((checked | flat).items())
+        fields = [b"raw_mail", raw, *(each.encode() for each in named)]
+    else:
         try:
-            packed.append(orjson.dumps(message | {"id": ids[-1]}))
+            fields = [b"data", orjson.dumps({**message, **checked}, default=_as_plain)]
         except orjson.JSONEncodeError as error:
             raise InvalidInput(f"the message cannot be written as JSON: {error}") from None
-    if len(packed) == 1:  # Needs no right but XADD.
-        entries = [store.server.call("XADD", store.keys.input, "*", "data", packed[0])]
+    if (size := sum(map(len, fields))) > MAX_ENTRY_BYTES:
+        raise InvalidInput(f"the message has {size:,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
+    return checked["id"], fields
+
+
+def send(store: RedisStore, entries: Sequence[tuple[str, Fields]]) -> list[Sent]:
+    if len(entries) == 1:  # Needs no right but XADD.
+        added = [store.server.call("XADD", store.keys.input, "*", *entries[0][1])]
     else:
-        entries = store.server.run("send", [store.keys.input], {}, *packed)
-    return [Sent(given, entry.decode()) for given, entry in zip(ids, entries, strict=True)]
+        added = store.server.run("send", [store.keys.input], {}, *(pack(f) for _, f in entries))
+    return [Sent(given, at.decode()) for (given, _), at in zip(entries, added, strict=True)]
 
 
-def newest_prediction(store: Store) -> str:
+def newest_prediction(store: RedisStore) -> str:
     newest = store.server.call("XREVRANGE", store.keys.output, "+", "-", "COUNT", 1)
     return str(newest[0][0].decode()) if newest else "0-0"
 
 
-def follow(store: Store, after: str, timeout: float | None) -> Iterator[bytes]:
-    """Predictions after this entry of `out`, as JSON, until none is left at the timeout."""
+def follow(store: RedisStore, after: str, timeout: float | None) -> Iterator[PredictionJson]:
+    """Predictions after this entry of `out`, until none is left at the timeout."""
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
     while True:
-        left = min(deadline - time.monotonic(), _BLOCK_SECONDS)
+        left = min(deadline - time.monotonic(), _BLOCK_SECONDS, store.server.longest_block)
         block = ("BLOCK", math.ceil(left * 1000)) if left > 0 else ()
         reply = store.server.call(
             "XREAD", "COUNT", 1000, *block, "STREAMS", store.keys.output, after
@@ -62,19 +78,30 @@ def follow(store: Store, after: str, timeout: float | None) -> Iterator[bytes]:
         entries = reply[0][1] if reply else []
         for entry, fields in entries:
             after = entry
-            yield fields[b"data"]
+            yield orjson.loads(fields[b"data"])
         if left <= 0 and len(entries) < 1000:
             return
 
 
-def wait(store: Store, sent: Sent, timeout: float) -> Answer:
-    millisecond = int(sent.entry.partition("-")[0])
-    just_before = f"{millisecond - 1}-{2**64 - 1}"
-    for data in follow(store, just_before, timeout):
-        answer: Answer = orjson.loads(data)
-        if answer["id"] == sent.id:
-            return answer
-    raise PredictionTimeout(
+def just_before(sent: Sent) -> str:
+    """An id of `out` that its answer comes after."""
+    return f"{int(sent.entry.partition('-')[0]) - 1}-{2**64 - 1}"
+
+
+def answers(answer: PredictionJson, sent: Sent) -> bool:
+    """A worker of the first release names no entry."""
+    return answer["id"] == sent.id and answer.get("entry", sent.entry) == sent.entry
+
+
+def timed_out(sent: Sent, timeout: float) -> PredictionTimeout:
+    return PredictionTimeout(
         f"no prediction for {sent.id} within {timeout:g} s: is a worker running? "
         "The message stays on the stream. A labelled one gets no prediction."
     )
+
+
+def wait(store: RedisStore, sent: Sent, timeout: float) -> PredictionJson:
+    for answer in follow(store, just_before(sent), timeout):
+        if answers(answer, sent):
+            return answer
+    raise timed_out(sent, timeout)

@@ -1,31 +1,36 @@
-"""The worker's loop: connect, consume, keep house, and reconnect when Redis goes away."""
+"""One model's loop: connect, consume, keep house, and reconnect when Redis goes away."""
 
 import logging
 import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bayestream.connection import safety
 from bayestream.connection.server import NoGroup, OutOfMemory
+from bayestream.engine import upkeep
+from bayestream.engine.requests import USUAL, AnswerOptions
+from bayestream.engine.snapshot import featuriser_of
 from bayestream.errors import BayestreamError, InvalidInput, Unreachable
-from bayestream.store.batches import Asking
-from bayestream.store.store import Store
-from bayestream.store.upkeep import try_to_settle
-from bayestream.stream.consumer import Consumer
+from bayestream.model.quality import RECENT, ratio, tally
+from bayestream.store.head import FORMAT
+from bayestream.store.in_redis import RedisStore
+from bayestream.store.migration import MigrationBlocked
+from bayestream.store.store import Stalled
+from bayestream.stream.alerts import suspect_bursts
+from bayestream.stream.consumer import TURN_PATIENCE, Consumer
+from bayestream.stream.entries import waiting
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.messages import Foreign
 from bayestream.stream.monitoring import Metrics, Monitor
-from bayestream.stream.status import waiting
 
 log = logging.getLogger("bayestream")
 
 _HOUSEKEEPING_SECONDS = 1.0
 _SAFETY_SECONDS = 30.0
-_IDLE_WAIT, _DRAIN_WAIT = 0.5, 0.05
+_DRAIN_WAIT = 0.05
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
 
 
@@ -33,26 +38,26 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
 class Options:
     drain: bool = False
     claim_after: float = 30.0
-    asking: Asking = field(default_factory=Asking)
+    answers: AnswerOptions = USUAL
     foreign: Foreign | None = None
+    idle_wait: float = 0.5  # seconds for which an idle worker sleeps, unless a message comes
 
 
 class Worker:
-    """Serves one model."""
-
-    def __init__(self, store: Store, options: Options, metrics: Metrics | None = None) -> None:
+    def __init__(self, store: RedisStore, options: Options, metrics: Metrics | None = None) -> None:
         self.model = store.keys.model
         self._store = store
         self._options = options
-        self._monitor = Monitor(self.model, metrics)
+        self.monitor = Monitor(self.model, metrics)
         self._inbox = Inbox(store, options.foreign, options.claim_after)
-        self._consumer = Consumer(store, self._inbox, options.asking, self._monitor)
+        self._consumer = Consumer(store, self._inbox, options.answers, self.monitor)
         self._next_housekeeping = self._next_safety_check = 0.0
         self._backoff = _FIRST_BACKOFF
-        self._warned_of_drift = False
+        self._warned_of: set[str] = set()
+        self._last_stamp = ""
 
-    def check(self) -> None:
-        """Fail now for what no retry will mend, an unreachable server included."""
+    def check(self) -> list[str]:
+        """Fail now for what no retry will mend, an unreachable server included; or else warn."""
         keys, stream = self._store.keys, self._inbox.stream
         if self._options.foreign and stream.startswith(keys.prefix):
             raise InvalidInput(f"{stream} belongs to this model; --input is for other streams")
@@ -61,29 +66,38 @@ class Worker:
                 f"on Cluster the input must share the model's slot: put {{{self.model}}} in the "
                 "stream's name, or name the model after the stream's hash tag"
             )
+        warnings = safety.warnings(self._check_server())
         if self._options.foreign and not self._store.server.call("EXISTS", stream):
-            log.warning("there is no stream %s yet; waiting for its first entry", stream)
-        if problem := safety.warning(self._check_server()):
-            log.warning(problem)
-        self._store.current()
+            warnings.append(f"there is no stream {stream} yet; waiting for its first entry")
+        return warnings
 
     def _check_server(self) -> dict[str, object]:
         info = self._store.server.info(self._store.keys.head)
         if problem := safety.refusal(info):
             raise BayestreamError(problem)
-        self._next_safety_check = time.monotonic() + _SAFETY_SECONDS
+        self._next_safety_check = time.monotonic() + _SAFETY_SECONDS * max(
+            self._options.idle_wait, 1
+        )
         return info
 
     def run(self, stop: threading.Event) -> Counter[str]:
-        log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
+        """Raises whatever keeps it from serving this model; it may then be run again."""
+        is_announced = False
         while not stop.is_set():
             try:
+                featuriser_of(self._store.current())
+                if not is_announced:
+                    log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
+                is_announced = True
                 self._consumer.start_over()
                 self._inbox.join()
+                self._next_housekeeping = 0.0
                 self._consume(stop)
                 break
             except NoGroup:
                 log.warning("the input stream or its group is gone; creating it again")
+            except MigrationBlocked as blocked:
+                self._warn_once({"migration": str(blocked)})
             except (Unreachable, OutOfMemory) as error:
                 log.warning("%s Trying again in %.2f s.", error, self._backoff)
                 self._next_safety_check = 0.0  # It may be another server that comes back.
@@ -91,28 +105,44 @@ class Worker:
                 self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
         with suppress(Unreachable, NoGroup):
             self._inbox.tidy(0, leaving=True)
-        totals = self._monitor.totals
+        totals = self.monitor.totals
         summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
         log.info("stopped after %s", summary or "no messages")
         return totals
 
+    def report_trouble(self, trouble: str) -> None:
+        self.monitor.gauge({"serving": 0})
+        with suppress(BayestreamError):
+            self._inbox.report_trouble(trouble)
+
+    def _pay_upkeep(self) -> bool:
+        """A step of it. False if nothing was owed."""
+        try:
+            if self._store.known().format != FORMAT:
+                self._store.retrying(self._store.take_turn, TURN_PATIENCE)
+            return upkeep.pay_step(self._store, TURN_PATIENCE)
+        except Stalled:
+            return True
+
     def _consume(self, stop: threading.Event) -> None:
-        consumer, drain = self._consumer, self._options.drain
+        consumer, options, store = self._consumer, self._options, self._store
         while consumer.held or not stop.is_set():
             if time.monotonic() >= self._next_housekeeping:
                 self._keep_house()
-            settled = try_to_settle(self._store)
-            if not (settled or stop.is_set()):
+            was_owing = self._pay_upkeep()
+            if (upkeep.is_urgent(store) or store.known().format != FORMAT) and not stop.is_set():
                 continue
             if not stop.is_set():
-                consumer.refill(_DRAIN_WAIT if drain else _IDLE_WAIT)
+                consumer.refill(
+                    0 if was_owing else _DRAIN_WAIT if options.drain else options.idle_wait
+                )
             if consumer.held:
                 consumer.reads_ahead = not stop.is_set()
                 consumer.work()
-            elif drain and self._is_drained():
+            elif options.drain and not was_owing and self._is_drained():
                 return
             self._backoff = _FIRST_BACKOFF
-        while not try_to_settle(self._store):
+        while upkeep.is_urgent(store) and self._pay_upkeep():
             pass
 
     def _is_drained(self) -> bool:
@@ -123,47 +153,32 @@ class Worker:
     def _report_lost(self) -> None:
         if lost := self._inbox.lost:
             log.warning("%d pending entries were deleted from the stream, and are lost", lost)
-            self._monitor.record(Counter(lost=lost))
+            self.monitor.record(Counter(lost=lost))
             self._inbox.lost = 0
+
+    def _warn_once(self, warnings: dict[str, str]) -> None:
+        for cause in warnings.keys() - self._warned_of:
+            log.warning("%s", warnings[cause])
+        self._warned_of |= warnings.keys()
 
     def _keep_house(self) -> None:
         self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
         if time.monotonic() >= self._next_safety_check:
             self._check_server()
-        self._inbox.tidy(self._monitor.rate())
+        stamp, head = self._inbox.tidy(self.monitor.rate()), self._store.known()
         self._report_lost()
-        quality = self._store.current().state.quality
-        warning = quality.warning()
-        if warning and not self._warned_of_drift:
-            log.warning(warning)
-        self._warned_of_drift = bool(warning)
-        if self._monitor.metrics:
-            accuracy = {"live_accuracy": quality.report()["recent_accuracy"]}
-            self._monitor.gauge(waiting(self._store, self._inbox.stream) | accuracy)
-
-
-def run_workers(workers: Sequence[Worker], stop: threading.Event) -> dict[str, Counter[str]]:
-    """A thread for each model, so that none waits behind another. One failure stops them all."""
-    for worker in workers:
-        worker.check()
-    totals: dict[str, Counter[str]] = {}
-    failures: list[BaseException] = []
-
-    def serve(worker: Worker) -> None:
-        try:
-            totals[worker.model] = worker.run(stop)
-        except BaseException as error:
-            failures.append(error)
-            stop.set()
-
-    threads = [
-        threading.Thread(target=serve, args=[worker], name=worker.model, daemon=True)
-        for worker in workers
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    if failures:
-        raise failures[0]
-    return totals
+        if stamp != head.stamp:
+            head = self._store.current()
+        bursts = suspect_bursts(self._store, head.state)
+        if head.stamp != self._last_stamp:
+            self._last_stamp, drift = head.stamp, head.state.quality.drift()
+            self._warned_of -= set() if drift else {"drift"}
+            self._warn_once({"drift": drift} if drift else {})
+            # Labels and senders are users' text, which stays out of the log.
+            warning = f"a suspect burst of labels; see `bayestream status -m {self.model}`"
+            self._warn_once({each["since"]: warning for each in bursts})
+        if self.monitor.metrics:
+            accuracy = ratio(*tally(head.state.quality.latest[-RECENT:])[:2])
+            queue = waiting(self._store, self._inbox.stream)
+            self.monitor.gauge(queue | {"live_accuracy": accuracy, "serving": 1})
+            self.monitor.show_bursts(bursts)

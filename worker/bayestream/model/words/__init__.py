@@ -67,6 +67,7 @@ class Tokeniser:
         self._stop_words = frozenset(normalise(word) for word in stop_words)
         self._pattern = TokenPattern(pattern) if pattern else None
         self._rules = rules
+        self.has_forms = rules >= NEWEST_RULES
 
     def tokens(self, text: str) -> list[str]:
         """Words and punctuation, in order, and then any words that were hidden in others."""

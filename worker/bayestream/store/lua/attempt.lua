@@ -3,13 +3,21 @@
 -- KEYS    attempts
 -- ARGV    plan
 -- plan    consumer, entry
--- Result  the other consumers that have marked this entry
+--         longest: milliseconds for which a consumer may still be at work on its entry
+-- Result  {the other consumers that crashed on this entry, how many more have marked it}
 
 local plan = cjson.decode(ARGV[1])
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
 redis.call('HDEL', KEYS[1], plan.consumer) -- first, so that the HSET runs at maxmemory too
-local marks, crashed = redis.call('HGETALL', KEYS[1]), {}
+local marks, crashed, trying = redis.call('HGETALL', KEYS[1]), {}, 0
 for index = 1, #marks, 2 do
-  if marks[index + 1] == plan.entry then crashed[#crashed + 1] = marks[index] end
+  local entry, at = string.match(marks[index + 1], '(%S+) ?(%d*)')
+  if entry == plan.entry and now - (tonumber(at) or 0) > plan.longest then
+    crashed[#crashed + 1] = marks[index]
+  elseif entry == plan.entry then
+    trying = trying + 1
+  end
 end
-redis.call('HSET', KEYS[1], plan.consumer, plan.entry)
-return crashed
+redis.call('HSET', KEYS[1], plan.consumer, string.format('%s %d', plan.entry, now))
+return {crashed, trying}

@@ -1,26 +1,28 @@
--- Applies one batch whole, or not at all. Scripts do not roll back, so every check comes first.
+-- Applies one change whole, or not at all. Scripts do not roll back, so every check comes first.
 --
 -- KEYS    every key that the plan names
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
--- plan    keys: head, turn, log, stats, output, dead, answers, answer_order
+-- plan    keys: head, turn, lease, journal, stats, output, dead, answers, answer_order, answer_labels
 --         writer: whose turn to end
---         steps: how many each part has; absent to only end the turn. The parts, in order:
---           entries (ids, ascending), writes (their arguments), log (an entry), predictions,
---           kept (id and answer pairs), unkept (ids)
---         parent: the stamp that the model must still have; absent if the batch only predicts
+--         writes: list of {command, type, key, steps}; absent to only end the turn
+--         parts: by name, those that there are of: entries (ids, ascending), predictions,
+--           kept (id and answer pairs), labels (id and label pairs), dropped (ids)
+--           Each part, and each write's steps, is the first and last index in ARGV.
+--         parent, epoch, lease: what the stamp, the epoch and the lease must still be, if given
+--         unfollowed: the writes stay out of the journal
 --         frees_memory: run even at maxmemory
---         delivery: {stream, group, consumer, held, entries: the first and last id}
---         writes: list of {command, key, steps, type}
+--         delivery: {stream, group, consumer, held, first, last}
+--         grouped_streams, group: streams to take this consumer group from
 --         limits: output, dead, answers, answer_bytes
--- Result  'ok', 'conflict' (the model has changed) or 'not owner' (an entry was claimed or done)
+-- Result  'ok', 'conflict', 'lost lease' or 'not owner' (an entry was claimed or done)
 
 local plan = cjson.decode(ARGV[1])
-local keys, delivery, limits, steps = plan.keys, plan.delivery, plan.limits, plan.steps
-local LOG_ENTRIES, LOG_BYTES = 256, 1048576
+local keys, delivery, limits, parts = plan.keys, plan.delivery, plan.limits, plan.parts
 local MOST_TRIMMED = 20000 -- a bound that was lowered is reached over several commits
 
-local function end_turn()
+local function end_turn(verdict)
   if plan.writer and redis.call('GET', keys.turn) == plan.writer then redis.call('DEL', keys.turn) end
+  return verdict
 end
 
 local checked = {} -- steps that a check has decoded
@@ -29,11 +31,16 @@ local function peek(index)
   return checked[index]
 end
 
+local function in_steps(steps, action)
+  if not steps then return end
+  for index = steps[1], steps[2] do action(checked[index] or cmsgpack.unpack(ARGV[index])) end
+end
+
 local function owns_every_entry()
   local pending = redis.call('XPENDING', delivery.stream, delivery.group,
-    delivery.entries[1], delivery.entries[2], delivery.held, delivery.consumer)
+    delivery.first, delivery.last, delivery.held, delivery.consumer)
   local index = 1
-  for step = 2, steps.entries + 1 do
+  for step = parts.entries[1], parts.entries[2] do
     for _, id in ipairs(peek(step)) do
       while pending[index] and pending[index][1] ~= id do index = index + 1 end
     end
@@ -54,76 +61,65 @@ local function forbidden(command, ...)
   end
 end
 
-local function first_obstacle()
-  local problem, first = nil, 2 + steps.entries
+local function first_obstacle(is_followed)
+  local problem
   for _, write in ipairs(plan.writes) do
-    local values = write.steps > 0 and peek(first) or {}
+    local values = write.steps[1] <= write.steps[2] and peek(write.steps[1]) or {}
     problem = problem or wrong_type(write.key, write.type)
       or forbidden(write.command, write.key, unpack(values, 1, math.min(#values, 3)))
-    first = first + write.steps
+    if write.command == 'RENAME' and redis.call('EXISTS', write.key) == 0 then
+      problem = problem or 'ERR ' .. write.key .. ' was deleted meanwhile, so nothing was changed'
+    end
   end
-  if steps.log > 0 then
-    problem = problem or wrong_type(keys.log, 'list') or forbidden('HINCRBY', keys.head, '', '')
-      or forbidden('RPUSH', keys.log, '') or forbidden('LPOP', keys.log)
+  if is_followed then
+    problem = problem or wrong_type(keys.journal, 'list') or forbidden('RPUSH', keys.journal, '')
   end
   if delivery then
     problem = problem or wrong_type(keys.output, 'stream') or wrong_type(keys.dead, 'stream')
       or forbidden('XADD', keys.output, '*', '', '')
   end
-  if steps.kept + steps.unkept > 0 then
+  if parts.kept or parts.labels or parts.dropped then
     problem = problem or wrong_type(keys.stats, 'hash') or wrong_type(keys.answers, 'hash')
-      or wrong_type(keys.answer_order, 'zset') or forbidden('ZADD', keys.answer_order, '', '')
+      or wrong_type(keys.answer_labels, 'hash') or wrong_type(keys.answer_order, 'zset')
+      or forbidden('ZADD', keys.answer_order, '', '')
   end
   return problem
 end
 
-if not steps then
-  end_turn()
-  return 'ok'
+if not plan.writes then return end_turn('ok') end
+if delivery and not owns_every_entry() then return end_turn('not owner') end
+local lease = redis.call('GET', keys.lease) or ''
+if plan.lease and lease ~= plan.lease then return end_turn('lost lease') end
+local stamps = redis.call('HMGET', keys.head, 'stamp', 'epoch')
+if plan.parent and plan.parent ~= (stamps[1] or '') or plan.epoch and plan.epoch ~= (stamps[2] or '') then
+  return end_turn('conflict')
 end
-if delivery and not owns_every_entry() then
-  end_turn()
-  return 'not owner'
-end
-if plan.parent and (redis.call('HGET', keys.head, 'stamp') or '') ~= plan.parent then
-  end_turn()
-  return 'conflict'
-end
-local problem = first_obstacle()
-if problem then
-  end_turn()
-  return redis.error_reply(problem)
-end
-
-local position = 2
-local function in_steps(count, action)
-  for index = position, position + count - 1 do action(checked[index] or cmsgpack.unpack(ARGV[index])) end
-  position = position + count
-end
+local writes_model = plan.parent and not plan.unfollowed
+local is_followed = writes_model and string.sub(lease, 1, 9) == 'following'
+local problem = first_obstacle(is_followed)
+if problem then return end_turn(redis.error_reply(problem)) end
 
 -- At maxmemory Redis judges a script by its first write. A backlog must still drain.
 if delivery then
-  in_steps(steps.entries, function(ids) redis.call('XACK', delivery.stream, delivery.group, unpack(ids)) end)
+  in_steps(parts.entries, function(ids) redis.call('XACK', delivery.stream, delivery.group, unpack(ids)) end)
 elseif plan.frees_memory then
   end_turn()
 end
 
+for _, stream in ipairs(plan.grouped_streams or {}) do redis.pcall('XGROUP', 'DESTROY', stream, plan.group) end
+
 for _, write in ipairs(plan.writes) do
-  if write.steps == 0 then redis.call(write.command, write.key) end
+  if write.steps[1] > write.steps[2] then redis.call(write.command, write.key) end
   in_steps(write.steps, function(values) redis.call(write.command, write.key, unpack(values)) end)
-end
-
-in_steps(steps.log, function(values)
-  local entry = values[1]
-  local length = redis.call('RPUSH', keys.log, entry)
-  local size = redis.call('HINCRBY', keys.head, 'log_bytes', #entry)
-  while length > 1 and (length > LOG_ENTRIES or size > LOG_BYTES) do
-    size = redis.call('HINCRBY', keys.head, 'log_bytes', string.format('%d', -#redis.call('LPOP', keys.log)))
-    length = length - 1
+  if is_followed and (write.type == 'hash' or not write.type) then
+    local title = write.command .. ' ' .. write.key
+    if write.steps[1] > write.steps[2] then redis.call('RPUSH', keys.journal, title, '') end
+    for index = write.steps[1], write.steps[2] do redis.call('RPUSH', keys.journal, title, ARGV[index]) end
   end
-end)
+end
+if writes_model and not is_followed then redis.call('DEL', keys.journal) end -- of a follower that died
 
-in_steps(steps.predictions, function(predictions)
+in_steps(parts.predictions, function(predictions)
   for index = 1, #predictions do redis.call('XADD', keys.output, '*', 'data', predictions[index]) end
 end)
 
@@ -149,17 +145,18 @@ if delivery then
   bound(keys.dead, limits.dead, 'dropped_dead_letters')
 end
 
-if steps.kept + steps.unkept > 0 then
+if parts.kept or parts.dropped then
   local bytes = tonumber(redis.call('HGET', keys.stats, 'answer_bytes') or 0)
-  local function release_bytes(ids)
+  local function release(ids)
     for _, old in ipairs(redis.call('HMGET', keys.answers, unpack(ids))) do bytes = bytes - #(old or '') end
+    redis.call('HDEL', keys.answer_labels, unpack(ids))
   end
-  local function unkeep(ids)
-    release_bytes(ids)
+  local function drop(ids)
+    release(ids)
     redis.call('HDEL', keys.answers, unpack(ids))
     redis.call('ZREM', keys.answer_order, unpack(ids))
   end
-  in_steps(steps.kept, function(kept)
+  in_steps(parts.kept, function(kept)
     local number = redis.call('HINCRBY', keys.stats, 'answer_number', #kept / 2) - #kept / 2
     local ids, order = {}, {}
     for index = 1, #kept, 2 do
@@ -168,21 +165,30 @@ if steps.kept + steps.unkept > 0 then
       order[index], order[index + 1] = string.format('%d', number), kept[index]
       bytes = bytes + #kept[index + 1]
     end
-    release_bytes(ids)
+    release(ids)
     redis.call('HSET', keys.answers, unpack(kept))
     redis.call('ZADD', keys.answer_order, unpack(order))
   end)
-  in_steps(steps.unkept, unkeep)
+  in_steps(parts.dropped, drop)
 
   local count = redis.call('ZCARD', keys.answer_order)
   local floor = math.max(count - MOST_TRIMMED, 0)
   while count > floor and (count > limits.answers or bytes > limits.answer_bytes) do
     local oldest = math.max(math.min(count - limits.answers, 32), 1)
-    unkeep(redis.call('ZRANGE', keys.answer_order, 0, oldest - 1))
+    drop(redis.call('ZRANGE', keys.answer_order, 0, oldest - 1))
     count = count - oldest
   end
   redis.call('HSET', keys.stats, 'answer_bytes', string.format('%d', bytes))
 end
 
-end_turn()
-return 'ok'
+in_steps(parts.labels, function(labels)
+  for index = 1, #labels, 2 do
+    if labels[index + 1] == '' then
+      redis.call('HDEL', keys.answer_labels, labels[index])
+    elseif redis.call('HEXISTS', keys.answers, labels[index]) == 1 then
+      redis.call('HSET', keys.answer_labels, labels[index], labels[index + 1])
+    end
+  end
+end)
+
+return end_turn('ok')

@@ -1,17 +1,18 @@
 -- One consistent look at a model; for a writer, also takes or renews the turn to write.
 --
--- KEYS    head, log, rows, examples, answers, turn, next turn, input
--- ARGV    plan, then MessagePack arrays: example ids, answer ids, and any steps of features
--- plan    stamp, version: the head that the caller has
---         writer, lease: who wants the turn, and for how many milliseconds
---         bytes: stop reading examples, and answers, past this size
+-- KEYS    head, examples, answers, rows of format 1, turn, next turn, input
+-- ARGV    plan, then MessagePack arrays: ids, and any steps of the names of rows
+-- plan    stamp, format: of the head that the caller has, if any
+--         writer, turn_ms: who wants the turn, and for how long
+--         bytes: serve no more ids once their records have passed this size
 --         clock: also read the time and the input's last entry id
 -- Result  false if it is another writer's turn, or else
---         {head fields or false if unchanged, missed log entries, rows, examples, answers, clock}
---         Examples, answers and each step of rows are MessagePack; an absent row is false.
+--         {head fields or false if unchanged, examples, answers, rows, clock}
+--         Examples, answers and each step of rows are MessagePack; an absent record is empty.
 
 local plan = cjson.decode(ARGV[1])
-local head, log, rows, examples, answers, turn, next_turn, input = unpack(KEYS)
+local head, examples, answers, rows, turn, next_turn, input = unpack(KEYS)
+local STEP = 32 -- small, since any record may be huge
 
 if plan.writer then
   -- A first write that frees memory lets the later ones through at maxmemory.
@@ -23,32 +24,31 @@ if plan.writer then
     if next_in_line then redis.call('SET', next_turn, plan.writer, 'PX', 100) end
     return false
   end
-  redis.call('SET', turn, plan.writer, 'PX', plan.lease)
+  redis.call('SET', turn, plan.writer, 'PX', plan.turn_ms)
   if waiter == plan.writer then redis.call('DEL', next_turn) end
 end
 
-local fields, missed = false, {}
-local current = redis.call('HMGET', head, 'stamp', 'version', 'format')
-if (current[1] or '') ~= plan.stamp or (current[3] or plan.format) ~= plan.format then
+local fields, current = false, redis.call('HMGET', head, 'stamp', 'format')
+if (current[1] or '') ~= plan.stamp or (current[2] or plan.format) ~= plan.format then
   fields = redis.call('HGETALL', head)
-  local behind = tonumber(current[2] or 0) - plan.version
-  if plan.stamp ~= '' and behind > 0 and behind <= redis.call('LLEN', log) then
-    missed = redis.call('LRANGE', log, -behind, -1)
-  end
 end
 
-local function records(key, packed_ids)
-  local ids, values, budget = cmsgpack.unpack(packed_ids), {}, plan.bytes
-  for first = 1, #ids, 32 do
-    local found = redis.call('HMGET', key, unpack(ids, first, math.min(first + 31, #ids)))
-    for index = 1, #found do
-      local value = found[index] or ''
-      values[first + index - 1] = value
-      budget = budget - #value
+local ids, budget, found_examples, found_answers = cmsgpack.unpack(ARGV[2]), plan.bytes, {}, {}
+local has_answers = #ids > 0 and redis.call('EXISTS', answers) == 1
+for first = 1, #ids, STEP do
+  local last = math.min(first + STEP - 1, #ids)
+  local some_examples = redis.call('HMGET', examples, unpack(ids, first, last))
+  local some_answers = has_answers and redis.call('HMGET', answers, unpack(ids, first, last))
+  for index = first, last do
+    local example = some_examples[index - first + 1] or ''
+    found_examples[index], budget = example, budget - #example
+    if has_answers then
+      local answer = some_answers[index - first + 1] or ''
+      found_answers[index], budget = answer, budget - #answer
     end
     if budget < 0 then break end
   end
-  return cmsgpack.pack(values)
+  if budget < 0 then break end
 end
 
 local clock = false
@@ -64,7 +64,7 @@ if plan.clock then
 end
 
 local found_rows = {}
-for step = 4, #ARGV do
-  found_rows[step - 3] = cmsgpack.pack(redis.call('HMGET', rows, unpack(cmsgpack.unpack(ARGV[step]))))
+for step = 3, #ARGV do
+  found_rows[step - 2] = cmsgpack.pack(redis.call('HMGET', rows, unpack(cmsgpack.unpack(ARGV[step]))))
 end
-return {fields, missed, found_rows, records(examples, ARGV[2]), records(answers, ARGV[3]), clock}
+return {fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), found_rows, clock}

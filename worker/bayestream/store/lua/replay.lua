@@ -1,4 +1,4 @@
--- Moves one dead letter back to the input, once, however many callers try.
+-- Moves one dead letter back to its input, once, however many callers try.
 --
 -- KEYS    dead, input
 -- ARGV    plan, then the fields and values to send

@@ -1,15 +1,15 @@
 -- A worker's housekeeping: its heartbeat, stale consumers, and trimming what is finished.
 --
--- KEYS    input, workers, attempts, other inputs
+-- KEYS    input, workers, troubles, attempts, other inputs, head
 -- ARGV    plan
 -- plan    group, consumer, rate (messages a second), leaving
 --         own_input: false for another producer's stream, which is never trimmed
 --         silence: milliseconds without a heartbeat after which a worker is gone
 --         idle: milliseconds after which a consumer with no worker and no entries is removed
--- Result  nothing
+-- Result  the model's stamp
 
 local plan = cjson.decode(ARGV[1])
-local input, workers, attempts, other_inputs = unpack(KEYS)
+local input, workers, troubles, attempts, other_inputs, head = unpack(KEYS)
 local MOST_TRIMMED = 200000
 
 local function as_table(fields)
@@ -31,12 +31,15 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 -- A first write that frees memory lets the later ones through at maxmemory.
 redis.call('HDEL', workers, plan.consumer)
+redis.call('HDEL', troubles, plan.consumer)
 redis.call('HDEL', attempts, plan.consumer)
 if not plan.leaving then
   redis.call('HSET', workers, plan.consumer, string.format('%d %s', now, plan.rate))
 end
-for name, beat in pairs(as_table(redis.call('HGETALL', workers))) do
-  if now - tonumber(string.match(beat, '%d+')) > plan.silence then redis.call('HDEL', workers, name) end
+for _, beats in ipairs({workers, troubles}) do
+  for name, beat in pairs(as_table(redis.call('HGETALL', beats))) do
+    if now - tonumber(string.match(beat, '%d+')) > plan.silence then redis.call('HDEL', beats, name) end
+  end
 end
 
 for _, fields in ipairs(consumers) do
@@ -47,9 +50,10 @@ for _, fields in ipairs(consumers) do
   end
 end
 
+local stamp = redis.call('HGET', head, 'stamp') or ''
 if not plan.own_input then
   redis.call('SADD', other_inputs, input)
-  return
+  return stamp
 end
 
 local first_needed
@@ -63,3 +67,4 @@ end
 if redis.call('XTRIM', input, 'MINID', '~', first_needed, 'LIMIT', MOST_TRIMMED) < MOST_TRIMMED / 2 then
   redis.call('XTRIM', input, 'MINID', first_needed)
 end
+return stamp

@@ -1,0 +1,98 @@
+"""Managing labels."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from bayestream import InvalidInput
+from bayestream_cli.flags import DryRun, Json, Target, Yes
+from bayestream_cli.output import console, counted, report, say_json, table
+from bayestream_cli.prompts import confirm
+
+
+def labels(context: Context, target: Target, json: Json = False) -> None:
+    """List the labels, or rename, merge or remove some.
+
+    Example: bayestream labels --json
+    """
+    if context.invoked_subcommand:
+        sources = (context.get_parameter_source(name) for name in context.params)
+        if any(source and source.name == "COMMANDLINE" for source in sources):
+            raise InvalidInput(f"put the flags after `labels {context.invoked_subcommand}`")
+        return None
+    found = target.client.labels()
+    if json:
+        return say_json(found)
+    rows = (
+        [e["label"], f"{e['documents']:,}", f"{e['words']:,}", ", ".join(e["aliases"])]
+        for e in found
+    )
+    return console().print(table("", ["label", "documents>", "words>", "aliases"], rows))
+
+
+def _examples_of(target: Target, names: list[str]) -> int:
+    found = {
+        name: each for each in target.client.labels() for name in (each["label"], *each["aliases"])
+    }
+    for name in names:
+        if name.strip() not in found:
+            raise InvalidInput(f"the model has no label {name!r}; see `labels` for those it has")
+    return sum({found[n.strip()]["label"]: found[n.strip()]["documents"] for n in names}.values())
+
+
+def rename(
+    old: Annotated[str, Argument(help="It stays as an alias.")],
+    new: Annotated[str, Argument(help="The name from now on.")],
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Rename a label, while workers run.
+
+    Example: bayestream labels rename tech technical
+    """
+    target.client.rename_label(old, new)
+    report(json, {"renamed": old, "to": new}, f"renamed {old} to {new}")
+
+
+def merge(
+    names: Annotated[list[str], Argument(metavar="LABEL...", help="They stay as aliases.")],
+    *,
+    into: Annotated[str, Option(metavar="LABEL", help="One of them, another, or a new one.")],
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Make several labels one, for good.
+
+    Example: bayestream labels merge refund invoice --into billing
+    """
+    count = _examples_of(target, names)
+    what = f"{', '.join(names)} ({counted(count, 'example')}) into {into}"
+    if not dry_run:
+        if not yes:
+            confirm(f"Merge {what}? It cannot be undone.", "nothing was merged")
+        target.client.merge_labels(names, into=into)
+    result = {"merged": names, "into": into, "examples": count, "dry_run": dry_run}
+    report(json, result, f"{'would merge' if dry_run else 'merged'} {what}")
+
+
+def remove(
+    label: Annotated[str, Argument(help="Its examples go too.")],
+    *,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Remove a label and its examples, for good.
+
+    Example: bayestream labels remove obsolete
+    """
+    count = _examples_of(target, [label])
+    if not dry_run:
+        if not yes:
+            confirm(f"Remove {label} and its {counted(count, 'example')}?", "nothing was removed")
+        count = target.client.remove_label(label)
+    what = f"{'would remove' if dry_run else 'removed'} {label} and its {counted(count, 'example')}"
+    report(json, {"removed": label, "examples": count, "dry_run": dry_run}, what)

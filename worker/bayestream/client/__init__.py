@@ -1,0 +1,45 @@
+"""The Python API, whose manual is docs/python.md. Each method is a thin door to an operation.
+
+Operations that a prediction does not need are imported when they are used, to start quickly.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bayestream.client.correcting import Correcting
+from bayestream.client.learning import Learning
+from bayestream.client.managing import Managing
+from bayestream.client.streaming import Streaming
+from bayestream.connection.server import Server
+from bayestream.errors import Unreachable
+from bayestream.store.in_redis import RedisStore
+
+
+class Model(Learning, Streaming, Correcting, Managing):
+    """A named model on a Redis server; get one from `open_model`. Threads may share it."""
+
+
+def open_model(name: str | None = None, *, url: str | None = None) -> Model:
+    """The defaults are BAYESTREAM_MODEL or `default`, and BAYESTREAM_URL or the embedded server.
+
+    Nothing is started or connected until the first call on the model.
+    """
+    name = os.environ.get("BAYESTREAM_MODEL") or "default" if name is None else name
+    return Model(RedisStore(Server(url), name))
+
+
+@contextmanager
+def temporary_model(name: str = "default") -> Iterator[Model]:
+    """A model on an embedded server of its own, which goes at the end with all its data."""
+    with tempfile.TemporaryDirectory(prefix="bayestream-") as folder:
+        server = Server(home=Path(folder))
+        with Model(RedisStore(server, name)) as model:
+            model.exists()
+            try:
+                yield model
+            finally:
+                with suppress(Unreachable):  # The reply to SHUTDOWN is a closed connection.
+                    server.call("SHUTDOWN", "NOSAVE")

@@ -1,0 +1,151 @@
+"""Learning, predicting and judging, with no worker."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from bayestream.client.base import Connected
+from bayestream.model.answers import DEFAULT_TOP
+from bayestream.model.limits import check_id
+from bayestream.operations import direct
+from bayestream.operations.inputs import Interpreter, Message, as_mapping
+from bayestream.results import Prediction, SeedReport, TopWords, TuneReport
+
+if TYPE_CHECKING:
+    from bayestream.operations.reading import FileRows
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Fields = Mapping[str, Any] | None
+
+
+class Learning(Connected):
+    def learn(
+        self,
+        *,
+        text: str | None = None,
+        label: str,
+        id: str | None = None,
+        by: str | None = None,
+        fields: Fields = None,
+    ) -> str:
+        """Learn an example, in place of any with the same id. Returns the id."""
+        message = Interpreter(self._store).single(text, fields)
+        ids = None if id is None else [check_id(id)]
+        example = (
+            (message, label)
+            if isinstance(message, str)
+            else {**as_mapping(message), "label": label}
+        )
+        return direct.learn_many(self._store, [example], None, ids, by)[0]
+
+    def learn_many(
+        self,
+        examples: Iterable[Any],
+        labels: Iterable[Any] | None = None,
+        *,
+        ids: Iterable[Any] | None = None,
+        by: str | None = None,
+    ) -> list[str]:
+        """Learn (text, label) pairs, messages with labels, or texts beside `labels`, in order."""
+        return direct.learn_many(self._store, examples, labels, ids, by)
+
+    def predict(
+        self,
+        text: str | None = None,
+        *,
+        top: int = DEFAULT_TOP,
+        min_confidence: float | None = None,
+        id: str | None = None,
+        fields: Fields = None,
+    ) -> Prediction:
+        """Classify a text here and now. With an `id` it is kept, to be labelled later."""
+        message = Interpreter(self._store).single(text, fields)
+        (answer,) = direct.predict_many(self._store, [message], top, min_confidence, id=id)
+        return Prediction.from_dict(answer)
+
+    def predict_many(
+        self,
+        texts: Iterable[Message],
+        *,
+        top: int = DEFAULT_TOP,
+        min_confidence: float | None = None,
+    ) -> list[Prediction]:
+        """Takes texts, messages as dicts, or a DataFrame. A message with an `id` is kept."""
+        answers = direct.predict_many(self._store, texts, top, min_confidence)
+        return list(map(Prediction.from_dict, answers))
+
+    def explain(
+        self,
+        text: Message | None = None,
+        *,
+        top: int = DEFAULT_TOP,
+        min_confidence: float | None = None,
+        id: str | None = None,
+        fields: Fields = None,
+    ) -> dict[str, Any]:
+        """The prediction's JSON object, with `scores`, `prior` and `evidence`."""
+        message = (
+            text
+            if isinstance(text, Mapping | tuple)
+            else Interpreter(self._store).single(text, fields)
+        )
+        return dict(direct.predict_many(self._store, [message], top, min_confidence, True, id)[0])
+
+    def read(
+        self,
+        paths: Paths,
+        *,
+        labels: Literal["required", "optional", "unused"] = "optional",
+        check_first: bool = False,
+        **reading: Any,
+    ) -> "FileRows":
+        """The rows of files, by the model's fields, for `predict_many` and its like.
+
+        With `check_first`, the files give nothing unless they can be read to their end.
+        """
+        from bayestream.operations.reading import rows_of
+
+        return rows_of(self._store, paths, labels, check_first, reading)
+
+    def seed(
+        self,
+        paths: Paths,
+        *,
+        by: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+        **options: Any,
+    ) -> SeedReport:
+        """Learn from files. `options` say how to read them, and give a new model its settings."""
+        from bayestream.operations.seed import seed
+
+        return seed(self._store, paths, by, progress, options)
+
+    def evaluate(
+        self, paths: Paths, *, holdout: float | None = None, seed: int = 0, **options: Any
+    ) -> dict[str, Any]:
+        """Score the model on labelled files; with `holdout`, one that is trained on the rest."""
+        from bayestream.operations.assess import evaluate
+
+        return evaluate(self._store, paths, holdout, seed, options)
+
+    def tune(
+        self,
+        paths: Paths,
+        *,
+        test: Paths | None = None,
+        holdout: float = 0.3,
+        seed: int = 0,
+        alphas: Iterable[float] = (0, 0.1, 0.3, 1, 5, 10, 50, 100, 1000),
+        stop_words: str = "english",
+        **options: Any,
+    ) -> TuneReport:
+        """Compare kinds and settings on held-out rows, in memory."""
+        from bayestream.operations.assess import tune
+
+        return tune(self.name, paths, test, holdout, seed, alphas, stop_words, options)
+
+    def top(self, label: str | None = None, *, count: int = 10) -> dict[str, TopWords]:
+        """Each label's most frequent and most telling words."""
+        from bayestream.operations.words import top_words
+
+        return top_words(self._store, label, count)

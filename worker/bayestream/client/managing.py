@@ -1,0 +1,74 @@
+"""Making, changing, watching, moving and deleting a model."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from bayestream.client.base import Connected
+from bayestream.model.settings import Settings
+from bayestream.operations import lifecycle
+from bayestream.results import RebuildReport, Status, Summary
+
+
+class Managing(Connected):
+    def create(self, **settings: Any) -> Settings:
+        """Make the model with these `Settings`. Optional: the first write uses the defaults."""
+        return lifecycle.create(self._store, settings)
+
+    def configure(self, **settings: Any) -> Settings:
+        """Change these `Settings`; running workers follow. With none, only return them."""
+        if not settings:
+            return self._store.existing().settings
+        return lifecycle.configure(self._store, settings)
+
+    def rebuild(
+        self,
+        *,
+        dry_run: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+        **settings: Any,
+    ) -> RebuildReport:
+        """Learn the kept examples afresh, with any `Settings` changed, and swap the result in."""
+        from bayestream.operations.rebuild import rebuild
+
+        return rebuild(self._store, settings, dry_run, progress)
+
+    def drop(self) -> bool:
+        """Delete the model and its streams. False if there was nothing to delete."""
+        return lifecycle.drop(self._store)
+
+    def exists(self) -> bool:
+        return self._store.current().exists
+
+    def summary(self) -> Summary:
+        """What `list_models` says of it. Raises UnknownModel."""
+        return lifecycle.summary(self.name, self._store.existing())
+
+    def status(self) -> Status:
+        """What `bayestream status --json` prints."""
+        from bayestream.operations.status import status
+
+        return status(self._store)
+
+    def check(self) -> list[str]:
+        """How the model's totals, counts and examples disagree; normally nothing."""
+        from bayestream.operations.check import check
+
+        return check(self._store)
+
+    def health(self) -> list[str]:
+        """The workers on this host that serve the model. Raises if there is none."""
+        from bayestream.operations.status import health
+
+        return health(self._store)
+
+    def export_to(self, path: str | os.PathLike[str]) -> None:
+        from bayestream.operations.backup import export_model
+
+        export_model(self._store, Path(path))
+
+    def import_from(self, path: str | os.PathLike[str], *, replace: bool = False) -> None:
+        from bayestream.operations.backup import import_model
+
+        import_model(self._store, Path(path), replace)

@@ -1,0 +1,46 @@
+"""Direct requests, a batch at a time: snapshot, decide, commit."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from bayestream.engine.decide import Decision, decide
+from bayestream.engine.requests import USUAL, AnswerOptions, Request, Result
+from bayestream.engine.snapshot import BATCH_SIZE, Prepared, prepare, take_snapshot
+from bayestream.engine.upkeep import settle
+from bayestream.store.change import Change
+from bayestream.store.store import Store
+
+
+def run_batch(
+    store: Store,
+    requests: Sequence[Request],
+    options: AnswerOptions = USUAL,
+    amend: Callable[[int, Change], None] | None = None,
+) -> Decision:
+    """As many of the requests as make a batch. `amend` is told how many, and may add writes."""
+    prepared: Prepared | None = None
+
+    def step() -> Decision:
+        nonlocal prepared
+        prepared = prepare(store.known(), requests, prepared)
+        decision = decide(take_snapshot(store, prepared), options)
+        if amend:
+            amend(len(decision.results), decision.change)
+        if decision.change.changes_model or decision.change.answers:
+            store.commit(decision.change)
+        return decision
+
+    return store.retrying(step)
+
+
+def run_all(
+    store: Store, requests: Sequence[Request], options: AnswerOptions = USUAL
+) -> list[Result]:
+    results: list[Result] = []
+    run = partial(run_batch, store, options=options)
+    while len(results) < len(requests):
+        decision = run(requests[len(results) : len(results) + BATCH_SIZE])
+        results += decision.results
+        if decision.change.changes_model:
+            settle(store)
+    return results

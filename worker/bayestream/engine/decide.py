@@ -1,0 +1,177 @@
+"""Step two of a batch: from a snapshot to results and a change. It does no I/O."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import msgspec
+
+from bayestream.engine import checkpoints, live_figures
+from bayestream.engine.chores import Chores
+from bayestream.engine.draft import Draft
+from bayestream.engine.requests import (
+    FORGET,
+    LABEL,
+    LEARN,
+    PREDICT,
+    Action,
+    AnswerOptions,
+    Outcome,
+    Request,
+    Result,
+)
+from bayestream.engine.rules import Rules, refused
+from bayestream.engine.scoring import start_kind, thresholds
+from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
+from bayestream.model.answers import Ranking, make_answers, rank
+from bayestream.model.explain import explain
+from bayestream.model.kinds.base import Kind
+from bayestream.model.labels import NO_LABEL
+from bayestream.store.change import Change
+from bayestream.store.ranks import millisecond_of
+from bayestream.store.records import Example, KeptAnswer
+
+_AWAITING_SCORES = Result(Outcome.PREDICTED)
+_SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
+
+Question = tuple[int, KeptAnswer | None]  # its place among the requests, and its record
+
+
+@dataclass(frozen=True)
+class Decision:
+    results: list[Result]  # one for each request; they stand once the change is committed
+    change: Change
+
+
+def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = None) -> Decision:
+    """`horizon` is the rank of the oldest stream entry that is pending outside this batch."""
+    head = snapshot.head
+    change = Change.to(head) if snapshot.writes else Change(head, head.settings, head.state)
+    draft = Draft(snapshot, change.state)
+    results, questions, rules = _take_requests(snapshot, draft, horizon)
+
+    schedule = draft.schedule
+    kind = start_kind(snapshot, change.state, head.settings, schedule.texts(), schedule.labels())
+    scores, asked, taught = schedule.run(kind)
+    names = kind.counts.names
+    least = thresholds(head.settings, head.state, names, options.min_confidence)
+    if questions:
+        ranking = rank(
+            scores[asked] if schedule.changes_counts else scores, names, options.top, least
+        )
+        _answer(snapshot, kind, questions, ranking, results, options)
+    if head.settings.keep_text and head.settings.keep_predictions:
+        change.answers = draft.answers
+    if rules:
+        if taught:
+            now = millisecond_of(max(snapshot.ranks))
+            ranking = rank(scores[taught], names, 1, least)
+            live_figures.record_lessons(change, draft, ranking, kind.counts.labels, now)
+        rules.watcher.finish(change.state.lessons)
+        _add_writes(snapshot, draft, kind, change)
+    return Decision(results, change)
+
+
+def _take_requests(
+    snapshot: Snapshot, draft: Draft, horizon: str | None
+) -> tuple[list[Result], list[Question], Rules | None]:
+    results: list[Result] = []
+    questions: list[Question] = []
+    rules = Rules(snapshot, draft, horizon) if snapshot.writes else None
+    handlers = _handlers(rules, Chores(snapshot, draft)) if rules else {}
+    unreadable, ask, places = snapshot.reading.refused, draft.schedule.ask, draft.places
+    for request, at in zip(snapshot.requests, snapshot.ranks, strict=True):
+        action = request.action
+        if action is PREDICT:
+            if unreadable and request.document in unreadable:
+                results.append(refused(unreadable[request.document]))
+                continue
+            kept = None
+            if request.is_kept:
+                kept = draft.answers[request.id] = KeptAnswer(request.document, at)
+            ask(places[request.document])
+            questions.append((len(results), kept))
+            results.append(_AWAITING_SCORES)
+        elif rules:
+            old = draft.example(request.id)
+            if old and not request.rank:
+                at = max(at, old.rank)  # A direct command is the latest, even if a clock went back.
+            if old and old.rank > at:
+                results.append(rules.outranked(request, at, old))
+            else:
+                results.append(
+                    (rules.learn if action is LEARN else handlers[action])(request, at, old)
+                )
+    return results, questions, rules
+
+
+def _handlers(
+    rules: Rules, chores: Chores
+) -> dict[Action, Callable[[Request, str, Example | None], Result]]:
+    return {
+        LABEL: rules.label,
+        FORGET: rules.forget,
+        Action.UNDO: rules.undo,
+        Action.ERASE: rules.erase,
+        Action.EXPIRE: chores.expire,
+        Action.RELEASE: chores.release,
+        Action.SWEEP: chores.sweep,
+        Action.REHEARSE: chores.rehearse,
+        Action.RESTORE: chores.restore,
+    }
+
+
+def _answer(
+    snapshot: Snapshot,
+    kind: Kind,
+    questions: list[Question],
+    ranking: Ranking,
+    results: list[Result],
+    options: AnswerOptions,
+) -> None:
+    labels, requests, predicted = kind.counts.labels, snapshot.requests, Outcome.PREDICTED
+    answers = make_answers(ranking, kind.counts.names)
+    best_slots, choices = ranking.slots[:, 0].tolist(), ranking.choices.tolist()
+    for text, ((place, kept), answer) in enumerate(zip(questions, answers, strict=True)):
+        answer["id"] = requests[place].id or None
+        results[place] = Result(predicted, "", answer)
+        if kept and choices[text]:
+            kept.confidence = answer["confidence"]
+            kept.best = labels[best_slots[text]] if answer["probabilities"] else NO_LABEL
+            kept.given = NO_LABEL if answer["label"] is None else kept.best
+        if options.explain:
+            answer.update(explain(kind, text))  # type: ignore[typeddict-item]
+
+
+def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) -> None:
+    state, actions = change.state, {request.action for request in snapshot.requests}
+    change.before, change.examples = snapshot.records, draft.examples
+    change.frees_memory = actions <= {*_SHRINKING}
+    if draft.schedule.changes_counts:
+        memory, counts = kind.finish(), kind.counts.changes()
+        state.kind, state.totals = msgspec.Raw(memory.state), counts.totals
+        change.cells, change.words = counts.cells, counts.words
+        change.blobs |= {KIND_BLOBS + name: data for name, data in memory.blobs.items()}
+    if draft.taken_back:
+        live_figures.take_back(change, draft)
+    state.quality.keep_only(state.totals.labels)
+    state.names.prune(state.totals.labels, len(state.totals.labels))
+    if actions & {LEARN, LABEL}:
+        checkpoints.take_if_due(change, min(snapshot.ranks))
+    if actions & {LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE}:
+        _mark_labelled(snapshot, draft, change)
+
+
+def _mark_labelled(snapshot: Snapshot, draft: Draft, change: Change) -> None:
+    """Kept and audited predictions note their labels, which may outlast the examples."""
+    for key in draft.examples.keys() & (snapshot.records.answers.keys() | draft.answers.keys()):
+        example, answer = draft.examples[key], draft.answer(key)
+        if example and answer:
+            is_labelled = example.label and example.text_rank >= answer.rank
+            change.answer_labels[key] = str(example.label) if is_labelled else ""
+    if audit := snapshot.audit:
+        labelled = {
+            key: example.label if example else None
+            for key, example in draft.examples.items()
+            if key in audit.draws
+        }
+        live_figures.follow_audit(change, audit, labelled)

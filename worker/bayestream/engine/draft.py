@@ -1,0 +1,80 @@
+"""What a batch has decided so far: its records, and the lessons that follow from them."""
+
+from collections import Counter
+
+import msgspec
+from msgspec.structs import replace
+
+from bayestream.engine.snapshot import Snapshot
+from bayestream.model.bursts import Burst
+from bayestream.model.documents import Document
+from bayestream.model.kinds.base import Lesson, Trace
+from bayestream.model.schedule import Schedule
+from bayestream.store.head import State
+from bayestream.store.records import Example, KeptAnswer, Labelling
+
+
+class Sighting(msgspec.Struct, gc=False):
+    """What live quality and the watch want to know about a lesson, once it has been scored."""
+
+    labelling: Labelling | None = None  # if it counts towards live quality
+    answer: KeptAnswer | None = None  # what to score it against, if not the model's guess
+    burst: Burst | None = None
+    is_relabel: bool = False
+
+
+_UNSEEN = Sighting()
+
+
+class Draft:
+    def __init__(self, snapshot: Snapshot, state: State) -> None:
+        self.state = state
+        self.names = state.names
+        self.schedule = Schedule()
+        self.examples: dict[str, Example | None] = {}
+        self.answers: dict[str, KeptAnswer | None] = {}
+        self.sightings: list[Sighting] = []  # one for each lesson
+        self.taken_back: list[Labelling] = []
+        self.documents = {label: each.documents for label, each in state.totals.labels.items()}
+        self.all_documents = sum(self.documents.values())
+        self.places = snapshot.reading.places
+        self._stored = snapshot.records
+
+    def example(self, example_id: str) -> Example | None:
+        if example_id in self.examples:
+            return self.examples[example_id]
+        return self._stored.examples.get(example_id)
+
+    def answer(self, example_id: str) -> KeptAnswer | None:
+        if example_id in self.answers:
+            return self.answers[example_id]
+        return self._stored.answers.get(example_id)
+
+    def label_of(self, example: Example | None) -> int:
+        """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
+        return self.names.current(example.label) if example else 0
+
+    def teach(
+        self, document: Document, label: int, trace: Trace, trust: int, sighting: Sighting = _UNSEEN
+    ) -> None:
+        self.sightings.append(sighting)
+        self.state.lessons = number = self.state.lessons + 1
+        self.documents[label] = self.documents.get(label, 0) + 1
+        self.all_documents += 1
+        self.schedule.teach(Lesson(self.places[document], label, trace, number, trust))
+
+    def retract(self, example: Example, document: Document | None = None) -> None:
+        """`document` stands in for one that was not kept."""
+        names, trace = self.names, example.trace
+        if not trace.misses.keys() <= names.names.keys():
+            misses: Counter[int] = Counter()
+            for label, amount in trace.misses.items():
+                misses[names.current(label)] += amount
+            trace = replace(trace, misses={label: n for label, n in misses.items() if label})
+        label = names.current(example.label) or example.label
+        self.schedule.retract(Lesson(self.places[document or example.document], label, trace))
+        if label in self.documents:
+            self.all_documents -= 1
+            self.documents[label] -= 1
+            if not self.documents[label]:
+                del self.documents[label]

@@ -1,0 +1,64 @@
+"""An example's labels over time: adding one, and taking some back."""
+
+from msgspec.structs import replace
+
+from bayestream.engine.requests import Selection
+from bayestream.model.documents import Document
+from bayestream.model.labels import LabelNames
+from bayestream.store.records import STANDING, UNDONE, Example, Labelling
+
+DEPTH = 10
+
+
+def spelled_out(example: Example) -> list[Labelling]:
+    """Its history, with the document that each label was given to."""
+    document, history = example.document, []
+    for labelling in reversed(example.history):
+        document = labelling.document or document
+        history.append(replace(labelling, document=document))
+    return history[::-1]
+
+
+def _least_missed(history: list[Labelling]) -> int:
+    """Neither the first nor the last, so that flipping a label cannot push out the good one."""
+    return min(
+        range(1, len(history) - 1),
+        key=lambda n: (history[n].state == STANDING, history[n].by != history[n + 1].by, n),
+    )
+
+
+def compacted(history: list[Labelling], document: Document | None) -> list[Labelling]:
+    """The reverse of `spelled_out`, for an example with this document; None keeps no documents."""
+    history = list(history)
+    while len(history) > DEPTH:
+        del history[_least_missed(history)]
+    following = document
+    for place, labelling in reversed(list(enumerate(history))):
+        if document is None or labelling.state != STANDING or labelling.document == following:
+            history[place] = replace(labelling, document=None)
+        else:
+            following = labelling.document
+    return history
+
+
+def is_selected(labelling: Labelling, selection: Selection, names: LabelNames) -> bool:
+    return (
+        labelling.state == STANDING
+        and selection.since <= labelling.rank
+        and (selection.until is None or labelling.rank < selection.until)
+        and selection.by in (None, labelling.by)
+        and selection.label in (None, names.current(labelling.label))
+    )
+
+
+def undone(example: Example, selection: Selection, names: LabelNames) -> list[Labelling]:
+    """Its history, spelled out, with the selected labellings marked."""
+    return [
+        replace(each, state=UNDONE) if is_selected(each, selection, names) else each
+        for each in spelled_out(example)
+    ]
+
+
+def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
+    standing = (each for each in reversed(history) if each.state == STANDING)
+    return next((each for each in standing if names.current(each.label)), None)

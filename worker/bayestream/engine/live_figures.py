@@ -1,0 +1,80 @@
+"""What a batch's labels say about the model: live quality, reliability, bursts and the audit."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bayestream.engine.draft import Draft
+from bayestream.engine.snapshot import AUDIT_BLOB
+from bayestream.model.answers import Ranking
+from bayestream.model.audit import Audit
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.labels import NO_LABEL
+from bayestream.model.quality import Guess
+from bayestream.store import formats
+from bayestream.store.change import Change
+
+_REHEARSALS_PER_GUARDED_LESSON = 2
+_ENOUGH_AUDITED = 100
+
+
+def record_lessons(
+    change: Change, draft: Draft, ranking: Ranking, labels: Sequence[int], now: int
+) -> None:
+    """`ranking` has each lesson's best slot from before it was learned; `labels` are by slot."""
+    state, names = change.state, change.state.names
+    guesses: list[Guess] = []
+    confidences, are_right, guarded = [], [], 0
+    best_of = (ranking.slots[:, 0], ranking.probabilities[:, 0])
+    columns = (*best_of, ranking.choices, ranking.has_known_word, ranking.is_answered)
+    for sighting, slot, confidence, choices, is_known, is_answered in zip(
+        draft.sightings, *(column.tolist() for column in columns), strict=True
+    ):
+        best = labels[slot] if choices and is_known else NO_LABEL
+        given = (best if is_answered else NO_LABEL) if choices else None
+        if burst := sighting.burst:
+            guarded += 1
+            burst.disputed += sighting.is_relabel or best not in (NO_LABEL, burst.label)
+        if answer := sighting.answer:
+            best, confidence = names.current(answer.best), answer.confidence
+            given = answer.given and names.current(answer.given)
+        if (labelling := sighting.labelling) and given is not None:
+            guesses.append((labelling.label, given, answer is not None))
+            labelling.score = (state.quality.recorded + len(guesses), given, answer is not None)
+            if best and not burst:
+                confidences.append(confidence)
+                are_right.append(best == labelling.label)
+    state.quality.record(guesses, now)
+    state.reliability.record(confidences, are_right)
+    if KIND_NAMED[change.settings.kind].rehearses:
+        state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * guarded
+
+
+def take_back(change: Change, draft: Draft) -> None:
+    current = change.state.names.current
+    change.state.quality.take_back(
+        {
+            each.score[0]: (current(each.label), current(each.score[1]), each.score[2])
+            for each in draft.taken_back
+            if each.score
+        }
+    )
+
+
+def follow_audit(change: Change, audit: Audit, labelled: dict[str, int | None]) -> None:
+    """`labelled` has each id's label as it is now, or None for an id that is to leave no trace."""
+    if labelled.keys().isdisjoint(audit.draws):
+        return
+    draws = {
+        key: replace(draw, truth=labelled.get(key, draw.truth))
+        for key, draw in audit.draws.items()
+        if labelled.get(key, NO_LABEL) is not None
+    }
+    store_audit(change, Audit(draws))
+
+
+def store_audit(change: Change, audit: Audit) -> None:
+    names = change.state.names
+    change.blobs[AUDIT_BLOB] = formats.encode(audit) if audit.draws else b""
+    is_enough = len(audit.labelled(names)) >= _ENOUGH_AUDITED
+    change.state.audited = audit.reliability(names) if is_enough else None

@@ -1,0 +1,82 @@
+"""What can be asked of a model, and what can come of it."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any
+
+import msgspec
+
+from bayestream.model.answers import DEFAULT_TOP
+from bayestream.model.documents import NO_DOCUMENT, Document
+from bayestream.results import PredictionJson
+from bayestream.store.records import Example
+
+
+class Action(Enum):
+    PREDICT = auto()
+    LEARN = auto()
+    LABEL = auto()
+    FORGET = auto()
+    UNDO = auto()
+    ERASE = auto()  # forget, and leave not even the id
+    # The rest are the model's own.
+    EXPIRE = auto()  # leave the window
+    RELEASE = auto()  # stay in the counts, but no longer be kept
+    SWEEP = auto()  # go, if its label was removed
+    REHEARSE = auto()
+    RESTORE = auto()  # become the record that another model has
+
+
+class Outcome(StrEnum):
+    PREDICTED = auto()
+    LEARNED = auto()
+    REPLACED = auto()
+    UNCHANGED = auto()  # a retry, or outranked by a later change
+    FORGOTTEN = auto()
+    DEFERRED = auto()  # its id may yet arrive from another worker
+    UNKNOWN = auto()
+    REFUSED = auto()
+
+
+# Reading a member from its class is slow, and these are read for every message.
+PREDICT, LEARN, LABEL, FORGET = Action.PREDICT, Action.LEARN, Action.LABEL, Action.FORGET
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Labellings from rank `since` up to `until`, and of this sender and label, where given."""
+
+    since: str
+    until: str | None = None
+    by: str | None = None
+    label: int | None = None
+
+
+class Request(msgspec.Struct, frozen=True, gc=False):
+    action: Action
+    id: str = ""
+    document: Document = NO_DOCUMENT
+    label: str = ""
+    rank: str = ""  # empty for a direct command, which ranks by Redis's clock
+    by: str = ""
+    is_kept: bool = False  # a prediction that a late label may refer to
+    meta: Any = None
+    is_rereading: bool = False  # of a source that may have taught this before it was corrected
+    selection: Selection | None = None  # to undo
+    example: Example | None = None  # to restore
+
+
+class Result(msgspec.Struct, frozen=True, gc=False):
+    outcome: Outcome
+    reason: str = ""  # why it was refused or is unknown
+    answer: PredictionJson | None = None
+
+
+@dataclass(frozen=True)
+class AnswerOptions:
+    top: int = DEFAULT_TOP
+    min_confidence: float | None = None  # in place of all the model's own thresholds
+    explain: bool = False
+
+
+USUAL = AnswerOptions()

@@ -1,0 +1,162 @@
+"""Step one of a batch: read all that it may need. Only this step and the commit do any I/O."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from bayestream.engine.requests import LABEL, PREDICT, Action, Request
+from bayestream.model.audit import Audit
+from bayestream.model.cells import Found
+from bayestream.model.documents import NO_DOCUMENT, Document
+from bayestream.model.features import Featuriser, Reading
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.settings import FIXED_AT_CREATION, Settings
+from bayestream.model.words import Tokeniser
+from bayestream.store import formats
+from bayestream.store.head import FORMAT, Head
+from bayestream.store.ranks import direct_ranks
+from bayestream.store.records import Records
+from bayestream.store.store import Conflict, Store, Wanted
+
+BATCH_SIZE = 5000
+_BATCH_BYTES = 512 * 1024
+_BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.
+
+AUDIT_BLOB = "audit"
+KIND_BLOBS = "kind:"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    head: Head  # as it was known then
+    requests: Sequence[Request]
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    head: Head
+    requests: Sequence[Request]  # as many as fit in one batch
+    ranks: Sequence[str]
+    writes: bool
+    records: Records
+    reading: Reading
+    found: Found
+    kind_blobs: dict[str, bytes]
+    audit: Audit | None
+
+
+@lru_cache(maxsize=256)
+def _featuriser(fixed: tuple[object, ...], rules: int) -> Featuriser:
+    settings = Settings().changed(dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
+    tokeniser = Tokeniser(settings.stop_words, settings.keep_case, settings.token_pattern, rules)
+    return Featuriser(tokeniser, KIND_NAMED[settings.kind].words_only)
+
+
+def featuriser_of(head: Head) -> Featuriser:
+    """The same object for as long as the model reads the same way."""
+    fixed = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION)
+    return _featuriser(fixed, head.state.rules)
+
+
+def batch_bytes(head: Head) -> int:
+    return min(_BATCH_BYTES, _BATCH_BYTES_TIMES_LABELS // max(len(head.state.totals.labels), 1))
+
+
+def batch_length(head: Head, requests: Sequence[Request]) -> int:
+    """How many of these make one batch. Never none."""
+    budget, window = batch_bytes(head), head.settings.window
+    # The window is applied after each batch, so no prediction sees it more than a tenth too full.
+    lessons = window // 10 + 1 if window else BATCH_SIZE + 1
+    for count, request in enumerate(requests):
+        budget -= request.document.size
+        if count == BATCH_SIZE or (budget < 0 and count):
+            return count
+        if window and request.label and not (lessons := lessons - 1):
+            return count + 1
+    return len(requests)
+
+
+def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = None) -> Prepared:
+    """The costly part of the first batch of these. It needs no turn, so it can be done ahead."""
+    featuriser, requests = featuriser_of(head), requests[: batch_length(head, requests)]
+    documents = [each.document for each in requests if each.document is not NO_DOCUMENT]
+    if earlier and earlier.reading.featuriser is featuriser:
+        reading = earlier.reading
+        reading.add(documents)
+    else:
+        reading = Reading(featuriser, documents)
+    reading.texts()
+    return Prepared(head, requests, reading)
+
+
+def _read_records(reading: Reading, requests: Sequence[Request], records: Records) -> None:
+    """Add the stored documents that these requests may take out or learn."""
+    documents: list[Document] = []
+    vectors: dict[Document, bytes] = {}
+    for request in requests:
+        if request.action is LABEL and (answer := records.answers.get(request.id)):
+            documents.append(answer.document)
+        example = records.examples.get(request.id)
+        if (
+            example
+            and example.label
+            and not example.digest
+            and request.action is not Action.RELEASE
+        ):
+            documents.append(example.document)
+            if example.trace.vector:
+                vectors[example.document] = example.trace.vector
+            if request.action is Action.UNDO:
+                documents += [each.document for each in example.history if each.document]
+    reading.add(documents, vectors)
+
+
+def _served(requests: Sequence[Request], ids: int) -> Sequence[Request]:
+    """Those before the first whose records were not read."""
+    for count, request in enumerate(requests):
+        ids -= request.action is not PREDICT
+        if ids < 0:
+            return requests[:count]
+    return requests
+
+
+def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
+    """Takes the turn if any request writes, so call it inside `store.retrying`."""
+    known, requests, reading = prepared.head, prepared.requests, prepared.reading
+    ids = [request.id for request in requests if request.action is not PREDICT]
+    is_direct = bool(requests) and not requests[0].rank
+    keeps = is_direct and any(request.is_kept for request in requests)
+    wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps))
+    migrates = keeps and known.format != FORMAT
+    sight = store.take_turn(wanted) if ids or migrates else store.look(wanted)
+    records = sight.records
+    if records.served < len(ids):
+        requests = _served(requests, records.served)
+    if featuriser_of(sight.head) is not reading.featuriser or (
+        sight.head.settings.window != known.settings.window
+        or batch_bytes(sight.head) < batch_bytes(known) // 2
+    ):
+        raise Conflict
+    if records.examples or records.answers:
+        _read_records(reading, requests, records)
+
+    head, found = store.find(sight.head, reading.texts())
+    if head.epoch != sight.head.epoch or (ids and head.stamp != sight.head.stamp):
+        raise Conflict
+    if wanted.clock:
+        ranks = direct_ranks(sight.now, sight.last_entry, head.version, len(requests))
+    else:
+        ranks = [request.rank for request in requests]
+    audit = None
+    if ids and AUDIT_BLOB in head.state.blobs:
+        audit = formats.decode_audit(store.replica.blobs(head.state, [AUDIT_BLOB])[AUDIT_BLOB])
+    blobs = read_kind_blobs(store, head, learning=bool(ids))
+    return Snapshot(head, requests, ranks, bool(ids), records, reading, found, blobs, audit)
+
+
+def read_kind_blobs(store: Store, head: Head, learning: bool) -> dict[str, bytes]:
+    stored = [n.removeprefix(KIND_BLOBS) for n in head.state.blobs if n.startswith(KIND_BLOBS)]
+    needed = KIND_NAMED[head.settings.kind].blobs_needed(stored, learning)
+    blobs = store.replica.blobs(head.state, [KIND_BLOBS + name for name in needed])
+    return {name.removeprefix(KIND_BLOBS): data for name, data in blobs.items()}

@@ -1,0 +1,122 @@
+"""What a model owes after a commit. It all follows from the head, so a crash loses nothing."""
+
+import random
+from collections.abc import Callable, Sequence
+
+from bayestream.engine.decide import decide
+from bayestream.engine.requests import USUAL, Action, Request
+from bayestream.engine.snapshot import BATCH_SIZE, prepare, take_snapshot
+from bayestream.errors import Damaged
+from bayestream.store import merging, migration
+from bayestream.store.change import Change
+from bayestream.store.head import Head
+from bayestream.store.records import id_in
+from bayestream.store.store import PATIENCE, Conflict, Store
+
+_KEPT_FORGOTTEN_IDS = 100_000
+_FEWEST_REHEARSALS = 32
+
+Step = Callable[[Store, Head], Change]
+
+
+def _excess(head: Head) -> int:
+    """How many of the oldest examples should go; for the byte budget, an estimate."""
+    state, settings = head.state, head.settings
+    if settings.window:
+        return state.examples - settings.window
+    spare_bytes = state.example_bytes - settings.keep_bytes
+    by_bytes = spare_bytes * state.examples // state.example_bytes + 1 if spare_bytes > 0 else 0
+    return min(max(state.examples - settings.keep_examples, by_bytes), state.examples)
+
+
+def _chore(
+    store: Store, head: Head, action: Action, order: str, positions: Sequence[int]
+) -> Change:
+    requests = [Request(action, id_in(member)) for member in store.members(order, positions)]
+    snapshot = take_snapshot(store, prepare(head, requests))
+    if snapshot.head.stamp != head.stamp:
+        raise Conflict
+    if not requests:
+        raise Damaged("its index of the kept examples is missing")
+    return decide(snapshot, USUAL).change
+
+
+def _expire(store: Store, head: Head) -> Change:
+    action = Action.EXPIRE if head.settings.window else Action.RELEASE
+    oldest = range(min(_excess(head), BATCH_SIZE))
+    return _chore(store, head, action, store.keys.example_order, oldest)
+
+
+def _release_forgotten(store: Store, head: Head) -> Change:
+    oldest = range(min(head.state.forgotten - _KEPT_FORGOTTEN_IDS, BATCH_SIZE))
+    return _chore(store, head, Action.RELEASE, store.keys.forgotten_order, oldest)
+
+
+def _rehearse(store: Store, head: Head) -> Change:
+    state = head.state
+    wanted = min(state.rehearsals_owed, state.examples // 2, BATCH_SIZE)
+    if not (wanted and head.settings.keep_text and len(state.totals.labels) > 1):
+        change = Change.to(head)
+        change.state.rehearsals_owed = 0
+        return change
+    # Seeded, so that the same input gives the same model.
+    picks = random.Random(state.lessons).sample(range(state.examples), wanted)
+    return _chore(store, head, Action.REHEARSE, store.keys.example_order, picks)
+
+
+def _edit(edit: Callable[[Store, Change], None]) -> Step:
+    def step(store: Store, head: Head) -> Change:
+        edit(store, change := Change.to(head))
+        return change
+
+    return step
+
+
+def _affecting_answers(store: Store, head: Head) -> Step | None:
+    if store.keys.is_staged:  # It follows the live model's examples, whatever they are.
+        return None
+    if _excess(head) > 0:
+        return _expire
+    return _rehearse if head.state.rehearsals_owed >= _FEWEST_REHEARSALS else None
+
+
+def _of_storage(store: Store, head: Head) -> Step | None:
+    state = head.state
+    if state.merge or merging.runs_to_merge(state):
+        return _edit(merging.merge_runs)
+    if state.format_1_rows is not None:
+        return _edit(migration.move_rows)
+    if state.merged_words:
+        return _edit(merging.move_words)
+    if state.forgotten > _KEPT_FORGOTTEN_IDS and not store.keys.is_staged:
+        return _release_forgotten
+    return None
+
+
+def is_urgent(store: Store) -> bool:
+    """Whether something is owed that the next answer should see."""
+    return _affecting_answers(store, store.known()) is not None
+
+
+def pay_step(store: Store, patience: float = PATIENCE) -> bool:
+    """Pay off one step. False if nothing was owed."""
+
+    def owed(head: Head) -> Step | None:
+        return _affecting_answers(store, head) or _of_storage(store, head)
+
+    def pay() -> None:
+        head = store.take_turn().head
+        if step := owed(head):
+            change = step(store, head)
+            change.frees_memory = True
+            store.commit(change)
+
+    if not owed(store.known()):
+        return False
+    store.retrying(pay, patience)
+    return True
+
+
+def settle(store: Store) -> None:
+    while pay_step(store):
+        pass

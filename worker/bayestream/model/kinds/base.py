@@ -1,0 +1,121 @@
+"""What a kind of model decides: what an example adds, and the scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+import numpy as np
+
+from bayestream.model.arrays import Bools, Floats, Ints
+from bayestream.model.counts import Counts
+from bayestream.model.labels import LabelNames
+
+if TYPE_CHECKING:
+    from bayestream.model.settings import Settings
+
+# How far a lesson is believed. Each level also does what those before it do.
+COUNT_ONLY, CORRECT, CALIBRATE = range(3)
+
+
+class Trace(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """What a kind added for one example besides its counts, so that it can be taken out."""
+
+    misses: dict[int, int] = {}  # by label
+    mark: int = 0  # set on a correction; a later one has a higher mark
+    vector: bytes = b""
+
+
+class Lesson(msgspec.Struct, gc=False):
+    """One labelled text on its way into or out of the model. Learning fills in its trace."""
+
+    text: int  # its place in the reading
+    label: int
+    trace: Trace
+    number: int = 0  # among all the lessons that the model has had
+    trust: int = CALIBRATE
+
+
+@dataclass(slots=True)
+class Scores:
+    log: Floats  # slot by text; minus infinity for a label that cannot be answered
+    has_known_word: Bools
+    is_corrected: Bools  # this very text was corrected, and the scores follow that
+
+    def __getitem__(self, texts: Sequence[int] | slice) -> "Scores":
+        chosen: Any = texts
+        return Scores(self.log[:, chosen], self.has_known_word[chosen], self.is_corrected[chosen])
+
+
+@dataclass
+class Evidence:
+    """One text's scores, taken apart. The prior, contributions and wholes add up to them."""
+
+    prior: Floats
+    contributions: Floats  # slot by feature, for one occurrence
+    details: dict[str, Floats]  # likewise
+    wholes: dict[str, Floats] = field(default_factory=dict)  # by slot: what no one feature gives
+
+
+@dataclass
+class Memory:
+    """What a kind keeps besides the cells. It is stored unread."""
+
+    state: bytes  # JSON, small enough for every commit
+    blobs: Mapping[str, bytes] = field(default_factory=dict)  # an empty one is to be deleted
+
+
+class Kind(ABC):
+    """A kind at work on one batch."""
+
+    words_only: ClassVar[bool] = False
+    rehearses: ClassVar[bool] = False
+
+    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
+        self.counts = counts
+        self._memory = memory
+
+    @classmethod
+    def first_state(cls, settings: "Settings") -> bytes:
+        return b"null"
+
+    @classmethod
+    def restarted(cls, state: bytes, settings: "Settings") -> bytes:
+        """A first state with the maths of this one, which an earlier version may have made."""
+        return cls.first_state(settings)
+
+    @classmethod
+    def blobs_needed(cls, stored: Sequence[str], learning: bool) -> Sequence[str]:
+        """Which of its blobs a batch must read."""
+        return stored
+
+    @classmethod
+    def relabelled(cls, blobs: Mapping[str, bytes], names: LabelNames) -> Mapping[str, bytes]:
+        """The blobs that change now that labels were renamed, merged or removed."""
+        return {}
+
+    def is_ready(self) -> bool:
+        return bool(np.count_nonzero(self.counts.documents) >= 2)
+
+    @abstractmethod
+    def score(self, span: range) -> Scores:
+        """Only for a model that is ready."""
+
+    @abstractmethod
+    def explain(self, text: int, features: Ints) -> Evidence: ...
+
+    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        """`scores`, if the model is ready, end with those of these lessons."""
+        self.counts.count(span, self.slots(lessons))
+
+    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
+        self.counts.uncount(span, self.slots(lessons))
+
+    def finish(self) -> Memory:
+        """After a batch that changed the counts: the state, and the blobs that changed."""
+        return Memory(self._memory.state)
+
+    def slots(self, lessons: Sequence[Lesson]) -> Ints:
+        slot_of = self.counts.slot_of
+        return np.array([slot_of[lesson.label] for lesson in lessons], np.int64)

@@ -1,0 +1,206 @@
+"""Naive Bayes with a learned correction. docs/design.md has the formulas."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from bayestream.model.arrays import Bools, Floats, Ints, softmax
+from bayestream.model.counts import Counts
+from bayestream.model.feature_keys import VIEWS
+from bayestream.model.kinds.base import (
+    CALIBRATE,
+    CORRECT,
+    Evidence,
+    Kind,
+    Lesson,
+    Memory,
+    Scores,
+)
+from bayestream.model.kinds.blend import CORRECTION, COVERAGE, FIRST_WEIGHTS, PRIOR, Blend
+from bayestream.model.kinds.repeats import follow_corrections
+
+if TYPE_CHECKING:
+    from bayestream.model.settings import Settings
+
+_SMOOTHING = 2.0
+_BACK_OFF = 4.0
+_SETTLED_LABEL = 1
+_MISS_DAMPING = 4.0
+_MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exactly.
+_LEAST_MISS = 0.05
+_MOST_CORRECTED_FEATURES = 50_000  # A longer text adds counts only, which bounds its cells.
+_EXAMPLES_PER_STEP = 32
+
+
+@dataclass(slots=True)
+class _BlendedScores(Scores):
+    signals: Floats  # signal by slot by text
+    lift: Floats  # the part of `log` that follows a correction
+    examples: Ints  # slot by text: how many of the label's examples have this very text
+
+
+class Boosted(Kind):
+    rehearses = True
+
+    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
+        super().__init__(counts, settings, memory)
+        self._blend = msgspec.json.decode(memory.state, type=Blend)
+        self._awaiting_step: list[tuple[Floats, Floats, Ints]] = []
+        self._awaiting_examples = 0
+        lengths = counts.texts.sizes.sum(axis=1)
+        self._scale = np.maximum(lengths, 1) ** -0.5
+        self._correctable = lengths <= _MOST_CORRECTED_FEATURES
+
+    @classmethod
+    def first_state(cls, settings: "Settings") -> bytes:
+        curvature = np.zeros((len(FIRST_WEIGHTS),) * 2).tolist()
+        return msgspec.json.encode(Blend(list(FIRST_WEIGHTS), curvature, _BACK_OFF, _SETTLED_LABEL))
+
+    @classmethod
+    def restarted(cls, state: bytes, settings: "Settings") -> bytes:
+        old, new = (msgspec.json.decode(s, type=Blend) for s in (state, cls.first_state(settings)))
+        new.back_off, new.settled = old.back_off, old.settled
+        return msgspec.json.encode(new)
+
+    def _measure(self, features: Ints) -> Floats:
+        """Rows of evidence, correction and coverage for each label, then one for known words."""
+        counts = self.counts
+        by_view = counts.view_totals + 1
+        by_view /= np.maximum((by_view * (counts.documents > 0)).sum(axis=1, keepdims=True), 1)
+        shares = by_view.T.astype(np.float32).take(counts.texts.view_of[features], axis=1)
+        seen = counts.seen[features].astype(np.float32)
+        borrowed = seen * np.float32(self._blend.back_off / max(counts.documents.sum(), 1))
+
+        measured = np.empty((3 * len(shares) + 1, len(features)), np.float32)
+        layers = measured[:-1].reshape(3, len(shares), -1)
+        layers[:2] = counts.table.take(features)
+        evidence, correction, coverage = layers
+        np.minimum(evidence, 1, out=coverage)
+        correction *= 1 / (_MISS_UNIT * np.sqrt(seen + _MISS_DAMPING))
+        evidence += borrowed
+        evidence += shares * _SMOOTHING
+        shares *= seen + _SMOOTHING
+        shares += borrowed
+        evidence /= shares
+        np.log(evidence, out=evidence)
+        np.multiply(seen, counts.texts.is_word[features], out=measured[-1])
+        return measured
+
+    def _prior(self) -> Floats:
+        documents = self.counts.documents
+        everything = max(documents.sum() + np.count_nonzero(documents), 1)
+        prior: Floats = np.log((documents + 1) / everything)
+        return prior
+
+    def _signals(self, span: range) -> tuple[Floats, Bools]:
+        """Signal by slot by text, and which texts give the model anything to go by."""
+        width, views = len(self.counts.labels), self.counts.texts.views
+        sums = self.counts.sum_by_view(span, self._measure, 3 * width + 1)
+        measures = sums[:-1].reshape(3, width, len(span), views)
+        signals = np.zeros((len(self._blend.weights), width, len(span)))
+        for view in range(views):
+            signals[view] = measures[0, :, :, view]
+            signals[CORRECTION:PRIOR] += measures[1:, :, :, view]
+        signals[:PRIOR] *= self._scale[span.start : span.stop]
+        signals[PRIOR] = self._prior()[:, None]
+        return signals, sums[-1].any(axis=1)
+
+    def _answerable(self) -> Bools:
+        return self.counts.documents > 0
+
+    def score(self, span: range) -> _BlendedScores:
+        signals, has_known_word = self._signals(span)
+        log = np.einsum("s,skn->kn", self._blend.weights, signals)
+        log[~self._answerable()] = -np.inf
+        fingerprints = self.counts.texts.fingerprints[span.start : span.stop]
+        examples, marks = self.counts.table.take(fingerprints)
+        lift, is_corrected = follow_corrections(log, examples, marks)
+        has_known_word |= is_corrected
+        return _BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
+
+    def explain(self, text: int, features: Ints) -> Evidence:
+        weights = self._blend.weights
+        measures = self._measure(features)[:-1] * self._scale[text]
+        evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
+        evidence = evidence * np.take(weights[:VIEWS], self.counts.texts.view_of[features])
+        evidence += weights[COVERAGE] * coverage
+        correction = weights[CORRECTION] * correction
+        scores = self.score(range(text, text + 1))
+        return Evidence(
+            weights[PRIOR] * self._prior(),
+            evidence + correction,
+            {"correction": correction},
+            {"corrected": scores.lift[:, 0]} if scores.is_corrected[0] else {},
+        )
+
+    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        slots = self.slots(lessons)
+        if isinstance(scores, _BlendedScores):
+            self._correct(span, lessons, slots, scores)
+        self._add_marks(span, lessons, slots, 1)
+        self.counts.count(span, slots)
+
+    def _add_marks(self, span: range, lessons: Sequence[Lesson], slots: Ints, sign: int) -> None:
+        marks = np.array([lesson.trace.mark for lesson in lessons])
+        (texts,) = marks.nonzero()
+        if len(texts):
+            self.counts.add_marks(texts + span.start, slots[texts], sign * marks[texts])
+
+    def _correct(
+        self, span: range, lessons: Sequence[Lesson], slots: Ints, scores: _BlendedScores
+    ) -> None:
+        own, columns = slice(-len(span), None), np.arange(len(span))
+        for text in np.flatnonzero(scores.log[:, own].argmax(axis=0) != slots).tolist():
+            lessons[text].trace.mark = lessons[text].trace.mark or lessons[text].number
+
+        trust = np.array([lesson.trust for lesson in lessons])
+        trust *= self.counts.documents[slots] >= self._blend.settled
+        trust *= self._correctable[span.start : span.stop]
+        probabilities = softmax(scores.log[:, own] - scores.lift[:, own])
+        errors = -probabilities
+        errors[slots, columns] += 1
+        # A repeat looks easy. It must not raise confidence, but may press a correction home.
+        fresh = scores.examples[:, own][slots, columns] == 0
+        corrects = (trust >= CORRECT) & (fresh | (probabilities.argmax(axis=0) != slots))
+        missed, texts = ((np.abs(errors) >= _LEAST_MISS) & corrects).nonzero()
+        if len(missed):
+            amounts = np.rint(errors[missed, texts] * _MISS_UNIT).astype(np.int64)
+            self.counts.add_misses(texts + span.start, missed, amounts)
+            labels = np.take(self.counts.labels, missed).tolist()
+            for text, label, amount in zip(texts.tolist(), labels, amounts.tolist(), strict=True):
+                lessons[text].trace.misses[label] = amount
+
+        fair = fresh & (trust == CALIBRATE)
+        self._awaiting_step.append(
+            (scores.signals[:, :, own][:, :, fair], probabilities[:, fair], slots[fair])
+        )
+        self._awaiting_examples += len(span)
+        if self._awaiting_examples >= _EXAMPLES_PER_STEP:
+            self._step()
+
+    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
+        super().unlearn(span, lessons)
+        self._add_marks(span, lessons, self.slots(lessons), -1)
+        misses = [
+            (text, self.counts.slot_of[label], -amount)
+            for text, lesson in zip(span, lessons, strict=True)
+            for label, amount in lesson.trace.misses.items()
+        ]
+        if misses:
+            self.counts.add_misses(*np.array(misses).T)
+
+    def _step(self) -> None:
+        if self._awaiting_step:
+            parts = zip(*self._awaiting_step, strict=True)
+            signals, probabilities, slots = (np.concatenate(part, axis=-1) for part in parts)
+            if len(slots):
+                self._blend.step(signals, probabilities, slots)
+        self._awaiting_step.clear()
+        self._awaiting_examples = 0
+
+    def finish(self) -> Memory:
+        self._step()
+        return Memory(msgspec.json.encode(self._blend))

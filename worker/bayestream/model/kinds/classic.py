@@ -1,0 +1,52 @@
+"""Textbook multinomial Naive Bayes with Laplace smoothing, in log space."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayestream.model.arrays import Floats, Ints
+from bayestream.model.counts import Counts
+from bayestream.model.kinds.base import Evidence, Kind, Memory, Scores
+from bayestream.model.tables import COUNTS
+
+if TYPE_CHECKING:
+    from bayestream.model.settings import Settings
+
+_LEAST_ALPHA = 1e-300  # Stands in for 0, so that scores stay finite.
+
+
+class Classic(Kind):
+    words_only = True
+
+    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
+        super().__init__(counts, settings, memory)
+        self._alpha = max(settings.alpha, _LEAST_ALPHA)
+
+    def _prior(self) -> Floats:
+        documents = self.counts.documents
+        prior = np.full(len(documents), -np.inf)
+        np.log(documents / documents.sum(), out=prior, where=documents > 0)
+        return prior
+
+    def _log_likelihoods(self, features: Ints) -> Floats:
+        """A row for each label, zero for unseen words, and then a row that marks the seen."""
+        counts = self.counts
+        smoothed_totals = counts.view_totals.sum(axis=0) + self._alpha * max(counts.vocabulary, 1)
+        measured = np.empty((len(counts.labels) + 1, len(features)))
+        measured[-1] = counts.seen[features] > 0
+        logs = measured[:-1]
+        logs[:] = counts.table.take(features)[COUNTS]
+        logs += self._alpha
+        np.log(logs, out=logs)
+        logs -= np.log(smoothed_totals)[:, None]
+        logs *= measured[-1]
+        return measured
+
+    def score(self, span: range) -> Scores:
+        rows = len(self.counts.labels) + 1
+        sums = self.counts.sum_by_view(span, self._log_likelihoods, rows).sum(axis=2)
+        return Scores(sums[:-1] + self._prior()[:, None], sums[-1] > 0, np.zeros(len(span), bool))
+
+    def explain(self, text: int, features: Ints) -> Evidence:
+        logs = self._log_likelihoods(features)[:-1]
+        return Evidence(self._prior(), logs, {"likelihood": np.exp(logs), "log_likelihood": logs})

@@ -1,0 +1,84 @@
+"""Learning and predicting with no worker."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import orjson
+from msgspec.structs import replace
+
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import AnswerOptions, Outcome, Request
+from bayestream.errors import InvalidInput, UnknownId
+from bayestream.files.options import Row
+from bayestream.model.limits import check_id
+from bayestream.model.settings import check_confidence, whole_number
+from bayestream.operations.inputs import Interpreter, Message, each_row, listed
+from bayestream.results import PredictionJson
+from bayestream.store.store import Store
+
+
+def change(store: Store, requests: Sequence[Request]) -> None:
+    """Raises for the first that is refused, once the others are done."""
+    results = run_all(store, requests)
+    refused = [(row, result) for row, result in enumerate(results) if result.reason]
+    for row, result in refused:
+        error = UnknownId if result.outcome is Outcome.UNKNOWN else InvalidInput
+        if len(requests) == 1:
+            raise error(f"{requests[row].id}: {result.reason}")
+        done = f"{len(requests) - len(refused):,} of the {len(requests):,} rows were learned"
+        raise error(f"row {row}: {result.reason}. {done}")
+
+
+def _beside(examples: list[Any], name: str, values: Iterable[Any] | None) -> list[Any]:
+    if values is None:
+        return examples
+    values = listed(values, f"{name}s")
+    if len(values) != len(examples):
+        raise InvalidInput(f"there are {len(examples):,} examples, but {len(values):,} {name}s")
+
+    def joined(example: Any, value: Any) -> Any:
+        if isinstance(example, Row):
+            return example._replace(**{name: value})
+        if isinstance(example, tuple | list):
+            example = dict(zip(("text", "label"), example, strict=False))
+        return {**(example if isinstance(example, Mapping) else {"text": example}), name: value}
+
+    return list(map(joined, examples, values))
+
+
+def learn_many(
+    store: Store,
+    examples: Iterable[Any],
+    labels: Iterable[Any] | None = None,
+    ids: Iterable[Any] | None = None,
+    by: str | None = None,
+) -> list[str]:
+    rows = _beside(_beside(listed(examples, "examples"), "label", labels), "id", ids)
+    interpreter = Interpreter(store)
+    requests = each_row(rows, lambda row: interpreter.lesson(row, by))
+    change(store, requests)
+    return [request.id for request in requests]
+
+
+def predict_many(
+    store: Store,
+    messages: Iterable[Message],
+    top: int,
+    min_confidence: float | None,
+    explain: bool = False,
+    id: str | None = None,
+) -> list[PredictionJson]:
+    """`id` is for a single message."""
+    least = None if min_confidence is None else check_confidence(min_confidence)
+    options = AnswerOptions(whole_number("top", top, 0), least, explain)
+    requests = each_row(listed(messages), Interpreter(store).question)
+    if id is not None:
+        requests = [replace(requests[0], id=check_id(id), is_kept=True)]
+    answers: list[PredictionJson] = []
+    for request, result in zip(requests, run_all(store, requests, options), strict=True):
+        if result.answer is None:
+            raise InvalidInput(f"row {len(answers)}: " * (len(requests) > 1) + result.reason)
+        if request.meta is not None:
+            result.answer["meta"] = orjson.loads(bytes(request.meta))
+        answers.append(result.answer)
+    return answers

@@ -1,0 +1,159 @@
+"""The kept examples: listing them, their histories, and forgetting a stretch of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from bayestream.engine import history
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import FORGET, Outcome, Request
+from bayestream.errors import InvalidInput, UnknownId
+from bayestream.model.documents import Document, attribute_lists
+from bayestream.model.labels import LabelNames
+from bayestream.model.limits import check_id, check_label
+from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry
+from bayestream.store.head import Head
+from bayestream.store.in_redis import RedisStore
+from bayestream.store.ranks import EARLIEST, iso_time, millisecond_of, rank_of_moment
+from bayestream.store.records import STANDING, UNDO, Example, Records, id_in, order_member
+from bayestream.store.store import Store, Wanted
+
+_PAGE = 500
+_PAGE_BYTES = 2**20
+_MOST_SCANNED = 20_000  # for one page of a search
+
+
+def read_records(store: Store, ids: Sequence[str]) -> Iterator[tuple[Head, Sequence[str], Records]]:
+    """In pieces of bounded size, each with its ids."""
+    while ids:
+        sight = store.look(Wanted(ids[:_PAGE], _PAGE_BYTES))
+        yield sight.head, ids[: sight.records.served], sight.records
+        ids = ids[sight.records.served :]
+
+
+def scan(
+    store: RedisStore, since: str = EARLIEST, until: str | None = None, newest_first: bool = False
+) -> Iterator[tuple[str, Example, LabelNames]]:
+    """The kept examples whose last real change was from rank `since`, and before `until`."""
+    low, high = b"[" + since.encode(), b"+" if until is None else b"(" + until.encode()
+    while members := store.server.call(
+        *("ZRANGE", store.keys.example_order, *((high, low) if newest_first else (low, high))),
+        *("BYLEX", *["REV"] * newest_first, "LIMIT", 0, _PAGE),
+    ):
+        positions = {id_in(member): member.decode() for member in members}
+        for head, _, records in read_records(store, list(positions)):
+            for key, example in records.examples.items():
+                # One that has changed since is met again at its new place.
+                if example.label and order_member(key, example) == positions[key]:
+                    yield key, example, head.state.names
+        low, high = (low, b"(" + members[-1]) if newest_first else (b"(" + members[-1], high)
+
+
+def stretch(since: datetime | None, until: datetime | None) -> tuple[str, str | None]:
+    start = EARLIEST if since is None else rank_of_moment(since)
+    end = None if until is None else rank_of_moment(until)
+    if end is not None and end < start:
+        raise InvalidInput("the end of the stretch is before its start")
+    return start, end
+
+
+def content(example_id: str, document: Document) -> Content:
+    parts = {"fields": dict(document.fields), "attributes": attribute_lists(document)}
+    return {"id": example_id, "text": document.text, **parts}  # type: ignore[typeddict-item]
+
+
+def require_texts(head: Head, purpose: str) -> Head:
+    if not head.settings.keep_text:
+        raise InvalidInput(f"this model keeps no texts (--no-keep-text), so cannot {purpose}")
+    return head
+
+
+@dataclass(frozen=True)
+class Search:
+    label: int | None
+    by: str | None
+    since: str
+    until: str | None
+    containing: str | None
+
+    def result(self, key: str, example: Example, names: LabelNames) -> ExampleInfo | None:
+        given = history.in_force(example.history, names)
+        name = names.name_of(example.label)
+        if not (given and name and self.label in (None, names.current(example.label))):
+            return None
+        if self.by not in (None, given.by):
+            return None
+        if self.containing and not example.document.contains(self.containing.casefold()):
+            return None
+        time = iso_time(millisecond_of(example.position))
+        return {
+            **content(key, example.document),
+            "label": name,
+            "by": given.by or None,
+            "time": time,
+        }
+
+
+def examples(store: RedisStore, search: Search) -> Iterator[ExampleInfo]:
+    found = (search.result(*each) for each in scan(store, search.since, search.until))
+    return filter(None, found)
+
+
+def example_page(store: RedisStore, search: Search, after: str | None, limit: int) -> ExamplePage:
+    """Newest first. A rare search gives short pages, so that none takes long."""
+    page: ExamplePage = {"examples": [], "next": None, "scanned": 0}
+    until = min(filter(None, (after, search.until)), default=None)
+    for key, example, names in scan(store, search.since, until, newest_first=True):
+        page["examples"] += filter(None, [search.result(key, example, names)])
+        page["scanned"] += 1
+        if len(page["examples"]) >= limit or page["scanned"] >= _MOST_SCANNED:
+            page["next"] = order_member(key, example)
+            break
+    return page
+
+
+def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
+    store.existing()
+    sight = store.look(Wanted([example_id := check_id(example_id)]))
+    example, names = sight.records.examples.get(example_id), sight.head.state.names
+    if not (example and example.history):
+        raise UnknownId(f"{example_id}: no kept example has this id; it may have been forgotten")
+    past = history.spelled_out(example)
+    current = history.in_force(past, names) if names.current(example.label) else None
+    return [
+        {
+            "label": names.name_of(each.label),
+            "time": iso_time(millisecond_of(each.rank)),
+            "by": each.by or None,
+            "state": "current"
+            if each is current
+            else "replaced"
+            if each.state == STANDING
+            else "undo"
+            if each.state == UNDO
+            else "undone",
+            "text": each.document.shown
+            if each.document and each.state == STANDING and each.document != example.document
+            else None,
+        }
+        for each in past
+    ]
+
+
+def forget_since(
+    store: RedisStore, since: datetime, until: datetime | None, label: str | None, dry_run: bool
+) -> list[str]:
+    start, end = stretch(since, until)
+    state = require_texts(store.existing(), "forget").state
+    wanted = None if label is None else state.names.numbers().get(check_label(label), -1)
+    ids = [
+        key
+        for key, example, names in scan(store, start, end)
+        if wanted in (None, names.current(example.label))
+    ]
+    if dry_run:
+        return ids
+    results = run_all(store, [Request(FORGET, key) for key in ids])
+    return [
+        key for key, each in zip(ids, results, strict=True) if each.outcome is Outcome.FORGOTTEN
+    ]

@@ -1,0 +1,142 @@
+"""What Python callers pass as messages: texts, dicts, rows of a file, and pandas's containers."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from bayestream.engine.requests import LEARN, PREDICT, Request
+from bayestream.errors import InvalidInput, WrongType
+from bayestream.files.options import Row
+from bayestream.model.documents import Document, attribute_lists
+from bayestream.model.limits import check_label, check_sender, check_text
+from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.store.store import Store
+from bayestream.stream.messages import Schema, to_request
+from bayestream.stream.producer import new_id
+
+Message = str | Mapping[str, Any] | Row
+Fields = Mapping[str, Any] | None
+
+_BATCH_SIZE = 1000
+_BATCH_CHARACTERS = 256 * 1024
+
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+
+class HasDocument(Protocol):
+    @property
+    def document(self) -> Document: ...
+
+
+Holder = TypeVar("Holder", bound=HasDocument)
+
+
+def in_batches(rows: Iterable[Holder]) -> Iterator[list[Holder]]:
+    batch: list[Holder] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += row.document.size
+        if len(batch) == _BATCH_SIZE or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def each_row(items: Iterable[Item], make: Callable[[Item], Made]) -> list[Made]:
+    """An error about one item of many says which."""
+    listed, made = list(items), []
+    try:
+        for item in listed:
+            made.append(make(item))
+    except InvalidInput as error:
+        raise type(error)(f"row {len(made)}: {error}") if len(listed) > 1 else error from None
+    return made
+
+
+def listed(items: Any, what: str = "texts") -> list[Any]:
+    """A table's rows become dicts, without their missing values."""
+    if isinstance(items, str | bytes):
+        raise InvalidInput(f"pass a list of {what}, or call the method for one")
+    if not isinstance(items, Iterable):
+        raise WrongType(f"pass a list of {what}, not {type(items).__name__}")
+    if not hasattr(items, "columns"):
+        return list(items)
+    table: Any = items
+    if hasattr(table, "to_dicts"):  # polars
+        return list(table.to_dicts())
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+
+
+def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:
+    if not isinstance(fields, Mapping | None):
+        raise WrongType(f"fields must be a dict, not {type(fields).__name__}")
+    for name in (fields or {}).keys() & {*MESSAGE_KEYS} - {"raw_mail"}:
+        raise InvalidInput(f"{name} is no field or attribute: pass it as an argument of its own")
+    given = {"text": text, **(fields or {}), **others}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def as_mapping(message: Message) -> Mapping[str, Any]:
+    if isinstance(message, Row):
+        parts = {"fields": dict(message.fields), "attributes": attribute_lists(message.document)}
+        named: dict[str, Any] = {"text": message.text, "label": message.label, "id": message.id}
+        named |= {"document_parts": parts} if message.document.has_parts else {}
+        return {name: value for name, value in named.items() if value}
+    return message if isinstance(message, Mapping) else {"text": message}
+
+
+class Interpreter:
+    """Turns messages into requests, by the fields that the model declares now."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._schema: Schema | None = None
+
+    def _declared(self) -> Schema:
+        self._schema = self._schema or Schema.of(self._store.current().settings)
+        return self._schema
+
+    def single(self, text: str | None, fields: Fields) -> Message:
+        """Here an undeclared field is a mistake, not a part of some larger record."""
+        if not fields:
+            return check_text(text)
+        message = with_fields(text, fields)
+        for name in fields.keys() - {"raw_mail", *self._declared().parts}:
+            declared = ", ".join(self._declared().parts) or "none"
+            raise InvalidInput(
+                f"the model has no field or attribute {name!r} (it has {declared}): declare it "
+                "with --field or --attribute, on `create`, `seed` or `rebuild`"
+            )
+        return message
+
+    def _request(self, message: Mapping[str, Any], **overrides: Any) -> Request:
+        schema = self._declared()
+        if message.keys().isdisjoint(("text", "raw_mail", *schema.fields)):
+            wanted = " or ".join(map(repr, ("text", *schema.fields)))
+            found = ", ".join(map(repr, list(message)[:10]))
+            raise InvalidInput(f"a message needs {wanted}, and this has {found or 'nothing'}")
+        return to_request({**message, "op": None, **overrides}, schema)
+
+    def question(self, message: Message) -> Request:
+        if isinstance(message, Row):
+            return Request(PREDICT, message.id, message.document)
+        if isinstance(message, Mapping):
+            return self._request(message, label=None)
+        return Request(PREDICT, "", Document(check_text(message)))
+
+    def lesson(self, message: Any, by: str | None) -> Request:
+        if isinstance(message, Row):
+            request = Request(LEARN, message.id, message.document, check_label(message.label))
+        elif isinstance(message, Mapping):
+            request = self._request(message, label=check_label(message.get("label")))
+            if request.action is not LEARN:
+                raise InvalidInput("text is blank")
+        elif isinstance(message, tuple | list) and len(message) == 2:
+            request = Request(LEARN, "", Document(check_text(message[0])), check_label(message[1]))
+        else:
+            raise InvalidInput("an example is a (text, label) pair, or a dict with a label")
+        return replace(request, id=request.id or new_id(), by=request.by or check_sender(by))

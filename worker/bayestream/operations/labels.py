@@ -1,0 +1,182 @@
+"""Listing, renaming, merging and removing labels. Each takes effect in one commit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+import numpy as np
+
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import Action, Request
+from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
+from bayestream.engine.upkeep import settle
+from bayestream.errors import InvalidInput
+from bayestream.model.arrays import firsts
+from bayestream.model.feature_keys import are_words
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.labels import LabelTotals
+from bayestream.model.limits import check_label
+from bayestream.operations.examples import scan
+from bayestream.results import LabelInfo
+from bayestream.store.change import Change
+from bayestream.store.head import State
+from bayestream.store.in_redis import RedisStore
+from bayestream.store.lease import leased
+from bayestream.store.store import Store
+from bayestream.store.writes import Command, Write, unlink
+
+
+def number_of(state: State, name: str, in_use: bool = False) -> int:
+    """By a name or an alias."""
+    number = state.names.numbers().get(name := check_label(name))
+    if number is None or (in_use and number not in state.totals.labels):
+        near = get_close_matches(name, state.labels(), 1)
+        hint = f"the nearest is {near[0]!r}" if near else "see `labels` for those it has"
+        raise InvalidInput(f"the model has no label {name!r}; {hint}")
+    return number
+
+
+def list_labels(store: Store) -> list[LabelInfo]:
+    """Those that have examples or are listed in the settings, by name."""
+    head = store.existing()
+    totals, names = head.state.labels(), head.state.names
+    return [
+        {
+            "label": name,
+            "documents": totals.get(name, LabelTotals()).documents,
+            "words": totals.get(name, LabelTotals()).words,
+            "aliases": sorted(old for old, to in names.aliases.items() if names.names[to] == name),
+        }
+        for name in sorted({*totals, *head.settings.labels})
+    ]
+
+
+def _in_settings(change: Change, old: str, new: str | None) -> None:
+    """The settings follow a label to its new name, or lose it."""
+    settings = change.settings
+    listed = [new if name == old else name for name in settings.labels]
+    thresholds = dict(settings.label_confidence)
+    if (least := thresholds.pop(old, None)) is not None and new:
+        thresholds.setdefault(new, least)
+    labels = tuple(dict.fromkeys(filter(None, listed)))
+    if len(labels) == 1:
+        raise InvalidInput("that would leave one label in the list: `configure --labels` first")
+    change.settings = replace(settings, labels=labels, label_confidence=thresholds)
+    change.starts_epoch = change.frees_memory = True
+
+
+def _rename(store: Store, change: Change, number: int, name: str) -> None:
+    state, keys = change.state, store.keys
+    old = state.names.names[number]
+    if (totals := state.totals.labels.get(number)) and totals.words:
+        change.writes.append(Write(Command.RENAME, keys.words(old), [keys.words(name)]))
+    state.names.rename(number, name)
+    _in_settings(change, old, name)
+
+
+def _merge(store: Store, change: Change, number: int, into: int) -> None:
+    state, keys = change.state, store.keys
+    old = state.names.names[number]
+    if totals := state.totals.labels.pop(number, None):
+        other = state.totals.labels.setdefault(into, LabelTotals())
+        other.documents += totals.documents
+        other.words += totals.words
+        other.features = np.add(other.features, totals.features).tolist()
+        if totals.words:
+            change.writes.append(
+                Write(Command.RENAME, keys.words(old), [keys.merged_words(number)])
+            )
+            state.merged_words[number] = 0
+    state.names.merge(number, into)
+    _in_settings(change, old, state.names.names[into])
+    state.quality.follow_merge(state.names)
+    state.watch.recent.clear()
+
+
+def _tell_kind(store: Store, change: Change) -> None:
+    blobs = read_kind_blobs(store, change.parent, learning=True)
+    changed = KIND_NAMED[change.settings.kind].relabelled(blobs, change.state.names)
+    change.blobs |= {KIND_BLOBS + name: data for name, data in changed.items()}
+
+
+def _settled(store: RedisStore) -> None:
+    """So that no words are on their way from one hash to another."""
+    store.existing()
+    store.retrying(store.take_turn)
+    settle(store)
+
+
+def rename(store: RedisStore, old: str, new: str) -> None:
+    new = check_label(new)
+
+    def edit(change: Change) -> None:
+        state = change.state
+        number = number_of(state, old)
+        holder = next((n for n, name in state.names.names.items() if name == new), None)
+        if holder == number:
+            return
+        if holder in state.totals.labels or new in change.settings.labels:
+            raise InvalidInput(f"the model has a label {new!r} already: `labels merge` joins two")
+        if holder:
+            _merge(store, change, holder, number)
+        _rename(store, change, number, new)
+        _tell_kind(store, change)
+
+    number_of(store.existing().state, old)
+    with leased(store, "rename"):
+        _settled(store)
+        store.update(edit)
+
+
+def merge(store: RedisStore, labels: Sequence[str], into: str) -> None:
+    into = check_label(into)
+
+    def edit(change: Change) -> None:
+        numbers = dict.fromkeys(number_of(change.state, name) for name in labels)
+        target = change.state.names.numbers().get(into) or change.state.names.add(into)
+        for number in numbers.keys() - {target}:
+            _merge(store, change, number, target)
+        _tell_kind(store, change)
+
+    state = store.existing().state
+    if not [number_of(state, name) for name in labels]:
+        raise InvalidInput("name the labels to merge")
+    with leased(store, "merge"):
+        _settled(store)
+        store.update(edit)
+        settle(store)
+
+
+def _words_of_others(store: Store, change: Change, label: int) -> int:
+    count = 0
+    for cells in store.all_cells(change.parent):
+        kept = are_words(cells.keys) & (cells.labels != label) & (cells.counts > 0)
+        count += int(firsts(cells.keys[kept]).sum())
+        store.take_turn()
+    return count
+
+
+def remove(store: RedisStore, label: str) -> int:
+    """Returns how many examples it had."""
+
+    def edit(change: Change) -> int:
+        state = change.state
+        number = number_of(state, label)
+        name = state.names.names[number]
+        _in_settings(change, name, None)
+        state.totals.vocabulary = _words_of_others(store, change, number)
+        change.writes += unlink([store.keys.words(name)])
+        state.names.remove(number)
+        documents = state.totals.labels.pop(number, LabelTotals()).documents
+        state.quality.keep_only(state.totals.labels)
+        _tell_kind(store, change)
+        return documents
+
+    number_of(store.existing().state, label)
+    with leased(store, "removal"):
+        _settled(store)
+        documents = store.update(edit)
+        # Their texts go, and their corrections to other labels. Any that a crash left go now too.
+        orphans = [key for key, example, names in scan(store) if not names.current(example.label)]
+        run_all(store, [Request(Action.SWEEP, key) for key in orphans])
+    return documents

@@ -1,0 +1,165 @@
+"""Creating, configuring, listing and dropping models."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+from bayestream.connection.server import Server
+from bayestream.engine.snapshot import featuriser_of
+from bayestream.engine.upkeep import settle
+from bayestream.errors import Damaged, InvalidInput, NewerVersion
+from bayestream.model.settings import FIXED_AT_CREATION, Settings
+from bayestream.results import Summary
+from bayestream.store.change import Change
+from bayestream.store.head import Head, State
+from bayestream.store.in_redis import RedisStore
+from bayestream.store.keys import HEAD_PATTERN, model_of_head
+from bayestream.store.store import Store
+from bayestream.store.writes import Command, Write, unlink
+
+
+def flag(setting: str) -> str:
+    return "--" + {"fields": "field", "attributes": "attribute"}.get(setting, setting).replace(
+        "_", "-"
+    )
+
+
+def adopt(change: Change, settings: Settings) -> None:
+    """Give the model these settings, and a number to each label that they list."""
+    names = change.state.names
+    for name in settings.labels:
+        if name in names.aliases:
+            raise InvalidInput(f"{name!r} is now called {names.names[names.aliases[name]]!r}")
+    known = names.numbers()
+    for name in settings.labels:
+        if name not in known:
+            names.add(name)
+    change.settings = settings
+
+
+def start_model(change: Change, settings: Settings) -> None:
+    change.state = State.first(settings)
+    adopt(change, settings)
+
+
+def create_if_absent(store: Store, settings: Settings) -> Head:
+    def step() -> None:
+        if not (head := store.take_turn().head).exists:
+            start_model(change := Change.to(head), settings)
+            store.commit(change)
+
+    if not store.current().exists:
+        featuriser_of(Head(settings, State.first(settings)))  # Fails if it could not be used.
+        store.retrying(step)
+    return store.known()
+
+
+def create(store: Store, chosen: Mapping[str, Any]) -> Settings:
+    """Creating a model again with the same settings changes nothing, so set-up can be rerun."""
+    settings = Settings.chosen(chosen)
+    if create_if_absent(store, settings).settings != settings:
+        raise InvalidInput(
+            f"model {store.keys.model} already exists with other settings: "
+            "`configure`, `rebuild` or `drop` it, or choose another name"
+        )
+    return settings
+
+
+def require_settings(head: Head, model: str, wanted: Mapping[str, Any]) -> None:
+    settings = (
+        Settings.chosen(wanted)
+        if "kind" in wanted or "alpha" in wanted
+        else head.settings.changed(wanted)
+    )
+    for name in wanted.keys() | ({"kind"} if "alpha" in wanted else set()):
+        if getattr(settings, name) != getattr(head.settings, name):
+            remedy = "rebuild" if name in FIXED_AT_CREATION else "configure"
+            raise InvalidInput(
+                f"model {model} exists with another {flag(name)}: change it with `{remedy}`, or "
+                "leave the flag out"
+            )
+
+
+def drop_unwanted(store: Store, change: Change, before: Settings) -> None:
+    """Delete the texts that the new settings no longer keep."""
+    settings, state, keys = change.settings, change.state, store.keys
+    if not (settings.keep_text and settings.keep_predictions):
+        drop_answers(store, change)
+    if before.keep_text and not settings.keep_text:
+        change.writes += unlink(keys.of_examples)
+        state.examples = state.example_bytes = state.forgotten = 0
+
+
+def drop_answers(store: Store, change: Change) -> None:
+    change.writes += unlink(store.keys.of_answers)
+    change.writes.append(Write(Command.DELETE_FIELDS, store.keys.stats, ["answer_bytes"]))
+
+
+def configure(store: Store, changes: Mapping[str, Any]) -> Settings:
+    for name in changes.keys() & FIXED_AT_CREATION:
+        raise InvalidInput(f"{name} is fixed when a model is created; `rebuild` can change it")
+    store.existing().settings.changed(changes)
+
+    def edit(change: Change) -> Settings:
+        store.existing()
+        adopt(change, change.settings.changed(changes))
+        for name in changes.get("label_confidence", {}) and change.settings.label_confidence:
+            if name not in change.state.names.names.values():
+                raise InvalidInput(f"the model has no label {name!r}; see `labels`")
+        drop_unwanted(store, change, change.parent.settings)
+        change.frees_memory = True
+        return change.settings
+
+    settings = store.update(edit)
+    settle(store)
+    return settings
+
+
+def drop(store: RedisStore) -> bool:
+    """Delete the model and its streams; False if there was nothing."""
+    keys = store.keys
+
+    def step() -> bool:
+        stamp = store.head_to_replace(store.hold_still).stamp
+        found = set(store.server.keys_matching(keys.prefix + "*")) - {keys.turn, keys.next_turn}
+        # Predictions take no turn, so these may appear at any moment.
+        others = {keys.input, keys.output, keys.dead, keys.stats, *keys.of_answers}
+        # A new model of this name should read other producers' streams from their start.
+        inputs = [key.decode() for key in store.server.call("SMEMBERS", keys.other_inputs)]
+        plan = {"parent": stamp, "unfollowed": True, "frees_memory": True}
+        store.run_commit(
+            plan | {"grouped_streams": inputs, "group": keys.group}, unlink([*found | others])
+        )
+        return bool(found)
+
+    return store.retrying(step)
+
+
+def summary(model: str, head: Head) -> Summary:
+    totals = head.state.totals
+    return {
+        "model": model,
+        "kind": head.settings.kind,
+        "labels": len(totals.labels),
+        "documents": totals.documents,
+        "vocabulary": totals.vocabulary,
+        "kept_examples": head.state.examples,
+    }
+
+
+def summaries(server: Server) -> list[Summary]:
+    """A model that cannot be read is left out, with a warning in the log."""
+    found = []
+    for name in filter(None, map(model_of_head, server.keys_matching(HEAD_PATTERN))):
+        try:
+            found.append(summary(name, RedisStore(server, name).current()))
+        except (Damaged, NewerVersion) as error:
+            logging.getLogger("bayestream").warning("%s: %s", name, error)
+    return found
+
+
+def list_models(url: str | None = None) -> list[Summary]:
+    """The models on a server, by name."""
+    with closing(Server(url)) as server:
+        return summaries(server)

@@ -1,0 +1,95 @@
+"""Live quality as `status` reports it."""
+
+from bayestream.engine.scoring import threshold_in_force
+from bayestream.model.audit import Audit
+from bayestream.model.quality import (
+    CHOSEN,
+    RECENT,
+    TREND_STEP,
+    UNCHOSEN,
+    Quality,
+    interval,
+    ratio,
+    tally,
+)
+from bayestream.model.reliability import EDGES
+from bayestream.results import Estimate, QualityReport, TimelinePoint
+from bayestream.store.head import Head, State
+from bayestream.store.ranks import iso_time
+
+_CONFUSIONS = 10
+
+
+def _estimate(state: State, audit: Audit) -> Estimate:
+    quality = state.quality
+    right, labels, bounds = audit.accuracy(state.names)
+    if labels and quality.chosen_share:
+        return {"accuracy": right / labels, "interval": bounds, "basis": "audit", "labels": labels}
+    is_chosen = quality.chosen_share > 0.5
+    right, labels, _ = tally(quality.latest[-RECENT:], [CHOSEN if is_chosen else UNCHOSEN])
+    return {
+        "accuracy": ratio(right, labels),
+        "interval": interval(right, labels) if labels and not is_chosen else None,
+        "basis": "chosen" if is_chosen else "stream" if labels else "none",
+        "labels": labels,
+    }
+
+
+def _timeline(quality: Quality) -> list[TimelinePoint]:
+    points: list[TimelinePoint] = []
+    end, size = len(quality.latest), quality.recorded % TREND_STEP or TREND_STEP
+    times = list(quality.times)
+    while end > 0:
+        outcomes = quality.latest[max(end - size, 0) : end]
+        right, answered, scored = tally(outcomes)
+        points.append(
+            {
+                "time": iso_time(times.pop()) if times else None,
+                "accuracy": ratio(right, answered),
+                "interval": interval(right, answered),
+                "chosen": 2 * tally(outcomes, [CHOSEN])[2] > scored,
+            }
+        )
+        end, size = end - size, TREND_STEP
+    return points[::-1]
+
+
+def quality_report(head: Head, audit: Audit) -> QualityReport:
+    state, quality, name_of = head.state, head.state.quality, head.state.names.name_of
+    estimate, latest = _estimate(state, audit), quality.latest
+    by_label = audit.by_label(state.names) if estimate["basis"] == "audit" else quality.by_label
+    scored, right = state.trusted_reliability().above()
+    ends = range(len(latest), 0, -TREND_STEP)[::-1]
+    confusions = [(name_of(true), name_of(guess), n) for true, guess, n in quality.confusions]
+    return {
+        "scored": quality.scored,
+        "accuracy": ratio(quality.right, quality.scored - quality.declined),
+        "recent_accuracy": ratio(*tally(latest[-RECENT:])[:2]),
+        "declined": ratio(quality.declined, quality.scored),
+        "chosen": quality.chosen_share,
+        "estimate": estimate,
+        "trend": [ratio(*tally(latest[max(end - TREND_STEP, 0) : end])[:2]) for end in ends],
+        "timeline": _timeline(quality),
+        "labels": {
+            name: {"precision": ratio(both, guessed), "recall": ratio(both, true), "labelled": true}
+            for name, (true, guessed, both) in sorted(
+                (name_of(label) or "", row) for label, row in by_label.items()
+            )
+        },
+        "confusions": [
+            {"label": true, "predicted": guess, "count": count}
+            for true, guess, count in confusions
+            if true and guess
+        ][:_CONFUSIONS],
+        "threshold": threshold_in_force(head.settings, state),
+        "thresholds": [
+            {
+                "threshold": at,
+                "answered": some / scored[0].item(),
+                "precision": good / some,
+                "labels": round(some),
+            }
+            for at, some, good in zip(EDGES.tolist(), scored.tolist(), right.tolist(), strict=True)
+            if some
+        ],
+    }

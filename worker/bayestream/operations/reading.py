@@ -1,0 +1,91 @@
+"""Users' files as a model reads them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from bayestream.connection.server import Forbidden
+from bayestream.errors import InvalidInput, WrongType
+from bayestream.files.doubts import label_warnings
+from bayestream.files.options import Labels, ReadOptions, Row
+from bayestream.files.reader import Reader, read_ahead, readers
+from bayestream.model.settings import Settings
+from bayestream.operations.inputs import in_batches
+from bayestream.store.store import Store
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
+
+_OURS = {"labels", "fields", "attributes", "one_of_several"}
+READ_OPTIONS = frozenset(each.name for each in fields(ReadOptions)) - _OURS
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those about reading, and the rest, which are settings."""
+    reading = {name: value for name, value in options.items() if name in READ_OPTIONS}
+    return reading, {name: value for name, value in options.items() if name not in reading}
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    try:
+        found = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    except TypeError:
+        raise WrongType("pass a path or a list of paths; `learn_many` takes examples") from None
+    if not found:
+        raise InvalidInput("there is no file to read")
+    return found
+
+
+def open_readers(
+    paths: Paths, settings: Settings, reading: Mapping[str, Any], labels: Labels = Labels.REQUIRED
+) -> list[Reader]:
+    for name in reading.keys() - READ_OPTIONS:
+        raise InvalidInput(
+            f"there is no option {name!r}; there are {', '.join(sorted(READ_OPTIONS))}"
+        )
+    chosen = dict(reading)
+    if (delimiter := chosen.get("delimiter")) in ("tab", "\\t"):
+        chosen["delimiter"] = "\t"
+    elif delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InvalidInput("--delimiter takes one character, or `tab`")
+    chosen |= {"fields": settings.fields, "attributes": settings.attributes}
+    return readers(as_paths(paths), ReadOptions(**chosen, labels=labels))
+
+
+class FileRows:
+    """Iterate once. What was read, and the warnings, are complete after that."""
+
+    def __init__(self, opened: list[Reader], check_first: bool = False) -> None:
+        self._readers = opened
+        self._check_first = check_first
+
+    def __iter__(self) -> Iterator[Row]:
+        rows = (row for reader in self._readers for row in reader)
+        return read_ahead(rows) if self._check_first else rows
+
+    def batches(self) -> Iterator[list[Row]]:
+        return in_batches(self)
+
+    @property
+    def read(self) -> list[str]:
+        return [reader.findings.describe() for reader in self._readers]
+
+    @property
+    def warnings(self) -> list[str]:
+        findings = [reader.findings for reader in self._readers]
+        labels = {label for each in findings for label in each.labels}
+        return [warning for each in findings for warning in each.warnings()] + label_warnings(
+            labels
+        )
+
+
+def rows_of(
+    store: Store, paths: Paths, labels: str, check_first: bool, reading: Mapping[str, Any]
+) -> FileRows:
+    try:
+        settings = store.current().settings
+    except Forbidden:  # A producer may have no right to read the model.
+        settings = Settings()
+    return FileRows(open_readers(paths, settings, reading, Labels(labels)), check_first)

@@ -1,0 +1,128 @@
+"""`undo`: give each example the label that it had before."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+import msgspec
+
+from bayestream.engine import checkpoints, history
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import Action, Request, Selection
+from bayestream.engine.upkeep import settle
+from bayestream.errors import InvalidInput, UnknownId
+from bayestream.model.bursts import Burst
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.labels import LabelNames
+from bayestream.model.limits import check_id, check_sender
+from bayestream.operations.examples import read_records, require_texts, scan, stretch
+from bayestream.operations.inputs import listed
+from bayestream.operations.labels import number_of
+from bayestream.results import UndoReport
+from bayestream.store.change import Change
+from bayestream.store.in_redis import RedisStore
+from bayestream.store.records import Example
+
+# Going back loses what good labels have taught since, so the bad must be this share of them all.
+_LEAST_SHARE_UNDONE = 0.1
+_FEWEST_UNDONE = 8
+_MOST_REHEARSALS = 5000
+
+
+def _named(store: RedisStore, ids: list[str]) -> Iterator[tuple[str, Example, LabelNames]]:
+    for head, served, records in read_records(store, ids):
+        for key in served:
+            if not (example := records.examples.get(key)) or not example.label:
+                raise UnknownId(f"{key}: no kept example has this id")
+            yield key, example, head.state.names
+
+
+def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None:
+    """To the weights and the reliability from before rank `first`."""
+    state, taken = change.state, checkpoints.listed(change.state)
+    earlier = [each for each in taken if each[1] <= first]
+    if not earlier or undone < max(
+        _LEAST_SHARE_UNDONE * (state.lessons - earlier[-1][0]), _FEWEST_UNDONE
+    ):
+        return
+    name = earlier[-1][2]
+    checkpoint = msgspec.json.decode(
+        store.replica.blobs(state, [name])[name], type=checkpoints.Checkpoint
+    )
+    state.kind, state.reliability = checkpoint.kind, checkpoint.reliability
+    change.blobs |= {each[2]: b"" for each in taken if each[1] > first}
+
+
+def _is_covered(burst: Burst, selection: Selection, names: LabelNames) -> bool:
+    return (
+        selection.since <= burst.until
+        and (selection.until is None or burst.until < selection.until)
+        and selection.by in (None, max(burst.senders, key=burst.senders.__getitem__))
+        and selection.label in (None, names.current(burst.label))
+    )
+
+
+def _clear_up(change: Change, selection: Selection, undone: int, is_whole: bool) -> None:
+    state, watch = change.state, change.state.watch
+    if is_whole:
+        watch.bursts = [b for b in watch.bursts if not _is_covered(b, selection, state.names)]
+        watch.recent = [each for each in watch.recent if each[2] < selection.since]
+    if KIND_NAMED[change.settings.kind].rehearses and undone >= _FEWEST_UNDONE:
+        # Examples that were learned meanwhile corrected a model that is no more.
+        state.rehearsals_owed += min(2 * undone, _MOST_REHEARSALS)
+
+
+def undo(
+    store: RedisStore,
+    since: datetime | None,
+    until: datetime | None,
+    by: str | None,
+    label: str | None,
+    ids: Iterable[str] | None,
+    undone_by: str | None,
+    dry_run: bool,
+) -> UndoReport:
+    if since is None and not by:
+        raise InvalidInput("say what to undo: --since a time, or --by a sender")
+    state = require_texts(store.existing(), "undo").state
+    number = None if label is None else number_of(state, label)
+    selection = Selection(*stretch(since, until), None if by is None else check_sender(by), number)
+    sender = check_sender(undone_by)
+    candidates = (
+        scan(store, selection.since)
+        if ids is None
+        else _named(store, [*map(check_id, listed(ids, "ids"))])
+    )
+
+    report: UndoReport = {
+        "labels": 0,
+        "restored": 0,
+        "removed": 0,
+        "changes": [],
+        "dry_run": dry_run,
+    }
+    requests, ranks = [], []
+    for key, example, names in candidates:
+        taken = [
+            each.rank for each in example.history if history.is_selected(each, selection, names)
+        ]
+        if not (taken and (name := names.name_of(example.label))):
+            continue
+        requests.append(Request(Action.UNDO, key, by=sender, selection=selection))
+        ranks += taken
+        now = history.in_force(history.undone(example, selection, names), names)
+        restored = names.name_of(now.label) if now else None
+        if not now or (restored, now.document) != (name, example.document):
+            report["changes"].append({"id": key, "label": name, "restored": restored})
+            report["restored" if now else "removed"] += 1
+    report["labels"] = len(ranks)
+    if dry_run:
+        return report
+    if requests:
+        store.update(lambda change: _go_back(store, change, min(ranks), len(ranks)))
+    results = run_all(store, requests)
+    store.update(lambda change: _clear_up(change, selection, len(ranks), ids is None))
+    settle(store)
+    for request, result in zip(requests, results, strict=True):
+        if result.reason:
+            raise InvalidInput(f"{request.id} could not be undone: {result.reason}")
+    return report

@@ -1,0 +1,91 @@
+"""`top`: each label's words, read in pages so that Redis is never held."""
+
+from functools import partial
+
+import numpy as np
+
+from bayestream.model.arrays import FeatureKeys, Floats, Ints
+from bayestream.model.feature_keys import FIELDS, field_keys, word_keys
+from bayestream.model.settings import whole_number
+from bayestream.operations.labels import number_of
+from bayestream.results import TellingWord, TopWords
+from bayestream.store.formats import format_1
+from bayestream.store.head import Head
+from bayestream.store.store import Store, Wanted
+
+_MAIL_FIELDS = ("subject",)  # A mail has these with no declaration.
+
+
+def _counts(store: Store, label: int, keys: FeatureKeys, words: list[str]) -> tuple[Ints, Ints]:
+    """Of this label and of all the others. `words` are for a model that has rows of format 1."""
+    is_old = store.known().state.format_1_rows is not None
+    sight = store.look(Wanted(format_1_rows=words if is_old else ()))
+    head, counts = sight.head, np.zeros((2, len(keys)), np.int64)
+    rows = format_1.found_in(sight.format_1_rows, keys, head.settings)
+    for found in (rows, store.replica.find(head.state.runs, keys)):
+        labels = head.state.names.current_of(found.cells.labels)
+        np.add.at(
+            counts, ((labels != label) * 1, found.features), found.cells.counts * (labels > 0)
+        )
+    return counts[0], counts[1]
+
+
+def _top_of(store: Store, head: Head, label: int, count: int) -> TopWords:
+    totals, settings = head.state.totals, head.settings
+    own = totals.labels[label].words
+    rest = sum(each.words for each in totals.labels.values()) - own
+
+    def log_ratios(here: Ints, elsewhere: Ints) -> Floats:
+        # Always Laplace-smoothed, or every word seen once would be infinitely telling.
+        ratios: Floats = np.log((here + 1) / (own + totals.vocabulary + 1)) - np.log(
+            (elsewhere + 1) / (rest + totals.vocabulary + 1)
+        )
+        return ratios
+
+    has_fields = totals.labels[label].features[FIELDS]
+    fields = sorted({*settings.fields, *_MAIL_FIELDS}) if has_fields else []
+    frequent: set[tuple[int, str]] = set()
+    telling: dict[str, tuple[float, str, str, int, int]] = {}
+    for page in store.pages(store.keys.words(head.state.names.names[label])):
+        words = [word.decode() for word in page]
+        frequent.update(zip((-int(each) for each in page.values()), words, strict=True))
+        for field in ["", *fields]:
+            keys = field_keys(field, words) if field else word_keys(words)
+            here, elsewhere = store.retrying(
+                partial(_counts, store, label, keys, [] if field else words)
+            )
+            columns = ((-log_ratios(here, elsewhere)).tolist(), here.tolist(), elsewhere.tolist())
+            for word, minus, *both in zip(words, *columns, strict=True):
+                # A field is named where the word tells at least as much there as it does anywhere.
+                if both[0] and minus <= telling.get(word, (np.inf,))[0]:
+                    telling[word] = (minus, word, field, both[0], both[1])
+        frequent = set(sorted(frequent)[:count])
+        telling = {each[1]: each for each in sorted(telling.values())[:count]}
+    alpha = settings.alpha if settings.kind == "classic" else 1.0
+    smoothed_total = own + alpha * totals.vocabulary
+    told: list[TellingWord] = [
+        {
+            "word": word,
+            "field": field or None,
+            "count": here,
+            "other_count": others,
+            "log_ratio": -minus,
+        }
+        for minus, word, field, here, others in telling.values()
+    ]
+    return {
+        "frequent": [
+            {"word": word, "count": -minus, "likelihood": (alpha - minus) / smoothed_total}
+            for minus, word in sorted(frequent)
+        ],
+        "telling": told,
+    }
+
+
+def top_words(store: Store, label: str | None, count: int) -> dict[str, TopWords]:
+    """Each label's most frequent words, and its most telling against all the other labels."""
+    head, count = store.existing(), whole_number("count", count, 1)
+    state = head.state
+    labels = list(state.totals.labels) if label is None else [number_of(state, label, in_use=True)]
+    named = sorted((state.names.names[number], number) for number in labels)
+    return {name: _top_of(store, head, number, count) for name, number in named}

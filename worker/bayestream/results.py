@@ -1,0 +1,264 @@
+"""What the methods of `Model` return. The reports are plain dicts, as `--json` prints them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, Self, TypedDict
+
+Interval = tuple[float, float]  # 95%
+
+
+class PredictionJson(TypedDict):
+    """A prediction as the object of docs/messages.md."""
+
+    id: str | None
+    label: str | None
+    confidence: float | None
+    probabilities: dict[str, float]
+    reason: NotRequired[str]
+    meta: NotRequired[Any]
+    entry: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """An answer. If the model declined, `label` is None and `reason` says why."""
+
+    id: str | None
+    label: str | None
+    confidence: float | None
+    probabilities: dict[str, float]
+    reason: str | None = None
+    meta: Any = None
+
+    @classmethod
+    def from_dict(cls, answer: PredictionJson) -> Self:
+        """Keys that a newer worker has added are passed over."""
+        known = (answer["id"], answer["label"], answer["confidence"], answer["probabilities"])
+        return cls(*known, answer.get("reason"), answer.get("meta"))
+
+    def as_dict(self) -> dict[str, Any]:
+        """The JSON object of the `out` stream."""
+        optional = ("reason", "meta")
+        return {k: v for k, v in vars(self).items() if v is not None or k not in optional}
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A message on its way: its id, and its entry on `in`."""
+
+    id: str
+    entry: str
+
+
+class Summary(TypedDict):
+    model: str
+    kind: str
+    labels: int
+    documents: int
+    vocabulary: int
+    kept_examples: int
+
+
+class LabelInfo(TypedDict):
+    label: str
+    documents: int
+    words: int
+    aliases: list[str]
+
+
+class Content(TypedDict):
+    id: str
+    text: str
+    fields: dict[str, str]
+    attributes: dict[str, list[str]]
+
+
+class ExampleInfo(Content):
+    label: str
+    by: str | None
+    time: str  # ISO 8601
+
+
+class ExamplePage(TypedDict):
+    examples: list[ExampleInfo]
+    next: str | None  # pass it as `after`; None at the end
+    scanned: int
+
+
+class HistoryEntry(TypedDict):
+    label: str | None  # None where an undo took the example out, or the label was removed
+    time: str
+    by: str | None
+    state: Literal["current", "replaced", "undone", "undo"]
+    text: str | None  # if the label was given to another text than the present one
+
+
+class ReviewItem(Content):
+    label: str | None
+    confidence: float | None
+    time: float
+    audit: bool
+
+
+class UndoChange(TypedDict):
+    id: str
+    label: str
+    restored: str | None  # None if the example is taken out
+
+
+class UndoReport(TypedDict):
+    labels: int  # that were taken back, those already corrected included
+    restored: int
+    removed: int
+    changes: list[UndoChange]
+    dry_run: bool
+
+
+class EraseReport(TypedDict):
+    ids: list[str]
+    examples: int
+    predictions: int
+    entries: dict[str, int]  # by stream
+    out_of_reach: list[str]
+    dry_run: bool
+
+
+class Headline(TypedDict):
+    accuracy: float
+    log_loss: float
+    calibration_error: float
+
+
+class Comparison(TypedDict):
+    train_rows: int
+    test_rows: int
+    old: Headline
+    new: Headline
+
+
+class RebuildReport(TypedDict):
+    kind: str
+    examples: int
+    not_kept: int  # older examples, which the new model will not have
+    comparison: Comparison | None  # of a dry run
+    dry_run: bool
+
+
+class SeedReport(TypedDict):
+    learned: int
+    replaced: int
+    already_seeded: int
+    skipped: int
+    refused: int
+    labels: dict[str, int]
+    files: list[dict[str, Any]]
+    read: list[str]  # a line about each file
+    warnings: list[str]
+    hint: str | None
+
+
+class Trial(Headline):
+    kind: str
+    alpha: float | None
+    stop_words: str | None
+
+
+class TuneReport(TypedDict):
+    train_rows: int
+    test_rows: int
+    results: list[Trial]
+    best: Trial
+    command: str
+    read: list[str]
+    warnings: list[str]
+
+
+class FrequentWord(TypedDict):
+    word: str
+    count: int
+    likelihood: float
+
+
+class TellingWord(TypedDict):
+    word: str
+    field: str | None  # set if it tells most there
+    count: int
+    other_count: int
+    log_ratio: float
+
+
+class TopWords(TypedDict):
+    frequent: list[FrequentWord]
+    telling: list[TellingWord]
+
+
+class DeadLetter(TypedDict):
+    id: str
+    reason: str
+    entry: str
+    truncated: bool
+    fields: dict[str, str]
+    foreign: dict[str, Any] | None
+
+
+class ReplayReport(TypedDict):
+    replayed: int
+    left: int
+
+
+class Estimate(TypedDict):
+    """The accuracy of the answers that the model gives, as well as it can be told."""
+
+    accuracy: float | None
+    interval: Interval | None  # None if it rests on chosen labels
+    basis: Literal["audit", "stream", "chosen", "none"]
+    labels: int
+
+
+class TimelinePoint(TypedDict):
+    time: str | None
+    accuracy: float | None
+    interval: Interval
+    chosen: bool
+
+
+class QualityReport(TypedDict):
+    scored: int
+    accuracy: float | None
+    recent_accuracy: float | None
+    declined: float | None
+    chosen: float  # the share of the recent labels that came after the answer
+    estimate: Estimate
+    trend: list[float | None]
+    timeline: list[TimelinePoint]
+    labels: dict[str, dict[str, float | None]]
+    confusions: list[dict[str, Any]]
+    threshold: float | None  # in force; None while a target precision lacks the labels
+    thresholds: list[dict[str, float]]  # what each would answer and get right
+
+
+class BurstReport(TypedDict):
+    label: str | None  # None for many relabels to any labels
+    by: str | None
+    labels: int
+    since: str
+    until: str
+    undo: str  # the command
+    warning: str
+
+
+class Status(TypedDict):
+    model: str
+    exists: bool
+    kind: str
+    format: int
+    vocabulary: int
+    labels: dict[str, dict[str, int]]
+    kept_examples: int
+    settings: dict[str, Any]
+    memory: dict[str, int | None]
+    queue: dict[str, Any]
+    quality: QualityReport
+    bursts: list[BurstReport]
+    can_be_improved: bool  # by a rebuild
+    server: dict[str, Any]
+    warnings: list[str]

@@ -1,0 +1,109 @@
+"""A change to a model as values, and the writes that make it."""
+
+import os
+from dataclasses import dataclass, field
+
+from bayestream.model.cells import NO_CELLS, Cells
+from bayestream.model.counts import WordCounts
+from bayestream.model.settings import Settings
+from bayestream.store import formats
+from bayestream.store.head import Head, State
+from bayestream.store.keys import Keys
+from bayestream.store.records import Example, KeptAnswer, Records, order_member
+from bayestream.store.runs import Run
+from bayestream.store.writes import (
+    AnswerChanges,
+    Command,
+    Write,
+    add_members,
+    set_fields,
+    store_fields,
+)
+
+
+@dataclass
+class Change:
+    parent: Head
+    settings: Settings
+    state: State  # the parent's own, and so not to be changed, if the change only keeps answers
+    cells: Cells = NO_CELLS  # to add, in order
+    words: WordCounts = field(default_factory=dict)
+    before: Records = field(default_factory=Records)  # must have every id that existed and changes
+    examples: dict[str, Example | None] = field(default_factory=dict)
+    answers: dict[str, KeptAnswer | None] = field(default_factory=dict)
+    answer_labels: dict[str, str] = field(default_factory=dict)
+    blobs: dict[str, bytes] = field(default_factory=dict)  # an empty one is deleted
+    writes: list[Write] = field(default_factory=list)  # these go first
+    new_runs: dict[Run, Cells] = field(default_factory=dict)  # written by `writes`
+    starts_epoch: bool = False
+    frees_memory: bool = False  # so it runs even at maxmemory
+
+    @classmethod
+    def to(cls, parent: Head) -> "Change":
+        return cls(parent, parent.settings, formats.copy_state(parent.state))
+
+    @property
+    def changes_model(self) -> bool:
+        return self.state is not self.parent.state
+
+    def add_run(self, keys: Keys, cells: Cells, position: int | None = None) -> None:
+        if len(cells):
+            run = Run.of(cells)
+            pages = run.pack(cells, run.pages)
+            self.writes.append(set_fields(keys.cells, run.fields(run.pages), pages))
+            self.new_runs[run] = run.unpack(pages)
+            self.state.runs.insert(len(self.state.runs) if position is None else position, run)
+
+    def answer_changes(self) -> AnswerChanges:
+        kept = {key: formats.encode(answer) for key, answer in self.answers.items() if answer}
+        dropped = [key for key, answer in self.answers.items() if answer is None]
+        return AnswerChanges(kept, self.answer_labels, dropped)
+
+    def seal(self, keys: Keys) -> Head:
+        """Add every write that the change needs, and return the head that they leave. Once only."""
+        parent, stamp = self.parent, os.urandom(8).hex()
+        self.add_run(keys, self.cells)
+        for label, (words, counts) in self.words.items():
+            self.writes += store_fields(keys.words(self.state.names.names[label]), words, counts)
+        if self.examples:
+            self._write_examples(keys)
+        if self.blobs:
+            self._write_blobs(keys, stamp)
+        is_new = self.starts_epoch or self.settings != parent.settings or not parent.epoch
+        epoch = stamp if is_new else parent.epoch
+        head = Head(self.settings, self.state, version=parent.version + 1, stamp=stamp, epoch=epoch)
+        fields = formats.encode_head(head)
+        self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
+        return head
+
+    def _write_blobs(self, keys: Keys, stamp: str) -> None:
+        """A blob's field changes with its content, so that copies need no checking."""
+        stored = self.state.blobs
+        outdated = [stored.pop(name) for name in self.blobs if name in stored]
+        new = {name: data for name, data in self.blobs.items() if data}
+        stored.update({name: f"{name}@{stamp}" for name in new})
+        self.writes.append(Write(Command.DELETE_FIELDS, keys.blobs, outdated))
+        self.writes.append(set_fields(keys.blobs, [stored[name] for name in new], [*new.values()]))
+
+    def _write_examples(self, keys: Keys) -> None:
+        state, encode = self.state, formats.encode
+        records = [encode(example) if example else b"" for example in self.examples.values()]
+        self.writes += store_fields(keys.examples, list(self.examples), records)
+        replaced = {key: old for key, old in self.before.examples.items() if key in self.examples}
+        state.example_bytes += sum(map(len, records))
+        state.example_bytes -= sum(map(self.before.sizes.__getitem__, replaced))
+
+        def reorder(order: str, live: bool) -> int:
+            old, new = (
+                [
+                    order_member(key, example)
+                    for key, example in examples.items()
+                    if example and bool(example.label) is live
+                ]
+                for examples in (replaced, self.examples)
+            )
+            self.writes += (Write(Command.REMOVE_MEMBERS, order, old), add_members(order, new))
+            return len(new) - len(old)
+
+        state.examples += reorder(keys.example_order, True)
+        state.forgotten += reorder(keys.forgotten_order, False)

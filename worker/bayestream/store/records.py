@@ -1,0 +1,85 @@
+"""What is kept for an id: a learned example with its history, or an answer that awaits a label."""
+
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import msgspec
+
+from bayestream.model.documents import Document
+from bayestream.model.kinds.base import Trace
+
+STANDING, UNDONE, UNDO = range(3)
+
+
+class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    label: int
+    rank: str
+    # What live quality recorded: the outcome's number, the answer, and whether it was chosen.
+    score: tuple[int, int, bool] | None = None
+    by: str = ""
+    state: int = STANDING
+    document: Document | None = None  # only if the next labelling was of another
+
+
+class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """With no label, the trace of a forgotten example, which outranks earlier entries."""
+
+    label: int
+    document: Document
+    position: str  # rank of the last real change, which orders the window
+    trace: Trace
+    history: list[Labelling]  # oldest first
+    own_rank: str = ""
+    own_text_rank: str = ""
+    digest: str = ""  # in place of a document that may not be kept
+
+    @property
+    def rank(self) -> str:
+        """Of the last request about it, retries included."""
+        return self.own_rank or self.position
+
+    @property
+    def text_rank(self) -> str:
+        """Of the last request that gave its document."""
+        return self.own_text_rank or self.position
+
+    def ranked(self, rank: str, text_rank: str) -> "Example":
+        return msgspec.structs.replace(
+            self,
+            own_rank="" if rank == self.position else rank,
+            own_text_rank="" if text_rank == self.position else text_rank,
+        )
+
+    def has(self, document: Document) -> bool:
+        return digest_of(document) == self.digest if self.digest else document == self.document
+
+
+class KeptAnswer(msgspec.Struct, array_like=True, gc=False):
+    document: Document
+    rank: str
+    given: int | None = None  # NO_LABEL if declined, None if the model was not ready
+    best: int = 0
+    confidence: float | None = None
+
+
+@dataclass
+class Records:
+    """Those of the first `served` ids that were asked for; the rest passed the byte budget."""
+
+    served: int = 0
+    examples: dict[str, Example] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)  # of the examples, as stored
+    answers: dict[str, KeptAnswer] = field(default_factory=dict)
+
+
+def digest_of(document: Document) -> str:
+    data = msgspec.json.encode(document) if document.has_parts else document.text.encode()
+    return blake2b(data, digest_size=16).hexdigest()
+
+
+def order_member(example_id: str, example: Example) -> str:
+    return f"{example.position} {example_id}"
+
+
+def id_in(member: bytes) -> str:
+    return member.decode().partition(" ")[2]

@@ -1,0 +1,99 @@
+"""A worker process: a thread for each model, so that none waits or fails with another."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+
+from bayestream.connection.server import Server
+from bayestream.engine.requests import AnswerOptions
+from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.model.answers import DEFAULT_TOP
+from bayestream.model.settings import check_confidence, whole_number
+from bayestream.store.in_redis import RedisStore
+from bayestream.stream.messages import Foreign
+from bayestream.stream.monitoring import Metrics
+from bayestream.stream.worker import Options, Worker
+
+log = logging.getLogger("bayestream")
+
+_RETRY_SECONDS = 2.0
+# Idle models wake less often the more there are. Only a stop waits for that, never a message.
+_IDLE_WAKINGS_A_SECOND = 40
+_SHORTEST_IDLE_WAIT, _LONGEST_IDLE_WAIT = 0.5, 5.0
+
+
+def _serve_all(workers: Sequence[Worker], stop: threading.Event, drain: bool) -> None:
+    """Raises if no model can be served, or if a drain leaves one undone."""
+    troubles: dict[str, Exception] = {}
+
+    def serve(worker: Worker) -> None:
+        said = None
+        while not stop.is_set():
+            try:
+                troubles.pop(worker.model, None)
+                worker.run(stop)
+                return
+            except Exception as error:
+                troubles[worker.model] = error
+                # Another error's message may quote a user's text.
+                cause = str(error) if isinstance(error, BayestreamError) else type(error).__name__
+            worker.report_trouble(cause)
+            if len(troubles) == len(workers):
+                stop.set()
+            elif cause != said:
+                log.error("cannot serve this model: %s", said := cause)
+            if drain or stop.wait(_RETRY_SECONDS):
+                return
+
+    threads = [
+        threading.Thread(target=serve, args=[worker], name=worker.model, daemon=True)
+        for worker in workers
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if troubles and (drain or len(troubles) == len(workers)):
+        raise next(iter(troubles.values()))
+
+
+def run_worker(
+    models: Sequence[str] = ("default",),
+    *,
+    url: str | None = None,
+    stop: threading.Event | None = None,
+    drain: bool = False,
+    claim_after: float = 30.0,
+    top: int = DEFAULT_TOP,
+    min_confidence: float | None = None,
+    input: str | None = None,
+    text_field: str | None = None,
+    label_field: str | None = None,
+    id_field: str | None = None,
+    metrics_port: int | None = None,
+    metrics_host: str = "127.0.0.1",
+) -> dict[str, dict[str, int]]:
+    """Serve these models until `stop` is set, and return each one's outcomes.
+
+    The options are the flags of `bayestream worker`. It logs to the logger `bayestream`.
+    """
+    if not input and (text_field or label_field or id_field):
+        raise InvalidInput("--text-field, --label-field and --id-field go with --input")
+    names = dict.fromkeys([models] if isinstance(models, str) else models)
+    least = None if min_confidence is None else check_confidence(min_confidence)
+    options = Options(
+        drain,
+        claim_after,
+        AnswerOptions(whole_number("top", top, 0), least),
+        Foreign(input, text_field or "text", label_field or "label", id_field) if input else None,
+        min(max(len(names) / _IDLE_WAKINGS_A_SECOND, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT),
+    )
+    metrics = Metrics(metrics_host, metrics_port) if metrics_port else None
+    with ExitStack() as connections:
+        stores = [RedisStore(connections.enter_context(closing(Server(url))), n) for n in names]
+        workers = [Worker(store, options, metrics) for store in stores]
+        for warning in dict.fromkeys(each for worker in workers for each in worker.check()):
+            log.warning("%s", warning)
+        _serve_all(workers, stop or threading.Event(), drain)
+    return {worker.model: dict(worker.monitor.totals) for worker in workers}
