@@ -48,7 +48,7 @@ $(VENV)/.product: pyproject.toml constraints.txt
 	@echo "Installing into $(VENV)" >&2
 	@$(PYTHON) -m venv $(VENV)
 	$(INSTALL) pip
-	$(INSTALL) --build-constraint constraints.txt -e .
+	$(INSTALL) --build-constraint constraints.txt -e '.[web]'
 	@touch $@
 
 $(VENV)/.group-%: $(VENV)/.product

@@ -19,6 +19,7 @@ from bayestream_cli.commands import (
     queue,
     review,
     seed,
+    serve,
     teach,
     worker,
 )
@@ -70,7 +71,7 @@ def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = N
 
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [demo.demo, seed.seed, predict.predict, observe.status],
+    "Start here": [demo.demo, seed.seed, predict.predict, observe.status, serve.serve],
     "Correct": [teach.learn, teach.label, teach.forget, review.review],
     "Trace and take back": [examples.examples, examples.history, examples.undo, examples.erase],
     "Streams": [worker.worker, queue.send, queue.tail, observe.health],

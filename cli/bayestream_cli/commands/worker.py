@@ -30,7 +30,7 @@ class _OneLine(logging.Formatter):
         return as_json(fields) if self._json else " ".join(map(safe, fields.values()))
 
 
-def _start_logging(json: bool) -> None:
+def start_logging(json: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine(json))
     log = logging.getLogger("bayestream")
@@ -87,7 +87,7 @@ def worker(
     Example: bayestream worker -m spam -m tickets --metrics-port 9464
     """
     stop = _stop_on_signals()
-    _start_logging(json or log_format == "json")
+    start_logging(json or log_format == "json")
     # A batch makes many short-lived lists and no cycles, so frequent collections find nothing.
     gc.freeze()
     gc.set_threshold(500_000)

@@ -1,0 +1,1 @@
+"""HTTP and the web page, which `bayestream serve` runs. It has no public Python names."""

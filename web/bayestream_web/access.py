@@ -1,0 +1,77 @@
+"""Who may ask: the tokens, and the names by which the server may be called."""
+
+import hmac
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from typing import Literal, Self
+
+from bayestream import InvalidInput
+
+_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
+
+
+def _address(name: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(name)
+    except ValueError:
+        return None
+
+
+def _is_loopback(name: str) -> bool:
+    address = _address(name)
+    return address.is_loopback if address else name == "localhost"
+
+
+def _name_in(host: str) -> str | None:
+    found = _HOST.fullmatch(host.lower())
+    return found and (found[1] or found[2])
+
+
+def _token(variable: str) -> bytes:
+    token = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        raise InvalidInput(f"{variable} goes in a header, so must be ASCII with no spaces")
+    return token.encode()
+
+
+@dataclass(frozen=True)
+class Access:
+    token: bytes = field(default=b"", repr=False)
+    predict_token: bytes = field(default=b"", repr=False)
+    names: frozenset[str] = frozenset()
+    is_exposed: bool = False
+
+    @classmethod
+    def from_environment(cls, host: str, other_names: Iterable[str] = ()) -> Self:
+        token, predict_token = _token("BAYESTREAM_TOKEN"), _token("BAYESTREAM_PREDICT_TOKEN")
+        names = {host.lower()}
+        for given in other_names:
+            if not (name := _name_in(given)):
+                raise InvalidInput(f"--allow-host takes a name such as example.com, not {given!r}")
+            names.add(name)
+        if not token and (exposed := [name for name in names if not _is_loopback(name)]):
+            raise InvalidInput(
+                f"other machines could reach {min(exposed)!r}: set BAYESTREAM_TOKEN to a long "
+                "random secret, or serve on 127.0.0.1 alone"
+            )
+        if predict_token and token in (b"", predict_token):
+            raise InvalidInput(
+                "BAYESTREAM_PREDICT_TOKEN limits nothing unless BAYESTREAM_TOKEN is another secret"
+            )
+        return cls(token, predict_token, frozenset(names), not _is_loopback(host.lower()))
+
+    def knows_host(self, host: str) -> bool:
+        """Another site can point a name of its own at this server, but not a bare address."""
+        if not (name := _name_in(host)):
+            return False
+        return name in self.names or _is_loopback(name) or bool(self.is_exposed and _address(name))
+
+    def rights(self, authorization: bytes) -> Literal["all", "predict", "none"]:
+        scheme, _, given = authorization.partition(b" ")
+        given = given.strip() if scheme.lower() == b"bearer" else b""
+        if not self.token or hmac.compare_digest(given, self.token):
+            return "all"
+        return "predict" if given and hmac.compare_digest(given, self.predict_token) else "none"

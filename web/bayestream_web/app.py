@@ -1,0 +1,80 @@
+"""The application, and the server that runs it."""
+
+import gc
+import socket
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from bayestream import BayestreamError, __version__
+from bayestream_web.access import Access
+from bayestream_web.errors import answer_errors
+from bayestream_web.guard import Guard
+from bayestream_web.models import Models
+from bayestream_web.routes import examples, labels, managing, page, predicting
+from bayestream_web.routing import add_routes
+
+_GRACE_SECONDS = 10
+
+
+def create_app(models: Models, access: Access) -> ASGIApp:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        models.start()
+        yield
+        models.close()
+
+    app = FastAPI(
+        title="Bayestream",
+        version=__version__,
+        openapi_url=None,  # Ours is in the schema itself; FastAPI's viewers load from a CDN.
+        redirect_slashes=False,
+        lifespan=lifespan,
+    )
+    app.state.models, app.state.needs_token = models, bool(access.token)
+    answer_errors(app)
+    app.mount("/static", StaticFiles(directory=page.STATIC))
+    add_routes(app, *(each.route for each in (predicting, examples, labels, managing, page)))
+    return Guard(app, access)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        raise BayestreamError(
+            f"cannot listen on {host} port {port}: {error}. Choose another --host or --port"
+        ) from None
+
+
+def serve(
+    *,
+    url: str | None,
+    model: str,
+    host: str,
+    port: int,
+    other_names: Iterable[str] = (),
+    with_workers: bool,
+    on_listening: Callable[[str], object],
+) -> None:
+    """Until a signal comes. `on_listening` is given the page's address."""
+    access = Access.from_environment(host, other_names)
+    config = uvicorn.Config(
+        create_app(Models(url, model, with_workers), access),
+        access_log=False,  # A search is in its URL, and may be someone's name.
+        log_level="warning",
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    with _listen(host, port) as listener:
+        shown = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
+        on_listening(f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/")
+        gc.freeze()  # Or each full collection would walk through every imported module.
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,58 @@
+"""A prediction costs little more for fifty messages than for one, so concurrent ones share it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from bayestream import InvalidInput, Prediction
+
+_MOST_GATHERED = 256
+
+Predict = Callable[[list[Any]], list[Prediction]]
+
+
+def _outcomes(predict: Predict, messages: list[Any]) -> list[Prediction | Exception]:
+    """One caller's bad message fails no other's."""
+    try:
+        return [*predict(messages)]
+    except Exception as error:
+        if len(messages) == 1 or not isinstance(error, InvalidInput):
+            return [error] * len(messages)
+    half = len(messages) // 2
+    return _outcomes(predict, messages[:half]) + _outcomes(predict, messages[half:])
+
+
+class Gatherer:
+    """No one waits for a timer: a batch is whatever came while the last one ran."""
+
+    def __init__(self, predict: Predict) -> None:
+        self._predict = predict
+        self._waiting: list[tuple[Any, asyncio.Future[Prediction]]] = []
+        self._task: asyncio.Task[None] | None = None
+
+    def ask(self, message: Any) -> asyncio.Future[Prediction]:
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting.append((message, answer))
+        if not self._task or self._task.done():
+            self._task = asyncio.create_task(self._run())
+        return answer
+
+    async def _take_batch(self) -> list[tuple[Any, asyncio.Future[Prediction]]]:
+        seen = 0
+        while seen < len(self._waiting) < _MOST_GATHERED:
+            seen = len(self._waiting)
+            for _ in range(3):  # Turns of the loop that a request needs, from its socket to here.
+                await asyncio.sleep(0)
+        batch, self._waiting = self._waiting[:_MOST_GATHERED], self._waiting[_MOST_GATHERED:]
+        return batch
+
+    async def _run(self) -> None:
+        while batch := await self._take_batch():
+            outcomes = await asyncio.to_thread(_outcomes, self._predict, [m for m, _ in batch])
+            for (_, answer), outcome in zip(batch, outcomes, strict=True):
+                if answer.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    answer.set_exception(outcome)
+                else:
+                    answer.set_result(outcome)

@@ -1,0 +1,101 @@
+"""The checks that every request passes before it reaches a route, and every reply's headers."""
+
+import re
+from functools import lru_cache
+
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bayestream_web.access import Access
+from bayestream_web.errors import refusal
+from bayestream_web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES
+
+_PREDICT = re.compile(r"/v1/models/[^/]+/predict")
+_UPLOAD = re.compile(r"/v1/models/[^/]+/seed")
+_PUBLIC = re.compile(r"/|/healthz|/openapi\.json|/static/.*")  # These hold no one's data.
+
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        b"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        b"require-trusted-types-for 'script'",
+    ),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+def _too_large(limit: int) -> HTTPException:
+    return HTTPException(413, f"the body is over the limit of {limit:,} bytes")
+
+
+def _limited(receive: Receive, limit: int) -> Receive:
+    size = 0
+
+    async def counting() -> Message:
+        nonlocal size
+        message = await receive()
+        if (size := size + len(message.get("body", b""))) > limit:
+            raise _too_large(limit)
+        return message
+
+    return counting
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+        self._knows_host = lru_cache(64)(access.knows_host)
+
+    def _check_site(self, path: str, headers: dict[bytes, bytes]) -> None:
+        host = headers.get(b"host", b"").lower()
+        if not self._knows_host(host.decode("latin-1")):
+            raise HTTPException(403, "the Host is not a name of this server: see --allow-host")
+        origin = headers.get(b"origin")
+        is_foreign = origin and origin.lower() not in (b"http://" + host, b"https://" + host)
+        # An image's request has no Origin. A link to the page may be followed from anywhere.
+        site = b"none" if path == "/" else headers.get(b"sec-fetch-site", b"none")
+        if is_foreign or site not in (b"none", b"same-origin"):
+            raise HTTPException(403, "requests from other sites are refused")
+
+    def _check_token(self, path: str, headers: dict[bytes, bytes]) -> None:
+        rights = self._access.rights(headers.get(b"authorization", b""))
+        if rights == "all" or _PUBLIC.fullmatch(path):
+            return
+        if rights == "none":
+            raise HTTPException(
+                401,
+                "the token is missing or wrong: send `Authorization: Bearer TOKEN`",
+                {"WWW-Authenticate": "Bearer"},
+            )
+        if not _PREDICT.fullmatch(path):
+            raise HTTPException(403, "this token can only predict")
+
+    def _checked_body(self, path: str, headers: dict[bytes, bytes], receive: Receive) -> Receive:
+        is_file, is_chunked = _UPLOAD.fullmatch(path), b"transfer-encoding" in headers
+        limit = MAX_FILE_BYTES if is_file else MAX_BODY_BYTES
+        if (size := int(headers.get(b"content-length", 0))) > limit:
+            raise _too_large(limit)
+        is_json = headers.get(b"content-type", b"").lower().startswith(b"application/json")
+        if (size or is_chunked) and not (is_json or is_file):
+            raise HTTPException(415, "send JSON, with `Content-Type: application/json`")
+        return _limited(receive, limit) if is_chunked else receive
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        app = self._app
+        if scope["type"] != "lifespan":
+            path, headers = scope["path"], dict(scope["headers"])
+            try:
+                self._check_site(path, headers)
+                self._check_token(path, headers)
+                receive = self._checked_body(path, headers, receive)
+            except HTTPException as error:
+                app = refusal(error)
+        await app(scope, receive, send_with_headers)

@@ -1,0 +1,80 @@
+"""The models that the server has open."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Path, Request
+from starlette.concurrency import run_in_threadpool
+
+from bayestream import Model, Prediction, open_model
+from bayestream_web.gathering import Gatherer
+from bayestream_web.workers import Workers
+
+_MOST_OPEN = 256
+
+
+class Opened:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.gatherer = Gatherer(self.predict)
+
+    def predict(self, messages: list[Any], **options: Any) -> list[Prediction]:
+        self.model.summary()  # It may have been dropped since.
+        return self.model.predict_many(messages, **options)
+
+
+class Models:
+    """Only those that exist are kept, so mistyped names cost nothing."""
+
+    def __init__(self, url: str | None, default: str, with_workers: bool) -> None:
+        self.url = url
+        self.default = open_model(default, url=url)
+        self.workers = Workers(url)
+        self._with_workers = with_workers
+        self._opened: dict[str, Opened] = {}
+
+    def start(self) -> None:
+        if self._with_workers:
+            self.workers.serve(self.default.name)
+            self.workers.serve_existing()
+
+    def note(self, name: str) -> None:
+        """This model exists."""
+        if self._with_workers:
+            self.workers.serve(name)
+
+    def get(self, name: str) -> Model:
+        """It need not exist."""
+        opened = self._opened.get(name)
+        return opened.model if opened else open_model(name, url=self.url)
+
+    async def existing(self, name: str) -> Opened:
+        """Raises UnknownModel, unless the model was dropped while it was open."""
+        if opened := self._opened.get(name):
+            return opened
+        model = self.get(name)
+        await run_in_threadpool(model.summary)
+        self.note(name)
+        if len(self._opened) >= _MOST_OPEN:
+            del self._opened[next(iter(self._opened))]
+        return self._opened.setdefault(name, Opened(model))
+
+    def close(self) -> None:
+        self.workers.close()
+        for model in (self.default, *(each.model for each in self._opened.values())):
+            model.close()
+
+
+async def models_of(request: Request) -> Models:
+    models: Models = request.app.state.models
+    return models
+
+
+Served = Annotated[Models, Depends(models_of)]
+Name = Annotated[str, Path(description="1 to 64 letters, digits, `_`, `.` or `-`.")]
+
+
+async def _existing(request: Request, model: Name) -> Model:
+    return (await (await models_of(request)).existing(model)).model
+
+
+Existing = Annotated[Model, Depends(_existing)]

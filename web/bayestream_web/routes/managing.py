@@ -1,0 +1,194 @@
+"""Making, watching and changing models. No caller can name a local path or an encoder."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Query, Request
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+
+from bayestream import KINDS, InvalidInput, Model, list_models
+from bayestream.files import FORMATS
+from bayestream.results import (
+    DeadLetter,
+    RebuildReport,
+    ReplayReport,
+    SeedReport,
+    Status,
+    Summary,
+)
+from bayestream_web.errors import Question, Undecided
+from bayestream_web.limits import MAX_LIST
+from bayestream_web.models import Existing, Name, Served
+from bayestream_web.routing import MODEL, Body, Routes
+
+route = Routes("models")
+
+_LONGEST_DEAD_FIELD = 1000  # characters
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+Names = Annotated[list[str], Field(max_length=MAX_LIST)]
+Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
+
+
+class Creating(Body):
+    kind: Kind | None = None
+    fields: Names | None = None
+    attributes: Names | None = None
+    labels: Names | None = None
+
+
+class Configuring(Body):
+    min_confidence: float | None = None
+    label_confidence: dict[str, float] | None = None
+    target_precision: float | None = None
+    labels: Names | None = None
+    max_out: int | None = None
+    max_dead: int | None = None
+
+
+class Seeding(Creating):
+    name: str = Field("upload", description="The file's name, whose ending may tell its format.")
+    by: str | None = None
+    text_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    label: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    rows_at: str | None = None
+    no_header: bool | None = None
+    quotes: bool | None = None
+    format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] | None = None
+    answer: Names = Field([], description="A choice for each `question` so far, in order.")
+
+
+class Replaying(Body):
+    ids: Names = Field([], description="With none, all.")
+
+
+@route("GET", "/v1/models")
+def models(served: Served) -> list[Summary]:
+    """The models, by name."""
+    found = list_models(served.url)
+    for summary in found:
+        served.note(summary["model"])
+    return found
+
+
+@route("GET", "/v1/kinds")
+async def kinds() -> list[str]:
+    """The kinds that a new model can have."""
+    return list(KINDS)
+
+
+@route("GET", MODEL)
+def summary(model: Existing) -> Summary:
+    """One model's kind and size."""
+    return model.summary()
+
+
+@route("PUT", MODEL)
+def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
+    """Make a model, and return its settings. Doing so again changes nothing."""
+    made = served.get(model).create(**settings.model_dump(exclude_none=True))
+    served.note(model)
+    return asdict(made)
+
+
+@route("GET", MODEL + "/settings")
+def settings(model: Existing) -> dict[str, Any]:
+    """As `bayestream configure` prints them."""
+    return asdict(model.configure())
+
+
+@route("PATCH", MODEL + "/settings")
+def configure(model: Existing, settings: Configuring) -> dict[str, Any]:
+    """Change these settings, and return them all."""
+    return asdict(model.configure(**settings.model_dump(exclude_none=True)))
+
+
+@route("GET", MODEL + "/status")
+def status(model: Existing) -> Status:
+    """What `bayestream status --json` prints."""
+    if not (report := model.status())["exists"]:
+        model.summary()
+    return report
+
+
+def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
+    answers = iter(how.answer)
+    unanswered: list[Question] = []
+
+    def ask(text: str, choices: Sequence[str]) -> str | None:
+        if (answer := next(answers, None)) not in choices:
+            unanswered.append({"text": without_folder(text), "choices": list(choices)})
+        return answer
+
+    def without_folder(text: str) -> str:
+        return text.replace(f"{path.parent}{os.sep}", "")
+
+    options = how.model_dump(exclude_none=True, exclude={"name", "answer"})
+    try:
+        report = model.seed(path, ask=ask, **options)
+    except InvalidInput as error:
+        cause = without_folder(str(error))
+        raise (Undecided(cause, unanswered[0]) if unanswered else InvalidInput(cause)) from None
+    report["files"] = [each | {"file": path.name} for each in report["files"]]
+    report["read"] = [*map(without_folder, report["read"])]
+    report["warnings"] = [*map(without_folder, report["warnings"])]
+    return report
+
+
+@route("POST", MODEL + "/seed", openapi_extra={"requestBody": {"required": True, "content": _FILE}})
+async def seed(
+    request: Request, served: Served, model: Name, how: Annotated[Seeding, Query()]
+) -> SeedReport:
+    """Learn from the file that is the body. An error may have a `question` about its columns."""
+    opened = served.get(model)
+    with tempfile.TemporaryDirectory(prefix="bayestream-") as folder:
+        path = Path(folder, re.sub(r"[^\w. -]", "_", how.name)[-60:].lstrip(".") or "upload")
+        with path.open("wb") as file:
+            async for piece in request.stream():
+                await run_in_threadpool(file.write, piece)
+        report = await run_in_threadpool(_seed, opened, path, how)
+    served.note(model)
+    return report
+
+
+@route("POST", MODEL + "/rebuild")
+def rebuild(model: Existing, dry_run: bool = False) -> RebuildReport:
+    """Learn the kept examples afresh, with the same settings."""
+    return model.rebuild(dry_run=dry_run)
+
+
+@route("POST", MODEL + "/worker")
+def start_worker(served: Served, model: Existing) -> None:
+    """Run a worker for this model inside the server, until the server stops."""
+    served.workers.serve(model.summary()["model"])
+
+
+@route("GET", MODEL + "/dead")
+def dead_letters(
+    model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_LIST)] = 50
+) -> list[DeadLetter]:
+    """The refused messages, oldest first, with the first 1,000 characters of each field."""
+    model.summary()
+    return [
+        {**each, "fields": {k: v[:_LONGEST_DEAD_FIELD] for k, v in each["fields"].items()}}
+        for each in islice(model.dead_letters(), limit)
+    ]
+
+
+@route("POST", MODEL + "/dead/replay")
+def replay(model: Existing, letters: Replaying) -> ReplayReport:
+    """Send dead letters again."""
+    model.summary()
+    return model.replay(letters.ids)

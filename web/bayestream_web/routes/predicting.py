@@ -1,0 +1,134 @@
+"""Predicting and learning. The library checks the messages, so the causes are the CLI's."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, TypedDict
+
+import orjson
+from fastapi import Query, Request, Response
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from bayestream import InvalidInput
+from bayestream.results import PredictionJson
+from bayestream_web.limits import MAX_LIST
+from bayestream_web.models import Existing, Name, Served, models_of
+from bayestream_web.routing import MODEL, Routes, as_json
+
+route = Routes("messages")
+
+_LARGEST_GATHERED = 16 * 1024  # bytes; a long text would hold up the others
+
+_NAME = {"type": ["string", "integer"]}
+_MESSAGE = {
+    "type": "object",
+    "description": "Also the model's own fields and attributes. Anything else is ignored.",
+    "properties": {
+        "text": {"type": "string"},
+        "id": _NAME,
+        "label": _NAME,
+        "by": {"type": "string"},
+        "meta": {},
+        "raw_mail": {"type": "string"},
+    },
+}
+_MESSAGES = {"anyOf": [_MESSAGE, {"type": "array", "items": _MESSAGE, "maxItems": MAX_LIST}]}
+
+Top = Annotated[int | None, Query(ge=0, description="Labels with a probability: 5, or 0 for all.")]
+MinConfidence = Annotated[float | None, Query(ge=0, le=1, description="Decline below this.")]
+
+
+class Learned(TypedDict):
+    id: str
+
+
+def _takes(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+def _messages(body: bytes) -> tuple[list[dict[str, Any]], bool]:
+    """With whether they came as a list."""
+    try:
+        given = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInput(f"the body is not valid UTF-8 JSON: {error}") from None
+    if isinstance(given, dict):
+        return [given], False
+    if isinstance(given, list) and len(given) > MAX_LIST:
+        raise HTTPException(413, f"the list has {len(given):,} messages; the limit is {MAX_LIST:,}")
+    if not (isinstance(given, list) and all(isinstance(each, dict) for each in given)):
+        raise InvalidInput('send a message, such as {"text": "hello"}, or a list of them')
+    return given, True
+
+
+def _simplest(message: dict[str, Any]) -> Any:
+    """A bare text is quicker for the library."""
+    return text if len(message) == 1 and isinstance(text := message.get("text"), str) else message
+
+
+async def _predict(request: Request, name: str, options: dict[str, Any]) -> Response:
+    body = await request.body()
+    opened = await (await models_of(request)).existing(name)
+    messages, is_list = _messages(body)
+    if is_list or options or len(body) > _LARGEST_GATHERED:
+        answers = await asyncio.to_thread(opened.predict, [*map(_simplest, messages)], **options)
+    else:
+        answers = [await opened.gatherer.ask(_simplest(messages[0]))]
+    return as_json([each.as_dict() for each in answers] if is_list else answers[0].as_dict())
+
+
+class _Shortcut(APIRoute):
+    """Working out a route's parameters takes FastAPI longer than a gathered prediction takes."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        usual = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            if request.scope["query_string"]:
+                return await usual(request)
+            return await _predict(request, request.path_params["model"], {})
+
+        return handle
+
+
+@route(
+    "POST",
+    MODEL + "/predict",
+    returns=PredictionJson | list[PredictionJson],
+    openapi_extra=_takes(_MESSAGES),
+    route_class_override=_Shortcut,
+)
+async def predict(
+    request: Request, model: Name, top: Top = None, min_confidence: MinConfidence = None
+) -> Response:
+    """Classify a message, or a list of them. One with an `id` is kept, to be labelled later."""
+    options = {"top": top, "min_confidence": min_confidence}
+    return await _predict(request, model, {k: v for k, v in options.items() if v is not None})
+
+
+@route("POST", MODEL + "/explain", openapi_extra=_takes(_MESSAGE))
+async def explain(request: Request, model: Existing) -> dict[str, Any]:
+    """A prediction with `scores`, `prior` and `evidence`. The message is not kept."""
+    messages, is_list = _messages(await request.body())
+    if is_list:
+        raise InvalidInput("only one message can be explained at a time")
+    await run_in_threadpool(model.summary)
+    return await run_in_threadpool(model.explain, messages[0] | {"id": None})
+
+
+@route("POST", MODEL + "/examples", openapi_extra=_takes(_MESSAGES))
+async def learn(request: Request, models: Served, model: Name) -> Learned | list[Learned]:
+    """Learn a message, or a list of them. With an `id`, a retry counts once.
+
+    The first example makes the model. A lone `id` and `label` label a kept message.
+    """
+    messages, is_list = _messages(await request.body())
+    if not is_list and {"id", "label"} <= messages[0].keys() <= {"id", "label", "by"}:
+        known = (await models.existing(model)).model
+        await run_in_threadpool(known.label, **messages[0])
+        return {"id": str(messages[0]["id"])}
+    ids = await run_in_threadpool(models.get(model).learn_many, messages)
+    if ids:
+        await models.existing(model)  # To keep it open, and to give it its worker.
+    return [{"id": each} for each in ids] if is_list else {"id": ids[0]}

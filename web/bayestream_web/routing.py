@@ -1,0 +1,110 @@
+"""Routes that return the library's typed reports, and the schema that describes them.
+
+Before Python 3.12 pydantic cannot describe a TypedDict, so msgspec describes what is returned.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar, get_type_hints
+
+import msgspec
+import orjson
+from fastapi import FastAPI, Response
+from pydantic import BaseModel, ConfigDict
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from bayestream_web.errors import Error
+
+MODEL = "/v1/models/{model}"
+_REFERENCE = "#/components/schemas/{name}"
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+
+class _AnyText(PathConvertor):
+    regex = r"[\s\S]+"  # An id may hold slashes and line breaks.
+
+
+register_url_convertor("text", _AnyText())
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=2**20)
+
+
+def as_json(value: Any) -> Response:
+    if isinstance(value, Response):
+        return value
+    if value is None:
+        return Response(status_code=204)
+    content = orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    return Response(content, media_type="application/json")
+
+
+def _replying(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    async def on_the_loop(**values: Any) -> Response:
+        return as_json(await function(**values))
+
+    @wraps(function)
+    def in_a_thread(**values: Any) -> Response:
+        return as_json(function(**values))
+
+    return on_the_loop if inspect.iscoroutinefunction(function) else in_a_thread
+
+
+@dataclass
+class Routes:
+    tag: str
+    declared: list[tuple[str, str, Callable[..., Any], dict[str, Any]]] = field(
+        default_factory=list
+    )
+
+    def __call__(self, method: str, path: str, **options: Any) -> Callable[[Endpoint], Endpoint]:
+        """The endpoint's return type, or `returns`, is the schema of its reply."""
+
+        def declare(function: Endpoint) -> Endpoint:
+            self.declared.append((method, path, function, {"tags": [self.tag], **options}))
+            return function
+
+        return declare
+
+
+def add_routes(app: FastAPI, *groups: Routes) -> None:
+    components: dict[str, Any] = {}
+
+    def described(kind: Any, description: str) -> dict[str, Any]:
+        (schema,), named = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+        components.update(named)
+        return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+    failures = {
+        "4XX": described(Error, "The caller's mistake."),
+        "503": described(Error, "Redis is away, or cannot serve. Try again."),
+    }
+    for method, path, function, declared in (each for group in groups for each in group.declared):
+        options = dict(declared)
+        returns = options.pop("returns", None) or get_type_hints(function)["return"]
+        responses: dict[int | str, Any] = {**failures}
+        if returns is type(None):
+            options["status_code"] = 204
+        elif "response_class" not in options:
+            responses[200] = described(returns, "Done.")
+        if path.startswith("/v1/"):
+            options["openapi_extra"] = {"security": [{"token": []}]} | options.get(
+                "openapi_extra", {}
+            )
+        app.router.add_api_route(
+            path,
+            _replying(function),
+            methods=[method],
+            operation_id=function.__name__,
+            response_model=None,
+            responses=responses,
+            **options,
+        )
+    schema = app.openapi()
+    schema["components"]["schemas"] |= components
+    schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

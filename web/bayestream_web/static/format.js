@@ -1,0 +1,28 @@
+export const number = (value) => Math.round(value).toLocaleString("en");
+
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function percent(share, digits = 0) {
+  if (share == null) return "–";
+  const shown = (share * 100).toFixed(digits);
+  if (+shown === 0 && share > 0) return `<${10 ** -digits}%`;
+  if (+shown === 100 && share < 1) return `>${100 - 10 ** -digits}%`;
+  return `${shown}%`;
+}
+
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function ago(time) {
+  const minutes = Math.floor((Date.now() - new Date(time)) / 60000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+export const sentence = (text) =>
+  text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+
+/** [label, probability] pairs, likeliest first. An object would put labels like "7" first. */
+export const ranked = (probabilities) => Object.entries(probabilities).sort((a, b) => b[1] - a[1]);

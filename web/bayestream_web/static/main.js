@@ -1,0 +1,131 @@
+// The address is #/MODEL/VIEW?place, or #/new. Each visit draws its view afresh.
+
+import { connection, isOffline, modelApi, queryOf, request } from "./api.js";
+import { fill, h, session } from "./dom.js";
+import { sentence } from "./format.js";
+import { failed, loading } from "./parts/states.js";
+import { drawPreferences, drawSidebar } from "./sidebar.js";
+import { create } from "./views/create.js";
+import { examples } from "./views/examples.js";
+import { labels } from "./views/labels.js";
+import { overview } from "./views/overview.js";
+import { review } from "./views/review.js";
+import { signIn } from "./views/sign-in.js";
+import { tryIt } from "./views/try-it.js";
+
+const VIEWS = new Map([
+  ["overview", { title: "Overview", draw: overview }],
+  ["review", { title: "Review", draw: review }],
+  ["try", { title: "Try it", draw: tryIt }],
+  ["examples", { title: "Examples", draw: examples }],
+  ["labels", { title: "Labels", draw: labels }],
+]);
+
+let visit = null;
+let health = null;
+let models = null;
+let hasFailed = false;
+
+function pageOf(root, model, view, params, signal) {
+  const link = (to, place = {}) => `#/${model}/${to}${queryOf(place)}`;
+  return {
+    root,
+    model,
+    params,
+    signal,
+    link,
+    api: modelApi(model, signal),
+    redraw: () => signal.aborted || show(),
+    /** Keeps the place for Back and reload, without drawing again. */
+    remember(changes) {
+      Object.assign(params, changes);
+      if (!signal.aborted) history.replaceState(history.state, "", link(view, params));
+    },
+    /** Runs the job again and again while the view is in sight. */
+    async every(milliseconds, job) {
+      while (!signal.aborted) {
+        await new Promise((resolve) => setTimeout(resolve, milliseconds));
+        if (signal.aborted || document.hidden || isOffline()) continue;
+        await job().catch((error) => {
+          if (error.code === "unknown_model") show();
+          else if (!error.code) throw error;
+        });
+      }
+    },
+  };
+}
+
+async function draw(root, signal) {
+  health ??= await request("GET", "healthz", { signal });
+  if (health.needs_token && !session.get("token")) {
+    drawSidebar([], null, VIEWS);
+    return signIn(root, show);
+  }
+  const [, model, view = "", query] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
+  if (!models?.includes(model)) {
+    models = (await request("GET", "v1/models", { signal })).map((each) => each.model);
+  }
+  const isNew = model === "new" && !view;
+  if (isNew || (!model && !models.length)) {
+    document.title = "New model · Bayestream";
+    drawSidebar(models, null, VIEWS);
+    return create(root, models, new URLSearchParams(query).get("model"));
+  }
+  if (!model || !VIEWS.has(view)) {
+    const last = localStorage.getItem("model");
+    return location.replace(`#/${model || (models.includes(last) ? last : models[0])}/overview`);
+  }
+  localStorage.setItem("model", model);
+  document.title = `${VIEWS.get(view).title} · ${model} · Bayestream`;
+  drawSidebar(models, models.includes(model) ? model : null, VIEWS, view);
+  const params = Object.fromEntries(new URLSearchParams(query));
+  return VIEWS.get(view).draw(pageOf(root, model, view, params, signal));
+}
+
+async function show() {
+  const isFirst = !visit;
+  visit?.abort();
+  const { signal } = (visit = new AbortController());
+  const [root, scroll] = [h(".page", loading()), history.state?.scroll ?? 0];
+  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
+  fill(document.getElementById("view"), root);
+  hasFailed = false;
+  try {
+    await draw(root, signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (error.code === "unknown_model") models = null;
+    hasFailed = true;
+    fill(root, failed(error, show));
+    if (!error.code) throw error;
+  }
+  if (signal.aborted) return;
+  if (!isFirst && !document.activeElement.closest("#view, dialog, select")) {
+    root.querySelector("h1")?.focus({ preventScroll: true });
+  }
+  scrollTo(0, scroll);
+}
+
+const outage = document.getElementById("outage");
+connection.addEventListener("away", ({ detail }) =>
+  fill(outage, h("p", h("strong", "Reconnecting… "), sentence(detail))),
+);
+connection.addEventListener("back", () => {
+  fill(outage);
+  if (hasFailed) show();
+});
+connection.addEventListener("unauthorized", () => {
+  session.set("token", null);
+  health = null;
+  if (!document.querySelector(".sign-in")) show();
+});
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason?.name === "AbortError") event.preventDefault();
+});
+history.scrollRestoration = "manual";
+for (const type of ["scrollend", "click"]) {
+  addEventListener(type, () => history.replaceState({ scroll: scrollY }, ""), true);
+}
+addEventListener("hashchange", show);
+drawPreferences();
+show();

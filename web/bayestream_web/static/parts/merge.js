@@ -1,0 +1,19 @@
+import { h } from "../dom.js";
+import { formDialog } from "./dialog.js";
+import { chip, field } from "./pieces.js";
+import { toast } from "./states.js";
+
+export function mergeLabels(page, labels) {
+  const into = h("input", { value: labels[0], required: true, autofocus: true });
+  async function job() {
+    await page.api.post("/labels/merge", { labels, into: into.value });
+    toast(`Merged ${labels.length} labels into ${into.value}.`);
+    page.redraw();
+  }
+  formDialog(
+    { title: "Merge labels", verb: "Merge", isDangerous: true, job },
+    h(".chips", labels.map(chip)),
+    field("Into", into, "One of these, or a new name. Senders may keep using the old names."),
+    h("p", "Their examples will share one label. This cannot be undone."),
+  );
+}

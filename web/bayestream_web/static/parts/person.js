@@ -1,0 +1,29 @@
+// Each label records who gave it. The name is this browser's own word, not a login.
+
+import { h } from "../dom.js";
+import { formDialog } from "./dialog.js";
+import { field } from "./pieces.js";
+
+export const knownName = () => localStorage.getItem("name");
+
+export function nameField() {
+  const input = h("input", { value: knownName(), required: true, pattern: ".*\\S.*", maxlength: 60, autocomplete: "name", autofocus: true });
+  const save = () => {
+    localStorage.setItem("name", input.value.trim());
+    dispatchEvent(new Event("named"));
+  };
+  return [field("Your name", input, "It is recorded with each label that you give."), save];
+}
+
+export function askName() {
+  const [control, job] = nameField();
+  const dialog = formDialog({ title: "Who is labelling?", verb: "Continue", job }, control);
+  return new Promise((resolve) => dialog.addEventListener("close", resolve));
+}
+
+/** Abandons the action if the person gives none. */
+export async function myName() {
+  if (!knownName()) await askName();
+  if (!knownName()) throw new DOMException("no name was given", "AbortError");
+  return knownName();
+}

@@ -1,0 +1,47 @@
+import { fill, h } from "./dom.js";
+import { icon } from "./parts/icons.js";
+import { askName, knownName } from "./parts/person.js";
+
+const NEW = "+";
+
+export function drawSidebar(models, model, views, view) {
+  const hadFocus = document.activeElement.id === "model";
+  const onchange = ({ target: { value } }) => {
+    location.hash = value === NEW ? "#/new" : `#/${value}/${view ?? "overview"}`;
+  };
+  const chooser = h(
+    "select",
+    { id: "model", onchange },
+    models.map((name) => h("option", { selected: name === model }, name)),
+    h("option", { value: NEW, selected: !model }, "New model…"),
+  );
+  fill(
+    document.getElementById("models"),
+    models.length > 0 && [h("label", { for: "model" }, "Model"), chooser],
+  );
+  if (hadFocus) chooser.focus();
+  const links = [...views].map(([name, { title }]) =>
+    h("a", { href: `#/${model}/${name}`, "aria-current": name === view && "page" }, icon(name), title),
+  );
+  fill(document.getElementById("views"), model && links);
+}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const wanted = (localStorage.getItem("theme") || system) === "dark" ? "light" : "dark";
+  localStorage.setItem("theme", wanted === system ? "" : wanted);
+  document.documentElement.dataset.theme = localStorage.getItem("theme");
+}
+
+export function drawPreferences() {
+  const name = h("bdi");
+  const showName = () => fill(name, knownName() || "Add your name");
+  showName();
+  addEventListener("named", showName);
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+  fill(
+    document.getElementById("preferences"),
+    h("button.plain.person", { onclick: askName, title: "Change your name" }, icon("person"), name),
+    h("button.plain", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, icon("theme")),
+  );
+}

@@ -1,0 +1,31 @@
+import { request } from "../api.js";
+import { fill, h, session } from "../dom.js";
+import { field, heading } from "../parts/pieces.js";
+import { action, problem } from "../parts/states.js";
+
+export function signIn(root, onDone) {
+  const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" });
+  const onsubmit = action(async () => {
+    session.set("token", input.value.trim());
+    try {
+      await request("GET", "v1/kinds");
+    } catch (error) {
+      session.set("token", null);
+      if (error.code === "unauthorized") error.message = "that is not this server's token";
+      throw error;
+    }
+    onDone();
+  });
+  fill(
+    root,
+    h(
+      "form.card.stack.gate.sign-in",
+      { onsubmit },
+      heading("Sign in", "This server needs its token. Whoever runs it has that."),
+      field("Token", input, "It is kept in this tab alone, until you close it."),
+      problem(),
+      h("button.primary", "Sign in"),
+    ),
+  );
+  input.focus();
+}

@@ -1,0 +1,143 @@
+// Type a text, see the answer and its reasons, and correct it.
+
+import { fill, h, randomId, session } from "../dom.js";
+import { percent, ranked } from "../format.js";
+import { icon } from "../parts/icons.js";
+import { myName } from "../parts/person.js";
+import { labelPicker } from "../parts/picker.js";
+import { bar, cardHead, chip, field, heading } from "../parts/pieces.js";
+import { busy, button, empty, report } from "../parts/states.js";
+
+const TYPING_MS = 150;
+const MOST_FEATURES = 8;
+const MOST_MARKED = 2000; // characters
+const REASONS = {
+  not_ready: "The model needs examples of two labels.",
+  no_known_words: "The model knows none of these words.",
+  low_confidence: "Its best guess is under the threshold.",
+};
+
+/** Each feature's lead for the best label over the second, the strongest first. */
+function leads(answer, best, second) {
+  return answer.evidence
+    .map((each) => ({ ...each, lead: each.contribution[best] - each.contribution[second] }))
+    .filter((each) => each.lead)
+    .sort((a, b) => Math.abs(b.lead) - Math.abs(a.lead));
+}
+
+function marked(text, features) {
+  const words = features.filter((each) => each.type === "word");
+  const byWord = new Map(words.map((each) => [each.feature.toLowerCase(), each.lead]));
+  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(text.slice(0, MOST_MARKED));
+  const mark = ({ segment }) => {
+    const lead = byWord.get(segment.toLowerCase());
+    return lead ? h(lead > 0 ? "mark.for" : "mark.against", { "--weight": Math.abs(lead / words[0].lead) }, segment) : segment;
+  };
+  return h("p.marked", { dir: "auto" }, [...pieces].map(mark), text.length > MOST_MARKED && "…");
+}
+
+function nameOf({ type, feature }) {
+  if (type === "corrected") return "this very text was corrected";
+  if (type === "pair") return feature.replace(/^<start> (.*)/, "starts with $1").replace(/(.*) <end>$/, "ends with $1");
+  return feature === `<${type}>` ? `the text's ${type}` : feature;
+}
+
+function reasons(answer, text) {
+  const [best, second] = ranked(answer.scores).map(([label]) => label);
+  const features = answer.confidence == null ? [] : leads(answer, best, second);
+  if (!features.length) return null;
+  const row = (each) =>
+    h(
+      each.lead > 0 ? "li.for" : "li.against",
+      h("bdi.clipped", nameOf(each)),
+      h(".balance", bar(Math.abs(each.lead / features[0].lead))),
+      h("span.count", `${each.lead > 0 ? "+" : "−"}${Math.abs(each.lead).toFixed(2)}`),
+    );
+  return [
+    cardHead("The words that decided"),
+    h(".legend", h("span", h("i.for"), "For ", h("bdi", best)), h("span", h("i.against"), "For ", h("bdi", second))),
+    text && marked(text, features),
+    h("ul.evidence", features.slice(0, MOST_FEATURES).map(row)),
+  ];
+}
+
+const verdict = ({ label, confidence, reason }) =>
+  label == null
+    ? h(".verdict", h("p.figure.quiet", "No answer"), h("p.quiet", REASONS[reason]))
+    : h(".verdict", h("p.figure", h("bdi", label)), h("p.quiet", `${percent(confidence)} sure`));
+
+export async function tryIt(page) {
+  const [labels, settings] = await Promise.all([page.api.get("/labels"), page.api.get("/settings")]);
+  const names = labels.map((each) => each.label);
+  const key = `try ${page.model}`;
+  const typed = new Map(session.get(key));
+  const ids = new Map(); // Correcting a text twice changes one example.
+  let latest = null;
+  let answer = null;
+
+  const inputs = new Map([
+    ...settings.fields.map((name) => [name, h("textarea", { rows: 2, dir: "auto" })]),
+    ["text", h("textarea", { rows: 4, dir: "auto", placeholder: "Type or paste a message" })],
+    ...settings.attributes.map((name) => [name, h("input")]),
+  ]);
+  for (const [name, input] of inputs) input.value = typed.get(name) ?? "";
+  const filled = () => [...inputs].map(([name, input]) => [name, input.value]).filter(([, value]) => value.trim());
+
+  const [result, lesson, why] = [h("div", { "aria-live": "polite" }), h("div", { role: "status" }), h("section.card")];
+  const picker = labelPicker("Another label is right…", names, (label) => busy(picker, () => teach(label)));
+  const correction = h(".stack", picker, lesson);
+
+  function draw(text) {
+    const explanation = answer && reasons(answer, text);
+    fill(why, explanation).hidden = !explanation;
+    correction.hidden = !answer;
+    if (!answer) return fill(result, empty("try", "The answer appears here", "It follows as you type. Nothing is kept unless you teach it."));
+    const row = ([label, share]) =>
+      h("li.odds", h("bdi", label), h("span.count", percent(share)), bar(share), button(".plain.small", () => teach(label), "This is right"));
+    return fill(result, verdict(answer), h("ul.rows", ranked(answer.probabilities).map(row)));
+  }
+
+  async function ask() {
+    const message = Object.fromEntries(filled());
+    const hasText = ["text", ...settings.fields].some((name) => Object.hasOwn(message, name));
+    const asked = (latest = hasText ? page.api.post("/explain", message) : null);
+    const reply = await asked;
+    if (asked !== latest) return;
+    answer = reply;
+    draw(message.text);
+  }
+
+  async function teach(label) {
+    const [by, message, before] = [await myName(), Object.fromEntries(filled()), answer];
+    const signature = JSON.stringify(message);
+    const id = ids.get(signature) ?? `tried-${randomId()}`;
+    // A label on a kept answer is a correction, which the model follows at once.
+    if (!ids.has(signature)) await page.api.post("/predict", { ...message, id });
+    ids.set(signature, id);
+    await page.api.label(id, label, by);
+    if (!names.includes(label)) names.push(label);
+    await ask();
+    const share = (of) => percent(new Map(ranked(of?.probabilities ?? {})).get(label));
+    const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(answer)}.`;
+    fill(lesson, h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was)));
+    picker.input.focus({ preventScroll: true });
+  }
+
+  let timer;
+  function oninput() {
+    session.set(key, filled());
+    fill(lesson);
+    clearTimeout(timer);
+    timer = setTimeout(() => ask().catch(report), TYPING_MS);
+  }
+
+  const form = h("section.card.stack", { oninput }, [...inputs].map(([name, input]) => field(name === "text" ? "Message" : name, input)));
+  draw();
+  fill(
+    page.root,
+    heading("Try it", "See what the model makes of a text, and correct it if it is wrong."),
+    h(".trial", form, h("section.card.answer", cardHead("Answer"), result, correction), why),
+  );
+  inputs.get("text").focus();
+  await ask().catch(report);
+}
