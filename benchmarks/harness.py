@@ -13,6 +13,7 @@ import orjson
 
 from bayestream import open_model
 from tests.support.data import MISSING, has_data
+from tests.support.release import released_command
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import (
     COMMAND,
@@ -98,6 +99,10 @@ class Contender:
         return self.client.info("memory")["used_memory"] / 1e6
 
 
+def released_kinds():
+    return [f"released-{kind}" for kind in KINDS] if released_command() else []
+
+
 @contextmanager
 def contender(name, labels=(), **settings):
     with RedisServer() as server:
@@ -105,6 +110,10 @@ def contender(name, labels=(), **settings):
             with open_model("default", url=server.url) as model:
                 model.create(kind=name, **settings)
             process = WorkerProcess(server.url)
+        elif name.startswith("released-"):
+            kind = name.removeprefix("released-")
+            seconds_of([*released_command(), "create", "--kind", kind, "--url", server.url])
+            process = WorkerProcess(server.url, command=released_command())
         else:
             command = [sys.executable, "-m", "benchmarks.peers", name, server.url, *labels]
             process = subprocess.Popen(command, env=clean_environment(OPENBLAS_NUM_THREADS=1))
@@ -128,8 +137,8 @@ def start_up(url):
         "one-off predict s": [*COMMAND, "predict", "--url", url, "five years of experience"],
         "imports s": [sys.executable, "-c", "import redis, typer, numpy"],
     }
-    with tempfile.TemporaryDirectory() as cache:  # Both get bytecode, as an installed package has.
-        compiled = {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    with tempfile.TemporaryDirectory() as folder:  # Both get bytecode, as an installed package has.
+        compiled = {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         runs = [{k: seconds_of(v, **compiled) for k, v in commands.items()} for _ in range(8)]
     return medians(runs[1:])
 

@@ -9,6 +9,7 @@ from benchmarks.harness import (
     medians,
     percentile,
     publish,
+    released_kinds,
     start_up,
 )
 from tests.support.data import rows
@@ -59,6 +60,9 @@ def ratios(results):
             found[f"{kind} (peer: {rival})"] = {
                 "learn / peer": over(kind, rival, "learn"),
                 "predict / peer": over(kind, rival, "predict"),
+                "learn / release": over(kind, f"released-{kind}", "learn"),
+                "predict / release": over(kind, f"released-{kind}", "predict"),
+                "Redis MB / release": over(kind, f"released-{kind}", "Redis MB"),
                 "learn / per-message": over(kind, "per-message", "learn"),
                 "predict / per-message": over(kind, "per-message", "predict"),
                 "mix / implied": own["1:9 mix"] / implied,
@@ -69,7 +73,7 @@ def ratios(results):
 
 
 def main():
-    options = arguments(__doc__, rounds=3, only=ORDER)
+    options = arguments(__doc__, rounds=3, only=ORDER + released_kinds())
     runs = {name: [] for name in options.only}
     for number in range(options.rounds):
         for name, results in runs.items():

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.data import rows
-from tests.support.models import drain, expected_words, problems, store_of, teach
+from tests.support.models import drain, expected_words, problems, teach, weights
 from tests.support.streams import key, labelled, word_counts, xadd
 
 
@@ -16,7 +16,10 @@ def quality(cli, data, name):
 def test_it_beats_classic_and_is_calibrated(data, cli):
     cli("seed", data / "spooky" / "train.csv")
     report = quality(cli, data, "spooky")
-    assert report["accuracy"] >= 0.88
+    cli("seed", data / "spooky" / "train.csv", "-m", "classic", "--kind", "classic")
+    classic = cli.json("evaluate", data / "spooky" / "test.csv", "-m", "classic")
+    assert report["accuracy"] >= max(classic["accuracy"] + 0.04, 0.88)
+    assert report["calibration_error"] < classic["calibration_error"] / 2
     assert report["log_loss"] <= 0.31
     assert report["calibration_error"] <= 0.03
 
@@ -64,8 +67,7 @@ def test_it_learns_what_only_word_order_tells(models):
         "news": "news",
         "routine": "routine",
     }
-    first_weights = type(store_of(model).current().state.blend)().weights
-    assert store_of(models()).current().state.blend.weights != first_weights
+    assert weights(model) != weights(models("untaught", kind="boosted"))
 
 
 def test_a_huge_text_counts_every_word_but_only_its_first_pairs(client, models):
@@ -73,8 +75,9 @@ def test_a_huge_text_counts_every_word_but_only_its_first_pairs(client, models):
     lessons = [("short before", "a"), (huge, "b"), ("short after", "a")]
     teach(model, lessons)
     assert word_counts(client) == expected_words(lessons, "boosted")
-    pairs = {"w19998 w19999": True, "w19999 w20000": False, "short after": True}
-    assert {pair: client.hexists(key("cells"), pair) for pair in pairs} == pairs
+    evidence = model.explain("w19998 w19999 w20000 short after")["evidence"]
+    pairs = {each["feature"] for each in evidence if each["type"] == "pair"}
+    assert pairs == {"w19998 w19999", "short after", "after <end>"}
     for n in range(3):
         model.forget(f"e{n}")
     assert not client.exists(key("cells"))

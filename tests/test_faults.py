@@ -1,14 +1,20 @@
 import pytest
 
 from bayestream import Unreachable, open_model
-from tests.support.chaos import run_chaos
+from tests.support.chaos import Chaos, run_chaos
+from tests.support.chores import Chores
 from tests.support.models import documents
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer
 
 
 def test_every_fault_leaves_exact_counts(kind):
-    assert run_chaos(kind, messages=12_000, faults=12, seed=7)["errors"] == {}
+    report = run_chaos(kind, messages=12_000, faults=12, chores=len(Chores.ALL), seed=7)
+    assert report["errors"] == {}
+    assert report["faults"] == dict.fromkeys(Chaos.FAULTS, 2)
+    assert report["commands"] == dict.fromkeys(Chores.ALL, 1)
+    assert report["faults with messages in flight"]
+    assert report["commands killed"]
 
 
 def test_a_direct_call_whose_reply_was_lost_can_be_repeated(kind):

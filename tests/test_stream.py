@@ -8,6 +8,7 @@ import pytest
 
 from bayestream import PredictionTimeout
 from bayestream.stream.messages import Foreign
+from bayestream.stream.read_ahead import ReadAhead
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
 from tests.support.streams import dead_letters, key, labelled, predictions, word_counts, xadd
 from tests.support.traffic import Traffic
@@ -47,11 +48,15 @@ def test_a_mixed_batch_answers_as_single_steps_would(models, server, client):
 
 def test_reading_ahead_changes_no_answer(models, server, client, monkeypatch):
     messages, answers = Traffic(random.Random(0)).take(1500), []
+    take, taken = ReadAhead.take, []
+    monkeypatch.setattr(ReadAhead, "take", lambda *given: taken.append(take(*given)) or taken[-1])
     for name, batch_bytes in (("whole", 2**19), ("ahead", 2000)):
         monkeypatch.setattr("bayestream.engine.snapshot._BATCH_BYTES", batch_bytes)
         models(name, kind="classic")
         xadd(client, messages, name)
         drain(server.url, name)
+        prepared_ahead = len(list(filter(None, taken)))
+        assert prepared_ahead > 10 if name == "ahead" else not prepared_ahead
         answers.append({each["id"]: each["confidence"] for each in predictions(client, name)})
     assert list(answers[1]) == list(answers[0])
     assert answers[1] == pytest.approx(answers[0])
@@ -111,13 +116,28 @@ def test_trimming_spares_what_another_group_needs(model, server, client):
 
 def test_a_late_label_teaches_and_is_scored_against_the_answer(model, server, client):
     teach(model, SPAM_AND_HAM)
-    before = model.status()["quality"]["scored"]
-    xadd(client, [{"text": "cash invoice", "id": "m1"}, {"id": "m1", "label": "ham"}])
+    # By the time of its label the model would say ham, but it had answered spam.
+    asked, late = {"text": "cash invoice", "id": "m1"}, {"id": "m1", "label": "ham"}
+    xadd(client, [asked])
     drain(server.url)
-    assert word_counts(client)["ham"]["invoice"] == 1
-    quality = model.status()["quality"]
-    assert quality["scored"] == before + 1
-    assert quality["labels"]["spam"]["precision"] < 1
+    assert predictions(client)[0]["label"] == "spam"
+    teach(model, [("cash invoice due", "ham")] * 3, "more")
+    assert model.predict("cash invoice").label == "ham"
+    before = model.status()["quality"]
+    xadd(client, [late])
+    drain(server.url)
+    assert word_counts(client)["ham"]["invoice"] == 4
+    after = model.status()["quality"]
+
+    def mistaken_for_spam(quality):
+        pairs = {
+            (each["label"], each["predicted"]): each["count"] for each in quality["confusions"]
+        }
+        return pairs.get(("ham", "spam"), 0)
+
+    assert after["scored"] == before["scored"] + 1
+    assert after["accuracy"] < before["accuracy"]
+    assert mistaken_for_spam(after) == mistaken_for_spam(before) + 1
 
 
 def test_an_expired_id_is_refused_with_what_is_kept(model, server, client):

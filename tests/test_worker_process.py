@@ -3,7 +3,6 @@
 import signal
 import sys
 import time
-import urllib.request
 
 import orjson
 import pytest
@@ -17,6 +16,7 @@ from tests.support.streams import (
     is_drained,
     key,
     labelled,
+    metrics,
     peak_megabytes,
     predictions,
     xadd,
@@ -84,13 +84,9 @@ def test_metrics_health_and_logs(models, server, client, cli):
     port = free_port()
     xadd(client, [{"text": "private cash"}, {"text": "private", "op": "private"}])
 
-    def metrics():
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return opener.open(f"http://127.0.0.1:{port}/metrics").read().decode()
-
     with WorkerProcess(server.url, "--metrics-port", port, "--log-format", "json") as worker:
         wait_until_drained(client)
-        eventually(lambda: 'bayestream_backlog{model="default"} 0.0' in metrics())
+        eventually(lambda: 'bayestream_backlog{model="default"} 0.0' in metrics(port))
         for line in (
             'messages_total{model="default",outcome="predicted"} 1.0',
             'messages_total{model="default",outcome="dead"} 1.0',
@@ -98,7 +94,7 @@ def test_metrics_health_and_logs(models, server, client, cli):
             f'live_accuracy{{model="default"}} {models().status()["quality"]["recent_accuracy"]}',
             "batch_seconds_count",
         ):
-            assert line in metrics()
+            assert line in metrics(port)
         cli("health")
         assert cli.json("status")["queue"]["workers"] == 1
         worker.send_signal(signal.SIGINT)
@@ -152,7 +148,9 @@ def with_poison(effect):
     program = f"""
 import os
 from bayestream.model import words
+from bayestream.stream import inbox
 from bayestream_cli.__main__ import main
+inbox._LONGEST_ATTEMPT_MS = 200
 healthy = words.normalise
 words.normalise = lambda text, *rest: {effect} if text == "poison" else healthy(text, *rest)
 main()

@@ -142,10 +142,14 @@ def _drain(place, recorded):
 
 def _replay(place, recorded):
     place.cli("configure", "--max-labels", 10)
-    place.client.xgroup_setid("tickets", "bayestream:default", "$")
+    (group,) = place.client.xinfo_groups("tickets")
+    unread = place.client.xrange("tickets", b"(" + group["last-delivered-id"])
+    place.client.xdel("tickets", *(entry for entry, _ in unread))
     replayed = place.cli.json("dead", "replay")
     # The release sent a letter from another stream to `in`; now it goes back where it came from.
     totals = Counter(drain(place.url)) + Counter(drain(place.url, *FOREIGN))
+    for _, fields in unread:
+        place.client.xadd("tickets", fields)
     return {"replay": replayed, "totals": dict(totals)} | read_drained(place, recorded)
 
 

@@ -1,21 +1,27 @@
-"""Three workers under faults, with an exact verdict. `make chaos` runs this module."""
+"""Six workers and a busy operator under faults, with an exact verdict. `make chaos` runs this module."""
 
 import argparse
+import os
 import random
 import signal
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import cycle
 
-from bayestream import open_model
+import redis
+
+from bayestream import KINDS, open_model
+from tests.support.chores import Chores
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import WorkerProcess, is_drained, key, xadd
 from tests.support.traffic import Traffic
 
 _CLAIM_AFTER = 1.0
+_WORKERS = 6
 _WITHOUT_OWNERSHIP_CHECK = """
 import hashlib
 from bayestream.connection import server
@@ -34,7 +40,7 @@ _MAIN = "from bayestream_cli.__main__ import main; main()"
 
 
 class Chaos:
-    """Each fault returns once it has really happened."""
+    """Each fault returns once it has really happened, and tells whether it saw that."""
 
     FAULTS = ("kill", "freeze", "drop_reply", "restart_redis", "flush_scripts", "reach_maxmemory")
 
@@ -70,52 +76,85 @@ class Chaos:
         worker.kill()
         self.workers.remove(worker)
         self.start_worker()
+        return worker.wait() == -signal.SIGKILL
 
     def freeze(self):
         worker = self._busy_worker()
         worker.send_signal(signal.SIGSTOP)
+        is_frozen = os.WIFSTOPPED(os.waitpid(worker.pid, os.WUNTRACED)[1])
         time.sleep(_CLAIM_AFTER * 2.5)
         worker.send_signal(signal.SIGCONT)
+        return is_frozen
 
     def drop_reply(self):
         before = self._proxy.dropped
         self._proxy.drop_next_reply_to(self._chance.choice([b'"delivery"'] * 2 + [b'"mode":"new"']))
-        eventually(lambda: self.send(20) or self._proxy.dropped > before, what="a dropped reply")
+        return eventually(
+            lambda: self.send(20) or self._proxy.dropped > before, what="a lost reply"
+        )
 
     def restart_redis(self):
+        before = self._client.info("server")["run_id"]
         self.server.kill()
         self.server.start()
+        return self._client.info("server")["run_id"] != before
 
     def flush_scripts(self):
+        self._client.config_resetstat()
         self._client.script_flush()
+        return eventually(lambda: "errorstat_NOSCRIPT" in self._client.info("errorstats"))
 
     def reach_maxmemory(self):
         self._client.config_set("maxmemory", self._client.info("memory")["used_memory"] // 2)
         time.sleep(0.4)
-        self._client.config_set("maxmemory", 0)
+        try:
+            return not self._client.set("room", "for one more")
+        except redis.ResponseError:
+            return True
+        finally:
+            self._client.config_set("maxmemory", 0)
 
-    def run(self, messages, faults):
-        for _ in range(3):
-            self.start_worker()
-        plan = [self.FAULTS[number % len(self.FAULTS)] for number in range(faults)]
+    def _share_out(self, names, number):
+        plan = [names[each % len(names)] for each in range(number)]
         self._chance.shuffle(plan)
-        in_flight = 0
-        for fault in plan:
-            self.send(-(-messages // faults))
-            in_flight += not is_drained(self._client, key("in"))
-            getattr(self, fault)()
-            for worker in self.workers:
-                assert worker.poll() is None, f"a worker stopped by itself:\n{worker.log}"
+        return plan
+
+    def run(self, messages, faults, chores):
+        for _ in range(_WORKERS):
+            self.start_worker()
+        self.send(100)
+        eventually(lambda: is_drained(self._client, key("in")))
+        operator = Chores(
+            self.server.url, self.server.folder, self.traffic, random.Random(self._chance.random())
+        )
+        in_flight, seen = 0, Counter()
+        with ThreadPoolExecutor() as pool:
+            working = pool.submit(operator.run, self._share_out(Chores.ALL, chores))
+            for fault in self._share_out(self.FAULTS, faults):
+                self.send(-(-messages // faults))
+                in_flight += not is_drained(self._client, key("in"))
+                seen[fault] += bool(getattr(self, fault)())
+                for worker in self.workers:
+                    assert worker.poll() is None, f"a worker stopped by itself:\n{worker.log}"
+            while not working.done():
+                self.send(10)
+                time.sleep(0.05)
+            working.result()
         eventually(lambda: is_drained(self._client, key("in")), 600, "the stream to drain")
-        return {"faults": dict(Counter(plan)), "faults with messages in flight": in_flight}
+        return {
+            "faults": dict(seen),
+            "faults with messages in flight": in_flight,
+            "commands": dict(operator.done),
+            "commands killed": operator.kills,
+        }
 
 
-def run_chaos(kind, messages, faults, seed, patch=""):
+def run_chaos(kind, messages, faults, chores, seed, patch=""):
     with ExitStack() as cleanup:
         chaos = Chaos(cleanup, seed, patch)
         with open_model("default", url=chaos.server.url) as model:
             model.create(kind=kind)
-        report = chaos.run(messages, faults)
+        report = chaos.run(messages, faults, chores)
         with open_model("default", url=chaos.server.url) as model:
             errors = chaos.traffic.errors(model, chaos.server.client)
         return {"kind": kind, "messages": chaos.traffic.sent, **report, "errors": errors}
@@ -125,13 +164,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=200_000)
     parser.add_argument("--faults", type=int, default=102)
+    parser.add_argument("--chores", type=int, default=20)
+    parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--without-ownership-check", action="store_true", help="It should fail.")
     options = parser.parse_args()
     patch = _WITHOUT_OWNERSHIP_CHECK if options.without_ownership_check else ""
     failed = False
-    for kind in ("classic", "boosted"):
-        report = run_chaos(kind, options.messages, options.faults, options.seed, patch)
+    for kind in options.kinds:
+        report = run_chaos(
+            kind, options.messages, options.faults, options.chores, options.seed, patch
+        )
         failed |= bool(report["errors"])
         print("FAILED" if report["errors"] else "exact", report, flush=True)
     sys.exit(failed)

@@ -1,7 +1,11 @@
 """Shortcuts for tests that drive a model inside their own process."""
 
 import threading
+import time
 from collections import Counter, defaultdict
+from datetime import UTC, datetime
+
+import orjson
 
 from bayestream.connection.server import Server
 from bayestream.engine.requests import USUAL
@@ -75,3 +79,14 @@ def expected_words(rows, kind):
 
 def documents(model):
     return {name: label["documents"] for name, label in model.status()["labels"].items()}
+
+
+def weights(model):
+    return orjson.loads(bytes(store_of(model).current().state.kind))["weights"]
+
+
+def now():
+    time.sleep(0.003)  # Times are kept to the millisecond.
+    moment = datetime.now(UTC)
+    time.sleep(0.003)
+    return moment

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import urllib.request
 
 import orjson
 
@@ -80,3 +81,8 @@ class WorkerProcess(subprocess.Popen):
         self.kill()
         self.wait()
         self._log.close()
+
+
+def metrics(port):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return opener.open(f"http://127.0.0.1:{port}/metrics").read().decode()

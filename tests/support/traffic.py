@@ -8,6 +8,11 @@ from tests.support.streams import dead_letters, predictions, word_counts
 _RECENT = 3000  # Corrections aim at ids that other workers may still hold.
 
 
+def random_text(chance, label):
+    common = [f"w{int(chance.paretovariate(0.4)) % 5000}" for _ in range(6)]
+    return " ".join([*common, f"{label}{chance.randrange(30)}"])
+
+
 class Traffic:
     def __init__(self, chance):
         self._chance = chance
@@ -16,10 +21,8 @@ class Traffic:
         self._texts = {}  # of the ids that can be labelled
         self._ids = []
         self.sent = 0
-
-    def _text(self, label):
-        common = [f"w{int(self._chance.paretovariate(0.4)) % 5000}" for _ in range(6)]
-        return " ".join([*common, f"{label}{self._chance.randrange(30)}"])
+        self.other_rows = []  # that the model has learned by other ways
+        self.renamed = {}
 
     def _next(self):
         self.sent += 1
@@ -30,10 +33,10 @@ class Traffic:
                 del self._examples[old], self._texts[old]
                 return {"id": old, "op": "forget"}
             if roll < 0.1:
-                self._texts[old] = self._text(label)
+                self._texts[old] = random_text(self._chance, label)
             self._examples[old] = (self._texts[old], label)
             return {"id": old, "label": label} | ({"text": self._texts[old]} if roll < 0.13 else {})
-        message = {"id": f"m{self.sent}", "text": self._text(label)}
+        message = {"id": f"m{self.sent}", "text": random_text(self._chance, label)}
         self._ids.append(message["id"])
         self._texts[message["id"]] = message["text"]
         if roll < 0.65:
@@ -47,7 +50,8 @@ class Traffic:
 
     def errors(self, model, client):
         """Only the ways in which the model differs from a sequential run."""
-        status, rows = model.status(), self._examples.values()
+        status, learned = model.status(), [*self._examples.values(), *self.other_rows]
+        rows = [(text, self.renamed.get(label, label)) for text, label in learned]
         answered = Counter(answer["id"] for answer in predictions(client))
         found = {
             "word counts differ": word_counts(client) != expected_words(rows, status["kind"]),

@@ -86,7 +86,7 @@ class Change:
         self.writes.append(set_fields(keys.blobs, [stored[name] for name in new], [*new.values()]))
 
     def _write_examples(self, keys: Keys) -> None:
-        state, encode = self.state, formats.encode
+        state, encode = self.state, formats.encode_example
         records = [encode(example) if example else b"" for example in self.examples.values()]
         self.writes += store_fields(keys.examples, list(self.examples), records)
         replaced = {key: old for key, old in self.before.examples.items() if key in self.examples}

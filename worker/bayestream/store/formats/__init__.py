@@ -21,9 +21,12 @@ from bayestream.store.records import Example, KeptAnswer
 # What decoding raises on anything but the bytes that were written.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, msgspec.MsgspecError)
 
+_JSON_ARRAY = ord("[")
+
 encode = msgspec.json.Encoder().encode
 _state = msgspec.json.Decoder(State).decode
-_example = msgspec.json.Decoder(Example).decode
+encode_example = msgspec.msgpack.Encoder().encode
+_example = msgspec.msgpack.Decoder(Example).decode
 _answer = msgspec.json.Decoder(KeptAnswer).decode
 
 
@@ -89,7 +92,7 @@ def copy_state(state: State) -> State:
 
 def decode_example(data: bytes, state: State) -> Example:
     try:
-        return format_1.example(data, state) if data[1:2] == b'"' else _example(data)
+        return format_1.example(data, state) if data[0] == _JSON_ARRAY else _example(data)
     except MALFORMED:
         raise Damaged("a kept example cannot be read") from None
 

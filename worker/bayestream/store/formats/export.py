@@ -16,11 +16,14 @@ from bayestream.store.formats import format_1
 from bayestream.store.head import FORMAT
 from bayestream.store.local_copy import LocalCopy
 from bayestream.store.packing import in_pieces
+from bayestream.store.records import Example
 from bayestream.store.writes import set_fields
 
 MAGIC = "bayestream-export"
 _CELLS_PER_LINE = 50_000
 _LEFT_OUT_BLOBS = ("audit",)  # It is about predictions, which an export leaves out.
+
+_example = msgspec.json.Decoder(Example).decode
 
 
 def _line(section: str, values: object) -> bytes:
@@ -65,6 +68,8 @@ def load(copy: LocalCopy, source: Iterator[bytes]) -> None:
         if section in ("examples", "seeds"):
             records = {key: bytes(record) for key, record in decode(raw).items()}
             if section == "examples":
+                if stored_format != 1:
+                    records = {k: formats.encode_example(_example(v)) for k, v in records.items()}
                 size += sum(map(len, records.values()))
             copy.apply(set_fields(keys.prefix + section, list(records), list(records.values())))
             continue

@@ -1,0 +1,97 @@
+"""Renaming, merging, removing and listing labels."""
+
+import pytest
+
+from bayestream import InvalidInput, open_model
+from bayestream.store import merging
+from tests.support.models import SPAM_AND_HAM, documents, drain, expected_words, teach
+from tests.support.servers import RedisServer
+from tests.support.streams import WorkerProcess, dead_letters, key, labelled, word_counts, xadd
+
+ROWS = [(f"w{n % 31} v{n % 7} u{n}", "abc"[n % 3]) for n in range(150)]
+
+
+def test_a_rename_reaches_a_worker_and_the_old_name_still_works(model, server, client, cli):
+    teach(model, SPAM_AND_HAM)
+    records = client.hgetall(key("examples"))
+    with WorkerProcess(server.url):
+        assert model.wait(model.send("cash"), 30).label == "spam"
+        cli("labels", "rename", "spam", "junk")
+        assert client.hgetall(key("examples")) == records
+        model.send("free prize", label="spam")
+        assert model.wait(model.send("cash"), 30).label == "junk"
+    assert [(each["label"], each["documents"], each["aliases"]) for each in cli.json("labels")] == [
+        ("ham", 2, []),
+        ("junk", 3, ["spam"]),
+    ]
+    assert word_counts(client).keys() == {"ham", "junk"}
+
+
+def test_a_merge_that_was_cut_short_is_finished_by_a_worker(kind, monkeypatch):
+    monkeypatch.setattr(merging, "_WORDS_PER_STEP", 5)
+    with (
+        RedisServer("--hash-max-listpack-entries", 0) as server,
+        open_model(url=server.url) as model,
+    ):
+        model.create(kind=kind)
+        teach(model, ROWS)
+        with monkeypatch.context() as patched:
+            patched.setattr("bayestream.operations.labels.settle", lambda store: None)
+            model.merge_labels(["a", "b"], into="both")
+        assert documents(model) == {"both": 100, "c": 50}
+        assert not model.check()
+        xadd(server.client, [{"id": "e0", "op": "forget"}, *labelled([("w1 new", "b")])])
+        drain(server.url)
+        rows = [(text, "c" if label == "c" else "both") for text, label in ROWS[1:]]
+        assert word_counts(server.client) == expected_words([*rows, ("w1 new", "both")], kind)
+        assert not server.client.keys(key("merged:*"))
+
+
+def test_removing_a_label_takes_its_older_examples_too(model, client, kind):
+    model.configure(keep_examples=30)
+    teach(model, ROWS)
+    assert model.remove_label("a") == 50
+    expected = expected_words([row for row in ROWS if row[1] != "a"], kind)
+    assert word_counts(client) == expected
+    assert model.status()["vocabulary"] == len(set().union(*expected.values()))
+    assert model.status()["kept_examples"] == 20
+    model.learn(text="w1", label="a")
+    assert word_counts(client)["a"] == {"w1": 1}
+    assert not model.check()
+
+
+def test_a_typo_goes_to_dead_with_the_nearest_label(server, client, cli, models):
+    cli("create", "--labels", "billing, technical", "--label-confidence", "billing=0.9")
+    xadd(client, labelled([("my card", "biling"), ("a crash", "technical")]))
+    drain(server.url)
+    assert b"the nearest is 'billing'" in dead_letters(client)[0][b"reason"]
+    cli("labels", "rename", "billing", "money")
+    models().learn(text="my card", label="billing")
+    settings = models().configure()
+    assert (settings.labels, settings.label_confidence) == (("money", "technical"), {"money": 0.9})
+    assert documents(models()) == {"money": 1, "technical": 1}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["rename", "spma", "x"], "nearest is 'spam'"),
+        (["rename", "spam", "ham"], "labels merge"),
+        (["merge", "spam", "nothing", "--into", "ham", "--yes"], "no label"),
+        (["merge", "spam", "--into", "ham"], "pass --yes"),
+        (["remove", "nothing", "--yes"], "no label"),
+        (["remove", "spam"], "pass --yes"),
+        (["-m", "other", "remove", "spam", "--yes"], "put the flags after"),
+    ],
+)
+def test_mistakes_change_nothing(model, cli, client, arguments, cause):
+    teach(model, SPAM_AND_HAM)
+    assert cause in cli("labels", *arguments, code=2).stderr
+    assert cli.json("labels", "remove", "spam", "--dry-run")["examples"] == 2
+    assert documents(model) == {"ham": 2, "spam": 2}
+
+
+def test_a_threshold_for_an_unknown_label_is_refused(model):
+    teach(model, SPAM_AND_HAM)
+    with pytest.raises(InvalidInput, match="no label 'spma'"):
+        model.configure(label_confidence={"spma": 0.9})

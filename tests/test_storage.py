@@ -1,0 +1,87 @@
+"""Runs of cells, their merging, and the model in memory beside the one in Redis."""
+
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bayestream import Settings
+from bayestream.files import Row
+from bayestream.model.cells import Cells
+from bayestream.operations import direct
+from bayestream.operations.trials import in_seeding_order, trained
+from bayestream.store import replica, runs
+from bayestream.store.runs import Run
+from tests.support.models import expected_words, store_of, teach
+from tests.support.streams import key, word_counts
+
+keys = st.sampled_from([0, 1, 2**63, 2**64 - 1]) | st.integers(0, 2**64 - 1)
+numbers = st.sampled_from([-(2**40), -128, -1, 0, 1, 127, 128, 2**15, 2**31])
+entries = st.lists(st.tuples(keys, st.integers(1, 300), numbers, numbers), max_size=300)
+
+
+def as_tuples(cells):
+    return list(zip(*(each.tolist() for each in (cells.keys, *cells.numbers)), strict=True))
+
+
+@given(entries)
+def test_cells_sum_pack_and_are_found(listed):
+    listed = listed + listed[::3]
+    counts, misses = Counter(), Counter()
+    for cell_key, label, count, miss in listed:
+        counts[cell_key, label] += count
+        misses[cell_key, label] += miss
+    wanted = sorted((*at, counts[at], misses[at]) for at in counts if counts[at] or misses[at])
+    columns = np.array([each[1:] for each in listed], np.int64).reshape(-1, 3).T
+    cells = Cells(np.array([each[0] for each in listed], np.uint64), *columns).summed()
+    assert as_tuples(cells) == wanted
+    if wanted:
+        run = Run.of(cells)
+        stored = run.unpack(run.pack(cells, run.pages))
+        assert as_tuples(stored) == wanted
+        asked = [wanted[-1][0], 12345]
+        found = stored.find(np.array(asked, np.uint64)).cells
+        assert as_tuples(found) == [each for at in asked for each in wanted if each[0] == at]
+
+
+ROWS = [(f"w{n % 97} v{n % 13} u{n}", f"label{n % 3}") for n in range(600)]
+
+
+def test_a_merge_in_many_steps_keeps_every_cell(model, models, client, kind, monkeypatch):
+    monkeypatch.setattr(runs, "_CELLS_PER_SLICE", 300)
+    for start in range(0, len(ROWS), 20):
+        teach(model, ROWS[start : start + 20], f"{start}-")
+    state = store_of(model).current().state
+    assert len(state.runs) < 8 < 30
+    assert max(run.cells for run in state.runs) > 300
+    assert client.hlen(key("cells")) == sum(len(run.pages) for run in state.runs)
+    assert word_counts(client) == expected_words(ROWS, kind)
+    assert not model.check()
+    assert model.explain("w1 v2 u3") == models().explain("w1 v2 u3")
+
+
+def test_a_model_too_large_to_hold_answers_alike(model, models, monkeypatch):
+    teach(model, ROWS)
+    texts = [text for text, _ in ROWS]
+    held = model.predict_many(texts)
+    monkeypatch.setattr(replica, "_MOST_CELLS", 0)
+    assert models().predict_many(texts) == held
+
+
+@pytest.mark.parametrize("window", [0, 150])
+def test_the_model_in_memory_is_the_one_in_redis(models, kind, window):
+    """Sorted, so that with a window it both expires and rehearses."""
+    settings = Settings(kind=kind, window=window)
+    rows = [Row(text, label, "") for text, label in sorted(ROWS, key=lambda row: row[1])[100:500]]
+    model = models(kind=kind, window=window)
+    model.learn_many(in_seeding_order(rows, settings))
+    in_memory = pickle.loads(pickle.dumps(trained(settings, rows)))
+    (answer,) = direct.predict_many(in_memory, ["w1 v2"], 0, None)
+    assert answer["probabilities"] == pytest.approx(model.predict("w1 v2").probabilities)
+    assert len(answer["probabilities"]) == (2 if window else 3)
+    lessons = in_memory.current().state.lessons
+    assert lessons == store_of(model).current().state.lessons
+    assert (lessons > len(rows)) == (kind == "boosted" and window > 0)
