@@ -4,7 +4,8 @@ WORKDIR /app
 COPY pyproject.toml constraints.txt README.md ./
 COPY worker worker
 COPY cli cli
-RUN pip install --no-cache-dir -c constraints.txt . && useradd --create-home --uid 10001 bayestream
+COPY web web
+RUN pip install --no-cache-dir -c constraints.txt '.[web]' && useradd --create-home --uid 10001 bayestream
 
 USER bayestream
 ENTRYPOINT ["bayestream"]

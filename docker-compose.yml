@@ -31,5 +31,30 @@ services:
     stop_grace_period: 30s
     restart: unless-stopped
 
+  # Other containers can reach it, so it needs a token, and is started only on request:
+  # BAYESTREAM_TOKEN=... docker compose --profile web up
+  web:
+    build: .
+    profiles: ["web"]
+    command: ["serve", "--host", "0.0.0.0"]
+    environment:
+      BAYESTREAM_URL: redis://redis:6379
+      BAYESTREAM_TOKEN: ${BAYESTREAM_TOKEN:-}
+      BAYESTREAM_PREDICT_TOKEN: ${BAYESTREAM_PREDICT_TOKEN:-}
+      BAYESTREAM_ALLOW_HOST: web ${BAYESTREAM_ALLOW_HOST:-}
+    ports:
+      - "127.0.0.1:${BAYESTREAM_WEB_PORT:-8000}:8000"
+    depends_on:
+      redis:
+        condition: service_healthy
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 15s
+      timeout: 10s
+      start_period: 15s
+      retries: 3
+    stop_grace_period: 30s
+    restart: unless-stopped
+
 volumes:
   redis-data:

@@ -3,11 +3,13 @@ import shutil
 import subprocess
 import sys
 
+import httpx
 import orjson
 import pytest
 
 from tests.support import need
 from tests.support.data import ROOT
+from tests.support.web import WebServer
 
 
 def output_of(*command, **options):
@@ -28,22 +30,47 @@ def test_it_works_installed_outside_the_checkout(tmp_path, source):
     offline = ("--no-index", "--no-deps", "--no-build-isolation")
     output_of(sys.executable, "-m", "pip", "install", *offline, "--target", site, package)
     installed = {path.name for path in site.iterdir() if path.suffix != ".dist-info"}
-    assert installed == {"bayestream", "bayestream_cli", "bin"}
+    assert installed == {"bayestream", "bayestream_cli", "bayestream_web", "bin"}
 
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     (tmp_path / "mail.csv").write_text("text,label\nwin cash,spam\nlunch today,ham\n")
     output_of(site / "bin" / "bayestream", "seed", "mail.csv", **outside)
     assert output_of(site / "bin" / "bayestream", "predict", "cash", **outside).startswith("spam")
-    where = output_of(sys.executable, "-c", "import bayestream as b; print(b.__file__)", **outside)
-    assert where.startswith(str(site))
+    for package in ("bayestream", "bayestream_web"):
+        code = f"import {package}; print({package}.__file__)"
+        assert output_of(sys.executable, "-c", code, **outside).startswith(str(site))
+
+    variables = {k: v for k, v in outside["env"].items() if k.startswith(("BAYESTREAM_", "PYTHON"))}
+    with (
+        WebServer("serve", command=[site / "bin" / "bayestream"], cwd=tmp_path, **variables) as web,
+        httpx.Client(base_url=web.address, trust_env=False) as http,
+    ):
+        assert "<title>Bayestream</title>" in http.get("/").text
+        for path in (static := site / "bayestream_web" / "static").rglob("*.*"):
+            assert http.get(f"/static/{path.relative_to(static)}").content == path.read_bytes()
+        assert {path.suffix for path in static.rglob("*.*")} == {".html", ".js", ".css", ".svg"}
+        assert (
+            http.post("/v1/models/default/predict", json={"text": "cash"}).json()["label"] == "spam"
+        )
+
+
+@pytest.mark.parametrize("command", [["serve"], ["demo", "--serve"]])
+def test_without_the_extra_it_names_the_command_that_installs_it(cli, monkeypatch, command):
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    assert "pip install 'bayestream[web]'" in cli(*command, code=1).stderr
 
 
 def test_the_compose_file():
     need(shutil.which("docker-compose"), "docker-compose is not installed")
-    config = orjson.loads(output_of("docker-compose", "config", "--format", "json", cwd=ROOT))
+    command = ("docker-compose", "--profile", "web", "config", "--format", "json")
+    config = orjson.loads(output_of(*command, cwd=ROOT, env=os.environ | {"BAYESTREAM_TOKEN": "t"}))
     redis, worker = config["services"]["redis"], config["services"]["worker"]
     assert [port["host_ip"] for port in redis["ports"]] == ["127.0.0.1"]
     assert "--appendonly yes" in " ".join(redis["command"])
     assert [volume["target"] for volume in redis["volumes"]] == ["/data"]
     assert worker["healthcheck"]["test"] == ["CMD", "bayestream", "health"]
     assert not worker.keys() & {"ports", "container_name"}, "either would stop it scaling"
+    web = config["services"]["web"]
+    assert [port["host_ip"] for port in web["ports"]] == ["127.0.0.1"]
+    assert web["environment"]["BAYESTREAM_TOKEN"] == "t"
+    assert web["environment"]["BAYESTREAM_URL"] == worker["environment"]["BAYESTREAM_URL"]

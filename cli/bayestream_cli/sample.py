@@ -1,5 +1,9 @@
 """The demo's support tickets. Synthetic: written and labelled by a language model."""
 
+import random
+from collections.abc import Iterator
+from itertools import count
+
 TICKETS = {
     "billing": [
         "I was charged twice for my subscription",
@@ -53,3 +57,37 @@ QUESTIONS = [
 # The sample has nothing on gift vouchers, so the model can only guess until it is told.
 CORRECTED, RIGHT_LABEL = "My gift voucher does not work", "billing"
 SIMILAR = "The gift voucher from my aunt does not work"
+
+_SUBJECTS = {
+    "billing": "invoice, refund, payment, receipt, discount, gift voucher, renewal, VAT statement",
+    "shipping": "parcel, order, delivery, return label, replacement, pickup, tracking link, pallet",
+    "technical": "login code, upload, backup, password reset, update, export, sync, dashboard",
+}
+_COMPLAINTS = [
+    "My {} has not come through",
+    "There is a problem with the {}",
+    "Something went wrong with my {} yesterday",
+    "I am still waiting for the {}",
+    "Can someone check the {} for me?",
+    "The {} failed again",
+    "Who do I ask about the {}?",
+]
+_TWO_SUBJECTS = [
+    "I asked about the {1} before, but now it is the {0}",
+    "The {0} broke after the {1}",
+]
+_GREETINGS = ["", "", "Hello. ", "Hi team. ", "Good morning. ", "Urgent! "]
+_ENDINGS = ["", "", " Thanks.", " Please help.", " This is the second time."]
+
+
+def traffic() -> Iterator[dict[str, str]]:
+    """Endless made-up tickets: half with their labels, and half to predict."""
+    chance = random.Random(0)
+    subjects = [(each, label) for label, some in _SUBJECTS.items() for each in some.split(", ")]
+    for number in count(1001):
+        (subject, label), (other, _) = chance.sample(subjects, 2)
+        pattern = chance.choice(_TWO_SUBJECTS if chance.random() < 0.25 else _COMPLAINTS)
+        complaint = pattern.format(subject, other) + "." * (not pattern.endswith("?"))
+        text = chance.choice(_GREETINGS) + complaint + chance.choice(_ENDINGS)
+        labelled = {"label": label, "by": "sample"} if number % 2 else {}
+        yield {"id": f"ticket-{number}", "text": text, **labelled}

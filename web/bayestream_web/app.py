@@ -56,7 +56,7 @@ def serve(
     *,
     url: str | None,
     model: str,
-    host: str,
+    host: str = "127.0.0.1",
     port: int,
     other_names: Iterable[str] = (),
     with_workers: bool,
@@ -75,6 +75,8 @@ def serve(
     )
     with _listen(host, port) as listener:
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
-        on_listening(f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/")
+        on_listening(
+            f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+        )
         gc.freeze()  # Or each full collection would walk through every imported module.
         uvicorn.Server(config).run([listener])

@@ -3,15 +3,24 @@
 import random
 import subprocess
 import sys
+import threading
+import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Annotated
 
-from bayestream import Model, temporary_model
+from typer import Option
+
+from bayestream import BayestreamError, Model, temporary_model
 from bayestream_cli import sample
+from bayestream_cli.commands.serve import PORT, Port, web_server
 from bayestream_cli.output import say
 from bayestream_cli.views.predictions import show_prediction
 
 _PATIENCE = 60.0
+_HEAD_START = 600  # messages, so that the page has something to show at once
+_SECONDS_APART = 0.5
 
 
 @contextmanager
@@ -32,13 +41,51 @@ def _ask(model: Model, text: str, message_id: str | None = None) -> None:
     show_prediction(model.wait(model.send(text, id=message_id), _PATIENCE).as_dict(), text)
 
 
-def demo() -> None:
+def _keep_sending(model: Model, stop: threading.Event) -> None:
+    messages = sample.traffic()
+    model.send_many(islice(messages, _HEAD_START))
+    while not stop.wait(_SECONDS_APART):
+        with suppress(BayestreamError):
+            model.send_many([next(messages)])
+
+
+def _serve(rows: list[tuple[str, str]], port: int) -> None:
+    run, stop = web_server(), threading.Event()
+    with temporary_model("demo") as model, suppress(KeyboardInterrupt):
+        model.learn_many(rows, by="sample")
+        model.configure(min_confidence=0.6)
+        sender = threading.Thread(target=_keep_sending, args=[model, stop], daemon=True)
+        sender.start()
+
+        def show(address: str) -> None:
+            print(f"serving on {address}")
+            print("The tickets are synthetic and model-labelled. Ctrl-C ends it all.", flush=True)
+            if sys.stdout.isatty():
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+        try:
+            url = model.status()["server"]["url"]
+            run(url=url, model=model.name, port=port, with_workers=True, on_listening=show)
+        finally:
+            stop.set()
+            sender.join()
+
+
+def demo(
+    serve: Annotated[
+        bool, Option("--serve", help="Open the web page instead, with messages flowing.")
+    ] = False,
+    port: Port = PORT,
+) -> None:
     """See the whole loop on a small sample, in a throw-away store.
 
-    Example: bayestream demo
+    Example: bayestream demo --serve
     """
     rows = [(text, label) for label, texts in sample.TICKETS.items() for text in texts]
     random.Random(0).shuffle(rows)
+    if serve:
+        _serve(rows, port)
+        return
     with temporary_model("demo") as model:
         say(f"1. Seeding {len(rows)} support tickets (synthetic and model-labelled).")
         model.learn_many(rows)

@@ -154,10 +154,10 @@ def review(
 
 @route("POST", MODEL + "/undo")
 def undo(model: Existing, what: Undoing) -> Undone:
-    """Take back labels. `changes` has only the first 100."""
+    """Take back labels. `changes` has only the latest 100."""
     until = what.until or datetime.now(UTC)
     report = model.undo(**dict(what) | {"until": until if what.dry_run else what.until})
-    return {**report, "changes": report["changes"][:MAX_CHANGES_SHOWN], "until": until.isoformat()}
+    return {**report, "changes": report["changes"][-MAX_CHANGES_SHOWN:], "until": until.isoformat()}
 
 
 @route("POST", MODEL + "/erase")

@@ -21,6 +21,9 @@ export function ago(time) {
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 
+/** The start of a message, on one line. */
+export const gist = ({ fields, text }) => [...Object.values(fields), text].filter(Boolean).join(" · ").slice(0, 400);
+
 export const sentence = (text) =>
   text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
 

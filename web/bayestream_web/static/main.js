@@ -62,22 +62,27 @@ async function draw(root, signal) {
     return signIn(root, show);
   }
   const [, model, view = "", query] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
-  if (!models?.includes(model)) {
+  if (!view || !models?.includes(model)) {
     models = (await request("GET", "v1/models", { signal })).map((each) => each.model);
   }
   const isNew = model === "new" && !view;
   if (isNew || (!model && !models.length)) {
     document.title = "New model · Bayestream";
-    drawSidebar(models, null, VIEWS);
-    return create(root, models, new URLSearchParams(query).get("model"));
+    const existing = models.find((name) => name === new URLSearchParams(query).get("model"));
+    drawSidebar(models, existing, VIEWS);
+    return create(root, models, existing);
   }
   if (!model || !VIEWS.has(view)) {
     const last = localStorage.getItem("model");
     return location.replace(`#/${model || (models.includes(last) ? last : models[0])}/overview`);
   }
+  if (!models.includes(model)) {
+    drawSidebar([], null, VIEWS);
+    throw Object.assign(new Error("no such model"), { code: "unknown_model" });
+  }
   localStorage.setItem("model", model);
   document.title = `${VIEWS.get(view).title} · ${model} · Bayestream`;
-  drawSidebar(models, models.includes(model) ? model : null, VIEWS, view);
+  drawSidebar(models, model, VIEWS, view);
   const params = Object.fromEntries(new URLSearchParams(query));
   return VIEWS.get(view).draw(pageOf(root, model, view, params, signal));
 }
@@ -122,9 +127,14 @@ connection.addEventListener("unauthorized", () => {
 addEventListener("unhandledrejection", (event) => {
   if (event.reason?.name === "AbortError") event.preventDefault();
 });
+
+function keepScroll() {
+  if ((history.state?.scroll ?? 0) !== scrollY) history.replaceState({ scroll: scrollY }, "");
+}
+
 history.scrollRestoration = "manual";
 for (const type of ["scrollend", "click"]) {
-  addEventListener(type, () => history.replaceState({ scroll: scrollY }, ""), true);
+  addEventListener(type, keepScroll, true);
 }
 addEventListener("hashchange", show);
 drawPreferences();

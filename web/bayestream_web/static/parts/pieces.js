@@ -12,7 +12,10 @@ export const cardHead = (title, about, ...actions) =>
 export const field = (name, control, hint) =>
   h("label.field", h("span", name), control, hint && h("small", hint));
 
-export const chip = (label) => h("bdi.chip", label);
+export const chip = (label) => h("bdi.chip", { title: label }, label);
+
+/** A long label such as card_payment_fee breaks after an underscore. */
+export const labelName = (label) => h("bdi", label.split(/(?<=_)/).map((piece, index) => [index > 0 && h("wbr"), piece]));
 
 export const bar = (share) => h("span.bar", { "--share": share });
 

@@ -1,9 +1,9 @@
 // Taking back many labels, with a preview of what will change.
 
 import { fill, h } from "../dom.js";
-import { counted, moment, number } from "../format.js";
+import { counted, gist, moment, number } from "../format.js";
 import { formDialog } from "./dialog.js";
-import { myName } from "./person.js";
+import { knownName, myName } from "./person.js";
 import { chip, field, labelSelect, select, table } from "./pieces.js";
 import { loading, report, toast } from "./states.js";
 
@@ -20,10 +20,11 @@ export const PERIODS = [
 
 export const minutesAgo = (minutes) => (+minutes ? new Date(Date.now() - minutes * 60000).toISOString() : null);
 
-function preview({ labels, restored, removed, changes }) {
+function preview({ labels, restored, removed, changes }, examples) {
   if (!labels) return h("p.quiet", "No labels match, so nothing would change.");
-  const rows = changes.slice(0, CHANGES_SHOWN).map((each) =>
-    h("tr", h("td", h("bdi.id", each.id)), h("td", chip(each.label)), h("td", each.restored ? chip(each.restored) : "taken out")),
+  const texts = new Map(examples.map((each) => [each.id, gist(each)]));
+  const rows = changes.slice(-CHANGES_SHOWN).reverse().map((each) =>
+    h("tr", h("td", texts.has(each.id) ? h("bdi", texts.get(each.id)) : h("bdi.id", each.id)), h("td", chip(each.label)), h("td", each.restored ? chip(each.restored) : "taken out")),
   );
   const more = restored + removed - rows.length;
   return [
@@ -51,9 +52,10 @@ function undoDialog(page, choose, controls) {
     clearTimeout(latest);
     const timer = (latest = setTimeout(async () => {
       const selection = choose();
-      const result = await page.api.post("/undo", { ...selection, dry_run: true }).catch((error) => report(error, shown));
+      const asked = [page.api.post("/undo", { ...selection, dry_run: true }), page.api.get("/examples", selection)];
+      const [result, latestExamples] = (await Promise.all(asked).catch((error) => report(error, shown))) ?? [];
       if (timer !== latest) return;
-      fill(shown, result && preview(result));
+      fill(shown, result && preview(result, latestExamples.examples));
       planned = { ...selection, until: result?.until };
       dialog.submit.disabled = !result?.labels;
     }, TYPING_MS));
@@ -68,7 +70,7 @@ function undoDialog(page, choose, controls) {
 export function undoLabels(page, names, { period, by, label }) {
   const controls = {
     period: select({}, PERIODS, period || "15"),
-    by: h("input", { value: by, placeholder: "Anyone" }),
+    by: h("input", { value: by || knownName(), placeholder: "Anyone" }),
     label: labelSelect({}, names, label),
   };
   const choose = () => ({

@@ -85,7 +85,7 @@ function finished(model, { learned, already_seeded, read, warnings }) {
 }
 
 export async function create(root, models, existing) {
-  const isAdding = models.includes(existing);
+  const isAdding = Boolean(existing);
   const kinds = await request("GET", "v1/kinds");
   const name = h("input", { value: isAdding ? existing : models.length ? "" : "default", required: true, pattern: "(?!\\.\\.?$)[A-Za-z0-9_.\\-]{1,64}", autocapitalize: "off" });
   const kind = select({}, kinds.map((each) => [each, each]), "boosted");

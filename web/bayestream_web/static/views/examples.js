@@ -1,7 +1,7 @@
 // The kept examples: search, filter and page.
 
 import { fill, h } from "../dom.js";
-import { counted, number } from "../format.js";
+import { counted, gist, number } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { chip, heading, labelSelect, select, table, when } from "../parts/pieces.js";
 import { button, empty, failed, loading } from "../parts/states.js";
@@ -10,7 +10,6 @@ import { erase, openExample } from "./example.js";
 
 const PAGE_SIZE = 25;
 const TYPING_MS = 250;
-const SHOWN_CHARACTERS = 400;
 
 const searchOf = ({ containing, label, by, period }) => ({ containing, label, by, since: minutesAgo(period) });
 
@@ -21,10 +20,9 @@ async function download(page) {
 }
 
 function row(example, open) {
-  const text = [...Object.values(example.fields), example.text].filter(Boolean).join(" · ");
   return h(
     "tr",
-    h("td.text", h("button.cover", { onclick: open, dir: "auto" }, h("span", text.slice(0, SHOWN_CHARACTERS)))),
+    h("td.text", h("button.cover", { onclick: open, dir: "auto" }, h("span", gist(example)))),
     h("td.label", chip(example.label)),
     h("td.by.quiet", h("bdi", example.by)),
     h("td.time.quiet", when(example.time)),
@@ -80,7 +78,7 @@ export async function examples(page) {
     const { containing } = params;
     fill(
       footer,
-      found.length > 0 && h("span.quiet", { role: "status" }, `${counted(found.length, "example")} shown, newest first`),
+      found.length > 0 && h("span.quiet", { role: "status" }, `${counted(found.length, "example")} shown`),
       h(
         ".actions",
         containing && button(".plain.small.bad", () => erase(page, { containing }), "Erase all with this text…"),
@@ -118,7 +116,7 @@ export async function examples(page) {
     page.root,
     heading(
       "Examples",
-      `${counted(summary.kept_examples, "example")} that the model has learned and keeps.`,
+      `${counted(summary.kept_examples, "example")}, learned and kept.`,
       button("", () => undoLabels(page, names, params), icon("undo"), "Undo…"),
       button("", () => download(page), icon("download"), "CSV"),
       h("a.button.primary", { href: `#/new?model=${page.model}` }, icon("plus"), "Add"),

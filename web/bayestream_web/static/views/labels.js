@@ -5,7 +5,7 @@ import { counted, number, percent } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { mergeLabels } from "../parts/merge.js";
 import { matching } from "../parts/picker.js";
-import { bar, heading, table } from "../parts/pieces.js";
+import { bar, heading, labelName, table } from "../parts/pieces.js";
 import { button, empty, loading } from "../parts/states.js";
 import { openLabel } from "./label.js";
 import { threshold } from "./threshold.js";
@@ -43,7 +43,7 @@ export async function labels(page) {
     return h(
       "tr",
       h("td.tick", h("input", { type: "checkbox", checked: ticked.has(info.label), "aria-label": `Select ${info.label}`, onchange })),
-      h("td.name", h("button.cover", { onclick: async () => openLabel(page, info, await status) }, h("bdi", info.label))),
+      h("td.name", h("button.cover", { onclick: async () => openLabel(page, info, await status) }, labelName(info.label))),
       h("td.size", h("div", bar(info.documents / most), h("span.count", number(info.documents)))),
       [info.precision, info.recall].map((share) => h("td.count", percent(share))),
     );

@@ -12,8 +12,8 @@ import { warnings } from "./warnings.js";
 const REFRESH_MS = 2000;
 const MOST_ROWS = 6;
 const BASES = {
-  audit: (count) => `from ${counted(count, "spot check")}`,
-  stream: (count) => `on the last ${counted(count, "label")}`,
+  audit: (count) => `on ${counted(count, "spot check")}`,
+  stream: (count) => `on ${counted(count, "label")}`,
   chosen: (count) => `on ${counted(count, "hard case")}, so it may be far higher`,
   none: () => "No label has met an answer yet",
 };
@@ -21,10 +21,8 @@ const BASES = {
 const tile = (name, value, note) => h(".tile", h("dt", name), h("dd.figure", value), h("dd.note", note));
 
 function answered({ queue: { messages }, quality }) {
-  if (messages.predicted) {
-    const share = 1 - messages.declined / messages.predicted;
-    return tile("Answered", percent(share), `of ${counted(messages.predicted, "message")} on the stream`);
-  }
+  const asked = messages.predicted + messages.declined;
+  if (asked) return tile("Answered", percent(messages.predicted / asked), `of ${number(asked)} on the stream`);
   if (!quality.scored) return tile("Answered", "–", "No messages yet");
   return tile("Answered", percent(1 - quality.declined), `of ${counted(quality.scored, "labelled message")}`);
 }
@@ -43,7 +41,7 @@ function tiles(status) {
 
 function accuracy(page, timeline) {
   const head = (...keys) => cardHead("Accuracy over time", "Each point is up to 100 labels, checked before the model learned them.", keys);
-  const known = timeline.filter((point) => point.accuracy != null);
+  const known = timeline.filter((point) => point.accuracy != null && point.time);
   if (!known.length) {
     return [head(), h("p.blank", "The line starts once labels meet answers. ", h("a", { href: page.link("review") }, "Review some messages"), ".")];
   }
@@ -53,14 +51,15 @@ function accuracy(page, timeline) {
     points: [points[index], point].map((each) => [each.x, each.accuracy]),
   }));
   const told = (point) => `${percent(point.accuracy)} (${point.interval.map((each) => percent(each)).join(" to ")})`;
+  const [first, last] = [points[0], points.at(-1)].map((point) => moment(point.time));
   return [
     head(legend(["main", "Accuracy"], known.some((point) => point.chosen) && ["chosen", "On hard cases"], ["band", "95% interval"])),
     chart({
       description: `Accuracy went from ${told(points[0])} to ${told(points.at(-1))}.`,
       lines,
       band: points.map((point) => [point.x, ...point.interval]),
-      spots: points.map((point) => ({ x: point.x, share: point.accuracy, text: [told(point), point.time && ` · ${moment(point.time)}`] })),
-      across: [points[0], points.at(-1)].map((point) => (point.time ? moment(point.time) : "")),
+      spots: points.map((point) => ({ x: point.x, share: point.accuracy, text: [told(point), ` · ${moment(point.time)}`] })),
+      across: first === last ? ["Earlier labels", last] : [first, last],
     }),
   ];
 }
@@ -89,7 +88,7 @@ function deadLetters(page, count, letters, refresh) {
   const row = ({ id, reason, fields }) =>
     h(
       "li.letter",
-      h("div", h("p", sentence(reason)), h("p.quiet.clipped", when(parseInt(id)), " · ", h("bdi", Object.entries(fields).map((pair) => pair.join(": ")).join(", ")))),
+      h("div", h("p", { title: reason }, sentence(reason)), h("p.quiet.clipped", when(parseInt(id)), " · ", h("bdi", fields.data ?? Object.entries(fields).map((pair) => pair.join(": ")).join(", ")))),
       button(".plain.small", replay([id]), "Resend"),
     );
   const about = count > letters.length ? `The oldest ${letters.length} of ${number(count)} refused messages.` : "Messages that were refused, and why.";
@@ -101,9 +100,12 @@ function deadLetters(page, count, letters, refresh) {
 
 const sizeOf = (examples, labels, kind) => `${counted(examples, "example")} · ${counted(labels, "label")} · ${kind}`;
 
-function health({ warnings, queue }) {
-  const count = warnings.length + Boolean(queue.dead_letters);
-  return count ? h("span.badge.warn", icon("warning"), `${number(count)} to look at`) : h("span.badge.good", icon("check"), "Healthy");
+function health({ warnings, queue, labels }) {
+  const trouble =
+    (warnings.length && counted(warnings.length, "warning")) ||
+    (queue.dead_letters && counted(queue.dead_letters, "dead letter")) ||
+    (Object.keys(labels).length < 2 && "Not ready");
+  return trouble ? h("span.badge.warn", icon("warning"), trouble) : h("span.badge.good", icon("check"), "Healthy");
 }
 
 export async function overview(page) {

@@ -50,9 +50,10 @@ export class ReviewQueue {
     const { state } = this;
     const turn = 1 - (state.items.findLast((item) => item.turn != null)?.turn ?? state.turn);
     if (state.items.some((item) => item.turn === turn)) return;
+    const before = state.items.map((item) => item.id); // Some may be labelled before the reply.
     await this.#writes;
     const found = await this.#api.get("/review", { limit: BATCH, reviewer: `${state.tab}-${turn}`, skip: state.skipped });
-    const held = new Set([...state.items.map((item) => item.id), ...state.skipped]);
+    const held = new Set([...before, ...state.items.map((item) => item.id), ...state.skipped]);
     state.items.push(...found.filter(({ id }) => !held.has(id)).map((item) => ({ ...item, turn, since: Date.now() })));
     state.turn = turn;
     state.isExhausted = found.length < BATCH;

@@ -1,15 +1,15 @@
 // One message at a time, a key press each.
 
 import { fill, h } from "../dom.js";
-import { counted, number, percent, ranked } from "../format.js";
+import { counted, gist, number, percent, ranked } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { knownName, nameField } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
-import { bar, chip, content, heading, when } from "../parts/pieces.js";
+import { bar, chip, content, heading, labelName, when } from "../parts/pieces.js";
 import { action, button, empty, loading, report } from "../parts/states.js";
 import { ReviewQueue } from "./review-queue.js";
 
-const POLL_MS = 3000;
+const POLL_MS = 4000;
 const NUMBER_KEYS = 9;
 const CHOICES_AMONG_MANY = 5;
 const ABOUT = "The messages that the model is least sure of. It learns from each answer.";
@@ -36,7 +36,7 @@ const about = (item) =>
     ".about",
     item.audit
       ? h("span", h("span.badge.accent", "Spot check"), " Drawn at random: label it even if the model is right.")
-      : h("span", h("span.badge", item.label ? "Best guess" : "No guess"), " ", item.label && [h("bdi", item.label), `, ${percent(item.confidence)} when it arrived`]),
+      : h("span.badge", item.label ? `${percent(item.confidence)} sure when it arrived` : "The model had no guess"),
     h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000)),
   );
 
@@ -75,7 +75,7 @@ export async function review(page) {
 
   const message = h(".message", { "aria-live": "polite", tabindex: 0, role: "group", "aria-label": "Message" });
   const list = h("ol.choices");
-  const picker = labelPicker(`Search ${counted(names.length, "label")}, or name a new one`, names, give);
+  const picker = labelPicker(`Search ${counted(names.length, "label")}`, names, give);
   picker.append(h("kbd", "/"));
   const desk = h("section.card.desk", { hidden: true }, message, list, h(".others", picker, h("button", { onclick: skip }, "Skip", h("kbd", "S"))));
   const idle = h("section.card");
@@ -87,7 +87,7 @@ export async function review(page) {
     choices = choicesFor(item, names);
     fill(message, about(item), content(item));
     const buttons = choices.map(([label, share], index) =>
-      h("button.choice", { onclick: () => give(label) }, h("kbd", index + 1), h("bdi", label), share != null && [bar(share), h("span.count", percent(share))]),
+      h("button.choice", { onclick: () => give(label) }, h("kbd", index + 1), labelName(label), share != null && [bar(share), h("span.count", percent(share))]),
     );
     fill(list, buttons.map((each) => h("li", each)));
     buttons[focused]?.focus();
@@ -98,7 +98,7 @@ export async function review(page) {
     const given = state.done.at(-1);
     fill(tally, `${number(state.count)} labelled`);
     trail.hidden = !given;
-    if (given) fill(last, chip(given.label), " ", h("bdi", given.item.text || Object.values(given.item.fields)[0]));
+    if (given) fill(last, chip(given.label), " ", h("bdi", gist(given.item)));
     [desk.hidden, idle.hidden] = [!current, Boolean(current)];
     const now = current ?? (state.isExhausted ? `none, with ${state.skipped.length} skipped` : "fetching");
     if (now === shown) return;

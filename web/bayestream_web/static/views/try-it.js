@@ -5,7 +5,7 @@ import { percent, ranked } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { myName } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
-import { bar, cardHead, chip, field, heading } from "../parts/pieces.js";
+import { bar, cardHead, chip, field, heading, labelName } from "../parts/pieces.js";
 import { busy, button, empty, report } from "../parts/states.js";
 
 const TYPING_MS = 150;
@@ -64,7 +64,7 @@ function reasons(answer, text) {
 const verdict = ({ label, confidence, reason }) =>
   label == null
     ? h(".verdict", h("p.figure.quiet", "No answer"), h("p.quiet", REASONS[reason]))
-    : h(".verdict", h("p.figure", h("bdi", label)), h("p.quiet", `${percent(confidence)} sure`));
+    : h(".verdict", h("p.figure", labelName(label)), h("p.quiet", `${percent(confidence)} sure`));
 
 export async function tryIt(page) {
   const [labels, settings] = await Promise.all([page.api.get("/labels"), page.api.get("/settings")]);
@@ -83,7 +83,7 @@ export async function tryIt(page) {
   for (const [name, input] of inputs) input.value = typed.get(name) ?? "";
   const filled = () => [...inputs].map(([name, input]) => [name, input.value]).filter(([, value]) => value.trim());
 
-  const [result, lesson, why] = [h("div", { "aria-live": "polite" }), h("div", { role: "status" }), h("section.card")];
+  const [result, lesson, why] = [h("div", { "aria-live": "polite" }), h("div", { role: "status", tabindex: -1 }), h("section.card")];
   const picker = labelPicker("Another label is right…", names, (label) => busy(picker, () => teach(label)));
   const correction = h(".stack", picker, lesson);
 
@@ -93,7 +93,7 @@ export async function tryIt(page) {
     correction.hidden = !answer;
     if (!answer) return fill(result, empty("try", "The answer appears here", "It follows as you type. Nothing is kept unless you teach it."));
     const row = ([label, share]) =>
-      h("li.odds", h("bdi", label), h("span.count", percent(share)), bar(share), button(".plain.small", () => teach(label), "This is right"));
+      h("li.odds", labelName(label), h("span.count", percent(share)), bar(share), button(".plain.small", () => teach(label), "This is right"));
     return fill(result, verdict(answer), h("ul.rows", ranked(answer.probabilities).map(row)));
   }
 
@@ -120,7 +120,7 @@ export async function tryIt(page) {
     const share = (of) => percent(new Map(ranked(of?.probabilities ?? {})).get(label));
     const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(answer)}.`;
     fill(lesson, h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was)));
-    picker.input.focus({ preventScroll: true });
+    lesson.focus(); // The button that had the focus is gone.
   }
 
   let timer;

@@ -1,0 +1,89 @@
+"""Real servers and a real browser, shared by these tests. Each test has a model of its own."""
+
+import shutil
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from bayestream import open_model
+from tests.support import need
+from tests.support.servers import RedisServer
+from tests.support.web import WebServer
+from tests.web.common import EXAMPLES, PREDICT_TOKEN, TOKEN, Tab, client_of
+
+
+@pytest.fixture(scope="package")
+def redis():
+    """Not the suite's own, on which the web server's workers would meet other tests."""
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def web(redis):
+    with WebServer("serve", "--url", redis.url, "--worker") as server:
+        yield server
+        assert "Traceback" not in server.log
+
+
+@pytest.fixture(scope="package")
+def guarded(redis):
+    """With tokens, and no worker."""
+    tokens = {"BAYESTREAM_TOKEN": TOKEN, "BAYESTREAM_PREDICT_TOKEN": PREDICT_TOKEN}
+    with WebServer("serve", "--url", redis.url, "--allow-host", "desk.example", **tokens) as server:
+        yield server
+        assert TOKEN not in server.log
+        assert PREDICT_TOKEN not in server.log
+
+
+@pytest.fixture
+def blank(redis):
+    """A model that does not exist yet."""
+    with open_model(f"m{uuid4().hex[:8]}", url=redis.url) as model:
+        yield model
+        model.drop()
+
+
+@pytest.fixture
+def tickets(blank):
+    blank.learn_many(EXAMPLES, by="import")
+    return blank
+
+
+@pytest.fixture
+def http(web, blank):
+    """Its relative paths are under the test's model."""
+    with client_of(web, f"/v1/models/{blank.name}") as client:
+        yield client
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    need(program, "chromium is not installed, so the page is not tested")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def tabs(browser):
+    """Opens a page as another person would. None may log an error, or ask another site."""
+    opened = []
+    with ExitStack() as contexts:
+
+        def open_one(server, place="", name="ana", **options):
+            context = contexts.enter_context(browser.new_context(**options))
+            opened.append(tab := Tab(context, server.address, name))
+            return tab.visit(place)
+
+        yield open_one
+        assert not [problem for tab in opened for problem in tab.problems]
+
+
+@pytest.fixture
+def tab(tabs, web, tickets):
+    """Opens a view of the test's model."""
+    return lambda view, **options: tabs(web, f"{tickets.name}/{view}", **options)

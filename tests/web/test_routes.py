@@ -1,0 +1,206 @@
+"""What the routes do."""
+
+import asyncio
+import csv
+import io
+import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+
+import pytest
+
+from bayestream import InvalidInput
+from bayestream_web.gathering import Gatherer
+from tests.support.data import ROOT
+from tests.support.servers import eventually
+from tests.support.web import WebServer
+from tests.web.common import EXAMPLES, MARKUP, await_review, client_of, operations
+
+
+def test_a_prediction_is_the_object_of_the_stream(http, tickets):
+    message = {"text": "I want a refund", "id": "a", "meta": {"to": [1]}}
+    answer = http.post("predict", json=message).json()
+    assert answer == tickets.wait(tickets.send_many([message])[0], 60).as_dict()
+    assert http.post("predict", json=[message, {"text": "zzqx"}]).json() == [
+        answer,
+        tickets.predict("zzqx").as_dict(),
+    ]
+    strict = http.post("predict?top=1&min_confidence=1", json=message).json()
+    assert (strict["reason"], [*strict["probabilities"]]) == ("low_confidence", ["billing"])
+
+
+def test_concurrent_callers_each_get_their_own_answer(http, tickets):
+    texts = [each["text"] if number % 5 else " " for number, each in enumerate(EXAMPLES)] * 3
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(pool.map(lambda text: http.post("predict", json={"text": text}), texts))
+    for text, reply in zip(texts, replies, strict=True):
+        if text.strip():
+            assert reply.json()["confidence"] == pytest.approx(tickets.predict(text).confidence)
+        else:
+            assert (reply.status_code, reply.json()["error"]) == (422, "text is blank")
+
+
+def test_predictions_are_gathered_and_a_bad_or_cancelled_one_harms_no_other(tickets):
+    sizes = []
+
+    def predict(messages):
+        sizes.append(len(messages))
+        return tickets.predict_many(messages)
+
+    async def ask():
+        answers = [*map(Gatherer(predict).ask, ["refund", "", "late", "parcel"])]
+        answers[2].cancel()
+        return await asyncio.gather(*answers, return_exceptions=True)
+
+    with ThreadPoolExecutor(1) as pool:  # The browser's driver has this thread's loop.
+        refund, bad, _, parcel = pool.submit(asyncio.run, ask()).result()
+    assert (sizes[0], refund.label, parcel.label) == (4, "billing", "shipping")
+    assert isinstance(bad, InvalidInput)
+
+
+def test_a_retry_with_an_id_counts_once(http, blank):
+    for _ in range(2):
+        assert http.post("examples", json=EXAMPLES).json() == [{"id": e["id"]} for e in EXAMPLES]
+        assert http.post("examples", json={"id": 7, "text": "hi", "label": 1}).json() == {"id": "7"}
+        http.post("predict", json={"id": "a", "text": "my voucher"})
+        assert http.put("examples/a/label", json={"label": "billing", "by": "ana"}).is_success
+    assert blank.summary()["documents"] == len(EXAMPLES) + 2
+    assert [(each["label"], each["by"]) for each in blank.history("a")] == [("billing", "ana")]
+
+
+@pytest.mark.parametrize("id", ["a/b", "a/label", "50% ?#&", "two\nlines\n", "é😀", MARKUP])
+def test_any_id_goes_in_a_path(http, tickets, id):
+    http.post("predict", json={"id": id, "text": "my voucher"})
+    path = f"examples/{quote(id, safe='')}"
+    assert http.put(f"{path}/label", json={"label": MARKUP}).status_code == 204
+    assert http.get("history", params={"id": id}).json()[0]["label"] == MARKUP
+    assert http.delete(path).status_code == 204
+    assert http.delete(path).json()["code"] == "unknown_id"
+    assert tickets.summary()["documents"] == len(EXAMPLES)
+
+
+@pytest.mark.parametrize("was_dropped", [False, True])
+def test_a_mistyped_model_is_not_made(web, redis, http, blank, was_dropped):
+    if was_dropped:
+        http.post("examples", json=EXAMPLES)
+        blank.drop()
+    bodies = {
+        "predict": {"text": "hi", "id": "x"},
+        "explain": {"text": "hi"},
+        "learn": {"id": "x", "label": "a"},
+        "label": {"label": "a"},
+        "undo": {"by": "ana"},
+        "erase": {"ids": ["x"]},
+        "rename_label": {"old": "a", "new": "b"},
+        "merge_labels": {"labels": ["a"], "into": "b"},
+    }
+    queries = {"history": {"id": "x"}, "top": {"label": "a"}}
+    for method, path, operation in operations(web):
+        if "{model}" in path and (name := operation["operationId"]) not in ("create", "seed"):
+            url, body = web.address + path.format(model=blank.name, id="x"), bodies.get(name, {})
+            reply = http.request(method, url, json=body, params=queries.get(name))
+            assert (reply.status_code, reply.json()["code"]) == (404, "unknown_model"), name
+    left = {key.decode().split(":")[2] for key in redis.client.keys(f"*{blank.name}*")}
+    assert left <= ({"in", "workers", "stats"} if was_dropped else set())  # Its worker runs on.
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"{", "not valid UTF-8 JSON"),
+        (b'{"text": "\xff"}', "not valid UTF-8 JSON"),
+        (b'"hello"', "send a message"),
+        (b'{"txt": "hello", "label": "a"}', "a message needs 'text', and this has 'txt'"),
+        (b'[{"text": "a", "label": "a"}, {"text": 5, "label": "a"}]', "row 1: text must be"),
+        (b'{"text": "%b", "label": "a"}' % (b"a" * (2**20 + 1)), "the limit is 1,048,576"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_message_names_its_cause(http, tickets, body, cause):
+    for path in ("predict", "examples"):
+        reply = http.post(path, content=body, headers={"Content-Type": "application/json"})
+        assert reply.status_code == 422
+        assert cause in reply.json()["error"]
+    assert tickets.summary()["documents"] == len(EXAMPLES)
+
+
+def test_reads_are_the_librarys(web, http, tickets):
+    assert tickets.summary() in http.get(f"{web.address}/v1/models").json()
+    assert http.get("labels").json() == tickets.labels()
+    assert http.get("top?label=billing").json() == tickets.top("billing")["billing"]
+    assert http.get("status").json().keys() == tickets.status().keys()
+    first = http.get("examples?limit=30").json()
+    rest = http.get("examples", params={"after": first["next"]}).json()
+    assert first["examples"] + rest["examples"] == list(tickets.examples())[::-1]
+
+
+def test_two_reviewers_get_different_messages(http, tickets):
+    await_review(tickets, [f"my order {number}" for number in range(8)])
+    ana, bo = (http.get(f"review?limit=5&reviewer={who}").json() for who in ("ana", "bo"))
+    assert sorted(each["id"] for each in ana + bo) == [f"t{number}" for number in range(8)]
+    assert ana[0]["probabilities"] == pytest.approx(tickets.predict(ana[0]["text"]).probabilities)
+
+
+def test_an_undo_reaches_no_further_than_its_preview(http, tickets):
+    tickets.label("billing-0", "shipping", by="macro")
+    plan = http.post("undo", json={"by": "macro", "dry_run": True}).json()
+    assert plan["changes"] == [{"id": "billing-0", "label": "shipping", "restored": "billing"}]
+    tickets.label("billing-1", "shipping", by="macro")
+    assert http.post("undo", json={"by": "macro", "until": plan["until"]}).json()["labels"] == 1
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+def test_a_download_stays_text_and_seeds_again(http, blank, format):
+    blank.create(fields=["subject"], attributes=["channel"])
+    parts = {"subject": "+é", "channel": ["a", "b"]}
+    blank.learn(id="@id", text='=HYPERLINK("x"),\n<b>', label="-1", by="=me", fields=parts)
+    before = [each | {"by": None, "time": None} for each in blank.examples()]
+    reply = http.get("download", params={"format": format})
+    assert reply.headers["content-disposition"].startswith("attachment")
+    if format == "csv":
+        cells = list(csv.reader(io.StringIO(reply.text)))[1]
+        assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+    blank.drop()
+    query = {"name": f"a.{format}", "fields": "subject", "attributes": "channel"}
+    assert http.post("seed", params=query, content=reply.content).json()["learned"] == 1
+    assert [each | {"by": None, "time": None} for each in blank.examples()] == before
+
+
+def test_an_upload_counts_once_and_shows_no_folder(http, blank):
+    file = b"text,label\nwin cash,spam\nlunch today,ham\n,ham\n"
+    first, again = (http.post("seed?name=../../mail.csv", content=file) for _ in range(2))
+    assert (first.json()["learned"], again.json()["learned"]) == (2, 0)
+    refused = http.post("seed?name=mail.csv&text_column=body", content=file)
+    assert refused.status_code == 422
+    assert "'text'" in refused.json()["error"]
+    assert "/" not in first.text + refused.text
+
+
+def test_no_caller_names_an_encoder_or_a_path(web, http, blank):
+    url = f"{web.address}/v1/models/{blank.name}"
+    for setting in ("encoder", "stop_words", "paths"):
+        assert http.put(url, json={setting: "x"}).status_code == 422
+        assert http.post("seed", params={setting: "x"}, content=b"text,label\na,b").is_client_error
+    assert not blank.exists()
+
+
+def test_the_demo_serves_flowing_messages_and_leaves_nothing(tmp_path):
+    with WebServer("demo", "--serve", TMPDIR=tmp_path) as demo, client_of(demo) as http:
+
+        def predicted():
+            return http.get("/v1/models/demo/status").json()["queue"]["messages"]["predicted"]
+
+        so_far = eventually(predicted)
+        eventually(lambda: predicted() > so_far)
+        assert http.get("/v1/models/demo/review").json()
+        demo.send_signal(signal.SIGINT)
+        assert demo.wait(60) == 0
+        assert "Traceback" not in demo.log
+    assert not list(tmp_path.glob("bayestream-*/*"))
+
+
+def test_every_route_is_documented(web):
+    manual = (ROOT / "docs" / "web.md").read_text()
+    listed = set(re.findall(r"`([A-Z]+) (/\S*?)`", manual.replace("…", "/v1/models/{model}")))
+    assert listed == {(method, path) for method, path, _ in operations(web)}
