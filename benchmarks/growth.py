@@ -1,23 +1,21 @@
-"""How cost grows with history, vocabulary, labels, text size and file size."""
+"""How cost grows with history, vocabulary, labels and file size."""
 
 import csv
-import random
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.harness import KINDS, arguments, contender, medians, publish, start_up
+from bayestream import open_model
+from benchmarks.harness import contender, run_parts, start_up
 from tests.support.data import rows
 from tests.support.servers import RedisServer
 from tests.support.streams import (
     COMMAND,
     clean_environment,
-    key,
     labelled,
     peak_megabytes,
     unlabelled,
@@ -33,7 +31,7 @@ def rates_after(kind, history, questions, lessons):
         return {
             "learn /s": learn,
             "predict /s": predict,
-            "features": runner.client.hlen(key("cells")),
+            "vocabulary": open_model("default", url=runner.server.url).summary()["vocabulary"],
             "worker MB": runner.worker_megabytes(),
             "Redis MB": runner.redis_megabytes(),
             "one-off / imports": timings["one-off predict s"] / timings["imports s"],
@@ -91,28 +89,6 @@ def window(kind):
     return {"window 5,000": found}
 
 
-def huge_texts(kind):
-    """Bursts of twelve texts of 1 MiB, learned and then predicted."""
-    chance, sentences = random.Random(0), [text for text, _ in rows("spooky", "train")]
-    prose = (" ".join(chance.sample(sentences, 9000)).encode()[: 2**20] for _ in range(12))
-    bursts = {
-        "prose": [text.decode(errors="ignore") for text in prose],
-        "no word twice": [" ".join(f"{n:x}{k:05x}" for k in range(2**20 // 7)) for n in range(12)],
-    }
-    found = {}
-    for name, texts in bursts.items():
-        burst = list(zip(texts, cycle("ab")))
-        with contender(kind) as runner:
-            runner.client.config_set("slowlog-max-len", 10_000)
-            runner.rate(labelled(burst) + unlabelled(burst))
-            longest = max(entry["duration"] for entry in runner.client.slowlog_get(10_000))
-            found[name] = {
-                "longest command ms": longest / 1000,
-                "worker MB": runner.worker_megabytes(),
-            }
-    return found
-
-
 def file_size(kind):
     found = {}
     for count in (100_000, 1_000_000):
@@ -138,24 +114,8 @@ def measured_run(*arguments):
     return {"seed s": time.perf_counter() - started, "seed MB": peak}
 
 
-PARTS = {
-    each.__name__.replace("_", "-"): each
-    for each in (model_size, labels, window, huge_texts, file_size)
-}
-
-
-def main():
-    options = arguments(__doc__, rounds=1, parts=list(PARTS), kinds=list(KINDS))
-    tables = {}
-    for part in options.parts:
-        for kind in options.kinds:
-            print(part, kind, file=sys.stderr)
-            runs = [PARTS[part](kind) for _ in range(options.rounds)]
-            for case in runs[0]:
-                row = medians([run[case] for run in runs])
-                tables.setdefault(part, {})[f"{kind}, {case}"] = row
-    publish(tables, options.json)
+PARTS = {each.__name__.replace("_", "-"): each for each in (model_size, labels, window, file_size)}
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, PARTS)

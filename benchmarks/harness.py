@@ -182,3 +182,17 @@ def publish(tables, as_json, digits=3):
 
 def _cell(value, digits):
     return "" if value is None else f"{value:,.0f}" if value >= 1000 else f"{value:.{digits}g}"
+
+
+def run_parts(description, parts):
+    """Each part takes a kind, and gives the rows of a table."""
+    options = arguments(description, rounds=1, parts=list(parts), kinds=list(KINDS))
+    tables = {}
+    for part in options.parts:
+        for kind in options.kinds:
+            print(part, kind, file=sys.stderr)
+            runs = [parts[part](kind) for _ in range(options.rounds)]
+            for case in runs[0]:
+                row = medians([run[case] for run in runs])
+                tables.setdefault(part, {})[f"{kind}, {case}"] = row
+    publish(tables, options.json)

@@ -7,12 +7,15 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from bayestream import open_model
-from bayestream.engine import decide, upkeep
+from bayestream.engine import checkpoints, decide, rules, upkeep
 from bayestream.model.counts import Counts
 from bayestream.model.features import Reading
 from bayestream.model.schedule import Schedule
+from bayestream.model.words import PLAIN_RULES
+from bayestream.store import head
 from bayestream.store.change import Change
 from bayestream.store.in_redis import RedisStore
+from bayestream.store.records import Example
 from bayestream.stream import batch, consumer
 from bayestream.stream.inbox import Inbox
 from benchmarks.harness import KINDS, arguments, medians, publish
@@ -87,6 +90,34 @@ def profile(kind):
         }
 
 
+def _without_history():
+    def example(label, document, position, trace, history):
+        return Example(label, document, position, trace, [])
+
+    return patch.object(rules, "Example", example), patch.object(checkpoints, "take_if_due")
+
+
+def _plain_words():
+    return [patch.object(head, "NEWEST_RULES", PLAIN_RULES)]
+
+
+def costs(rounds):
+    """Boosted's rate over its rate with a feature taken out, side by side in each round."""
+
+    def total(patches):
+        with ExitStack() as applied:
+            for each in patches:
+                applied.enter_context(each)
+            return {job: stages["total"] for job, stages in profile("boosted").items()}
+
+    runs = {"history": [], "the newest word rules": []}
+    for _ in range(rounds):
+        for found, patches in zip(runs.values(), (_without_history, _plain_words), strict=True):
+            whole, without = total([]), total(patches())
+            found.append({job: without[job] / whole[job] for job in whole})
+    return {name: medians(found) for name, found in runs.items()}
+
+
 def main():
     options = arguments(__doc__, rounds=3, kinds=list(KINDS))
     gc.set_threshold(500_000)  # As in `bayestream worker`.
@@ -96,7 +127,8 @@ def main():
         for job in runs[0]:
             for stage, spent in medians([run[job] for run in runs]).items():
                 table.setdefault(stage, {})[job] = round(spent, 1)
-    publish({"microseconds a sentence": table}, options.json)
+    tables = {"microseconds a sentence": table, "share of the rate left by": costs(options.rounds)}
+    publish(tables, options.json)
 
 
 if __name__ == "__main__":

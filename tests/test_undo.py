@@ -106,14 +106,16 @@ def test_flipping_moves_no_weight_and_never_loses_the_good_label(models):
     ]
 
 
-def test_undo_takes_back_what_bad_new_examples_did_to_the_weights(models):
+def test_undo_takes_back_what_bad_new_examples_did_to_the_weights(models, monkeypatch):
+    monkeypatch.setattr("bayestream.operations.undo._MOST_REHEARSALS", 0)  # They move them too.
     teach(model := models(), TOPICS)
     before, answer = weights(model), model.predict("topic1 thing1")
     wrong = [(f"topic{n % 8} x{n}", f"label{n * 7 % 11 % 8}") for n in range(600)]
     model.learn_many(wrong, by="macro")
     moved = math.dist(weights(model), before)
     model.undo(by="macro")
-    assert math.dist(weights(model), before) < moved / 3
+    assert moved > 0.3
+    assert weights(model) == before
     assert model.predict("topic1 thing1").confidence == pytest.approx(answer.confidence, abs=0.01)
 
 

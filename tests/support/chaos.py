@@ -1,4 +1,4 @@
-"""Six workers and a busy operator under faults, with an exact verdict. `make chaos` runs this module."""
+"""Six workers and an operator under faults, with an exact verdict. `make chaos` runs this."""
 
 import argparse
 import os
