@@ -50,6 +50,25 @@ def test_models_are_managed_across_shards(cli, tmp_path):
             assert "put {default} in the stream's name" in worker.log
 
 
+def test_labels_are_traced_and_mended_on_a_cluster():
+    with cluster() as nodes, open_model(url=url_of(nodes)) as model, WorkerProcess(url_of(nodes)):
+        model.create(window=6)
+        teach(model, SPAM_AND_HAM * 2)
+        assert model.wait(model.send("secret cash", id="asked"), 60).label == "spam"
+        assert [item["id"] for item in model.review(reviewer="ann")] == ["asked"]
+        model.label("e7", "junk", by="macro")
+        assert model.undo(by="macro")["restored"] == 1
+        model.rename_label("ham", "fine")
+        model.learn(text="one more", label="other")
+        model.merge_labels(["other"], into="spam")
+        assert model.erase(containing="secret")["entries"]["out"] == 1
+        model.rebuild(kind="classic")
+        assert model.remove_label("fine") == 3
+        assert [each["label"] for each in model.examples()] == ["spam"] * 3
+        assert model.status()["memory"]["total"]
+        assert not model.check()
+
+
 def test_counts_stay_exact_through_a_failover(kind):
     traffic = Traffic(random.Random(2))
     with sentinel_group() as (url, primary, replica):

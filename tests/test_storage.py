@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayestream import Settings
+from bayestream import Settings, UnknownId
 from bayestream.files import Row
 from bayestream.model.cells import Cells
 from bayestream.operations import direct
 from bayestream.operations.trials import in_seeding_order, trained
-from bayestream.store import replica, runs
+from bayestream.store import change, replica, runs
 from bayestream.store.runs import Run
-from tests.support.models import expected_words, store_of, teach
+from tests.support.models import drain, expected_words, store_of, teach
 from tests.support.streams import key, word_counts
 
 keys = st.sampled_from([0, 1, 2**63, 2**64 - 1]) | st.integers(0, 2**64 - 1)
@@ -85,3 +85,22 @@ def test_the_model_in_memory_is_the_one_in_redis(models, kind, window):
     lessons = in_memory.current().state.lessons
     assert lessons == store_of(model).current().state.lessons
     assert (lessons > len(rows)) == (kind == "boosted" and window > 0)
+
+
+def test_no_commit_writes_more_than_so_many_words(model, server, client, kind, monkeypatch):
+    monkeypatch.setattr(change, "WORDS_PER_COMMIT", 100)
+    monkeypatch.setattr("bayestream.engine.batches.settle", lambda store: None)
+    text = " ".join(f"w{n}" for n in range(450))
+    model.learn(id="huge", text=text, label="a")
+    assert client.hlen(key("words:a")) == 100
+    model.label("huge", "b")
+    model.learn(text="w1 w449", label="a")
+    assert not model.check()
+    drain(server.url)
+    assert word_counts(client) == expected_words([(text, "b"), ("w1 w449", "a")], kind)
+
+
+def test_a_refused_write_makes_no_model(models, client):
+    with pytest.raises(UnknownId):
+        models().label("nobody", "spam")
+    assert not client.dbsize()

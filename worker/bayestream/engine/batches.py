@@ -25,6 +25,8 @@ def run_batch(
         prepared = prepare(store.known(), requests, prepared)
         decision = decide(take_snapshot(store, prepared), options)
         if amend:
+            if not decision.change.changes_model:
+                decision = Decision(decision.results, Change.to(decision.change.parent))
             amend(len(decision.results), decision.change)
         if decision.change.changes_model or decision.change.answers:
             store.commit(decision.change)

@@ -31,6 +31,7 @@ from bayestream.store.ranks import millisecond_of
 from bayestream.store.records import Example, KeptAnswer
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
+_OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO}
 _SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
 
 Question = tuple[int, KeptAnswer | None]  # its place among the requests, and its record
@@ -61,7 +62,11 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
         _answer(snapshot, kind, questions, ranking, results, options)
     if head.settings.keep_text and head.settings.keep_predictions:
         change.answers = draft.answers
-    if rules:
+    if rules and not draft.examples and {each.action for each in snapshot.requests} <= _OF_USERS:
+        change = Change(
+            head, head.settings, head.state, answers=change.answers
+        )  # All were refused.
+    elif rules:
         if taught:
             now = millisecond_of(max(snapshot.ranks))
             ranking = rank(scores[taught], names, 1, least)

@@ -86,7 +86,7 @@ def _of_storage(store: Store, head: Head) -> Step | None:
         return _edit(merging.merge_runs)
     if state.format_1_rows is not None:
         return _edit(migration.move_rows)
-    if state.merged_words:
+    if merging.owes_words(state):
         return _edit(merging.move_words)
     if state.forgotten > _KEPT_FORGOTTEN_IDS and not store.keys.is_staged:
         return _release_forgotten

@@ -27,7 +27,7 @@ from bayestream.wording import counted
 
 _SHORTEST_SEARCH = 3
 _ENTRIES_PER_STEP = 500
-_NOT_CONTENT = ("id", "label", "op", "entry", "foreign", "truncated")
+_NOT_CONTENT = ("id", "label", "by", "op", "entry", "foreign", "truncated")
 _OF_A_PREDICTION = ("confidence", "probabilities", "reason")
 
 

@@ -65,16 +65,16 @@ def _in_settings(change: Change, old: str, new: str | None) -> None:
     change.starts_epoch = change.frees_memory = True
 
 
-def _rename(store: Store, change: Change, number: int, name: str) -> None:
+def _rename(store: RedisStore, change: Change, number: int, name: str) -> None:
     state, keys = change.state, store.keys
     old = state.names.names[number]
-    if (totals := state.totals.labels.get(number)) and totals.words:
+    if store.server.call("EXISTS", keys.words(old)):
         change.writes.append(Write(Command.RENAME, keys.words(old), [keys.words(name)]))
     state.names.rename(number, name)
     _in_settings(change, old, name)
 
 
-def _merge(store: Store, change: Change, number: int, into: int) -> None:
+def _merge(store: RedisStore, change: Change, number: int, into: int) -> None:
     state, keys = change.state, store.keys
     old = state.names.names[number]
     if totals := state.totals.labels.pop(number, None):
@@ -82,11 +82,9 @@ def _merge(store: Store, change: Change, number: int, into: int) -> None:
         other.documents += totals.documents
         other.words += totals.words
         other.features = np.add(other.features, totals.features).tolist()
-        if totals.words:
-            change.writes.append(
-                Write(Command.RENAME, keys.words(old), [keys.merged_words(number)])
-            )
-            state.merged_words[number] = 0
+    if store.server.call("EXISTS", keys.words(old)):
+        change.writes.append(Write(Command.RENAME, keys.words(old), [keys.merged_words(number)]))
+        state.merged_words[number] = 0
     state.names.merge(number, into)
     _in_settings(change, old, state.names.names[into])
     state.quality.follow_merge(state.names)

@@ -20,6 +20,9 @@ from bayestream.store.writes import (
     store_fields,
 )
 
+WORDS_PER_COMMIT = 50_000
+OWED_WORDS = "words:"  # how the names of those blobs start
+
 
 @dataclass
 class Change:
@@ -63,8 +66,7 @@ class Change:
         """Add every write that the change needs, and return the head that they leave. Once only."""
         parent, stamp = self.parent, os.urandom(8).hex()
         self.add_run(keys, self.cells)
-        for label, (words, counts) in self.words.items():
-            self.writes += store_fields(keys.words(self.state.names.names[label]), words, counts)
+        self._write_words(keys, stamp)
         if self.examples:
             self._write_examples(keys)
         if self.blobs:
@@ -75,6 +77,17 @@ class Change:
         fields = formats.encode_head(head)
         self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
         return head
+
+    def _write_words(self, keys: Keys, stamp: str) -> None:
+        """A huge text's words would hold Redis, so upkeep writes those that are too many."""
+        room = WORDS_PER_COMMIT
+        for label, (words, counts) in self.words.items():
+            key = keys.words(self.state.names.names[label])
+            self.writes += store_fields(key, words[:room], counts[:room])
+            for start in range(room, len(words), WORDS_PER_COMMIT):
+                piece = words[start : start + WORDS_PER_COMMIT]
+                self.blobs[f"{OWED_WORDS}{label}:{stamp}:{start}"] = formats.encode(piece)
+            room = max(room - len(words), 0)
 
     def _write_blobs(self, keys: Keys, stamp: str) -> None:
         """A blob's field changes with its content, so that copies need no checking."""

@@ -70,9 +70,9 @@ class LocalCopy(MemoryStore):
         return super()._follow(head, change)
 
     def finish_moves(self) -> Head:
-        """Bring what a migration or a merge of labels has yet to move to where it belongs."""
+        """Bring what upkeep has yet to move to where it belongs."""
         if self.current().state.format_1_rows is not None:
             self.update(lambda change: migration.move_rows(self, change))
-        while self.current().state.merged_words:
+        while merging.owes_words(self.current().state):
             self.update(lambda change: merging.move_words(self, change))
         return self.current()

@@ -62,7 +62,7 @@ def await_start(store: "RedisStore", patience: float) -> None:
         blocked = MigrationBlocked(store.keys.model, workers)
         if time.monotonic() >= deadline:
             raise blocked
-        if not has_said:
+        if not has_said and patience > 1:
             log.warning("%s", blocked)
         has_said = True
         time.sleep(0.1)
