@@ -75,7 +75,7 @@ class Tab:
 
     def check_access(self):
         """By axe-core, and that nothing needs scrolling sideways."""
-        self.page.locator(".loading").first.wait_for(state="detached")
+        self.page.locator(".loading:visible").first.wait_for(state="detached")
         options = {"resultTypes": ["violations"], "preload": False}
         found = Axe().run(self.page, options=options).response["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]

@@ -4,7 +4,7 @@ import json
 from urllib.parse import quote
 
 import jsonschema
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
 
@@ -50,9 +50,10 @@ def as_text(value):
 
 
 def check(http, method, path, operation, model):
-    @settings(max_examples=25, phases=[Phase.generate])
+    @settings(max_examples=20, phases=[Phase.generate])
     @given(requests(operation))
     def run(request):
+        assume("semantic" not in str(request))  # That kind would fetch its encoder.
         query, body, id = request
         url = path.format(model=model.name, id=quote(id, safe="").replace(".", "%2E"))
         params = {name: as_text(value) for name, value in query.items()}

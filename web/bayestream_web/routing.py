@@ -80,14 +80,14 @@ def add_routes(app: FastAPI, *groups: Routes) -> None:
         components.update(named)
         return {"description": description, "content": {"application/json": {"schema": schema}}}
 
-    failures = {
+    failures: dict[int | str, Any] = {
         "4XX": described(Error, "The caller's mistake."),
         "503": described(Error, "Redis is away, or cannot serve. Try again."),
     }
     for method, path, function, declared in (each for group in groups for each in group.declared):
         options = dict(declared)
         returns = options.pop("returns", None) or get_type_hints(function)["return"]
-        responses: dict[int | str, Any] = {**failures}
+        responses = dict(failures)
         if returns is type(None):
             options["status_code"] = 204
         elif "response_class" not in options:

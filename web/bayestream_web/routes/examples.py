@@ -156,7 +156,9 @@ def review(
 def undo(model: Existing, what: Undoing) -> Undone:
     """Take back labels. `changes` has only the latest 100."""
     until = what.until or datetime.now(UTC)
-    report = model.undo(**dict(what) | {"until": until if what.dry_run else what.until})
+    if what.dry_run:
+        what.until = until
+    report = model.undo(**dict(what))
     return {**report, "changes": report["changes"][-MAX_CHANGES_SHOWN:], "until": until.isoformat()}
 
 

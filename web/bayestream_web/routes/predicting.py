@@ -126,6 +126,7 @@ async def learn(request: Request, models: Served, model: Name) -> Learned | list
     messages, is_list = _messages(await request.body())
     if not is_list and {"id", "label"} <= messages[0].keys() <= {"id", "label", "by"}:
         known = (await models.existing(model)).model
+        await run_in_threadpool(known.summary)
         await run_in_threadpool(known.label, **messages[0])
         return {"id": str(messages[0]["id"])}
     ids = await run_in_threadpool(models.get(model).learn_many, messages)

@@ -104,7 +104,7 @@ export async function review(page) {
     if (now === shown) return;
     shown = now;
     if (current) drawItem(current);
-    else fill(idle, state.isExhausted ? nothingWaits(page, queue) : loading("Finding the least sure messages…"));
+    fill(idle, !current && (state.isExhausted ? nothingWaits(page, queue) : loading("Finding the least sure messages…")));
   }
 
   function onKey(event) {
