@@ -32,14 +32,23 @@ def read_records(store: Store, ids: Sequence[str]) -> Iterator[tuple[Head, Seque
 
 
 def scan(
-    store: RedisStore, since: str = EARLIEST, until: str | None = None, newest_first: bool = False
+    store: RedisStore,
+    since: str = EARLIEST,
+    until: str | None = None,
+    newest_first: bool = False,
+    first: int = _PAGE,
 ) -> Iterator[tuple[str, Example, LabelNames]]:
-    """The kept examples whose last real change was from rank `since`, and before `until`."""
+    """The kept examples whose last real change was from rank `since`, and before `until`.
+
+    `first` is how many to read at first, for a caller that may need no more.
+    """
+    size = min(first, _PAGE)
     low, high = b"[" + since.encode(), b"+" if until is None else b"(" + until.encode()
     while members := store.server.call(
         *("ZRANGE", store.keys.example_order, *((high, low) if newest_first else (low, high))),
-        *("BYLEX", *["REV"] * newest_first, "LIMIT", 0, _PAGE),
+        *("BYLEX", *["REV"] * newest_first, "LIMIT", 0, size),
     ):
+        size = _PAGE
         positions = {id_in(member): member.decode() for member in members}
         for head, _, records in read_records(store, list(positions)):
             for key, example in records.examples.items():
@@ -103,7 +112,7 @@ def example_page(store: RedisStore, search: Search, after: str | None, limit: in
     """Newest first. A rare search gives short pages, so that none takes long."""
     page: ExamplePage = {"examples": [], "next": None, "scanned": 0}
     until = min(filter(None, (after, search.until)), default=None)
-    for key, example, names in scan(store, search.since, until, newest_first=True):
+    for key, example, names in scan(store, search.since, until, newest_first=True, first=limit):
         page["examples"] += filter(None, [search.result(key, example, names)])
         page["scanned"] += 1
         if len(page["examples"]) >= limit or page["scanned"] >= _MOST_SCANNED:
