@@ -24,10 +24,13 @@ EXAMPLES = 500_000
 # What each view asks for before it can draw anything, and what then comes under a progress bar.
 VIEWS = {
     "Overview": ([""], "/status"),
-    "Review": (["/labels"], "/review?limit=6&reviewer=bench"),
+    "Review": (["/labels", "/settings"], "/review?limit=6&reviewer=bench"),
     "Try it": (["/labels", "/settings"], None),
-    "Examples": (["", "/labels"], "/examples?limit=25"),
-    "Examples, a step of a search": (["", "/labels"], "/examples?limit=25&containing=nowhere"),
+    "Examples": (["", "/labels", "/settings"], "/examples?limit=25"),
+    "Examples, a step of a search": (
+        ["", "/labels", "/settings"],
+        "/examples?limit=25&containing=nowhere",
+    ),
     "Labels": (["/labels"], "/status"),
 }
 

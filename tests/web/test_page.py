@@ -243,10 +243,13 @@ def test_a_new_user_makes_a_model(tabs, web, redis, blank, source):
     expect(page.get_by_role("heading", name="Make your first model")).to_be_visible()
     page.get_by_role("textbox", name="Name").fill(blank.name)
     if source == "file":
-        rows = b"text,category,class\n" + b"win cash,spam,a\nlunch today,ham,b\n" * 2
+        rows = b"text,category,class\n" + b"win cash,spam,a\nlunch at the caf\xe9,ham,b\n" * 2
         page.get_by_label("File of examples").set_input_files(
             {"name": "mail.csv", "mimeType": "text/csv", "buffer": rows}
         )
+        page.button("Make the model").click()
+        expect(page.get_by_text("fill in “Encoding”")).to_be_visible()
+        page.get_by_label("Encoding").fill("cp1252")
         page.button("Make the model").click()
         page.locator(".question button", has_text="category").click()
     else:

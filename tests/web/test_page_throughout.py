@@ -63,6 +63,19 @@ def test_the_views_of_an_empty_model_say_what_to_do(tabs, web, blank):
     page.check_access()
 
 
+def test_a_model_that_keeps_no_texts_says_so_and_can_be_taught(tab, tickets):
+    tickets.configure(keep_text=False)
+    page = tab("review")
+    expect(page.get_by_text("it has none to review")).to_be_visible()
+    page.get_by_role("link", name="Examples").click()
+    expect(page.get_by_text("there are none to show")).to_be_visible()
+    page.get_by_role("link", name="Try it").click()
+    page.get_by_label("Message").fill("my refund")
+    page.button("This is right").first.click()
+    expect(page.get_by_text("Learned as billing")).to_be_visible()
+    assert tickets.summary()["documents"] == len(EXAMPLES) + 1
+
+
 def test_redis_goes_away_and_comes_back(tabs):
     with (
         RedisServer() as redis,

@@ -39,7 +39,7 @@ def create_app(models: Models, access: Access) -> ASGIApp:
     answer_errors(app)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     add_routes(app, *(each.route for each in (predicting, examples, labels, managing, page)))
-    return Guard(app, access)
+    return Guard(predicting.Shortcut(app, models), access)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,6 +11,8 @@ from starlette.requests import ClientDisconnect
 
 from bayestream import BayestreamError, InvalidInput, UnknownId, UnknownModel, Unreachable
 
+EXPECTED = (HTTPException, RequestValidationError, ClientDisconnect, BayestreamError)
+
 _OF_LIBRARY = [
     (UnknownModel, 404, "unknown_model"),
     (UnknownId, 404, "unknown_id"),
@@ -82,6 +84,5 @@ def answer_errors(app: FastAPI) -> None:
     async def handle(_: Request, error: Exception) -> Response:
         return refusal(error)
 
-    expected = (HTTPException, RequestValidationError, ClientDisconnect, BayestreamError)
-    for kind in (*expected, Exception):
+    for kind in (*EXPECTED, Exception):
         app.add_exception_handler(kind, handle)

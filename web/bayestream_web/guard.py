@@ -10,7 +10,7 @@ from bayestream_web.access import Access
 from bayestream_web.errors import refusal
 from bayestream_web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES
 
-_PREDICT = re.compile(r"/v1/models/[^/]+/predict")
+PREDICT_PATH = re.compile(r"/v1/models/([^/]+)/predict")
 _UPLOAD = re.compile(r"/v1/models/[^/]+/seed")
 _PUBLIC = re.compile(r"/|/healthz|/openapi\.json|/static/.*")  # These hold no one's data.
 
@@ -70,7 +70,7 @@ class Guard:
                 "the token is missing or wrong: send `Authorization: Bearer TOKEN`",
                 {"WWW-Authenticate": "Bearer"},
             )
-        if not _PREDICT.fullmatch(path):
+        if not PREDICT_PATH.fullmatch(path):
             raise HTTPException(403, "this token can only predict")
 
     def _checked_body(self, path: str, headers: dict[bytes, bytes], receive: Receive) -> Receive:

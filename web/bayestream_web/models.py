@@ -64,17 +64,17 @@ class Models:
             model.close()
 
 
-async def models_of(request: Request) -> Models:
+async def _models_of(request: Request) -> Models:
     models: Models = request.app.state.models
     return models
 
 
-Served = Annotated[Models, Depends(models_of)]
+Served = Annotated[Models, Depends(_models_of)]
 Name = Annotated[str, Path(description="1 to 64 letters, digits, `_`, `.` or `-`.")]
 
 
 async def _existing(request: Request, model: Name) -> Model:
-    return (await (await models_of(request)).existing(model)).model
+    return (await (await _models_of(request)).existing(model)).model
 
 
 Existing = Annotated[Model, Depends(_existing)]

@@ -19,7 +19,7 @@ from bayestream_cli.output import say
 from bayestream_cli.views.predictions import show_prediction
 
 _PATIENCE = 60.0
-_HEAD_START = 600  # messages, so that the page has something to show at once
+_HEAD_START = 1500  # messages, so that the page has something to show at once
 _SECONDS_APART = 0.5
 
 
@@ -53,7 +53,7 @@ def _serve(rows: list[tuple[str, str]], port: int) -> None:
     run, stop = web_server(), threading.Event()
     with temporary_model("demo") as model, suppress(KeyboardInterrupt):
         model.learn_many(rows, by="sample")
-        model.configure(min_confidence=0.6)
+        model.configure(min_confidence=0.5)
         sender = threading.Thread(target=_keep_sending, args=[model, stop], daemon=True)
         sender.start()
 

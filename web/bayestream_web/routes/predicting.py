@@ -1,19 +1,20 @@
 """Predicting and learning. The library checks the messages, so the causes are the CLI's."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, TypedDict
 
 import orjson
 from fastapi import Query, Request, Response
-from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bayestream import InvalidInput
 from bayestream.results import PredictionJson
+from bayestream_web.errors import EXPECTED, refusal
+from bayestream_web.guard import PREDICT_PATH
 from bayestream_web.limits import MAX_LIST
-from bayestream_web.models import Existing, Name, Served, models_of
+from bayestream_web.models import Existing, Models, Name, Served
 from bayestream_web.routing import MODEL, Routes, as_json
 
 route = Routes("messages")
@@ -67,9 +68,11 @@ def _simplest(message: dict[str, Any]) -> Any:
     return text if len(message) == 1 and isinstance(text := message.get("text"), str) else message
 
 
-async def _predict(request: Request, name: str, options: dict[str, Any]) -> Response:
+async def _predict(
+    request: Request, models: Models, name: str, options: dict[str, Any]
+) -> Response:
     body = await request.body()
-    opened = await (await models_of(request)).existing(name)
+    opened = await models.existing(name)
     messages, is_list = _messages(body)
     if is_list or options or len(body) > _LARGEST_GATHERED:
         answers = await asyncio.to_thread(opened.predict, [*map(_simplest, messages)], **options)
@@ -78,18 +81,21 @@ async def _predict(request: Request, name: str, options: dict[str, Any]) -> Resp
     return as_json([each.as_dict() for each in answers] if is_list else answers[0].as_dict())
 
 
-class _Shortcut(APIRoute):
-    """Working out a route's parameters takes FastAPI longer than a gathered prediction takes."""
+class Shortcut:
+    """Takes plain predictions past FastAPI, whose own work costs more than a gathered one."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        usual = super().get_route_handler()
+    def __init__(self, app: ASGIApp, models: Models) -> None:
+        self._app, self._models = app, models
 
-        async def handle(request: Request) -> Response:
-            if request.scope["query_string"]:
-                return await usual(request)
-            return await _predict(request, request.path_params["model"], {})
-
-        return handle
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        is_plain = scope.get("method") == "POST" and not scope["query_string"]
+        if is_plain and (found := PREDICT_PATH.fullmatch(scope["path"])):
+            try:
+                app = await _predict(Request(scope, receive), self._models, found[1], {})
+            except EXPECTED as error:
+                app = refusal(error)
+        await app(scope, receive, send)
 
 
 @route(
@@ -97,14 +103,18 @@ class _Shortcut(APIRoute):
     MODEL + "/predict",
     returns=PredictionJson | list[PredictionJson],
     openapi_extra=_takes(_MESSAGES),
-    route_class_override=_Shortcut,
 )
 async def predict(
-    request: Request, model: Name, top: Top = None, min_confidence: MinConfidence = None
+    request: Request,
+    models: Served,
+    model: Name,
+    top: Top = None,
+    min_confidence: MinConfidence = None,
 ) -> Response:
     """Classify a message, or a list of them. One with an `id` is kept, to be labelled later."""
     options = {"top": top, "min_confidence": min_confidence}
-    return await _predict(request, model, {k: v for k, v in options.items() if v is not None})
+    given = {name: value for name, value in options.items() if value is not None}
+    return await _predict(request, models, model, given)
 
 
 @route("POST", MODEL + "/explain", openapi_extra=_takes(_MESSAGE))

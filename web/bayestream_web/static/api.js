@@ -8,7 +8,10 @@ let isAway = false;
 
 export function queryOf(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
-    [value].flat().filter((each) => each != null && each !== "").map((each) => [name, each]),
+    [value]
+      .flat()
+      .filter((each) => each != null && each !== "")
+      .map((each) => [name, each]),
   );
   return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }

@@ -22,10 +22,13 @@ export function ago(time) {
 }
 
 /** The start of a message, on one line. */
-export const gist = ({ fields, text }) => [...Object.values(fields), text].filter(Boolean).join(" · ").slice(0, 400);
+export const gist = ({ fields, text }) =>
+  [...Object.values(fields), text].filter(Boolean).join(" · ").slice(0, 400);
 
+/** A first word such as mail.csv keeps its case. */
 export const sentence = (text) =>
-  text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+  text.replace(/^[a-z](?=[a-z]*,? )/, (first) => first.toUpperCase()) +
+  (/[.?]$/.test(text) ? "" : ".");
 
 /** [label, probability] pairs, likeliest first. An object would put labels like "7" first. */
 export const ranked = (probabilities) => Object.entries(probabilities).sort((a, b) => b[1] - a[1]);

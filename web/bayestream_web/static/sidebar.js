@@ -21,7 +21,12 @@ export function drawSidebar(models, model, views, view) {
   );
   if (hadFocus) chooser.focus();
   const links = [...views].map(([name, { title }]) =>
-    h("a", { href: `#/${model}/${name}`, "aria-current": name === view && "page" }, icon(name), title),
+    h(
+      "a",
+      { href: `#/${model}/${name}`, "aria-current": name === view && "page" },
+      icon(name),
+      title,
+    ),
   );
   fill(document.getElementById("views"), model && links);
 }
@@ -42,6 +47,10 @@ export function drawPreferences() {
   fill(
     document.getElementById("preferences"),
     h("button.plain.person", { onclick: askName, title: "Change your name" }, icon("person"), name),
-    h("button.plain", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, icon("theme")),
+    h(
+      "button.plain",
+      { onclick: switchTheme, "aria-label": "Switch between light and dark" },
+      icon("theme"),
+    ),
   );
 }

@@ -14,7 +14,11 @@ export function openDialog(kind, title, ...children) {
     },
     h(
       ".sheet",
-      h(".sheet-head", h("h2", h("bdi", title)), h("button.plain", { onclick: close, "aria-label": "Close" }, icon("close"))),
+      h(
+        ".sheet-head",
+        h("h2", h("bdi", title)),
+        h("button.plain", { onclick: close, "aria-label": "Close" }, icon("close")),
+      ),
       children,
     ),
   );
@@ -31,7 +35,13 @@ export function formDialog({ title, verb, isDangerous, job }, ...children) {
   });
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const submit = h(isDangerous ? "button.danger" : "button.primary", verb);
-  const form = h("form.stack", { onsubmit }, children, problem(), h(".actions.end", cancel, submit));
+  const form = h(
+    "form.stack",
+    { onsubmit },
+    children,
+    problem(),
+    h(".actions.end", cancel, submit),
+  );
   const dialog = openDialog("modal", title, form);
   return Object.assign(dialog, { submit });
 }

@@ -7,7 +7,14 @@ import { field } from "./pieces.js";
 export const knownName = () => localStorage.getItem("name");
 
 export function nameField() {
-  const input = h("input", { value: knownName(), required: true, pattern: ".*\\S.*", maxlength: 60, autocomplete: "name", autofocus: true });
+  const input = h("input", {
+    value: knownName(),
+    required: true,
+    pattern: ".*\\S.*",
+    maxlength: 60,
+    autocomplete: "name",
+    autofocus: true,
+  });
   const save = () => {
     localStorage.setItem("name", input.value.trim());
     dispatchEvent(new Event("named"));

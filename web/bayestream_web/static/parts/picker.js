@@ -5,12 +5,17 @@ import { icon } from "./icons.js";
 
 const MOST_SHOWN = 8;
 
-const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
+const plain = (text) =>
+  text
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
 
 /** The names that have every word of the query, those that start with it first. */
 export function matching(names, query) {
   const wanted = plain(query);
-  const rank = (name) => (name === query ? 0 : plain(name) === wanted ? 1 : plain(name).startsWith(wanted) ? 2 : 3);
+  const rank = (name) =>
+    name === query ? 0 : plain(name) === wanted ? 1 : plain(name).startsWith(wanted) ? 2 : 3;
   return names
     .filter((name) => wanted.split(" ").every((word) => plain(name).includes(word)))
     .sort((a, b) => rank(a) - rank(b));
@@ -30,7 +35,12 @@ export function labelPicker(prompt, names, onPick) {
     const rows = options.map((name, index) =>
       h(
         "li",
-        { id: `${id}-${index}`, role: "option", "aria-selected": String(index === active), onclick: () => pick(name) },
+        {
+          id: `${id}-${index}`,
+          role: "option",
+          "aria-selected": String(index === active),
+          onclick: () => pick(name),
+        },
         !names.includes(name) && h("span.badge", "New label"),
         h("bdi", name),
       ),
@@ -66,7 +76,12 @@ export function labelPicker(prompt, names, onPick) {
   }
 
   const search = () => offer(input.value.trim());
-  const list = h("ul", { id, role: "listbox", "aria-label": "Labels", onmousedown: (event) => event.preventDefault() });
+  const list = h("ul", {
+    id,
+    role: "listbox",
+    "aria-label": "Labels",
+    onmousedown: (event) => event.preventDefault(),
+  });
   const input = h("input", {
     role: "combobox",
     placeholder: prompt,

@@ -4,7 +4,11 @@ import { h } from "../dom.js";
 import { ago, moment } from "../format.js";
 
 export const heading = (title, about, ...actions) =>
-  h("header.heading", h("div", h("h1", { tabindex: -1 }, title), h("p", about)), h(".actions", actions));
+  h(
+    "header.heading",
+    h("div", h("h1", { tabindex: -1 }, title), h("p", about)),
+    h(".actions", actions),
+  );
 
 export const cardHead = (title, about, ...actions) =>
   h(".card-head", h("div", h("h2", title), about && h("p", about)), h(".actions", actions));
@@ -15,14 +19,22 @@ export const field = (name, control, hint) =>
 export const chip = (label) => h("bdi.chip", { title: label }, label);
 
 /** A long label such as card_payment_fee breaks after an underscore. */
-export const labelName = (label) => h("bdi", label.split(/(?<=_)/).map((piece, index) => [index > 0 && h("wbr"), piece]));
+export const labelName = (label) =>
+  h(
+    "bdi",
+    label.split(/(?<=_)/).map((piece, index) => [index > 0 && h("wbr"), piece]),
+  );
 
 export const bar = (share) => h("span.bar", { "--share": share });
 
 export const when = (time) => h("time", { title: moment(time) }, ago(time));
 
 export const select = (attributes, options, chosen) =>
-  h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  h(
+    "select",
+    attributes,
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
 export const labelSelect = (attributes, names, chosen) =>
   select(attributes, [["", "Any label"], ...names.map((name) => [name, name])], chosen);
@@ -31,14 +43,25 @@ export const labelSelect = (attributes, names, chosen) =>
 export const content = ({ text, fields, attributes }) =>
   h(
     ".content",
-    Object.entries(fields).map(([name, value]) => [h("bdi.part", name), h("p", { dir: "auto" }, value)]),
+    Object.entries(fields).map(([name, value]) => [
+      h("bdi.part", name),
+      h("p", { dir: "auto" }, value),
+    ]),
     text && h("p", { dir: "auto" }, text),
-    Object.entries(attributes).map(([name, values]) => h("bdi.badge", `${name}: ${values.join(", ")}`)),
+    Object.entries(attributes).map(([name, values]) =>
+      h("bdi.badge", `${name}: ${values.join(", ")}`),
+    ),
   );
 
 export const table = (selector, heads, rows) =>
   h(
     `table${selector}`,
-    h("thead", h("tr", heads.map((head) => (head instanceof Node ? head : h("th", head))))),
+    h(
+      "thead",
+      h(
+        "tr",
+        heads.map((head) => (head instanceof Node ? head : h("th", head))),
+      ),
+    ),
     h("tbody", rows),
   );

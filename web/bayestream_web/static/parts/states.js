@@ -3,26 +3,58 @@
 import { fill, h } from "../dom.js";
 import { sentence } from "../format.js";
 import { icon } from "./icons.js";
+import { heading } from "./pieces.js";
 
 const TOAST_MS = 5000;
 
 /** With no `share`, the bar only shows that something is under way. */
 export const loading = (what = "Loading…", share = null) =>
-  h(".loading", { role: "status" }, h("progress", { value: share, "aria-label": what }), h("p", what));
+  h(
+    ".loading",
+    { role: "status" },
+    h("progress", { value: share, "aria-label": what }),
+    h("p", what),
+  );
 
 export const empty = (symbol, title, text, ...actions) =>
   h(".empty", h(".emblem", icon(symbol)), h("h2", title), h("p", text), h(".actions", actions));
 
+export const keepsNoTexts = (title, consequence) => [
+  heading(title),
+  h(
+    "section.card",
+    empty("examples", "This model keeps no texts", `It was set up that way, so ${consequence}.`),
+  ),
+];
+
 export function failed(error, retry) {
+  const cause =
+    error.code === "unreachable"
+      ? "It loads by itself once the connection is back."
+      : sentence(error.message);
   const [title, text, action] =
     error.code === "unknown_model"
-      ? ["No such model", "It may have been dropped.", h("a.button", { href: "#/" }, "Go to the models")]
-      : ["This could not be loaded", sentence(error.message), h("button", { onclick: retry }, "Try again")];
-  return h(".empty", h(".emblem.bad", icon("warning")), h("h1", { tabindex: -1 }, title), h("p", text), action);
+      ? [
+          "No such model",
+          "It may have been dropped.",
+          h("a.button", { href: "#/" }, "Go to the models"),
+        ]
+      : ["This could not be loaded", cause, h("button", { onclick: retry }, "Try again")];
+  return h(
+    ".empty",
+    h(".emblem.bad", icon("warning")),
+    h("h1", { tabindex: -1 }, title),
+    h("p", text),
+    action,
+  );
 }
 
 export function toast(text, isError = false) {
-  const note = h(isError ? "p.toast.bad" : "p.toast", icon(isError ? "warning" : "check"), h("span", text));
+  const note = h(
+    isError ? "p.toast.bad" : "p.toast",
+    icon(isError ? "warning" : "check"),
+    h("span", text),
+  );
   fill(document.getElementById("toasts"), note);
   setTimeout(() => note.remove(), TOAST_MS * (isError ? 2 : 1));
 }

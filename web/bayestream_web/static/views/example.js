@@ -22,9 +22,28 @@ export async function erase(page, what) {
   }
   formDialog(
     { title: "Erase for good", verb: "Erase", isDangerous: true, job },
-    what.containing && h("p", "Everything that contains ", chip(what.containing), ", whatever the other filters say."),
-    h("p", "This removes ", h("strong", counted(plan.examples, "example")), `, ${counted(plan.predictions, "kept prediction")} and ${counted(onStreams, "message")} on the streams. It cannot be undone.`),
-    plan.out_of_reach.length > 0 && h(".quiet", h("p", "Out of reach:"), h("ul.bullets", plan.out_of_reach.map((each) => h("li", sentence(each))))),
+    what.containing &&
+      h(
+        "p",
+        "Everything that contains ",
+        chip(what.containing),
+        ", whatever the other filters say.",
+      ),
+    h(
+      "p",
+      "This removes ",
+      h("strong", counted(plan.examples, "example")),
+      `, ${counted(plan.predictions, "kept prediction")} and ${counted(onStreams, "message")} on the streams. It cannot be undone.`,
+    ),
+    plan.out_of_reach.length > 0 &&
+      h(
+        ".quiet",
+        h("p", "Out of reach:"),
+        h(
+          "ul.bullets",
+          plan.out_of_reach.map((each) => h("li", sentence(each))),
+        ),
+      ),
   );
 }
 
@@ -54,14 +73,23 @@ export function openExample(page, example, names, onRelabelled) {
     onRelabelled();
   }
 
-  const picker = labelPicker("Give it another label…", names, (label) => busy(picker, () => relabel(label)));
+  const picker = labelPicker("Give it another label…", names, (label) =>
+    busy(picker, () => relabel(label)),
+  );
   const dialog = openDialog(
     "drawer",
     "Example",
-    h(".stack.tight", example.fields && h(".quoted", { tabindex: 0 }, content(example)), h("p.quiet", "Id ", h("bdi.id", id))),
+    h(
+      ".stack.tight",
+      example.fields && h(".quoted", { tabindex: 0 }, content(example)),
+      h("p.quiet", "Id ", h("bdi.id", id)),
+    ),
     h("section.stack.tight", h("h3", "Relabel"), picker, problem()),
     h("section.stack.tight", h("h3", "History"), history),
-    h(".sheet-foot", button(".bad", () => erase(page, { ids: [id] }), "Erase…")),
+    h(
+      ".sheet-foot",
+      button(".bad", () => erase(page, { ids: [id] }), "Erase…"),
+    ),
   );
   page.remember({ open: id });
   dialog.addEventListener("close", () => page.remember({ open: null }));

@@ -13,18 +13,45 @@ import { threshold } from "./threshold.js";
 // Each order puts first what a person would look for: the largest, or the weakest.
 const COLUMNS = new Map([
   ["label", { title: "Label", order: (a, b) => a.label.localeCompare(b.label) }],
-  ["examples", { title: "Examples", order: (a, b) => b.documents - a.documents, way: "descending" }],
-  ["precision", { title: "Precision", about: "Of its answers with this label, the share that were right", order: (a, b) => (a.precision ?? 2) - (b.precision ?? 2) }],
-  ["recall", { title: "Recall", about: "Of the messages with this label, the share that it found", order: (a, b) => (a.recall ?? 2) - (b.recall ?? 2) }],
+  [
+    "examples",
+    { title: "Examples", order: (a, b) => b.documents - a.documents, way: "descending" },
+  ],
+  [
+    "precision",
+    {
+      title: "Precision",
+      about: "Of its answers with this label, the share that were right",
+      order: (a, b) => (a.precision ?? 2) - (b.precision ?? 2),
+    },
+  ],
+  [
+    "recall",
+    {
+      title: "Recall",
+      about: "Of the messages with this label, the share that it found",
+      order: (a, b) => (a.recall ?? 2) - (b.recall ?? 2),
+    },
+  ],
 ]);
 
 export async function labels(page) {
   const { params } = page;
   const all = await page.api.get("/labels");
-  const title = heading("Labels", `${counted(all.length, "label")}. Open one for its telling words, or tick several to merge them.`);
+  const title = heading(
+    "Labels",
+    `${counted(all.length, "label")}. Open one for its telling words, or tick several to merge them.`,
+  );
   if (!all.length) {
     const add = h("a.button.primary", { href: `#/new?model=${page.model}` }, "Add examples");
-    return fill(page.root, heading("Labels", "What the model can answer."), h("section.card", empty("labels", "No labels yet", "A label appears with its first example.", add)));
+    return fill(
+      page.root,
+      heading("Labels", "What the model can answer."),
+      h(
+        "section.card",
+        empty("labels", "No labels yet", "A label appears with its first example.", add),
+      ),
+    );
   }
   const status = page.api.get("/status");
   const byName = new Map(all.map((each) => [each.label, each]));
@@ -42,8 +69,23 @@ export async function labels(page) {
     };
     return h(
       "tr",
-      h("td.tick", h("input", { type: "checkbox", checked: ticked.has(info.label), "aria-label": `Select ${info.label}`, onchange })),
-      h("td.name", h("button.cover", { onclick: async () => openLabel(page, info, await status) }, labelName(info.label))),
+      h(
+        "td.tick",
+        h("input", {
+          type: "checkbox",
+          checked: ticked.has(info.label),
+          "aria-label": `Select ${info.label}`,
+          onchange,
+        }),
+      ),
+      h(
+        "td.name",
+        h(
+          "button.cover",
+          { onclick: async () => openLabel(page, info, await status) },
+          labelName(info.label),
+        ),
+      ),
       h("td.size", h("div", bar(info.documents / most), h("span.count", number(info.documents)))),
       [info.precision, info.recall].map((share) => h("td.count", percent(share))),
     );
@@ -57,24 +99,48 @@ export async function labels(page) {
         draw();
         list.querySelector("[aria-sort] button").focus();
       };
-      return h(`th.by-${name}`, { "aria-sort": name === sort && way }, h("button", { onclick, title: about }, title));
+      return h(
+        `th.by-${name}`,
+        { "aria-sort": name === sort && way },
+        h("button", { onclick, title: about }, title),
+      );
     };
     const found = matching([...byName.keys()], params.find ?? "").map((name) => byName.get(name));
     const heads = [h("th.tick", h("span.unseen", "Select")), ...[...COLUMNS].map(head)];
-    fill(list, found.length ? table(".labels", heads, found.sort(COLUMNS.get(sort).order).map(row)) : empty("search", "No label matches", "Try fewer letters."));
+    fill(
+      list,
+      found.length
+        ? table(".labels", heads, found.sort(COLUMNS.get(sort).order).map(row))
+        : empty("search", "No label matches", "Try fewer letters."),
+    );
   }
 
   const oninput = ({ target }) => {
     page.remember({ find: target.value });
     draw();
   };
-  const find = h("input", { type: "search", value: params.find, placeholder: "Find a label", "aria-label": "Find a label", oninput });
+  const find = h("input", {
+    type: "search",
+    value: params.find,
+    placeholder: "Find a label",
+    "aria-label": "Find a label",
+    oninput,
+  });
   const thresholdCard = h("section.card.threshold", loading("Reading the live figures…"));
   draw();
-  fill(page.root, title, h(".beside", h(".stack", h(".filters", h(".search", icon("search"), find), merge), list), thresholdCard));
+  fill(
+    page.root,
+    title,
+    h(
+      ".beside",
+      h(".stack", h(".filters", h(".search", icon("search"), find), merge), list),
+      thresholdCard,
+    ),
+  );
 
   const report = await status;
-  for (const [name, quality] of Object.entries(report.quality.labels)) Object.assign(byName.get(name) ?? {}, quality);
+  for (const [name, quality] of Object.entries(report.quality.labels))
+    Object.assign(byName.get(name) ?? {}, quality);
   draw();
   fill(thresholdCard, threshold(page, report));
   if (byName.has(params.open)) openLabel(page, byName.get(params.open), report);

@@ -18,47 +18,105 @@ const BASES = {
   none: () => "No label has met an answer yet",
 };
 
-const tile = (name, value, note) => h(".tile", h("dt", name), h("dd.figure", value), h("dd.note", note));
+const tile = (name, value, note) =>
+  h(".tile", h("dt", name), h("dd.figure", value), h("dd.note", note));
 
 function answered({ queue: { messages }, quality }) {
   const asked = messages.predicted + messages.declined;
-  if (asked) return tile("Answered", percent(messages.predicted / asked), `of ${number(asked)} on the stream`);
+  if (asked)
+    return tile(
+      "Answered",
+      percent(messages.predicted / asked),
+      `of ${number(asked)} on the stream`,
+    );
   if (!quality.scored) return tile("Answered", "–", "No messages yet");
-  return tile("Answered", percent(1 - quality.declined), `of ${counted(quality.scored, "labelled message")}`);
+  return tile(
+    "Answered",
+    percent(1 - quality.declined),
+    `of ${counted(quality.scored, "labelled message")}`,
+  );
 }
 
 function tiles(status) {
-  const { queue, quality: { estimate } } = status;
-  const bounds = estimate.interval ? `${estimate.interval.map((each) => percent(each)).join(" to ")}, ` : "";
+  const {
+    queue,
+    quality: { estimate },
+  } = status;
+  const bounds = estimate.interval
+    ? `${estimate.interval.map((each) => percent(each)).join(" to ")}, `
+    : "";
   const waiting = queue.backlog + queue.pending;
   return [
-    tile("Accuracy", percent(estimate.accuracy, 1), bounds + BASES[estimate.basis](estimate.labels)),
+    tile(
+      "Accuracy",
+      percent(estimate.accuracy, 1),
+      bounds + BASES[estimate.basis](estimate.labels),
+    ),
     answered(status),
-    tile("Backlog", number(waiting), waiting ? `The oldest has waited ${number(queue.oldest_waiting_seconds)} s` : "Nothing is waiting"),
-    tile("Workers", number(queue.workers), queue.workers ? `${counted(Math.round(queue.throughput), "message")} a second` : "Only the stream needs one"),
+    tile(
+      "Backlog",
+      number(waiting),
+      waiting
+        ? `The oldest has waited ${number(queue.oldest_waiting_seconds)} s`
+        : "Nothing is waiting",
+    ),
+    tile(
+      "Workers",
+      number(queue.workers),
+      queue.workers
+        ? `${counted(Math.round(queue.throughput), "message")} a second`
+        : "Only the stream needs one",
+    ),
   ];
 }
 
 function accuracy(page, timeline) {
-  const head = (...keys) => cardHead("Accuracy over time", "Each point is up to 100 labels, checked before the model learned them.", keys);
+  const head = (...keys) =>
+    cardHead(
+      "Accuracy over time",
+      "Each point is up to 100 labels, checked before the model learned them.",
+      keys,
+    );
   const known = timeline.filter((point) => point.accuracy != null && point.time);
   if (!known.length) {
-    return [head(), h("p.blank", "The line starts once labels meet answers. ", h("a", { href: page.link("review") }, "Review some messages"), ".")];
+    return [
+      head(),
+      h(
+        "p.blank",
+        "The line starts once labels meet answers. ",
+        h("a", { href: page.link("review") }, "Review some messages"),
+        ".",
+      ),
+    ];
   }
-  const points = (known.length > 1 ? known : [known[0], known[0]]).map((point, index, all) => ({ ...point, x: index / (all.length - 1) }));
+  const points = (known.length > 1 ? known : [known[0], known[0]]).map((point, index, all) => ({
+    ...point,
+    x: index / (all.length - 1),
+  }));
   const lines = points.slice(1).map((point, index) => ({
     kind: point.chosen ? "chosen" : "main",
     points: [points[index], point].map((each) => [each.x, each.accuracy]),
   }));
-  const told = (point) => `${percent(point.accuracy)} (${point.interval.map((each) => percent(each)).join(" to ")})`;
+  const told = (point) =>
+    `${percent(point.accuracy)} (${point.interval.map((each) => percent(each)).join(" to ")})`;
   const [first, last] = [points[0], points.at(-1)].map((point) => moment(point.time));
   return [
-    head(legend(["main", "Accuracy"], known.some((point) => point.chosen) && ["chosen", "On hard cases"], ["band", "95% interval"])),
+    head(
+      legend(
+        ["main", "Accuracy"],
+        known.some((point) => point.chosen) && ["chosen", "On hard cases"],
+        ["band", "95% interval"],
+      ),
+    ),
     chart({
       description: `Accuracy went from ${told(points[0])} to ${told(points.at(-1))}.`,
       lines,
       band: points.map((point) => [point.x, ...point.interval]),
-      spots: points.map((point) => ({ x: point.x, share: point.accuracy, text: [told(point), ` · ${moment(point.time)}`] })),
+      spots: points.map((point) => ({
+        x: point.x,
+        share: point.accuracy,
+        text: [told(point), ` · ${moment(point.time)}`],
+      })),
       across: first === last ? ["Earlier labels", last] : [first, last],
     }),
   ];
@@ -68,44 +126,74 @@ function confusions(page, pairs) {
   const row = ({ label, predicted, count }) =>
     h(
       "li.confusion",
-      h(".pair", h("a", { href: page.link("labels", { open: label }) }, chip(label)), h("span.quiet", "taken for"), h("a", { href: page.link("labels", { open: predicted }) }, chip(predicted))),
+      h(
+        ".pair",
+        h("a", { href: page.link("labels", { open: label }) }, chip(label)),
+        h("span.quiet", "taken for"),
+        h("a", { href: page.link("labels", { open: predicted }) }, chip(predicted)),
+      ),
       bar(count / pairs[0].count),
       h("span.count", number(count)),
       button(".plain.small", () => mergeLabels(page, [label, predicted]), "Merge…"),
     );
   return [
     cardHead("Most often confused", "Two labels that mean the same are better merged."),
-    pairs.length ? h("ul.rows", pairs.slice(0, MOST_ROWS).map(row)) : h("p.blank", "No mistakes so far."),
+    pairs.length
+      ? h("ul.rows", pairs.slice(0, MOST_ROWS).map(row))
+      : h("p.blank", "No mistakes so far."),
   ];
 }
 
 function deadLetters(page, count, letters, refresh) {
   const replay = (ids) => async () => {
     const { replayed, left } = await page.api.post("/dead/replay", { ids });
-    toast(`Sent ${counted(replayed, "message")} again${left ? `; ${number(left)} cannot be sent` : ""}.`);
+    toast(
+      `Sent ${counted(replayed, "message")} again${left ? `; ${number(left)} cannot be sent` : ""}.`,
+    );
     await refresh();
   };
   const row = ({ id, reason, fields }) =>
     h(
       "li.letter",
-      h("div", h("p", { title: reason }, sentence(reason)), h("p.quiet.clipped", when(parseInt(id)), " · ", h("bdi", fields.data ?? Object.entries(fields).map((pair) => pair.join(": ")).join(", ")))),
+      h(
+        "div",
+        h("p", { title: reason }, sentence(reason)),
+        h(
+          "p.quiet.clipped",
+          when(parseInt(id)),
+          " · ",
+          h(
+            "bdi",
+            fields.data ??
+              Object.entries(fields)
+                .map((pair) => pair.join(": "))
+                .join(", "),
+          ),
+        ),
+      ),
       button(".plain.small", replay([id]), "Resend"),
     );
-  const about = count > letters.length ? `The oldest ${letters.length} of ${number(count)} refused messages.` : "Messages that were refused, and why.";
+  const about =
+    count > letters.length
+      ? `The oldest ${letters.length} of ${number(count)} refused messages.`
+      : "Messages that were refused, and why.";
   return [
     cardHead("Dead letters", about, count > 1 && button(".small", replay([]), "Resend all")),
     count ? h("ul.rows", letters.map(row)) : h("p.blank", "No message was refused."),
   ];
 }
 
-const sizeOf = (examples, labels, kind) => `${counted(examples, "example")} · ${counted(labels, "label")} · ${kind}`;
+const sizeOf = (examples, labels, kind) =>
+  `${counted(examples, "example")} · ${counted(labels, "label")} · ${kind}`;
 
 function health({ warnings, queue, labels }) {
   const trouble =
     (warnings.length && counted(warnings.length, "warning")) ||
     (queue.dead_letters && counted(queue.dead_letters, "dead letter")) ||
     (Object.keys(labels).length < 2 && "Not ready");
-  return trouble ? h("span.badge.warn", icon("warning"), trouble) : h("span.badge.good", icon("check"), "Healthy");
+  return trouble
+    ? h("span.badge.warn", icon("warning"), trouble)
+    : h("span.badge.good", icon("check"), "Healthy");
 }
 
 export async function overview(page) {
@@ -129,14 +217,25 @@ export async function overview(page) {
     const status = await page.api.get("/status");
     const { quality, queue } = status;
     const labels = Object.values(status.labels);
-    fill(parts.size, sizeOf(labels.reduce((sum, each) => sum + each.documents, 0), labels.length, status.kind));
+    fill(
+      parts.size,
+      sizeOf(
+        labels.reduce((sum, each) => sum + each.documents, 0),
+        labels.length,
+        status.kind,
+      ),
+    );
     fill(parts.health, health(status));
     fill(parts.tiles, tiles(status));
-    update("warnings", [status.warnings, status.can_be_improved, labels.length < 2], () => warnings(page, status, refresh));
+    update("warnings", [status.warnings, status.can_be_improved, labels.length < 2], () =>
+      warnings(page, status, refresh),
+    );
     update("accuracy", quality.timeline, (timeline) => accuracy(page, timeline));
     update("confusions", quality.confusions, (pairs) => confusions(page, pairs));
     const letters = queue.dead_letters ? await page.api.get("/dead", { limit: MOST_ROWS }) : [];
-    update("dead", [queue.dead_letters, letters], () => deadLetters(page, queue.dead_letters, letters, refresh));
+    update("dead", [queue.dead_letters, letters], () =>
+      deadLetters(page, queue.dead_letters, letters, refresh),
+    );
   }
 
   const summary = await page.api.get("");

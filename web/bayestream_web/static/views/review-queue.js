@@ -52,9 +52,17 @@ export class ReviewQueue {
     if (state.items.some((item) => item.turn === turn)) return;
     const before = state.items.map((item) => item.id); // Some may be labelled before the reply.
     await this.#writes;
-    const found = await this.#api.get("/review", { limit: BATCH, reviewer: `${state.tab}-${turn}`, skip: state.skipped });
+    const found = await this.#api.get("/review", {
+      limit: BATCH,
+      reviewer: `${state.tab}-${turn}`,
+      skip: state.skipped,
+    });
     const held = new Set([...before, ...state.items.map((item) => item.id), ...state.skipped]);
-    state.items.push(...found.filter(({ id }) => !held.has(id)).map((item) => ({ ...item, turn, since: Date.now() })));
+    state.items.push(
+      ...found
+        .filter(({ id }) => !held.has(id))
+        .map((item) => ({ ...item, turn, since: Date.now() })),
+    );
     state.turn = turn;
     state.isExhausted = found.length < BATCH;
   }
@@ -75,7 +83,11 @@ export class ReviewQueue {
     const next = this.state.items[1];
     if (!next) return;
     const { fields, attributes, text } = next;
-    const answer = await this.#api.post("/predict", { text, document_parts: { fields, attributes } }, { top: 9 });
+    const answer = await this.#api.post(
+      "/predict",
+      { text, document_parts: { fields, attributes } },
+      { top: 9 },
+    );
     if (next !== this.current) next.probabilities = answer.probabilities;
   }
 
@@ -104,7 +116,9 @@ export class ReviewQueue {
   }
 
   skip() {
-    this.state.skipped = [...this.state.skipped, this.state.items.shift().id].slice(-MOST_REMEMBERED);
+    this.state.skipped = [...this.state.skipped, this.state.items.shift().id].slice(
+      -MOST_REMEMBERED,
+    );
     this.#changed();
   }
 
@@ -118,7 +132,10 @@ export class ReviewQueue {
     return this.#inOrder(async () => {
       const given = this.state.done.at(-1);
       if (!given) return;
-      const { by, item: { id } } = given;
+      const {
+        by,
+        item: { id },
+      } = given;
       // The time is the server's own, since this machine's clock may differ.
       const mine = (await this.#api.get("/history", { id })).findLast((each) => each.by === by);
       if (mine) await this.#api.post("/undo", { since: mine.time, by, ids: [id], undone_by: by });

@@ -4,7 +4,12 @@ import { field, heading } from "../parts/pieces.js";
 import { action, problem } from "../parts/states.js";
 
 export function signIn(root, onDone) {
-  const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password" });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    autocomplete: "current-password",
+  });
   const onsubmit = action(async () => {
     session.set("token", input.value.trim());
     try {

@@ -15,12 +15,33 @@ export function threshold(page, { quality, settings }) {
   function draw() {
     const least = slider.value / 100;
     const at = measured.findLast((each) => each.threshold <= least + 1e-9);
-    fill(name, least ? ["Answer when at least ", h("strong", percent(least)), " sure"] : ["Answer ", h("strong", "however unsure")]);
-    if (!at) return fill(outcome, h("p.quiet", "What a threshold would do shows here once labels have met answers."));
+    fill(
+      name,
+      least
+        ? ["Answer when at least ", h("strong", percent(least)), " sure"]
+        : ["Answer ", h("strong", "however unsure")],
+    );
+    if (!at)
+      return fill(
+        outcome,
+        h("p.quiet", "What a threshold would do shows here once labels have met answers."),
+      );
     const figure = (title, share) => h("div", h("dt", title), h("dd.figure", percent(share, 1)));
-    const measuredAt = Math.abs(at.threshold - least) > 0.001 ? `, at ${percent(at.threshold)}` : "";
-    fill(outcome, h("dl.figures", figure("It would answer", at.answered), figure("And get right", at.precision)), h("small", `Measured on ${counted(at.labels, "label")}${measuredAt}.`));
-    const line = (kind, key) => ({ kind, points: measured.map((each) => [each.threshold, each[key]]) });
+    const measuredAt =
+      Math.abs(at.threshold - least) > 0.001 ? `, at ${percent(at.threshold)}` : "";
+    fill(
+      outcome,
+      h(
+        "dl.figures",
+        figure("It would answer", at.answered),
+        figure("And get right", at.precision),
+      ),
+      h("small", `Measured on ${counted(at.labels, "label")}${measuredAt}.`),
+    );
+    const line = (kind, key) => ({
+      kind,
+      points: measured.map((each) => [each.threshold, each[key]]),
+    });
     return fill(
       plot,
       chart({
@@ -47,7 +68,11 @@ export function threshold(page, { quality, settings }) {
       field(name, slider),
       outcome,
       plot,
-      settings.target_precision > 0 && h("p.quiet", `The model now sets this itself, to get ${percent(settings.target_precision, 1)} right. Saving ends that.`),
+      settings.target_precision > 0 &&
+        h(
+          "p.quiet",
+          `The model now sets this itself, to get ${percent(settings.target_precision, 1)} right. Saving ends that.`,
+        ),
       problem(),
       h("button.primary", "Save the threshold"),
     ),

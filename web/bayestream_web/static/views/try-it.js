@@ -28,17 +28,28 @@ function leads(answer, best, second) {
 function marked(text, features) {
   const words = features.filter((each) => each.type === "word");
   const byWord = new Map(words.map((each) => [each.feature.toLowerCase(), each.lead]));
-  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(text.slice(0, MOST_MARKED));
+  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(
+    text.slice(0, MOST_MARKED),
+  );
   const mark = ({ segment }) => {
     const lead = byWord.get(segment.toLowerCase());
-    return lead ? h(lead > 0 ? "mark.for" : "mark.against", { "--weight": Math.abs(lead / words[0].lead) }, segment) : segment;
+    return lead
+      ? h(
+          lead > 0 ? "mark.for" : "mark.against",
+          { "--weight": Math.abs(lead / words[0].lead) },
+          segment,
+        )
+      : segment;
   };
   return h("p.marked", { dir: "auto" }, [...pieces].map(mark), text.length > MOST_MARKED && "…");
 }
 
 function nameOf({ type, feature }) {
   if (type === "corrected") return "this very text was corrected";
-  if (type === "pair") return feature.replace(/^<start> (.*)/, "starts with $1").replace(/(.*) <end>$/, "ends with $1");
+  if (type === "pair")
+    return feature
+      .replace(/^<start> (.*)/, "starts with $1")
+      .replace(/(.*) <end>$/, "ends with $1");
   return feature === `<${type}>` ? `the text's ${type}` : feature;
 }
 
@@ -55,7 +66,11 @@ function reasons(answer, text) {
     );
   return [
     cardHead("The words that decided"),
-    h(".legend", h("span", h("i.for"), "For ", h("bdi", best)), h("span", h("i.against"), "For ", h("bdi", second))),
+    h(
+      ".legend",
+      h("span", h("i.for"), "For ", h("bdi", best)),
+      h("span", h("i.against"), "For ", h("bdi", second)),
+    ),
     text && marked(text, features),
     h("ul.evidence", features.slice(0, MOST_FEATURES).map(row)),
   ];
@@ -67,7 +82,10 @@ const verdict = ({ label, confidence, reason }) =>
     : h(".verdict", h("p.figure", labelName(label)), h("p.quiet", `${percent(confidence)} sure`));
 
 export async function tryIt(page) {
-  const [labels, settings] = await Promise.all([page.api.get("/labels"), page.api.get("/settings")]);
+  const [labels, settings] = await Promise.all([
+    page.api.get("/labels"),
+    page.api.get("/settings"),
+  ]);
   const names = labels.map((each) => each.label);
   const key = `try ${page.model}`;
   const typed = new Map(session.get(key));
@@ -81,19 +99,40 @@ export async function tryIt(page) {
     ...settings.attributes.map((name) => [name, h("input")]),
   ]);
   for (const [name, input] of inputs) input.value = typed.get(name) ?? "";
-  const filled = () => [...inputs].map(([name, input]) => [name, input.value]).filter(([, value]) => value.trim());
+  const filled = () =>
+    [...inputs].map(([name, input]) => [name, input.value]).filter(([, value]) => value.trim());
 
-  const [result, lesson, why] = [h("div", { "aria-live": "polite" }), h("div", { role: "status", tabindex: -1 }), h("section.card")];
-  const picker = labelPicker("Another label is right…", names, (label) => busy(picker, () => teach(label)));
+  const [result, lesson, why] = [
+    h("div", { "aria-live": "polite" }),
+    h("div", { role: "status", tabindex: -1 }),
+    h("section.card"),
+  ];
+  const picker = labelPicker("Another label is right…", names, (label) =>
+    busy(picker, () => teach(label)),
+  );
   const correction = h(".stack", picker, lesson);
 
   function draw(text) {
     const explanation = answer && reasons(answer, text);
     fill(why, explanation).hidden = !explanation;
     correction.hidden = !answer;
-    if (!answer) return fill(result, empty("try", "The answer appears here", "It follows as you type. Nothing is kept unless you teach it."));
+    if (!answer)
+      return fill(
+        result,
+        empty(
+          "try",
+          "The answer appears here",
+          "It follows as you type. Nothing is kept unless you teach it.",
+        ),
+      );
     const row = ([label, share]) =>
-      h("li.odds", labelName(label), h("span.count", percent(share)), bar(share), button(".plain.small", () => teach(label), "This is right"));
+      h(
+        "li.odds",
+        labelName(label),
+        h("span.count", percent(share)),
+        bar(share),
+        button(".plain.small", () => teach(label), "This is right"),
+      );
     return fill(result, verdict(answer), h("ul.rows", ranked(answer.probabilities).map(row)));
   }
 
@@ -114,7 +153,7 @@ export async function tryIt(page) {
     // A label on a kept answer is a correction, which the model follows at once.
     if (!ids.has(signature)) await page.api.post("/predict", { ...message, id });
     ids.set(signature, id);
-    await page.api.label(id, label, by);
+    await page.api.post("/examples", { ...message, id, label, by });
     if (!names.includes(label)) names.push(label);
     await ask();
     const share = (of) => percent(new Map(ranked(of?.probabilities ?? {})).get(label));
@@ -131,7 +170,11 @@ export async function tryIt(page) {
     timer = setTimeout(() => ask().catch(report), TYPING_MS);
   }
 
-  const form = h("section.card.stack", { oninput }, [...inputs].map(([name, input]) => field(name === "text" ? "Message" : name, input)));
+  const form = h(
+    "section.card.stack",
+    { oninput },
+    [...inputs].map(([name, input]) => field(name === "text" ? "Message" : name, input)),
+  );
   draw();
   fill(
     page.root,

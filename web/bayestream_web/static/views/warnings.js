@@ -11,13 +11,22 @@ import { undoBurst } from "../parts/undo.js";
 const go = (href, text) => h("a.button.small", { href }, text);
 
 function raiseBound(page, setting, now) {
-  const input = h("input", { type: "number", min: 1, value: now * 2, required: true, autofocus: true });
+  const input = h("input", {
+    type: "number",
+    min: 1,
+    value: now * 2,
+    required: true,
+    autofocus: true,
+  });
   async function job() {
     await page.api.patch("/settings", { [setting]: input.valueAsNumber });
     toast(`The stream now keeps ${number(input.valueAsNumber)}.`);
     page.redraw();
   }
-  formDialog({ title: "Keep more", verb: "Save", job }, field("How many to keep", input, `It is ${number(now)} now. More take more of Redis's memory.`));
+  formDialog(
+    { title: "Keep more", verb: "Save", job },
+    field("How many to keep", input, `It is ${number(now)} now. More take more of Redis's memory.`),
+  );
 }
 
 function rebuild(page) {
@@ -26,34 +35,54 @@ function rebuild(page) {
     toast(`Learned ${counted(examples, "example")} afresh.`);
     page.redraw();
   }
-  const about = "The kept examples are learned afresh, and the result is swapped in. The model answers meanwhile. Examples that are no longer kept are lost.";
+  const about =
+    "The kept examples are learned afresh, and the result is swapped in. The model answers meanwhile. Examples that are no longer kept are lost.";
   formDialog({ title: "Rebuild the model", verb: "Rebuild", job }, h("p", about));
 }
 
 function explained(page, status, refresh, warning) {
   const burst = status.bursts.find((each) => each.warning === warning);
   if (burst) {
-    const what = burst.label ? [`${counted(burst.labels, "label")} `, chip(burst.label)] : counted(burst.labels, "relabel");
+    const what = burst.label
+      ? [`${counted(burst.labels, "label")} `, chip(burst.label)]
+      : counted(burst.labels, "relabel");
     return [
       ["A burst of ", what, burst.by && [" by ", h("bdi", burst.by)], " goes against the model."],
       button(".small", () => undoBurst(page, burst), "Preview undo"),
     ];
   }
   if (warning.startsWith("messages are waiting")) {
-    const start = () => page.api.post("/worker").then(() => toast("A worker runs until this server stops.")).then(refresh);
-    return ["Messages are waiting, but no worker is running.", button(".small", start, "Start a worker")];
+    const start = () =>
+      page.api
+        .post("/worker")
+        .then(() => toast("A worker runs until this server stops."))
+        .then(refresh);
+    return [
+      "Messages are waiting, but no worker is running.",
+      button(".small", start, "Start a worker"),
+    ];
   }
   if (warning.startsWith("live accuracy rests")) {
-    return ["Accuracy rests on hard cases, so it may be far too low. Spot checks give the true figure.", go(page.link("review"), "Review")];
+    return [
+      "Accuracy rests on hard cases, so it may be far too low. Spot checks give the true figure.",
+      go(page.link("review"), "Review"),
+    ];
   }
   if (warning.startsWith("too few labels")) {
-    return ["The model declines to answer until more labels show that it meets its target.", go(page.link("labels"), "Set the threshold")];
+    return [
+      "The model declines to answer until more labels show that it meets its target.",
+      go(page.link("labels"), "Set the threshold"),
+    ];
   }
-  if (warning.startsWith("accuracy fell")) return [sentence(warning), go(page.link("examples"), "See recent labels")];
+  if (warning.startsWith("accuracy fell"))
+    return [sentence(warning), go(page.link("examples"), "See recent labels")];
   const dropped = warning.match(/^[\d,]+ (predictions|dead letters) were dropped/);
   if (dropped) {
     const setting = dropped[1] === "predictions" ? "max_out" : "max_dead";
-    return [sentence(warning), button(".small", () => raiseBound(page, setting, status.settings[setting]), "Keep more…")];
+    return [
+      sentence(warning),
+      button(".small", () => raiseBound(page, setting, status.settings[setting]), "Keep more…"),
+    ];
   }
   // The remedy is on the Redis server or a worker's machine, and the warning says what it is.
   const copy = () => navigator.clipboard.writeText(warning).then(() => toast("Copied."));
@@ -63,10 +92,16 @@ function explained(page, status, refresh, warning) {
 export function warnings(page, status, refresh) {
   const found = status.warnings.map((warning) => explained(page, status, refresh, warning));
   if (Object.keys(status.labels).length < 2) {
-    found.push(["The model answers once it has examples of two labels.", go(`#/new?model=${page.model}`, "Add examples")]);
+    found.push([
+      "The model answers once it has examples of two labels.",
+      go(`#/new?model=${page.model}`, "Add examples"),
+    ]);
   }
   if (status.can_be_improved) {
-    found.push(["A rebuild would bring this model newer rules for words.", button(".small", () => rebuild(page), "Rebuild…")]);
+    found.push([
+      "A rebuild would bring this model newer rules for words.",
+      button(".small", () => rebuild(page), "Rebuild…"),
+    ]);
   }
   return found.map(([text, remedy]) => h("li", icon("warning"), h("p", text), remedy));
 }
