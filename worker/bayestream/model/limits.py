@@ -116,7 +116,11 @@ def _by_name(parts: Mapping[str, object], kind: str) -> list[tuple[str, object]]
 
 
 def check_document(
-    text: object | None, fields: Mapping[str, object], attributes: Mapping[str, object]
+    text: object | None,
+    fields: Mapping[str, object],
+    attributes: Mapping[str, object],
+    *,
+    may_be_blank: bool = False,
 ) -> Document:
     """Parts are sorted by name, and empty ones left out. It takes a text or a field."""
     main = _text_or_empty(text, "text")
@@ -125,7 +129,7 @@ def check_document(
         for name, value in _by_name(fields, "fields")
         if (filled := _text_or_empty(value, f"field {name!r}"))
     )
-    if not main and not kept_fields:
+    if not (main or kept_fields or may_be_blank):
         raise InvalidInput("text is blank" + ", and so is every field" * bool(fields))
     kept_attributes = tuple(
         (name, value)
