@@ -3,6 +3,39 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
+__all__ = [
+    "BurstReport",
+    "Comparison",
+    "Content",
+    "DeadLetter",
+    "EraseReport",
+    "Estimate",
+    "ExampleInfo",
+    "ExamplePage",
+    "FrequentWord",
+    "Headline",
+    "HistoryEntry",
+    "Interval",
+    "LabelInfo",
+    "Prediction",
+    "PredictionJson",
+    "QualityReport",
+    "RebuildReport",
+    "ReplayReport",
+    "ReviewItem",
+    "SeedReport",
+    "Sent",
+    "Status",
+    "Summary",
+    "TellingWord",
+    "TimelinePoint",
+    "TopWords",
+    "Trial",
+    "TuneReport",
+    "UndoChange",
+    "UndoReport",
+]
+
 Interval = tuple[float, float]  # 95%
 
 
