@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from bayestream.client.base import Connected
-from bayestream.model.limits import check_sender
-from bayestream.operations.inputs import Message, as_mapping, each_row, listed, with_fields
+from bayestream.operations.inputs import Message, as_entries, listed, with_fields
 from bayestream.results import DeadLetter, Prediction, ReplayReport, Sent
 from bayestream.stream import dead, producer
 
@@ -28,11 +27,7 @@ class Streaming(Connected):
         self, messages: Iterable[Message], *, meta: Any = None, by: str | None = None
     ) -> list[Sent]:
         """Texts, or messages as dicts, in order. `meta` and `by` go with those that have none."""
-        common = with_fields(None, None, meta=meta, by=check_sender(by) or None)
-        entries = each_row(
-            listed(messages), lambda each: producer.to_entry({**common, **as_mapping(each)})
-        )
-        return producer.send(self._store, entries)
+        return producer.send(self._store, as_entries(messages, meta, by))
 
     def send_forget(self, id: str) -> Sent:
         """Like `forget`, but in order with the other messages on `in`."""
@@ -46,7 +41,11 @@ class Streaming(Connected):
         self, *, from_start: bool = False, timeout: float | None = None
     ) -> Iterator[Prediction]:
         """Predictions on `out` from this call on, for `timeout` seconds or for ever."""
-        after = "0-0" if from_start else producer.newest_prediction(self._store)
+        after = producer.START
+        if not from_start:
+            after = producer.newest_in(
+                self._store.server.call(*producer.newest_command(self._store))
+            )
         return (Prediction.from_dict(each) for each in producer.follow(self._store, after, timeout))
 
     def dead_letters(self) -> Iterator[DeadLetter]:

@@ -13,7 +13,7 @@ from bayestream.model.limits import check_label, check_sender, check_text
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.store.store import Store
 from bayestream.stream.messages import Schema, to_request
-from bayestream.stream.producer import new_id
+from bayestream.stream.producer import new_id, to_entry
 
 Message = str | Mapping[str, Any] | Row
 Fields = Mapping[str, Any] | None
@@ -89,6 +89,26 @@ def as_mapping(message: Message) -> Mapping[str, Any]:
     return message if isinstance(message, Mapping) else {"text": message}
 
 
+def as_entries(
+    messages: Iterable[Message], meta: Any, by: str | None
+) -> list[tuple[str, list[bytes]]]:
+    """For the input stream. `meta` and `by` go with the messages that have none."""
+    common = with_fields(None, None, meta=meta, by=check_sender(by) or None)
+
+    def entry(message: Message) -> tuple[str, list[bytes]]:
+        own = {name: value for name, value in as_mapping(message).items() if value is not None}
+        return to_entry(common | own)
+
+    return each_row(listed(messages), entry)
+
+
+def require_text(message: Mapping[str, Any], fields: tuple[str, ...]) -> None:
+    if message.keys().isdisjoint(("text", "raw_mail", *fields)):
+        wanted = " or ".join(map(repr, ("text", *fields)))
+        found = ", ".join(map(repr, list(message)[:10]))
+        raise InvalidInput(f"a message needs {wanted}, and this has {found or 'nothing'}")
+
+
 class Interpreter:
     """Turns messages into requests, by the fields that the model declares now."""
 
@@ -115,10 +135,7 @@ class Interpreter:
 
     def _request(self, message: Mapping[str, Any], **overrides: Any) -> Request:
         schema = self._declared()
-        if message.keys().isdisjoint(("text", "raw_mail", *schema.fields)):
-            wanted = " or ".join(map(repr, ("text", *schema.fields)))
-            found = ", ".join(map(repr, list(message)[:10]))
-            raise InvalidInput(f"a message needs {wanted}, and this has {found or 'nothing'}")
+        require_text(message, schema.fields)
         return to_request({**message, "op": None, **overrides}, schema)
 
     def question(self, message: Message) -> Request:

@@ -4,11 +4,13 @@ import math
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import orjson
 
+from bayestream.connection.server import Forbidden
 from bayestream.errors import InvalidInput, PredictionTimeout
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.results import PredictionJson, Sent
@@ -16,7 +18,11 @@ from bayestream.store.in_redis import RedisStore
 from bayestream.store.packing import pack
 from bayestream.stream.messages import MAX_ENTRY_BYTES, Fields, Schema, to_request
 
+START = "0-0"
 _BLOCK_SECONDS = 2.0
+_PAGE = 1000
+
+Command = tuple[Any, ...]
 
 
 def new_id() -> str:
@@ -53,34 +59,58 @@ def to_entry(message: Mapping[str, Any]) -> tuple[str, Fields]:
     return checked["id"], fields
 
 
+def add_command(store: RedisStore, fields: Fields) -> Command:
+    return ("XADD", store.keys.input, "*", *fields)
+
+
 def send(store: RedisStore, entries: Sequence[tuple[str, Fields]]) -> list[Sent]:
-    if len(entries) == 1:  # Needs no right but XADD.
-        added = [store.server.call("XADD", store.keys.input, "*", *entries[0][1])]
-    else:
-        added = store.server.run("send", [store.keys.input], {}, *(pack(f) for _, f in entries))
+    added = None
+    if len(entries) > 1:
+        with suppress(Forbidden):  # A script is faster, but a producer may have only XADD.
+            added = store.server.run("send", [store.keys.input], {}, *(pack(f) for _, f in entries))
+    if added is None:
+        added = store.server.pipeline([add_command(store, fields) for _, fields in entries])
     return [Sent(given, at.decode()) for (given, _), at in zip(entries, added, strict=True)]
 
 
-def newest_prediction(store: RedisStore) -> str:
-    newest = store.server.call("XREVRANGE", store.keys.output, "+", "-", "COUNT", 1)
-    return str(newest[0][0].decode()) if newest else "0-0"
+def newest_command(store: RedisStore) -> Command:
+    return ("XREVRANGE", store.keys.output, "+", "-", "COUNT", 1)
+
+
+def newest_in(reply: Any) -> str:
+    return str(reply[0][0].decode()) if reply else START
+
+
+class Follower:
+    """A place on `out`. It does no I/O, so that plain and asyncio code share it."""
+
+    def __init__(self, store: RedisStore, after: str, timeout: float | None = None) -> None:
+        self._store, self._after = store, after
+        self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        self._is_late = self.is_done = False
+
+    def command(self, at_once: bool = False) -> Command:
+        longest = min(_BLOCK_SECONDS, self._store.server.longest_block)
+        left = min(self._deadline - time.monotonic(), longest)
+        self._is_late = left <= 0
+        block = () if self._is_late or at_once else ("BLOCK", math.ceil(left * 1000))
+        return ("XREAD", "COUNT", _PAGE, *block, "STREAMS", self._store.keys.output, self._after)
+
+    def take(self, reply: Any) -> list[tuple[str, PredictionJson]]:
+        """The entries in the reply to `command`."""
+        entries = reply[0][1] if reply else []
+        found = [(entry.decode(), orjson.loads(fields[b"data"])) for entry, fields in entries]
+        self._after = found[-1][0] if found else self._after
+        self.is_done = self._is_late and len(found) < _PAGE
+        return found
 
 
 def follow(store: RedisStore, after: str, timeout: float | None) -> Iterator[PredictionJson]:
     """Predictions after this entry of `out`, until none is left at the timeout."""
-    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-    while True:
-        left = min(deadline - time.monotonic(), _BLOCK_SECONDS, store.server.longest_block)
-        block = ("BLOCK", math.ceil(left * 1000)) if left > 0 else ()
-        reply = store.server.call(
-            "XREAD", "COUNT", 1000, *block, "STREAMS", store.keys.output, after
-        )
-        entries = reply[0][1] if reply else []
-        for entry, fields in entries:
-            after = entry
-            yield orjson.loads(fields[b"data"])
-        if left <= 0 and len(entries) < 1000:
-            return
+    follower = Follower(store, after, timeout)
+    while not follower.is_done:
+        for _, answer in follower.take(store.server.call(*follower.command())):
+            yield answer
 
 
 def just_before(sent: Sent) -> str:

@@ -1,0 +1,155 @@
+"""The Python API for asyncio, whose manual is docs/python.md."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from functools import partial
+from typing import Any, Literal, Self
+
+from bayestream import client
+from bayestream.aio.link import Link
+from bayestream.aio.threads import FileRows, in_thread, iterated_in_thread
+from bayestream.aio.waiting import Waiting
+from bayestream.client.learning import Paths
+from bayestream.operations.inputs import as_entries, with_fields
+from bayestream.results import Prediction, Sent
+from bayestream.stream import producer
+
+__all__ = ["Model", "open_model"]
+
+
+class Model:
+    """`bayestream.Model` for asyncio; get one from `open_model`. Tasks of one loop may share it."""
+
+    def __init__(self, blocking: client.Model) -> None:
+        self._blocking, self._store = blocking, blocking._store
+        self._on_loop: Waiting | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Whoever still waits for a prediction gets an error."""
+        waiting, self._on_loop = self._waiting, None
+        await waiting.close()
+        await asyncio.to_thread(self._blocking.close)
+
+    @property
+    def name(self) -> str:
+        return self._blocking.name
+
+    @property
+    def _waiting(self) -> Waiting:
+        """Connections belong to a loop, so a later `asyncio.run` needs its own."""
+        if self._on_loop is None or self._on_loop.loop is not asyncio.get_running_loop():
+            self._on_loop = Waiting(self._store, Link(self._store.server))
+        return self._on_loop
+
+    async def _send(self, message: Mapping[str, Any], meta: Any, by: str | None) -> Sent:
+        check = partial(as_entries, [message], meta, by)
+        # Checking a mail means parsing it.
+        ((id, fields),) = await asyncio.to_thread(check) if "raw_mail" in message else check()
+        entry = await self._waiting.link.queued(producer.add_command(self._store, fields))
+        return Sent(id, entry.decode())
+
+    async def send(
+        self,
+        text: str | None = None,
+        *,
+        label: str | None = None,
+        id: str | None = None,
+        meta: Any = None,
+        by: str | None = None,
+        fields: Mapping[str, Any] | None = None,
+    ) -> Sent:
+        """Put a message on `in`: a text to predict, a labelled text, or an id with a label."""
+        return await self._send(with_fields(text, fields, label=label, id=id), meta, by)
+
+    async def wait(self, sent: Sent, timeout: float = 10.0) -> Prediction:
+        """A worker's prediction for an unlabelled message. Raises PredictionTimeout."""
+        if timeout <= 0:  # One look, with nothing to wait for.
+            return await asyncio.to_thread(self._blocking.wait, sent, timeout)
+        return Prediction.from_dict(await self._waiting.answer_to(sent, timeout))
+
+    async def ask(
+        self,
+        text: str | None = None,
+        *,
+        id: str | None = None,
+        meta: Any = None,
+        fields: Mapping[str, Any] | None = None,
+        timeout: float = 10.0,
+    ) -> Prediction:
+        """Send a message, and then wait for a worker's prediction."""
+        return await self.wait(await self.send(text, id=id, meta=meta, fields=fields), timeout)
+
+    async def follow(
+        self, *, from_start: bool = False, timeout: float | None = None
+    ) -> AsyncIterator[Prediction]:
+        """Predictions on `out` from the start of the loop on, for `timeout` seconds or for ever."""
+        link, after = self._waiting.link, producer.START
+        if not from_start:
+            after = producer.newest_in(await link.call(producer.newest_command(self._store)))
+        follower = producer.Follower(self._store, after, timeout)
+        while not follower.is_done:
+            for _, answer in follower.take(await link.call(follower.command())):
+                yield Prediction.from_dict(answer)
+
+    def read(
+        self,
+        paths: Paths,
+        *,
+        labels: Literal["required", "optional", "unused"] = "optional",
+        check_first: bool = False,
+        **reading: Any,
+    ) -> FileRows:
+        """The rows of files, for `async for`."""
+        return FileRows(
+            partial(self._blocking.read, paths, labels=labels, check_first=check_first, **reading)
+        )
+
+    examples = iterated_in_thread(client.Model.examples)
+    dead_letters = iterated_in_thread(client.Model.dead_letters)
+
+    learn = in_thread(client.Model.learn)
+    learn_many = in_thread(client.Model.learn_many)
+    predict = in_thread(client.Model.predict)
+    predict_many = in_thread(client.Model.predict_many)
+    explain = in_thread(client.Model.explain)
+    seed = in_thread(client.Model.seed)
+    evaluate = in_thread(client.Model.evaluate)
+    tune = in_thread(client.Model.tune)
+    top = in_thread(client.Model.top)
+    send_many = in_thread(client.Model.send_many)
+    send_forget = in_thread(client.Model.send_forget)
+    replay = in_thread(client.Model.replay)
+    label = in_thread(client.Model.label)
+    forget = in_thread(client.Model.forget)
+    forget_since = in_thread(client.Model.forget_since)
+    review = in_thread(client.Model.review)
+    example_page = in_thread(client.Model.example_page)
+    history = in_thread(client.Model.history)
+    undo = in_thread(client.Model.undo)
+    erase = in_thread(client.Model.erase)
+    labels = in_thread(client.Model.labels)
+    rename_label = in_thread(client.Model.rename_label)
+    merge_labels = in_thread(client.Model.merge_labels)
+    remove_label = in_thread(client.Model.remove_label)
+    create = in_thread(client.Model.create)
+    configure = in_thread(client.Model.configure)
+    rebuild = in_thread(client.Model.rebuild)
+    drop = in_thread(client.Model.drop)
+    exists = in_thread(client.Model.exists)
+    summary = in_thread(client.Model.summary)
+    status = in_thread(client.Model.status)
+    check = in_thread(client.Model.check)
+    health = in_thread(client.Model.health)
+    export_to = in_thread(client.Model.export_to)
+    import_from = in_thread(client.Model.import_from)
+
+
+def open_model(name: str | None = None, *, url: str | None = None) -> Model:
+    """As `bayestream.open_model`. Nothing is started or connected until the first call."""
+    return Model(client.open_model(name, url=url))

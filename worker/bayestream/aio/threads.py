@@ -1,0 +1,66 @@
+"""Blocking methods as coroutines and async iterators, with their signatures."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from functools import partial, wraps
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from bayestream import client
+from bayestream.files.options import Row
+
+if TYPE_CHECKING:
+    from bayestream.aio import Model
+    from bayestream.operations import reading
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+
+_ITEMS_AT_ONCE = 200
+
+
+def in_thread(
+    method: Callable[Concatenate[client.Model, Given], Result],
+) -> Callable[Concatenate["Model", Given], Coroutine[Any, Any, Result]]:
+    @wraps(method)
+    async def run(self: "Model", /, *args: Given.args, **options: Given.kwargs) -> Result:
+        return await asyncio.to_thread(partial(method, self._blocking, *args, **options))
+
+    return run
+
+
+async def _iterate(start: Callable[[], Iterable[Result]], at_once: int) -> AsyncIterator[Result]:
+    items = await asyncio.to_thread(lambda: iter(start()))
+    while some := await asyncio.to_thread(lambda: list(islice(items, at_once))):
+        for item in some:
+            yield item
+
+
+def iterated_in_thread(
+    method: Callable[Concatenate[client.Model, Given], Iterable[Result]],
+) -> Callable[Concatenate["Model", Given], AsyncIterator[Result]]:
+    @wraps(method)
+    def run(self: "Model", /, *args: Given.args, **options: Given.kwargs) -> AsyncIterator[Result]:
+        return _iterate(partial(method, self._blocking, *args, **options), _ITEMS_AT_ONCE)
+
+    return run
+
+
+class FileRows:
+    """Iterate once. What was read, and the warnings, are complete after that."""
+
+    def __init__(self, start: Callable[[], "reading.FileRows"]) -> None:
+        self._start = start
+        self.read: list[str] = []
+        self.warnings: list[str] = []
+
+    async def batches(self) -> AsyncIterator[list[Row]]:
+        rows = await asyncio.to_thread(self._start)
+        async for batch in _iterate(rows.batches, 1):
+            yield batch
+        self.read, self.warnings = rows.read, rows.warnings
+
+    async def __aiter__(self) -> AsyncIterator[Row]:
+        async for batch in self.batches():
+            for row in batch:
+                yield row
