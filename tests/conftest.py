@@ -94,8 +94,8 @@ class Cli:
     def json(self, *arguments):
         return orjson.loads(self(*arguments, "--json").stdout)
 
-    def lines(self, *arguments):
-        return list(map(orjson.loads, self(*arguments, "--json").stdout.splitlines()))
+    def lines(self, *arguments, input=None):
+        return list(map(orjson.loads, self(*arguments, "--json", input=input).stdout.splitlines()))
 
 
 @pytest.fixture

@@ -60,6 +60,11 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     The parameters are a model's settings. `stop_words` may also be "english".
     """
 
+    classes_: NDArray[Any]
+    _store: MemoryStore
+    _names: dict[Any, str]  # each label's name in the model
+    _seen: int
+
     def __init__(
         self,
         kind: str = "boosted",
@@ -110,7 +115,7 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> Self:
         if y is None:
             raise InvalidInput("fitting requires y to be passed, but the target y is None")
-        store: MemoryStore = self._new_store() if afresh else self._store
+        store = self._new_store() if afresh else self._store
         settings, y = store.current().settings, column_or_1d(np.asarray(y), warn=True)
         documents = _documents(X, settings)
         if len(documents) != len(y) or not documents:
@@ -126,12 +131,12 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         names: dict[Any, str] = {} if afresh else self._names
         for label in known.tolist():
             names.setdefault(label, str(len(names)))
-        first: int = 0 if afresh else self._seen
+        first = 0 if afresh else self._seen
         examples = list(map(_Example, documents, map(names.__getitem__, y.tolist())))
         ordered = enumerate(in_seeding_order(examples, settings), first)
         results = run_all(store, [Request(LEARN, str(n), *example) for n, example in ordered])
         self._store, self._names, self._seen = store, names, first + len(examples)
-        self.classes_: NDArray[Any] = known
+        self.classes_ = known
         if reason := next((result.reason for result in results if result.reason), None):
             raise InvalidInput(reason)
         return self

@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bayestream import InvalidInput, Prediction
+from bayestream import BayestreamError, InvalidInput, Model, Prediction
 from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields
-from bayestream_cli.output import say, say_json
+from bayestream_cli.output import say, say_json, warn
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_prediction
 
@@ -19,6 +20,13 @@ def _show(prediction: Prediction, json: bool) -> None:
     answer = prediction.as_dict()
     say_json(answer) if json else show_prediction(answer, prediction.id or "")
     sys.stdout.flush()
+
+
+def _warn_of_undeclared(model: Model, fields: dict[str, Any]) -> None:
+    with suppress(BayestreamError):  # There may be no model yet, or no right to read it.
+        settings = model.configure()
+        unread = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
+        warn([f"the model has no field or attribute {n!r}, and ignores it" for n in sorted(unread)])
 
 
 def send(
@@ -55,6 +63,8 @@ def send(
         raise InvalidInput("pass either --label or --unlabelled, not both")
 
     model, fields = target.client, message_fields(given)
+    if fields:
+        _warn_of_undeclared(model, fields)
 
     def batches() -> Iterator[list[tuple[Any, bool]]]:
         """Each message, and whether it will be answered."""

@@ -45,7 +45,8 @@ class Link:
             if task.cancelling() > cancellations:
                 raise asyncio.CancelledError
         if type(failure) is BayestreamError:
-            failure = await asyncio.to_thread(self._server.diagnose) or failure
+            cause = await asyncio.to_thread(self._server.diagnose)
+            failure = cause or failure
         if isinstance(failure, Unreachable):
             self._is_up, self._outage = False, failure
         raise failure

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from functools import partial, wraps
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from bayestream import client
 from bayestream.files.options import Row
@@ -15,12 +15,21 @@ if TYPE_CHECKING:
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
+Returned = TypeVar("Returned", covariant=True)
 
 _ITEMS_AT_ONCE = 200
 
 
+class _Method(Protocol[Given, Returned]):
+    """Unlike `Concatenate`, it also fits a method that takes any keywords."""
+
+    def __call__(
+        _, /, self: client.Model, *args: Given.args, **options: Given.kwargs
+    ) -> Returned: ...
+
+
 def in_thread(
-    method: Callable[Concatenate[client.Model, Given], Result],
+    method: _Method[Given, Result],
 ) -> Callable[Concatenate["Model", Given], Coroutine[Any, Any, Result]]:
     @wraps(method)
     async def run(self: "Model", /, *args: Given.args, **options: Given.kwargs) -> Result:
@@ -37,7 +46,7 @@ async def _iterate(start: Callable[[], Iterable[Result]], at_once: int) -> Async
 
 
 def iterated_in_thread(
-    method: Callable[Concatenate[client.Model, Given], Iterable[Result]],
+    method: _Method[Given, Iterable[Result]],
 ) -> Callable[Concatenate["Model", Given], AsyncIterator[Result]]:
     @wraps(method)
     def run(self: "Model", /, *args: Given.args, **options: Given.kwargs) -> AsyncIterator[Result]:

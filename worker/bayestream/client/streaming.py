@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from bayestream.client.base import Connected
-from bayestream.operations.inputs import Message, as_entries, listed, with_fields
+from bayestream.operations.inputs import Interpreter, Message, as_entries, listed, with_fields
 from bayestream.results import DeadLetter, Prediction, ReplayReport, Sent
 from bayestream.stream import dead, producer
 
@@ -26,7 +26,9 @@ class Streaming(Connected):
     def send_many(
         self, messages: Iterable[Message], *, meta: Any = None, by: str | None = None
     ) -> list[Sent]:
-        """Texts, or messages as dicts, in order. `meta` and `by` go with those that have none."""
+        """Texts, dicts or a DataFrame, in order. `meta` and `by` go with those that have none."""
+        if hasattr(messages, "columns"):
+            messages = Interpreter(self._store).known_columns(listed(messages))
         return producer.send(self._store, as_entries(messages, meta, by))
 
     def send_forget(self, id: str) -> Sent:

@@ -5,6 +5,7 @@ from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
+from bayestream.connection.server import Forbidden
 from bayestream.engine.requests import LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput, WrongType
 from bayestream.files.options import Row
@@ -58,17 +59,19 @@ def each_row(items: Iterable[Item], make: Callable[[Item], Made]) -> list[Made]:
 
 
 def listed(items: Any, what: str = "texts") -> list[Any]:
-    """A table's rows become dicts, without their missing values."""
+    """A table's rows become dicts, and a missing value is None."""
     if isinstance(items, str | bytes):
         raise InvalidInput(f"pass a list of {what}, or call the method for one")
     if not isinstance(items, Iterable):
         raise WrongType(f"pass a list of {what}, not {type(items).__name__}")
-    if not hasattr(items, "columns"):
-        return list(items)
-    table: Any = items
-    if hasattr(table, "to_dicts"):  # polars
-        return list(table.to_dicts())
-    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+    given: Any = items
+    if hasattr(given, "to_dicts"):  # polars
+        return list(given.to_dicts())
+    if hasattr(given, "convert_dtypes"):  # In pandas, one gap turns whole numbers into floats.
+        given = given.convert_dtypes().astype(object).where(given.notna(), None)
+    if hasattr(given, "columns"):
+        return list(given.to_dict("records"))
+    return list(given.tolist() if hasattr(given, "tolist") else given)
 
 
 def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:
@@ -138,18 +141,31 @@ class Interpreter:
         require_text(message, schema.fields)
         return to_request({**message, "op": None, **overrides}, schema)
 
+    def known_columns(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Of a table that is to be sent: only what the model reads, if that can be told."""
+        try:
+            head = self._store.current()
+        except Forbidden:
+            return rows
+        if rows and not rows[0].keys() >= {"id", "label"} and "op" not in rows[0]:
+            require_text(rows[0], head.settings.fields)
+        read = {*MESSAGE_KEYS, *Schema.of(head.settings).parts}
+        return [{name: row[name] for name in row if name in read} for row in rows]
+
     def question(self, message: Message) -> Request:
         if isinstance(message, Row):
             return Request(PREDICT, message.id, message.document)
         if isinstance(message, Mapping):
             return self._request(message, label=None)
-        return Request(PREDICT, "", Document(check_text(message)))
+        return Request(PREDICT, "", Document(check_text("" if message is None else message)))
 
     def lesson(self, message: Any, by: str | None) -> Request:
         if isinstance(message, Row):
             request = Request(LEARN, message.id, message.document, check_label(message.label))
         elif isinstance(message, Mapping):
-            request = self._request(message, label=check_label(message.get("label")))
+            if message.get("label") is None:
+                raise InvalidInput("label is missing")
+            request = self._request(message, label=check_label(message["label"]))
             if request.action is not LEARN:
                 raise InvalidInput("text is blank")
         elif isinstance(message, tuple | list) and len(message) == 2:

@@ -11,7 +11,7 @@ import orjson
 
 from bayestream.engine.requests import FORGET, LABEL, LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
-from bayestream.model.documents import NO_DOCUMENT, Document
+from bayestream.model.documents import NO_DOCUMENT, Document, attribute_lists
 from bayestream.model.limits import (
     MAX_META_BYTES,
     check_document,
@@ -102,7 +102,8 @@ def _message_in(fields: Fields, schema: Schema) -> dict[str, Any]:
         return message
     if message.keys() - {"data", *_LENIENT}:
         raise InvalidInput("use either the field data or flat fields, not both")
-    return _from_json(message["data"])
+    inner = _from_json(message["data"])
+    return {"raw_mail": message["raw_mail"], **inner} if "raw_mail" in message else inner
 
 
 def _attribute_values(value: str) -> list[Any]:
@@ -130,9 +131,14 @@ def _from_json(data: bytes) -> dict[str, Any]:
     return message
 
 
+def as_plain(value: Any) -> Any:
+    """For orjson: Python's own type for one of numpy's or pandas's."""
+    return str(value) if isinstance(value, str) else value.tolist()
+
+
 def _pack_meta(meta: Any) -> msgspec.Raw:
     try:
-        packed = orjson.dumps(meta)
+        packed = orjson.dumps(meta, default=as_plain)
     except orjson.JSONEncodeError as error:
         raise InvalidInput(f"meta cannot be written as JSON: {error}") from None
     size = len(meta.encode() if isinstance(meta, str) else packed)
@@ -167,7 +173,11 @@ def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | No
         from bayestream.files.mail import read_mail
 
         mail = read_mail(raw if isinstance(raw, bytes) else raw.encode(errors="replace"))
-        return mail.document, mail.id
+        document = mail.document
+        if given := {name: message[name] for name in schema.attributes if name in message}:
+            attributes = attribute_lists(document) | given
+            document = check_document(document.text, dict(document.fields), attributes)
+        return document, mail.id
     return None, ""
 
 
@@ -193,7 +203,9 @@ def to_request(
         return Request(LABEL, given_id, NO_DOCUMENT, check_label(label), rank, by)
     if is_labelled:
         return Request(LEARN, given_id or own_id or example, document, check_label(label), rank, by)
-    return Request(PREDICT, given_id or entry, document, "", rank, "", bool(given_id), meta)
+    return Request(
+        PREDICT, given_id or entry or own_id, document, "", rank, "", bool(given_id), meta
+    )
 
 
 def parse(

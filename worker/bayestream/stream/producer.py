@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 import orjson
@@ -16,7 +15,7 @@ from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.results import PredictionJson, Sent
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.packing import pack
-from bayestream.stream.messages import MAX_ENTRY_BYTES, Fields, Schema, to_request
+from bayestream.stream.messages import MAX_ENTRY_BYTES, Fields, Schema, as_plain, to_request
 
 START = "0-0"
 _BLOCK_SECONDS = 2.0
@@ -29,10 +28,6 @@ def new_id() -> str:
     return os.urandom(8).hex()
 
 
-def _as_plain(value: Any) -> Any:
-    return str(value) if isinstance(value, str) else value.tolist()  # Of numpy or pandas.
-
-
 def to_entry(message: Mapping[str, Any]) -> tuple[str, Fields]:
     """Every message gets an id, so that it can be retried, labelled late or forgotten.
 
@@ -40,20 +35,16 @@ def to_entry(message: Mapping[str, Any]) -> tuple[str, Fields]:
     """
     message = {name: value for name, value in message.items() if value is not None}
     others = [name for name in message if name not in MESSAGE_KEYS]
-    schema = Schema(tuple(name for name in others if isinstance(message[name], str)))
-    request = to_request(message, schema)
+    fields_named = tuple(name for name in others if isinstance(message[name], str))
+    request = to_request(message, Schema(() if "raw_mail" in message else fields_named))
     checked = {"id": request.id or new_id()} | ({"label": request.label} if request.label else {})
-    if isinstance(raw := message.get("raw_mail"), bytes):  # JSON cannot hold it.
-        flat = {name: message[name] for name in ("by", "meta") if message.get(name) is not None}
-        if not all(isinstance(value, str) for value in flat.values()):
-            raise InvalidInput("beside a raw mail in bytes, meta must be a string")
-        named = chain.from_iterable((checked | flat).items())
-        fields = [b"raw_mail", raw, *(each.encode() for each in named)]
-    else:
-        try:
-            fields = [b"data", orjson.dumps({**message, **checked}, default=_as_plain)]
-        except orjson.JSONEncodeError as error:
-            raise InvalidInput(f"the message cannot be written as JSON: {error}") from None
+    fields = []
+    if isinstance(message.get("raw_mail"), bytes):  # JSON cannot hold it.
+        fields = [b"raw_mail", message.pop("raw_mail")]
+    try:
+        fields += [b"data", orjson.dumps(message | checked, default=as_plain)]
+    except orjson.JSONEncodeError as error:
+        raise InvalidInput(f"the message cannot be written as JSON: {error}") from None
     if (size := sum(map(len, fields))) > MAX_ENTRY_BYTES:
         raise InvalidInput(f"the message has {size:,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
     return checked["id"], fields
