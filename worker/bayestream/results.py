@@ -15,7 +15,6 @@ __all__ = [
     "FrequentWord",
     "Headline",
     "HistoryEntry",
-    "Interval",
     "LabelInfo",
     "Prediction",
     "PredictionJson",
