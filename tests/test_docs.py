@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 import typer.main
 
+import bayestream
+import bayestream.files
 from bayestream_cli.app import app
 from tests.support.data import ROOT
 from tests.support.models import drain
@@ -26,12 +28,16 @@ def blocks(page, language):
     return "\n".join(found)
 
 
-def test_the_readmes_commands(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/filter-spam.md"])
+def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")
-    for example in re.split(r"^\$ ", blocks("README.md", "console"), flags=re.M)[1:]:
-        command, _, wanted = example.partition("\n")
-        shown = subprocess.check_output(command, shell=True, text=True, cwd=tmp_path)
+    examples = [
+        e.partition("\n") for e in re.split(r"^\$ ", blocks(page, "console"), flags=re.M)[1:]
+    ]
+    script = "\nprintf '\\0'\n".join(command for command, _, _ in examples)  # One shell for all.
+    outputs = subprocess.check_output(["sh", "-ec", script], text=True, cwd=tmp_path).split("\0")
+    for (command, _, wanted), shown in zip(examples, outputs, strict=True):
         assert doctest.OutputChecker().check_output(wanted, shown, LOOSE), (command, shown)
 
 
@@ -67,6 +73,13 @@ def test_every_command_and_flag_is_documented():
         assert f"Example: bayestream {name}" in command.help
         flags = [each.opts[0] for each in command.params if each.opts[0].startswith("--")]
         assert not [flag for flag in flags if not re.search(flag + r"\b(?!-)", manual)], name
+
+
+def test_every_public_name_is_documented():
+    methods = [name for name in dir(bayestream.Model) if name[0] != "_"]
+    manual = (ROOT / "docs" / "python.md").read_text()
+    names = [*bayestream.__all__, *bayestream.files.__all__, *methods]
+    assert not [name for name in names if not re.search(f"`{name}[`(]", manual)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

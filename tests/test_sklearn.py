@@ -110,10 +110,10 @@ def test_partial_fit_goes_on_after_pickling(kind):
 
 def test_a_dataframe(kind):
     table = pd.DataFrame(
-        {"subject": ["hi", None, "hi", "hi"], "channel": [1, 1, 2, 2], "y": LABELS}
+        {"subject": ["hi", None, "hi", None], "channel": [1, 1, 2, 2], "y": LABELS}
     )
     model = BayestreamClassifier(kind, fields=["subject"], attributes=["channel"])
-    assert model.fit(table, table.y).predict(table).tolist() == LABELS
+    assert model.fit(pd.concat([table] * 5), LABELS * 5).predict(table).tolist() == LABELS
     with pytest.raises(InvalidInput, match="needs 'text', and this has 'subject'"):
         BayestreamClassifier(kind).fit(table, table.y)
 
