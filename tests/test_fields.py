@@ -161,6 +161,7 @@ def test_a_mistyped_or_undeclared_name_is_pointed_out(tickets, cli):
     for command in (["predict"], ["learn", "tech"]):
         refusal = cli(*command, "-m", "tickets", "--with", "subjekt=hi", code=2).stderr
         assert "'subjekt'" in refusal
+    assert "needs a text" in cli("send", "-m", "tickets", "--with", "channel=web", code=2).stderr
     assert "rebuild" in cli("seed", "-", "-m", "tickets", "--field", "x", code=2).stderr
     assert "'subjekt'" in cli("send", "hi", "-m", "tickets", "--with", "subjekt=hi").stderr
 

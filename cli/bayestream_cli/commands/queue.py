@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,11 +21,15 @@ def _show(prediction: Prediction, json: bool) -> None:
     sys.stdout.flush()
 
 
-def _warn_of_undeclared(model: Model, fields: dict[str, Any]) -> None:
-    with suppress(BayestreamError):  # There may be no model yet, or no right to read it.
+def _check_declared(model: Model, fields: dict[str, Any], has_text: bool) -> None:
+    try:
         settings = model.configure()
-        unread = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
-        warn([f"the model has no field or attribute {n!r}, and ignores it" for n in sorted(unread)])
+    except BayestreamError:  # There may be no model yet, or no right to read it.
+        return
+    unread = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
+    warn([f"the model has no field or attribute {n!r}, and ignores it" for n in sorted(unread)])
+    if not has_text and fields.keys().isdisjoint(("raw_mail", *settings.fields)):
+        raise InvalidInput("a message needs a text, or one of the model's fields")
 
 
 def send(
@@ -64,7 +67,7 @@ def send(
 
     model, fields = target.client, message_fields(given)
     if fields:
-        _warn_of_undeclared(model, fields)
+        _check_declared(model, fields, bool(texts or file))
 
     def batches() -> Iterator[list[tuple[Any, bool]]]:
         """Each message, and whether it will be answered."""
