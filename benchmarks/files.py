@@ -4,7 +4,6 @@ import os
 import subprocess
 import tempfile
 import time
-from email.message import EmailMessage
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -22,6 +21,24 @@ REPORT_PEAK = (
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
 
+MAIL = """\
+From writer@example.org Mon Jan  1 10:00:00 2024
+From: writer{writer}@example.org
+Subject: {text:.40}
+Content-Type: multipart/alternative; boundary=part
+
+--part
+Content-Type: text/plain; charset=utf-8
+
+{text}
+--part
+Content-Type: text/html; charset=utf-8
+
+<p>{text}</p><a href="http://example.net">more</a>
+--part--
+
+"""
+
 
 def examples(count):
     """The texts of spooky over and over, each with a word of its own."""
@@ -32,12 +49,8 @@ def examples(count):
 def write_mails(path, count):
     path.mkdir()
     for number, (text, label) in enumerate(examples(count)):
-        mail = EmailMessage()
-        mail["From"], mail["Subject"] = f"writer{number % 500}@example.org", text[:40].strip()
-        mail.set_content(text)
-        mail.add_alternative(f"<p>{text}</p><a href='http://example.net'>more</a>", subtype="html")
-        with (path / f"{label}.mbox").open("ab") as mbox:
-            mbox.write(b"From writer@example.org Mon Jan  1 10:00:00 2024\n%b\n" % bytes(mail))
+        with (path / f"{label}.mbox").open("a", encoding="utf-8") as mbox:
+            mbox.write(MAIL.format(writer=number % 500, text=text))
 
 
 def write_parquet(path, count):
