@@ -56,6 +56,9 @@ class WordFlags:
 @dataclass
 class KindFlags:
     kind: Annotated[Kind | None, _setting("Default: boosted.")] = None
+    encoder: Annotated[
+        str | None, _setting("An ONNX encoder; implies semantic.", metavar="NAME|FOLDER")
+    ] = None
     stop_words: Annotated[str | None, _setting("Words to leave out.", metavar="english|FILE")] = (
         None
     )
@@ -63,7 +66,11 @@ class KindFlags:
     def given(self) -> dict[str, Any]:
         words = read_stop_words(self.stop_words) if self.stop_words else self.stop_words
         return _given(
-            {"kind": self.kind and self.kind.value, "stop_words": () if words == "" else words}
+            {
+                "kind": self.kind and self.kind.value,
+                "encoder": self.encoder,
+                "stop_words": () if words == "" else words,
+            }
         )
 
 

@@ -37,7 +37,7 @@ def show_explanation(answer: dict[str, Any]) -> None:
     def row(name: str, values: dict[str, float], item: dict[str, Any] | None = None) -> list[Any]:
         cells: list[Any] = [name]
         for label in labels:
-            cells.append(f"{item['count'][label]:,}" if item else "")
+            cells.append(f"{item['count'][label]:,}" if item and item["type"] != "meaning" else "")
             if is_classic:
                 cells.append(f"{item['likelihood'][label]:.2e}" if item else "")
             cells.append(f"{values[label]:.3f}")
@@ -58,5 +58,11 @@ def show_explanation(answer: dict[str, Any]) -> None:
     headings = [f"{shorten(label, 20)} {part}" for label in labels for part in parts]
     title = f"For (+) and against (-) {labels[0]}, beside {labels[1]}"
     console().print(table(title, ["evidence", *headings, "lead>"], rows))
+    for item in evidence:
+        if item["type"] == "meaning":
+            say(
+                f"<meaning>: what the whole text means gives {lead(item['contribution']):+.3f} of "
+                f"the lead of {lead(scores):+.3f}"
+            )
     if any(item["type"] == "corrected" for item in evidence):
         say(f"<corrected>: this very text was corrected, and its examples vote for {labels[0]}")

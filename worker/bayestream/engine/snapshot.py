@@ -1,17 +1,15 @@
 """Step one of a batch: read all that it may need. Only this step and the commit do any I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
+from bayestream.engine.featurisers import featuriser_of, name_vectors
 from bayestream.engine.requests import LABEL, PREDICT, Action, Request
 from bayestream.model.audit import Audit
 from bayestream.model.cells import Found
 from bayestream.model.documents import NO_DOCUMENT, Document
-from bayestream.model.features import Featuriser, Reading
+from bayestream.model.features import Reading
 from bayestream.model.kinds import KIND_NAMED
-from bayestream.model.settings import FIXED_AT_CREATION, Settings
-from bayestream.model.words import Tokeniser
 from bayestream.store import formats
 from bayestream.store.head import FORMAT, Head
 from bayestream.store.ranks import direct_ranks
@@ -19,6 +17,7 @@ from bayestream.store.records import Records
 from bayestream.store.store import Conflict, Store, Wanted
 
 BATCH_SIZE = 5000
+_ENCODED_BATCH_SIZE = 500  # A few seconds of work, far from being taken for a dead worker's.
 _BATCH_BYTES = 512 * 1024
 _BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.
 
@@ -44,19 +43,11 @@ class Snapshot:
     found: Found
     kind_blobs: dict[str, bytes]
     audit: Audit | None
+    name_vectors: Mapping[str, bytes]
 
 
-@lru_cache(maxsize=256)
-def _featuriser(fixed: tuple[object, ...], rules: int) -> Featuriser:
-    settings = Settings().changed(dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
-    tokeniser = Tokeniser(settings.stop_words, settings.keep_case, settings.token_pattern, rules)
-    return Featuriser(tokeniser, KIND_NAMED[settings.kind].words_only)
-
-
-def featuriser_of(head: Head) -> Featuriser:
-    """The same object for as long as the model reads the same way."""
-    fixed = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION)
-    return _featuriser(fixed, head.state.rules)
+def batch_size(head: Head) -> int:
+    return _ENCODED_BATCH_SIZE if head.settings.encoder else BATCH_SIZE
 
 
 def batch_bytes(head: Head) -> int:
@@ -65,12 +56,12 @@ def batch_bytes(head: Head) -> int:
 
 def batch_length(head: Head, requests: Sequence[Request]) -> int:
     """How many of these make one batch. Never none."""
-    budget, window = batch_bytes(head), head.settings.window
+    most, budget, window = batch_size(head), batch_bytes(head), head.settings.window
     # The window is applied after each batch, so no prediction sees it more than a tenth too full.
     lessons = window // 10 + 1 if window else BATCH_SIZE + 1
     for count, request in enumerate(requests):
         budget -= request.document.size
-        if count == BATCH_SIZE or (budget < 0 and count):
+        if count == most or (budget < 0 and count):
             return count
         if window and request.label and not (lessons := lessons - 1):
             return count + 1
@@ -87,6 +78,7 @@ def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = 
     else:
         reading = Reading(featuriser, documents)
     reading.texts()
+    name_vectors(featuriser, head.settings.labels)
     return Prepared(head, requests, reading)
 
 
@@ -129,6 +121,10 @@ def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
     keeps = is_direct and any(request.is_kept for request in requests)
     wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps))
     migrates = keeps and known.format != FORMAT
+    if reading.featuriser.encode and any(each.action in (LABEL, Action.UNDO) for each in requests):
+        # Their texts are in the records, and should be encoded before others have to wait.
+        _read_records(reading, requests, store.look(Wanted(ids, wanted.budget)).records)
+        reading.texts()
     sight = store.take_turn(wanted) if ids or migrates else store.look(wanted)
     records = sight.records
     if records.served < len(ids):
@@ -152,7 +148,8 @@ def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
     if ids and AUDIT_BLOB in head.state.blobs:
         audit = formats.decode_audit(store.replica.blobs(head.state, [AUDIT_BLOB])[AUDIT_BLOB])
     blobs = read_kind_blobs(store, head, learning=bool(ids))
-    return Snapshot(head, requests, ranks, bool(ids), records, reading, found, blobs, audit)
+    names = name_vectors(reading.featuriser, head.settings.labels)
+    return Snapshot(head, requests, ranks, bool(ids), records, reading, found, blobs, audit, names)
 
 
 def read_kind_blobs(store: Store, head: Head, learning: bool) -> dict[str, bytes]:

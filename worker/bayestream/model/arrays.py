@@ -9,6 +9,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.signedinteger[Any]]
 Bools = NDArray[np.bool_]
 FeatureKeys = NDArray[np.uint64]
+Vectors = NDArray[np.int8]  # a row for each text
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -7,10 +7,9 @@ from hashlib import blake2b
 from itertools import chain, compress, count
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayestream.errors import InvalidInput
-from bayestream.model.arrays import FeatureKeys, Ints, firsts, ranges
+from bayestream.model.arrays import FeatureKeys, Ints, Vectors, firsts, ranges
 from bayestream.model.documents import Document
 from bayestream.model.feature_keys import (
     ATTRIBUTES,
@@ -33,7 +32,7 @@ from bayestream.model.words import Tokeniser
 # forgetting must find the features that learning added.
 _MOST_LEADING_TOKENS = 20_000
 
-Encoder = Callable[[Sequence[Document]], NDArray[np.int8]]
+Encoder = Callable[[Sequence[Document]], Vectors]
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +118,7 @@ class Reading:
             self._texts.vectors = self._encoded()
         return self._texts
 
-    def _encoded(self) -> NDArray[np.int8] | None:
+    def _encoded(self) -> Vectors | None:
         if not (self.featuriser.encode and self.places):
             return None
         if new := [document for document in self.places if document not in self._vectors]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bayestream.errors import InvalidInput, WrongType
-from bayestream.model.kinds import KINDS
+from bayestream.model.kinds import KIND_NAMED, KINDS
 from bayestream.model.limits import check_label
 from bayestream.model.words import check_pattern
 
@@ -20,6 +20,7 @@ FIXED_AT_CREATION = (
     *("kind", "stop_words", "keep_case", "token_pattern"),
     *("encoder", "fields", "attributes"),
 )
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MESSAGE_KEYS = ("text", "label", "id", "op", "meta", "by", "raw_mail", "document_parts")
 _RESERVED = (*MESSAGE_KEYS, "data", "time", "fields", "attributes")
 
@@ -65,7 +66,13 @@ class Settings:
         for name, value in self._checked().items():
             object.__setattr__(self, name, value)
         if self.kind not in KINDS:
-            raise InvalidInput(f"kind must be {' or '.join(KINDS)}, not {self.kind!r}")
+            raise InvalidInput(
+                f"kind must be {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {self.kind!r}"
+            )
+        if KIND_NAMED[self.kind].has_encoder:
+            object.__setattr__(self, "encoder", self.encoder or DEFAULT_ENCODER)
+        elif self.encoder is not None:
+            raise InvalidInput(f"encoder belongs to semantic models; {self.kind} has none")
         if self.window and not self.keep_text:
             raise InvalidInput("a window needs the texts that it will subtract: keep text")
         if self.token_pattern:
@@ -108,6 +115,8 @@ class Settings:
         for name in changes.keys() - SETTING_NAMES:
             known = ", ".join(SETTING_NAMES)
             raise InvalidInput(f"there is no setting {name!r}; there are {known}")
+        if changes.get("encoder"):
+            changes = {"kind": "semantic", **changes}
         if changes.get("kind", self.kind) != self.kind:
             changes = {"encoder": None, **changes}
         changed = replace(self, **changes)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bayestream.model.arrays import Bools, FeatureKeys, Ints, ranges
+from bayestream.model.arrays import Bools, FeatureKeys, Ints, Vectors, ranges
 from bayestream.model.feature_keys import are_words, form_keys, views_of
 
 
@@ -24,7 +23,7 @@ class Texts:
     names: list[str]
     # By feature, two places in `names`: a pair's tokens, a field and its token, or 0 and a token.
     spelling: Ints
-    vectors: NDArray[np.int8] | None = None  # by text, if the kind has an encoder
+    vectors: Vectors | None = None  # by text, if the kind has an encoder
 
     def __post_init__(self) -> None:
         self.views: int = self.sizes.shape[1]

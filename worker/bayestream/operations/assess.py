@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bayestream import encoders
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
-from bayestream.model.settings import Settings
+from bayestream.model.settings import DEFAULT_ENCODER, Settings
 from bayestream.operations.reading import FileRows, Paths, open_readers, split_options
 from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Trial, TuneReport
@@ -62,7 +63,9 @@ def tune(
     boosted = Settings().changed(chosen)
     classic = [replace(boosted, kind="classic", alpha=alpha) for alpha in sorted(set(alphas))]
     words = read_stop_words(stop_words)
+    semantic = replace(boosted, kind="semantic")
     families = [[boosted], classic, [replace(each, stop_words=words) for each in classic]]
+    families.append([semantic] * encoders.is_at_hand(DEFAULT_ENCODER))
     files = [FileRows(open_readers(each, boosted, reading)) for each in (paths, test) if each]
     train, held_out = map(list, files) if test else stratified_split(files[0], holdout, seed)
     results: list[Trial] = [

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from bayestream.engine.snapshot import read_kind_blobs
 from bayestream.errors import Damaged
 from bayestream.model.arrays import firsts
 from bayestream.model.cells import Cells
 from bayestream.model.feature_keys import VIEWS, are_words, views_of, word_keys
+from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
 from bayestream.store import formats
 from bayestream.store.head import Head
@@ -57,6 +59,8 @@ def problems_of(copy: LocalCopy) -> list[str]:
         found, state = _count_problems(copy, head), head.state
         labels = [formats.decode_example(data, state).label for _, data in copy.examples.pairs()]
         copy.replica.blobs(state, state.blobs)
+        blobs = read_kind_blobs(copy, head, learning=True)
+        found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)
     except Damaged as damage:
         return [damage.how]
     except formats.MALFORMED:

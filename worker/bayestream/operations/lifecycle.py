@@ -6,13 +6,14 @@ from contextlib import closing
 from typing import Any
 
 from bayestream.connection.server import Server
-from bayestream.engine.snapshot import featuriser_of
+from bayestream.encoders import with_full_path
+from bayestream.engine.featurisers import first_state
 from bayestream.engine.upkeep import settle
 from bayestream.errors import Damaged, InvalidInput, NewerVersion
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.results import Summary
 from bayestream.store.change import Change
-from bayestream.store.head import Head, State
+from bayestream.store.head import Head
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.keys import HEAD_PATTERN, model_of_head
 from bayestream.store.store import Store
@@ -39,7 +40,7 @@ def adopt(change: Change, settings: Settings) -> None:
 
 
 def start_model(change: Change, settings: Settings) -> None:
-    change.state = State.first(settings)
+    change.state = first_state(settings)
     adopt(change, settings)
 
 
@@ -50,14 +51,14 @@ def create_if_absent(store: Store, settings: Settings) -> Head:
             store.commit(change)
 
     if not store.current().exists:
-        featuriser_of(Head(settings, State.first(settings)))  # Fails if it could not be used.
+        first_state(settings)  # Any download comes before the turn.
         store.retrying(step)
     return store.known()
 
 
 def create(store: Store, chosen: Mapping[str, Any]) -> Settings:
     """Creating a model again with the same settings changes nothing, so set-up can be rerun."""
-    settings = Settings.chosen(chosen)
+    settings = Settings.chosen(with_full_path(chosen))
     if create_if_absent(store, settings).settings != settings:
         raise InvalidInput(
             f"model {store.keys.model} already exists with other settings: "

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bayestream.connection.server import Forbidden
+from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput, WrongType
 from bayestream.files.doubts import label_warnings
 from bayestream.files.options import Labels, ReadOptions, Row
@@ -25,7 +26,7 @@ READ_OPTIONS = frozenset(each.name for each in fields(ReadOptions)) - _OURS
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those about reading, and the rest, which are settings."""
     reading = {name: value for name, value in options.items() if name in READ_OPTIONS}
-    return reading, {name: value for name, value in options.items() if name not in reading}
+    return reading, with_full_path({k: v for k, v in options.items() if k not in reading})
 
 
 def as_paths(paths: Paths) -> list[Path]:

@@ -8,9 +8,11 @@ from typing import Any
 
 import msgspec
 
+from bayestream.encoders import with_full_path
 from bayestream.engine.batches import run_all
+from bayestream.engine.featurisers import first_state
 from bayestream.engine.requests import Action, Request
-from bayestream.engine.snapshot import AUDIT_BLOB, featuriser_of
+from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.documents import NO_DOCUMENT, Document
@@ -24,7 +26,7 @@ from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Comparison, RebuildReport
 from bayestream.store import formats
 from bayestream.store.change import Change
-from bayestream.store.head import Head, State
+from bayestream.store.head import Head
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.lease import Lease, leased
 from bayestream.store.mirror import Mirror
@@ -75,7 +77,7 @@ class _Rebuilding:
 
     def start(self, settings: Settings) -> None:
         def edit(change: Change) -> None:
-            change.settings, change.state = settings, State.first(settings)
+            change.settings, change.state = settings, first_state(settings)
             change.state.lessons = self._mirror.current().state.lessons
 
         self._staged.update(edit)
@@ -130,11 +132,11 @@ class _Rebuilding:
 def rebuild(
     store: RedisStore, changes: Mapping[str, Any], dry_run: bool, progress: Progress
 ) -> RebuildReport:
-    head = store.existing()
+    head, changes = store.existing(), with_full_path(changes)
     settings = _new_settings(head, changes)
     if head.state.totals.documents and not head.state.examples:
         raise InvalidInput("the model keeps no examples (--keep-examples), so cannot rebuild")
-    featuriser_of(Head(settings, State.first(settings)))  # Fails now if it could not be used.
+    first_state(settings)  # Fails now if it could not be used.
     not_kept = max(head.state.totals.documents - head.state.examples, 0)
     comparison = _compare(store, head, settings) if dry_run else None
     if not dry_run:

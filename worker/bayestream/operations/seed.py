@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from statistics import median
 from typing import Any
 
+from bayestream import encoders
 from bayestream.files.doubts import label_warnings
 from bayestream.files.options import Findings
 from bayestream.model.limits import check_sender
@@ -17,6 +19,7 @@ from bayestream.store.store import Store
 from bayestream.wording import counted
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
+_FEW_EXAMPLES = 20  # a label
 
 
 def _warnings(seeding: Seeding, findings: list[Findings], head: Head) -> list[str]:
@@ -46,6 +49,19 @@ def _warnings(seeding: Seeding, findings: list[Findings], head: Head) -> list[st
     return warnings + [f"refused {counted(count, 'row')}: {why}" for why, count in refusals]
 
 
+def _hint(head: Head, model: str) -> str | None:
+    sizes = [label.documents for label in head.state.totals.labels.values()]
+    can_rebuild = head.settings.kind == "boosted" and head.settings.keep_text
+    if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
+        return None
+    steps = [encoders.INSTALL] * (not encoders.is_installed())
+    steps.append("bayestream rebuild --kind semantic" + f" -m {model}" * (model != "default"))
+    return (
+        "with so few examples a label, the semantic kind, which knows what English words mean, is "
+        f"usually right far more often: {' && '.join(steps)}"
+    )
+
+
 def seed(
     store: Store, paths: Paths, by: str | None, progress: Progress, options: Mapping[str, Any]
 ) -> SeedReport:
@@ -73,5 +89,5 @@ def seed(
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
         "warnings": _warnings(seeding, findings, head),
-        "hint": None,
+        "hint": _hint(head, store.keys.model),
     }

@@ -19,6 +19,7 @@ FORMAT = 2
 class State(msgspec.Struct, forbid_unknown_fields=True):
     rules: int  # the version of the rules that split words
     kind: msgspec.Raw  # the kind's own state
+    encoder: tuple[str, str] = ("", "")  # the revision and the digest of the one that made it
     names: LabelNames = msgspec.field(default_factory=LabelNames)
     totals: Totals = msgspec.field(default_factory=Totals)
     runs: list[Run] = []  # oldest first

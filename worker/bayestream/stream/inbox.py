@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from bayestream.engine.requests import Request
-from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes
+from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.errors import BayestreamError
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.packing import unpack
@@ -102,7 +102,7 @@ class Inbox:
         plan = {
             "group": self.group,
             "consumer": self.consumer,
-            "count": BATCH_SIZE,
+            "count": batch_size(self._store.known()),
             "bytes": batch_bytes(self._store.known()),
             "mode": mode,
             "cursor": cursor.decode(),

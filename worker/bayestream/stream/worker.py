@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from bayestream.connection import safety
 from bayestream.connection.server import NoGroup, OutOfMemory
 from bayestream.engine import upkeep
+from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import USUAL, AnswerOptions
-from bayestream.engine.snapshot import featuriser_of
 from bayestream.errors import BayestreamError, InvalidInput, Unreachable
 from bayestream.model.quality import RECENT, ratio, tally
 from bayestream.store.head import FORMAT

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayestream.model.arrays import Bools, Floats, Ints
 from bayestream.model.counts import Counts
-from bayestream.model.labels import LabelNames
+from bayestream.model.labels import LabelNames, Totals
 
 if TYPE_CHECKING:
     from bayestream.model.settings import Settings
@@ -64,6 +64,7 @@ class Memory:
 
     state: bytes  # JSON, small enough for every commit
     blobs: Mapping[str, bytes] = field(default_factory=dict)  # an empty one is to be deleted
+    name_vectors: Mapping[str, bytes] = field(default_factory=dict)  # of listed labels; not stored
 
 
 class Kind(ABC):
@@ -71,6 +72,7 @@ class Kind(ABC):
 
     words_only: ClassVar[bool] = False
     rehearses: ClassVar[bool] = False
+    has_encoder: ClassVar[bool] = False
 
     def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
         self.counts = counts
@@ -94,6 +96,11 @@ class Kind(ABC):
     def relabelled(cls, blobs: Mapping[str, bytes], names: LabelNames) -> Mapping[str, bytes]:
         """The blobs that change now that labels were renamed, merged or removed."""
         return {}
+
+    @classmethod
+    def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
+        """What `status --check` should say of its blobs."""
+        return []
 
     def is_ready(self) -> bool:
         return bool(np.count_nonzero(self.counts.documents) >= 2)

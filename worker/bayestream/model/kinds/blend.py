@@ -6,8 +6,8 @@ import numpy as np
 from bayestream.model.arrays import Floats, Ints
 from bayestream.model.feature_keys import VIEWS
 
-# The signals: the evidence of each view, and then these.
-CORRECTION, COVERAGE, PRIOR = range(VIEWS, VIEWS + 3)
+# The signals: the evidence of each view, and then these. Only the semantic kind has the last.
+CORRECTION, COVERAGE, PRIOR, MEANING = range(VIEWS, VIEWS + 4)
 FIRST_WEIGHTS = (1.0, 0.5, 0.5, 1.0, 1.0, 0.0, 1.0)
 
 _LEAST_TOKEN_WEIGHT = 0.05

@@ -1,8 +1,8 @@
-"""Naive Bayes with a learned correction. docs/design.md has the formulas."""
+"""Naive Bayes with a learned correction. docs/kinds.md has the formulas."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 import numpy as np
@@ -44,6 +44,7 @@ class _BlendedScores(Scores):
 
 class Boosted(Kind):
     rehearses = True
+    first_weights: ClassVar[tuple[float, ...]] = FIRST_WEIGHTS
 
     def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
         super().__init__(counts, settings, memory)
@@ -56,8 +57,9 @@ class Boosted(Kind):
 
     @classmethod
     def first_state(cls, settings: "Settings") -> bytes:
-        curvature = np.zeros((len(FIRST_WEIGHTS),) * 2).tolist()
-        return msgspec.json.encode(Blend(list(FIRST_WEIGHTS), curvature, _BACK_OFF, _SETTLED_LABEL))
+        weights = list(cls.first_weights)
+        curvature = np.zeros((len(weights),) * 2).tolist()
+        return msgspec.json.encode(Blend(weights, curvature, _BACK_OFF, _SETTLED_LABEL))
 
     @classmethod
     def restarted(cls, state: bytes, settings: "Settings") -> bytes:

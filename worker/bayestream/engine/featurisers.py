@@ -1,0 +1,60 @@
+"""How a model reads its documents, and with which encoder."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from bayestream import encoders
+from bayestream.model.arrays import Vectors
+from bayestream.model.documents import Document
+from bayestream.model.features import Encoder, Featuriser
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.settings import FIXED_AT_CREATION, Settings
+from bayestream.model.words import Tokeniser
+from bayestream.store.head import Head, State
+
+_BETWEEN_WORDS = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z])")
+
+
+def first_state(settings: Settings) -> State:
+    """Fails if the encoder cannot be used."""
+    state = State.first(settings)
+    if settings.encoder:
+        state.encoder = encoders.identity(settings.encoder)
+    return state
+
+
+def _encoder(name: str, identity: tuple[str, str]) -> Encoder:
+    encoder = encoders.load(name, *identity)
+
+    def encode(documents: Sequence[Document]) -> Vectors:
+        parts = ([*(value for _, value in each.fields), each.text] for each in documents)
+        return encoder.encode(["\n".join(filter(None, texts)) for texts in parts])
+
+    return encode
+
+
+@lru_cache(maxsize=256)
+def _featuriser(fixed: tuple[object, ...], rules: int, encoder: tuple[str, str]) -> Featuriser:
+    settings = Settings().changed(dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
+    return Featuriser(
+        Tokeniser(settings.stop_words, settings.keep_case, settings.token_pattern, rules),
+        KIND_NAMED[settings.kind].words_only,
+        _encoder(settings.encoder, encoder) if settings.encoder else None,
+    )
+
+
+def featuriser_of(head: Head) -> Featuriser:
+    """The same object for as long as the model reads the same way."""
+    fixed = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION)
+    return _featuriser(fixed, head.state.rules, head.state.encoder)
+
+
+@lru_cache(maxsize=256)
+def name_vectors(featuriser: Featuriser, labels: tuple[str, ...]) -> Mapping[str, bytes]:
+    """What the names of these labels mean, read as words."""
+    if not (featuriser.encode and labels):
+        return {}
+    # One at a time, so that a name's vector does not depend on the others.
+    spelled = ([Document(_BETWEEN_WORDS.sub(" ", label))] for label in labels)
+    return dict(zip(labels, map(bytes, map(featuriser.encode, spelled)), strict=True))

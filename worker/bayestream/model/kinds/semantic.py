@@ -1,0 +1,153 @@
+"""Boosted, plus one signal for what a text means. docs/kinds.md has the formulas."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayestream.model.arrays import Bools, Floats, Ints
+from bayestream.model.counts import Counts
+from bayestream.model.gaussians import Centres, Entries, Entry, Sums, pack_entries, unpack_entries
+from bayestream.model.kinds.base import Evidence, Lesson, Memory, Scores
+from bayestream.model.kinds.blend import MEANING
+from bayestream.model.kinds.boosted import Boosted
+from bayestream.model.labels import NO_LABEL, LabelNames, Totals
+
+if TYPE_CHECKING:
+    from bayestream.model.settings import Settings
+
+# The sums are too large to send with every label, so the latest vectors wait beside them.
+SUMS, RECENT = "sums", "recent"
+_MOST_RECENT = 64
+_RECENT_SHARE = 0.1  # of the examples; the covariance is renewed when so many are new
+
+_SHARPNESS, _SHARPNESS_BY_LABELS, _MOST_SHARPNESS = 2.0, 3.5, 14.0
+
+
+def whole_sums(blobs: Mapping[str, bytes]) -> Sums:
+    recent = unpack_entries(blobs.get(RECENT, b""))
+    width = max((len(vector) for _, vector in recent), default=1)
+    return Sums.unpacked(blobs.get(SUMS, b""), width).plus(recent)
+
+
+def _holds_what_has_gone(entries: Entries) -> bool:
+    """A vector that was taken out must not stay to be read. A relabelled one has not gone."""
+    times: Counter[bytes] = Counter()
+    for (_, vector), count in entries.items():
+        times[vector] += count
+    return min(times.values(), default=0) < 0
+
+
+def _centres(sums: Sums, recent: Entries, labels: Sequence[int], named: Sequence[Entry]) -> Centres:
+    entries = Counter(named)
+    entries.update(recent)
+    return Centres.of(sums, entries, labels)
+
+
+@lru_cache(maxsize=16)
+def _stored_centres(
+    sums: Sums, recent: bytes, labels: tuple[int, ...], named: tuple[Entry, ...]
+) -> Centres:
+    return _centres(sums, unpack_entries(recent), labels, named)
+
+
+class Semantic(Boosted):
+    has_encoder = True
+    first_weights = (0.2, 0.1, 0.1, 0.2, 0.2, 0.0, 0.3, 1.0)
+
+    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
+        super().__init__(counts, settings, memory)
+        vectors = counts.texts.vectors
+        self._vectors = np.zeros((0, 0), np.int8) if vectors is None else vectors
+        # A listed label's name is one more example of it, which is in no sum.
+        self._is_named = np.array([name in memory.name_vectors for name in counts.names], np.bool_)
+        self._named = tuple(
+            (label, memory.name_vectors[name])
+            for label, name in zip(counts.labels, counts.names, strict=True)
+            if name in memory.name_vectors
+        )
+        self._sums = self._stored_sums = Sums.unpacked(
+            memory.blobs.get(SUMS, b""), self._vectors.shape[1]
+        )
+        self._recent: Counter[Entry] | None = None  # until this batch changes it
+        self._centres: Centres | None = None
+
+    @classmethod
+    def relabelled(cls, blobs: Mapping[str, bytes], names: LabelNames) -> Mapping[str, bytes]:
+        """Removed labels pool their sums under NO_LABEL, until their examples are taken out."""
+        return {SUMS: whole_sums(blobs).relabelled(names.current).packed(), RECENT: b""}
+
+    @classmethod
+    def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
+        sums = whole_sums(blobs)
+        held = {label: int(row[0]) for label, row in sums.by_label.items() if label != NO_LABEL}
+        if held != {label: each.documents for label, each in totals.labels.items()}:
+            return ["the sums of meaning are not of as many examples as the labels have"]
+        # Whatever the vectors were, their scatter has no direction of negative variance.
+        if np.linalg.eigvalsh(sums.scatter)[0] < -1e-9 * np.abs(sums.products).max() - 1e-3:
+            return ["the sums of meaning do not agree with each other"]
+        return []
+
+    def _answerable(self) -> Bools:
+        return super()._answerable() | self._is_named
+
+    def is_ready(self) -> bool:
+        return bool(np.count_nonzero(self._answerable()) >= 2)
+
+    def _meaning(self, span: range) -> Floats:
+        if self._centres is None:
+            labels = tuple(self.counts.labels)
+            if self._recent is None:
+                stored = self._memory.blobs.get(RECENT, b"")
+                self._centres = _stored_centres(self._sums, stored, labels, self._named)
+            else:
+                self._centres = _centres(self._sums, self._recent, labels, self._named)
+        choices = np.count_nonzero(self._answerable())
+        sharpness = min(_SHARPNESS + _SHARPNESS_BY_LABELS * math.log(choices), _MOST_SHARPNESS)
+        return sharpness * self._centres.cosines(self._vectors[span.start : span.stop])
+
+    def _signals(self, span: range) -> tuple[Floats, Bools]:
+        signals, has_known_word = super()._signals(span)
+        signals[MEANING] = self._meaning(span)
+        return signals, has_known_word | self._vectors[span.start : span.stop].any(axis=1)
+
+    def explain(self, text: int, features: Ints) -> Evidence:
+        evidence = super().explain(text, features)
+        meaning = self._meaning(range(text, text + 1))[:, 0]
+        evidence.wholes["meaning"] = self._blend.weights[MEANING] * meaning
+        return evidence
+
+    def _add(self, lessons: Sequence[Lesson], sign: int) -> None:
+        if self._recent is None:
+            self._recent = unpack_entries(self._memory.blobs.get(RECENT, b""))
+        recent, counts = self._recent, self.counts
+        for lesson in lessons:
+            is_removed = not counts.names[counts.slot_of[lesson.label]]
+            entry = (NO_LABEL if is_removed else lesson.label, lesson.trace.vector)
+            recent[entry] += sign
+            if not recent[entry]:
+                del recent[entry]
+        self._centres = None
+        if len(recent) > _RECENT_SHARE * self._sums.examples:
+            self._sums, self._recent = self._sums.plus(recent), Counter()
+
+    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        super().learn(span, lessons, scores)
+        for lesson, vector in zip(lessons, self._vectors[span.start : span.stop], strict=True):
+            lesson.trace.vector = vector.tobytes()
+        self._add(lessons, 1)
+
+    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
+        super().unlearn(span, lessons)
+        self._add(lessons, -1)
+
+    def finish(self) -> Memory:
+        state, sums, recent = super().finish().state, self._sums, self._recent or Counter()
+        if sums is self._stored_sums and not (
+            len(recent) > _MOST_RECENT or _holds_what_has_gone(recent)
+        ):
+            return Memory(state, {RECENT: pack_entries(recent)})
+        return Memory(state, {SUMS: sums.plus(recent).packed(), RECENT: b""})
