@@ -106,7 +106,7 @@ def released_kinds():
 @contextmanager
 def contender(name, labels=(), **settings):
     with RedisServer() as server:
-        if name in KINDS:
+        if name in (*KINDS, "semantic"):
             with open_model("default", url=server.url) as model:
                 model.create(kind=name, **settings)
             process = WorkerProcess(server.url)
@@ -151,7 +151,7 @@ def medians(runs):
     return {name: statistics.median(run[name] for run in runs) for name in runs[0]}
 
 
-def arguments(description, **defaults):
+def arguments(description, needs_data=True, **defaults):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--json", action="store_true")
     for name, default in defaults.items():
@@ -160,7 +160,7 @@ def arguments(description, **defaults):
         else:
             parser.add_argument(f"--{name}", nargs="+", default=default, choices=default)
     options = parser.parse_args()
-    if not has_data():
+    if needs_data and not has_data():
         print(f"skipped: {MISSING}", file=sys.stderr)
         sys.exit(0)
     return options

@@ -8,7 +8,7 @@ from bayestream.model.feature_keys import VIEWS
 
 # The signals: the evidence of each view, and then these. Only the semantic kind has the last.
 CORRECTION, COVERAGE, PRIOR, MEANING = range(VIEWS, VIEWS + 4)
-FIRST_WEIGHTS = (1.0, 0.5, 0.5, 1.0, 1.0, 0.0, 1.0)
+FIRST_WEIGHTS = (1.3, 0.4, 0.3, 1.0, 0.5, 0.0, 0.7)
 
 _LEAST_TOKEN_WEIGHT = 0.05
 _MEMORY = 2000  # examples
@@ -19,8 +19,9 @@ _LONGEST_STEP = 0.25
 class Blend(msgspec.Struct):
     weights: list[float]
     curvature: list[list[float]]
-    back_off: float  # how many average examples each label borrows
+    back_off: float  # how many average examples each label borrows, at first
     settled: int  # how many examples a label needs before its lessons correct the model
+    discounts: bool  # whether a feature that most examples have counts for less
 
     def step(self, signals: Floats, probabilities: Floats, slots: Ints) -> None:
         """One Newton step on the log loss. `signals` is signal by slot by example."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayestream.model.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.counts import Counts
-from bayestream.model.feature_keys import VIEWS
+from bayestream.model.feature_keys import FIELDS, VIEWS
 from bayestream.model.kinds.base import (
     CALIBRATE,
     CORRECT,
@@ -27,7 +27,11 @@ if TYPE_CHECKING:
 
 _SMOOTHING = 2.0
 _BACK_OFF = 4.0
+_BACK_OFF_HALVES_AT = 10  # examples in the average label
 _SETTLED_LABEL = 1
+_LONG_TEXT = 64  # features
+_MOST_POWER = 20.0
+_EXAMPLES_TO_SHOW_COMMON = 500
 _MISS_DAMPING = 4.0
 _MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exactly.
 _LEAST_MISS = 0.05
@@ -42,6 +46,14 @@ class _BlendedScores(Scores):
     examples: Ints  # slot by text: how many of the label's examples have this very text
 
 
+def _scales(lengths: Floats) -> Floats:
+    """Text by view. Fields and attributes have their own, or a long text would drown them."""
+    lengths = lengths.copy()
+    lengths[:, :FIELDS] = lengths[:, :FIELDS].sum(axis=1, keepdims=True)
+    scales: Floats = np.maximum(lengths, 1) ** -0.5
+    return scales
+
+
 class Boosted(Kind):
     rehearses = True
     first_weights: ClassVar[tuple[float, ...]] = FIRST_WEIGHTS
@@ -51,33 +63,55 @@ class Boosted(Kind):
         self._blend = msgspec.json.decode(memory.state, type=Blend)
         self._awaiting_step: list[tuple[Floats, Floats, Ints]] = []
         self._awaiting_examples = 0
-        lengths = counts.texts.sizes.sum(axis=1)
-        self._scale = np.maximum(lengths, 1) ** -0.5
-        self._correctable = lengths <= _MOST_CORRECTED_FEATURES
+        self._correctable = counts.texts.sizes.sum(axis=1) <= _MOST_CORRECTED_FEATURES
 
     @classmethod
     def first_state(cls, settings: "Settings") -> bytes:
         weights = list(cls.first_weights)
         curvature = np.zeros((len(weights),) * 2).tolist()
-        return msgspec.json.encode(Blend(weights, curvature, _BACK_OFF, _SETTLED_LABEL))
+        return msgspec.json.encode(
+            Blend(weights, curvature, _BACK_OFF, _SETTLED_LABEL, discounts=True)
+        )
 
     @classmethod
     def restarted(cls, state: bytes, settings: "Settings") -> bytes:
         old, new = (msgspec.json.decode(s, type=Blend) for s in (state, cls.first_state(settings)))
-        new.back_off, new.settled = old.back_off, old.settled
+        new.back_off, new.settled, new.discounts = old.back_off, old.settled, old.discounts
         return msgspec.json.encode(new)
 
+    def _borrowed(self) -> float:
+        """The part of all examples that each label borrows."""
+        documents = self.counts.documents
+        examples = max(float(documents.sum()), 1)
+        average = examples / max(int(np.count_nonzero(documents)), 1)
+        return self._blend.back_off / (1 + average / _BACK_OFF_HALVES_AT) / examples
+
+    def _discount(self, seen: Floats, evidence: Floats) -> Floats:
+        """What each feature adds to a length: boilerplate must not dilute the rest.
+
+        Long texts have so many common words, all saying the same, that their evidence shrinks too.
+        """
+        examples = float(self.counts.documents.sum())
+        rarity: Floats = np.maximum(1 - seen / (examples + 1), 0)
+        average = float(self.counts.view_totals[:FIELDS].sum()) / (examples + 1)
+        if average > _LONG_TEXT:
+            power = min(2 * (average / _LONG_TEXT - 1), _MOST_POWER)
+            shrinking = np.maximum(1 - seen / (examples + _EXAMPLES_TO_SHOW_COMMON), 0) ** power
+            evidence *= shrinking
+            rarity *= shrinking
+        return rarity
+
     def _measure(self, features: Ints) -> Floats:
-        """Rows of evidence, correction and coverage for each label, then one for known words."""
+        """Rows of evidence, correction and coverage for each label, then known words and length."""
         counts = self.counts
         by_view = counts.view_totals + 1
         by_view /= np.maximum((by_view * (counts.documents > 0)).sum(axis=1, keepdims=True), 1)
         shares = by_view.T.astype(np.float32).take(counts.texts.view_of[features], axis=1)
         seen = counts.seen[features].astype(np.float32)
-        borrowed = seen * np.float32(self._blend.back_off / max(counts.documents.sum(), 1))
+        borrowed = seen * np.float32(self._borrowed())
 
-        measured = np.empty((3 * len(shares) + 1, len(features)), np.float32)
-        layers = measured[:-1].reshape(3, len(shares), -1)
+        measured = np.empty((3 * len(shares) + 2, len(features)), np.float32)
+        layers = measured[:-2].reshape(3, len(shares), -1)
         layers[:2] = counts.table.take(features)
         evidence, correction, coverage = layers
         np.minimum(evidence, 1, out=coverage)
@@ -88,7 +122,8 @@ class Boosted(Kind):
         shares += borrowed
         evidence /= shares
         np.log(evidence, out=evidence)
-        np.multiply(seen, counts.texts.is_word[features], out=measured[-1])
+        np.multiply(seen, counts.texts.is_word[features], out=measured[-2])
+        measured[-1] = self._discount(seen, evidence) if self._blend.discounts else 1
         return measured
 
     def _prior(self) -> Floats:
@@ -100,15 +135,15 @@ class Boosted(Kind):
     def _signals(self, span: range) -> tuple[Floats, Bools]:
         """Signal by slot by text, and which texts give the model anything to go by."""
         width, views = len(self.counts.labels), self.counts.texts.views
-        sums = self.counts.sum_by_view(span, self._measure, 3 * width + 1)
-        measures = sums[:-1].reshape(3, width, len(span), views)
+        sums = self.counts.sum_by_view(span, self._measure, 3 * width + 2)
+        measures = sums[:-2].reshape(3, width, len(span), views)
+        measures *= _scales(sums[-1])
         signals = np.zeros((len(self._blend.weights), width, len(span)))
         for view in range(views):
             signals[view] = measures[0, :, :, view]
             signals[CORRECTION:PRIOR] += measures[1:, :, :, view]
-        signals[:PRIOR] *= self._scale[span.start : span.stop]
         signals[PRIOR] = self._prior()[:, None]
-        return signals, sums[-1].any(axis=1)
+        return signals, sums[-2].any(axis=1)
 
     def _answerable(self) -> Bools:
         return self.counts.documents > 0
@@ -124,13 +159,15 @@ class Boosted(Kind):
         return _BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
 
     def explain(self, text: int, features: Ints) -> Evidence:
-        weights = self._blend.weights
-        measures = self._measure(features)[:-1] * self._scale[text]
+        weights, span, texts = self._blend.weights, range(text, text + 1), self.counts.texts
+        lengths = self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)[0]
+        views = texts.view_of[features]
+        measures = self._measure(features)[:-2] * _scales(lengths)[0, views]
         evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
-        evidence = evidence * np.take(weights[:VIEWS], self.counts.texts.view_of[features])
+        evidence = evidence * np.take(weights[:VIEWS], views)
         evidence += weights[COVERAGE] * coverage
         correction = weights[CORRECTION] * correction
-        scores = self.score(range(text, text + 1))
+        scores = self.score(span)
         return Evidence(
             weights[PRIOR] * self._prior(),
             evidence + correction,
