@@ -4,11 +4,15 @@ import tempfile
 
 import fasttext
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from vowpalwabbit import Workspace
 
+from bayestream import encoders
+from bayestream.model.settings import DEFAULT_ENCODER
 from bayestream.model.words import Tokeniser
 
 # The peers get our tokens, so that the models differ and not the tokenisers.
@@ -51,9 +55,17 @@ def fast_text(train, texts):
     return [best.removeprefix("__label__") for (best,) in guesses]
 
 
+def on_embeddings(train, texts):
+    encode = encoders.load(DEFAULT_ENCODER).encode
+    known, labels = zip(*train, strict=True)
+    model = LogisticRegression(C=20, max_iter=300).fit(normalize(encode(known)), labels)
+    return model.predict(normalize(encode(texts)))
+
+
 CLASSIFIERS = {
     "scikit-learn NB": naive_bayes,
     "fastText": fast_text,
     "Vowpal Wabbit": vowpal_wabbit,
     "SVM": svm,
+    "LR on embeddings": on_embeddings,
 }

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.reading import CASES
 from tests.support.data import rows
 from tests.support.models import drain, expected_words, problems, teach, weights
 from tests.support.streams import key, labelled, word_counts, xadd
@@ -81,3 +82,25 @@ def test_a_huge_text_counts_every_word_but_only_its_first_pairs(client, models):
     for n in range(3):
         model.forget(f"e{n}")
     assert not client.exists(key("cells"))
+
+
+def test_boilerplate_does_not_dilute_what_tells(models):
+    case, model = CASES / "boilerplate", models()
+    model.seed(case / "train.csv")
+    assert model.predict((case / "probe.txt").read_text()).label == "bills"
+
+
+def test_a_long_text_does_not_drown_an_attribute(models):
+    model, chance = models(attributes=["channel"]), random.Random(0)
+
+    def message(channel):
+        return {"text": " ".join(f"w{chance.randrange(3000)}" for _ in range(300))} | channel
+
+    labels = chance.choices("ab", k=60)
+    model.learn_many([message({"channel": label, "label": label}) for label in labels])
+    answers = model.predict_many([message({"channel": label}) for label in labels])
+    assert [each.label for each in answers] == labels
+
+    answer = model.explain(message({"channel": "a"}))
+    parts = sum(item["contribution"]["a"] for item in answer["evidence"])
+    assert answer["prior"]["a"] + parts == pytest.approx(answer["scores"]["a"], abs=1e-4)

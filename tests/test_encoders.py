@@ -1,0 +1,178 @@
+"""Finding, checking and running encoders, and the real one at work."""
+
+import csv
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bayestream import BayestreamError, InvalidInput, encoders
+from bayestream.encoders import fetching
+from bayestream.encoders.running import Encoder
+from bayestream.model.settings import DEFAULT_ENCODER
+from tests.support.data import rows
+from tests.support.encoders import real_encoder, tiny_encoder
+from tests.support.models import teach
+from tests.support.streams import COMMAND, clean_environment, dead_letters, key, xadd
+
+TICKETS = [
+    ("I was charged twice this month", "billing"),
+    ("please send the invoice", "billing"),
+    ("the parcel never arrived", "delivery"),
+    ("where is my order", "delivery"),
+]
+WITHOUT_THE_EXTRA = [
+    sys.executable,
+    "-c",
+    "import sys; sys.modules['onnxruntime'] = None\n"
+    "from bayestream_cli.__main__ import main; main()",
+]
+
+
+def run(server, *arguments, command=COMMAND, **variables):
+    command = [*command, *map(str, arguments), "--url", server.url]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=clean_environment(**variables), timeout=60
+    )
+    return done.returncode, " ".join((done.stdout + done.stderr).split())
+
+
+def saved(path, examples):
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *examples])
+    return path
+
+
+def assert_a_worker_leaves_messages_waiting(server, remedy, **how):
+    xadd(server.client, [{"text": "cash", "label": "money"}, {"text": "soup"}])
+    code, said = run(server, "worker", "--drain", **how)
+    assert code
+    assert remedy in said
+    assert "Traceback" not in said
+    assert server.client.xlen(key("in")) == 2
+    assert not dead_letters(server.client)
+
+
+def test_without_the_extra_messages_wait(server, models, tmp_path):
+    models(encoder=tiny_encoder(tmp_path))
+    assert_a_worker_leaves_messages_waiting(server, encoders.INSTALL, command=WITHOUT_THE_EXTRA)
+
+
+def test_without_the_network_messages_wait(server, models, tmp_path):
+    real_encoder()
+    models(kind="semantic")
+    offline = {"HF_HUB_OFFLINE": 1, "HF_HUB_CACHE": tmp_path}
+    assert_a_worker_leaves_messages_waiting(server, f"hf download {DEFAULT_ENCODER}", **offline)
+
+
+def test_a_worker_with_another_encoder_refuses_until_a_rebuild(server, models, tmp_path):
+    teach(models(encoder=tiny_encoder(tmp_path)), [("cash", "money"), ("soup", "food")])
+    tiny_encoder(tmp_path, width=24, seed=1)
+    assert_a_worker_leaves_messages_waiting(server, "made with another encoder")
+    assert run(server, "rebuild", "--yes")[0] == 0
+    assert run(server, "predict", "bread")[1].startswith("food")
+
+
+def test_other_kinds_never_import_its_libraries(server, tmp_path):
+    script = f"""
+import sys, bayestream
+with bayestream.open_model("default", url={server.url!r}) as model:
+    model.seed({str(saved(tmp_path / "few.csv", TICKETS))!r})
+    assert model.predict("invoice").label == "billing" and not model.check()
+print(*{{"onnxruntime", "tokenizers", "huggingface_hub"}} & sys.modules.keys())"""
+    assert not subprocess.check_output([sys.executable, "-c", script], text=True).strip()
+
+
+@pytest.mark.parametrize(
+    ("pooling", "like"), [("cls_token", "cash"), ("lasttoken", "soup"), (None, "soup cash")]
+)
+def test_an_encoder_has_its_own_width_and_pooling(tmp_path, pooling, like):
+    encoder = Encoder(tiny_encoder(tmp_path, width=40, pooling=pooling))
+    both, alike, other, _ = encoder.encode(["cash soup", like, "ferry", "train " * 5000])
+    assert len(both) == 40
+    assert np.array_equal(both, alike)
+    assert not np.array_equal(both, other)
+
+
+def test_padding_changes_no_vector(tmp_path):
+    encoder = Encoder(tiny_encoder(tmp_path, pooling="max_tokens"))
+    padded = encoder.encode_afresh(["cash", "soup bread ferry"])[0]
+    assert np.array_equal(padded, encoder.encode_afresh(["cash"])[0])
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("model.onnx", None, "there is no encoder in"),
+        ("model.onnx", "not a graph", "cannot use the encoder"),
+        ("tokenizer.json", "{", "cannot use the encoder"),
+        ("1_Pooling/config.json", '{"pooling_mode_other": true}', "must choose one of"),
+    ],
+)
+def test_a_bad_folder_makes_no_model(models, tmp_path, file, content, cause):
+    path = Path(tiny_encoder(tmp_path), file)
+    path.write_text(content) if content else path.unlink()
+    with pytest.raises(BayestreamError, match=cause):
+        models(encoder=tmp_path)
+    assert not models().exists()
+
+
+def test_the_flag_implies_the_kind_and_a_folder_gets_its_full_path(
+    cli, models, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    folder = tiny_encoder(tmp_path / "mine")
+    for _ in range(2):
+        cli("seed", saved(tmp_path / "few.csv", TICKETS), "--encoder", "mine")
+    settings = models().configure()
+    assert (settings.kind, settings.encoder) == ("semantic", folder)
+    with pytest.raises(InvalidInput, match="encoder belongs to semantic"):
+        models("other", kind="boosted", encoder=folder)
+    with pytest.raises(BayestreamError, match="neither a folder nor a name"):
+        models("other", encoder="no/such/folder")
+
+
+def test_seed_mentions_the_kind_only_to_boosted_with_few_examples(models, tmp_path):
+    few = saved(tmp_path / "few.csv", TICKETS)
+    many = saved(tmp_path / "many.csv", TICKETS * 20)
+    assert models("a").seed(few)["hint"].endswith("bayestream rebuild --kind semantic -m a")
+    assert models("b").seed(many)["hint"] is None
+    assert models("c").seed(few, kind="classic")["hint"] is None
+
+
+def test_the_default_must_have_the_pinned_digest(monkeypatch):
+    real_encoder()
+    pin = fetching.PINS[DEFAULT_ENCODER]
+    monkeypatch.setitem(fetching.PINS, DEFAULT_ENCODER, pin._replace(digest="0" * 64))
+    with pytest.raises(BayestreamError, match="not those published"):
+        encoders.load(DEFAULT_ENCODER)
+
+
+def test_seed_and_predict_need_no_other_step(server, tmp_path):
+    real_encoder()
+    assert run(server, "seed", saved(tmp_path / "few.csv", TICKETS), "--kind", "semantic")[0] == 0
+    assert run(server, "predict", "courier lost package")[1].startswith("delivery")
+
+
+def test_names_alone_give_answers_but_no_certainty(models):
+    real_encoder()
+    model = models(kind="semantic", labels=["billing", "LostParcel", "password_reset"])
+    answers = model.predict_many(["I cannot log in", "my package is missing", "wrong invoice"])
+    assert [each.label for each in answers] == ["password_reset", "LostParcel", "billing"]
+    assert max(each.confidence for each in answers) < 0.95
+    assert model.predict("what a lovely sunset").confidence < 0.6
+
+
+def test_with_three_examples_a_label_tune_finds_it_far_ahead(data, cli, tmp_path):
+    real_encoder()
+    seen = Counter()
+    few = [row for row in rows("banking77", "train") if seen.update(row[1:]) or seen[row[1]] <= 3]
+    test = saved(tmp_path / "test.csv", rows("banking77", "test")[::8])
+    report = cli.json("tune", saved(tmp_path / "train.csv", few), "--test", test)
+    *others, semantic = report["results"]
+    assert report["command"].endswith("--kind semantic")
+    assert semantic["accuracy"] > max(0.65, 0.15 + max(each["accuracy"] for each in others))
+    assert semantic["calibration_error"] < 0.15
