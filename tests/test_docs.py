@@ -28,7 +28,7 @@ def blocks(page, language):
     return "\n".join(found)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/filter-spam.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/filter-spam.md", "docs/wrong-labels.md"])
 def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")

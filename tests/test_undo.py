@@ -224,6 +224,9 @@ def test_a_correction_sticks_and_says_why(models, cli):
     assert (
         "this very text was corrected" in cli("predict", probe, "--explain", "-m", "boosted").stdout
     )
+    model.learn_many(TOPICS * 3)
+    assert model.predict(probe).label == right
+    assert model.predict(probe, min_confidence=0.99).reason == "low_confidence"
     model.forget("fix")
     assert model.predict(probe).label == "spam"
 

@@ -28,7 +28,7 @@ def start_kind(
         labels = [*labels, *(numbers[name] for name in settings.labels if name in numbers)]
     texts = snapshot.reading.texts().arranged(order)
     counts = Counts(state.totals, state.names, texts, snapshot.found, labels)
-    memory = Memory(bytes(state.kind), snapshot.kind_blobs, snapshot.name_vectors)
+    memory = Memory(bytes(state.kind), snapshot.kind_blobs, snapshot.name_vectors, state.lessons)
     return KIND_NAMED[settings.kind](counts, settings, memory)
 
 

@@ -41,7 +41,7 @@ class Lesson(msgspec.Struct, gc=False):
 class Scores:
     log: Floats  # slot by text; minus infinity for a label that cannot be answered
     has_known_word: Bools
-    is_corrected: Bools  # this very text was corrected, and the scores follow that
+    is_corrected: Bools  # this very text was corrected lately, and the scores follow that
 
     def __getitem__(self, texts: Sequence[int] | slice) -> "Scores":
         chosen: Any = texts
@@ -65,6 +65,7 @@ class Memory:
     state: bytes  # JSON, small enough for every commit
     blobs: Mapping[str, bytes] = field(default_factory=dict)  # an empty one is to be deleted
     name_vectors: Mapping[str, bytes] = field(default_factory=dict)  # of listed labels; not stored
+    lessons: int = 0  # how many the model has had
 
 
 class Kind(ABC):

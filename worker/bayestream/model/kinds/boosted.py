@@ -154,7 +154,7 @@ class Boosted(Kind):
         log[~self._answerable()] = -np.inf
         fingerprints = self.counts.texts.fingerprints[span.start : span.stop]
         examples, marks = self.counts.table.take(fingerprints)
-        lift, is_corrected = follow_corrections(log, examples, marks)
+        lift, is_corrected = follow_corrections(log, examples, marks, self._memory.lessons)
         has_known_word |= is_corrected
         return _BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
 
@@ -172,7 +172,7 @@ class Boosted(Kind):
             weights[PRIOR] * self._prior(),
             evidence + correction,
             {"correction": correction},
-            {"corrected": scores.lift[:, 0]} if scores.is_corrected[0] else {},
+            {"corrected": scores.lift[:, 0]} if scores.is_corrected[0] or scores.lift.any() else {},
         )
 
     def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:

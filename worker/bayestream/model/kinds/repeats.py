@@ -5,13 +5,17 @@ import numpy as np
 from bayestream.model.arrays import Bools, Floats, Ints, softmax
 
 _UNANIMOUS, _CONTESTED = 0.9, 0.55  # the least probability of a corrected label
+_LATELY = 1000  # lessons
 
 
-def follow_corrections(log: Floats, examples: Ints, marks: Ints) -> tuple[Floats, Bools]:
-    """What to add to the scores, and to which texts. All three arrays are slot by text.
+def follow_corrections(
+    log: Floats, examples: Ints, marks: Ints, lessons: int
+) -> tuple[Floats, Bools]:
+    """What to add to the scores, and which texts were corrected lately. Arrays are slot by text.
 
     The examples with a corrected text vote. The label that was corrected to last has one vote more
-    and wins a tie, so it overrules two others, but not three.
+    and wins a tie, so it overrules two others, but not three. An old correction still wins, but
+    claims no confidence: a text that comes again may come with another label.
     """
     lift = np.zeros_like(log)
     is_corrected = np.asarray(marks.any(axis=0))
@@ -20,10 +24,13 @@ def follow_corrections(log: Floats, examples: Ints, marks: Ints) -> tuple[Floats
         columns = np.arange(len(texts))
         examples, marks = examples[:, texts], marks[:, texts]
         votes = examples.astype(np.float64)
-        votes[(marks / np.maximum(examples, 1)).argmax(axis=0), columns] += 1.5
+        # A label's marks are summed. No mark is above `lessons`, which tells how many at least.
+        when = marks / np.maximum(np.ceil(marks / max(lessons, 1)), 1)
+        votes[when.argmax(axis=0), columns] += 1.5
+        is_corrected[texts] = when.max(axis=0) > lessons - _LATELY
         winners = votes.argmax(axis=0)
         share = examples[winners, columns] / np.maximum(examples.sum(axis=0), 1)
-        least = np.maximum(_UNANIMOUS * share, _CONTESTED)
+        least = np.maximum(_UNANIMOUS * share * is_corrected[texts], _CONTESTED)
         rivals = log[:, texts]
         own = rivals[winners, columns]
         rivals[winners, columns] = -np.inf
