@@ -65,6 +65,4 @@ def show_explanation(answer: dict[str, Any]) -> None:
                 f"the lead of {lead(scores):+.3f}"
             )
     if any(item["type"] == "corrected" for item in evidence):
-        say(
-            f"<corrected>: this very text was corrected, or newly taught, as {labels[0]}"
-        )
+        say(f"<corrected>: this very text was corrected, or newly taught, as {labels[0]}")

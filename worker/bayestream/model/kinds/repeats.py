@@ -5,36 +5,40 @@ import numpy as np
 from bayestream.model.arrays import Bools, Floats, Ints, softmax
 
 _UNANIMOUS, _CONTESTED = 0.9, 0.55  # the least probability of a corrected label
+_FEW = 2  # examples
 _LATELY = 1000  # lessons
 
 
 def follow_corrections(
     log: Floats, examples: Ints, marks: Ints, lessons: int
 ) -> tuple[Floats, Bools]:
-    """What to add to the scores, and which texts were corrected lately. Arrays are slot by text.
+    """What to add to the scores, and which texts to answer whatever the thresholds.
 
-    The examples with a corrected text vote. The label that was corrected to last has one vote more
-    and wins a tie, so it overrules two others, but not three. An old correction still wins, but
-    claims no confidence: a text that comes again may come with another label.
+    The arrays are slot by text. The examples with a corrected text vote, and the latest correction
+    overrules a few others. A text that has come with many labels will again, so there the winner
+    gets no more than its share.
     """
     lift = np.zeros_like(log)
     is_corrected = np.asarray(marks.any(axis=0))
     (texts,) = is_corrected.nonzero()
-    if len(texts):
-        columns = np.arange(len(texts))
-        examples, marks = examples[:, texts], marks[:, texts]
-        votes = examples.astype(np.float64)
-        # A label's marks are summed. No mark is above `lessons`, which tells how many at least.
-        when = marks / np.maximum(np.ceil(marks / max(lessons, 1)), 1)
-        votes[when.argmax(axis=0), columns] += 1.5
-        is_corrected[texts] = when.max(axis=0) > lessons - _LATELY
-        winners = votes.argmax(axis=0)
-        share = examples[winners, columns] / np.maximum(examples.sum(axis=0), 1)
-        least = np.maximum(_UNANIMOUS * share * is_corrected[texts], _CONTESTED)
-        rivals = log[:, texts]
-        own = rivals[winners, columns]
-        rivals[winners, columns] = -np.inf
-        together = rivals.max(axis=0) - np.log(softmax(rivals).max(axis=0))
-        needed = together + np.log(least / (1 - least)) - own
-        lift[winners, texts] = np.where(np.isfinite(own), np.maximum(needed, 0), 0)
+    if not len(texts):
+        return lift, is_corrected
+    columns, examples, marks = np.arange(len(texts)), examples[:, texts], marks[:, texts]
+    # A label's marks are summed. None is above `lessons`, which tells how many there are at least.
+    when = marks / np.maximum(np.ceil(marks / max(lessons, 1)), 1)
+    votes = examples.astype(np.float64)
+    votes[when.argmax(axis=0), columns] += _FEW - 0.5
+    winners = votes.argmax(axis=0)
+    agreeing, everyone = examples[winners, columns], examples.sum(axis=0)
+    is_clear = everyone - agreeing <= _FEW
+    is_corrected[texts] = is_clear & (when.max(axis=0) > lessons - _LATELY)
+    by_votes = _UNANIMOUS * agreeing / np.maximum(everyone, 1) * (is_corrected[texts] | ~is_clear)
+    least = np.maximum(by_votes, np.where(is_clear, _CONTESTED, 1e-9))
+
+    rivals = log[:, texts]
+    own = rivals[winners, columns]
+    rivals[winners, columns] = -np.inf
+    together = rivals.max(axis=0) - np.log(softmax(rivals).max(axis=0))
+    needed = together + np.log(least / (1 - least)) - own
+    lift[winners, texts] = np.where(np.isfinite(own), np.maximum(needed, 0), 0)
     return lift, is_corrected
