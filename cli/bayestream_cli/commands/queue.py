@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bayestream import InvalidInput, Prediction
+from bayestream import BayestreamError, InvalidInput, Model, Prediction
 from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields
-from bayestream_cli.output import say, say_json
+from bayestream_cli.output import say, say_json, warn
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_prediction
 
@@ -19,6 +19,17 @@ def _show(prediction: Prediction, json: bool) -> None:
     answer = prediction.as_dict()
     say_json(answer) if json else show_prediction(answer, prediction.id or "")
     sys.stdout.flush()
+
+
+def _check_declared(model: Model, fields: dict[str, Any], has_text: bool) -> None:
+    try:
+        settings = model.configure()
+    except BayestreamError:  # There may be no model yet, or no right to read it.
+        return
+    unread = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
+    warn([f"the model has no field or attribute {n!r}, and ignores it" for n in sorted(unread)])
+    if not has_text and fields.keys().isdisjoint(("raw_mail", *settings.fields)):
+        raise InvalidInput("a message needs a text, or one of the model's fields")
 
 
 def send(
@@ -55,6 +66,8 @@ def send(
         raise InvalidInput("pass either --label or --unlabelled, not both")
 
     model, fields = target.client, message_fields(given)
+    if fields:
+        _check_declared(model, fields, bool(texts or file))
 
     def batches() -> Iterator[list[tuple[Any, bool]]]:
         """Each message, and whether it will be answered."""

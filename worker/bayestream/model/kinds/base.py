@@ -10,7 +10,7 @@ import numpy as np
 
 from bayestream.model.arrays import Bools, Floats, Ints
 from bayestream.model.counts import Counts
-from bayestream.model.labels import LabelNames
+from bayestream.model.labels import LabelNames, Totals
 
 if TYPE_CHECKING:
     from bayestream.model.settings import Settings
@@ -41,7 +41,7 @@ class Lesson(msgspec.Struct, gc=False):
 class Scores:
     log: Floats  # slot by text; minus infinity for a label that cannot be answered
     has_known_word: Bools
-    is_corrected: Bools  # this very text was corrected, and the scores follow that
+    is_corrected: Bools  # this very text was corrected lately, and the scores follow that
 
     def __getitem__(self, texts: Sequence[int] | slice) -> "Scores":
         chosen: Any = texts
@@ -64,6 +64,8 @@ class Memory:
 
     state: bytes  # JSON, small enough for every commit
     blobs: Mapping[str, bytes] = field(default_factory=dict)  # an empty one is to be deleted
+    name_vectors: Mapping[str, bytes] = field(default_factory=dict)  # of listed labels; not stored
+    lessons: int = 0  # how many the model has had
 
 
 class Kind(ABC):
@@ -71,6 +73,7 @@ class Kind(ABC):
 
     words_only: ClassVar[bool] = False
     rehearses: ClassVar[bool] = False
+    has_encoder: ClassVar[bool] = False
 
     def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
         self.counts = counts
@@ -94,6 +97,11 @@ class Kind(ABC):
     def relabelled(cls, blobs: Mapping[str, bytes], names: LabelNames) -> Mapping[str, bytes]:
         """The blobs that change now that labels were renamed, merged or removed."""
         return {}
+
+    @classmethod
+    def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
+        """What `status --check` should say of its blobs."""
+        return []
 
     def is_ready(self) -> bool:
         return bool(np.count_nonzero(self.counts.documents) >= 2)
