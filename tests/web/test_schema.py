@@ -22,7 +22,10 @@ KNOWN = st.sampled_from(
 
 def requests(operation):
     def valid(schema):
-        return from_schema(schema | {"components": operation["components"]})
+        return from_schema(resolved(schema))
+
+    def resolved(schema):
+        return operation["components"]["schemas"].get(schema.get("$ref", "").split("/")[-1], schema)
 
     def spoiled(values, names):
         changes = st.dictionaries(st.sampled_from([*names, "other"]), KNOWN, max_size=2)
@@ -35,13 +38,16 @@ def requests(operation):
     )
     content = operation.get("requestBody", {}).get("content", {})
     if schema := content.get("application/json", {}).get("schema"):
-        named = operation["components"]["schemas"].get(schema.get("$ref", "").split("/")[-1])
-        names = named["properties"] if named else ["text", "id", "label", "by", "meta", "raw_mail"]
+        names = resolved(schema).get("anyOf", [resolved(schema)])[0]["properties"]
         body = st.one_of(valid(schema), spoiled(valid(schema), names), KNOWN).map(json.dumps)
     else:
         body = st.binary() | st.just(b"text,label\na,b\n") if content else st.none()
     few = query.map(lambda values: dict(list(values.items())[:2]))
-    return st.tuples(query | spoiled(few, [each["name"] for each in wanted]), body, st.text())
+    has_id = any(each["name"] == "id" for each in operation.get("parameters", []))
+    ids = st.sampled_from(["billing-1", "waiting"]) | st.text() if has_id else st.just("")
+    return st.tuples(
+        query | spoiled(few, [e["name"] for e in wanted]) if wanted else query, body, ids
+    )
 
 
 def as_text(value):
