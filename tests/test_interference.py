@@ -50,6 +50,16 @@ def test_a_label_that_is_claimed_around_is_not_poison(models, server, client):
     assert documents(models()) == {"ham": 3, "spam": 2}
 
 
+def test_entries_that_were_claimed_often_still_make_one_batch(model, server, client):
+    stalled = SteppedWorker(server.url)
+    xadd(client, labelled(ROWS[:500]))
+    stalled.read()
+    for _ in range(4):
+        client.xautoclaim(key("in"), "bayestream:default", "another", 0, count=500)
+    assert drain(server.url, claim_after=0.05) == {"learned": 500}
+    assert int(client.hget(key("model"), "version")) < 10
+
+
 @pytest.mark.parametrize("rival", ["drop", "import"])
 def test_a_seed_whose_model_goes_says_so(models, server, tmp_path, rival):
     teach(models("other"), SPAM_AND_HAM)
@@ -101,7 +111,7 @@ def test_an_import_under_eviction_is_whole_or_not_at_all(exported):
         open_model(url=proxy.url) as model,
         ThreadPoolExecutor() as pool,
     ):
-        paused = proxy.pause_after(b":examples:order", b"ZADD")
+        paused = proxy.pause_after(b":staged:cells", b"\nEXPIRE", any_of=True)  # Its first write.
         importing = pool.submit(model.import_from, exported)
         assert paused.wait(60)
         server.client.config_set("maxmemory", 1)

@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from bayestream.engine.decide import decide
 from bayestream.engine.requests import FORGET, LABEL, AnswerOptions
@@ -22,6 +23,7 @@ from bayestream.wording import counted
 
 log = logging.getLogger("bayestream")
 
+_CRASHES_OF_A_BATCH = 2
 _CRASHES_OF_A_POISON = 3
 _FAILURES_OF_A_POISON = 3
 TURN_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
@@ -79,21 +81,25 @@ class Consumer:
     def work(self) -> None:
         """Commit the next batch, or learn why not and leave it for the next call."""
         entries = self.held[: self._batch_size]
-        suspects = [index for index, entry in enumerate(entries) if entry.is_suspect]
-        if entries[0].is_suspect:
-            self._try_alone(entries[0])
-        else:
-            self._try(entries[: suspects[0]] if suspects else entries, [])
+        is_suspect = entries[0].is_suspect
+        entries = list(takewhile(lambda entry: entry.is_suspect is is_suspect, entries))
+        self._try_suspects(entries) if is_suspect else self._try(entries, [])
         self.held += self._ahead.fetched()
 
-    def _try_alone(self, suspect: Entry) -> None:
-        crashed, trying = self._inbox.mark_attempt(suspect)
+    def _try_suspects(self, entries: list[Entry]) -> None:
+        """Being claimed often proves nothing. Only after crashes are they tried one by one."""
+        attempts = self._inbox.mark_attempt(entries)
         try:
+            if sum(each.has_crashed for each in attempts) >= _CRASHES_OF_A_BATCH:
+                entries = entries[:1]
+                attempts = [each for each in self._inbox.mark_attempt(entries) if each.was_alone]
+            crashed = [each.consumer for each in attempts if each.has_crashed and each.was_alone]
             if len(crashed) >= _CRASHES_OF_A_POISON:
-                self._condemn(suspect, f"{len(crashed)} workers crashed on this message")
-            elif len(crashed) + trying >= _CRASHES_OF_A_POISON:
-                return self._defer([self.held.pop(0)])  # Time will tell crashes from slowness.
-            return self._try([suspect], crashed)
+                self._condemn(entries[0], f"{len(crashed)} workers crashed on this message")
+            elif len(attempts) >= _CRASHES_OF_A_POISON:  # Time will tell crashes from slowness.
+                del self.held[: len(entries)]
+                return self._defer(entries)
+            return self._try(entries, crashed)
         finally:
             with suppress(BayestreamError):  # Otherwise the next heartbeat clears it.
                 self._inbox.clear_attempt()

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -25,6 +25,12 @@ class Entry(msgspec.Struct, gc=False):
     request: Request | None = None
     reason: str = ""  # why it goes to `dead`
     is_suspect: bool = False  # it may have crashed its earlier workers
+
+
+class Attempt(NamedTuple):
+    consumer: bytes
+    was_alone: bool  # at this one entry
+    has_crashed: bool  # or else it may still be at work
 
 
 def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
@@ -157,11 +163,16 @@ class Inbox:
         ids = (each["message_id"].decode() for each in pending)
         return next((entry_rank(other) for other in ids if other not in own), None)
 
-    def mark_attempt(self, entry: Entry) -> tuple[list[bytes], int]:
-        """The consumers that crashed on this entry alone, and how many may be at work on it."""
-        plan = {"consumer": self.consumer, "entry": entry.id, "longest": _LONGEST_ATTEMPT_MS}
-        crashed, trying = self._server.run("attempt", [self._store.keys.attempts], plan)
-        return crashed, trying
+    def mark_attempt(self, entries: list[Entry]) -> list[Attempt]:
+        """Returns the other consumers' attempts at the first of these."""
+        rank = entry_rank(entries[0].id)
+        plan = {"consumer": self.consumer, "first": rank, "last": entry_rank(entries[-1].id)}
+        marks = self._server.run("attempt", [self._store.keys.attempts], plan)
+        return [
+            Attempt(consumer, first == last, age > _LONGEST_ATTEMPT_MS)
+            for consumer, first, last, age in marks
+            if first <= rank.encode() <= last
+        ]
 
     def clear_attempt(self) -> None:
         self._server.call("HDEL", self._store.keys.attempts, self.consumer)
