@@ -25,7 +25,7 @@ def redis():
 def web(redis):
     with WebServer("serve", "--url", redis.url, "--worker") as server:
         yield server
-        assert "Traceback" not in server.log
+        assert "Traceback" not in server.log, server.log
 
 
 @pytest.fixture(scope="package")

@@ -39,9 +39,9 @@ Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
 
 class Creating(Body):
     kind: Kind | None = None
-    fields: Names | None = None
-    attributes: Names | None = None
-    labels: Names | None = None
+    fields: Names = Field([])
+    attributes: Names = Field([])
+    labels: Names = Field([])
 
 
 class Configuring(Body):
@@ -98,7 +98,7 @@ def summary(model: Existing) -> Summary:
 @route("PUT", MODEL)
 def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
     """Make a model, and return its settings. Doing so again changes nothing."""
-    made = served.get(model).create(**settings.model_dump(exclude_none=True))
+    made = served.get(model).create(**settings.model_dump(exclude_defaults=True))
     served.note(model)
     return asdict(made)
 
@@ -135,7 +135,7 @@ def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
     def without_folder(text: str) -> str:
         return text.replace(f"{path.parent}{os.sep}", "")
 
-    options = how.model_dump(exclude_none=True, exclude={"name", "answer"})
+    options = how.model_dump(exclude_defaults=True, exclude={"name", "answer"})
     try:
         report = model.seed(path, ask=ask, **options)
     except InvalidInput as error:
