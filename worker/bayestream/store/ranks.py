@@ -43,7 +43,8 @@ def rank_of_moment(moment: datetime) -> str:
     """A moment with no zone is local."""
     if not isinstance(moment, datetime):
         raise WrongType(f"a time must be a datetime, not {type(moment).__name__}")
-    return time_rank((moment.astimezone(UTC) - _EPOCH) // _MILLISECOND)
+    aware = moment if moment.tzinfo else moment.astimezone()
+    return time_rank((aware - _EPOCH) // _MILLISECOND)
 
 
 def iso_time(millisecond: int) -> str:
