@@ -204,3 +204,8 @@ def test_every_route_is_documented(web):
     manual = (ROOT / "docs" / "web.md").read_text()
     listed = set(re.findall(r"`([A-Z]+) (/\S*?)`", manual.replace("…", "/v1/models/{model}")))
     assert listed == {(method, path) for method, path, _ in operations(web)}
+
+
+def test_times_at_the_ends_of_the_calendar(http, tickets):
+    ends = {"since": "0001-01-01T00:00:00+23:59", "until": "9999-12-31T23:59:59-23:59"}
+    assert len(http.get("examples", params=ends).json()["examples"]) == len(EXAMPLES)
