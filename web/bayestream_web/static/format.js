@@ -13,6 +13,11 @@ export function percent(share, digits = 0) {
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export function duration(seconds) {
+  if (seconds < 120) return `${number(seconds)} s`;
+  return seconds < 7200 ? `${number(seconds / 60)} min` : `${number(seconds / 3600)} h`;
+}
+
 export function ago(time) {
   const minutes = Math.floor((Date.now() - new Date(time)) / 60000);
   if (minutes < 1) return "just now";

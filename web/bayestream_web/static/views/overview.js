@@ -1,7 +1,7 @@
 // Is it healthy, and is it any good?
 
 import { fill, h } from "../dom.js";
-import { counted, moment, number, percent, sentence } from "../format.js";
+import { counted, duration, moment, number, percent, sentence } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
 import { icon } from "../parts/icons.js";
 import { mergeLabels } from "../parts/merge.js";
@@ -56,9 +56,7 @@ function tiles(status) {
     tile(
       "Backlog",
       number(waiting),
-      waiting
-        ? `The oldest has waited ${number(queue.oldest_waiting_seconds)} s`
-        : "Nothing is waiting",
+      waiting ? `The oldest for ${duration(queue.oldest_waiting_seconds)}` : "Nothing is waiting",
     ),
     tile(
       "Workers",
