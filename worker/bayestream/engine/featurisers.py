@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from bayestream import encoders
+from bayestream.encoders import identity, load
 from bayestream.model.arrays import Vectors
 from bayestream.model.documents import Document
 from bayestream.model.features import Encoder, Featuriser
@@ -20,12 +20,12 @@ def first_state(settings: Settings) -> State:
     """Fails if the encoder cannot be used."""
     state = State.first(settings)
     if settings.encoder:
-        state.encoder = encoders.identity(settings.encoder)
+        state.encoder = identity(settings.encoder)
     return state
 
 
-def _encoder(name: str, identity: tuple[str, str]) -> Encoder:
-    encoder = encoders.load(name, *identity)
+def _encoder(name: str, recorded: tuple[str, str]) -> Encoder:
+    encoder = load(name, *recorded)
 
     def encode(documents: Sequence[Document]) -> Vectors:
         parts = ([*(value for _, value in each.fields), each.text] for each in documents)

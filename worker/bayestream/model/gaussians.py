@@ -14,7 +14,7 @@ import numpy as np
 from bayestream.errors import Damaged
 from bayestream.model.arrays import Floats, Ints, Vectors
 
-_PRIOR_EXAMPLES = 400  # how many examples' worth of round covariance is mixed in
+_PRIOR_EXAMPLES = 700  # how many examples' worth of round covariance is mixed in
 
 Entry = tuple[int, bytes]  # a label and a vector
 Entries = Mapping[Entry, int]  # how many times each was added; under 0 if it was taken out

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from bayestream import encoders
+from bayestream.encoders import is_at_hand
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
 from bayestream.model.settings import DEFAULT_ENCODER, Settings
@@ -65,7 +65,7 @@ def tune(
     words = read_stop_words(stop_words)
     semantic = replace(boosted, kind="semantic")
     families = [[boosted], classic, [replace(each, stop_words=words) for each in classic]]
-    families.append([semantic] * encoders.is_at_hand(DEFAULT_ENCODER))
+    families.append([semantic] * is_at_hand(DEFAULT_ENCODER))
     files = [FileRows(open_readers(each, boosted, reading)) for each in (paths, test) if each]
     train, held_out = map(list, files) if test else stratified_split(files[0], holdout, seed)
     results: list[Trial] = [

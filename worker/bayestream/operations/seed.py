@@ -5,7 +5,7 @@ from contextlib import closing
 from statistics import median
 from typing import Any
 
-from bayestream import encoders
+from bayestream.encoders import INSTALL, is_installed
 from bayestream.files.doubts import label_warnings
 from bayestream.files.options import Findings
 from bayestream.model.limits import check_sender
@@ -54,7 +54,7 @@ def _hint(head: Head, model: str) -> str | None:
     can_rebuild = head.settings.kind == "boosted" and head.settings.keep_text
     if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
         return None
-    steps = [encoders.INSTALL] * (not encoders.is_installed())
+    steps = [INSTALL] * (not is_installed())
     steps.append("bayestream rebuild --kind semantic" + f" -m {model}" * (model != "default"))
     return (
         "with so few examples a label, the semantic kind, which knows what English words mean, is "

@@ -56,7 +56,7 @@ def _stored_centres(
 
 class Semantic(Boosted):
     has_encoder = True
-    first_weights = (0.2, 0.1, 0.1, 0.2, 0.2, 0.0, 0.3, 1.0)
+    first_weights = (0.4, 0.15, 0.1, 0.2, 0.3, 0.0, 0.3, 1.0)
 
     def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
         super().__init__(counts, settings, memory)
