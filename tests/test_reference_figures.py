@@ -94,7 +94,8 @@ def test_top_words(spooky, cli):
 
 
 def test_tune_on_ford(data, cli, client):
-    outcome = cli.json("tune", data / "ford" / "train.csv", "--test", data / "ford" / "test.csv")
+    train, test = data / "ford" / "train.csv", data / "ford" / "test.csv"
+    outcome = cli.json("tune", train, "--test", test, "--no-semantic")
     plain = {
         each["alpha"]: each["accuracy"] for each in outcome["results"] if not each["stop_words"]
     }

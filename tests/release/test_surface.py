@@ -30,6 +30,8 @@ def commands():
 def toured(tmp_path_factory):
     with RedisServer() as server, pytest.MonkeyPatch.context() as patch:
         patch.delenv("BAYESTREAM_MODEL", raising=False)
+        # As for a user of the release; otherwise `tune` may find a best kind that has no alpha.
+        patch.setattr("bayestream.encoders.is_installed", lambda: False)
         return tour.take(Place(server.url, server.client, tmp_path_factory.mktemp("tour")))
 
 

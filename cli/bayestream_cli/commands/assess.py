@@ -75,6 +75,9 @@ def tune(
     stop_words: Annotated[
         str, Option(metavar="english|FILE", help="The list to try for classic.")
     ] = "english",
+    semantic: Annotated[
+        bool | None, Option(help="Try that kind, which is slow. Default: if its encoder is here.")
+    ] = None,
     plot: Plot = None,
     words: WordFlags,
     reading: FileFlags,
@@ -96,6 +99,7 @@ def tune(
         seed=seed,
         alphas=_alphas(alphas),
         stop_words=stop_words,
+        semantic=semantic,
         **reading.options(),
         **words.given(),
     )

@@ -137,12 +137,13 @@ class Learning(Connected):
         seed: int = 0,
         alphas: Iterable[float] = (0, 0.1, 0.3, 1, 5, 10, 50, 100, 1000),
         stop_words: str = "english",
+        semantic: bool | None = None,
         **options: Any,
     ) -> TuneReport:
-        """Compare kinds and settings on held-out rows, in memory."""
+        """Compare kinds and settings on held-out rows; semantic too, if its encoder is here."""
         from bayestream.operations.assess import tune
 
-        return tune(self.name, paths, test, holdout, seed, alphas, stop_words, options)
+        return tune(self.name, paths, test, holdout, seed, alphas, stop_words, semantic, options)
 
     def top(self, label: str | None = None, *, count: int = 10) -> dict[str, TopWords]:
         """Each label's most frequent and most telling words."""

@@ -57,15 +57,16 @@ def tune(
     seed: int,
     alphas: Iterable[float],
     stop_words: str,
+    semantic: bool | None,
     options: Mapping[str, Any],
 ) -> TuneReport:
     reading, chosen = split_options(options)
     boosted = Settings().changed(chosen)
     classic = [replace(boosted, kind="classic", alpha=alpha) for alpha in sorted(set(alphas))]
     words = read_stop_words(stop_words)
-    semantic = replace(boosted, kind="semantic")
     families = [[boosted], classic, [replace(each, stop_words=words) for each in classic]]
-    families.append([semantic] * is_at_hand(DEFAULT_ENCODER))
+    if is_at_hand(DEFAULT_ENCODER) if semantic is None else semantic:
+        families.append([replace(boosted, kind="semantic")])
     files = [FileRows(open_readers(each, boosted, reading)) for each in (paths, test) if each]
     train, held_out = map(list, files) if test else stratified_split(files[0], holdout, seed)
     results: list[Trial] = [
