@@ -1,6 +1,7 @@
 """The real worker beside its peers on the ford sentences, interleaved in one run."""
 
 import sys
+from importlib import import_module
 
 from benchmarks.harness import (
     KINDS,
@@ -18,6 +19,7 @@ from tests.support.streams import labelled, unlabelled
 # Each kind runs next to its rival, so that both meet the same noise.
 ORDER = ["floor", "classic", "scikit-learn", "boosted", "vowpal-wabbit", "river", "per-message"]
 SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
+SEPARATE = ("semantic", "web")  # These have modules, and tables, of their own.
 
 
 def measure(name):
@@ -72,10 +74,9 @@ def ratios(results):
     return {name: {k: v for k, v in row.items() if v} for name, row in found.items()}
 
 
-def main():
-    options = arguments(__doc__, rounds=3, only=ORDER + released_kinds())
-    runs = {name: [] for name in options.only}
-    for number in range(options.rounds):
+def side_by_side(names, rounds):
+    runs = {name: [] for name in names}
+    for number in range(rounds):
         for name, results in runs.items():
             print(f"round {number + 1}: {name}", file=sys.stderr)
             results.append(measure(name))
@@ -91,11 +92,19 @@ def main():
             for name, result in results.items()
         }
 
-    tables = {
+    return {
         "messages a second": columns("learn", "predict", "mix", "ids"),
         "latency, memory, start-up": columns(" ms", " MB", " s"),
         "ratios": {name: medians([each[name] for each in by_round]) for name in by_round[0]},
     }
+
+
+def main():
+    options = arguments(__doc__, rounds=3, only=[*ORDER, *released_kinds(), *SEPARATE])
+    names = [name for name in options.only if name not in SEPARATE]
+    tables = side_by_side(names, options.rounds) if names else {}
+    for name in set(options.only) & set(SEPARATE):
+        tables |= import_module(f"benchmarks.{name}").measure(options.rounds)
     publish(tables, options.json)
 
 
