@@ -5,7 +5,7 @@ INSTALL := @$(BIN)/python -m pip install --quiet --disable-pip-version-check -c 
 OLDEST_REDIS := $(shell sed -n 's/.*"redis.hiredis.>=\([0-9.]*\).*/\1/p' pyproject.toml)
 OLDEST := $(abspath $(VENV))/redis-$(OLDEST_REDIS)
 
-.PHONY: install demo test test-oldest lint chaos accuracy bench growth mail profile stalls trust lock
+.PHONY: install demo test test-oldest lint chaos accuracy bench disguises files growth mail profile stalls trust lock
 
 install: $(VENV)/.product
 
@@ -32,7 +32,7 @@ lint: $(VENV)/.group-lint
 chaos: $(VENV)/.product
 	$(BIN)/python -m tests.support.chaos $(ARGS)
 
-accuracy growth mail profile stalls trust: $(VENV)/.group-peers
+accuracy disguises files growth mail profile stalls trust: $(VENV)/.group-peers
 	@$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 bench: $(VENV)/.group-peers

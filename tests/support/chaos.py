@@ -22,6 +22,8 @@ from tests.support.traffic import Traffic
 
 _CLAIM_AFTER = 1.0
 _WORKERS = 6
+_MOST_WAITING = 1000  # While only the commands are left, the traffic must not outrun the workers.
+_SEMANTIC_SHARE = 0.1  # of the messages, since it is so much slower
 _WITHOUT_OWNERSHIP_CHECK = """
 import hashlib
 from bayestream.connection import server
@@ -137,7 +139,7 @@ class Chaos:
                 for worker in self.workers:
                     assert worker.poll() is None, f"a worker stopped by itself:\n{worker.log}"
             while not working.done():
-                self.send(10)
+                self.send(10 * (self._client.xlen(key("in")) < _MOST_WAITING))
                 time.sleep(0.05)
             working.result()
         eventually(lambda: is_drained(self._client, key("in")), 600, "the stream to drain")
@@ -172,9 +174,8 @@ def main():
     patch = _WITHOUT_OWNERSHIP_CHECK if options.without_ownership_check else ""
     failed = False
     for kind in options.kinds:
-        report = run_chaos(
-            kind, options.messages, options.faults, options.chores, options.seed, patch
-        )
+        messages = int(options.messages * (_SEMANTIC_SHARE if kind == "semantic" else 1))
+        report = run_chaos(kind, messages, options.faults, options.chores, options.seed, patch)
         failed |= bool(report["errors"])
         print("FAILED" if report["errors"] else "exact", report, flush=True)
     sys.exit(failed)

@@ -9,7 +9,6 @@ from bayestream.model.audit import Audit
 from bayestream.model.cells import Found
 from bayestream.model.documents import NO_DOCUMENT, Document
 from bayestream.model.features import Reading
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.store import formats
 from bayestream.store.head import FORMAT, Head
 from bayestream.store.ranks import direct_ranks
@@ -147,13 +146,12 @@ def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
     audit = None
     if ids and AUDIT_BLOB in head.state.blobs:
         audit = formats.decode_audit(store.replica.blobs(head.state, [AUDIT_BLOB])[AUDIT_BLOB])
-    blobs = read_kind_blobs(store, head, learning=bool(ids))
+    blobs = read_kind_blobs(store, head)
     names = name_vectors(reading.featuriser, head.settings.labels)
     return Snapshot(head, requests, ranks, bool(ids), records, reading, found, blobs, audit, names)
 
 
-def read_kind_blobs(store: Store, head: Head, learning: bool) -> dict[str, bytes]:
-    stored = [n.removeprefix(KIND_BLOBS) for n in head.state.blobs if n.startswith(KIND_BLOBS)]
-    needed = KIND_NAMED[head.settings.kind].blobs_needed(stored, learning)
-    blobs = store.replica.blobs(head.state, [KIND_BLOBS + name for name in needed])
+def read_kind_blobs(store: Store, head: Head) -> dict[str, bytes]:
+    names = [name for name in head.state.blobs if name.startswith(KIND_BLOBS)]
+    blobs = store.replica.blobs(head.state, names)
     return {name.removeprefix(KIND_BLOBS): data for name, data in blobs.items()}

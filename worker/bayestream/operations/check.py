@@ -59,7 +59,7 @@ def problems_of(copy: LocalCopy) -> list[str]:
         found, state = _count_problems(copy, head), head.state
         labels = [formats.decode_example(data, state).label for _, data in copy.examples.pairs()]
         copy.replica.blobs(state, state.blobs)
-        blobs = read_kind_blobs(copy, head, learning=True)
+        blobs = read_kind_blobs(copy, head)
         found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)
     except Damaged as damage:
         return [damage.how]

@@ -92,7 +92,7 @@ def _merge(store: RedisStore, change: Change, number: int, into: int) -> None:
 
 
 def _tell_kind(store: Store, change: Change) -> None:
-    blobs = read_kind_blobs(store, change.parent, learning=True)
+    blobs = read_kind_blobs(store, change.parent)
     changed = KIND_NAMED[change.settings.kind].relabelled(blobs, change.state.names)
     change.blobs |= {KIND_BLOBS + name: data for name, data in changed.items()}
 

@@ -89,11 +89,6 @@ class Kind(ABC):
         return cls.first_state(settings)
 
     @classmethod
-    def blobs_needed(cls, stored: Sequence[str], learning: bool) -> Sequence[str]:
-        """Which of its blobs a batch must read."""
-        return stored
-
-    @classmethod
     def relabelled(cls, blobs: Mapping[str, bytes], names: LabelNames) -> Mapping[str, bytes]:
         """The blobs that change now that labels were renamed, merged or removed."""
         return {}
