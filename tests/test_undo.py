@@ -237,3 +237,13 @@ def test_one_stray_label_does_not_overrule_many(models, agreeing, winner):
     model.learn_many([("topic1 again", "label1")] * agreeing)
     model.learn(text="topic1 again", label="label5")
     assert model.predict("topic1 again").label == winner
+
+
+def test_a_correction_that_waits_on_the_stream_outlives_an_undo(model, server, client):
+    model.learn(id="old", text="lunch", label="ham", by="ann")
+    for example_id in ("old", "new"):
+        model.learn(id=example_id, text="lunch", label="junk", by="macro")
+    xadd(client, [{"id": "old", "label": "food"}, {"id": "new", "text": "tea", "label": "drink"}])
+    model.undo(by="macro")
+    drain(server.url)
+    assert word_counts(client) == {"food": {"lunch": 1}, "drink": {"tea": 1}}

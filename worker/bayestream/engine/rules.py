@@ -199,6 +199,7 @@ class Rules:
         return result
 
     def undo(self, request: Request, rank: str, old: Example | None) -> Result:
+        """The example keeps its rank, or a correction that still waits would be outranked."""
         draft, names = self._draft, self._draft.names
         if not (old and draft.label_of(old) and request.selection):
             return UNCHANGED
@@ -221,7 +222,7 @@ class Rules:
         if not (now and document):
             # Its text counts as never given, so that a kept prediction can be labelled again.
             gone = Example(NO_LABEL, NO_DOCUMENT, rank, Trace(), kept)
-            draft.examples[request.id] = gone.ranked(rank, EARLIEST)
+            draft.examples[request.id] = gone.ranked(old.rank, EARLIEST)
             return FORGOTTEN
         example = replace(old, position=now.rank, history=kept)
         if changes:
@@ -229,7 +230,7 @@ class Rules:
             trace = Trace(mark=(draft.state.lessons + 1) * was_relabel)
             example = replace(example, label=label, document=document, trace=trace)
             draft.teach(document, label, trace, CORRECT)
-        draft.examples[request.id] = example.ranked(rank, old.text_rank)
+        draft.examples[request.id] = example.ranked(old.rank, old.text_rank)
         return REPLACED if changes else UNCHANGED
 
     def _unknown(self, request: Request) -> Result:
