@@ -53,7 +53,7 @@ class Plain:
     def put(self, example_id, text, name, by):
         label = self.label(name) or self.names.setdefault(name, object())
         past = self.examples.setdefault(example_id, [])
-        if not past or (past[-1].text, past[-1].label) != (text, label):
+        if not past or (past[-1].text, past[-1].label, past[-1].by) != (text, label, by):
             past.append(Given(text, label, by, next(self.clock)))
         self.tidy()
 

@@ -247,3 +247,12 @@ def test_a_correction_that_waits_on_the_stream_outlives_an_undo(model, server, c
     model.undo(by="macro")
     drain(server.url)
     assert word_counts(client) == {"food": {"lunch": 1}, "drink": {"tea": 1}}
+
+
+def test_a_label_that_someone_else_agreed_with_stays(model):
+    model.learn(id="a", text="win cash", label="spam", by="macro")
+    for _ in range(2):
+        model.label("a", "spam", by="ann")
+    assert story(model, "a") == [("spam", "macro", "replaced"), ("spam", "ann", "current")]
+    assert model.undo(by="macro")["changes"] == []
+    assert documents(model) == {"spam": 1}

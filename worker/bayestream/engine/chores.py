@@ -3,18 +3,19 @@
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft, Sighting
+from bayestream.engine.history import was_corrected
 from bayestream.engine.requests import Request, Result
 from bayestream.engine.rules import FORGOTTEN, LEARNED, REPLACED, UNCHANGED, refused
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
 from bayestream.model.kinds.base import CALIBRATE, CORRECT, Trace
-from bayestream.store.records import STANDING, Example, Labelling
+from bayestream.store.records import Example, Labelling
 
 _MOST_REHEARSALS_PER_PASS = 256
 
 
 def _trust(example: Example) -> int:
-    return CORRECT if sum(each.state == STANDING for each in example.history) > 1 else CALIBRATE
+    return CORRECT if was_corrected(example.history) else CALIBRATE
 
 
 def _kept(example: Example | None) -> Example:

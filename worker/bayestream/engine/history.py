@@ -59,6 +59,12 @@ def undone(example: Example, selection: Selection, names: LabelNames) -> list[La
     ]
 
 
+def was_corrected(history: list[Labelling]) -> bool:
+    """Whether a standing label replaced another, and did not just agree with it."""
+    standing = [each for each in history if each.state == STANDING]
+    return any(each.document or each.label != standing[-1].label for each in standing[:-1])
+
+
 def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
     standing = (each for each in reversed(history) if each.state == STANDING)
     return next((each for each in standing if names.current(each.label)), None)

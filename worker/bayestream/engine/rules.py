@@ -13,7 +13,7 @@ from bayestream.model.documents import NO_DOCUMENT, Document
 from bayestream.model.kinds.base import CALIBRATE, CORRECT, COUNT_ONLY, Trace
 from bayestream.model.labels import NO_LABEL
 from bayestream.store.ranks import EARLIEST
-from bayestream.store.records import STANDING, UNDO, Example, KeptAnswer, Labelling, digest_of
+from bayestream.store.records import UNDO, Example, KeptAnswer, Labelling, digest_of
 
 _NO_TEXT = "its text was not kept (--no-keep-text), so it cannot be taken out of the counts"
 LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(
@@ -67,7 +67,7 @@ class Rules:
             return result
         if request.action is LEARN and old.text_rank < rank:
             # The later entry only gave a label; in stream order it would have had this text.
-            later = old.history[-1]
+            later = history.in_force(old.history, draft.names) or old.history[-1]
             relabel = replace(request, label=draft.names.name_of(old.label), by=later.by)
             result = self._put(relabel, request.document, old.rank, rank, old, None, scored=False)
             old = draft.example(request.id) or old
@@ -170,6 +170,13 @@ class Rules:
         return example
 
     def _repeat(self, request: Request, old: Example, rank: str, text_rank: str) -> Result:
+        """Another sender's agreement goes into the history, so that it outlives an undo."""
+        given = history.in_force(old.history, self._draft.names)
+        if given and given.by != request.by:
+            agreement = Labelling(old.label, rank, by=request.by, document=old.document)
+            past = [*history.spelled_out(old), agreement]
+            kept = history.compacted(past, None if old.digest else old.document)
+            old = replace(old, position=rank, history=kept)
         self._draft.examples[request.id] = old.ranked(rank, text_rank)
         return UNCHANGED
 
@@ -226,8 +233,7 @@ class Rules:
             return FORGOTTEN
         example = replace(old, position=now.rank, history=kept)
         if changes:
-            was_relabel = sum(each.state == STANDING for each in kept) > 1
-            trace = Trace(mark=(draft.state.lessons + 1) * was_relabel)
+            trace = Trace(mark=(draft.state.lessons + 1) * history.was_corrected(kept))
             example = replace(example, label=label, document=document, trace=trace)
             draft.teach(document, label, trace, CORRECT)
         draft.examples[request.id] = example.ranked(old.rank, old.text_rank)
