@@ -256,3 +256,13 @@ def test_a_label_that_someone_else_agreed_with_stays(model):
     assert story(model, "a") == [("spam", "macro", "replaced"), ("spam", "ann", "current")]
     assert model.undo(by="macro")["changes"] == []
     assert documents(model) == {"spam": 1}
+
+
+def test_a_sender_is_read_the_same_way_everywhere(model, server, client):
+    teach(model, SPAM_AND_HAM)
+    with pytest.raises(InvalidInput, match="say what to undo"):
+        model.undo(by=" ")
+    xadd(client, [{"data": '{"id": "e0", "label": "ham", "by": 42}'}])
+    drain(server.url)
+    assert [each["id"] for each in model.examples(by=42)] == ["e0"]
+    assert model.undo(by=" 42", ids=["e0", "e0"])["restored"] == 1

@@ -64,7 +64,8 @@ class Correcting(Connected):
     ) -> kept.Search:
         state = kept.require_texts(self._store.existing(), "list examples").state
         number = None if label is None else labelling.number_of(state, label)
-        return kept.Search(number, by, *kept.stretch(since, until), containing)
+        sender = None if by is None else check_sender(by)
+        return kept.Search(number, sender, *kept.stretch(since, until), containing)
 
     def examples(
         self,

@@ -81,16 +81,17 @@ def undo(
     undone_by: str | None,
     dry_run: bool,
 ) -> UndoReport:
+    by = None if by is None else check_sender(by)
     if since is None and not by:
         raise InvalidInput("say what to undo: --since a time, or --by a sender")
     state = require_texts(store.existing(), "undo").state
     number = None if label is None else number_of(state, label)
-    selection = Selection(*stretch(since, until), None if by is None else check_sender(by), number)
+    selection = Selection(*stretch(since, until), by, number)
     sender = check_sender(undone_by)
     candidates = (
         scan(store, selection.since)
         if ids is None
-        else _named(store, [*map(check_id, listed(ids, "ids"))])
+        else _named(store, [*dict.fromkeys(map(check_id, listed(ids, "ids")))])
     )
 
     report: UndoReport = {

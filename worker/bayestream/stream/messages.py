@@ -149,7 +149,7 @@ def _pack_meta(meta: Any) -> msgspec.Raw:
 
 def _sender(value: object) -> str:
     try:
-        return check_sender(value) if isinstance(value, str) else ""
+        return check_sender(value)
     except InvalidInput:
         return ""
 
