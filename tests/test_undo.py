@@ -266,3 +266,8 @@ def test_a_sender_is_read_the_same_way_everywhere(model, server, client):
     drain(server.url)
     assert [each["id"] for each in model.examples(by=42)] == ["e0"]
     assert model.undo(by=" 42", ids=["e0", "e0"])["restored"] == 1
+
+
+def test_a_stretch_may_be_all_of_time(model):
+    teach(model, SPAM_AND_HAM)
+    assert model.undo(datetime.min, datetime.max)["removed"] == 4

@@ -43,10 +43,11 @@ def rank_of_moment(moment: datetime) -> str:
     """A moment with no zone is local."""
     if not isinstance(moment, datetime):
         raise WrongType(f"a time must be a datetime, not {type(moment).__name__}")
-    return time_rank((moment.astimezone(UTC) - _EPOCH) // _MILLISECOND)
+    if moment.utcoffset() is None:  # The first and the last day have no local time.
+        moment = min(max(moment, datetime(1960, 1, 1)), datetime(9999, 1, 1)).astimezone()
+    return time_rank((moment - _EPOCH) // _MILLISECOND)
 
 
 def iso_time(millisecond: int) -> str:
-    return (_EPOCH + min(millisecond, _LAST) * _MILLISECOND).isoformat("T", "milliseconds")[
-        :-6
-    ] + "Z"
+    moment = _EPOCH + min(millisecond, _LAST) * _MILLISECOND
+    return moment.isoformat("T", "milliseconds").replace("+00:00", "Z")
