@@ -103,3 +103,13 @@ def test_it_asks_before_losing_examples_that_are_no_longer_kept(model, cli):
     model.configure(keep_examples=0)
     with pytest.raises(InvalidInput, match="keeps no examples"):
         model.rebuild()
+
+
+def test_examples_from_a_time_without_texts_are_not_learned_as_blank(model, client, kind):
+    model.configure(keep_text=False)
+    teach(model, ROWS[:6])
+    model.configure(keep_text=True)
+    with pytest.raises(InvalidInput, match="kept no texts"):
+        model.rebuild()
+    assert word_counts(client) == expected_words(ROWS[:6], kind)
+    assert not list(model.examples())

@@ -81,7 +81,7 @@ class Search:
         name = names.name_of(example.label)
         if not (given and name and self.label in (None, names.current(example.label))):
             return None
-        if self.by not in (None, given.by):
+        if example.digest or self.by not in (None, given.by):
             return None
         if self.containing and not example.document.contains(self.containing.casefold()):
             return None

@@ -62,8 +62,12 @@ def _compare(store: RedisStore, head: Head, settings: Settings) -> Comparison:
         change.state.kind = msgspec.Raw(kind.restarted(bytes(head.state.kind), head.settings))
 
     latest = islice(scan(store, newest_first=True), _MOST_COMPARED)
-    rows = [_Kept(each.document, names.name_of(each.label) or "") for _, each, names in latest]
-    train, test = stratified_split([row for row in rows[::-1] if row.label], _HELD_OUT, 0)
+    rows = [
+        _Kept(example.document, label)
+        for _, example, names in latest
+        if (label := names.name_of(example.label)) and not example.digest
+    ]
+    train, test = stratified_split(rows[::-1], _HELD_OUT, 0)
     old, new = (
         score(trained(*how), test)[0].headline()
         for how in ((head.settings, train, as_it_is), (settings, train, None))
@@ -85,6 +89,11 @@ class _Rebuilding:
     def _requests(self, records: Iterable[tuple[bytes, bytes | None]]) -> Iterator[Request]:
         for key, data in records:
             example = formats.decode_example(data, self._mirror.current().state) if data else None
+            if example and example.digest:
+                raise InvalidInput(
+                    f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
+                    "(--no-keep-text). `erase` such examples, or seed a new model"
+                )
             document = example.document if example and example.label else NO_DOCUMENT
             yield Request(Action.RESTORE, key.decode(), document, example=example)
 
