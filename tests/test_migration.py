@@ -147,3 +147,14 @@ def test_what_this_version_does_not_know_is_not_damage(model, client, field, add
     with pytest.raises(BayestreamError, match="made by a newer version") as raised:
         model.predict("cash")
     assert "damage" not in str(raised.value)
+
+
+def test_waiting_predictions_keep_their_answers_through_a_rebuild(kind, client, models):
+    def answers():
+        return {each["id"]: each["label"] for each in models().review(1000)}
+
+    restore(client, kind)
+    before = answers()
+    assert any(before.values())
+    models().rebuild()
+    assert answers() == before

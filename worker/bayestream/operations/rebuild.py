@@ -131,6 +131,7 @@ class _Rebuilding:
         swap_in(live, self._staged, change := Change.to(head), seeds=False)
         state, old = change.state, formats.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
+        state.format_1_labels = old.format_1_labels  # Waiting predictions may still need them.
         state.lessons = max(state.lessons, old.lessons)
         change.blobs |= live.replica.blobs(head.state, [AUDIT_BLOB])
         adopt(change, settings)
