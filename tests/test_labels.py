@@ -91,7 +91,8 @@ def test_mistakes_change_nothing(model, cli, client, arguments, cause):
     assert documents(model) == {"ham": 2, "spam": 2}
 
 
-def test_a_threshold_for_an_unknown_label_is_refused(model):
+@pytest.mark.parametrize("operation", ["configure", "rebuild"])
+def test_a_threshold_for_an_unknown_label_is_refused(model, operation):
     teach(model, SPAM_AND_HAM)
     with pytest.raises(InvalidInput, match="no label 'spma'"):
-        model.configure(label_confidence={"spma": 0.9})
+        getattr(model, operation)(label_confidence={"spma": 0.9})

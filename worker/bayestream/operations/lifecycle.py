@@ -1,7 +1,7 @@
 """Creating, configuring, listing and dropping models."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -21,9 +21,8 @@ from bayestream.store.writes import Command, Write, unlink
 
 
 def flag(setting: str) -> str:
-    return "--" + {"fields": "field", "attributes": "attribute"}.get(setting, setting).replace(
-        "_", "-"
-    )
+    singular = {"fields": "field", "attributes": "attribute"}.get(setting, setting)
+    return "--" + singular.replace("_", "-")
 
 
 def adopt(change: Change, settings: Settings) -> None:
@@ -37,6 +36,14 @@ def adopt(change: Change, settings: Settings) -> None:
         if name not in known:
             names.add(name)
     change.settings = settings
+
+
+def reconfigure(change: Change, settings: Settings, changed: Container[str]) -> None:
+    """A model that exists has its labels, so a threshold for another is a typo."""
+    adopt(change, settings)
+    if "label_confidence" in changed:
+        for name in settings.label_confidence.keys() - change.state.names.names.values():
+            raise InvalidInput(f"the model has no label {name!r}; see `labels`")
 
 
 def start_model(change: Change, settings: Settings) -> None:
@@ -104,10 +111,7 @@ def configure(store: Store, changes: Mapping[str, Any]) -> Settings:
 
     def edit(change: Change) -> Settings:
         store.existing()
-        adopt(change, change.settings.changed(changes))
-        for name in changes.get("label_confidence", {}) and change.settings.label_confidence:
-            if name not in change.state.names.names.values():
-                raise InvalidInput(f"the model has no label {name!r}; see `labels`")
+        reconfigure(change, change.settings.changed(changes), changes)
         drop_unwanted(store, change, change.parent.settings)
         change.frees_memory = True
         return change.settings

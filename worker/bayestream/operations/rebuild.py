@@ -20,7 +20,7 @@ from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import Settings
 from bayestream.operations.examples import require_texts, scan
 from bayestream.operations.inputs import in_batches
-from bayestream.operations.lifecycle import adopt, drop_unwanted
+from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
 from bayestream.operations.seed import Progress
 from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Comparison, RebuildReport
@@ -41,11 +41,11 @@ _MOST_CATCH_UPS = 10
 
 def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
     changes = {"kind": "classic", **changes} if "alpha" in changes else changes
-    settings = require_texts(head, "rebuild: it has nothing to learn from").settings.changed(
-        changes
-    )
+    require_texts(head, "rebuild: it has nothing to learn from")
+    settings = head.settings.changed(changes)
     if not settings.keep_text:
         raise InvalidInput("rebuild first, then `configure --no-keep-text`")
+    reconfigure(Change.to(head), settings, changes)  # Fails now, and not at the swap.
     return settings
 
 
