@@ -93,3 +93,14 @@ def test_an_unknown_id_or_a_dry_run_changes_nothing(model, client):
         model.erase(["e0", "nobody"])
     assert model.erase(containing="CASH", dry_run=True)["ids"] == ["e0", "e2"]
     assert everything_in(client) == before
+
+
+def test_dead_letters_of_any_shape_are_found(model, server, client):
+    nested = "[" * 1010 + f'"{MARKER}"' + "]" * 1010
+    odd = [f'{{"id": {nested}, "x": {nested}}}', f'{{"reason": "{MARKER}"}}']
+    xadd(client, [*({"data": data} for data in odd), {"entry": MARKER}, {"op": "innocent"}])
+    drain(server.url)
+    foreign = '{"key": "theirs", "text": "body", "label": "label", "id": "ticket"}'
+    client.xadd(key("dead"), {"ticket": "t1", "reason": "", "entry": "1-1", "foreign": foreign})
+    assert model.erase(["t1"], containing=MARKER)["entries"]["dead"] == 4
+    assert client.xlen(key("dead")) == 1

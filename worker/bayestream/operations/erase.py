@@ -21,46 +21,59 @@ from bayestream.store.change import Change
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.lease import leased
 from bayestream.store.staging import staging
+from bayestream.stream.dead import Letter
 from bayestream.stream.entries import entries_of
 from bayestream.stream.messages import Fields, pairs
 from bayestream.wording import counted
 
 _SHORTEST_SEARCH = 3
 _ENTRIES_PER_STEP = 500
-_NOT_CONTENT = ("id", "label", "by", "op", "entry", "foreign", "truncated")
-_OF_A_PREDICTION = ("confidence", "probabilities", "reason")
+_NOT_CONTENT = ("id", "label", "by", "op")
+_OF_AN_ANSWER = ("entry", "confidence", "probabilities", "reason")
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _strings(each)
-    elif value is not None:
-        yield str(value)
+def _strings(values: list[Any]) -> Iterator[str]:
+    """Empties the list. It does not recurse, as a message may be nested to any depth."""
+    while values:
+        value = values.pop()
+        if isinstance(value, dict):
+            values += [*value, *value.values()]
+        elif isinstance(value, list):
+            values += value
+        elif value is not None:
+            yield str(value)
 
 
-def _entry_content(fields: Fields) -> tuple[str | None, list[str]]:
-    """The id that an entry is about, and all that its sender wrote, with escapes undone."""
-    message = [(name.decode(errors="replace"), value) for name, value in pairs(fields)]
-    values: list[tuple[str, Any]] = []
-    for name, value in message:
+def _named_values(fields: Fields) -> Iterator[tuple[str, Any]]:
+    """With the escapes of `data` undone."""
+    for name, value in pairs(fields):
         with suppress(orjson.JSONDecodeError):
-            if name == "data" and isinstance(data := orjson.loads(value), dict):
-                values += data.items()
+            if name == b"data" and isinstance(data := orjson.loads(value), dict):
+                yield from data.items()
                 continue
-        values.append((name, value.decode(errors="replace")))
-    named, raw = dict(values), dict(message).get("raw_mail")
-    if raw := raw or str(named.get("raw_mail", "")).encode():
+        yield name.decode(errors="replace"), value.decode(errors="replace")
+
+
+def _entry_content(stream: str, entry: str, fields: Fields) -> tuple[str, Iterator[str]]:
+    """The id that an entry is about, and all that its sender wrote."""
+    id_field: str | None = "id"
+    if stream == "dead":
+        letter = Letter.read(entry, fields)
+        entry, fields = letter.entry or entry, letter.fields
+        id_field = letter.foreign.id if letter.foreign else id_field
+    values = list(_named_values(fields))
+    named = dict(values)
+    given, left_out = named.get(id_field or ""), _NOT_CONTENT + _OF_AN_ANSWER * (stream == "out")
+    content = [value for name, value in values if name not in left_out]
+    if isinstance(raw := named.get("raw_mail"), str):
         from bayestream.files.mail import read_mail
 
         with suppress(InvalidInput):
-            mail = read_mail(raw)
-            values.append(("text", mail.document.values()))
-            named.setdefault("id", mail.id if named.get("label") else None)
-    left_out = _NOT_CONTENT + _OF_A_PREDICTION * ("probabilities" in named or "entry" in named)
-    content = [text for name, value in values if name not in left_out for text in _strings(value)]
-    given = named.get("id") or named.get("entry")
-    return None if given is None else str(given), content
+            mail = read_mail(dict(pairs(fields)).get(b"raw_mail") or raw.encode())
+            content += mail.document.values()
+            if given is None and named.get("label"):
+                given = mail.id
+    return str(given) if isinstance(given, str | int) and given != "" else entry, _strings(content)
 
 
 @dataclass
@@ -87,20 +100,21 @@ def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
         state = store.known().state
         answers = ((key, formats.decode_answer(data, state)) for key, data in page.items())
         yield from (key.decode() for key, answer in answers if answer.document.contains(folded))
-    for stream in _streams(store).values():
+    for name, stream in _streams(store).items():
         for entry, fields in entries_of(store.server, stream):
-            about, content = _entry_content(fields)
+            about, content = _entry_content(name, entry, fields)
             if any(folded in text.casefold() for text in content):
-                yield about or entry
+                yield about
 
 
 def _find(store: RedisStore, ids: set[str]) -> _Traces:
     traces = _Traces(ids)
     for name, stream in _streams(store).items():
-        about = (
-            (e, _entry_content(fields)[0] or e) for e, fields in entries_of(store.server, stream)
-        )
-        found = {entry: key for entry, key in about if key in ids}
+        found = {
+            entry: key
+            for entry, fields in entries_of(store.server, stream)
+            if (key := _entry_content(name, entry, fields)[0]) in ids
+        }
         traces.entries[name] = list(found)
         traces.seen.update(found.values())
     for _, _, records in read_records(store, sorted(ids)):
