@@ -104,3 +104,9 @@ def test_dead_letters_of_any_shape_are_found(model, server, client):
     client.xadd(key("dead"), {"ticket": "t1", "reason": "", "entry": "1-1", "foreign": foreign})
     assert model.erase(["t1"], containing=MARKER)["entries"]["dead"] == 4
     assert client.xlen(key("dead")) == 1
+
+
+def test_it_says_that_it_cannot_search_texts_that_were_not_kept(model):
+    model.configure(keep_text=False)
+    teach(model, SPAM_AND_HAM)
+    assert "cannot be searched" in " ".join(model.erase(containing="cash")["out_of_reach"])

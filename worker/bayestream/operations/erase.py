@@ -182,10 +182,11 @@ def erase(
     notes = ["exports and backups that were made before now"]
     if store.server.call("EXISTS", store.keys.other_inputs):
         notes.append("the streams that workers read with --input, which are their producers'")
-    if (older := head.state.totals.documents - head.state.examples) > 0:
-        notes.append(
-            f"the words of {counted(older, 'older example')}, no longer kept; `rebuild` drops them"
-        )
+    if containing and not head.settings.keep_text:
+        notes.append("the words of examples, as their texts are not kept and cannot be searched")
+    elif (older := head.state.totals.documents - head.state.examples) > 0:
+        remedy = "; `rebuild` drops them" * bool(head.settings.keep_text and head.state.examples)
+        notes.append(f"the words of {counted(older, 'older example')}, no longer kept{remedy}")
     if not dry_run:
         with leased(store, "erase") as lease, staging(lease) as staged:
             notes = _remove(store, traces) + notes
