@@ -110,3 +110,9 @@ def test_it_says_that_it_cannot_search_texts_that_were_not_kept(model):
     model.configure(keep_text=False)
     teach(model, SPAM_AND_HAM)
     assert "cannot be searched" in " ".join(model.erase(containing="cash")["out_of_reach"])
+
+
+def test_erasing_a_waiting_message_creates_no_model(models, client):
+    xadd(client, [{"text": MARKER}])
+    assert models().erase(containing=MARKER)["entries"]["in"] == 1
+    assert not models().exists()

@@ -9,7 +9,7 @@ import orjson
 
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import Action, Request
+from bayestream.engine.requests import Action, Request, Result
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.limits import check_id
@@ -136,6 +136,7 @@ def _discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
 
 def _merge_every_run(change: Change) -> bool:
     """A run still holds the keys of the features that a later run cancels."""
+    change.frees_memory = True
     if change.state.merge:
         return False
     if change.state.runs:
@@ -143,19 +144,25 @@ def _merge_every_run(change: Change) -> bool:
     return True
 
 
+def _remove_records(store: RedisStore, ids: Sequence[str]) -> list[Result]:
+    results = run_all(store, [Request(Action.ERASE, key) for key in ids])
+    while not store.update(_merge_every_run):
+        settle(store)
+    settle(store)
+    return results
+
+
 def _remove(store: RedisStore, traces: _Traces) -> list[str]:
     """Returns what is out of reach."""
     keys, ids = store.keys, sorted(traces.ids)
     # First what waits, or a worker would bring it back; last what workers have made of it.
     left = _discard(store, keys.input, traces.entries["in"])
-    results = run_all(store, [Request(Action.ERASE, key) for key in ids])
+    # A write would create the model, and so fix its kind.
+    results = _remove_records(store, ids) if traces.predictions or store.current().exists else []
     later = _find(store, traces.ids).entries
     left += sum(_discard(store, _streams(store)[name], later[name]) for name in ("out", "dead"))
     for start in range(0, len(ids), _ENTRIES_PER_STEP):
         store.server.call("HDEL", keys.reviewers, *ids[start : start + _ENTRIES_PER_STEP])
-    while not store.update(_merge_every_run):
-        settle(store)
-    settle(store)
     unread = f"{counted(left, 'message')} that another consumer group has yet to read"
     notes = [f"{unread}: erase again once it has"] * bool(left)
     if stuck := sum(bool(result.reason) for result in results):
