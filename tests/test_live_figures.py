@@ -2,9 +2,11 @@
 
 import pytest
 
+from bayestream import open_model
 from tests.support.data import rows
 from tests.support.desk import work_a_desk
 from tests.support.models import SPAM_AND_HAM, teach
+from tests.support.servers import RedisServer
 
 
 def ask(model, count):
@@ -100,3 +102,11 @@ def test_evaluate_says_what_two_labels_catch(models, tmp_path):
     report = model.evaluate(tmp_path / "f.csv")
     assert report["caught"]["spam"] == {"0.001": 0.25, "0.01": 0.75}
     assert report["at_0.95"] == {"threshold": 0.95, "answered": 203 / 204, "precision": 200 / 203}
+
+
+def test_review_works_on_a_full_server():
+    with RedisServer() as server, open_model(url=server.url) as model:
+        teach(model, SPAM_AND_HAM)
+        ask(model, 30)
+        server.client.config_set("maxmemory", 1)
+        assert len(model.review(20)) == 20

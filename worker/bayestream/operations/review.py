@@ -1,11 +1,13 @@
 """What to ask people to label: the least sure predictions, and a random audit among them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
+from bayestream.connection.server import Forbidden, OutOfMemory, WritesRefused
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.audit import MOST_DRAWS, Audit, Draw
@@ -93,7 +95,10 @@ def _audit_items(
         return offered
 
     # Reading a model of an earlier format never changes it.
-    return store.retrying(step) if scored and store.known().format == FORMAT else []
+    if scored and store.known().format == FORMAT:
+        with suppress(Forbidden, OutOfMemory, WritesRefused):  # Then a review has no audit.
+            return store.retrying(step)
+    return []
 
 
 def _reserve(store: RedisStore, reviewer: str, ids: list[str]) -> set[str]:
