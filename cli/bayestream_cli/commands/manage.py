@@ -80,12 +80,15 @@ def rebuild(
     unkept = summary["documents"] - summary["kept_examples"]
     if unkept > 0 and summary["kept_examples"]:
         loss = f"the new model will lack {counted(unkept, 'older example')}, no longer kept"
-        warn([loss]) if yes or dry_run else confirm(
-            f"Rebuild, though {loss}?", "nothing was rebuilt"
-        )
+        if yes or dry_run:
+            warn([loss])
+        else:
+            confirm(f"Rebuild, though {loss}?", "nothing was rebuilt")
     with progress_bar("rebuilding") as progress:
         result = model.rebuild(dry_run=dry_run, progress=progress, **changes)
-    say_json(result) if json else _show_rebuild(result, target.model)
+    if json:
+        return say_json(result)
+    return _show_rebuild(result, target.model)
 
 
 def models(url: Url = None, json: Json = False) -> None:

@@ -1,7 +1,6 @@
 """Direct requests, a batch at a time: snapshot, decide, commit."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from bayestream.engine.decide import Decision, decide
 from bayestream.engine.requests import USUAL, AnswerOptions, Request, Result
@@ -39,9 +38,8 @@ def run_all(
     store: Store, requests: Sequence[Request], options: AnswerOptions = USUAL
 ) -> list[Result]:
     results: list[Result] = []
-    run = partial(run_batch, store, options=options)
     while len(results) < len(requests):
-        decision = run(requests[len(results) : len(results) + BATCH_SIZE])
+        decision = run_batch(store, requests[len(results) : len(results) + BATCH_SIZE], options)
         results += decision.results
         if decision.change.changes_model:
             settle(store)

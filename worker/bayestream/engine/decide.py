@@ -63,9 +63,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     if head.settings.keep_text and head.settings.keep_predictions:
         change.answers = draft.answers
     if rules and not draft.examples and {each.action for each in snapshot.requests} <= _OF_USERS:
-        change = Change(
-            head, head.settings, head.state, answers=change.answers
-        )  # All were refused.
+        # All were refused.
+        change = Change(head, head.settings, head.state, answers=change.answers)
     elif rules:
         if taught:
             now = millisecond_of(max(snapshot.ranks))
@@ -102,10 +101,10 @@ def _take_requests(
                 at = max(at, old.rank)  # A direct command is the latest, even if a clock went back.
             if old and old.rank > at:
                 results.append(rules.outranked(request, at, old))
+            elif action is LEARN:
+                results.append(rules.learn(request, at, old))
             else:
-                results.append(
-                    (rules.learn if action is LEARN else handlers[action])(request, at, old)
-                )
+                results.append(handlers[action](request, at, old))
     return results, questions, rules
 
 

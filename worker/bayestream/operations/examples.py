@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
@@ -15,12 +16,26 @@ from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry
 from bayestream.store.head import Head
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.ranks import EARLIEST, iso_time, millisecond_of, rank_of_moment
-from bayestream.store.records import STANDING, UNDO, Example, Records, id_in, order_member
+from bayestream.store.records import (
+    STANDING,
+    UNDO,
+    UNDONE,
+    Example,
+    Labelling,
+    Records,
+    id_in,
+    order_member,
+)
 from bayestream.store.store import Store, Wanted
 
 _PAGE = 500
 _PAGE_BYTES = 2**20
 _MOST_SCANNED = 20_000  # for one page of a search
+_STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
+    STANDING: "replaced",
+    UNDONE: "undone",
+    UNDO: "undo",
+}
 
 
 def read_records(store: Store, ids: Sequence[str]) -> Iterator[tuple[Head, Sequence[str], Records]]:
@@ -112,6 +127,13 @@ def example_page(store: RedisStore, search: Search, after: str | None, limit: in
     return page
 
 
+def _earlier_text(labelling: Labelling, example: Example) -> str | None:
+    document = labelling.document
+    if document and labelling.state == STANDING and document != example.document:
+        return document.shown
+    return None
+
+
 def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     store.existing()
     sight = store.look(Wanted([example_id := check_id(example_id)]))
@@ -125,16 +147,8 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
             "label": names.name_of(each.label),
             "time": iso_time(millisecond_of(each.rank)),
             "by": each.by or None,
-            "state": "current"
-            if each is current
-            else "replaced"
-            if each.state == STANDING
-            else "undo"
-            if each.state == UNDO
-            else "undone",
-            "text": each.document.shown
-            if each.document and each.state == STANDING and each.document != example.document
-            else None,
+            "state": "current" if each is current else _STATE_NAMES[each.state],
+            "text": _earlier_text(each, example),
         }
         for each in past
     ]

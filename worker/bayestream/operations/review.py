@@ -119,9 +119,8 @@ def review(
         audited = _audit_items(store, recent, unavailable, limit) if limit > 0 else []
         marked = {each.id for each in audited}
         if len(waiting) > limit:
-            waiting = [each for each in waiting if each.id not in marked][
-                : max(limit - len(marked), 0)
-            ]
+            room = max(limit - len(marked), 0)
+            waiting = [each for each in waiting if each.id not in marked][:room]
             for number, each in enumerate(audited, 1):
                 waiting.insert(number * _AUDIT_EVERY - 1, each)
         ids = [each.id for each in waiting]

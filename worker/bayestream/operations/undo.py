@@ -40,11 +40,11 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
     """To the weights and the reliability from before rank `first`."""
     state, taken = change.state, checkpoints.listed(change.state)
     earlier = [each for each in taken if each[1] <= first]
-    if not earlier or undone < max(
-        _LEAST_SHARE_UNDONE * (state.lessons - earlier[-1][0]), _FEWEST_UNDONE
-    ):
+    if not earlier:
         return
-    name = earlier[-1][2]
+    lessons, _, name = earlier[-1]
+    if undone < max(_LEAST_SHARE_UNDONE * (state.lessons - lessons), _FEWEST_UNDONE):
+        return
     checkpoint = msgspec.json.decode(
         store.replica.blobs(state, [name])[name], type=checkpoints.Checkpoint
     )

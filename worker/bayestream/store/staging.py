@@ -51,8 +51,7 @@ def swap_in(live: RedisStore, staged: RedisStore, change: Change, seeds: bool) -
     present = staged.server.pipeline([("EXISTS", key) for key in others])
     needed = {staged.keys.cells: head.state.runs, staged.keys.examples: head.state.examples}
     change.writes += unlink(_parts(live) + [live.keys.seeds] * seeds + [live.keys.head])
-    for key in words + [
-        k for k, is_there in zip(others, present, strict=True) if is_there or needed.get(k)
-    ]:
+    moved = [key for key, exists in zip(others, present, strict=True) if exists or needed.get(key)]
+    for key in words + moved:
         target = live.keys.prefix + key.removeprefix(staged.keys.prefix)
         change.writes.append(Write(Command.RENAME, key, [target]))
