@@ -1,0 +1,39 @@
+export const number = (value) => Math.round(value).toLocaleString("en");
+
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function percent(share, digits = 0) {
+  if (share == null) return "–";
+  const shown = (share * 100).toFixed(digits);
+  if (+shown === 0 && share > 0) return `<${10 ** -digits}%`;
+  if (+shown === 100 && share < 1) return `>${100 - 10 ** -digits}%`;
+  return `${shown}%`;
+}
+
+export const moment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function duration(seconds) {
+  if (seconds < 120) return `${number(seconds)} s`;
+  return seconds < 7200 ? `${number(seconds / 60)} min` : `${number(seconds / 3600)} h`;
+}
+
+export function ago(time) {
+  const minutes = Math.floor((Date.now() - new Date(time)) / 60000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+/** The start of a message, on one line. */
+export const gist = ({ fields, text }) =>
+  [...Object.values(fields), text].filter(Boolean).join(" · ").slice(0, 400);
+
+/** A first word such as mail.csv keeps its case. */
+export const sentence = (text) =>
+  text.replace(/^[a-z](?=[a-z]*,? )/, (first) => first.toUpperCase()) +
+  (/[.?]$/.test(text) ? "" : ".");
+
+/** [label, probability] pairs, likeliest first. An object would put labels like "7" first. */
+export const ranked = (probabilities) => Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
