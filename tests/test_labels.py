@@ -96,3 +96,10 @@ def test_a_threshold_for_an_unknown_label_is_refused(model, operation):
     teach(model, SPAM_AND_HAM)
     with pytest.raises(InvalidInput, match="no label 'spma'"):
         getattr(model, operation)(label_confidence={"spma": 0.9})
+
+
+def test_a_removed_label_leaves_no_cells(model, client):
+    model.configure(keep_examples=0)
+    teach(model, [("win cash", "spam")])
+    model.remove_label("spam")
+    assert not client.exists(key("cells"))

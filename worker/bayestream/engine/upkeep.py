@@ -120,3 +120,19 @@ def pay_step(store: Store, patience: float = PATIENCE) -> bool:
 def settle(store: Store) -> None:
     while pay_step(store):
         pass
+
+
+def merge_every_run(store: Store) -> None:
+    """Until then, a run holds the cells of a removed label, and those that a later run cancels."""
+
+    def start(change: Change) -> bool:
+        change.frees_memory = True
+        if change.state.merge:
+            return False
+        if change.state.runs:
+            merging.start_merge(change.state, change.state.runs)
+        return True
+
+    while not store.update(start):
+        settle(store)
+    settle(store)

@@ -10,14 +10,13 @@ import orjson
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request, Result
-from bayestream.engine.upkeep import settle
+from bayestream.engine.upkeep import merge_every_run
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.limits import check_id
 from bayestream.operations.examples import read_records, scan
 from bayestream.operations.review import stored_audit
 from bayestream.results import EraseReport
-from bayestream.store import formats, merging
-from bayestream.store.change import Change
+from bayestream.store import formats
 from bayestream.store.in_redis import RedisStore
 from bayestream.store.lease import leased
 from bayestream.store.staging import staging
@@ -134,21 +133,9 @@ def _discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
     return sum(store.server.run("discard", [stream], plan, *step) for step in steps)
 
 
-def _merge_every_run(change: Change) -> bool:
-    """A run still holds the keys of the features that a later run cancels."""
-    change.frees_memory = True
-    if change.state.merge:
-        return False
-    if change.state.runs:
-        merging.start_merge(change.state, change.state.runs)
-    return True
-
-
 def _remove_records(store: RedisStore, ids: Sequence[str]) -> list[Result]:
     results = run_all(store, [Request(Action.ERASE, key) for key in ids])
-    while not store.update(_merge_every_run):
-        settle(store)
-    settle(store)
+    merge_every_run(store)
     return results
 
 

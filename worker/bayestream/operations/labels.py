@@ -9,7 +9,7 @@ import numpy as np
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
-from bayestream.engine.upkeep import settle
+from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput
 from bayestream.model.arrays import firsts
 from bayestream.model.feature_keys import are_words
@@ -177,4 +177,5 @@ def remove(store: RedisStore, label: str) -> int:
         # Their texts go, and their corrections to other labels. Any that a crash left go now too.
         orphans = [key for key, example, names in scan(store) if not names.current(example.label)]
         run_all(store, [Request(Action.SWEEP, key) for key in orphans])
+        merge_every_run(store)
     return documents
