@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 import pytest
 
 from bayestream import InvalidInput, UnknownId
-from tests.support.models import SPAM_AND_HAM, documents, now, problems, teach
+from tests.support.models import SPAM_AND_HAM, documents, now, problems, store_of, teach
 from tests.support.streams import key, word_counts
 
 
 def test_forgetting_everything_leaves_no_misses(models, client):
     model = models(kind="boosted")
     teach(model, [(f"w{n % 7} w{n % 5} x{n}", f"label{n % 3}") for n in range(200)])
-    evidence = model.explain("w1 w2")["evidence"]
-    assert any(any(item["correction"].values()) for item in evidence)
+    store = store_of(model)
+    assert any(cells.misses.any() for cells in store.all_cells(store.current()))
     assert len(model.forget_since(datetime(2000, 1, 1, tzinfo=UTC))) == 200
     assert not client.exists(key("cells"))
 
