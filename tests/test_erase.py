@@ -93,3 +93,26 @@ def test_an_unknown_id_or_a_dry_run_changes_nothing(model, client):
         model.erase(["e0", "nobody"])
     assert model.erase(containing="CASH", dry_run=True)["ids"] == ["e0", "e2"]
     assert everything_in(client) == before
+
+
+def test_dead_letters_of_any_shape_are_found(model, server, client):
+    nested = "[" * 1010 + f'"{MARKER}"' + "]" * 1010
+    odd = [f'{{"id": {nested}, "x": {nested}}}', f'{{"reason": "{MARKER}"}}']
+    xadd(client, [*({"data": data} for data in odd), {"entry": MARKER}, {"op": "innocent"}])
+    drain(server.url)
+    foreign = '{"key": "theirs", "text": "body", "label": "label", "id": "ticket"}'
+    client.xadd(key("dead"), {"ticket": "t1", "reason": "", "entry": "1-1", "foreign": foreign})
+    assert model.erase(["t1"], containing=MARKER)["entries"]["dead"] == 4
+    assert client.xlen(key("dead")) == 1
+
+
+def test_it_says_that_it_cannot_search_texts_that_were_not_kept(model):
+    model.configure(keep_text=False)
+    teach(model, SPAM_AND_HAM)
+    assert "cannot be searched" in " ".join(model.erase(containing="cash")["out_of_reach"])
+
+
+def test_erasing_a_waiting_message_creates_no_model(models, client):
+    xadd(client, [{"text": MARKER}])
+    assert models().erase(containing=MARKER)["entries"]["in"] == 1
+    assert not models().exists()

@@ -237,3 +237,37 @@ def test_one_stray_label_does_not_overrule_many(models, agreeing, winner):
     model.learn_many([("topic1 again", "label1")] * agreeing)
     model.learn(text="topic1 again", label="label5")
     assert model.predict("topic1 again").label == winner
+
+
+def test_a_correction_that_waits_on_the_stream_outlives_an_undo(model, server, client):
+    model.learn(id="old", text="lunch", label="ham", by="ann")
+    for example_id in ("old", "new"):
+        model.learn(id=example_id, text="lunch", label="junk", by="macro")
+    xadd(client, [{"id": "old", "label": "food"}, {"id": "new", "text": "tea", "label": "drink"}])
+    model.undo(by="macro")
+    drain(server.url)
+    assert word_counts(client) == {"food": {"lunch": 1}, "drink": {"tea": 1}}
+
+
+def test_a_label_that_someone_else_agreed_with_stays(model):
+    model.learn(id="a", text="win cash", label="spam", by="macro")
+    for _ in range(2):
+        model.label("a", "spam", by="ann")
+    assert story(model, "a") == [("spam", "macro", "replaced"), ("spam", "ann", "current")]
+    assert model.undo(by="macro")["changes"] == []
+    assert documents(model) == {"spam": 1}
+
+
+def test_a_sender_is_read_the_same_way_everywhere(model, server, client):
+    teach(model, SPAM_AND_HAM)
+    with pytest.raises(InvalidInput, match="say what to undo"):
+        model.undo(by=" ")
+    xadd(client, [{"data": '{"id": "e0", "label": "ham", "by": 42}'}])
+    drain(server.url)
+    assert [each["id"] for each in model.examples(by=42)] == ["e0"]
+    assert model.undo(by=" 42", ids=["e0", "e0"])["restored"] == 1
+
+
+def test_a_stretch_may_be_all_of_time(model):
+    teach(model, SPAM_AND_HAM)
+    assert model.undo(datetime.min, datetime.max)["removed"] == 4

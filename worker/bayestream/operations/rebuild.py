@@ -20,7 +20,7 @@ from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import Settings
 from bayestream.operations.examples import require_texts, scan
 from bayestream.operations.inputs import in_batches
-from bayestream.operations.lifecycle import adopt, drop_unwanted
+from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
 from bayestream.operations.seed import Progress
 from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Comparison, RebuildReport
@@ -41,11 +41,11 @@ _MOST_CATCH_UPS = 10
 
 def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
     changes = {"kind": "classic", **changes} if "alpha" in changes else changes
-    settings = require_texts(head, "rebuild: it has nothing to learn from").settings.changed(
-        changes
-    )
+    require_texts(head, "rebuild: it has nothing to learn from")
+    settings = head.settings.changed(changes)
     if not settings.keep_text:
         raise InvalidInput("rebuild first, then `configure --no-keep-text`")
+    reconfigure(Change.to(head), settings, changes)  # Fails now, and not at the swap.
     return settings
 
 
@@ -62,8 +62,12 @@ def _compare(store: RedisStore, head: Head, settings: Settings) -> Comparison:
         change.state.kind = msgspec.Raw(kind.restarted(bytes(head.state.kind), head.settings))
 
     latest = islice(scan(store, newest_first=True), _MOST_COMPARED)
-    rows = [_Kept(each.document, names.name_of(each.label) or "") for _, each, names in latest]
-    train, test = stratified_split([row for row in rows[::-1] if row.label], _HELD_OUT, 0)
+    rows = [
+        _Kept(example.document, label)
+        for _, example, names in latest
+        if (label := names.name_of(example.label)) and not example.digest
+    ]
+    train, test = stratified_split(rows[::-1], _HELD_OUT, 0)
     old, new = (
         score(trained(*how), test)[0].headline()
         for how in ((head.settings, train, as_it_is), (settings, train, None))
@@ -85,6 +89,11 @@ class _Rebuilding:
     def _requests(self, records: Iterable[tuple[bytes, bytes | None]]) -> Iterator[Request]:
         for key, data in records:
             example = formats.decode_example(data, self._mirror.current().state) if data else None
+            if example and example.digest:
+                raise InvalidInput(
+                    f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
+                    "(--no-keep-text). `erase` such examples, or seed a new model"
+                )
             document = example.document if example and example.label else NO_DOCUMENT
             yield Request(Action.RESTORE, key.decode(), document, example=example)
 
@@ -122,6 +131,7 @@ class _Rebuilding:
         swap_in(live, self._staged, change := Change.to(head), seeds=False)
         state, old = change.state, formats.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
+        state.format_1_labels = old.format_1_labels  # Waiting predictions may still need them.
         state.lessons = max(state.lessons, old.lessons)
         change.blobs |= live.replica.blobs(head.state, [AUDIT_BLOB])
         adopt(change, settings)

@@ -1,11 +1,13 @@
 """What to ask people to label: the least sure predictions, and a random audit among them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
+from bayestream.connection.server import Forbidden, OutOfMemory, WritesRefused
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.audit import MOST_DRAWS, Audit, Draw
@@ -93,7 +95,10 @@ def _audit_items(
         return offered
 
     # Reading a model of an earlier format never changes it.
-    return store.retrying(step) if scored and store.known().format == FORMAT else []
+    if scored and store.known().format == FORMAT:
+        with suppress(Forbidden, OutOfMemory, WritesRefused):  # Then a review has no audit.
+            return store.retrying(step)
+    return []
 
 
 def _reserve(store: RedisStore, reviewer: str, ids: list[str]) -> set[str]:
@@ -114,9 +119,8 @@ def review(
         audited = _audit_items(store, recent, unavailable, limit) if limit > 0 else []
         marked = {each.id for each in audited}
         if len(waiting) > limit:
-            waiting = [each for each in waiting if each.id not in marked][
-                : max(limit - len(marked), 0)
-            ]
+            room = max(limit - len(marked), 0)
+            waiting = [each for each in waiting if each.id not in marked][:room]
             for number, each in enumerate(audited, 1):
                 waiting.insert(number * _AUDIT_EVERY - 1, each)
         ids = [each.id for each in waiting]

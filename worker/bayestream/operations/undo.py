@@ -40,11 +40,11 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
     """To the weights and the reliability from before rank `first`."""
     state, taken = change.state, checkpoints.listed(change.state)
     earlier = [each for each in taken if each[1] <= first]
-    if not earlier or undone < max(
-        _LEAST_SHARE_UNDONE * (state.lessons - earlier[-1][0]), _FEWEST_UNDONE
-    ):
+    if not earlier:
         return
-    name = earlier[-1][2]
+    lessons, _, name = earlier[-1]
+    if undone < max(_LEAST_SHARE_UNDONE * (state.lessons - lessons), _FEWEST_UNDONE):
+        return
     checkpoint = msgspec.json.decode(
         store.replica.blobs(state, [name])[name], type=checkpoints.Checkpoint
     )
@@ -81,16 +81,17 @@ def undo(
     undone_by: str | None,
     dry_run: bool,
 ) -> UndoReport:
+    by = None if by is None else check_sender(by)
     if since is None and not by:
         raise InvalidInput("say what to undo: --since a time, or --by a sender")
     state = require_texts(store.existing(), "undo").state
     number = None if label is None else number_of(state, label)
-    selection = Selection(*stretch(since, until), None if by is None else check_sender(by), number)
+    selection = Selection(*stretch(since, until), by, number)
     sender = check_sender(undone_by)
     candidates = (
         scan(store, selection.since)
         if ids is None
-        else _named(store, [*map(check_id, listed(ids, "ids"))])
+        else _named(store, [*dict.fromkeys(map(check_id, listed(ids, "ids")))])
     )
 
     report: UndoReport = {
