@@ -148,9 +148,9 @@ def _replay(place, recorded):
     replayed = place.cli.json("dead", "replay")
     # The release sent a letter from another stream to `in`; now it goes back where it came from.
     totals = Counter(drain(place.url)) + Counter(drain(place.url, *FOREIGN))
-    for _, fields in unread:
-        place.client.xadd("tickets", fields)
-    return {"replay": replayed, "totals": dict(totals)} | read_drained(place, recorded)
+    drained = read_drained(place, recorded)
+    drained["queue"]["backlog"] += len(unread)  # Set aside above, since the release left it unread.
+    return {"replay": replayed, "totals": dict(totals)} | drained
 
 
 def _drain_foreign(place, recorded):

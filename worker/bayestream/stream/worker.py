@@ -13,7 +13,7 @@ from bayestream.connection.server import NoGroup, OutOfMemory
 from bayestream.engine import upkeep
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import USUAL, AnswerOptions
-from bayestream.errors import BayestreamError, InvalidInput, Unreachable
+from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
 from bayestream.model.quality import RECENT, ratio, tally
 from bayestream.store.head import FORMAT
 from bayestream.store.in_redis import RedisStore
@@ -67,6 +67,8 @@ class Worker:
                 "stream's name, or name the model after the stream's hash tag"
             )
         warnings = safety.warnings(self._check_server())
+        with suppress(Damaged, NewerVersion):  # Those are this model's trouble, not the server's.
+            self._store.current()
         if self._options.foreign and not self._store.server.call("EXISTS", stream):
             warnings.append(f"there is no stream {stream} yet; waiting for its first entry")
         return warnings

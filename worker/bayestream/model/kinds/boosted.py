@@ -29,6 +29,7 @@ _SMOOTHING = 2.0
 _BACK_OFF = 4.0
 _BACK_OFF_HALVES_AT = 10  # examples in the average label
 _SETTLED_LABEL = 1
+_EXAMPLES_BEFORE_MISSES = 3  # of a label; earlier, misses only favour whichever came last
 _LONG_TEXT = 64  # features
 _MOST_POWER = 20.0
 _EXAMPLES_TO_SHOW_COMMON = 500
@@ -204,6 +205,7 @@ class Boosted(Kind):
         # A repeat looks easy. It must not raise confidence, but may press a correction home.
         fresh = scores.examples[:, own][slots, columns] == 0
         corrects = (trust >= CORRECT) & (fresh | (probabilities.argmax(axis=0) != slots))
+        corrects &= self.counts.documents[slots] >= _EXAMPLES_BEFORE_MISSES
         missed, texts = ((np.abs(errors) >= _LEAST_MISS) & corrects).nonzero()
         if len(missed):
             amounts = np.rint(errors[missed, texts] * _MISS_UNIT).astype(np.int64)
