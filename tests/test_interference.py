@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -58,6 +59,25 @@ def test_entries_that_were_claimed_often_still_make_one_batch(model, server, cli
         client.xautoclaim(key("in"), "bayestream:default", "another", 0, count=500)
     assert drain(server.url, claim_after=0.05) == {"learned": 500}
     assert int(client.hget(key("model"), "version")) < 10
+
+
+def test_slow_workers_stop_taking_entries_from_each_other(models, server, client):
+    slowly = """
+import time
+from bayestream.stream import consumer
+from bayestream_cli.__main__ import main
+decide = consumer.decide
+consumer.decide = lambda *given: time.sleep(0.3) or decide(*given)
+main()
+"""
+    with ExitStack() as stack:
+        for _ in range(3):
+            command = [sys.executable, "-c", slowly]
+            stack.enter_context(WorkerProcess(server.url, "--claim-after", 0.05, command=command))
+        eventually(lambda: client.hlen(key("workers")) == 3)
+        xadd(client, labelled([("valid", "ham")]))
+        eventually(lambda: is_drained(client, key("in")), 30)
+    assert documents(models()) == {"ham": 1}
 
 
 @pytest.mark.parametrize("rival", ["drop", "import"])

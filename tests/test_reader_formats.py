@@ -17,8 +17,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.files.options import Labels
 from bayestream.files.doubts import label_warnings
+from bayestream.files.options import Labels
 from tests.reading import CASES, ROWS, User, read, rows_and_findings, rows_of, table, write
 
 OBJECTS = [{"text": text, "label": label} for text, label in ROWS]

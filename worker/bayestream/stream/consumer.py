@@ -27,6 +27,7 @@ _CRASHES_OF_A_BATCH = 2
 _CRASHES_OF_A_POISON = 3
 _FAILURES_OF_A_POISON = 3
 TURN_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
+_MOST_PATIENCE = 64
 _DEFERRAL_SECONDS = 0.05
 
 
@@ -115,6 +116,9 @@ class Consumer:
             pass
         except NotOwner:
             log.warning("another worker took over entries of a batch; reading again")
+            # Or slow workers would take the same entries from each other for ever.
+            self._batch_size = max(len(entries) // 2, 1)
+            self._inbox.patience = min(self._inbox.patience * 2, _MOST_PATIENCE)
             self.start_over()
         except BayestreamError:
             raise  # About Redis or the model, so no message is to blame.
@@ -122,6 +126,7 @@ class Consumer:
             self._narrow_down(entries, error)
         else:
             self._failures = 0
+            self._inbox.patience = max(self._inbox.patience * 0.9, 1)
             self._batch_size = min(self._batch_size * 2, BATCH_SIZE)
 
     def _narrow_down(self, entries: list[Entry], error: Exception) -> None:

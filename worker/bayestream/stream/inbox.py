@@ -51,10 +51,15 @@ class Inbox:
         self.group = store.keys.group
         self.consumer = new_worker_name()
         self.lost = 0
+        self.patience = 1.0  # times `claim_after`, before it takes another worker's entries
         self._own_cursor: bytes | None = None
         self._claim_cursor: bytes | None = None
         self._last_claim = 0.0
         self._has_backlog = self._is_idle = False
+
+    @property
+    def _claim_ms(self) -> int:
+        return int(self._idle_ms * self.patience)
 
     def join(self) -> None:
         """Make sure of the group, and start again from whatever this consumer owns."""
@@ -91,7 +96,7 @@ class Inbox:
         is_due = time.monotonic() - self._last_claim >= min(self._idle_ms / 2000, seconds_apart)
         if is_due and not self._claim_cursor:
             self._last_claim = time.monotonic()
-            idle = (self.stream, self.group, "IDLE", self._idle_ms, "-", "+", 1)
+            idle = (self.stream, self.group, "IDLE", self._claim_ms, "-", "+", 1)
             if self._server.call("XPENDING", *idle, parse_detail=True):
                 self._claim_cursor = b"0-0"
         return self._claim_cursor
@@ -112,7 +117,7 @@ class Inbox:
             "bytes": batch_bytes(self._store.known()),
             "mode": mode,
             "cursor": cursor.decode(),
-            "idle": str(self._idle_ms),
+            "idle": str(self._claim_ms),
             "entry_bytes": MAX_ENTRY_BYTES,
             "entry_fields": MAX_ENTRY_FIELDS,
         }
