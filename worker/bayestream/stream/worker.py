@@ -131,8 +131,11 @@ class Worker:
         while consumer.held or not stop.is_set():
             if time.monotonic() >= self._next_housekeeping:
                 self._keep_house()
+            # Urgent steps come on top of a batch's step of storage, or a backlog starves merging.
+            was_urgent = upkeep.is_urgent(store)
             was_owing = self._pay_upkeep()
-            if (upkeep.is_urgent(store) or store.known().format != FORMAT) and not stop.is_set():
+            is_early = was_urgent or upkeep.is_urgent(store) or store.known().format != FORMAT
+            if is_early and not stop.is_set():
                 continue
             if not stop.is_set():
                 consumer.refill(
