@@ -13,10 +13,10 @@ from bayestream.files import Row
 from bayestream.model.cells import Cells
 from bayestream.operations import direct
 from bayestream.operations.trials import in_seeding_order, trained
-from bayestream.store import change, replica, runs
+from bayestream.store import change, merging, replica, runs
 from bayestream.store.runs import Run
 from tests.support.models import drain, expected_words, store_of, teach
-from tests.support.streams import key, word_counts
+from tests.support.streams import key, labelled, word_counts, xadd
 
 keys = st.sampled_from([0, 1, 2**63, 2**64 - 1]) | st.integers(0, 2**64 - 1)
 numbers = st.sampled_from([-(2**40), -128, -1, 0, 1, 127, 128, 2**15, 2**31])
@@ -104,3 +104,18 @@ def test_a_refused_write_makes_no_model(models, client):
     with pytest.raises(UnknownId):
         models().label("nobody", "spam")
     assert not client.dbsize()
+
+
+def test_runs_are_merged_while_a_window_works_off_a_backlog(models, server, client, monkeypatch):
+    run_counts, merge_runs = [], merging.merge_runs
+
+    def counting(store, change):
+        run_counts.append(len(change.state.runs))
+        merge_runs(store, change)
+
+    monkeypatch.setattr(merging, "merge_runs", counting)
+    monkeypatch.setattr("bayestream.stream.consumer.BATCH_SIZE", 10)
+    models(kind="classic", window=10)
+    xadd(client, labelled([(f"word{n} other{n}", "ab"[n % 2]) for n in range(600)]))
+    drain(server.url)
+    assert 0 < max(run_counts) < 30
