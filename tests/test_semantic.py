@@ -42,7 +42,7 @@ def some_rows(count, seed=0):
 
 def blobs(model):
     store = store_of(model)
-    return read_kind_blobs(store, store.current(), learning=True)
+    return read_kind_blobs(store, store.current())
 
 
 def stored_sums(model):
