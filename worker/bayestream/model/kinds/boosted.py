@@ -205,7 +205,9 @@ class Boosted(Kind):
         # A repeat looks easy. It must not raise confidence, but may press a correction home.
         fresh = scores.examples[:, own][slots, columns] == 0
         corrects = (trust >= CORRECT) & (fresh | (probabilities.argmax(axis=0) != slots))
-        corrects &= self.counts.documents[slots] >= _EXAMPLES_BEFORE_MISSES
+        documents = self.counts.documents
+        if documents.mean() <= _EXAMPLES_BEFORE_MISSES:  # Later, a rare label needs its misses.
+            corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
         missed, texts = ((np.abs(errors) >= _LEAST_MISS) & corrects).nonzero()
         if len(missed):
             amounts = np.rint(errors[missed, texts] * _MISS_UNIT).astype(np.int64)
