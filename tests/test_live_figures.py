@@ -21,7 +21,7 @@ def test_the_audit_covers_the_truth_where_chosen_labels_do_not(data, models, cli
     quality = model.status()["quality"]
     low, high = quality["estimate"]["interval"]
     assert low < truth < high < low + 0.3
-    assert quality["recent_accuracy"] < low
+    assert quality["recent_accuracy"] < truth - 0.1
     assert "by a random audit of" in cli("status").stdout
 
 
