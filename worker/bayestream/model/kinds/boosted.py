@@ -206,7 +206,7 @@ class Boosted(Kind):
         fresh = scores.examples[:, own][slots, columns] == 0
         corrects = (trust >= CORRECT) & (fresh | (probabilities.argmax(axis=0) != slots))
         documents = self.counts.documents
-        if documents.mean() <= _EXAMPLES_BEFORE_MISSES:  # Later, a rare label needs its misses.
+        if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
         missed, texts = ((np.abs(errors) >= _LEAST_MISS) & corrects).nonzero()
         if len(missed):
