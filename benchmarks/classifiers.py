@@ -13,7 +13,7 @@ from vowpalwabbit import Workspace
 
 from bayestream import encoders
 from bayestream.model.settings import DEFAULT_ENCODER
-from bayestream.model.words import Tokeniser
+from bayestream.text.words import Tokeniser
 
 # The peers get our tokens, so that the models differ and not the tokenisers.
 TOKENISER = Tokeniser()

@@ -8,16 +8,16 @@ from unittest.mock import patch
 
 from bayestream import open_model
 from bayestream.engine import checkpoints, decide, rules, upkeep
-from bayestream.model.counts import Counts
-from bayestream.model.features import Reading
+from bayestream.model.counts.batch import Counts
 from bayestream.model.schedule import Schedule
-from bayestream.model.words import PLAIN_RULES
 from bayestream.store import head
 from bayestream.store.change import Change
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.records import Example
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream import batch, consumer
 from bayestream.stream.inbox import Inbox
+from bayestream.text.features import Reading
+from bayestream.text.words import PLAIN_RULES
 from benchmarks.harness import KINDS, arguments, medians, publish
 from tests.support.data import rows
 from tests.support.models import drain

@@ -1,4 +1,4 @@
-"""Writes worker/bayestream/model/words/tables.py, which is part of the storage format.
+"""Writes worker/bayestream/text/words/tables.py, which is part of the storage format.
 
 Run it with Python 3.11, whose unicodedata is Unicode 14. It installs its sources, at fixed
 versions, in a temporary folder. A table never changes: new word rules get a new table.
@@ -13,7 +13,7 @@ import textwrap
 import unicodedata
 from pathlib import Path
 
-TARGET = Path(__file__).resolve().parents[1] / "worker/bayestream/model/words/tables.py"
+TARGET = Path(__file__).resolve().parents[1] / "worker/bayestream/text/words/tables.py"
 SOURCES = ["regex==2026.12.23", "anyascii==0.3.3", "confusable-homoglyphs==3.3.1"]
 OLD_REGEX = "regex==2024.4.16"
 EVERY = "".join(map(chr, range(sys.maxunicode + 1)))

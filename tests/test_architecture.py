@@ -85,7 +85,7 @@ def test_imports_point_one_way(layer):
         "from bayestream.store.keys import Keys",
         "import bayestream.engine",
         "from bayestream import store",
-        "model._store.look()",
+        "model._store.read()",
     ],
 )
 def test_a_private_use_is_seen(line):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream.errors import InvalidInput
-from bayestream.model.words import NEWEST_RULES, PLAIN_RULES, Tokeniser, pattern
+from bayestream.text.words import NEWEST_RULES, PLAIN_RULES, Tokeniser, pattern
 
 NEWEST, PLAIN = Tokeniser(rules=NEWEST_RULES), Tokeniser(rules=PLAIN_RULES)
 

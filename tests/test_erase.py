@@ -2,7 +2,7 @@ import pytest
 import redis
 
 from bayestream import UnknownId, open_model
-from bayestream.model.feature_keys import word_keys
+from bayestream.text.feature_keys import word_keys
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
 from tests.support.streams import key, labelled, predictions, word_counts, xadd
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bayestream import InvalidInput
-from bayestream.stream.messages import Foreign
+from bayestream.stream.messages import SharedStream
 from tests.reading import write
 from tests.support.models import drain
 from tests.support.streams import dead_letters, key, predictions, word_counts, xadd
@@ -65,7 +65,7 @@ def test_every_way_in_learns_the_same(way, tickets, kind, cli, models, server, c
             xadd(client, [{"data": orjson.dumps(ticket | {"undeclared": 1})}])
         elif way == "input":
             client.xadd("theirs", flat(ticket) | {"op": "forget"})
-            options = {"foreign": Foreign("theirs")}
+            options = {"shared": SharedStream("theirs")}
     if way == "table":
         model.learn_many(pd.DataFrame(TICKETS))
     elif way == "jsonl":

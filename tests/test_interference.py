@@ -12,7 +12,7 @@ import pytest
 import redis
 
 from bayestream import BayestreamError, open_model
-from bayestream.stream.messages import Foreign
+from bayestream.stream.messages import SharedStream
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, problems, teach
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually
@@ -100,8 +100,8 @@ def test_a_seed_whose_model_goes_says_so(models, server, tmp_path, rival):
 def test_drop_leaves_a_worker_of_another_stream_its_start(models, server, client):
     for text, label in SPAM_AND_HAM:
         client.xadd("tickets", {"text": text, "label": label})
-    tickets = Foreign("tickets")
-    drain(server.url, foreign=tickets)
+    tickets = SharedStream("tickets")
+    drain(server.url, shared=tickets)
     with (
         LossyProxy(server) as proxy,
         open_model(url=proxy.url) as model,
@@ -110,10 +110,10 @@ def test_drop_leaves_a_worker_of_another_stream_its_start(models, server, client
         paused = proxy.pause_after(b"DESTROY", b"grouped_streams", any_of=True)
         dropping = pool.submit(model.drop)
         assert paused.wait(60)
-        drain(server.url, foreign=tickets)
+        drain(server.url, shared=tickets)
         proxy.resume()
         dropping.result()
-    drain(server.url, foreign=tickets)
+    drain(server.url, shared=tickets)
     assert documents(models()) == {"ham": 2, "spam": 2}
 
 
@@ -168,11 +168,11 @@ def test_a_letter_goes_back_to_the_stream_that_it_came_from(model, server, clien
     model.configure(max_labels=2)
     for team in "abc":
         client.xadd("tickets", {"body": "some text", "team": team})
-    tickets = Foreign("tickets", "body", "team")
-    drain(server.url, foreign=tickets)
+    tickets = SharedStream("tickets", "body", "team")
+    drain(server.url, shared=tickets)
     model.configure(max_labels=3)
     cli("dead", "replay")
-    assert drain(server.url, foreign=tickets) == {"learned": 1}
+    assert drain(server.url, shared=tickets) == {"learned": 1}
     assert not client.exists(key("in"))
 
 

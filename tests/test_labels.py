@@ -3,7 +3,7 @@
 import pytest
 
 from bayestream import InvalidInput, open_model
-from bayestream.store import merging
+from bayestream.store.runs import merging
 from tests.support.models import SPAM_AND_HAM, documents, drain, expected_words, teach
 from tests.support.servers import RedisServer
 from tests.support.streams import WorkerProcess, dead_letters, key, labelled, word_counts, xadd

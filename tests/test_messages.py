@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.stream.messages import Foreign, parse
+from bayestream.stream.messages import SharedStream, parse
 
 
 def flatten(fields):
@@ -84,7 +84,7 @@ def test_meta_keeps_its_digits():
 
 def test_only_the_named_fields_of_another_stream_are_read():
     fields = flat(body="hi", team="sales", id="7", op="forget", data="{")
-    request = parse("1-0", flatten(fields), Foreign("tickets", "body", "team"))
+    request = parse("1-0", flatten(fields), SharedStream("tickets", "body", "team"))
     assert (request.action.name, request.id, request.label) == ("LEARN", "tickets/1-0", "sales")
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from bayestream import BayestreamError, open_model
 from bayestream.store import migration
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.redis.store import RedisStore
 from tests.release.observing import Place
 from tests.release.stored import restore
 from tests.release.test_stored import assert_model_is_as_recorded, relabel_and_forget_everything

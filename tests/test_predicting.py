@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.model import tables
+from bayestream.model.counts import tables
 from tests.support.models import SPAM_AND_HAM, documents, problems, teach
 from tests.support.streams import word_counts
 

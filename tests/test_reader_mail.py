@@ -12,7 +12,7 @@ from bayestream import InvalidInput
 from bayestream.files.mail import read_mail
 from bayestream.files.options import Labels, ReadOptions
 from bayestream.files.reader import Reader, readers
-from bayestream.model.limits import MAX_TEXT_BYTES
+from bayestream.text.limits import MAX_TEXT_BYTES
 from tests.reading import CASES, User, mail, mbox, read, rows_and_findings, rows_of, write
 
 

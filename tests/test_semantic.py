@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from bayestream import InvalidInput, UnknownId, encoders
 from bayestream.encoders.running import Encoder
 from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
-from bayestream.model.gaussians import Sums
+from bayestream.model.kinds.gaussians import Sums
 from bayestream.model.kinds.semantic import RECENT, SUMS, whole_sums
 from tests.support.encoders import TOPICS, tiny_encoder
 from tests.support.models import drain, store_of, teach
@@ -174,7 +174,7 @@ def test_a_late_label_is_encoded_before_the_turn(model, monkeypatch):
     usual, turns = Encoder.encode, []
 
     def encode(self, texts):
-        turns.append(store_of(model).has_turn)
+        turns.append(store_of(model).holds_lock)
         return usual(self, texts)
 
     monkeypatch.setattr(Encoder, "encode", encode)

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from bayestream import Settings, UnknownId
 from bayestream.files import Row
-from bayestream.model.cells import Cells
+from bayestream.model.counts.cells import Cells
 from bayestream.operations import direct
 from bayestream.operations.trials import in_seeding_order, trained
-from bayestream.store import change, merging, replica, runs
-from bayestream.store.runs import Run
+from bayestream.store import change
+from bayestream.store.runs import cache, merging
+from bayestream.store.runs.run import Run
 from tests.support.models import drain, expected_words, store_of, teach
 from tests.support.streams import key, labelled, word_counts, xadd
 
@@ -51,7 +52,7 @@ ROWS = [(f"w{n % 97} v{n % 13} u{n}", f"label{n % 3}") for n in range(600)]
 
 
 def test_a_merge_in_many_steps_keeps_every_cell(model, models, client, kind, monkeypatch):
-    monkeypatch.setattr(runs, "_CELLS_PER_SLICE", 300)
+    monkeypatch.setattr("bayestream.store.runs.run._CELLS_PER_SLICE", 300)
     for start in range(0, len(ROWS), 20):
         teach(model, ROWS[start : start + 20], f"{start}-")
     state = store_of(model).current().state
@@ -67,7 +68,7 @@ def test_a_model_too_large_to_hold_answers_alike(model, models, monkeypatch):
     teach(model, ROWS)
     texts = [text for text, _ in ROWS]
     held = model.predict_many(texts)
-    monkeypatch.setattr(replica, "_MOST_CELLS", 0)
+    monkeypatch.setattr(cache, "_MOST_CELLS", 0)
     assert models().predict_many(texts) == held
 
 

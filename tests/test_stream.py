@@ -7,7 +7,7 @@ import time
 import pytest
 
 from bayestream import PredictionTimeout
-from bayestream.stream.messages import Foreign
+from bayestream.stream.messages import SharedStream
 from bayestream.stream.read_ahead import ReadAhead
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
 from tests.support.streams import dead_letters, key, labelled, predictions, word_counts, xadd
@@ -228,7 +228,7 @@ def test_a_pending_entry_that_was_deleted_is_counted_as_lost(model, server, clie
 def test_an_existing_stream_is_read_by_its_own_fields_and_never_trimmed(model, server, client):
     for body, team in [("card declined", "billing"), ("app crashes", "tech"), ("card", "")]:
         client.xadd("tickets", {"body": body, "team": team, "id": "7", "op": "forget"})
-    drain(server.url, foreign=Foreign("tickets", "body", "team"))
+    drain(server.url, shared=SharedStream("tickets", "body", "team"))
     assert documents(model) == {"billing": 1, "tech": 1}
     assert [answer["label"] for answer in predictions(client)] == ["billing"]
     assert client.xlen("tickets") == 3
@@ -237,10 +237,10 @@ def test_an_existing_stream_is_read_by_its_own_fields_and_never_trimmed(model, s
 
 def test_a_letter_from_a_mistyped_field_is_never_replayed_without_its_text(server, client, cli):
     client.xadd("tickets", {"body": "card declined", "team": "billing"})
-    drain(server.url, foreign=Foreign("tickets", "bdy", "team"))
+    drain(server.url, shared=SharedStream("tickets", "bdy", "team"))
     assert cli.json("dead", "replay") == {"replayed": 0, "left": 1}
     client.xgroup_setid("tickets", "bayestream:default", "0")
-    assert drain(server.url, foreign=Foreign("tickets", "body", "team")) == {"learned": 1}
+    assert drain(server.url, shared=SharedStream("tickets", "body", "team")) == {"learned": 1}
 
 
 def test_dead_letters_can_be_listed_and_replayed(model, server, client, cli):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream.errors import InvalidInput
-from bayestream.model.words import Tokeniser, check_pattern, pattern
+from bayestream.text.words import Tokeniser, check_pattern, pattern
 
 BACKTRACKS = r"(\w|\w\w)+\d"
 HARD = "ab" * 50

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from unicode_segmentation_rs import split_word_bounds
 
 from bayestream.errors import InvalidInput
-from bayestream.model.words import (
+from bayestream.text.words import (
     DISPUTED_SYMBOLS,
     NEWEST_RULES,
     OLD_EMOJI_RULES,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayestream.model.words import Tokeniser, is_blank, is_word
+from bayestream.text.words import Tokeniser, is_blank, is_word
 
 
 @pytest.mark.parametrize(

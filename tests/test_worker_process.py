@@ -147,7 +147,7 @@ def with_poison(effect):
     """The command, with a tokeniser that fails on one word."""
     program = f"""
 import os
-from bayestream.model import words
+from bayestream.text import words
 from bayestream.stream import inbox
 from bayestream_cli.__main__ import main
 inbox._LONGEST_ATTEMPT_MS = 200

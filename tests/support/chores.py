@@ -13,7 +13,7 @@ from tests.support.traffic import random_text
 # is short, so that the next one need not wait long.
 _PROGRAM = """
 import sys
-from bayestream.store import lease
+from bayestream.store.redis import lease
 from bayestream_cli import app
 from bayestream_cli.__main__ import main
 lease._MILLISECONDS = 2000

@@ -9,12 +9,12 @@ import orjson
 
 from bayestream.connection.server import Server
 from bayestream.engine.requests import USUAL
-from bayestream.model.words import NEWEST_RULES, PLAIN_RULES, Tokeniser
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Monitor
 from bayestream.stream.worker import Options, Worker
+from bayestream.text.words import NEWEST_RULES, PLAIN_RULES, Tokeniser
 
 SPAM_AND_HAM = [
     ("win cash now", "spam"),

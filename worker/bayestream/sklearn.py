@@ -6,20 +6,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bayestream.arrays import Floats
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import LEARN, PREDICT, Request
-from bayestream.engine.scoring import start_kind
+from bayestream.engine.scorer import start_kind
 from bayestream.engine.snapshot import prepare, take_snapshot
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
-from bayestream.model.arrays import Floats
-from bayestream.model.documents import Document
-from bayestream.model.limits import check_document
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import each_row, in_batches, listed, require_text
 from bayestream.operations.lifecycle import create_if_absent
 from bayestream.operations.trials import in_seeding_order
 from bayestream.store.in_memory import MemoryStore
+from bayestream.text.documents import Document
+from bayestream.text.limits import check_document
 
 try:
     from scipy.special import log_softmax

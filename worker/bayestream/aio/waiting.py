@@ -6,7 +6,7 @@ from collections import deque
 from bayestream.aio.link import Link
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.results import PredictionJson, Sent
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream.producer import Follower, answers, just_before, timed_out
 
 _REMEMBERED = 10_000

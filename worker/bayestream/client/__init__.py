@@ -15,7 +15,7 @@ from bayestream.client.managing import Managing
 from bayestream.client.streaming import Streaming
 from bayestream.connection.server import Server
 from bayestream.errors import Unreachable
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.redis.store import RedisStore
 
 
 class Model(Learning, Streaming, Correcting, Managing):

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.redis.store import RedisStore
 
 
 class Connected:

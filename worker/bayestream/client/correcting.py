@@ -5,7 +5,6 @@ from datetime import datetime
 
 from bayestream.client.base import Connected
 from bayestream.engine.requests import FORGET, LABEL, Request
-from bayestream.model.limits import check_id, check_label, check_sender
 from bayestream.model.settings import whole_number
 from bayestream.operations import direct
 from bayestream.operations import examples as kept
@@ -20,6 +19,7 @@ from bayestream.results import (
     ReviewItem,
     UndoReport,
 )
+from bayestream.text.limits import check_id, check_label, check_sender
 
 
 class Correcting(Connected):
@@ -118,7 +118,7 @@ class Correcting(Connected):
         self, ids: Iterable[str] = (), *, containing: str | None = None, dry_run: bool = False
     ) -> EraseReport:
         """Remove these ids, and every message that contains that text, from every key."""
-        from bayestream.operations.erase import erase
+        from bayestream.jobs.erase import erase
 
         return erase(self._store, listed(ids, "ids"), containing, dry_run)
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
-from bayestream.model.limits import check_id
 from bayestream.operations import direct
 from bayestream.operations.inputs import Interpreter, Message, as_mapping
 from bayestream.results import Prediction, SeedReport, TopWords, TuneReport
+from bayestream.text.limits import check_id
 
 if TYPE_CHECKING:
     from bayestream.operations.reading import FileRows

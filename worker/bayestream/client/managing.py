@@ -30,7 +30,7 @@ class Managing(Connected):
         **settings: Any,
     ) -> RebuildReport:
         """Learn the kept examples afresh, with any `Settings` changed, and swap the result in."""
-        from bayestream.operations.rebuild import rebuild
+        from bayestream.jobs.rebuild import rebuild
 
         return rebuild(self._store, settings, dry_run, progress)
 
@@ -53,7 +53,7 @@ class Managing(Connected):
 
     def check(self) -> list[str]:
         """How the model's totals, counts and examples disagree; normally nothing."""
-        from bayestream.operations.check import check
+        from bayestream.jobs.check import check
 
         return check(self._store)
 
@@ -64,11 +64,11 @@ class Managing(Connected):
         return health(self._store)
 
     def export_to(self, path: str | os.PathLike[str]) -> None:
-        from bayestream.operations.backup import export_model
+        from bayestream.jobs.backup import export_model
 
         export_model(self._store, Path(path))
 
     def import_from(self, path: str | os.PathLike[str], *, replace: bool = False) -> None:
-        from bayestream.operations.backup import import_model
+        from bayestream.jobs.backup import import_model
 
         import_model(self._store, Path(path), replace)

@@ -14,9 +14,9 @@ import orjson
 from tokenizers import Tokenizer, Truncation
 from xxhash import xxh3_128_digest
 
+from bayestream.arrays import Floats, Ints, Vectors
 from bayestream.encoders.fetching import POOLING, TOKENISER, graph_in
 from bayestream.errors import BayestreamError
-from bayestream.model.arrays import Floats, Ints, Vectors
 
 # These three shape the vectors, and so belong to the storage format.
 _MOST_TOKENS, _MOST_CHARACTERS = 128, 4096

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from bayestream.model.reliability import Reliability
+from bayestream.quality.reliability import Reliability
 from bayestream.store.change import Change
 from bayestream.store.head import State
 
@@ -17,19 +17,19 @@ class Checkpoint(msgspec.Struct):
 
 
 def listed(state: State) -> list[tuple[int, str, str]]:
-    """Oldest first: the lessons that each had had, the rank that came next, and its blob."""
+    """Oldest first: the lessons that each had had, the moment that came next, and its blob."""
     names = [name.split(":") for name in state.blobs if name.startswith(_PREFIX)]
     return sorted((int(parts[1]), parts[2], ":".join(parts)) for parts in names)
 
 
-def take_if_due(change: Change, rank: str) -> None:
+def take_if_due(change: Change, moment: str) -> None:
     """Of the model as it was before this change. They thin out with age."""
     before = change.parent.state
     taken = listed(before)
     if taken and before.lessons - taken[-1][0] < _LESSONS_APART:
         return
     checkpoint = Checkpoint(before.kind, before.reliability)
-    change.blobs[f"{_PREFIX}{before.lessons}:{rank}"] = msgspec.json.encode(checkpoint)
+    change.blobs[f"{_PREFIX}{before.lessons}:{moment}"] = msgspec.json.encode(checkpoint)
     if len(taken) >= _MOST:
         lessons = [each[0] for each in taken]
         spare = min(

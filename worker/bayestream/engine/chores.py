@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from bayestream.engine.draft import Draft, Sighting
+from bayestream.engine.draft import Draft, LessonNote
+from bayestream.engine.edits import FORGOTTEN, LEARNED, REPLACED, UNCHANGED, refused
 from bayestream.engine.history import was_corrected
 from bayestream.engine.requests import Request, Result
-from bayestream.engine.rules import FORGOTTEN, LEARNED, REPLACED, UNCHANGED, refused
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
 from bayestream.model.kinds.base import CALIBRATE, CORRECT, Trace
@@ -35,17 +35,17 @@ class Chores:
         unreadable = self._snapshot.reading.refused
         return bool(example.label) and not example.digest and example.document not in unreadable
 
-    def expire(self, request: Request, rank: str, old: Example | None) -> Result:
+    def expire(self, request: Request, moment: str, old: Example | None) -> Result:
         if self._can_retract(old := _kept(old)):
             self._draft.retract(old)
         self._draft.examples[request.id] = None
         return FORGOTTEN
 
-    def sweep(self, request: Request, rank: str, old: Example | None) -> Result:
+    def sweep(self, request: Request, moment: str, old: Example | None) -> Result:
         is_orphan = old and old.label and not self._draft.label_of(old)
-        return self.expire(request, rank, old) if is_orphan else UNCHANGED
+        return self.expire(request, moment, old) if is_orphan else UNCHANGED
 
-    def release(self, request: Request, rank: str, old: Example | None) -> Result:
+    def release(self, request: Request, moment: str, old: Example | None) -> Result:
         settings = self._snapshot.head.settings
         if _kept(old).label:
             if self._kept <= settings.keep_examples and self._kept_bytes <= settings.keep_bytes:
@@ -55,7 +55,7 @@ class Chores:
         self._draft.examples[request.id] = None
         return FORGOTTEN
 
-    def rehearse(self, request: Request, rank: str, old: Example | None) -> Result:
+    def rehearse(self, request: Request, moment: str, old: Example | None) -> Result:
         """Take an example out and learn it again, so that it is not scored on its own counts."""
         draft, old = self._draft, _kept(old)
         draft.state.rehearsals_owed -= 1
@@ -70,7 +70,7 @@ class Chores:
         draft.teach(new.document, label, new.trace, CALIBRATE)
         return REPLACED
 
-    def restore(self, request: Request, rank: str, old: Example | None) -> Result:
+    def restore(self, request: Request, moment: str, old: Example | None) -> Result:
         draft, new = self._draft, request.example
         if (
             old
@@ -92,6 +92,6 @@ class Chores:
         )
         if new.label:
             label = draft.label_of(new)
-            sighting = Sighting(Labelling(label, rank) if trust == CALIBRATE else None)
-            draft.teach(new.document, label, new.trace, trust, sighting)
+            note = LessonNote(Labelling(label, moment) if trust == CALIBRATE else None)
+            draft.teach(new.document, label, new.trace, trust, note)
         return LEARNED

@@ -8,6 +8,7 @@ import msgspec
 from bayestream.engine import checkpoints, live_figures
 from bayestream.engine.chores import Chores
 from bayestream.engine.draft import Draft
+from bayestream.engine.edits import Edits, refused
 from bayestream.engine.requests import (
     FORGET,
     LABEL,
@@ -19,22 +20,21 @@ from bayestream.engine.requests import (
     Request,
     Result,
 )
-from bayestream.engine.rules import Rules, refused
-from bayestream.engine.scoring import start_kind, thresholds
+from bayestream.engine.scorer import start_kind, thresholds
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
-from bayestream.model.answers import Ranking, make_answers, rank
+from bayestream.model.answers import Ranking, make_answers, rank_labels
 from bayestream.model.explain import explain
 from bayestream.model.kinds.base import Kind
 from bayestream.model.labels import NO_LABEL
 from bayestream.store.change import Change
-from bayestream.store.ranks import millisecond_of
-from bayestream.store.records import Example, KeptAnswer
+from bayestream.store.moments import millisecond_of
+from bayestream.store.records import Example, KeptPrediction
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
 _OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO}
 _SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
 
-Question = tuple[int, KeptAnswer | None]  # its place among the requests, and its record
+Question = tuple[int, KeptPrediction | None]  # its place among the requests, and its record
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Decision:
 
 
 def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = None) -> Decision:
-    """`horizon` is the rank of the oldest stream entry that is pending outside this batch."""
+    """`horizon` is the moment of the oldest stream entry that is pending outside this batch."""
     head = snapshot.head
     change = Change.to(head) if snapshot.writes else Change(head, head.settings, head.state)
     draft = Draft(snapshot, change.state)
@@ -56,7 +56,7 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     names = kind.counts.names
     least = thresholds(head.settings, head.state, names, options.min_confidence)
     if questions:
-        ranking = rank(
+        ranking = rank_labels(
             scores[asked] if schedule.changes_counts else scores, names, options.top, least
         )
         _answer(snapshot, kind, questions, ranking, results, options)
@@ -67,8 +67,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
         change = Change(head, head.settings, head.state, answers=change.answers)
     elif rules:
         if taught:
-            now = millisecond_of(max(snapshot.ranks))
-            ranking = rank(scores[taught], names, 1, least)
+            now = millisecond_of(max(snapshot.moments))
+            ranking = rank_labels(scores[taught], names, 1, least)
             live_figures.record_lessons(change, draft, ranking, kind.counts.labels, now)
         rules.watcher.finish(change.state.lessons)
         _add_writes(snapshot, draft, kind, change)
@@ -77,13 +77,13 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
 
 def _take_requests(
     snapshot: Snapshot, draft: Draft, horizon: str | None
-) -> tuple[list[Result], list[Question], Rules | None]:
+) -> tuple[list[Result], list[Question], Edits | None]:
     results: list[Result] = []
     questions: list[Question] = []
-    rules = Rules(snapshot, draft, horizon) if snapshot.writes else None
+    rules = Edits(snapshot, draft, horizon) if snapshot.writes else None
     handlers = _handlers(rules, Chores(snapshot, draft)) if rules else {}
     unreadable, ask, places = snapshot.reading.refused, draft.schedule.ask, draft.places
-    for request, at in zip(snapshot.requests, snapshot.ranks, strict=True):
+    for request, at in zip(snapshot.requests, snapshot.moments, strict=True):
         action = request.action
         if action is PREDICT:
             if unreadable and request.document in unreadable:
@@ -91,16 +91,18 @@ def _take_requests(
                 continue
             kept = None
             if request.is_kept:
-                kept = draft.answers[request.id] = KeptAnswer(request.document, at)
+                kept = draft.answers[request.id] = KeptPrediction(request.document, at)
             ask(places[request.document])
             questions.append((len(results), kept))
             results.append(_AWAITING_SCORES)
         elif rules:
             old = draft.example(request.id)
-            if old and not request.rank:
-                at = max(at, old.rank)  # A direct command is the latest, even if a clock went back.
-            if old and old.rank > at:
-                results.append(rules.outranked(request, at, old))
+            if old and not request.moment:
+                at = max(
+                    at, old.moment
+                )  # A direct command is the latest, even if a clock went back.
+            if old and old.moment > at:
+                results.append(rules.superseded(request, at, old))
             elif action is LEARN:
                 results.append(rules.learn(request, at, old))
             else:
@@ -109,7 +111,7 @@ def _take_requests(
 
 
 def _handlers(
-    rules: Rules, chores: Chores
+    rules: Edits, chores: Chores
 ) -> dict[Action, Callable[[Request, str, Example | None], Result]]:
     return {
         LABEL: rules.label,
@@ -160,7 +162,7 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
     state.quality.keep_only(state.totals.labels)
     state.names.prune(state.totals.labels, len(state.totals.labels))
     if actions & {LEARN, LABEL}:
-        checkpoints.take_if_due(change, min(snapshot.ranks))
+        checkpoints.take_if_due(change, min(snapshot.moments))
     if actions & {LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE}:
         _mark_labelled(snapshot, draft, change)
 
@@ -170,7 +172,7 @@ def _mark_labelled(snapshot: Snapshot, draft: Draft, change: Change) -> None:
     for key in draft.examples.keys() & (snapshot.records.answers.keys() | draft.answers.keys()):
         example, answer = draft.examples[key], draft.answer(key)
         if example and answer:
-            is_labelled = example.label and example.text_rank >= answer.rank
+            is_labelled = example.label and example.text_moment >= answer.moment
             change.answer_labels[key] = str(example.label) if is_labelled else ""
     if audit := snapshot.audit:
         labelled = {

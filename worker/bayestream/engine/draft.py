@@ -6,24 +6,24 @@ import msgspec
 from msgspec.structs import replace
 
 from bayestream.engine.snapshot import Snapshot
-from bayestream.model.bursts import Burst
-from bayestream.model.documents import Document
 from bayestream.model.kinds.base import Lesson, Trace
 from bayestream.model.schedule import Schedule
+from bayestream.quality.bursts import Burst
 from bayestream.store.head import State
-from bayestream.store.records import Example, KeptAnswer, Labelling
+from bayestream.store.records import Example, KeptPrediction, Labelling
+from bayestream.text.documents import Document
 
 
-class Sighting(msgspec.Struct, gc=False):
+class LessonNote(msgspec.Struct, gc=False):
     """What live quality and the watch want to know about a lesson, once it has been scored."""
 
     labelling: Labelling | None = None  # if it counts towards live quality
-    answer: KeptAnswer | None = None  # what to score it against, if not the model's guess
+    answer: KeptPrediction | None = None  # what to score it against, if not the model's guess
     burst: Burst | None = None
     is_relabel: bool = False
 
 
-_UNSEEN = Sighting()
+_NO_NOTE = LessonNote()
 
 
 class Draft:
@@ -32,8 +32,8 @@ class Draft:
         self.names = state.names
         self.schedule = Schedule()
         self.examples: dict[str, Example | None] = {}
-        self.answers: dict[str, KeptAnswer | None] = {}
-        self.sightings: list[Sighting] = []  # one for each lesson
+        self.answers: dict[str, KeptPrediction | None] = {}
+        self.notes: list[LessonNote] = []  # one for each lesson
         self.taken_back: list[Labelling] = []
         self.documents = {label: each.documents for label, each in state.totals.labels.items()}
         self.all_documents = sum(self.documents.values())
@@ -45,7 +45,7 @@ class Draft:
             return self.examples[example_id]
         return self._stored.examples.get(example_id)
 
-    def answer(self, example_id: str) -> KeptAnswer | None:
+    def answer(self, example_id: str) -> KeptPrediction | None:
         if example_id in self.answers:
             return self.answers[example_id]
         return self._stored.answers.get(example_id)
@@ -55,9 +55,9 @@ class Draft:
         return self.names.current(example.label) if example else 0
 
     def teach(
-        self, document: Document, label: int, trace: Trace, trust: int, sighting: Sighting = _UNSEEN
+        self, document: Document, label: int, trace: Trace, trust: int, note: LessonNote = _NO_NOTE
     ) -> None:
-        self.sightings.append(sighting)
+        self.notes.append(note)
         self.state.lessons = number = self.state.lessons + 1
         self.documents[label] = self.documents.get(label, 0) + 1
         self.all_documents += 1

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from bayestream.arrays import Vectors
 from bayestream.encoders import identity, load
-from bayestream.model.arrays import Vectors
-from bayestream.model.documents import Document
-from bayestream.model.features import Encoder, Featuriser
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
-from bayestream.model.words import Tokeniser
 from bayestream.store.head import Head, State
+from bayestream.text.documents import Document
+from bayestream.text.features import Encoder, Featuriser
+from bayestream.text.words import Tokeniser
 
 _BETWEEN_WORDS = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z])")
 

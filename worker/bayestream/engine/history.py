@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from bayestream.engine.requests import Selection
-from bayestream.model.documents import Document
 from bayestream.model.labels import LabelNames
 from bayestream.store.records import STANDING, UNDONE, Example, Labelling
+from bayestream.text.documents import Document
 
 DEPTH = 10
 
@@ -44,8 +44,8 @@ def compacted(history: list[Labelling], document: Document | None) -> list[Label
 def is_selected(labelling: Labelling, selection: Selection, names: LabelNames) -> bool:
     return (
         labelling.state == STANDING
-        and selection.since <= labelling.rank
-        and (selection.until is None or labelling.rank < selection.until)
+        and selection.since <= labelling.moment
+        and (selection.until is None or labelling.moment < selection.until)
         and selection.by in (None, labelling.by)
         and selection.label in (None, names.current(labelling.label))
     )

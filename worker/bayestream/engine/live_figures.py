@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from bayestream.engine.draft import Draft
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.answers import Ranking
-from bayestream.model.audit import Audit
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import NO_LABEL
-from bayestream.model.quality import Guess
-from bayestream.store import formats
+from bayestream.quality.audit import Audit
+from bayestream.quality.live import Guess
+from bayestream.store import codec
 from bayestream.store.change import Change
 
 _REHEARSALS_PER_GUARDED_LESSON = 2
@@ -27,18 +27,18 @@ def record_lessons(
     confidences, are_right, guarded = [], [], 0
     best_of = (ranking.slots[:, 0], ranking.probabilities[:, 0])
     columns = (*best_of, ranking.choices, ranking.has_known_word, ranking.is_answered)
-    for sighting, slot, confidence, choices, is_known, is_answered in zip(
-        draft.sightings, *(column.tolist() for column in columns), strict=True
+    for note, slot, confidence, choices, is_known, is_answered in zip(
+        draft.notes, *(column.tolist() for column in columns), strict=True
     ):
         best = labels[slot] if choices and is_known else NO_LABEL
         given = (best if is_answered else NO_LABEL) if choices else None
-        if burst := sighting.burst:
+        if burst := note.burst:
             guarded += 1
-            burst.disputed += sighting.is_relabel or best not in (NO_LABEL, burst.label)
-        if answer := sighting.answer:
+            burst.disputed += note.is_relabel or best not in (NO_LABEL, burst.label)
+        if answer := note.answer:
             best, confidence = names.current(answer.best), answer.confidence
             given = answer.given and names.current(answer.given)
-        if (labelling := sighting.labelling) and given is not None:
+        if (labelling := note.labelling) and given is not None:
             guesses.append((labelling.label, given, answer is not None))
             labelling.score = (state.quality.recorded + len(guesses), given, answer is not None)
             if best and not burst:
@@ -75,6 +75,6 @@ def follow_audit(change: Change, audit: Audit, labelled: dict[str, int | None]) 
 
 def store_audit(change: Change, audit: Audit) -> None:
     names = change.state.names
-    change.blobs[AUDIT_BLOB] = formats.encode(audit) if audit.draws else b""
+    change.blobs[AUDIT_BLOB] = codec.encode(audit) if audit.draws else b""
     is_enough = len(audit.labelled(names)) >= _ENOUGH_AUDITED
     change.state.audited = audit.reliability(names) if is_enough else None

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from bayestream.model.answers import DEFAULT_TOP
-from bayestream.model.documents import NO_DOCUMENT, Document
 from bayestream.results import PredictionJson
 from bayestream.store.records import Example
+from bayestream.text.documents import NO_DOCUMENT, Document
 
 
 class Action(Enum):
@@ -31,7 +31,7 @@ class Outcome(StrEnum):
     PREDICTED = auto()
     LEARNED = auto()
     REPLACED = auto()
-    UNCHANGED = auto()  # a retry, or outranked by a later change
+    UNCHANGED = auto()  # a retry, or superseded by a later change
     FORGOTTEN = auto()
     DEFERRED = auto()  # its id may yet arrive from another worker
     UNKNOWN = auto()
@@ -44,7 +44,7 @@ PREDICT, LEARN, LABEL, FORGET = Action.PREDICT, Action.LEARN, Action.LABEL, Acti
 
 @dataclass(frozen=True)
 class Selection:
-    """Labellings from rank `since` up to `until`, and of this sender and label, where given."""
+    """Labellings from moment `since` up to `until`, and of this sender and label, where given."""
 
     since: str
     until: str | None = None
@@ -57,7 +57,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     id: str = ""
     document: Document = NO_DOCUMENT
     label: str = ""
-    rank: str = ""  # empty for a direct command, which ranks by Redis's clock
+    moment: str = ""  # empty for a direct command, which takes its moment from Redis's clock
     by: str = ""
     is_kept: bool = False  # a prediction that a late label may refer to
     meta: Any = None

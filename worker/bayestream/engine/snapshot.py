@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from bayestream.engine.featurisers import featuriser_of, name_vectors
 from bayestream.engine.requests import LABEL, PREDICT, Action, Request
-from bayestream.model.audit import Audit
-from bayestream.model.cells import Found
-from bayestream.model.documents import NO_DOCUMENT, Document
-from bayestream.model.features import Reading
-from bayestream.store import formats
+from bayestream.model.counts.cells import Found
+from bayestream.quality.audit import Audit
+from bayestream.store import codec
 from bayestream.store.head import FORMAT, Head
-from bayestream.store.ranks import direct_ranks
+from bayestream.store.moments import direct_moments
 from bayestream.store.records import Records
 from bayestream.store.store import Conflict, Store, Wanted
+from bayestream.text.documents import NO_DOCUMENT, Document
+from bayestream.text.features import Reading
 
 BATCH_SIZE = 5000
 _ENCODED_BATCH_SIZE = 500  # A few seconds of work, far from being taken for a dead worker's.
@@ -35,7 +35,7 @@ class Prepared:
 class Snapshot:
     head: Head
     requests: Sequence[Request]  # as many as fit in one batch
-    ranks: Sequence[str]
+    moments: Sequence[str]
     writes: bool
     records: Records
     reading: Reading
@@ -68,7 +68,7 @@ def batch_length(head: Head, requests: Sequence[Request]) -> int:
 
 
 def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = None) -> Prepared:
-    """The costly part of the first batch of these. It needs no turn, so it can be done ahead."""
+    """The costly part of the first batch of these. It needs no lock, so it can be done ahead."""
     featuriser, requests = featuriser_of(head), requests[: batch_length(head, requests)]
     documents = [each.document for each in requests if each.document is not NO_DOCUMENT]
     if earlier and earlier.reading.featuriser is featuriser:
@@ -113,45 +113,47 @@ def _served(requests: Sequence[Request], ids: int) -> Sequence[Request]:
 
 
 def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
-    """Takes the turn if any request writes, so call it inside `store.retrying`."""
+    """Takes the lock if any request writes, so call it inside `store.retrying`."""
     known, requests, reading = prepared.head, prepared.requests, prepared.reading
     ids = [request.id for request in requests if request.action is not PREDICT]
-    is_direct = bool(requests) and not requests[0].rank
+    is_direct = bool(requests) and not requests[0].moment
     keeps = is_direct and any(request.is_kept for request in requests)
     wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps))
     migrates = keeps and known.format != FORMAT
     if reading.featuriser.encode and any(each.action in (LABEL, Action.UNDO) for each in requests):
         # Their texts are in the records, and should be encoded before others have to wait.
-        _read_records(reading, requests, store.look(Wanted(ids, wanted.budget)).records)
+        _read_records(reading, requests, store.read(Wanted(ids, wanted.budget)).records)
         reading.texts()
-    sight = store.take_turn(wanted) if ids or migrates else store.look(wanted)
-    records = sight.records
+    stored = store.lock(wanted) if ids or migrates else store.read(wanted)
+    records = stored.records
     if records.served < len(ids):
         requests = _served(requests, records.served)
-    if featuriser_of(sight.head) is not reading.featuriser or (
-        sight.head.settings.window != known.settings.window
-        or batch_bytes(sight.head) < batch_bytes(known) // 2
+    if featuriser_of(stored.head) is not reading.featuriser or (
+        stored.head.settings.window != known.settings.window
+        or batch_bytes(stored.head) < batch_bytes(known) // 2
     ):
         raise Conflict
     if records.examples or records.answers:
         _read_records(reading, requests, records)
 
-    head, found = store.find(sight.head, reading.texts())
-    if head.epoch != sight.head.epoch or (ids and head.stamp != sight.head.stamp):
+    head, found = store.find(stored.head, reading.texts())
+    if head.epoch != stored.head.epoch or (ids and head.stamp != stored.head.stamp):
         raise Conflict
     if wanted.clock:
-        ranks = direct_ranks(sight.now, sight.last_entry, head.version, len(requests))
+        moments = direct_moments(stored.now, stored.last_entry, head.version, len(requests))
     else:
-        ranks = [request.rank for request in requests]
+        moments = [request.moment for request in requests]
     audit = None
     if ids and AUDIT_BLOB in head.state.blobs:
-        audit = formats.decode_audit(store.replica.blobs(head.state, [AUDIT_BLOB])[AUDIT_BLOB])
+        audit = codec.decode_audit(store.cache.blobs(head.state, [AUDIT_BLOB])[AUDIT_BLOB])
     blobs = read_kind_blobs(store, head)
     names = name_vectors(reading.featuriser, head.settings.labels)
-    return Snapshot(head, requests, ranks, bool(ids), records, reading, found, blobs, audit, names)
+    return Snapshot(
+        head, requests, moments, bool(ids), records, reading, found, blobs, audit, names
+    )
 
 
 def read_kind_blobs(store: Store, head: Head) -> dict[str, bytes]:
     names = [name for name in head.state.blobs if name.startswith(KIND_BLOBS)]
-    blobs = store.replica.blobs(head.state, names)
+    blobs = store.cache.blobs(head.state, names)
     return {name.removeprefix(KIND_BLOBS): data for name, data in blobs.items()}

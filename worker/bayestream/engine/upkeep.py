@@ -7,10 +7,11 @@ from bayestream.engine.decide import decide
 from bayestream.engine.requests import USUAL, Action, Request
 from bayestream.engine.snapshot import BATCH_SIZE, prepare, take_snapshot
 from bayestream.errors import Damaged
-from bayestream.store import merging, migration
+from bayestream.store import migration
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.records import id_in
+from bayestream.store.runs import merging
 from bayestream.store.store import PATIENCE, Conflict, Store
 
 _KEPT_FORGOTTEN_IDS = 100_000
@@ -105,7 +106,7 @@ def pay_step(store: Store, patience: float = PATIENCE) -> bool:
         return _affecting_answers(store, head) or _of_storage(store, head)
 
     def pay() -> None:
-        head = store.take_turn().head
+        head = store.lock().head
         if step := owed(head):
             change = step(store, head)
             change.frees_memory = True

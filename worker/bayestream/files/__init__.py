@@ -4,7 +4,7 @@ from bayestream.files.exports import EXPORT_COLUMNS, spreadsheet_safe
 from bayestream.files.options import FORMATS, Row
 from bayestream.files.text_file import decoded_lines
 from bayestream.files.word_lists import read_stop_words
-from bayestream.model.words import is_blank
+from bayestream.text.words import is_blank
 
 __all__ = [
     "EXPORT_COLUMNS",

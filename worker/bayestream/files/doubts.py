@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from bayestream.files.options import Findings, Labels, ReadOptions, Unclear
-from bayestream.model.words import normalise
+from bayestream.text.words import normalise
 
 WITHOUT = {"text": "without text", "label": "without a label"}
 

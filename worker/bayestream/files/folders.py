@@ -14,7 +14,7 @@ from bayestream.files.foreign import refuse_binary
 from bayestream.files.mailboxes import MBOX_SUFFIXES, has_mail_header, mail_format, mail_rows
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.text_file import TextFile
-from bayestream.model.limits import MAX_TEXT_BYTES
+from bayestream.text.limits import MAX_TEXT_BYTES
 
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
 _MAILDIR_PARTS = ("cur", "new", "tmp")

@@ -14,7 +14,7 @@ from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.parquet import parquet_rows
 from bayestream.files.text_file import TextFile
 from bayestream.files.workbooks import workbook_rows
-from bayestream.model.limits import MAX_TEXT_BYTES
+from bayestream.text.limits import MAX_TEXT_BYTES
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")

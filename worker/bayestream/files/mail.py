@@ -18,9 +18,9 @@ import webencodings
 
 from bayestream.errors import InvalidInput
 from bayestream.files.html_text import HtmlText
-from bayestream.model.documents import Document
-from bayestream.model.limits import MAX_NAME_BYTES, MAX_TEXT_BYTES, check_document
-from bayestream.model.words import is_blank
+from bayestream.text.documents import Document
+from bayestream.text.limits import MAX_NAME_BYTES, MAX_TEXT_BYTES, check_document
+from bayestream.text.words import is_blank
 
 MAX_MAIL_BYTES = 64 * 2**20
 _MOST_LINES, _MOST_PARTS, _DEEPEST = 1_000_000, 1000, 30

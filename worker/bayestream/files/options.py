@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from bayestream.errors import InvalidInput
-from bayestream.model.documents import Document, Parts
+from bayestream.text.documents import Document, Parts
 from bayestream.wording import counted
 
 FORMATS = ("csv", "json", "fasttext", "lines", "text", "mail", "mbox")

@@ -18,8 +18,8 @@ from bayestream.files.formats import file_rows
 from bayestream.files.options import FORMATS, Findings, RawRow, ReadOptions, Row, Unclear
 from bayestream.files.path_labels import PathLabels
 from bayestream.files.text_file import TextFile
-from bayestream.model.limits import check_document, check_id, check_label, check_text
-from bayestream.model.words import is_blank
+from bayestream.text.limits import check_document, check_id, check_label, check_text
+from bayestream.text.words import is_blank
 
 
 def _stripped(value: object) -> object:

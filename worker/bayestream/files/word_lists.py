@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bayestream.errors import InvalidInput
 from bayestream.files.text_file import TextFile
-from bayestream.model.stop_words import ENGLISH
+from bayestream.text.stop_words import ENGLISH
 
 
 def read_stop_words(source: str) -> tuple[str, ...]:

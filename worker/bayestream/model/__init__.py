@@ -1,1 +1,1 @@
-"""Words, the two kinds of model and their statistics. Pure: nothing here does I/O."""
+"""The kinds of model, and how they learn and answer. Nothing here does I/O."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayestream.model.arrays import Bools, Floats, Ints, softmax
+from bayestream.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.kinds.base import Scores
 from bayestream.results import PredictionJson
 
@@ -26,7 +26,7 @@ class Ranking:
     is_answered: Bools
 
 
-def rank(scores: Scores, names: Sequence[str], top: int, thresholds: Floats) -> Ranking:
+def rank_labels(scores: Scores, names: Sequence[str], top: int, thresholds: Floats) -> Ranking:
     """`thresholds` are by slot. The text of a correction is answered whatever they are."""
     if not names:
         none, never = np.zeros((len(scores.has_known_word), 1), np.int64), scores.has_known_word

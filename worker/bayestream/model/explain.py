@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayestream.model.feature_keys import ATTRIBUTES, FIELDS, PAIRS
+from bayestream.model.counts.tables import COUNTS
 from bayestream.model.kinds.base import Kind
-from bayestream.model.tables import COUNTS
-from bayestream.model.texts import Texts
+from bayestream.text.feature_keys import ATTRIBUTES, FIELDS, PAIRS
+from bayestream.text.texts import Texts
 
 
 def _describe(texts: Texts, feature: int) -> dict[str, str]:

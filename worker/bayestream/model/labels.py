@@ -5,8 +5,8 @@ from collections.abc import Container
 import msgspec
 import numpy as np
 
-from bayestream.model.arrays import Ints
-from bayestream.model.feature_keys import VIEWS
+from bayestream.arrays import Ints
+from bayestream.text.feature_keys import VIEWS
 
 NO_LABEL = 0
 _MOST_UNUSED_NAMES = 2000

@@ -12,8 +12,8 @@ import numpy as np
 
 from bayestream.errors import InvalidInput, WrongType
 from bayestream.model.kinds import KIND_NAMED, KINDS
-from bayestream.model.limits import check_label
-from bayestream.model.words import check_pattern
+from bayestream.text.limits import check_label
+from bayestream.text.words import check_pattern
 
 # These decide the features, so only `rebuild` changes them.
 FIXED_AT_CREATION = (

@@ -10,11 +10,11 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.requests import AnswerOptions, Outcome, Request
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.files.options import Row
-from bayestream.model.limits import check_id
 from bayestream.model.settings import check_confidence, whole_number
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
 from bayestream.results import PredictionJson
 from bayestream.store.store import Store
+from bayestream.text.limits import check_id
 
 
 def change(store: Store, requests: Sequence[Request]) -> None:

@@ -9,13 +9,10 @@ from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import FORGET, Outcome, Request
 from bayestream.errors import InvalidInput, UnknownId
-from bayestream.model.documents import Document, attribute_lists
 from bayestream.model.labels import LabelNames
-from bayestream.model.limits import check_id, check_label
 from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry
 from bayestream.store.head import Head
-from bayestream.store.in_redis import RedisStore
-from bayestream.store.ranks import EARLIEST, iso_time, millisecond_of, rank_of_moment
+from bayestream.store.moments import EARLIEST, iso_time, millisecond_of, moment_of
 from bayestream.store.records import (
     STANDING,
     UNDO,
@@ -26,7 +23,10 @@ from bayestream.store.records import (
     id_in,
     order_member,
 )
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
+from bayestream.text.documents import Document, attribute_lists
+from bayestream.text.limits import check_id, check_label
 
 _PAGE = 500
 _PAGE_BYTES = 2**20
@@ -41,9 +41,9 @@ _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
 def read_records(store: Store, ids: Sequence[str]) -> Iterator[tuple[Head, Sequence[str], Records]]:
     """In pieces of bounded size, each with its ids."""
     while ids:
-        sight = store.look(Wanted(ids[:_PAGE], _PAGE_BYTES))
-        yield sight.head, ids[: sight.records.served], sight.records
-        ids = ids[sight.records.served :]
+        stored = store.read(Wanted(ids[:_PAGE], _PAGE_BYTES))
+        yield stored.head, ids[: stored.records.served], stored.records
+        ids = ids[stored.records.served :]
 
 
 def scan(
@@ -53,7 +53,7 @@ def scan(
     newest_first: bool = False,
     first: int = _PAGE,
 ) -> Iterator[tuple[str, Example, LabelNames]]:
-    """The kept examples whose last real change was from rank `since`, and before `until`.
+    """The kept examples whose last real change was from moment `since`, and before `until`.
 
     `first` is how many to read at first, for a caller that may need no more.
     """
@@ -74,8 +74,8 @@ def scan(
 
 
 def stretch(since: datetime | None, until: datetime | None) -> tuple[str, str | None]:
-    start = EARLIEST if since is None else rank_of_moment(since)
-    end = None if until is None else rank_of_moment(until)
+    start = EARLIEST if since is None else moment_of(since)
+    end = None if until is None else moment_of(until)
     if end is not None and end < start:
         raise InvalidInput("the end of the stretch is before its start")
     return start, end
@@ -145,8 +145,8 @@ def _earlier_text(labelling: Labelling, example: Example) -> str | None:
 
 def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     store.existing()
-    sight = store.look(Wanted([example_id := check_id(example_id)]))
-    example, names = sight.records.examples.get(example_id), sight.head.state.names
+    stored = store.read(Wanted([example_id := check_id(example_id)]))
+    example, names = stored.records.examples.get(example_id), stored.head.state.names
     if not (example and example.history):
         raise UnknownId(f"{example_id}: no kept example has this id; it may have been forgotten")
     past = history.spelled_out(example)
@@ -154,7 +154,7 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     return [
         {
             "label": names.name_of(each.label),
-            "time": iso_time(millisecond_of(each.rank)),
+            "time": iso_time(millisecond_of(each.moment)),
             "by": each.by or None,
             "state": "current" if each is current else _STATE_NAMES[each.state],
             "text": _earlier_text(each, example),

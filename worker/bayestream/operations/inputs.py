@@ -9,12 +9,12 @@ from bayestream.connection.server import Forbidden
 from bayestream.engine.requests import LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput, WrongType
 from bayestream.files.options import Row
-from bayestream.model.documents import Document, attribute_lists
-from bayestream.model.limits import check_label, check_sender, check_text
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.store.store import Store
 from bayestream.stream.messages import Schema, to_request
 from bayestream.stream.producer import new_id, to_entry
+from bayestream.text.documents import Document, attribute_lists
+from bayestream.text.limits import check_label, check_sender, check_text
 
 Message = str | Mapping[str, Any] | Row
 Fields = Mapping[str, Any] | None

@@ -6,24 +6,24 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from bayestream.arrays import firsts
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
 from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput
-from bayestream.model.arrays import firsts
-from bayestream.model.feature_keys import are_words
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
-from bayestream.model.limits import check_label
 from bayestream.operations.examples import scan
 from bayestream.results import LabelInfo
 from bayestream.store.change import Change
 from bayestream.store.head import State
-from bayestream.store.in_redis import RedisStore
-from bayestream.store.lease import leased
+from bayestream.store.redis.lease import leased
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, unlink
+from bayestream.text.feature_keys import are_words
+from bayestream.text.limits import check_label
 
 
 def number_of(state: State, name: str, in_use: bool = False) -> int:
@@ -100,7 +100,7 @@ def _tell_kind(store: Store, change: Change) -> None:
 def _settled(store: RedisStore) -> None:
     """So that no words are on their way from one hash to another."""
     store.existing()
-    store.retrying(store.take_turn)
+    store.retrying(store.lock)
     settle(store)
 
 
@@ -150,7 +150,7 @@ def _words_of_others(store: Store, change: Change, label: int) -> int:
     for cells in store.all_cells(change.parent):
         kept = are_words(cells.keys) & (cells.labels != label) & (cells.counts > 0)
         count += int(firsts(cells.keys[kept]).sum())
-        store.take_turn()
+        store.lock()
     return count
 
 

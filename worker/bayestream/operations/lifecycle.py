@@ -14,8 +14,8 @@ from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.keys import HEAD_PATTERN, model_of_head
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, unlink
 
@@ -53,12 +53,12 @@ def start_model(change: Change, settings: Settings) -> None:
 
 def create_if_absent(store: Store, settings: Settings) -> Head:
     def step() -> None:
-        if not (head := store.take_turn().head).exists:
+        if not (head := store.lock().head).exists:
             start_model(change := Change.to(head), settings)
             store.commit(change)
 
     if not store.current().exists:
-        first_state(settings)  # Any download comes before the turn.
+        first_state(settings)  # Any download comes before the lock.
         store.retrying(step)
     return store.known()
 
@@ -127,8 +127,8 @@ def drop(store: RedisStore) -> bool:
 
     def step() -> bool:
         stamp = store.head_to_replace(store.hold_still).stamp
-        found = set(store.server.keys_matching(keys.prefix + "*")) - {keys.turn, keys.next_turn}
-        # Predictions take no turn, so these may appear at any moment.
+        found = set(store.server.keys_matching(keys.prefix + "*")) - {keys.lock, keys.next_writer}
+        # Predictions take no lock, so these may appear at any moment.
         others = {keys.input, keys.output, keys.dead, keys.stats, *keys.of_answers}
         # A new model of this name should read other producers' streams from their start.
         inputs = [key.decode() for key in store.server.call("SMEMBERS", keys.other_inputs)]

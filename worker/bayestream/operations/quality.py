@@ -1,8 +1,8 @@
 """Live quality as `status` reports it."""
 
-from bayestream.engine.scoring import threshold_in_force
-from bayestream.model.audit import Audit
-from bayestream.model.quality import (
+from bayestream.engine.scorer import threshold_in_force
+from bayestream.quality.audit import Audit
+from bayestream.quality.live import (
     CHOSEN,
     RECENT,
     TREND_STEP,
@@ -12,10 +12,10 @@ from bayestream.model.quality import (
     ratio,
     tally,
 )
-from bayestream.model.reliability import EDGES
+from bayestream.quality.reliability import EDGES
 from bayestream.results import Estimate, QualityReport, TimelinePoint
 from bayestream.store.head import Head, State
-from bayestream.store.ranks import iso_time
+from bayestream.store.moments import iso_time
 
 _CONFUSIONS = 10
 

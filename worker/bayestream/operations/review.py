@@ -10,15 +10,15 @@ from xxhash import xxh3_64_intdigest
 from bayestream.connection.server import Forbidden, OutOfMemory, WritesRefused
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.snapshot import AUDIT_BLOB
-from bayestream.model.audit import MOST_DRAWS, Audit, Draw
 from bayestream.operations.examples import content, read_records
+from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
 from bayestream.results import ReviewItem
-from bayestream.store import formats
+from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import FORMAT, Head
-from bayestream.store.in_redis import RedisStore
-from bayestream.store.ranks import millisecond_of
-from bayestream.store.records import KeptAnswer
+from bayestream.store.moments import millisecond_of
+from bayestream.store.records import KeptPrediction
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 
 _REVIEWED_PREDICTIONS = 10_000
@@ -30,7 +30,7 @@ _RESERVATION_MS = 5 * 60 * 1000
 @dataclass(slots=True)
 class _Recent:
     id: str
-    answer: KeptAnswer
+    answer: KeptPrediction
     label: int | None  # None until someone has labelled or forgotten it
 
 
@@ -41,14 +41,14 @@ def _recent(store: RedisStore) -> Iterator[_Recent]:
         for key, label in zip(ids, store.fields(store.keys.answer_labels, ids), strict=True):
             if answer := records.answers.get(key):
                 example = records.examples.get(key)
-                if example and example.text_rank >= answer.rank:
+                if example and example.text_moment >= answer.moment:
                     yield _Recent(key, answer, example.label)
                 else:
                     yield _Recent(key, answer, int(label) if label else None)
 
 
 def stored_audit(store: Store, head: Head) -> Audit:
-    return formats.decode_audit(store.replica.blobs(head.state, [AUDIT_BLOB]).get(AUDIT_BLOB))
+    return codec.decode_audit(store.cache.blobs(head.state, [AUDIT_BLOB]).get(AUDIT_BLOB))
 
 
 def _draw(
@@ -63,10 +63,10 @@ def _draw(
     offered: list[_Recent] = []
     for each in lots:
         answer, draw = each.answer, draws.get(each.id)
-        if draw is None or draw.rank != answer.rank:
+        if draw is None or draw.moment != answer.moment:
             if len(offered) >= wanted:
                 break
-            draw = Draw(answer.rank, answer.best, bool(answer.given), answer.confidence or 0)
+            draw = Draw(answer.moment, answer.best, bool(answer.given), answer.confidence or 0)
         if each.label is not None:
             draw = replace(draw, truth=each.label)
         elif len(offered) < wanted and each.id not in unavailable:
@@ -82,10 +82,10 @@ def _audit_items(
     store: RedisStore, recent: list[_Recent], unavailable: set[str], limit: int
 ) -> list[_Recent]:
     scored = [each for each in recent if each.answer.given is not None]
-    scored.sort(key=lambda each: xxh3_64_intdigest(f"{each.id} {each.answer.rank}".encode()))
+    scored.sort(key=lambda each: xxh3_64_intdigest(f"{each.id} {each.answer.moment}".encode()))
 
     def step() -> list[_Recent]:
-        head = store.take_turn().head
+        head = store.lock().head
         before, lesson = stored_audit(store, head), head.state.lessons
         wanted = (limit + lesson % _AUDIT_EVERY) // _AUDIT_EVERY
         audit, offered = _draw(before, scored[:MOST_DRAWS], unavailable, wanted, lesson)
@@ -132,7 +132,7 @@ def review(
             **content(each.id, each.answer.document),
             "label": names.name_of(each.answer.best),
             "confidence": each.answer.confidence,
-            "time": millisecond_of(each.answer.rank) / 1000,
+            "time": millisecond_of(each.answer.moment) / 1000,
             "audit": each.id in marked,
         }
         for each in waiting

@@ -8,14 +8,14 @@ from typing import Any
 from bayestream.encoders import INSTALL, is_installed
 from bayestream.files.doubts import label_warnings
 from bayestream.files.options import Findings
-from bayestream.model.limits import check_sender
 from bayestream.model.settings import Settings
 from bayestream.operations.lifecycle import create_if_absent, require_settings
 from bayestream.operations.reading import Paths, as_paths, open_readers, split_options
-from bayestream.operations.seeding import Seeding
+from bayestream.operations.row_spool import Seeding
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
+from bayestream.text.limits import check_sender
 from bayestream.wording import counted
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many

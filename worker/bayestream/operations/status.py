@@ -5,14 +5,14 @@ from typing import Any
 
 from bayestream.connection import safety
 from bayestream.errors import BayestreamError
-from bayestream.model.audit import Audit
 from bayestream.operations.quality import quality_report
 from bayestream.operations.review import stored_audit
+from bayestream.quality.audit import Audit
 from bayestream.results import Status
-from bayestream.store import presence
 from bayestream.store.head import FORMAT, Head, newest_rules
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.migration import MigrationBlocked
+from bayestream.store.redis import presence
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import suspect_bursts
 from bayestream.stream.entries import waiting
 

@@ -8,14 +8,14 @@ from typing import TypeVar
 
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import LEARN, PREDICT, Request
-from bayestream.engine.scoring import start_kind, threshold_in_force, thresholds
+from bayestream.engine.scorer import start_kind, threshold_in_force, thresholds
 from bayestream.engine.snapshot import Snapshot, prepare, take_snapshot
 from bayestream.errors import InvalidInput
-from bayestream.model.evaluation import Evaluation, Labelled
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.lifecycle import start_model
-from bayestream.operations.seeding import shuffle_keys
+from bayestream.operations.row_spool import shuffle_keys
+from bayestream.quality.evaluation import Evaluation, Labelled
 from bayestream.store.change import Change
 from bayestream.store.in_memory import MemoryStore
 from bayestream.store.store import Store

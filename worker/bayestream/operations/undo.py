@@ -10,17 +10,17 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request, Selection
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, UnknownId
-from bayestream.model.bursts import Burst
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames
-from bayestream.model.limits import check_id, check_sender
 from bayestream.operations.examples import read_records, require_texts, scan, stretch
 from bayestream.operations.inputs import listed
 from bayestream.operations.labels import number_of
+from bayestream.quality.bursts import Burst
 from bayestream.results import UndoReport
 from bayestream.store.change import Change
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.records import Example
+from bayestream.store.redis.store import RedisStore
+from bayestream.text.limits import check_id, check_sender
 
 # Going back loses what good labels have taught since, so the bad must be this share of them all.
 _LEAST_SHARE_UNDONE = 0.1
@@ -37,7 +37,7 @@ def _named(store: RedisStore, ids: list[str]) -> Iterator[tuple[str, Example, La
 
 
 def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None:
-    """To the weights and the reliability from before rank `first`."""
+    """To the weights and the reliability from before moment `first`."""
     state, taken = change.state, checkpoints.listed(change.state)
     earlier = [each for each in taken if each[1] <= first]
     if not earlier:
@@ -46,7 +46,7 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
     if undone < max(_LEAST_SHARE_UNDONE * (state.lessons - lessons), _FEWEST_UNDONE):
         return
     checkpoint = msgspec.json.decode(
-        store.replica.blobs(state, [name])[name], type=checkpoints.Checkpoint
+        store.cache.blobs(state, [name])[name], type=checkpoints.Checkpoint
     )
     state.kind, state.reliability = checkpoint.kind, checkpoint.reliability
     change.blobs |= {each[2]: b"" for each in taken if each[1] > first}
@@ -101,27 +101,27 @@ def undo(
         "changes": [],
         "dry_run": dry_run,
     }
-    requests, ranks = [], []
+    requests, moments = [], []
     for key, example, names in candidates:
         taken = [
-            each.rank for each in example.history if history.is_selected(each, selection, names)
+            each.moment for each in example.history if history.is_selected(each, selection, names)
         ]
         if not (taken and (name := names.name_of(example.label))):
             continue
         requests.append(Request(Action.UNDO, key, by=sender, selection=selection))
-        ranks += taken
+        moments += taken
         now = history.in_force(history.undone(example, selection, names), names)
         restored = names.name_of(now.label) if now else None
         if not now or (restored, now.document) != (name, example.document):
             report["changes"].append({"id": key, "label": name, "restored": restored})
             report["restored" if now else "removed"] += 1
-    report["labels"] = len(ranks)
+    report["labels"] = len(moments)
     if dry_run:
         return report
     if requests:
-        store.update(lambda change: _go_back(store, change, min(ranks), len(ranks)))
+        store.update(lambda change: _go_back(store, change, min(moments), len(moments)))
     results = run_all(store, requests)
-    store.update(lambda change: _clear_up(change, selection, len(ranks), ids is None))
+    store.update(lambda change: _clear_up(change, selection, len(moments), ids is None))
     settle(store)
     for request, result in zip(requests, results, strict=True):
         if result.reason:

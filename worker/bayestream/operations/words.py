@@ -4,14 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from bayestream.model.arrays import FeatureKeys, Floats, Ints
-from bayestream.model.feature_keys import FIELDS, field_keys, word_keys
+from bayestream.arrays import FeatureKeys, Floats, Ints
 from bayestream.model.settings import whole_number
 from bayestream.operations.labels import number_of
 from bayestream.results import TellingWord, TopWords
-from bayestream.store.formats import format_1
 from bayestream.store.head import Head
 from bayestream.store.store import Store, Wanted
+from bayestream.text.feature_keys import FIELDS, field_keys, word_keys
+from bayestream.upgrade import format_1
 
 _MAIL_FIELDS = ("subject",)  # A mail has these with no declaration.
 
@@ -19,10 +19,10 @@ _MAIL_FIELDS = ("subject",)  # A mail has these with no declaration.
 def _counts(store: Store, label: int, keys: FeatureKeys, words: list[str]) -> tuple[Ints, Ints]:
     """Of this label and of all the others. `words` are for a model that has rows of format 1."""
     is_old = store.known().state.format_1_rows is not None
-    sight = store.look(Wanted(format_1_rows=words if is_old else ()))
-    head, counts = sight.head, np.zeros((2, len(keys)), np.int64)
-    rows = format_1.found_in(sight.format_1_rows, keys, head.settings)
-    for found in (rows, store.replica.find(head.state.runs, keys)):
+    stored = store.read(Wanted(format_1_rows=words if is_old else ()))
+    head, counts = stored.head, np.zeros((2, len(keys)), np.int64)
+    rows = format_1.found_in(stored.format_1_rows, keys, head.settings)
+    for found in (rows, store.cache.find(head.state.runs, keys)):
         labels = head.state.names.current_of(found.cells.labels)
         np.add.at(
             counts, ((labels != label) * 1, found.features), found.cells.counts * (labels > 0)

@@ -3,14 +3,14 @@
 import os
 from dataclasses import dataclass, field
 
-from bayestream.model.cells import NO_CELLS, Cells
-from bayestream.model.counts import WordCounts
+from bayestream.model.counts.batch import WordCounts
+from bayestream.model.counts.cells import NO_CELLS, Cells
 from bayestream.model.settings import Settings
-from bayestream.store import formats
+from bayestream.store import codec
 from bayestream.store.head import Head, State
 from bayestream.store.keys import Keys
-from bayestream.store.records import Example, KeptAnswer, Records, order_member
-from bayestream.store.runs import Run
+from bayestream.store.records import Example, KeptPrediction, Records, order_member
+from bayestream.store.runs.run import Run
 from bayestream.store.writes import (
     AnswerChanges,
     Command,
@@ -33,7 +33,7 @@ class Change:
     words: WordCounts = field(default_factory=dict)
     before: Records = field(default_factory=Records)  # must have every id that existed and changes
     examples: dict[str, Example | None] = field(default_factory=dict)
-    answers: dict[str, KeptAnswer | None] = field(default_factory=dict)
+    answers: dict[str, KeptPrediction | None] = field(default_factory=dict)
     answer_labels: dict[str, str] = field(default_factory=dict)
     blobs: dict[str, bytes] = field(default_factory=dict)  # an empty one is deleted
     writes: list[Write] = field(default_factory=list)  # these go first
@@ -43,7 +43,7 @@ class Change:
 
     @classmethod
     def to(cls, parent: Head) -> "Change":
-        return cls(parent, parent.settings, formats.copy_state(parent.state))
+        return cls(parent, parent.settings, codec.copy_state(parent.state))
 
     @property
     def changes_model(self) -> bool:
@@ -58,7 +58,7 @@ class Change:
             self.state.runs.insert(len(self.state.runs) if position is None else position, run)
 
     def answer_changes(self) -> AnswerChanges:
-        kept = {key: formats.encode(answer) for key, answer in self.answers.items() if answer}
+        kept = {key: codec.encode(answer) for key, answer in self.answers.items() if answer}
         dropped = [key for key, answer in self.answers.items() if answer is None]
         return AnswerChanges(kept, self.answer_labels, dropped)
 
@@ -74,7 +74,7 @@ class Change:
         is_new = self.starts_epoch or self.settings != parent.settings or not parent.epoch
         epoch = stamp if is_new else parent.epoch
         head = Head(self.settings, self.state, version=parent.version + 1, stamp=stamp, epoch=epoch)
-        fields = formats.encode_head(head)
+        fields = codec.encode_head(head)
         self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
         return head
 
@@ -86,7 +86,7 @@ class Change:
             self.writes += store_fields(key, words[:room], counts[:room])
             for start in range(room, len(words), WORDS_PER_COMMIT):
                 piece = words[start : start + WORDS_PER_COMMIT]
-                self.blobs[f"{OWED_WORDS}{label}:{stamp}:{start}"] = formats.encode(piece)
+                self.blobs[f"{OWED_WORDS}{label}:{stamp}:{start}"] = codec.encode(piece)
             room = max(room - len(words), 0)
 
     def _write_blobs(self, keys: Keys, stamp: str) -> None:
@@ -99,7 +99,7 @@ class Change:
         self.writes.append(set_fields(keys.blobs, [stored[name] for name in new], [*new.values()]))
 
     def _write_examples(self, keys: Keys) -> None:
-        state, encode = self.state, formats.encode_example
+        state, encode = self.state, codec.encode_example
         records = [encode(example) if example else b"" for example in self.examples.values()]
         self.writes += store_fields(keys.examples, list(self.examples), records)
         replaced = {key: old for key, old in self.before.examples.items() if key in self.examples}

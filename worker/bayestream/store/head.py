@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import msgspec
 
-from bayestream.model.bursts import Watch
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames, LabelTotals, Totals
-from bayestream.model.quality import Quality
-from bayestream.model.reliability import Reliability
 from bayestream.model.settings import Settings
-from bayestream.model.words import NEWEST_RULES, PLAIN_RULES
-from bayestream.store.runs import Merge, Run
+from bayestream.quality.bursts import Watch
+from bayestream.quality.live import Quality
+from bayestream.quality.reliability import Reliability
+from bayestream.store.runs.run import Merge, Run
+from bayestream.text.words import NEWEST_RULES, PLAIN_RULES
 
 FORMAT = 2
 

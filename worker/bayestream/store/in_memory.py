@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import MutableMapping, Sequence
 from typing import Any
 
-from bayestream.store import formats
+from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.keys import Keys
-from bayestream.store.store import Hook, Sight, Store, Wanted, decode_records
+from bayestream.store.store import Hook, Store, Stored, Wanted, decode_records
 from bayestream.store.writes import Command, Delivery, Write
 
 
@@ -31,8 +31,8 @@ class MemoryStore(Store):
         MemoryStore.__init__(self, stored[0])
         self.hashes, self._orders = stored[1:]
 
-    def _look(self, wanted: Wanted, turn: bool) -> Sight:
-        head = self._head or self._follow(formats.decode_head(self.hashes[self.keys.head]))
+    def _read(self, wanted: Wanted, lock: bool) -> Stored:
+        head = self._head or self._follow(codec.decode_head(self.hashes[self.keys.head]))
         examples, rows = (
             [data or b"" for data in self.fields(key, names)]
             for key, names in (
@@ -41,14 +41,14 @@ class MemoryStore(Store):
             )
         )
         records = decode_records(head, wanted.ids, examples, ())
-        return Sight(head, records, rows, int(time.time() * 1000))
+        return Stored(head, records, rows, int(time.time() * 1000))
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
         for write in change.writes:
             self.apply(write)
 
-    def _release_turn(self) -> None:
-        """The lock that threads share is the whole turn."""
+    def _release_lock(self) -> None:
+        """The lock that threads share is all that it needs."""
 
     def apply(self, write: Write) -> None:
         command, key, values = write.command, write.key, list(map(_stored, write.values))

@@ -32,8 +32,8 @@ class Keys:
         self.head = prefix + "model"
         self.cells = prefix + "cells"
         self.blobs = prefix + "blobs"
-        self.turn = prefix + "turn"
-        self.next_turn = prefix + "turn:next"
+        self.lock = prefix + "turn"
+        self.next_writer = prefix + "turn:next"
         self.lease = live + "lease"
         self.journal = live + "journal"
 

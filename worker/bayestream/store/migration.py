@@ -10,16 +10,16 @@ import time
 from typing import TYPE_CHECKING
 
 from bayestream.errors import BayestreamError
-from bayestream.model.words import DISPUTED_SYMBOLS, OLD_EMOJI_RULES, PLAIN_RULES
-from bayestream.store import presence
 from bayestream.store.change import Change
-from bayestream.store.formats import format_1
 from bayestream.store.head import Head, State
+from bayestream.store.redis import presence
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write
+from bayestream.text.words import DISPUTED_SYMBOLS, OLD_EMOJI_RULES, PLAIN_RULES
+from bayestream.upgrade import format_1
 
 if TYPE_CHECKING:
-    from bayestream.store.in_redis import RedisStore
+    from bayestream.store.redis.store import RedisStore
 
 log = logging.getLogger("bayestream")
 
@@ -44,7 +44,7 @@ def rules_of(store: Store, state: State) -> int:
 
 
 def start(store: "RedisStore", head: Head) -> None:
-    """Needs the turn."""
+    """Needs the lock."""
     if workers := presence.format_1_workers(store):
         raise MigrationBlocked(store.keys.model, workers)
     change = Change.to(head)
@@ -56,7 +56,7 @@ def start(store: "RedisStore", head: Head) -> None:
 
 
 def await_start(store: "RedisStore", patience: float) -> None:
-    """Wait, with no turn in hand, until the earlier version's workers are gone."""
+    """Wait, with no lock in hand, until the earlier version's workers are gone."""
     deadline, has_said = time.monotonic() + patience, False
     while workers := presence.format_1_workers(store):
         blocked = MigrationBlocked(store.keys.model, workers)

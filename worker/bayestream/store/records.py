@@ -5,15 +5,15 @@ from hashlib import blake2b
 
 import msgspec
 
-from bayestream.model.documents import Document
 from bayestream.model.kinds.base import Trace
+from bayestream.text.documents import Document
 
 STANDING, UNDONE, UNDO = range(3)
 
 
 class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     label: int
-    rank: str
+    moment: str
     # What live quality recorded: the outcome's number, the answer, and whether it was chosen.
     score: tuple[int, int, bool] | None = None
     by: str = ""
@@ -26,37 +26,37 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
     label: int
     document: Document
-    position: str  # rank of the last real change, which orders the window
+    position: str  # moment of the last real change, which orders the window
     trace: Trace
     history: list[Labelling]  # oldest first
-    own_rank: str = ""
-    own_text_rank: str = ""
+    own_moment: str = ""
+    own_text_moment: str = ""
     digest: str = ""  # in place of a document that may not be kept
 
     @property
-    def rank(self) -> str:
+    def moment(self) -> str:
         """Of the last request about it, retries included."""
-        return self.own_rank or self.position
+        return self.own_moment or self.position
 
     @property
-    def text_rank(self) -> str:
+    def text_moment(self) -> str:
         """Of the last request that gave its document."""
-        return self.own_text_rank or self.position
+        return self.own_text_moment or self.position
 
-    def ranked(self, rank: str, text_rank: str) -> "Example":
+    def last_asked(self, moment: str, text_moment: str) -> "Example":
         return msgspec.structs.replace(
             self,
-            own_rank="" if rank == self.position else rank,
-            own_text_rank="" if text_rank == self.position else text_rank,
+            own_moment="" if moment == self.position else moment,
+            own_text_moment="" if text_moment == self.position else text_moment,
         )
 
     def has(self, document: Document) -> bool:
         return digest_of(document) == self.digest if self.digest else document == self.document
 
 
-class KeptAnswer(msgspec.Struct, array_like=True, gc=False):
+class KeptPrediction(msgspec.Struct, array_like=True, gc=False):
     document: Document
-    rank: str
+    moment: str
     given: int | None = None  # NO_LABEL if declined, None if the model was not ready
     best: int = 0
     confidence: float | None = None
@@ -69,7 +69,7 @@ class Records:
     served: int = 0
     examples: dict[str, Example] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)  # of the examples, as stored
-    answers: dict[str, KeptAnswer] = field(default_factory=dict)
+    answers: dict[str, KeptPrediction] = field(default_factory=dict)
 
 
 def digest_of(document: Document) -> str:

@@ -1,4 +1,4 @@
-"""One model, wherever it is kept: look at it, take the turn to write, and commit."""
+"""One model, wherever it is kept: look at it, take the write lock, and commit."""
 
 import threading
 import time
@@ -10,23 +10,23 @@ from functools import partial
 from typing import Any, TypeVar
 
 from bayestream.errors import BayestreamError, Damaged, UnknownModel
-from bayestream.model.cells import Cells, Found
-from bayestream.model.texts import Texts
-from bayestream.store import formats
+from bayestream.model.counts.cells import Cells, Found
+from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.formats import format_1
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
 from bayestream.store.records import Records
-from bayestream.store.replica import Replica
-from bayestream.store.runs import slices
+from bayestream.store.runs.cache import RunCache
+from bayestream.store.runs.run import slices
 from bayestream.store.writes import Delivery
+from bayestream.text.texts import Texts
+from bayestream.upgrade import format_1
 
 Result = TypeVar("Result")
 Hook = Callable[[], None] | None
 
 PATIENCE = 60.0  # seconds
-_TURN_POLL = 0.002
+_LOCK_POLL = 0.002
 
 
 class Conflict(Exception):
@@ -34,11 +34,11 @@ class Conflict(Exception):
 
 
 class Busy(Conflict):
-    """Another writer has the turn."""
+    """Another writer has the lock."""
 
 
 class Stalled(BayestreamError):
-    """Others kept a write from its turn for too long. It was not made."""
+    """Others kept a write from its lock for too long. It was not made."""
 
 
 class NotOwner(Exception):
@@ -56,7 +56,7 @@ class Wanted:
 
 
 @dataclass
-class Sight:
+class Stored:
     """One consistent look at a model."""
 
     head: Head
@@ -70,25 +70,25 @@ HEAD_ONLY = Wanted()
 
 
 class Store(ABC):
-    """Threads may share it. The turn only spares wasted work: the stamp guards every commit."""
+    """Threads may share it. The lock only spares wasted work: the stamp guards every commit."""
 
     def __init__(self, keys: Keys) -> None:
         self.keys = keys
         # With no cycle, a model that is let go of closes its connections at once.
-        self.replica = Replica(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
+        self.cache = RunCache(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
         self._head: Head | None = None
-        self._local_turn = threading.Lock()
+        self._thread_lock = threading.Lock()
         self._writer: int | None = None
 
     @abstractmethod
-    def _look(self, wanted: Wanted, turn: bool) -> Sight | None:
-        """None if another writer has the turn."""
+    def _read(self, wanted: Wanted, lock: bool) -> Stored | None:
+        """None if another writer has the lock."""
 
     @abstractmethod
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None: ...
 
     @abstractmethod
-    def _release_turn(self) -> None: ...
+    def _release_lock(self) -> None: ...
 
     @abstractmethod
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]: ...
@@ -100,13 +100,13 @@ class Store(ABC):
     def page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         """A piece of a hash, and the cursor of the next: 0 at the end."""
 
-    def look(self, wanted: Wanted = HEAD_ONLY) -> Sight:
-        sight = self._look(wanted, turn=False)
-        assert sight
-        return sight
+    def read(self, wanted: Wanted = HEAD_ONLY) -> Stored:
+        stored = self._read(wanted, lock=False)
+        assert stored
+        return stored
 
     def current(self) -> Head:
-        return self.look().head
+        return self.read().head
 
     def known(self) -> Head:
         """As of the last look, which may be long ago."""
@@ -123,36 +123,36 @@ class Store(ABC):
 
     def _follow(self, head: Head, change: Change | None = None) -> Head:
         self._head = head
-        self.replica.follow(head.state, *((change.new_runs, change.blobs) if change else ({}, {})))
+        self.cache.follow(head.state, *((change.new_runs, change.blobs) if change else ({}, {})))
         return head
 
     @property
-    def has_turn(self) -> bool:
+    def holds_lock(self) -> bool:
         return self._writer == threading.get_ident()
 
-    def take_turn(self, wanted: Wanted = HEAD_ONLY) -> Sight:
+    def lock(self, wanted: Wanted = HEAD_ONLY) -> Stored:
         """Or renew it. Only inside `retrying`, which ends it."""
-        if not self.has_turn:
-            if not self._local_turn.acquire(timeout=0.1):
+        if not self.holds_lock:
+            if not self._thread_lock.acquire(timeout=0.1):
                 raise Busy
             self._writer = threading.get_ident()
         for _ in range(50):
-            if sight := self._look(wanted, turn=True):
-                return sight
-            time.sleep(_TURN_POLL)
+            if stored := self._read(wanted, lock=True):
+                return stored
+            time.sleep(_LOCK_POLL)
         raise Busy
 
-    def _end_turn(self) -> None:
-        if self.has_turn:
+    def _unlock(self) -> None:
+        if self.holds_lock:
             try:
-                self._release_turn()
+                self._release_lock()
             finally:
                 self._writer = None
-                self._local_turn.release()
+                self._thread_lock.release()
 
     def retrying(self, step: Callable[[], Result], patience: float = PATIENCE) -> Result:
         """Run a step again until it meets no conflict."""
-        if self.has_turn:
+        if self.holds_lock:
             return step()
         deadline = time.monotonic() + patience
         while True:
@@ -165,7 +165,7 @@ class Store(ABC):
                         "try again, and see `status`"
                     ) from None
             finally:
-                self._end_turn()
+                self._unlock()
 
     def commit(
         self, change: Change, delivery: Delivery | None = None, meanwhile: Hook = None
@@ -177,10 +177,10 @@ class Store(ABC):
             self._follow(head, change)
 
     def update(self, edit: Callable[[Change], Result]) -> Result:
-        """Take the turn and commit what `edit` makes of a change. It may be called again."""
+        """Take the lock and commit what `edit` makes of a change. It may be called again."""
 
         def step() -> Result:
-            change = Change.to(self.take_turn().head)
+            change = Change.to(self.lock().head)
             result = edit(change)
             self.commit(change)
             return result
@@ -201,16 +201,16 @@ class Store(ABC):
     def find(self, head: Head, texts: Texts) -> tuple[Head, Found]:
         """The cells of these texts, and the head that they belong to, which may be a later one."""
         if head.state.format_1_rows is None:
-            return head, self.replica.find(head.state.runs, texts.keys)
-        sight = self.look(Wanted(format_1_rows=format_1.row_names(texts)))
-        rows = format_1.found_in(sight.format_1_rows, texts.keys, head.settings)
-        return sight.head, Found.join([rows, self.replica.find(sight.head.state.runs, texts.keys)])
+            return head, self.cache.find(head.state.runs, texts.keys)
+        stored = self.read(Wanted(format_1_rows=format_1.row_names(texts)))
+        rows = format_1.found_in(stored.format_1_rows, texts.keys, head.settings)
+        return stored.head, Found.join([rows, self.cache.find(stored.head.state.runs, texts.keys)])
 
     def all_cells(self, head: Head) -> Iterator[Cells]:
         """In order and summed, a piece at a time. Only once any migration is over."""
         runs = head.state.runs
         for low, high in slices(sum(run.cells for run in runs)):
-            yield self.replica.between(runs, low, high).relabelled(head.state.names).summed()
+            yield self.cache.between(runs, low, high).relabelled(head.state.names).summed()
 
     def pages(self, key: str, size: int = 2000) -> Iterator[dict[bytes, bytes]]:
         """A hash in small pieces. If it is changing, a field may come twice."""
@@ -227,9 +227,9 @@ def decode_records(
     records = Records(len(examples))
     for key, data in zip(ids, examples, strict=False) if any(examples) else ():
         if data:
-            records.examples[key] = formats.decode_example(data, head.state)
+            records.examples[key] = codec.decode_example(data, head.state)
             records.sizes[key] = len(data)
     for key, data in zip(ids, answers, strict=False):
         if data:
-            records.answers[key] = formats.decode_answer(data, head.state)
+            records.answers[key] = codec.decode_answer(data, head.state)
     return records

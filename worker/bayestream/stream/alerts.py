@@ -2,11 +2,11 @@
 
 import shlex
 
-from bayestream.model.bursts import Burst
+from bayestream.quality.bursts import Burst
 from bayestream.results import BurstReport
 from bayestream.store.head import State
-from bayestream.store.in_redis import RedisStore
-from bayestream.store.ranks import iso_time, millisecond_of
+from bayestream.store.moments import iso_time, millisecond_of
+from bayestream.store.redis.store import RedisStore
 
 _SHOWN_MS = 24 * 3600 * 1000
 _ONE_SENDER = 0.6  # of a burst's labels

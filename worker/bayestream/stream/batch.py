@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from bayestream.engine.requests import Outcome, Result
 from bayestream.engine.snapshot import Prepared, prepare
 from bayestream.errors import InvalidInput
-from bayestream.store import formats
+from bayestream.store import codec
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
 from bayestream.store.writes import Command, Write
 from bayestream.stream.dead import letter_fields
 from bayestream.stream.inbox import Entry
-from bayestream.stream.messages import Foreign, Schema, parse
+from bayestream.stream.messages import Schema, SharedStream, parse
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,13 @@ class Batch:
         return self.entries
 
 
-def make_batch(head: Head, entries: list[Entry], foreign: Foreign | None, schema: Schema) -> Batch:
+def make_batch(
+    head: Head, entries: list[Entry], shared: SharedStream | None, schema: Schema
+) -> Batch:
     for entry in entries:
         if entry.request is None and not entry.reason:
             try:
-                entry.request = parse(entry.id, entry.fields, foreign, schema)
+                entry.request = parse(entry.id, entry.fields, shared, schema)
             except InvalidInput as error:
                 entry.reason = str(error)
     requests = [entry.request for entry in entries if entry.request is not None]
@@ -44,7 +46,7 @@ class Outcomes:
     """What becomes of each entry of a batch."""
 
     def __init__(
-        self, keys: Keys, foreign: Foreign | None, entries: list[Entry], results: list[Result]
+        self, keys: Keys, shared: SharedStream | None, entries: list[Entry], results: list[Result]
     ) -> None:
         self.finished: list[str] = []
         self.deferred: list[Entry] = []
@@ -60,7 +62,7 @@ class Outcomes:
                 continue
             self.finished.append(entry.id)
             if result.reason:
-                letter = letter_fields(entry, result.reason, foreign)
+                letter = letter_fields(entry, result.reason, shared)
                 self.writes.append(Write(Command.ADD_ENTRY, keys.dead, ["*", *letter]))
                 names.append("dead")
             elif request is not None and (answer := result.answer):
@@ -68,7 +70,7 @@ class Outcomes:
                     answer["meta"] = request.meta
                 if request.is_kept:  # Its id is the producer's, and may be used again.
                     answer["entry"] = entry.id
-                self.predictions.append(formats.encode(answer))
+                self.predictions.append(codec.encode(answer))
                 names.append("declined" if "reason" in answer else result.outcome)
             else:
                 names.append(result.outcome)

@@ -10,8 +10,8 @@ from bayestream.engine.decide import decide
 from bayestream.engine.requests import FORGET, LABEL, AnswerOptions
 from bayestream.engine.snapshot import BATCH_SIZE, take_snapshot
 from bayestream.errors import BayestreamError
-from bayestream.store.in_redis import RedisStore
-from bayestream.store.ranks import entry_rank
+from bayestream.store.moments import entry_moment
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Busy, NotOwner, Stalled
 from bayestream.store.writes import Command, Delivery, Write
 from bayestream.stream.batch import Batch, Outcomes, make_batch
@@ -26,13 +26,13 @@ log = logging.getLogger("bayestream")
 _CRASHES_OF_A_BATCH = 2
 _CRASHES_OF_A_POISON = 3
 _FAILURES_OF_A_POISON = 3
-TURN_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
+LOCK_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
 _MOST_PATIENCE = 64
 _DEFERRAL_SECONDS = 0.05
 
 
-def _rank(entry: Entry) -> str:
-    return entry_rank(entry.id)
+def _moment(entry: Entry) -> str:
+    return entry_moment(entry.id)
 
 
 class Consumer:
@@ -69,13 +69,13 @@ class Consumer:
 
     def _defer(self, entries: list[Entry]) -> None:
         if entries:
-            self.deferred = sorted(self.deferred + entries, key=_rank)
+            self.deferred = sorted(self.deferred + entries, key=_moment)
 
     def _resume_deferred(self) -> None:
         horizon = self._inbox.oldest_pending_besides(self.deferred)
-        ready = [entry for entry in self.deferred if not horizon or _rank(entry) < horizon]
+        ready = [entry for entry in self.deferred if not horizon or _moment(entry) < horizon]
         # The id may have come although something else is still pending, so all get a try at times.
-        self.held = sorted(self.held + (ready or self.deferred), key=_rank)
+        self.held = sorted(self.held + (ready or self.deferred), key=_moment)
         self.deferred = self.deferred[len(ready) :] if ready else []
         self._retry_deferred_at = time.monotonic() + _DEFERRAL_SECONDS + len(self.held) / 50_000
 
@@ -111,7 +111,7 @@ class Consumer:
 
     def _try(self, entries: list[Entry], crashed: list[bytes]) -> None:
         try:
-            self._store.retrying(partial(self._commit, entries, crashed), TURN_PATIENCE)
+            self._store.retrying(partial(self._commit, entries, crashed), LOCK_PATIENCE)
         except Stalled:
             pass
         except NotOwner:
@@ -147,7 +147,7 @@ class Consumer:
             self._schema = Schema.of(head.settings)
             for entry in self.held + self.deferred:
                 entry.request, entry.reason = None, entry.reason * bool(entry.whole_size)
-        return make_batch(head, entries, self._inbox.foreign, self._schema)
+        return make_batch(head, entries, self._inbox.shared, self._schema)
 
     def _horizon(self, batch: Batch) -> str | None:
         """Must be read before the records are, or an id could arrive between the two."""
@@ -170,7 +170,7 @@ class Consumer:
             self._ahead.start_fetch()
 
         decision = decide(snapshot, self._options, horizon)
-        outcomes = Outcomes(store.keys, inbox.foreign, entries, decision.results)
+        outcomes = Outcomes(store.keys, inbox.shared, entries, decision.results)
         outcomes.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 
         self.held += self._ahead.fetched()

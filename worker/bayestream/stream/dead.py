@@ -8,23 +8,23 @@ import orjson
 
 from bayestream.errors import InvalidInput
 from bayestream.results import DeadLetter, ReplayReport
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import entries_of
 from bayestream.stream.inbox import Entry
-from bayestream.stream.messages import Fields, Foreign, Schema, pairs
+from bayestream.stream.messages import Fields, Schema, SharedStream, pairs
 
 _OURS = (b"reason", b"entry", b"truncated", b"foreign")
 _DISPLACED = {name: b"original." + name for name in _OURS}
 _RESTORED = {displaced: name for name, displaced in _DISPLACED.items()}
 
 
-def letter_fields(entry: Entry, reason: str, foreign: Foreign | None) -> Fields:
+def letter_fields(entry: Entry, reason: str, shared: SharedStream | None) -> Fields:
     fields = [(_DISPLACED.get(name, name), value) for name, value in pairs(entry.fields)]
     fields += [(b"reason", reason.encode()), (b"entry", entry.id.encode())]
     if entry.whole_size:
         fields.append((b"truncated", b"%d" % entry.whole_size))
-    if foreign:
-        fields.append((b"foreign", orjson.dumps(foreign)))
+    if shared:
+        fields.append((b"foreign", orjson.dumps(shared)))
     return list(chain.from_iterable(fields))
 
 
@@ -35,13 +35,13 @@ class Letter:
     entry: str
     truncated: bool
     fields: Fields  # as they were sent
-    foreign: Foreign | None
+    shared: SharedStream | None
 
     @classmethod
     def read(cls, letter_id: str, fields: Fields) -> "Letter":
-        reason, entry, truncated, foreign = (dict(pairs(fields)).get(name, b"") for name in _OURS)
+        reason, entry, truncated, shared = (dict(pairs(fields)).get(name, b"") for name in _OURS)
         sent = [(_RESTORED.get(n, n), value) for n, value in pairs(fields) if n not in _OURS]
-        source = Foreign(**orjson.loads(foreign)) if foreign else None
+        source = SharedStream(**orjson.loads(shared)) if shared else None
         original = list(chain.from_iterable(sent))
         return cls(letter_id, reason.decode(), entry.decode(), bool(truncated), original, source)
 
@@ -53,7 +53,7 @@ class Letter:
             "entry": self.entry,
             "truncated": self.truncated,
             "fields": dict(zip(shown[::2], shown[1::2], strict=True)),
-            "foreign": asdict(self.foreign) if self.foreign else None,
+            "foreign": asdict(self.shared) if self.shared else None,
         }
 
 
@@ -63,12 +63,10 @@ def letters(store: RedisStore) -> Iterator[Letter]:
 
 def _replay(store: RedisStore, letter: Letter, schema: Schema) -> bool:
     """False if it cannot be, or has been."""
-    foreign = letter.foreign
-    if letter.truncated or not (
-        foreign.select(letter.fields, schema) if foreign else letter.fields
-    ):
+    shared = letter.shared
+    if letter.truncated or not (shared.select(letter.fields, schema) if shared else letter.fields):
         return False
-    keys = (store.keys.dead, foreign.key if foreign else store.keys.input)
+    keys = (store.keys.dead, shared.key if shared else store.keys.input)
     return bool(store.server.run("replay", keys, {"letter": letter.id}, *letter.fields))
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from bayestream.connection.server import Server
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.packing import unpack
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream.messages import Fields
 
 _PAGE_BYTES = 2**20

@@ -9,11 +9,11 @@ import msgspec
 from bayestream.engine.requests import Request
 from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.errors import BayestreamError
-from bayestream.store.in_redis import RedisStore
+from bayestream.store.moments import entry_moment
 from bayestream.store.packing import unpack
-from bayestream.store.presence import SILENCE_MS, new_worker_name
-from bayestream.store.ranks import entry_rank
-from bayestream.stream.messages import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, Foreign
+from bayestream.store.redis.presence import SILENCE_MS, new_worker_name
+from bayestream.store.redis.store import RedisStore
+from bayestream.stream.messages import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
 
 _LONGEST_ATTEMPT_MS = 10_000  # A worker whose mark has stayed so long has crashed.
 
@@ -42,12 +42,12 @@ def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
 
 
 class Inbox:
-    def __init__(self, store: RedisStore, foreign: Foreign | None, claim_after: float) -> None:
+    def __init__(self, store: RedisStore, shared: SharedStream | None, claim_after: float) -> None:
         self._store = store
         self._server = store.server
         self._idle_ms = int(claim_after * 1000)
-        self.foreign = foreign
-        self.stream = foreign.key if foreign else store.keys.input
+        self.shared = shared
+        self.stream = shared.key if shared else store.keys.input
         self.group = store.keys.group
         self.consumer = new_worker_name()
         self.lost = 0
@@ -158,7 +158,7 @@ class Inbox:
         return [Entry(entry_id.decode(), fields)]
 
     def oldest_pending_besides(self, entries: list[Entry]) -> str | None:
-        """The rank of the oldest other entry that anyone holds, if it precedes the last of these.
+        """The moment of the oldest other entry that anyone holds, if it precedes the last of these.
 
         One call, since a claim between two could hide an entry from both.
         """
@@ -166,17 +166,17 @@ class Inbox:
         pending: Any = self._server.call("XPENDING", *arguments, parse_detail=True)
         own = {entry.id for entry in entries}
         ids = (each["message_id"].decode() for each in pending)
-        return next((entry_rank(other) for other in ids if other not in own), None)
+        return next((entry_moment(other) for other in ids if other not in own), None)
 
     def mark_attempt(self, entries: list[Entry]) -> list[Attempt]:
         """Returns the other consumers' attempts at the first of these."""
-        rank = entry_rank(entries[0].id)
-        plan = {"consumer": self.consumer, "first": rank, "last": entry_rank(entries[-1].id)}
+        moment = entry_moment(entries[0].id)
+        plan = {"consumer": self.consumer, "first": moment, "last": entry_moment(entries[-1].id)}
         marks = self._server.run("attempt", [self._store.keys.attempts], plan)
         return [
             Attempt(consumer, first == last, age > _LONGEST_ATTEMPT_MS)
             for consumer, first, last, age in marks
-            if first <= rank.encode() <= last
+            if first <= moment.encode() <= last
         ]
 
     def clear_attempt(self) -> None:
@@ -190,7 +190,7 @@ class Inbox:
             "consumer": self.consumer,
             "rate": f"{rate:.1f}",
             "leaving": leaving,
-            "own_input": self.foreign is None,
+            "own_input": self.shared is None,
             "silence": SILENCE_MS,
             "idle": self._idle_ms,
         }

@@ -11,8 +11,10 @@ import orjson
 
 from bayestream.engine.requests import FORGET, LABEL, LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
-from bayestream.model.documents import NO_DOCUMENT, Document, attribute_lists
-from bayestream.model.limits import (
+from bayestream.model.settings import MESSAGE_KEYS, Settings
+from bayestream.store.moments import entry_moment
+from bayestream.text.documents import NO_DOCUMENT, Document, attribute_lists
+from bayestream.text.limits import (
     MAX_META_BYTES,
     check_document,
     check_id,
@@ -20,8 +22,6 @@ from bayestream.model.limits import (
     check_sender,
     check_text,
 )
-from bayestream.model.settings import MESSAGE_KEYS, Settings
-from bayestream.store.ranks import entry_rank
 
 MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
 MAX_ENTRY_FIELDS = 1000
@@ -52,7 +52,7 @@ PLAIN = Schema()
 
 
 @dataclass(frozen=True)
-class Foreign:
+class SharedStream:
     """A stream that its producer writes for other readers too, and the fields to take from it."""
 
     key: str
@@ -182,7 +182,7 @@ def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | No
 
 
 def to_request(
-    message: Mapping[str, Any], schema: Schema, rank: str = "", entry: str = "", example: str = ""
+    message: Mapping[str, Any], schema: Schema, moment: str = "", entry: str = "", example: str = ""
 ) -> Request:
     """Check a message. With no id of its own, a prediction is `entry` and a lesson `example`."""
     label, given_id = message.get("label"), message.get("id")
@@ -194,28 +194,30 @@ def to_request(
             raise InvalidInput('unknown op: the only one is "forget"')
         if not given_id:
             raise InvalidInput("forget needs an id")
-        return Request(FORGET, given_id, rank=rank)
+        return Request(FORGET, given_id, moment=moment)
     is_labelled = label is not None and (not isinstance(label, str) or label.strip())
     document, own_id = _document(message, schema)
     if document is None:
         if not (given_id and is_labelled):
             raise InvalidInput("a message needs a text, or an id with a label or an op")
-        return Request(LABEL, given_id, NO_DOCUMENT, check_label(label), rank, by)
+        return Request(LABEL, given_id, NO_DOCUMENT, check_label(label), moment, by)
     if is_labelled:
-        return Request(LEARN, given_id or own_id or example, document, check_label(label), rank, by)
+        return Request(
+            LEARN, given_id or own_id or example, document, check_label(label), moment, by
+        )
     return Request(
-        PREDICT, given_id or entry or own_id, document, "", rank, "", bool(given_id), meta
+        PREDICT, given_id or entry or own_id, document, "", moment, "", bool(given_id), meta
     )
 
 
 def parse(
-    entry: str, fields: Fields, foreign: Foreign | None = None, schema: Schema = PLAIN
+    entry: str, fields: Fields, shared: SharedStream | None = None, schema: Schema = PLAIN
 ) -> Request:
     """Raises InvalidInput, and nothing else, for an entry that is no message."""
     example = entry
-    if foreign:
+    if shared:
         # Two streams can have the same entry id, and must not replace each other's examples.
-        fields, example = foreign.select(fields, schema), f"{foreign.key}/{entry}"
+        fields, example = shared.select(fields, schema), f"{shared.key}/{entry}"
         if not fields:
-            raise InvalidInput(f"the entry has no field {foreign.text!r}; see --text-field")
-    return to_request(_message_in(fields, schema), schema, entry_rank(entry), entry, example)
+            raise InvalidInput(f"the entry has no field {shared.text!r}; see --text-field")
+    return to_request(_message_in(fields, schema), schema, entry_moment(entry), entry, example)

@@ -13,8 +13,8 @@ from bayestream.connection.server import Forbidden
 from bayestream.errors import InvalidInput, PredictionTimeout
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.results import PredictionJson, Sent
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.packing import pack
+from bayestream.store.redis.store import RedisStore
 from bayestream.stream.messages import MAX_ENTRY_BYTES, Fields, Schema, as_plain, to_request
 
 START = "0-0"

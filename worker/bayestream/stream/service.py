@@ -10,8 +10,8 @@ from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.settings import check_confidence, whole_number
-from bayestream.store.in_redis import RedisStore
-from bayestream.stream.messages import Foreign
+from bayestream.store.redis.store import RedisStore
+from bayestream.stream.messages import SharedStream
 from bayestream.stream.monitoring import Metrics
 from bayestream.stream.worker import Options, Worker
 
@@ -86,7 +86,9 @@ def run_worker(
         drain,
         claim_after,
         AnswerOptions(whole_number("top", top, 0), least),
-        Foreign(input, text_field or "text", label_field or "label", id_field) if input else None,
+        SharedStream(input, text_field or "text", label_field or "label", id_field)
+        if input
+        else None,
         min(max(len(names) / _IDLE_WAKINGS_A_SECOND, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT),
     )
     metrics = Metrics(metrics_host, metrics_port) if metrics_port else None

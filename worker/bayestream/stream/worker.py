@@ -14,16 +14,16 @@ from bayestream.engine import upkeep
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
-from bayestream.model.quality import RECENT, ratio, tally
+from bayestream.quality.live import RECENT, ratio, tally
 from bayestream.store.head import FORMAT
-from bayestream.store.in_redis import RedisStore
 from bayestream.store.migration import MigrationBlocked
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Stalled
 from bayestream.stream.alerts import suspect_bursts
-from bayestream.stream.consumer import TURN_PATIENCE, Consumer
+from bayestream.stream.consumer import LOCK_PATIENCE, Consumer
 from bayestream.stream.entries import waiting
 from bayestream.stream.inbox import Inbox
-from bayestream.stream.messages import Foreign
+from bayestream.stream.messages import SharedStream
 from bayestream.stream.monitoring import Metrics, Monitor
 
 log = logging.getLogger("bayestream")
@@ -39,7 +39,7 @@ class Options:
     drain: bool = False
     claim_after: float = 30.0
     answers: AnswerOptions = USUAL
-    foreign: Foreign | None = None
+    shared: SharedStream | None = None
     idle_wait: float = 0.5  # seconds for which an idle worker sleeps, unless a message comes
 
 
@@ -49,7 +49,7 @@ class Worker:
         self._store = store
         self._options = options
         self.monitor = Monitor(self.model, metrics)
-        self._inbox = Inbox(store, options.foreign, options.claim_after)
+        self._inbox = Inbox(store, options.shared, options.claim_after)
         self._consumer = Consumer(store, self._inbox, options.answers, self.monitor)
         self._next_housekeeping = self._next_safety_check = 0.0
         self._backoff = _FIRST_BACKOFF
@@ -59,7 +59,7 @@ class Worker:
     def check(self) -> list[str]:
         """Fail now for what no retry will mend, an unreachable server included; or else warn."""
         keys, stream = self._store.keys, self._inbox.stream
-        if self._options.foreign and stream.startswith(keys.prefix):
+        if self._options.shared and stream.startswith(keys.prefix):
             raise InvalidInput(f"{stream} belongs to this model; --input is for other streams")
         if not self._store.server.same_slot(stream, keys.head):
             raise InvalidInput(
@@ -69,7 +69,7 @@ class Worker:
         warnings = safety.warnings(self._check_server())
         with suppress(Damaged, NewerVersion):  # Those are this model's trouble, not the server's.
             self._store.current()
-        if self._options.foreign and not self._store.server.call("EXISTS", stream):
+        if self._options.shared and not self._store.server.call("EXISTS", stream):
             warnings.append(f"there is no stream {stream} yet; waiting for its first entry")
         return warnings
 
@@ -121,8 +121,8 @@ class Worker:
         """A step of it. False if nothing was owed."""
         try:
             if self._store.known().format != FORMAT:
-                self._store.retrying(self._store.take_turn, TURN_PATIENCE)
-            return upkeep.pay_step(self._store, TURN_PATIENCE)
+                self._store.retrying(self._store.lock, LOCK_PATIENCE)
+            return upkeep.pay_step(self._store, LOCK_PATIENCE)
         except Stalled:
             return True
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import msgspec
 import numpy as np
 
-from bayestream.model.arrays import Bools, Floats, Ints
-from bayestream.model.counts import Counts
+from bayestream.arrays import Bools, Floats, Ints
+from bayestream.model.counts.batch import Counts
 from bayestream.model.labels import LabelNames, Totals
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import msgspec
 import numpy as np
 
-from bayestream.model.arrays import Floats, Ints
-from bayestream.model.feature_keys import VIEWS
+from bayestream.arrays import Floats, Ints
+from bayestream.text.feature_keys import VIEWS
 
 # The signals: the evidence of each view, and then these. Only the semantic kind has the last.
 CORRECTION, COVERAGE, PRIOR, MEANING = range(VIEWS, VIEWS + 4)

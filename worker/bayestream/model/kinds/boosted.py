@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 import msgspec
 import numpy as np
 
-from bayestream.model.arrays import Bools, Floats, Ints, softmax
-from bayestream.model.counts import Counts
-from bayestream.model.feature_keys import FIELDS, VIEWS
+from bayestream.arrays import Bools, Floats, Ints, softmax
+from bayestream.model.counts.batch import Counts
 from bayestream.model.kinds.base import (
     CALIBRATE,
     CORRECT,
@@ -21,6 +20,7 @@ from bayestream.model.kinds.base import (
 )
 from bayestream.model.kinds.blend import CORRECTION, COVERAGE, FIRST_WEIGHTS, PRIOR, Blend
 from bayestream.model.kinds.repeats import follow_corrections
+from bayestream.text.feature_keys import FIELDS, VIEWS
 
 if TYPE_CHECKING:
     from bayestream.model.settings import Settings

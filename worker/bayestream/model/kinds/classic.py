@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayestream.model.arrays import Floats, Ints
-from bayestream.model.counts import Counts
+from bayestream.arrays import Floats, Ints
+from bayestream.model.counts.batch import Counts
+from bayestream.model.counts.tables import COUNTS
 from bayestream.model.kinds.base import Evidence, Kind, Memory, Scores
-from bayestream.model.tables import COUNTS
 
 if TYPE_CHECKING:
     from bayestream.model.settings import Settings

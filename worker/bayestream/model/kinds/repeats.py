@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayestream.model.arrays import Bools, Floats, Ints, softmax
+from bayestream.arrays import Bools, Floats, Ints, softmax
 
 _UNANIMOUS, _CONTESTED = 0.9, 0.55  # the least probability of a corrected label
 _FEW = 2  # examples

@@ -8,12 +8,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayestream.model.arrays import Bools, Floats, Ints
-from bayestream.model.counts import Counts
-from bayestream.model.gaussians import Centres, Entries, Entry, Sums, pack_entries, unpack_entries
+from bayestream.arrays import Bools, Floats, Ints
+from bayestream.model.counts.batch import Counts
 from bayestream.model.kinds.base import Evidence, Lesson, Memory, Scores
 from bayestream.model.kinds.blend import MEANING
 from bayestream.model.kinds.boosted import Boosted
+from bayestream.model.kinds.gaussians import (
+    Centres,
+    Entries,
+    Entry,
+    Sums,
+    pack_entries,
+    unpack_entries,
+)
 from bayestream.model.labels import NO_LABEL, LabelNames, Totals
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 --
 -- KEYS    every key that the plan names
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
--- plan    keys: head, turn, lease, journal, stats, output, dead, answers, answer_order, answer_labels
---         writer: whose turn to end
---         writes: list of {command, type, key, steps}; absent to only end the turn
+-- plan    keys: head, lock, lease, journal, stats, output, dead, answers, answer_order, answer_labels
+--         writer: whose lock to end
+--         writes: list of {command, type, key, steps}; absent to only end the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,
 --           kept (id and answer pairs), labels (id and label pairs), dropped (ids)
 --           Each part, and each write's steps, is the first and last index in ARGV.
@@ -20,8 +20,8 @@ local plan = cjson.decode(ARGV[1])
 local keys, delivery, limits, parts = plan.keys, plan.delivery, plan.limits, plan.parts
 local MOST_TRIMMED = 20000 -- a bound that was lowered is reached over several commits
 
-local function end_turn(verdict)
-  if plan.writer and redis.call('GET', keys.turn) == plan.writer then redis.call('DEL', keys.turn) end
+local function unlock(verdict)
+  if plan.writer and redis.call('GET', keys.lock) == plan.writer then redis.call('DEL', keys.lock) end
   return verdict
 end
 
@@ -86,24 +86,24 @@ local function first_obstacle(is_followed)
   return problem
 end
 
-if not plan.writes then return end_turn('ok') end
-if delivery and not owns_every_entry() then return end_turn('not owner') end
+if not plan.writes then return unlock('ok') end
+if delivery and not owns_every_entry() then return unlock('not owner') end
 local lease = redis.call('GET', keys.lease) or ''
-if plan.lease and lease ~= plan.lease then return end_turn('lost lease') end
+if plan.lease and lease ~= plan.lease then return unlock('lost lease') end
 local stamps = redis.call('HMGET', keys.head, 'stamp', 'epoch')
 if plan.parent and plan.parent ~= (stamps[1] or '') or plan.epoch and plan.epoch ~= (stamps[2] or '') then
-  return end_turn('conflict')
+  return unlock('conflict')
 end
 local writes_model = plan.parent and not plan.unfollowed
 local is_followed = writes_model and string.sub(lease, 1, 9) == 'following'
 local problem = first_obstacle(is_followed)
-if problem then return end_turn(redis.error_reply(problem)) end
+if problem then return unlock(redis.error_reply(problem)) end
 
 -- At maxmemory Redis judges a script by its first write. A backlog must still drain.
 if delivery then
   in_steps(parts.entries, function(ids) redis.call('XACK', delivery.stream, delivery.group, unpack(ids)) end)
 elseif plan.frees_memory then
-  end_turn()
+  unlock()
 end
 
 for _, stream in ipairs(plan.grouped_streams or {}) do redis.pcall('XGROUP', 'DESTROY', stream, plan.group) end
@@ -191,4 +191,4 @@ in_steps(parts.labels, function(labels)
   end
 end)
 
-return end_turn('ok')
+return unlock('ok')

@@ -1,31 +1,31 @@
--- One consistent look at a model; for a writer, also takes or renews the turn to write.
+-- One consistent look at a model; for a writer, also takes or renews the write lock.
 --
--- KEYS    head, examples, answers, rows of format 1, turn, next turn, input
+-- KEYS    head, examples, answers, rows of format 1, lock, next lock, input
 -- ARGV    plan, then MessagePack arrays: ids, and any steps of the names of rows
 -- plan    stamp, format: of the head that the caller has, if any
---         writer, turn_ms: who wants the turn, and for how long
+--         writer, lock_ms: who wants the lock, and for how long
 --         bytes: serve no more ids once their records have passed this size
 --         clock: also read the time and the input's last entry id
--- Result  false if it is another writer's turn, or else
+-- Result  false if it is another writer's lock, or else
 --         {head fields or false if unchanged, examples, answers, rows, clock}
 --         Examples, answers and each step of rows are MessagePack; an absent record is empty.
 
 local plan = cjson.decode(ARGV[1])
-local head, examples, answers, rows, turn, next_turn, input = unpack(KEYS)
+local head, examples, answers, rows, lock, next_writer, input = unpack(KEYS)
 local STEP = 32 -- small, since any record may be huge
 
 if plan.writer then
   -- A first write that frees memory lets the later ones through at maxmemory.
-  redis.call('PEXPIRE', turn, 1, 'NX')
-  local holder, waiter = redis.call('GET', turn), redis.call('GET', next_turn)
+  redis.call('PEXPIRE', lock, 1, 'NX')
+  local holder, waiter = redis.call('GET', lock), redis.call('GET', next_writer)
   local next_in_line = not waiter or waiter == plan.writer
   if holder ~= plan.writer and (holder or not next_in_line) then
     -- Keeping a place stops a busy writer from starving the others.
-    if next_in_line then redis.call('SET', next_turn, plan.writer, 'PX', 100) end
+    if next_in_line then redis.call('SET', next_writer, plan.writer, 'PX', 100) end
     return false
   end
-  redis.call('SET', turn, plan.writer, 'PX', plan.turn_ms)
-  if waiter == plan.writer then redis.call('DEL', next_turn) end
+  redis.call('SET', lock, plan.writer, 'PX', plan.lock_ms)
+  if waiter == plan.writer then redis.call('DEL', next_writer) end
 end
 
 local fields, current = false, redis.call('HMGET', head, 'stamp', 'format')

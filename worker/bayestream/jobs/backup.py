@@ -1,0 +1,111 @@
+"""Export and import."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from bayestream.errors import Damaged, InvalidInput
+from bayestream.jobs.check import problems_of
+from bayestream.operations.lifecycle import drop_answers
+from bayestream.store import codec
+from bayestream.store.change import Change
+from bayestream.store.copies import export
+from bayestream.store.copies.following import mirrored
+from bayestream.store.copies.local import LocalCopy
+from bayestream.store.copies.staging import staging, swap_in
+from bayestream.store.packing import in_pieces
+from bayestream.store.records import order_member
+from bayestream.store.redis.lease import leased
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.writes import Write, add_members, set_fields
+
+_LONGEST_LINE = 64 * 2**20
+
+
+def _is_export(path: Path) -> bool:
+    try:
+        with gzip.open(path) as file:
+            return export.MAGIC.encode() in file.read(len(export.MAGIC) + 2)
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
+def export_model(store: RedisStore, path: Path) -> None:
+    store.existing()
+    if path.exists() and (not path.is_file() or (path.stat().st_size and not _is_export(path))):
+        raise InvalidInput(f"{path} exists and is not an earlier export: choose another name")
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with (
+            gzip.open(unfinished, "wb", compresslevel=3) as file,
+            mirrored(store, "export") as copy,
+        ):
+            file.writelines(export.lines(copy))
+        unfinished.replace(path)
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()
+
+
+def _read(copy: LocalCopy, path: Path) -> None:
+    try:
+        with gzip.open(path) as file:
+            export.load(copy, iter(partial(file.readline, _LONGEST_LINE), b""))
+        is_whole = not problems_of(copy)
+    except (gzip.BadGzipFile, zlib.error, EOFError, StopIteration, Damaged, *codec.MALFORMED):
+        is_whole = False
+    except OSError as error:
+        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
+    if not is_whole:
+        raise InvalidInput(
+            f"{path} is not a whole Bayestream export: it is cut, damaged or another kind of "
+            "file. Nothing was changed."
+        )
+
+
+def _uploads(copy: LocalCopy, staged: RedisStore) -> Iterator[list[Write]]:
+    keys, state = staged.keys, copy.current().state
+    for key, held in copy.hashes.items():
+        target = keys.prefix + key.removeprefix(copy.keys.prefix)
+        pairs: Iterable[tuple[bytes, bytes]] = (
+            copy.examples.pairs() if held is copy.examples else held.items()
+        )
+        for piece in in_pieces(pairs):
+            writes = [set_fields(target, list(piece), list(piece.values()))]
+            if target == keys.examples:
+                examples = {k.decode(): codec.decode_example(v, state) for k, v in piece.items()}
+                for order, is_live in ((keys.example_order, True), (keys.forgotten_order, False)):
+                    members = [
+                        order_member(k, e) for k, e in examples.items() if bool(e.label) is is_live
+                    ]
+                    writes.append(add_members(order, members))
+            yield writes
+
+
+def import_model(store: RedisStore, path: Path, replace: bool) -> None:
+    def refuse_to_overwrite(exists: bool) -> None:
+        if exists and not replace:
+            raise InvalidInput(
+                f"model {store.keys.model} already exists: pass --replace, or choose another name"
+            )
+
+    def swap() -> None:
+        change = Change.to(store.head_to_replace(store.lock))
+        refuse_to_overwrite(change.parent.exists)
+        swap_in(store, staged, change, seeds=True)
+        drop_answers(store, change)  # They are another model's, by its labels' numbers.
+        store.commit(change)
+
+    refuse_to_overwrite(store.head_to_replace(store.read).exists)
+    with closing(LocalCopy(store.keys.model)) as copy:
+        _read(copy, path)
+        with leased(store, "import") as lease, staging(lease) as staged:
+            for writes in _uploads(copy, staged):
+                staged.run_commit({}, writes)
+            store.retrying(swap)

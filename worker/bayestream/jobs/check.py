@@ -1,0 +1,87 @@
+"""Do a model's totals, vocabulary, cells, word hashes and examples agree?"""
+
+import numpy as np
+
+from bayestream.arrays import firsts
+from bayestream.engine.snapshot import read_kind_blobs
+from bayestream.errors import Damaged
+from bayestream.model.counts.cells import Cells
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.labels import LabelTotals
+from bayestream.store import codec
+from bayestream.store.copies.following import mirrored
+from bayestream.store.copies.local import LocalCopy
+from bayestream.store.head import Head
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Conflict
+from bayestream.text.feature_keys import VIEWS, are_words, views_of, word_keys
+
+_UNINDEXED = "the kept examples do not match their index or their count"
+
+
+def _count_problems(copy: LocalCopy, head: Head) -> list[str]:
+    state, totals = head.state, head.state.totals
+    by_view = np.zeros((state.names.last + 1, 8), np.int64)
+    word_cells, negatives = [], 0
+    for cells in copy.all_cells(head):
+        negatives += int((cells.counts < 0).sum())
+        np.add.at(by_view, (cells.labels, views_of(cells.keys)), cells.counts)
+        word_cells.append(cells[are_words(cells.keys) & (cells.counts > 0)])
+    words = Cells.join(word_cells)
+
+    found = [f"{negatives} counts are negative"] if negatives else []
+    if (vocabulary := int(firsts(words.keys).sum())) != totals.vocabulary:
+        found.append(
+            f"the vocabulary is given as {totals.vocabulary:,}, but it has {vocabulary:,} words"
+        )
+    words = words[words.labels.argsort(kind="stable")]
+    hashes = copy.words_by_label()
+    for label, name in state.names.names.items():
+        own = words[slice(*words.labels.searchsorted([label, label + 1]))]
+        stated = totals.labels.get(label) or LabelTotals()
+        held = [int(own.counts.sum()), *by_view[label, :VIEWS].tolist()]
+        if held != [stated.words, *stated.features]:
+            found.append(
+                f"label {name!r}: its words and features are given as "
+                f"{[stated.words, *stated.features]}, but the cells hold {held}"
+            )
+        listed = hashes.pop(name, {})
+        keys = word_keys([word.decode(errors="replace") for word in listed]).tolist()
+        counts = dict(zip(own.keys.tolist(), (b"%d" % n for n in own.counts.tolist()), strict=True))
+        if dict(zip(keys, listed.values(), strict=True)) != counts:
+            found.append(f"{copy.keys.words(name)} differs from the cells")
+    return found + [f"{copy.keys.words(name)} is of no label" for name in hashes if hashes[name]]
+
+
+def problems_of(copy: LocalCopy) -> list[str]:
+    try:
+        head = copy.finish_moves()
+        found, state = _count_problems(copy, head), head.state
+        labels = [codec.decode_example(data, state).label for _, data in copy.examples.pairs()]
+        copy.cache.blobs(state, state.blobs)
+        blobs = read_kind_blobs(copy, head)
+        found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)
+    except Damaged as damage:
+        return [damage.how]
+    except codec.MALFORMED:
+        return ["its counts cannot be read"]
+    if (len(labels) - labels.count(0), labels.count(0)) != (state.examples, state.forgotten):
+        found.append(_UNINDEXED)
+    return found
+
+
+def _index_matches(store: RedisStore) -> bool:
+    head, keys = store.current(), store.keys
+    sizes = [("ZCARD", keys.example_order), ("ZCARD", keys.forgotten_order)]
+    *found, stamp = store.server.pipeline([*sizes, ("HGET", keys.head, "stamp")])
+    if (stamp or b"").decode() != head.stamp:
+        raise Conflict
+    return found == [head.state.examples, head.state.forgotten]
+
+
+def check(store: RedisStore) -> list[str]:
+    with mirrored(store, "check") as mirror:
+        found = problems_of(mirror)
+    if _UNINDEXED not in found and not store.retrying(lambda: _index_matches(store)):
+        found.append(_UNINDEXED)
+    return found

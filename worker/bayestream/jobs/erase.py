@@ -1,0 +1,202 @@
+"""`erase`: take a person's data out of every key."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from bayestream.engine import history
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import Action, Request, Result
+from bayestream.engine.upkeep import merge_every_run
+from bayestream.errors import InvalidInput, UnknownId
+from bayestream.operations.examples import read_records, scan
+from bayestream.operations.review import stored_audit
+from bayestream.results import EraseReport
+from bayestream.store import codec
+from bayestream.store.copies.staging import staging
+from bayestream.store.redis.lease import leased
+from bayestream.store.redis.store import RedisStore
+from bayestream.stream.dead import Letter
+from bayestream.stream.entries import entries_of
+from bayestream.stream.messages import Fields, pairs
+from bayestream.text.limits import check_id
+from bayestream.wording import counted
+
+_SHORTEST_SEARCH = 3
+_ENTRIES_PER_STEP = 500
+_NOT_CONTENT = ("id", "label", "by", "op")
+_OF_AN_ANSWER = ("entry", "confidence", "probabilities", "reason")
+
+
+def _strings(values: list[Any]) -> Iterator[str]:
+    """Empties the list. It does not recurse, as a message may be nested to any depth."""
+    while values:
+        value = values.pop()
+        if isinstance(value, dict):
+            values += [*value, *value.values()]
+        elif isinstance(value, list):
+            values += value
+        elif value is not None:
+            yield str(value)
+
+
+def _named_values(fields: Fields) -> Iterator[tuple[str, Any]]:
+    """With the escapes of `data` undone."""
+    for name, value in pairs(fields):
+        with suppress(orjson.JSONDecodeError):
+            if name == b"data" and isinstance(data := orjson.loads(value), dict):
+                yield from data.items()
+                continue
+        yield name.decode(errors="replace"), value.decode(errors="replace")
+
+
+def _entry_content(stream: str, entry: str, fields: Fields) -> tuple[str, Iterator[str]]:
+    """The id that an entry is about, and all that its sender wrote."""
+    id_field: str | None = "id"
+    if stream == "dead":
+        letter = Letter.read(entry, fields)
+        entry, fields = letter.entry or entry, letter.fields
+        id_field = letter.shared.id if letter.shared else id_field
+    values = list(_named_values(fields))
+    named = dict(values)
+    given, left_out = named.get(id_field or ""), _NOT_CONTENT + _OF_AN_ANSWER * (stream == "out")
+    content = [value for name, value in values if name not in left_out]
+    if isinstance(raw := named.get("raw_mail"), str):
+        from bayestream.files.mail import read_mail
+
+        with suppress(InvalidInput):
+            mail = read_mail(dict(pairs(fields)).get(b"raw_mail") or raw.encode())
+            content += mail.document.values()
+            if given is None and named.get("label"):
+                given = mail.id
+    return str(given) if isinstance(given, str | int) and given != "" else entry, _strings(content)
+
+
+@dataclass
+class _Traces:
+    ids: set[str]
+    seen: set[str] = field(default_factory=set)  # the ids that something has
+    examples: int = 0
+    predictions: int = 0
+    entries: dict[str, list[str]] = field(default_factory=dict)
+
+
+def _streams(store: RedisStore) -> dict[str, str]:
+    return {"in": store.keys.input, "out": store.keys.output, "dead": store.keys.dead}
+
+
+def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
+    for key, example, _ in scan(store):
+        if any(
+            each.document and each.document.contains(folded)
+            for each in history.spelled_out(example)
+        ):
+            yield key
+    for page in store.pages(store.keys.answers, 200):
+        state = store.known().state
+        answers = ((key, codec.decode_answer(data, state)) for key, data in page.items())
+        yield from (key.decode() for key, answer in answers if answer.document.contains(folded))
+    for name, stream in _streams(store).items():
+        for entry, fields in entries_of(store.server, stream):
+            about, content = _entry_content(name, entry, fields)
+            if any(folded in text.casefold() for text in content):
+                yield about
+
+
+def _find(store: RedisStore, ids: set[str]) -> _Traces:
+    traces = _Traces(ids)
+    for name, stream in _streams(store).items():
+        found = {
+            entry: key
+            for entry, fields in entries_of(store.server, stream)
+            if (key := _entry_content(name, entry, fields)[0]) in ids
+        }
+        traces.entries[name] = list(found)
+        traces.seen.update(found.values())
+    for _, _, records in read_records(store, sorted(ids)):
+        traces.examples += sum(bool(example.label) for example in records.examples.values())
+        traces.predictions += len(records.answers)
+        traces.seen.update(records.examples, records.answers)
+    traces.seen.update(
+        ids & store.retrying(lambda: stored_audit(store, store.current())).draws.keys()
+    )
+    return traces
+
+
+def _discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
+    """Returns how many another group still needs."""
+    steps = (entries[n : n + _ENTRIES_PER_STEP] for n in range(0, len(entries), _ENTRIES_PER_STEP))
+    plan = {"group": store.keys.group}
+    return sum(store.server.run("discard", [stream], plan, *step) for step in steps)
+
+
+def _remove_records(store: RedisStore, ids: Sequence[str]) -> list[Result]:
+    results = run_all(store, [Request(Action.ERASE, key) for key in ids])
+    merge_every_run(store)
+    return results
+
+
+def _remove(store: RedisStore, traces: _Traces) -> list[str]:
+    """Returns what is out of reach."""
+    keys, ids = store.keys, sorted(traces.ids)
+    # First what waits, or a worker would bring it back; last what workers have made of it.
+    left = _discard(store, keys.input, traces.entries["in"])
+    # A write would create the model, and so fix its kind.
+    results = _remove_records(store, ids) if traces.predictions or store.current().exists else []
+    later = _find(store, traces.ids).entries
+    left += sum(_discard(store, _streams(store)[name], later[name]) for name in ("out", "dead"))
+    for start in range(0, len(ids), _ENTRIES_PER_STEP):
+        store.server.call("HDEL", keys.reviewers, *ids[start : start + _ENTRIES_PER_STEP])
+    unread = f"{counted(left, 'message')} that another consumer group has yet to read"
+    notes = [f"{unread}: erase again once it has"] * bool(left)
+    if stuck := sum(bool(result.reason) for result in results):
+        notes.append(f"the words of {counted(stuck, 'example')} whose text was not kept")
+    return notes
+
+
+def erase(
+    store: RedisStore, ids: Sequence[str], containing: str | None, dry_run: bool
+) -> EraseReport:
+    named = set(map(check_id, ids))
+    if containing is None and not named:
+        raise InvalidInput("give ids, or --containing a text")
+    if containing is not None and len(containing.strip()) < _SHORTEST_SEARCH:
+        raise InvalidInput(f"--containing needs at least {_SHORTEST_SEARCH} characters")
+    head = store.current()
+    if not store.server.call("EXISTS", *_streams(store).values()):
+        store.existing()
+    found = set(_ids_containing(store, containing.casefold())) if containing else set()
+    traces = _find(store, named | found)
+    if unknown := named - traces.seen:
+        raise UnknownId(f"nothing has the id {', '.join(sorted(unknown))}, so nothing was erased")
+
+    notes = ["exports and backups that were made before now"]
+    if store.server.call("EXISTS", store.keys.other_inputs):
+        notes.append("the streams that workers read with --input, which are their producers'")
+    if containing and not head.settings.keep_text:
+        notes.append("the words of examples, as their texts are not kept and cannot be searched")
+    elif (older := head.state.totals.documents - head.state.examples) > 0:
+        remedy = "; `rebuild` drops them" * bool(head.settings.keep_text and head.state.examples)
+        notes.append(f"the words of {counted(older, 'older example')}, no longer kept{remedy}")
+    if not dry_run:
+        with leased(store, "erase") as lease, staging(lease) as staged:
+            notes = _remove(store, traces) + notes
+            for stream in _streams(store).values():
+                while not store.server.run("copy", [stream, staged.keys.prefix + "stream"], {}):
+                    pass
+        if not store.server.rewrite_files():
+            notes.append(
+                "the server's files: on it and on each replica, run BGREWRITEAOF, "
+                "run BGSAVE if it keeps snapshots, and run SLOWLOG RESET"
+            )
+    return {
+        "ids": sorted(traces.ids),
+        "examples": traces.examples,
+        "predictions": traces.predictions,
+        "entries": {name: len(entries) for name, entries in traces.entries.items()},
+        "out_of_reach": notes,
+        "dry_run": dry_run,
+    }

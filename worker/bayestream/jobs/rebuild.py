@@ -1,0 +1,190 @@
+"""`rebuild`: learn the kept examples afresh beside the live model, catch up, and swap."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from bayestream.encoders import with_full_path
+from bayestream.engine.batches import run_all
+from bayestream.engine.featurisers import first_state
+from bayestream.engine.requests import Action, Request
+from bayestream.engine.snapshot import AUDIT_BLOB
+from bayestream.engine.upkeep import settle
+from bayestream.errors import InvalidInput
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.settings import Settings
+from bayestream.operations.examples import require_texts, scan
+from bayestream.operations.inputs import in_batches
+from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
+from bayestream.operations.seed import Progress
+from bayestream.operations.trials import score, stratified_split, trained
+from bayestream.results import Comparison, RebuildReport
+from bayestream.store import codec
+from bayestream.store.change import Change
+from bayestream.store.copies.following import FollowingCopy
+from bayestream.store.copies.staging import staging, swap_in
+from bayestream.store.head import Head
+from bayestream.store.redis.lease import Lease, leased
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Conflict
+from bayestream.text.documents import NO_DOCUMENT, Document
+
+_MOST_COMPARED = 50_000
+_HELD_OUT = 0.2
+_FEW_BEHIND = 500  # examples, which are learned while the writers wait
+_MOST_CATCH_UPS = 10
+
+
+def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
+    changes = {"kind": "classic", **changes} if "alpha" in changes else changes
+    require_texts(head, "rebuild: it has nothing to learn from")
+    settings = head.settings.changed(changes)
+    if not settings.keep_text:
+        raise InvalidInput("rebuild first, then `configure --no-keep-text`")
+    reconfigure(Change.to(head), settings, changes)  # Fails now, and not at the swap.
+    return settings
+
+
+@dataclass(frozen=True)
+class _Kept:
+    document: Document
+    label: str
+
+
+def _compare(store: RedisStore, head: Head, settings: Settings) -> Comparison:
+    def as_it_is(change: Change) -> None:
+        kind = KIND_NAMED[head.settings.kind]
+        change.state.rules = head.state.rules
+        change.state.kind = msgspec.Raw(kind.restarted(bytes(head.state.kind), head.settings))
+
+    latest = islice(scan(store, newest_first=True), _MOST_COMPARED)
+    rows = [
+        _Kept(example.document, label)
+        for _, example, names in latest
+        if (label := names.name_of(example.label)) and not example.digest
+    ]
+    train, test = stratified_split(rows[::-1], _HELD_OUT, 0)
+    old, new = (
+        score(trained(*how), test)[0].headline()
+        for how in ((head.settings, train, as_it_is), (settings, train, None))
+    )
+    return {"train_rows": len(train), "test_rows": len(test), "old": old, "new": new}
+
+
+class _Rebuilding:
+    def __init__(self, lease: Lease, mirror: FollowingCopy, staged: RedisStore) -> None:
+        self._lease, self._live, self._mirror, self._staged = lease, lease.store, mirror, staged
+
+    def start(self, settings: Settings) -> None:
+        def edit(change: Change) -> None:
+            change.settings, change.state = settings, first_state(settings)
+            change.state.lessons = self._mirror.current().state.lessons
+
+        self._staged.update(edit)
+
+    def _requests(self, records: Iterable[tuple[bytes, bytes | None]]) -> Iterator[Request]:
+        for key, data in records:
+            example = codec.decode_example(data, self._mirror.current().state) if data else None
+            if example and example.digest:
+                raise InvalidInput(
+                    f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
+                    "(--no-keep-text). `erase` such examples, or seed a new model"
+                )
+            document = example.document if example and example.label else NO_DOCUMENT
+            yield Request(Action.RESTORE, key.decode(), document, example=example)
+
+    def learn(
+        self, records: Iterable[tuple[bytes, bytes | None]], after_batch: Callable[[int], object]
+    ) -> None:
+        def share_names(change: Change) -> None:
+            change.state.names = codec.copy_state(self._mirror.current().state).names
+
+        for batch in in_batches(self._requests(records)):
+            if self._staged.known().state.names != self._mirror.current().state.names:
+                self._staged.update(share_names)
+            for request, result in zip(batch, run_all(self._staged, batch), strict=True):
+                if result.reason:
+                    raise InvalidInput(f"cannot learn {request.id} afresh: {result.reason}")
+            after_batch(len(batch))
+
+    def catch_up(self, after_batch: Callable[[int], object]) -> int:
+        """Returns how many examples it was behind."""
+        mirror = self._mirror
+        mirror.catch_up()
+        self._lease.confirm()
+        ids, mirror.changed_ids = sorted(mirror.changed_ids), set()
+        self.learn(((key, mirror.examples.get(key)) for key in ids), after_batch)
+        return len(ids)
+
+    def swap(self, changes: Mapping[str, Any]) -> None:
+        """Only the last few examples are learned while the writers wait."""
+        live = self._live
+        head = live.lock().head
+        settings = _new_settings(head, changes)
+        self.catch_up(lambda _: live.lock())
+        if self._mirror.current().stamp != head.stamp:
+            raise Conflict
+        swap_in(live, self._staged, change := Change.to(head), seeds=False)
+        state, old = change.state, codec.copy_state(head.state)
+        state.names, state.quality, state.watch = old.names, old.quality, old.watch
+        state.format_1_labels = old.format_1_labels  # Waiting predictions may still need them.
+        state.lessons = max(state.lessons, old.lessons)
+        change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
+        adopt(change, settings)
+        drop_unwanted(live, change, head.settings)
+        live.commit(change)
+
+
+def rebuild(
+    store: RedisStore, changes: Mapping[str, Any], dry_run: bool, progress: Progress
+) -> RebuildReport:
+    head, changes = store.existing(), with_full_path(changes)
+    settings = _new_settings(head, changes)
+    if head.state.totals.documents and not head.state.examples:
+        raise InvalidInput("the model keeps no examples (--keep-examples), so cannot rebuild")
+    first_state(settings)  # Fails now if it could not be used.
+    not_kept = max(head.state.totals.documents - head.state.examples, 0)
+    comparison = _compare(store, head, settings) if dry_run else None
+    if not dry_run:
+        store.retrying(store.lock)  # A model of an earlier format keeps no journal.
+        _rebuild(store, changes, progress)
+    return {
+        "kind": settings.kind,
+        "examples": store.known().state.examples,
+        "not_kept": not_kept,
+        "comparison": comparison,
+        "dry_run": dry_run,
+    }
+
+
+def _rebuild(store: RedisStore, changes: Mapping[str, Any], progress: Progress) -> None:
+    followed = [store.keys.head, store.keys.examples]
+    with (
+        leased(store, "rebuild", following=True) as lease,
+        closing(FollowingCopy(store, followed)) as mirror,
+        staging(lease) as staged,
+    ):
+        mirror.follow(lease)
+        mirror.changed_ids.clear()
+        total, done = len(mirror.examples), 0
+
+        def advance(learned: int) -> None:
+            nonlocal done
+            done += learned
+            mirror.catch_up()
+            if progress:
+                progress(min(done, total), total)
+
+        # The live settings may have changed while this waited for the lease.
+        rebuilding = _Rebuilding(lease, mirror, staged)
+        rebuilding.start(_new_settings(mirror.existing(), changes))
+        rebuilding.learn(mirror.examples.pairs(mixed=True), advance)
+        for _ in range(_MOST_CATCH_UPS):
+            if rebuilding.catch_up(advance) < _FEW_BEHIND:
+                break
+        store.retrying(lambda: rebuilding.swap(changes))
+    settle(store)

@@ -1,0 +1,191 @@
+"""The part of a model that one batch reads and changes."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayestream.arrays import Floats, Ints, firsts
+from bayestream.model.counts.cells import Cells, Found
+from bayestream.model.counts.tables import COUNTS, MISSES, make_table
+from bayestream.model.labels import NO_LABEL, LabelNames, LabelTotals, Totals
+from bayestream.text.feature_keys import FINGERPRINT, VIEWS
+from bayestream.text.texts import Texts
+
+_CELLS_PER_BLOCK = 60_000  # Small enough for the processor's cache.
+
+WordCounts = dict[int, tuple[list[str], list[int]]]  # by label; a count of 0 is to be deleted
+
+
+@dataclass(frozen=True)
+class CountChanges:
+    totals: Totals  # as they are now
+    cells: Cells  # to be added
+    words: WordCounts  # as they are now
+
+
+class Counts:
+    """Each label has a slot, which is its row in the arrays of this batch and of no other.
+
+    A word is scored on its own counts plus those of its forms. Only the former are stored as words.
+    """
+
+    def __init__(
+        self, totals: Totals, names: LabelNames, texts: Texts, found: Found, others: Iterable[int]
+    ) -> None:
+        """`others` are labels that need a slot though they may have no examples."""
+        self.texts = texts
+        self.labels = sorted({*totals.labels, *others})
+        self.names = [names.names.get(label, "") for label in self.labels]
+        self.slot_of = {label: slot for slot, label in enumerate(self.labels)}
+        self._before = [totals.labels.get(label) or LabelTotals() for label in self.labels]
+        self.documents = np.array([label.documents for label in self._before], np.float64)
+        by_slot = np.array([label.features for label in self._before], np.float64)
+        self.view_totals = by_slot.reshape(-1, VIEWS).T.copy()
+        self.seen = np.zeros(len(texts.keys), np.int64)
+        self._load(names, found)
+        self._other_words = totals.vocabulary - self._words_here()
+        self._is_changed = False
+        self._new_forms: list[tuple[Ints, Ints, int]] = []
+
+    def _load(self, names: LabelNames, found: Found) -> None:
+        slot_of = np.full(names.last + 1, -1)
+        slot_of[self.labels] = range(len(self.labels))
+        slot_of[NO_LABEL] = -1
+        features, cells = found.features, found.cells
+        slots = slot_of[names.current_of(np.arange(len(slot_of)))][cells.labels]
+        if len(slots) and slots.min() < 0:
+            features, cells, slots = features[slots >= 0], cells[slots >= 0], slots[slots >= 0]
+        (forms,) = self.texts.counts_forms[features].nonzero()
+        self._stored_forms = (
+            slots[forms],
+            features[forms] + 1,
+            cells.counts[forms].astype(np.int64),
+        )
+        np.add.at(self.seen, features, cells.counts.astype(np.int64))
+        np.add.at(self.seen, *self._stored_forms[1:])
+        largest = max(int(self.seen.max(initial=0)), int(np.abs(cells.misses).max(initial=0)))
+        self.table = make_table(len(self.labels), len(self.seen), largest)
+        self.table.add(COUNTS, slots, features, cells.counts)
+        self.table.add(COUNTS, *self._stored_forms)
+        self.table.add(MISSES, slots, features, cells.misses)
+
+    def _words_here(self) -> int:
+        (words,) = self.texts.is_word.nonzero()
+        as_forms = self.seen[words - 1] * self.texts.counts_forms[words - 1]
+        return int(np.count_nonzero(self.seen[words] > as_forms))
+
+    @property
+    def vocabulary(self) -> int:
+        return self._other_words + self._words_here()
+
+    def sum_by_view(self, span: range, measure: Callable[[Ints], Floats], rows: int) -> Floats:
+        """Add up `measure`, a row by feature array, into a row by text by view array."""
+        texts = self.texts
+        first, last = span.start * texts.views, span.stop * texts.views
+        sums = np.zeros((rows, last - first))
+        stop = int(texts.bounds[last])
+        step = _CELLS_PER_BLOCK // len(self.labels) + 1
+        for start in range(int(texts.bounds[first]), stop, step):
+            block = slice(start, min(start + step, stop))
+            segments = texts.segment_of[block]
+            (starts,) = firsts(segments).nonzero()
+            measured = measure(texts.occurrences[block])
+            sums[:, segments[starts] - first] += np.add.reduceat(measured, starts, axis=1)
+        return sums.reshape(rows, len(span), texts.views)
+
+    def _add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
+        if not self._is_changed:
+            self._is_changed = True
+            self.table.remember()
+        self.table.add(layer, slots, features, amounts)
+        if layer == COUNTS:
+            np.add.at(self.seen, features, amounts)
+
+    def _occurrences(self, span: range, slots: Ints) -> tuple[Ints, Ints]:
+        """The slot and the feature of each, fingerprints included."""
+        texts = self.texts
+        bounds = texts.bounds[span.start * texts.views : span.stop * texts.views + 1 : texts.views]
+        prints = texts.fingerprints[span.start : span.stop]
+        return (
+            np.concatenate([slots.repeat(bounds[1:] - bounds[:-1]), slots[: len(prints)]]),
+            np.concatenate([texts.occurrences[bounds[0] : bounds[-1]], prints]),
+        )
+
+    def _count_forms(self, span: range, slots: Ints, sign: int) -> None:
+        texts = self.texts
+        start, stop = texts.bounds[[span.start * texts.views, span.stop * texts.views]]
+        places = texts.is_form[start:stop].nonzero()[0] + start
+        if len(places):
+            slots = slots[texts.segment_of[places] // texts.views - span.start]
+            features = texts.occurrences[places]
+            if sign < 0:
+                in_use = self.table.counts_at(slots, features - 1) > 0
+                slots, features = slots[in_use], features[in_use]
+            self._add(COUNTS, slots, features - 1, sign)
+            self._new_forms.append((slots, features, sign))
+
+    def count(self, span: range, slots: Ints) -> None:
+        """Add each text of the span to the label in the matching slot."""
+        np.add.at(self.documents, slots, 1.0)
+        sizes = self.texts.sizes[span.start : span.stop]
+        for view in range(self.texts.views):
+            self.view_totals[view] += np.bincount(slots, sizes[:, view], len(self.labels))
+        self._add(COUNTS, *self._occurrences(span, slots), 1)
+        self._count_forms(span, slots, 1)
+
+    def uncount(self, span: range, slots: Ints) -> None:
+        """Never takes more than is there: the examples of a removed label find nothing."""
+        np.add.at(self.documents, slots, -1.0)
+        np.maximum(self.documents, 0, out=self.documents)
+        self._count_forms(span, slots, -1)
+        slots, features = self._occurrences(span, slots)
+        places, amounts = np.unique(features * len(self.labels) + slots, return_counts=True)
+        features, slots = np.divmod(places, len(self.labels))
+        amounts = np.minimum(amounts, self.table.counts_at(slots, features))
+        self._add(COUNTS, slots, features, -amounts)
+        views = self.texts.view_of[features]
+        real = views != FINGERPRINT
+        np.subtract.at(self.view_totals, (views[real], slots[real]), amounts[real])
+
+    def add_misses(self, texts: Ints, slots: Ints, amounts: Ints) -> None:
+        """Add each amount to one label's misses, for every feature of one text."""
+        places, lengths = self.texts.places_of(texts)
+        features = self.texts.occurrences[places]
+        self._add(MISSES, slots.repeat(lengths), features, amounts.repeat(lengths))
+
+    def add_marks(self, texts: Ints, slots: Ints, amounts: Ints) -> None:
+        """A fingerprint has no misses; in their place it holds the marks of corrections."""
+        self._add(MISSES, slots, self.texts.fingerprints[texts], amounts)
+
+    def changes(self) -> CountChanges:
+        """Once, at the end: it takes the forms out of the words' counts."""
+        for slots, features, sign in self._new_forms:
+            self.table.add(COUNTS, slots, features, -sign)
+        features, slots, (counts, misses) = self.table.changes()
+        self.table.add(COUNTS, *self._stored_forms[:2], -self._stored_forms[2])
+        cells = Cells(self.texts.keys[features], np.array(self.labels)[slots], counts, misses)
+        (of_words,) = (self.texts.is_word[features] & (counts != 0)).nonzero()
+        gained = np.bincount(slots[of_words], counts[of_words], len(self.labels))
+        columns = np.vstack([self.documents, gained, self.view_totals]).T.astype(np.int64).tolist()
+        labels = {
+            label: LabelTotals(documents, before.words + words, by_view)
+            for label, before, (documents, words, *by_view) in zip(
+                self.labels, self._before, columns, strict=True
+            )
+            if documents
+        }
+        word_counts = self._word_counts(slots[of_words], features[of_words])
+        return CountChanges(Totals(labels, self.vocabulary), cells, word_counts)
+
+    def _word_counts(self, slots: Ints, features: Ints) -> WordCounts:
+        order = slots.astype(np.int16).argsort(kind="stable")
+        slots, features = slots[order], features[order]
+        words = np.array(self.texts.names, object)[self.texts.spelling[1, features]]
+        counts = self.table.counts_at(slots, features)
+        bounds = slots.searchsorted(np.arange(len(self.labels) + 1)).tolist()
+        return {
+            label: (words[start:end].tolist(), counts[start:end].tolist())
+            for label, start, end in zip(self.labels, bounds, bounds[1:], strict=False)
+            if start < end
+        }

@@ -1,0 +1,94 @@
+"""A batch's counts and misses by feature and label slot, in a form to compute on."""
+
+import numpy as np
+
+from bayestream.arrays import Ints, ranges
+
+COUNTS, MISSES = 0, 1
+_MOST_DENSE_CELLS = 4_000_000
+
+Entries = tuple[Ints, Ints, Ints]  # features, slots, and values by layer; ordered by feature
+
+
+class DenseTable:
+    def __init__(self, slots: int, features: int, largest: int) -> None:
+        # A feature's row is in one piece, so that reading it costs one cache miss.
+        self._data: Ints = np.zeros((features, 2, slots), np.int32 if largest < 2**29 else np.int64)
+        self._original = self._data
+
+    def remember(self) -> None:
+        self._original = self._data.copy()
+
+    def take(self, features: Ints) -> Ints:
+        """A layer by slot by feature array."""
+        rows: Ints = self._data.take(features, axis=0)
+        return rows.transpose(1, 2, 0)
+
+    def counts_at(self, slots: Ints, features: Ints) -> Ints:
+        counts: Ints = self._data[features, COUNTS, slots]
+        return counts
+
+    def add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
+        width = self._data.shape[2]
+        places = features * (2 * width) + (slots + layer * width)
+        # np.add.at is only fast when the types match.
+        np.add.at(self._data.reshape(-1), places, np.asarray(amounts, self._data.dtype))
+
+    def changes(self) -> Entries:
+        """Since `remember`."""
+        differs = self._data != self._original
+        changed = np.flatnonzero(differs[:, COUNTS] | differs[:, MISSES])
+        width = self._data.shape[2]
+        features, slots = np.divmod(changed, width)
+        places = changed + features * width + np.array([[0], [width]])
+        return features, slots, self._data.take(places) - self._original.take(places)
+
+
+class SparseTable:
+    """The same table for a huge text on a model of many labels. Each `add` rebuilds it."""
+
+    def __init__(self, slots: int) -> None:
+        self._slots = slots
+        self._places: Ints = np.zeros(0, np.int64)
+        self._values = np.zeros((2, 2, 0), np.int64)  # now and at first, by layer
+
+    def remember(self) -> None:
+        self._values[1] = self._values[0]
+
+    def take(self, features: Ints) -> Ints:
+        starts = self._places.searchsorted(features * self._slots)
+        widths = self._places.searchsorted((features + 1) * self._slots) - starts
+        found, columns = ranges(starts, widths), np.arange(len(features)).repeat(widths)
+        block = np.zeros((2, self._slots, len(features)), np.int64)
+        block[:, self._places[found] % self._slots, columns] = self._values[0][:, found]
+        return block
+
+    def counts_at(self, slots: Ints, features: Ints) -> Ints:
+        self.add(COUNTS, slots, features, 0)
+        places = self._places.searchsorted(features * self._slots + slots)
+        counts: Ints = self._values[0, COUNTS, places]
+        return counts
+
+    def add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
+        before = len(self._places)
+        places = np.concatenate([self._places, features * self._slots + slots])
+        self._places, moved = np.unique(places, return_inverse=True)
+        values = np.zeros((2, 2, len(self._places)), np.int64)
+        values[:, :, moved[:before]] = self._values
+        np.add.at(values[0, layer], moved[before:], amounts)
+        self._values = values
+
+    def changes(self) -> Entries:
+        gains = self._values[0] - self._values[1]
+        changed = gains.any(axis=0)
+        features, slots = np.divmod(self._places[changed], self._slots)
+        return features, slots, gains[:, changed]
+
+
+Table = DenseTable | SparseTable
+
+
+def make_table(slots: int, features: int, largest: int) -> Table:
+    if slots * features <= _MOST_DENSE_CELLS:
+        return DenseTable(slots, features, largest)
+    return SparseTable(slots)

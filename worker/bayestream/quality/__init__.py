@@ -1,0 +1,1 @@
+"""How good a model is: live figures, the audit, bursts and evaluation. Nothing here does I/O."""

@@ -1,0 +1,53 @@
+"""The audit: predictions drawn at random for people to label, which no choice has biased."""
+
+from collections import Counter
+
+import msgspec
+
+from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.quality.live import interval
+from bayestream.quality.reliability import Reliability
+
+MOST_DRAWS = 500
+
+
+class Draw(msgspec.Struct, array_like=True):
+    moment: str  # of the prediction
+    best: int  # NO_LABEL if the model had no scores
+    was_answered: bool
+    confidence: float
+    truth: int = NO_LABEL
+    offers: int = 0
+    lesson: int = 0  # the model's latest when it was last offered
+
+
+class Audit(msgspec.Struct):
+    draws: dict[str, Draw] = {}  # by id, oldest first
+
+    def labelled(self, names: LabelNames) -> list[tuple[int, int, Draw]]:
+        """The true and the best label of each draw that has its label."""
+        found = [(names.current(d.truth), names.current(d.best), d) for d in self.draws.values()]
+        return [each for each in found if each[0]]
+
+    def accuracy(self, names: LabelNames) -> tuple[int, int, tuple[float, float]]:
+        """How many answers were right, how many are labelled, and an interval.
+
+        People skip selectively too, so the interval allows for any label on the other draws.
+        """
+        answers = [true == best for true, best, draw in self.labelled(names) if draw.was_answered]
+        right, total = sum(answers), sum(draw.was_answered for draw in self.draws.values())
+        low, high = interval(right, total)[0], interval(right + total - len(answers), total)[1]
+        return right, len(answers), (low, high)
+
+    def by_label(self, names: LabelNames) -> dict[int, list[int]]:
+        """True, guessed and both, as live quality counts them."""
+        pairs = [(true, best) for true, best, draw in self.labelled(names) if draw.was_answered]
+        trues, guesses = (Counter(pair[side] for pair in pairs) for side in (0, 1))
+        both = Counter(true for true, best in pairs if true == best)
+        return {n: [trues[n], guesses[n], both[n]] for n in trues | guesses if n}
+
+    def reliability(self, names: LabelNames) -> Reliability:
+        scored = [(d.confidence, true == best) for true, best, d in self.labelled(names) if best]
+        reliability = Reliability()
+        reliability.record([each[0] for each in scored], [each[1] for each in scored])
+        return reliability

@@ -1,0 +1,98 @@
+"""A copy of a model as it was at one instant, made while its writers go on.
+
+The hashes are scanned, and the journal of what was committed meanwhile is played over them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from bayestream.connection.server import OutOfMemory, WritesRefused
+from bayestream.store.copies.local import LocalCopy
+from bayestream.store.head import FORMAT
+from bayestream.store.packing import unpack
+from bayestream.store.redis.lease import Lease, leased
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Conflict
+from bayestream.store.writes import Command, Write
+
+_PAGE_BYTES = 4 * 2**20
+_JOURNAL_STEP = 100  # Even: each write is a title and its values.
+_COMMAND_NAMED = {command.value[0]: command for command in Command}
+
+
+class FollowingCopy(LocalCopy):
+    def __init__(self, source: RedisStore, only: Sequence[str] = ()) -> None:
+        """Of every hash that makes the model, or `only` of these."""
+        super().__init__(source.keys.model)
+        self._source = source
+        self._only = only
+        self.changed_ids: set[bytes] = set()  # by the journal
+
+    def _keys_to_scan(self) -> Sequence[str]:
+        if self._only:
+            return self._only
+        keys, matching = self.keys, self._source.server.keys_matching
+        words = matching(keys.words("*")) + matching(keys.merged_words("*"))
+        counts = [keys.cells, keys.format_1_rows, keys.blobs, *words]
+        return [keys.head, keys.seeds, keys.examples, *counts]
+
+    def _scan(self, after_page: Callable[[], object]) -> None:
+        state = self._source.known().state
+        sizes = {
+            self.keys.examples: state.examples * _PAGE_BYTES // (state.example_bytes + 1) + 1,
+            self.keys.blobs: 4,
+        }
+        for held in self.hashes.values():
+            held.clear()
+        for key in self._keys_to_scan():
+            for page in self._source.pages(key, min(sizes.get(key, 1000), 1000)):
+                self.hashes[key].update(page.items())
+                after_page()
+
+    def catch_up(self) -> None:
+        """Play the journal up to its present end, which is the end of a commit."""
+        call, journal = self._source.server.call, self.keys.journal
+        length: int = call("LLEN", journal)
+        for done in range(0, length, _JOURNAL_STEP):
+            entries = call("LPOP", journal, min(length - done, _JOURNAL_STEP)) or []
+            for title, values in zip(entries[::2], entries[1::2], strict=True):
+                name, _, key = title.decode().partition(" ")
+                if not self._only or key in self._only:
+                    self._play(Write(_COMMAND_NAMED[name], key, unpack(values) if values else ()))
+
+    def _play(self, write: Write) -> None:
+        self.apply(write)
+        if write.key == self.keys.head:
+            self._head = None
+        elif write.key == self.keys.examples:
+            self.changed_ids.update(
+                write.values[:: 2 if write.command is Command.SET_FIELDS else 1]
+            )
+
+    def follow(self, lease: Lease) -> None:
+        self._scan(self.catch_up)
+        self.catch_up()
+        lease.confirm()
+
+    def copy_unchanging(self, after_page: Callable[[], object]) -> None:
+        after_page()
+        before = self._source.current()
+        self._scan(after_page)
+        if self._source.current().stamp != before.stamp:
+            raise Conflict
+
+
+@contextmanager
+def mirrored(store: RedisStore, operation: str) -> Iterator[FollowingCopy]:
+    """The whole model. This changes nothing, and works on a server that refuses writes."""
+    with closing(FollowingCopy(store)) as mirror:
+        try:
+            if store.existing().format != FORMAT:  # Its own workers keep no journal, so must wait.
+                store.retrying(lambda: mirror.copy_unchanging(store.hold_still))
+            else:
+                with leased(store, operation, following=True) as lease:
+                    mirror.follow(lease)
+        except (WritesRefused, OutOfMemory):
+            store.retrying(lambda: mirror.copy_unchanging(lambda: None))
+        mirror.existing()
+        yield mirror

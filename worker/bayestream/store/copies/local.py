@@ -1,0 +1,79 @@
+"""A whole model on this machine, with its examples in a temporary file."""
+
+import sqlite3
+from collections.abc import Iterator, MutableMapping
+from typing import Any
+from zlib import crc32
+
+from bayestream.store import migration
+from bayestream.store.change import Change
+from bayestream.store.head import Head
+from bayestream.store.in_memory import MemoryStore
+from bayestream.store.runs import merging
+
+
+class Spool(MutableMapping[bytes, bytes]):
+    """A hash in a temporary file, so that memory does not grow with the examples."""
+
+    def __init__(self) -> None:
+        self._file = sqlite3.connect("")
+        self._file.execute("CREATE TABLE fields (name PRIMARY KEY, value)")
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __getitem__(self, name: bytes) -> bytes:
+        for (value,) in self._file.execute("SELECT value FROM fields WHERE name = ?", [name]):
+            return bytes(value)
+        raise KeyError(name)
+
+    def __setitem__(self, name: bytes, value: bytes) -> None:
+        self.update([(name, value)])
+
+    def update(self, pairs: Any = (), /) -> None:
+        self._file.executemany("REPLACE INTO fields VALUES (?, ?)", pairs)
+
+    def __delitem__(self, name: bytes) -> None:
+        self._file.execute("DELETE FROM fields WHERE name = ?", [name])
+
+    def clear(self) -> None:
+        self._file.execute("DELETE FROM fields")
+
+    def __iter__(self) -> Iterator[bytes]:
+        return (name for (name,) in self._file.execute("SELECT name FROM fields"))
+
+    def __len__(self) -> int:
+        return int(self._file.execute("SELECT count(*) FROM fields").fetchone()[0])
+
+    def pairs(self, mixed: bool = False) -> Iterator[tuple[bytes, bytes]]:
+        """`mixed` is in an order that has nothing to do with when they were learned."""
+        self._file.create_function("mix", 1, lambda name: crc32(name) * 2654435761 % 2**32)
+        order = "mix(name), name" if mixed else "rowid"
+        return self._file.execute(f"SELECT name, value FROM fields ORDER BY {order}")
+
+
+class LocalCopy(MemoryStore):
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
+        self.hashes[self.keys.examples] = self.examples = Spool()
+
+    def close(self) -> None:
+        self.examples.close()
+
+    def words_by_label(self) -> dict[str, MutableMapping[bytes, bytes]]:
+        start = self.keys.words("")
+        hashes = self.hashes.items()
+        return {key.removeprefix(start): held for key, held in hashes if key.startswith(start)}
+
+    def _follow(self, head: Head, change: Change | None = None) -> Head:
+        if head.format == 1:
+            head.state.rules = migration.rules_of(self, head.state)
+        return super()._follow(head, change)
+
+    def finish_moves(self) -> Head:
+        """Bring what upkeep has yet to move to where it belongs."""
+        if self.current().state.format_1_rows is not None:
+            self.update(lambda change: migration.move_rows(self, change))
+        while merging.owes_words(self.current().state):
+            self.update(lambda change: merging.move_words(self, change))
+        return self.current()

@@ -1,0 +1,57 @@
+"""A model built beside the live one, to take its place in one commit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from bayestream.errors import BayestreamError
+from bayestream.store import codec
+from bayestream.store.change import Change
+from bayestream.store.redis.lease import Lease
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.writes import Command, Write, unlink
+
+
+def _staged(lease: Lease) -> RedisStore:
+    return RedisStore(lease.store.server, lease.store.keys.model, staged_under=lease.holder)
+
+
+def discard_staged(lease: Lease) -> None:
+    """Staged keys have no expiry, which Redis may take as leave to evict them."""
+    staged = _staged(lease)
+    if keys := staged.server.keys_matching(staged.keys.prefix + "*"):
+        staged.run_commit({}, unlink(keys))
+
+
+@contextmanager
+def staging(lease: Lease) -> Iterator[RedisStore]:
+    discard_staged(lease)  # What a killed process left.
+    try:
+        yield _staged(lease)
+    finally:
+        with suppress(BayestreamError):
+            discard_staged(lease)
+
+
+def _parts(store: RedisStore) -> list[str]:
+    """Every key that a swap replaces, but the head."""
+    keys = store.keys
+    found = [keys.words("*"), keys.merged_words("*")]
+    fixed = [keys.cells, keys.blobs, keys.format_1_rows, keys.format_1_log, *keys.of_examples]
+    return fixed + [key for pattern in found for key in store.server.keys_matching(pattern)]
+
+
+def swap_in(live: RedisStore, staged: RedisStore, change: Change, seeds: bool) -> None:
+    """Make a change to the live model, which has the lock, into the swap."""
+    head = staged.current()
+    change.settings, change.state = head.settings, codec.copy_state(head.state)
+    change.starts_epoch = change.frees_memory = True
+    # Naming the labels' hashes too means that one which has gone missing fails the commit.
+    words = [staged.keys.words(name) for name, each in head.state.labels().items() if each.words]
+    others = [key for key in _parts(staged) + [staged.keys.seeds] * seeds if key not in words]
+    present = staged.server.pipeline([("EXISTS", key) for key in others])
+    needed = {staged.keys.cells: head.state.runs, staged.keys.examples: head.state.examples}
+    change.writes += unlink(_parts(live) + [live.keys.seeds] * seeds + [live.keys.head])
+    moved = [key for key, exists in zip(others, present, strict=True) if exists or needed.get(key)]
+    for key in words + moved:
+        target = live.keys.prefix + key.removeprefix(staged.keys.prefix)
+        change.writes.append(Write(Command.RENAME, key, [target]))

@@ -1,0 +1,53 @@
+"""Ranks: strings that sort as the stream does, and decide which change to an id is the later.
+
+Each number is written after a letter for its length, so entry 1700000000000-12 is
+`m1700000000000b12`. A direct command adds a dot and its own numbers to the entry before it.
+"""
+
+from datetime import UTC, datetime, timedelta
+
+from bayestream.errors import WrongType
+
+_EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
+_LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
+_LETTERS = "`abcdefghijklmnopqrstuvwxyz"
+EARLIEST = _LETTERS[0]
+
+
+def _sortable(number: int) -> str:
+    digits = str(number)
+    return _LETTERS[len(digits)] + digits
+
+
+def entry_moment(entry: str) -> str:
+    millisecond, _, sequence = entry.partition("-")
+    return f"{_LETTERS[len(millisecond)]}{millisecond}{_LETTERS[len(sequence)]}{sequence}"
+
+
+def start_of(millisecond: int) -> str:
+    """Before everything that happened in this millisecond."""
+    return _sortable(max(millisecond, 0))
+
+
+def direct_moments(now: int, last_entry: str, version: int, count: int) -> list[str]:
+    """After every entry that has been sent so far, and before every later one."""
+    start = f"{max(start_of(now), entry_moment(last_entry))}.{_sortable(version)}"
+    return [start + _sortable(number) for number in range(count)]
+
+
+def millisecond_of(moment: str) -> int:
+    return int(moment[1 : 1 + _LETTERS.index(moment[0])])
+
+
+def moment_of(time: datetime) -> str:
+    """A time with no zone is local."""
+    if not isinstance(time, datetime):
+        raise WrongType(f"a time must be a datetime, not {type(time).__name__}")
+    if time.utcoffset() is None:  # The first and the last day have no local time.
+        time = min(max(time, datetime(1960, 1, 1)), datetime(9999, 1, 1)).astimezone()
+    return start_of((time - _EPOCH) // _MILLISECOND)
+
+
+def iso_time(millisecond: int) -> str:
+    time = _EPOCH + min(millisecond, _LAST) * _MILLISECOND
+    return time.isoformat("T", "milliseconds").replace("+00:00", "Z")

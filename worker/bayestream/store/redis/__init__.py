@@ -1,0 +1,1 @@
+"""A model in Redis. No other part of the store sends a command."""

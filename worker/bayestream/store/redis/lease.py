@@ -1,0 +1,67 @@
+"""Long operations on a model run one at a time. Learning and predicting never wait for them."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from bayestream.errors import BayestreamError
+from bayestream.store.redis.store import LostLease, RedisStore
+from bayestream.store.store import Stalled
+
+log = logging.getLogger("bayestream")
+
+_MILLISECONDS = 10_000
+_PATIENCE = 600.0
+
+
+@dataclass(frozen=True)
+class Lease:
+    store: RedisStore
+    holder: str
+
+    def step(self, step: str) -> str:
+        keys = self.store.keys
+        plan = {"holder": self.holder, "milliseconds": _MILLISECONDS, "step": step}
+        return (self.store.server.run("lease", [keys.lease, keys.journal], plan) or b"").decode()
+
+    def confirm(self) -> None:
+        """That it was held all along: one that ran out is never taken again."""
+        if self.step("renew") != self.holder:
+            raise LostLease(self.store.keys.model)
+
+
+def _take(lease: Lease) -> None:
+    deadline, waiting_for = time.monotonic() + _PATIENCE, None
+    while (holder := lease.step("take")) != lease.holder:
+        what = f"the {holder.split()[1]} that is running on model {lease.store.keys.model}"
+        if time.monotonic() > deadline:
+            raise Stalled(f"gave up waiting for {what}, and changed nothing")
+        if holder != waiting_for:
+            log.warning("waiting for %s", what)
+        waiting_for = holder
+        time.sleep(0.05)
+
+
+@contextmanager
+def leased(store: RedisStore, operation: str, following: bool = False) -> Iterator[Lease]:
+    """While its holder is `following`, every commit also goes into the journal."""
+    mode = "following" if following else "running"
+    lease, is_over = Lease(store, f"{mode} {operation} {os.urandom(8).hex()}"), threading.Event()
+
+    def keep() -> None:
+        while not is_over.wait(_MILLISECONDS / 5000):
+            with suppress(BayestreamError):
+                lease.step("renew")
+
+    _take(lease)
+    try:
+        threading.Thread(target=keep, daemon=True).start()
+        yield lease
+    finally:
+        is_over.set()
+        with suppress(BayestreamError):  # It runs out by itself.
+            lease.step("give up")

@@ -1,0 +1,1 @@
+"""Documents to words and features. Nothing here does I/O."""

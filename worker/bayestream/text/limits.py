@@ -1,0 +1,154 @@
+"""The limits on what a user sends. The stream, files and direct calls share these checks."""
+
+import operator
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import SupportsIndex
+
+from bayestream.errors import InvalidInput
+from bayestream.text.documents import Document
+from bayestream.text.words import is_blank
+
+MAX_TEXT_BYTES = 2**20
+MAX_META_BYTES = 64 * 2**10
+MAX_NAME_BYTES = 256
+MAX_FIELDS = 1000
+MAX_ATTRIBUTE_VALUES = 1000
+
+
+def _check_string(value: object, name: str, limit: int) -> str:
+    if not isinstance(value, str):
+        raise InvalidInput(f"{name} must be a string, not {type(value).__name__}")
+    try:
+        size = len(value) if value.isascii() else len(value.encode())
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{name} is not valid UTF-8") from None
+    if size > limit:
+        raise InvalidInput(f"{name} has {size:,} bytes; the limit is {limit:,}")
+    return str.__str__(value)  # A plain copy of a subclass, which serialisers would refuse.
+
+
+def _spell_integer(value: object) -> object:
+    if not isinstance(value, str | bool) and isinstance(value, SupportsIndex):
+        with suppress(TypeError):  # An array has __index__ too.
+            return str(operator.index(value))
+    return value
+
+
+def check_text(value: object) -> str:
+    text = _check_string(value, "text", MAX_TEXT_BYTES)
+    if not text[:1].isalnum() and is_blank(text):
+        raise InvalidInput("text is blank")
+    return text
+
+
+def check_id(value: object) -> str:
+    example_id = _check_string(_spell_integer(value), "id", MAX_NAME_BYTES)
+    if not example_id:
+        raise InvalidInput("id is empty")
+    return example_id
+
+
+def check_label(value: object) -> str:
+    label = value if type(value) is str else _spell_integer(value)
+    if type(label) is str and len(label) <= MAX_NAME_BYTES:
+        return _tidy_short_label(label)
+    return _tidy_label(_check_string(label, "label", MAX_TEXT_BYTES))
+
+
+def _tidy_label(label: str) -> str:
+    label = _check_string(unicodedata.normalize("NFC", label.strip()), "label", MAX_NAME_BYTES)
+    if not label:
+        raise InvalidInput("label is blank")
+    return label
+
+
+_tidy_short_label = lru_cache(maxsize=4096)(_tidy_label)
+
+
+def _plain(value: object) -> object:
+    """Python's own type for one of numpy's or pandas's, and None for a missing value."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    is_nan = isinstance(value, float) and value != value
+    return None if is_nan or type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def _text_or_empty(value: object, name: str) -> str:
+    value = _plain(value)
+    text = "" if value is None else _check_string(value, name, MAX_TEXT_BYTES)
+    return text if text[:1].isalnum() or not is_blank(text) else ""
+
+
+def _attribute_values(name: str, given: object) -> Iterator[str]:
+    given, part = _plain(given), f"attribute {name!r}"
+    values = given if isinstance(given, list | tuple) else [given]
+    if len(values) > MAX_ATTRIBUTE_VALUES:
+        raise InvalidInput(
+            f"{part} has {len(values):,} values; the limit is {MAX_ATTRIBUTE_VALUES:,}"
+        )
+    for value in map(_plain, values):
+        if isinstance(value, bool):
+            yield str(value).lower()
+        elif isinstance(value, int | float):
+            # One gap turns a column of integers into floats, in pandas.
+            yield _check_string(str(value).removesuffix(".0"), part, MAX_NAME_BYTES)
+        elif isinstance(value, str):
+            if not is_blank(value):
+                yield _check_string(value.strip(), part, MAX_NAME_BYTES)
+        elif value is not None:
+            raise InvalidInput(
+                f"{part} must be a string, a number, a bool or a list of them, "
+                f"not {type(value).__name__}"
+            )
+
+
+def _by_name(parts: Mapping[str, object], kind: str) -> list[tuple[str, object]]:
+    if not isinstance(parts, Mapping):
+        raise InvalidInput(f"{kind} must map names to values, not be a {type(parts).__name__}")
+    what = f"a name among the {kind}"
+    named = {_check_string(name, what, MAX_NAME_BYTES): value for name, value in parts.items()}
+    if "" in named:
+        raise InvalidInput(f"{what} is empty")
+    return sorted(named.items())
+
+
+def check_document(
+    text: object | None,
+    fields: Mapping[str, object],
+    attributes: Mapping[str, object],
+    *,
+    may_be_blank: bool = False,
+) -> Document:
+    """Parts are sorted by name, and empty ones left out. It takes a text or a field."""
+    main = _text_or_empty(text, "text")
+    kept_fields = tuple(
+        (name, filled)
+        for name, value in _by_name(fields, "fields")
+        if (filled := _text_or_empty(value, f"field {name!r}"))
+    )
+    if not (main or kept_fields or may_be_blank):
+        raise InvalidInput("text is blank" + ", and so is every field" * bool(fields))
+    kept_attributes = tuple(
+        (name, value)
+        for name, given in _by_name(attributes, "attributes")
+        for value in dict.fromkeys(_attribute_values(name, given))
+    )
+    document = Document(main, kept_fields, kept_attributes)
+    if kept_fields or kept_attributes:
+        for amount, what, limit in (
+            (len(kept_fields), "fields", MAX_FIELDS),
+            (len(kept_attributes), "attribute values", MAX_ATTRIBUTE_VALUES),
+            (len("".join(document.values()).encode()), "bytes in all its parts", MAX_TEXT_BYTES),
+        ):
+            if amount > limit:
+                raise InvalidInput(f"the message has {amount:,} {what}; the limit is {limit:,}")
+    return document
+
+
+def check_sender(value: object) -> str:
+    return (
+        "" if value is None else _check_string(_spell_integer(value), "by", MAX_NAME_BYTES).strip()
+    )

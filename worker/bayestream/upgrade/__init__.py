@@ -1,0 +1,1 @@
+"""Earlier storage formats in, today's out. Nothing else knows of them."""
