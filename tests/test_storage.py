@@ -83,9 +83,9 @@ def test_the_model_in_memory_is_the_one_in_redis(models, kind, window):
     (answer,) = direct.predict_many(in_memory, ["w1 v2"], 0, None)
     assert answer["probabilities"] == pytest.approx(model.predict("w1 v2").probabilities)
     assert len(answer["probabilities"]) == (2 if window else 3)
-    lessons = in_memory.current().state.lessons
-    assert lessons == store_of(model).current().state.lessons
-    assert (lessons > len(rows)) == (kind == "boosted" and window > 0)
+    state = in_memory.current().state
+    assert state.lessons == store_of(model).current().state.lessons == len(rows)
+    assert bool(state.watch.bursts) == (window > 0)
 
 
 def test_no_commit_writes_more_than_so_many_words(model, server, client, kind, monkeypatch):

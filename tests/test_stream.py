@@ -7,6 +7,7 @@ import time
 import pytest
 
 from bayestream import PredictionTimeout
+from bayestream.model.kinds import KIND_NAMED
 from bayestream.stream.messages import SharedStream
 from bayestream.stream.read_ahead import ReadAhead
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
@@ -16,8 +17,8 @@ from tests.support.traffic import Traffic
 
 def test_a_backlog_is_handled_once_and_in_order(model, server, client):
     question = {"text": "cash"}
-    lessons = labelled([("win cash", "spam"), ("lunch", "ham")])
-    corrections = labelled([("cash cash", "bank")] * 4)
+    lessons = labelled([("cash", "spam"), ("lunch", "ham")])
+    corrections = labelled([("cash", "bank")] * 4)
     entries = xadd(client, [question, *lessons, question, *corrections, question])
     assert drain(server.url) == {"learned": 6, "predicted": 2, "declined": 1}
     assert not drain(server.url)
@@ -27,40 +28,68 @@ def test_a_backlog_is_handled_once_and_in_order(model, server, client):
     assert client.xlen(key("in")) == 0
 
 
-def test_a_mixed_batch_answers_as_single_steps_would(models, server, client):
-    messages = []
-    for n in range(120):
-        text = f"w{n % 7} w{n % 5} v{n % 13}"
-        messages.append({"text": text, "label": f"L{n % 4}", "id": f"m{n % 50}"})
-        messages += [{"text": f"w{n % 6} v{n % 17} v{n % 3}"}] * (n % 3)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_prediction_sees_every_earlier_label_and_never_its_own(models, server, client, seed):
+    """Each answer is one that the model gives between the question and its own next label."""
+    chance = random.Random(seed)
+    messages = labelled([(f"w{n} v{n}", f"L{n}") for n in range(3)])
+    for _ in range(150):
+        text = f"w{chance.randrange(6)} v{chance.randrange(6)}"
+        message = {
+            "text": chance.choice([text, text.upper() + "!"]),
+            "id": f"m{chance.randrange(60)}",
+        }
+        messages.append(
+            message | ({"label": f"L{chance.randrange(3)}"} if chance.random() < 0.4 else {})
+        )
     models(kind="classic")
     xadd(client, messages)
     drain(server.url)
 
-    stepwise, expected = models("stepwise", kind="classic"), []
+    stepwise, allowed, still_open = models("stepwise", kind="classic"), [], []
     for message in messages:
+        words = message["text"].lower().rstrip("!")
         if "label" in message:
+            still_open = [q for q in still_open if q[0] != words and q[1] != message.get("id")]
             stepwise.learn(**message)
         else:
-            expected.append(pytest.approx(stepwise.predict(message["text"]).probabilities))
-    assert [answer["probabilities"] for answer in predictions(client)] == expected
+            allowed.append([])
+            still_open.append((words, message["id"], allowed[-1]))
+        answers = stepwise.predict_many([text for text, _, _ in still_open])
+        for (_, _, own), answer in zip(still_open, answers, strict=True):
+            own.append(pytest.approx(answer.probabilities))
+    given = [answer["probabilities"] for answer in predictions(client)]
+    assert all(answer in own for answer, own in zip(given, allowed, strict=True))
+    assert any(answer != own[0] for answer, own in zip(given, allowed, strict=True))
+
+
+def test_labels_do_not_cut_a_batch_into_short_passes(model, server, client, kind, monkeypatch):
+    teach(model, [(f"w{n} v{n % 7}", f"L{n % 3}") for n in range(1000)])
+    messages = [{"text": f"w{n} new"} | ({} if n % 10 else {"label": "L1"}) for n in range(500)]
+    passes, score = [], KIND_NAMED[kind].score
+    monkeypatch.setattr(KIND_NAMED[kind], "score", lambda *a: passes.append(a[1]) or score(*a))
+    monkeypatch.setattr("bayestream.engine.upkeep._FEWEST_REHEARSALS", 10**6)
+    xadd(client, messages)
+    drain(server.url)
+    assert [len(span) for span in passes] == [50, 450]
 
 
 def test_reading_ahead_changes_no_answer(models, server, client, monkeypatch):
     messages, answers = Traffic(random.Random(0)).take(1500), []
     take, taken = ReadAhead.take, []
     monkeypatch.setattr(ReadAhead, "take", lambda *given: taken.append(take(*given)) or taken[-1])
-    for name, batch_bytes in (("whole", 2**19), ("ahead", 2000)):
-        monkeypatch.setattr("bayestream.engine.snapshot._BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr("bayestream.stream.consumer.BATCH_SIZE", 50)
+    for name in ("ahead", "plain"):
         models(name, kind="classic")
         xadd(client, messages, name)
         drain(server.url, name)
-        prepared_ahead = len(list(filter(None, taken)))
-        assert prepared_ahead > 10 if name == "ahead" else not prepared_ahead
+        assert len(list(filter(None, taken))) > 10 if name == "ahead" else not any(taken)
         answers.append({each["id"]: each["confidence"] for each in predictions(client, name)})
+        monkeypatch.setattr(ReadAhead, "prepare", lambda *given: None)
+        taken.clear()
     assert list(answers[1]) == list(answers[0])
     assert answers[1] == pytest.approx(answers[0])
-    assert word_counts(client, "ahead") == word_counts(client, "whole")
+    assert word_counts(client, "ahead") == word_counts(client, "plain")
 
 
 def test_a_bad_message_goes_to_dead_whole_and_its_neighbours_are_handled(model, server, client):

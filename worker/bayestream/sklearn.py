@@ -1,24 +1,23 @@
 """A scikit-learn classifier on a model in memory. docs/python.md is its manual."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayestream.arrays import Floats
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import LEARN, PREDICT, Request
-from bayestream.engine.scorer import start_kind
-from bayestream.engine.snapshot import prepare, take_snapshot
+from bayestream.engine.requests import LEARN, Request
+from bayestream.engine.scorer import scorers
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
-from bayestream.model.settings import Settings
-from bayestream.operations.inputs import each_row, in_batches, listed, require_text
+from bayestream.model.settings import MOST_LABELS, Settings
+from bayestream.operations.inputs import each_row, listed, require_text
 from bayestream.operations.lifecycle import create_if_absent
 from bayestream.operations.trials import in_seeding_order
 from bayestream.store.in_memory import MemoryStore
-from bayestream.text.documents import Document
+from bayestream.text.documents import Document, Labelled
 from bayestream.text.limits import check_document
 
 try:
@@ -32,13 +31,6 @@ except ImportError as error:
     ) from error
 
 __all__ = ["BayestreamClassifier"]
-
-_MOST_LABELS = 10_000
-
-
-class _Example(NamedTuple):
-    document: Document
-    label: str
 
 
 def _documents(rows: Any, settings: Settings) -> list[Document]:
@@ -99,7 +91,7 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if isinstance(self.stop_words, str):
             chosen["stop_words"] = read_stop_words(self.stop_words)
         store = MemoryStore()
-        create_if_absent(store, Settings.chosen(chosen | {"max_labels": _MOST_LABELS}))
+        create_if_absent(store, Settings.chosen(chosen | {"max_labels": MOST_LABELS}))
         return store
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
@@ -124,15 +116,15 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         given = [y, *([] if classes is None else [classes]), *([] if afresh else [self.classes_])]
         unique_labels(*given)  # Refuses a mix of strings and numbers.
         known = np.unique(np.concatenate(given))
-        if len(known) > _MOST_LABELS:
-            raise InvalidInput(f"there are {len(known):,} labels; the limit is {_MOST_LABELS:,}")
+        if len(known) > MOST_LABELS:
+            raise InvalidInput(f"there are {len(known):,} labels; the limit is {MOST_LABELS:,}")
 
         # The model gets numbers as labels, since it would trim a string, and refuse a float.
         names: dict[Any, str] = {} if afresh else self._names
         for label in known.tolist():
             names.setdefault(label, str(len(names)))
         first = 0 if afresh else self._seen
-        examples = list(map(_Example, documents, map(names.__getitem__, y.tolist())))
+        examples = list(map(Labelled, documents, map(names.__getitem__, y.tolist())))
         ordered = enumerate(in_seeding_order(examples, settings), first)
         results = run_all(store, [Request(LEARN, str(n), *example) for n, example in ordered])
         self._store, self._names, self._seen = store, names, first + len(examples)
@@ -143,22 +135,12 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict_log_proba(self, X: Iterable[Any]) -> Floats:
         check_is_fitted(self)
-        head = self._store.current()
-        requests = [Request(PREDICT, "", each) for each in _documents(X, head.settings)]
+        documents = _documents(X, self._store.current().settings)
         columns = {self._names[label]: n for n, label in enumerate(self.classes_.tolist())}
-        scores, done = np.full((len(requests), len(columns)), -np.inf), 0
-        for batch in in_batches(requests):
-            while batch:
-                snapshot = take_snapshot(self._store, prepare(head, batch))
-                taken, batch = batch[: len(snapshot.requests)], batch[len(snapshot.requests) :]
-                for reason in snapshot.reading.refused.values():
-                    raise InvalidInput(reason)
-                order = [snapshot.reading.places[request.document] for request in taken]
-                kind = start_kind(snapshot, head.state, head.settings, order, ())
-                places = [columns[name] for name in kind.counts.names]
-                found = kind.score(range(len(taken))).log.T if kind.is_ready() else 0
-                scores[done : done + len(taken), places] = found
-                done += len(taken)
+        scores = np.full((len(documents), len(columns)), -np.inf)
+        for rows, (scorer,) in scorers(self._store, documents):
+            found = scorer.scores().log.T if scorer.kind.is_ready() else 0
+            scores[rows, [columns[name] for name in scorer.names]] = found
         logs: Floats = log_softmax(scores, axis=1)
         return logs
 

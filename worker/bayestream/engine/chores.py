@@ -8,14 +8,11 @@ from bayestream.engine.history import was_corrected
 from bayestream.engine.requests import Request, Result
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
-from bayestream.model.kinds.base import CALIBRATE, CORRECT, Trace
+from bayestream.model.kinds.base import Trace
+from bayestream.model.origins import REBUILT, REHEARSED, RESTORED
 from bayestream.store.records import Example, Labelling
 
 _MOST_REHEARSALS_PER_PASS = 256
-
-
-def _trust(example: Example) -> int:
-    return CORRECT if was_corrected(example.history) else CALIBRATE
 
 
 def _kept(example: Example | None) -> Example:
@@ -60,14 +57,14 @@ class Chores:
         draft, old = self._draft, _kept(old)
         draft.state.rehearsals_owed -= 1
         label = draft.label_of(old)
-        if not (label and self._can_retract(old) and _trust(old) == CALIBRATE):
+        if not (label and self._can_retract(old)) or was_corrected(old.history):
             return UNCHANGED
         if not self._rehearsed % min(draft.state.examples // 16 + 1, _MOST_REHEARSALS_PER_PASS):
             draft.schedule.next_round()
         self._rehearsed += 1
         draft.retract(old)
         draft.examples[request.id] = new = replace(old, trace=Trace(mark=old.trace.mark))
-        draft.teach(new.document, label, new.trace, CALIBRATE)
+        draft.teach(new.document, label, new.trace, LessonNote(REHEARSED))
         return REPLACED
 
     def restore(self, request: Request, moment: str, old: Example | None) -> Result:
@@ -86,12 +83,9 @@ class Chores:
             return FORGOTTEN
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
-        trust = _trust(new)
-        draft.examples[request.id] = new = replace(
-            new, trace=Trace(mark=new.trace.mark * (trust == CORRECT))
-        )
-        if new.label:
-            label = draft.label_of(new)
-            note = LessonNote(Labelling(label, moment) if trust == CALIBRATE else None)
-            draft.teach(new.document, label, new.trace, trust, note)
+        draft.examples[request.id] = new = replace(new, trace=Trace(mark=new.trace.mark))
+        if label := draft.label_of(new):
+            origin = RESTORED if was_corrected(new.history) else REBUILT
+            note = LessonNote(origin, Labelling(label, moment))
+            draft.teach(new.document, label, new.trace, note)
         return LEARNED

@@ -20,7 +20,7 @@ from bayestream.engine.requests import (
     Request,
     Result,
 )
-from bayestream.engine.scorer import start_kind, thresholds
+from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
 from bayestream.model.answers import Ranking, make_answers, rank_labels
 from bayestream.model.explain import explain
@@ -46,43 +46,40 @@ class Decision:
 def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = None) -> Decision:
     """`horizon` is the moment of the oldest stream entry that is pending outside this batch."""
     head = snapshot.head
-    change = Change.to(head) if snapshot.writes else Change(head, head.settings, head.state)
+    change = Change.to(head) if snapshot.writes else Change.beside(head)
     draft = Draft(snapshot, change.state)
-    results, questions, rules = _take_requests(snapshot, draft, horizon)
+    edits = Edits(snapshot, draft, horizon) if snapshot.writes else None
+    results, questions = _take_requests(snapshot, draft, edits)
 
     schedule = draft.schedule
-    kind = start_kind(snapshot, change.state, head.settings, schedule.texts(), schedule.labels())
-    scores, asked, taught = schedule.run(kind)
-    names = kind.counts.names
-    least = thresholds(head.settings, head.state, names, options.min_confidence)
+    scorer = Scorer(snapshot, schedule.texts(), head.settings, change.state, schedule.labels())
+    scores, asked, taught = schedule.run(scorer.kind)
+    least = scorer.thresholds(options.min_confidence)
     if questions:
-        ranking = rank_labels(
-            scores[asked] if schedule.changes_counts else scores, names, options.top, least
-        )
-        _answer(snapshot, kind, questions, ranking, results, options)
-    if head.settings.keep_text and head.settings.keep_predictions:
-        change.answers = draft.answers
-    if rules and not draft.examples and {each.action for each in snapshot.requests} <= _OF_USERS:
-        # All were refused.
-        change = Change(head, head.settings, head.state, answers=change.answers)
-    elif rules:
+        of_questions = scores[asked] if schedule.changes_counts else scores
+        ranking = rank_labels(of_questions, scorer.names, options.top, least)
+        _answer(snapshot, scorer.kind, questions, ranking, results, options)
+    if edits and not draft.examples and {each.action for each in snapshot.requests} <= _OF_USERS:
+        change = Change.beside(head)  # All were refused.
+    elif edits:
         if taught:
             now = millisecond_of(max(snapshot.moments))
-            ranking = rank_labels(scores[taught], names, 1, least)
-            live_figures.record_lessons(change, draft, ranking, kind.counts.labels, now)
-        rules.watcher.finish(change.state.lessons)
-        _add_writes(snapshot, draft, kind, change)
+            ranking = rank_labels(scores[taught], scorer.names, 1, least)
+            live_figures.record_lessons(change, draft, ranking, scorer.kind.counts.labels, now)
+        edits.watcher.finish(change.state.lessons)
+        _add_writes(snapshot, draft, scorer.kind, change)
+    if head.settings.keep_text and head.settings.keep_predictions:
+        change.answers = draft.answers
     return Decision(results, change)
 
 
 def _take_requests(
-    snapshot: Snapshot, draft: Draft, horizon: str | None
-) -> tuple[list[Result], list[Question], Edits | None]:
+    snapshot: Snapshot, draft: Draft, edits: Edits | None
+) -> tuple[list[Result], list[Question]]:
     results: list[Result] = []
     questions: list[Question] = []
-    rules = Edits(snapshot, draft, horizon) if snapshot.writes else None
-    handlers = _handlers(rules, Chores(snapshot, draft)) if rules else {}
-    unreadable, ask, places = snapshot.reading.refused, draft.schedule.ask, draft.places
+    handlers = _handlers(edits, Chores(snapshot, draft)) if edits else {}
+    unreadable, schedule, places = snapshot.reading.refused, draft.schedule, draft.places
     for request, at in zip(snapshot.requests, snapshot.moments, strict=True):
         action = request.action
         if action is PREDICT:
@@ -92,32 +89,32 @@ def _take_requests(
             kept = None
             if request.is_kept:
                 kept = draft.answers[request.id] = KeptPrediction(request.document, at)
-            ask(places[request.document])
+            schedule.ask(places[request.document], request.id)
             questions.append((len(results), kept))
             results.append(_AWAITING_SCORES)
-        elif rules:
+        elif edits:
+            schedule.answer_first(request.id)
             old = draft.example(request.id)
             if old and not request.moment:
-                at = max(
-                    at, old.moment
-                )  # A direct command is the latest, even if a clock went back.
+                # A direct command is the latest, even if a clock went back.
+                at = max(at, old.moment)
             if old and old.moment > at:
-                results.append(rules.superseded(request, at, old))
+                results.append(edits.superseded(request, at, old))
             elif action is LEARN:
-                results.append(rules.learn(request, at, old))
+                results.append(edits.learn(request, at, old))
             else:
                 results.append(handlers[action](request, at, old))
-    return results, questions, rules
+    return results, questions
 
 
 def _handlers(
-    rules: Edits, chores: Chores
+    edits: Edits, chores: Chores
 ) -> dict[Action, Callable[[Request, str, Example | None], Result]]:
     return {
-        LABEL: rules.label,
-        FORGET: rules.forget,
-        Action.UNDO: rules.undo,
-        Action.ERASE: rules.erase,
+        LABEL: edits.label,
+        FORGET: edits.forget,
+        Action.UNDO: edits.undo,
+        Action.ERASE: edits.erase,
         Action.EXPIRE: chores.expire,
         Action.RELEASE: chores.release,
         Action.SWEEP: chores.sweep,

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
+from bayestream.model.origins import Origin
 from bayestream.model.schedule import Schedule
 from bayestream.quality.bursts import Burst
 from bayestream.store.head import State
@@ -15,22 +16,20 @@ from bayestream.text.documents import Document
 
 
 class LessonNote(msgspec.Struct, gc=False):
-    """What live quality and the watch want to know about a lesson, once it has been scored."""
+    """What the live figures want to know about a lesson, once it has been scored."""
 
-    labelling: Labelling | None = None  # if it counts towards live quality
-    answer: KeptPrediction | None = None  # what to score it against, if not the model's guess
+    origin: Origin
+    labelling: Labelling | None = None  # if it has a new text, or an answer to be held against
+    answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
     burst: Burst | None = None
     is_relabel: bool = False
-
-
-_NO_NOTE = LessonNote()
 
 
 class Draft:
     def __init__(self, snapshot: Snapshot, state: State) -> None:
         self.state = state
         self.names = state.names
-        self.schedule = Schedule()
+        self.schedule = Schedule(snapshot.reading.texts().wordings())
         self.examples: dict[str, Example | None] = {}
         self.answers: dict[str, KeptPrediction | None] = {}
         self.notes: list[LessonNote] = []  # one for each lesson
@@ -54,14 +53,12 @@ class Draft:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
         return self.names.current(example.label) if example else 0
 
-    def teach(
-        self, document: Document, label: int, trace: Trace, trust: int, note: LessonNote = _NO_NOTE
-    ) -> None:
+    def teach(self, document: Document, label: int, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
-        self.state.lessons = number = self.state.lessons + 1
+        self.state.lessons = number = self.state.lessons + note.origin.is_news
         self.documents[label] = self.documents.get(label, 0) + 1
         self.all_documents += 1
-        self.schedule.teach(Lesson(self.places[document], label, trace, number, trust))
+        self.schedule.teach(Lesson(self.places[document], label, trace, number, note.origin))
 
     def retract(self, example: Example, document: Document | None = None) -> None:
         """`document` stands in for one that was not kept."""

@@ -1,4 +1,4 @@
-"""The rules for ids: what a user's request does to the examples, and so to the counts."""
+"""What a user's label, forget, undo or erase does to the examples, and so to the counts."""
 
 from difflib import get_close_matches
 
@@ -8,8 +8,9 @@ from bayestream.engine import history
 from bayestream.engine.draft import Draft, LessonNote
 from bayestream.engine.requests import LEARN, Outcome, Request, Result
 from bayestream.engine.snapshot import Snapshot
-from bayestream.model.kinds.base import CALIBRATE, CORRECT, COUNT_ONLY, Trace
+from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL
+from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, RESTORED
 from bayestream.quality.bursts import Watcher
 from bayestream.store.moments import EARLIEST
 from bayestream.store.records import UNDO, Example, KeptPrediction, Labelling, digest_of
@@ -146,8 +147,7 @@ class Edits:
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)
         share = (draft.documents.get(label, 0) + 1) / (draft.all_documents + 2)
         burst = self.watcher.see(lesson, label, share, is_relabel, moment, request.by)
-        # A relabel says that someone was wrong, which is no guide to how sure the model may be.
-        trust = COUNT_ONLY if burst else CORRECT if is_relabel else CALIBRATE
+        origin = BURST if burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))
         labelling = Labelling(label, moment, None, request.by)
         example = Example(
@@ -157,9 +157,9 @@ class Edits:
             example = self._in_place_of(old, example).last_asked(moment, text_moment)
             labelling = example.history[-1]
         draft.examples[request.id] = example
-        counts = scored and (answer or not same_text)
-        note = LessonNote(labelling if counts else None, answer, burst, is_relabel)
-        draft.teach(document, label, example.trace, trust, note)
+        judged = labelling if scored and (answer or not same_text) else None
+        note = LessonNote(origin, judged, answer, burst, is_relabel)
+        draft.teach(document, label, example.trace, note)
         return REPLACED if old_label else LEARNED
 
     def _in_place_of(self, old: Example | None, example: Example) -> Example:
@@ -237,9 +237,10 @@ class Edits:
             return FORGOTTEN
         example = replace(old, position=now.moment, history=kept)
         if changes:
-            trace = Trace(mark=(draft.state.lessons + 1) * history.was_corrected(kept))
+            # A correction that was never in force has no mark yet.
+            trace = Trace(mark=now.mark or draft.state.lessons * history.was_corrected(kept))
             example = replace(example, label=label, document=document, trace=trace)
-            draft.teach(document, label, trace, CORRECT)
+            draft.teach(document, label, trace, LessonNote(RESTORED))
         draft.examples[request.id] = example.last_asked(old.moment, old.text_moment)
         return REPLACED if changes else UNCHANGED
 

@@ -11,11 +11,13 @@ DEPTH = 10
 
 
 def spelled_out(example: Example) -> list[Labelling]:
-    """Its history, with the document that each label was given to."""
+    """Its history, with the document that each label was given to, and the mark that it had."""
     document, history = example.document, []
+    latest = next((each for each in reversed(example.history) if each.state == STANDING), None)
     for labelling in reversed(example.history):
         document = labelling.document or document
-        history.append(replace(labelling, document=document))
+        mark = example.trace.mark if labelling is latest else labelling.mark
+        history.append(replace(labelling, document=document, mark=mark))
     return history[::-1]
 
 

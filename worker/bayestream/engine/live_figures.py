@@ -39,9 +39,10 @@ def record_lessons(
             best, confidence = names.current(answer.best), answer.confidence
             given = answer.given and names.current(answer.given)
         if (labelling := note.labelling) and given is not None:
-            guesses.append((labelling.label, given, answer is not None))
-            labelling.score = (state.quality.recorded + len(guesses), given, answer is not None)
-            if best and not burst:
+            if note.origin.is_truth:
+                guesses.append((labelling.label, given, answer is not None))
+                labelling.score = (state.quality.recorded + len(guesses), given, answer is not None)
+            if best and note.origin.sets_threshold:
                 confidences.append(confidence)
                 are_right.append(best == labelling.label)
     state.quality.record(guesses, now)

@@ -1,35 +1,60 @@
-"""A snapshot's counts at work, and the thresholds that its answers must pass."""
+"""The one way to score texts. A batch learns through its scorer; all other users only read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from bayestream.arrays import Floats
-from bayestream.engine.snapshot import Snapshot
+from bayestream.engine.requests import PREDICT, Request
+from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, prepare, take_snapshot
+from bayestream.errors import InvalidInput
 from bayestream.model.counts.batch import Counts
 from bayestream.model.kinds import KIND_NAMED
-from bayestream.model.kinds.base import Kind, Memory
+from bayestream.model.kinds.base import Memory, Scores
 from bayestream.model.settings import Settings
 from bayestream.store.head import State
+from bayestream.store.store import Store
+from bayestream.text.documents import Document
 
 _UNREACHABLE = 1.01
 
 
-def start_kind(
-    snapshot: Snapshot,
-    state: State,
-    settings: Settings,
-    order: Sequence[int],
-    labels: Iterable[int],
-) -> Kind:
-    """For the texts at these places of the reading. `labels` are those that it may write."""
-    if settings.labels:
-        numbers = state.names.numbers()
-        labels = [*labels, *(numbers[name] for name in settings.labels if name in numbers)]
-    texts = snapshot.reading.texts().arranged(order)
-    counts = Counts(state.totals, state.names, texts, snapshot.found, labels)
-    memory = Memory(bytes(state.kind), snapshot.kind_blobs, snapshot.name_vectors, state.lessons)
-    return KIND_NAMED[settings.kind](counts, settings, memory)
+class Scorer:
+    """A snapshot's model at work on the texts at these places of its reading."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        places: Sequence[int],
+        settings: Settings,
+        state: State,
+        written_labels: Iterable[int] = (),
+    ) -> None:
+        self._settings, self._state = settings, snapshot.head.state
+        numbers = state.names.numbers() if settings.labels else {}
+        labels = [*written_labels, *(numbers[name] for name in settings.labels if name in numbers)]
+        texts = snapshot.reading.texts().arranged(places)
+        counts = Counts(state.totals, state.names, texts, snapshot.found, labels)
+        stored = (bytes(state.kind), snapshot.kind_blobs, snapshot.name_vectors)
+        self.kind = KIND_NAMED[settings.kind](
+            counts, Memory(*stored, state.lessons, settings.alpha)
+        )
+        self.names = counts.names  # by slot
+
+    def scores(self) -> Scores:
+        texts = len(self.kind.counts.texts)
+        if texts and self.kind.is_ready():
+            return self.kind.score(range(texts))
+        return Scores.none(len(self.names), texts)
+
+    def thresholds(self, given: float | None = None) -> Floats:
+        """By slot: the least confidence at which a label is answered."""
+        if given is not None:
+            return np.full(len(self.names), given)
+        common = threshold_in_force(self._settings, self._state)
+        common = _UNREACHABLE if common is None else common
+        return np.array([self._settings.label_confidence.get(name, common) for name in self.names])
 
 
 def threshold_in_force(settings: Settings, state: State) -> float | None:
@@ -40,12 +65,24 @@ def threshold_in_force(settings: Settings, state: State) -> float | None:
     return None if found is None else max(found, settings.min_confidence)
 
 
-def thresholds(
-    settings: Settings, state: State, names: Sequence[str], given: float | None
-) -> Floats:
-    """By slot."""
-    if given is not None:
-        return np.full(len(names), given)
-    common = threshold_in_force(settings, state)
-    common = _UNREACHABLE if common is None else common
-    return np.array([settings.label_confidence.get(name, common) for name in names])
+def _snapshot(store: Store, requests: Sequence[Request]) -> Snapshot:
+    return take_snapshot(store, prepare(store.known(), requests))
+
+
+def scorers(
+    store: Store, documents: Sequence[Document], variants: Sequence[Settings] = ()
+) -> Iterator[tuple[slice, list[Scorer]]]:
+    """A batch of the documents at a time, with a scorer for the model's own settings, or else
+    one for each variant that the same counts can serve. It changes nothing."""
+    done = 0
+    while some := documents[done : done + BATCH_SIZE]:
+        requests = [Request(PREDICT, "", document) for document in some]
+        snapshot = store.retrying(partial(_snapshot, store, requests))
+        for reason in snapshot.reading.refused.values():
+            raise InvalidInput(reason)
+        head = snapshot.head
+        places = [snapshot.reading.places[each.document] for each in snapshot.requests]
+        yield (
+            slice(done, done := done + len(places)),
+            [Scorer(snapshot, places, each, head.state) for each in variants or [head.settings]],
+        )

@@ -61,7 +61,8 @@ def _rehearse(store: Store, head: Head) -> Change:
         change.state.rehearsals_owed = 0
         return change
     # Seeded, so that the same input gives the same model.
-    picks = random.Random(state.lessons).sample(range(state.examples), wanted)
+    chance = random.Random(f"{state.lessons} {state.rehearsals_owed}")
+    picks = chance.sample(range(state.examples), wanted)
     return _chore(store, head, Action.REHEARSE, store.keys.example_order, picks)
 
 

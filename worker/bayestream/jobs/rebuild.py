@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
-
-import msgspec
 
 from bayestream.encoders import with_full_path
 from bayestream.engine.batches import run_all
@@ -15,7 +12,6 @@ from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import Settings
 from bayestream.operations.examples import require_texts, scan
 from bayestream.operations.inputs import in_batches
@@ -31,7 +27,7 @@ from bayestream.store.head import Head
 from bayestream.store.redis.lease import Lease, leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict
-from bayestream.text.documents import NO_DOCUMENT, Document
+from bayestream.text.documents import NO_DOCUMENT, Labelled
 
 _MOST_COMPARED = 50_000
 _HELD_OUT = 0.2
@@ -49,21 +45,13 @@ def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
     return settings
 
 
-@dataclass(frozen=True)
-class _Kept:
-    document: Document
-    label: str
-
-
 def _compare(store: RedisStore, head: Head, settings: Settings) -> Comparison:
     def as_it_is(change: Change) -> None:
-        kind = KIND_NAMED[head.settings.kind]
         change.state.rules = head.state.rules
-        change.state.kind = msgspec.Raw(kind.restarted(bytes(head.state.kind), head.settings))
 
     latest = islice(scan(store, newest_first=True), _MOST_COMPARED)
     rows = [
-        _Kept(example.document, label)
+        Labelled(example.document, label)
         for _, example, names in latest
         if (label := names.name_of(example.label)) and not example.digest
     ]
@@ -82,7 +70,6 @@ class _Rebuilding:
     def start(self, settings: Settings) -> None:
         def edit(change: Change) -> None:
             change.settings, change.state = settings, first_state(settings)
-            change.state.lessons = self._mirror.current().state.lessons
 
         self._staged.update(edit)
 
@@ -132,7 +119,7 @@ class _Rebuilding:
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
         state.format_1_labels = old.format_1_labels  # Waiting predictions may still need them.
-        state.lessons = max(state.lessons, old.lessons)
+        state.lessons, state.audited = old.lessons, old.audited
         change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
         adopt(change, settings)
         drop_unwanted(live, change, head.settings)

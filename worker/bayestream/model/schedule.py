@@ -1,8 +1,11 @@
-"""Run a batch's predictions, lessons and retractions in order, in as few array passes as can be."""
+"""Run a batch's predictions, lessons and retractions in as few array passes as can be.
 
+A prediction waits until the batch's labels are learned, so it sees every label before it, and
+some after it. Only a label about its own id or text makes it go first: it must never see that.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
 
 from bayestream.model.kinds.base import Kind, Lesson, Scores
 
@@ -11,46 +14,56 @@ _MOST_LESSONS_PER_PASS = 256
 
 @dataclass(slots=True)
 class _Round:
-    """Predictions, then retractions, then lessons. Each text is numbered in that order."""
+    """Retractions, then lessons, then predictions. Each text is numbered in that order."""
 
-    questions: list[int] = field(default_factory=list)
     retractions: list[Lesson] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
+    questions: list[int] = field(default_factory=list)
 
 
 class Schedule:
-    def __init__(self) -> None:
-        self._rounds = [_Round()]
-        self._traces_of_round: set[int] = set()
+    def __init__(self, wordings: Sequence[int]) -> None:
+        """Texts with the same words have the same one of `wordings`."""
+        self._wordings = wordings
+        self._rounds: list[_Round] = []
         self.changes_counts = False
+        self.next_round()
 
-    def next_round(self) -> _Round:
-        """What follows sees all that came before."""
-        self._rounds.append(_Round())
-        self._traces_of_round.clear()
-        return self._rounds[-1]
+    def next_round(self) -> None:
+        """What follows sees all that came before, and is not seen by it."""
+        self._current = _Round()
+        self._rounds.append(self._current)
+        self._asked: set[int | str] = set()  # wordings and ids
+        self._taught: set[int] = set()  # traces
 
-    def ask(self, text: int) -> None:
-        current = self._rounds[-1]
-        if current.lessons or current.retractions:
-            current = self.next_round()
-        current.questions.append(text)
+    def ask(self, text: int, message_id: str) -> None:
+        self._current.questions.append(text)
+        self._asked.add(self._wordings[text])
+        self._asked.add(message_id)
+
+    def answer_first(self, message_id: str) -> None:
+        """Call it before a change to this id."""
+        if message_id in self._asked:
+            self.next_round()
 
     def teach(self, lesson: Lesson) -> None:
-        self._rounds[-1].lessons.append(lesson)
-        self._traces_of_round.add(id(lesson.trace))
+        if self._wordings[lesson.text] in self._asked:
+            self.next_round()
+        self._current.lessons.append(lesson)
+        self._taught.add(id(lesson.trace))
         self.changes_counts = True
 
     def retract(self, lesson: Lesson) -> None:
-        is_unlearned = id(lesson.trace) in self._traces_of_round
-        (self.next_round() if is_unlearned else self._rounds[-1]).retractions.append(lesson)
+        if id(lesson.trace) in self._taught or self._wordings[lesson.text] in self._asked:
+            self.next_round()
+        self._current.retractions.append(lesson)
         self.changes_counts = True
 
     def texts(self) -> list[int]:
         order = []
         for current in self._rounds:
-            order += current.questions
             order += [lesson.text for lesson in current.retractions + current.lessons]
+            order += current.questions
         return order
 
     def labels(self) -> set[int]:
@@ -67,13 +80,14 @@ class Schedule:
 
         A lesson has the scores from before it was learned.
         """
-        counts = kind.counts
-        result = Scores(
-            np.full((len(counts.labels), len(counts.texts)), -np.inf),
-            *np.zeros((2, len(counts.texts)), np.bool_),
-        )
+        result = Scores.none(len(kind.counts.labels), len(kind.counts.texts))
+        asked: list[int] = []
+        taught: list[int] = []
+        scored = position = 0
 
-        def score(start: int, stop: int) -> Scores | None:
+        def score_up_to(stop: int) -> Scores | None:
+            nonlocal scored
+            start, scored = scored, stop
             if start == stop or not kind.is_ready():
                 return None
             scores = kind.score(range(start, stop))
@@ -82,26 +96,21 @@ class Schedule:
             result.is_corrected[start:stop] = scores.is_corrected
             return scores
 
-        asked: list[int] = []
-        taught: list[int] = []
-        position = 0
         for current in self._rounds:
-            unscored, position = position, position + len(current.questions)
-            asked += range(unscored, position)
             if current.retractions:
-                score(unscored, position)
-                unscored = position + len(current.retractions)
-                kind.unlearn(range(position, unscored), current.retractions)
-                position = unscored
+                score_up_to(position)
+                scored = position + len(current.retractions)
+                kind.unlearn(range(position, scored), current.retractions)
+                position = scored
             done = 0
             while done < len(current.lessons):
                 # Lessons of one pass do not see each other, so passes are short on a young model.
-                size = min(int(counts.documents.sum()) // 8 + 1, _MOST_LESSONS_PER_PASS)
+                size = min(int(kind.counts.documents.sum()) // 8 + 1, _MOST_LESSONS_PER_PASS)
                 lessons = current.lessons[done : done + size]
                 span = range(position, position + len(lessons))
-                kind.learn(span, lessons, score(unscored, span.stop))
+                kind.learn(span, lessons, score_up_to(span.stop))
                 taught += span
-                done += size
-                unscored = position = span.stop
-            score(unscored, position)
+                done, position = done + size, span.stop
+            asked += range(position, position := position + len(current.questions))
+        score_up_to(position)
         return result, asked, taught

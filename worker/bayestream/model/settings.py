@@ -26,12 +26,13 @@ _RESERVED = (*MESSAGE_KEYS, "data", "time", "fields", "attributes")
 
 _LARGEST = 10**13  # Lua prints larger numbers with an exponent.
 _MOST_PARTS = 100
+MOST_LABELS = 10_000
 _WHOLE_NUMBERS = {
     "window": (0, _LARGEST),
     "keep_examples": (0, _LARGEST),
     "keep_predictions": (0, _LARGEST),
     "keep_bytes": (0, _LARGEST),
-    "max_labels": (2, 10_000),
+    "max_labels": (2, MOST_LABELS),
     "max_out": (1, _LARGEST),
     "max_dead": (1, _LARGEST),
 }

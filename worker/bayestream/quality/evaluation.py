@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from bayestream.model.kinds.base import Scores
 from bayestream.quality import metrics
 from bayestream.quality.live import ratio
 from bayestream.results import Headline
-from bayestream.text.documents import Document
+from bayestream.text.documents import Labelled
 
 _BINS = 15
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
@@ -22,13 +22,6 @@ _MISTAKES = 10
 _LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
 _SURE = 0.95
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
-
-
-class Labelled(Protocol):
-    @property
-    def document(self) -> Document: ...
-    @property
-    def label(self) -> str: ...
 
 
 class Evaluation:

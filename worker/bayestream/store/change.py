@@ -28,7 +28,7 @@ OWED_WORDS = "words:"  # how the names of those blobs start
 class Change:
     parent: Head
     settings: Settings
-    state: State  # the parent's own, and so not to be changed, if the change only keeps answers
+    state: State
     cells: Cells = NO_CELLS  # to add, in order
     words: WordCounts = field(default_factory=dict)
     before: Records = field(default_factory=Records)  # must have every id that existed and changes
@@ -44,6 +44,11 @@ class Change:
     @classmethod
     def to(cls, parent: Head) -> "Change":
         return cls(parent, parent.settings, codec.copy_state(parent.state))
+
+    @classmethod
+    def beside(cls, parent: Head) -> "Change":
+        """One that leaves the model as it is, and so needs no lock."""
+        return cls(parent, parent.settings, parent.state)
 
     @property
     def changes_model(self) -> bool:

@@ -44,7 +44,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
 
     @classmethod
     def first(cls, settings: Settings) -> "State":
-        kind_state = KIND_NAMED[settings.kind].first_state(settings)
+        kind_state = KIND_NAMED[settings.kind].first_state()
         return cls(newest_rules(settings), msgspec.Raw(kind_state))
 
     def labels(self) -> dict[str, LabelTotals]:

@@ -19,6 +19,7 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     by: str = ""
     state: int = STANDING
     document: Document | None = None  # only if the next labelling was of another
+    mark: int = 0  # the example's, when this was last in force; an undo gives it back
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):

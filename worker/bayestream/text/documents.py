@@ -1,5 +1,7 @@
 """What a model reads: a text, with any named fields and attributes."""
 
+from typing import NamedTuple
+
 import msgspec
 
 Parts = tuple[tuple[str, str], ...]  # names and values
@@ -34,6 +36,11 @@ class Document(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True,
 
 
 NO_DOCUMENT = Document()
+
+
+class Labelled(NamedTuple):
+    document: Document
+    label: str
 
 
 def attribute_lists(document: Document) -> dict[str, list[str]]:

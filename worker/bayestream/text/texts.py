@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bayestream.arrays import Bools, FeatureKeys, Ints, Vectors, ranges
-from bayestream.text.feature_keys import are_words, form_keys, views_of
+from bayestream.text.feature_keys import TOKENS, are_words, form_keys, views_of
 
 
 @dataclass
@@ -49,6 +49,12 @@ class Texts:
         """By feature: it counts the forms of the next, a word, and never occurs itself."""
         is_twin = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]
         return np.append(is_twin, False)[: len(self.keys)]
+
+    def wordings(self) -> list[int]:
+        """By text: a hash of its words, whatever their order, its punctuation or its attributes."""
+        of_words = self.keys * (self.is_word & (self.view_of == TOKENS))
+        sums = np.append(np.uint64(0), of_words[self.occurrences].cumsum())
+        return list(np.diff(sums[self.bounds[:: self.views]]).tolist())
 
     def places_of(self, texts: Ints) -> tuple[Ints, Ints]:
         """Where the occurrences of these texts are, and how many each has."""

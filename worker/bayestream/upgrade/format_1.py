@@ -35,7 +35,7 @@ def _blend(plain: dict[str, Any]) -> Blend:
     weights, curvature = np.array(FIRST_WEIGHTS), np.zeros((len(FIRST_WEIGHTS),) * 2)
     weights[_SIGNALS] = plain["weights"]
     curvature[np.ix_(_SIGNALS, _SIGNALS)] = plain["curvature"]
-    return Blend(weights.tolist(), curvature.tolist(), back_off=0, settled=3, discounts=False)
+    return Blend(weights.tolist(), curvature.tolist())
 
 
 def state(plain: dict[str, Any], settings: Settings) -> State:

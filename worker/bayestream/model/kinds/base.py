@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
@@ -11,19 +11,14 @@ import numpy as np
 from bayestream.arrays import Bools, Floats, Ints
 from bayestream.model.counts.batch import Counts
 from bayestream.model.labels import LabelNames, Totals
-
-if TYPE_CHECKING:
-    from bayestream.model.settings import Settings
-
-# How far a lesson is believed. Each level also does what those before it do.
-COUNT_ONLY, CORRECT, CALIBRATE = range(3)
+from bayestream.model.origins import FIRST_LABEL, Origin
 
 
 class Trace(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """What a kind added for one example besides its counts, so that it can be taken out."""
 
     misses: dict[int, int] = {}  # by label
-    mark: int = 0  # set on a correction; a later one has a higher mark
+    mark: int = 0  # set on a correction; the label with the latest has the highest sum
     vector: bytes = b""
 
 
@@ -33,8 +28,8 @@ class Lesson(msgspec.Struct, gc=False):
     text: int  # its place in the reading
     label: int
     trace: Trace
-    number: int = 0  # among all the lessons that the model has had
-    trust: int = CALIBRATE
+    number: int = 0  # among the labels that the model has had, replays apart
+    origin: Origin = FIRST_LABEL
 
 
 @dataclass(slots=True)
@@ -42,6 +37,11 @@ class Scores:
     log: Floats  # slot by text; minus infinity for a label that cannot be answered
     has_known_word: Bools
     is_corrected: Bools  # this very text was corrected lately, and the scores follow that
+
+    @classmethod
+    def none(cls, slots: int, texts: int) -> "Scores":
+        """Those of a model that is not ready."""
+        return Scores(np.full((slots, texts), -np.inf), *np.zeros((2, texts), np.bool_))
 
     def __getitem__(self, texts: Sequence[int] | slice) -> "Scores":
         chosen: Any = texts
@@ -60,12 +60,13 @@ class Evidence:
 
 @dataclass
 class Memory:
-    """What a kind keeps besides the cells. It is stored unread."""
+    """What a kind is given besides the cells. The store keeps the first two, unread."""
 
     state: bytes  # JSON, small enough for every commit
     blobs: Mapping[str, bytes] = field(default_factory=dict)  # an empty one is to be deleted
-    name_vectors: Mapping[str, bytes] = field(default_factory=dict)  # of listed labels; not stored
-    lessons: int = 0  # how many the model has had
+    name_vectors: Mapping[str, bytes] = field(default_factory=dict)  # of listed labels
+    lessons: int = 0  # how many labels the model has had
+    alpha: float = 1.0
 
 
 class Kind(ABC):
@@ -75,18 +76,13 @@ class Kind(ABC):
     rehearses: ClassVar[bool] = False
     has_encoder: ClassVar[bool] = False
 
-    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
+    def __init__(self, counts: Counts, memory: Memory) -> None:
         self.counts = counts
         self._memory = memory
 
     @classmethod
-    def first_state(cls, settings: "Settings") -> bytes:
+    def first_state(cls) -> bytes:
         return b"null"
-
-    @classmethod
-    def restarted(cls, state: bytes, settings: "Settings") -> bytes:
-        """A first state with the maths of this one, which an earlier version may have made."""
-        return cls.first_state(settings)
 
     @classmethod
     def relabelled(cls, blobs: Mapping[str, bytes], names: LabelNames) -> Mapping[str, bytes]:

@@ -19,9 +19,6 @@ _LONGEST_STEP = 0.25
 class Blend(msgspec.Struct):
     weights: list[float]
     curvature: list[list[float]]
-    back_off: float  # how many average examples each label borrows, at first
-    settled: int  # how many examples a label needs before its lessons correct the model
-    discounts: bool  # whether a feature that most examples have counts for less
 
     def step(self, signals: Floats, probabilities: Floats, slots: Ints) -> None:
         """One Newton step on the log loss. `signals` is signal by slot by example."""

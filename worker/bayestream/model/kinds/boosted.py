@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.counts.batch import Counts
+from bayestream.model.counts.tables import MISSES
 from bayestream.model.kinds.base import (
-    CALIBRATE,
-    CORRECT,
     Evidence,
     Kind,
     Lesson,
@@ -19,16 +18,12 @@ from bayestream.model.kinds.base import (
     Scores,
 )
 from bayestream.model.kinds.blend import CORRECTION, COVERAGE, FIRST_WEIGHTS, PRIOR, Blend
-from bayestream.model.kinds.repeats import follow_corrections
+from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
 from bayestream.text.feature_keys import FIELDS, VIEWS
 
-if TYPE_CHECKING:
-    from bayestream.model.settings import Settings
-
 _SMOOTHING = 2.0
-_BACK_OFF = 4.0
+_BACK_OFF = 4.0  # how many average examples each label borrows, at first
 _BACK_OFF_HALVES_AT = 10  # examples in the average label
-_SETTLED_LABEL = 1
 _EXAMPLES_BEFORE_MISSES = 3  # of a label; earlier, misses only favour whichever came last
 _LONG_TEXT = 64  # features
 _MOST_POWER = 20.0
@@ -59,33 +54,25 @@ class Boosted(Kind):
     rehearses = True
     first_weights: ClassVar[tuple[float, ...]] = FIRST_WEIGHTS
 
-    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
-        super().__init__(counts, settings, memory)
+    def __init__(self, counts: Counts, memory: Memory) -> None:
+        super().__init__(counts, memory)
         self._blend = msgspec.json.decode(memory.state, type=Blend)
         self._awaiting_step: list[tuple[Floats, Floats, Ints]] = []
         self._awaiting_examples = 0
         self._correctable = counts.texts.sizes.sum(axis=1) <= _MOST_CORRECTED_FEATURES
 
     @classmethod
-    def first_state(cls, settings: "Settings") -> bytes:
+    def first_state(cls) -> bytes:
         weights = list(cls.first_weights)
         curvature = np.zeros((len(weights),) * 2).tolist()
-        return msgspec.json.encode(
-            Blend(weights, curvature, _BACK_OFF, _SETTLED_LABEL, discounts=True)
-        )
-
-    @classmethod
-    def restarted(cls, state: bytes, settings: "Settings") -> bytes:
-        old, new = (msgspec.json.decode(s, type=Blend) for s in (state, cls.first_state(settings)))
-        new.back_off, new.settled, new.discounts = old.back_off, old.settled, old.discounts
-        return msgspec.json.encode(new)
+        return msgspec.json.encode(Blend(weights, curvature))
 
     def _borrowed(self) -> float:
         """The part of all examples that each label borrows."""
         documents = self.counts.documents
         examples = max(float(documents.sum()), 1)
         average = examples / max(int(np.count_nonzero(documents)), 1)
-        return self._blend.back_off / (1 + average / _BACK_OFF_HALVES_AT) / examples
+        return _BACK_OFF / (1 + average / _BACK_OFF_HALVES_AT) / examples
 
     def _discount(self, seen: Floats, evidence: Floats) -> Floats:
         """What each feature adds to a length: boilerplate must not dilute the rest.
@@ -124,7 +111,7 @@ class Boosted(Kind):
         evidence /= shares
         np.log(evidence, out=evidence)
         np.multiply(seen, counts.texts.is_word[features], out=measured[-2])
-        measured[-1] = self._discount(seen, evidence) if self._blend.discounts else 1
+        measured[-1] = self._discount(seen, evidence)
         return measured
 
     def _prior(self) -> Floats:
@@ -184,27 +171,35 @@ class Boosted(Kind):
         self.counts.count(span, slots)
 
     def _add_marks(self, span: range, lessons: Sequence[Lesson], slots: Ints, sign: int) -> None:
-        marks = np.array([lesson.trace.mark for lesson in lessons])
-        (texts,) = marks.nonzero()
-        if len(texts):
-            self.counts.add_marks(texts + span.start, slots[texts], sign * marks[texts])
+        texts = np.flatnonzero([lesson.trace.mark for lesson in lessons])
+        if not len(texts):
+            return
+        marked = [lessons[text] for text in texts.tolist()]
+        slots, texts = slots[texts], texts + span.start
+        if sign > 0:
+            held = self.counts.table.take(self.counts.texts.fingerprints[texts])[MISSES]
+            for lesson, least in zip(marked, marks_to_lead(held, slots).tolist(), strict=True):
+                if lesson.origin.is_news:
+                    lesson.trace.mark = max(lesson.trace.mark, least)
+        self.counts.add_marks(texts, slots, sign * np.array([each.trace.mark for each in marked]))
 
     def _correct(
         self, span: range, lessons: Sequence[Lesson], slots: Ints, scores: _BlendedScores
     ) -> None:
         own, columns = slice(-len(span), None), np.arange(len(span))
         for text in np.flatnonzero(scores.log[:, own].argmax(axis=0) != slots).tolist():
-            lessons[text].trace.mark = lessons[text].trace.mark or lessons[text].number
+            if lessons[text].origin.is_news:
+                lessons[text].trace.mark = lessons[text].number
 
-        trust = np.array([lesson.trust for lesson in lessons])
-        trust *= self.counts.documents[slots] >= self._blend.settled
-        trust *= self._correctable[span.start : span.stop]
+        # A label's first example has nothing to be compared with.
+        teaches = (self.counts.documents[slots] > 0) & self._correctable[span.start : span.stop]
         probabilities = softmax(scores.log[:, own] - scores.lift[:, own])
         errors = -probabilities
         errors[slots, columns] += 1
         # A repeat looks easy. It must not raise confidence, but may press a correction home.
         fresh = scores.examples[:, own][slots, columns] == 0
-        corrects = (trust >= CORRECT) & (fresh | (probabilities.argmax(axis=0) != slots))
+        corrects = teaches & [lesson.origin.adds_misses for lesson in lessons]
+        corrects &= fresh | (probabilities.argmax(axis=0) != slots)
         documents = self.counts.documents
         if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
@@ -216,7 +211,7 @@ class Boosted(Kind):
             for text, label, amount in zip(texts.tolist(), labels, amounts.tolist(), strict=True):
                 lessons[text].trace.misses[label] = amount
 
-        fair = fresh & (trust == CALIBRATE)
+        fair = fresh & teaches & [lesson.origin.calibrates for lesson in lessons]
         self._awaiting_step.append(
             (scores.signals[:, :, own][:, :, fair], probabilities[:, fair], slots[fair])
         )

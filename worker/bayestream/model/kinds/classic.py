@@ -1,7 +1,5 @@
 """Textbook multinomial Naive Bayes with Laplace smoothing, in log space."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from bayestream.arrays import Floats, Ints
@@ -9,18 +7,15 @@ from bayestream.model.counts.batch import Counts
 from bayestream.model.counts.tables import COUNTS
 from bayestream.model.kinds.base import Evidence, Kind, Memory, Scores
 
-if TYPE_CHECKING:
-    from bayestream.model.settings import Settings
-
 _LEAST_ALPHA = 1e-300  # Stands in for 0, so that scores stay finite.
 
 
 class Classic(Kind):
     words_only = True
 
-    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
-        super().__init__(counts, settings, memory)
-        self._alpha = max(settings.alpha, _LEAST_ALPHA)
+    def __init__(self, counts: Counts, memory: Memory) -> None:
+        super().__init__(counts, memory)
+        self._alpha = max(memory.alpha, _LEAST_ALPHA)
 
     def _prior(self) -> Floats:
         documents = self.counts.documents

@@ -6,7 +6,13 @@ from bayestream.arrays import Bools, Floats, Ints, softmax
 
 _UNANIMOUS, _CONTESTED = 0.9, 0.55  # the least probability of a corrected label
 _FEW = 2  # examples
-_LATELY = 1000  # lessons
+_LATELY = 1000  # labels
+
+
+def marks_to_lead(marks: Ints, slots: Ints) -> Ints:
+    """A label's marks are summed, so a new one must take its label past all the others."""
+    least: Ints = marks.max(axis=0) - marks[slots, np.arange(len(slots))] + 1
+    return least
 
 
 def follow_corrections(
@@ -24,14 +30,12 @@ def follow_corrections(
     if not len(texts):
         return lift, is_corrected
     columns, examples, marks = np.arange(len(texts)), examples[:, texts], marks[:, texts]
-    # A label's marks are summed. None is above `lessons`, which tells how many there are at least.
-    when = marks / np.maximum(np.ceil(marks / max(lessons, 1)), 1)
     votes = examples.astype(np.float64)
-    votes[when.argmax(axis=0), columns] += _FEW - 0.5
+    votes[marks.argmax(axis=0), columns] += _FEW - 0.5
     winners = votes.argmax(axis=0)
     agreeing, everyone = examples[winners, columns], examples.sum(axis=0)
     is_clear = everyone - agreeing <= _FEW
-    is_corrected[texts] = is_clear & (when.max(axis=0) > lessons - _LATELY)
+    is_corrected[texts] = is_clear & (marks.max(axis=0) > lessons - _LATELY)
     by_votes = _UNANIMOUS * agreeing / np.maximum(everyone, 1) * (is_corrected[texts] | ~is_clear)
     least = np.maximum(by_votes, np.where(is_clear, _CONTESTED, 1e-9))
 

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,9 +21,6 @@ from bayestream.model.kinds.gaussians import (
     unpack_entries,
 )
 from bayestream.model.labels import NO_LABEL, LabelNames, Totals
-
-if TYPE_CHECKING:
-    from bayestream.model.settings import Settings
 
 # The sums are too large to send with every label, so the latest vectors wait beside them.
 SUMS, RECENT = "sums", "recent"
@@ -65,8 +61,8 @@ class Semantic(Boosted):
     has_encoder = True
     first_weights = (0.4, 0.15, 0.1, 0.2, 0.3, 0.0, 0.3, 1.0)
 
-    def __init__(self, counts: Counts, settings: "Settings", memory: Memory) -> None:
-        super().__init__(counts, settings, memory)
+    def __init__(self, counts: Counts, memory: Memory) -> None:
+        super().__init__(counts, memory)
         vectors = counts.texts.vectors
         self._vectors = np.zeros((0, 0), np.int8) if vectors is None else vectors
         # A listed label's name is one more example of it, which is in no sum.

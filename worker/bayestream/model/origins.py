@@ -1,0 +1,26 @@
+"""Where a lesson comes from, and what it may therefore do. Every lesson is counted."""
+
+import msgspec
+
+
+class Origin(msgspec.Struct, frozen=True, gc=False):
+    adds_misses: bool  # corrects the model where that was wrong about it
+    calibrates: bool  # moves the weights, which decide how sure the model is
+    is_news: bool  # may be marked as the latest correction of its text, and ages earlier ones
+    is_truth: bool  # counts in the live accuracy, if there is an answer to hold it against
+    sets_threshold: bool  # shows how often the model is right at each confidence
+
+
+# fmt: off
+#                            misses calibrates news  truth  threshold
+FIRST_LABEL =         Origin(True,  True,      True,  True,  True)
+# A relabel says that someone was wrong, which is no guide to how sure the model may be.
+CORRECTION =          Origin(True,  False,     True,  True,  True)
+# Correcting the model on a burst would teach it that everything has that label.
+BURST =               Origin(False, False,     True,  True,  False)
+# The rest are replays: an example that the model has had before keeps the mark that it had.
+REHEARSED =           Origin(True,  True,      False, False, False)
+REBUILT =             Origin(True,  True,      False, False, True)
+# A label that an undo brings back, or a correction that a rebuild learns again.
+RESTORED =            Origin(True,  False,     False, False, False)
+# fmt: on
