@@ -142,6 +142,8 @@ class Edits:
             return refused(reason)
         label = label or self._new_label(request.label)
         if old and old.label:
+            # No prediction may see the old example gone, and the new one not yet there.
+            draft.schedule.answer_text_first(draft.places[document])
             draft.retract(old, document if old.digest else None)
 
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)

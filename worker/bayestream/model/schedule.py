@@ -46,15 +46,19 @@ class Schedule:
         if message_id in self._asked:
             self.next_round()
 
-    def teach(self, lesson: Lesson) -> None:
-        if self._wordings[lesson.text] in self._asked:
+    def answer_text_first(self, text: int) -> None:
+        if self._wordings[text] in self._asked:
             self.next_round()
+
+    def teach(self, lesson: Lesson) -> None:
+        self.answer_text_first(lesson.text)
         self._current.lessons.append(lesson)
         self._taught.add(id(lesson.trace))
         self.changes_counts = True
 
     def retract(self, lesson: Lesson) -> None:
-        if id(lesson.trace) in self._taught or self._wordings[lesson.text] in self._asked:
+        self.answer_text_first(lesson.text)
+        if id(lesson.trace) in self._taught:
             self.next_round()
         self._current.retractions.append(lesson)
         self.changes_counts = True
