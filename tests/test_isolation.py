@@ -117,9 +117,8 @@ def test_a_labelled_message_stays_out_of_review(model, server, client, text):
 )
 def test_a_setting_of_the_wrong_type_is_refused(models, wrong):
     for make in (Settings, models().create):
-        with pytest.raises(InvalidInput) as raised:
+        with pytest.raises(InvalidInput, match="must be"):
             make(**wrong)
-        assert isinstance(raised.value, TypeError)
 
 
 @pytest.mark.parametrize("is_idle", [False, True])

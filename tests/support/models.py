@@ -9,12 +9,12 @@ import orjson
 
 from bayestream.connection.server import Server
 from bayestream.engine.requests import USUAL
-from bayestream.store.redis.store import RedisStore
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Monitor
 from bayestream.stream.worker import Options, Worker
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES, Tokeniser
+from bayestream.upgrade.stores import UpgradingStore
 
 SPAM_AND_HAM = [
     ("win cash now", "spam"),
@@ -37,7 +37,7 @@ def drain(url, name="default", **options):
     """Run a worker here until nothing is left, and return its outcomes."""
     server = Server(url)
     try:
-        worker = Worker(RedisStore(server, name), Options(drain=True, **options))
+        worker = Worker(UpgradingStore(server, name), Options(drain=True, **options))
         worker.check()
         return worker.run(threading.Event())
     finally:
@@ -48,7 +48,7 @@ class SteppedWorker:
     """A worker that reads and commits only when told to, so that a test chooses the order."""
 
     def __init__(self, url, claim_after=30):
-        self.store = RedisStore(Server(url), "default")
+        self.store = UpgradingStore(Server(url), "default")
         self.inbox = Inbox(self.store, None, claim_after)
         self.consumer = Consumer(self.store, self.inbox, USUAL, Monitor("default", None))
         self.inbox.join()

@@ -4,7 +4,7 @@ The public API is the names below, and those in `__all__` of `bayestream.results
 and `.sklearn`. The other submodules are internal and change between releases.
 """
 
-from bayestream.client import Model, open_model, temporary_model
+from bayestream.client import Model, list_models, open_model, temporary_model
 from bayestream.errors import (
     BayestreamError,
     InvalidInput,
@@ -15,7 +15,6 @@ from bayestream.errors import (
 )
 from bayestream.model.kinds import KINDS
 from bayestream.model.settings import Settings
-from bayestream.operations.lifecycle import list_models
 from bayestream.results import Prediction, Sent
 from bayestream.stream.service import run_worker
 

@@ -21,10 +21,6 @@ class PredictionTimeout(BayestreamError, TimeoutError):
     """No worker answered in time."""
 
 
-class WrongType(InvalidInput, TypeError):
-    """A setting or an argument is of the wrong type."""
-
-
 class UnknownModel(BayestreamError):
     """The server has no model of this name."""
 

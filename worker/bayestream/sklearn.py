@@ -19,6 +19,7 @@ from bayestream.operations.trials import in_seeding_order
 from bayestream.store.in_memory import MemoryStore
 from bayestream.text.documents import Document, Labelled
 from bayestream.text.limits import check_document
+from bayestream.upgrade.stores import upgrade_in_memory
 
 try:
     from scipy.special import log_softmax
@@ -85,6 +86,11 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         tags.input_tags.string = tags.input_tags.dict = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_store" in state:  # An earlier version may have pickled it.
+            upgrade_in_memory(self._store)
 
     def _new_store(self) -> MemoryStore:
         chosen = {name: value for name, value in self.get_params().items() if value is not None}

@@ -3,10 +3,11 @@
 Operations that a prediction does not need are imported when they are used, to start quickly.
 """
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from bayestream.client.correcting import Correcting
@@ -14,8 +15,11 @@ from bayestream.client.learning import Learning
 from bayestream.client.managing import Managing
 from bayestream.client.streaming import Streaming
 from bayestream.connection.server import Server
-from bayestream.errors import Unreachable
-from bayestream.store.redis.store import RedisStore
+from bayestream.errors import Damaged, NewerVersion, Unreachable
+from bayestream.operations.lifecycle import summary
+from bayestream.results import Summary
+from bayestream.store.redis.host import model_names
+from bayestream.upgrade.stores import UpgradingStore
 
 
 class Model(Learning, Streaming, Correcting, Managing):
@@ -28,7 +32,19 @@ def open_model(name: str | None = None, *, url: str | None = None) -> Model:
     Nothing is started or connected until the first call on the model.
     """
     name = os.environ.get("BAYESTREAM_MODEL") or "default" if name is None else name
-    return Model(RedisStore(Server(url), name))
+    return Model(UpgradingStore(Server(url), name))
+
+
+def list_models(url: str | None = None) -> list[Summary]:
+    """The models on a server, by name. One that cannot be read is logged, and left out."""
+    found = []
+    with closing(Server(url)) as server:
+        for name in model_names(server):
+            try:
+                found.append(summary(name, UpgradingStore(server, name).current()))
+            except (Damaged, NewerVersion) as error:
+                logging.getLogger("bayestream").warning("%s: %s", name, error)
+    return found
 
 
 @contextmanager
@@ -36,7 +52,7 @@ def temporary_model(name: str = "default") -> Iterator[Model]:
     """A model on an embedded server of its own, which goes at the end with all its data."""
     with tempfile.TemporaryDirectory(prefix="bayestream-") as folder:
         server = Server(home=Path(folder))
-        with Model(RedisStore(server, name)) as model:
+        with Model(UpgradingStore(server, name)) as model:
             model.exists()
             try:
                 yield model

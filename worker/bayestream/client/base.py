@@ -20,4 +20,4 @@ class Connected:
 
     @property
     def name(self) -> str:
-        return self._store.keys.model
+        return self._store.name

@@ -36,7 +36,7 @@ class Managing(Connected):
 
     def drop(self) -> bool:
         """Delete the model and its streams. False if there was nothing to delete."""
-        return lifecycle.drop(self._store)
+        return self._store.drop()
 
     def exists(self) -> bool:
         return self._store.current().exists

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from bayestream.arrays import Vectors
 from bayestream.encoders import identity, load
@@ -35,10 +36,14 @@ def _encoder(name: str, recorded: tuple[str, str]) -> Encoder:
 
 
 @lru_cache(maxsize=256)
-def _featuriser(fixed: tuple[object, ...], rules: int, encoder: tuple[str, str]) -> Featuriser:
-    settings = Settings().changed(dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
+def _featuriser(
+    fixed: tuple[Any, ...], rules: int, respelled: str | None, encoder: tuple[str, str]
+) -> Featuriser:
+    settings = Settings(**dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
     return Featuriser(
-        Tokeniser(settings.stop_words, settings.keep_case, settings.token_pattern, rules),
+        Tokeniser(
+            settings.stop_words, settings.keep_case, settings.token_pattern, rules, respelled
+        ),
         KIND_NAMED[settings.kind].words_only,
         _encoder(settings.encoder, encoder) if settings.encoder else None,
     )
@@ -46,8 +51,8 @@ def _featuriser(fixed: tuple[object, ...], rules: int, encoder: tuple[str, str])
 
 def featuriser_of(head: Head) -> Featuriser:
     """The same object for as long as the model reads the same way."""
-    fixed = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION)
-    return _featuriser(fixed, head.state.rules, head.state.encoder)
+    fixed, state = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION), head.state
+    return _featuriser(fixed, state.word_rules, state.token_pattern, state.encoder)
 
 
 @lru_cache(maxsize=256)

@@ -1,14 +1,16 @@
 """Step one of a batch: read all that it may need. Only this step and the commit do any I/O."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, count, islice
+from typing import TypeVar
 
 from bayestream.engine.featurisers import featuriser_of, name_vectors
 from bayestream.engine.requests import LABEL, PREDICT, Action, Request
 from bayestream.model.counts.cells import Found
 from bayestream.quality.audit import Audit
 from bayestream.store import codec
-from bayestream.store.head import FORMAT, Head
+from bayestream.store.head import Head
 from bayestream.store.moments import direct_moments
 from bayestream.store.records import Records
 from bayestream.store.store import Conflict, Store, Wanted
@@ -22,6 +24,8 @@ _BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.
 
 AUDIT_BLOB = "audit"
 KIND_BLOBS = "kind:"
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,12 @@ def batch_length(head: Head, requests: Sequence[Request]) -> int:
     most, budget, window = batch_size(head), batch_bytes(head), head.settings.window
     # The window is applied after each batch, so no prediction sees it more than a tenth too full.
     lessons = window // 10 + 1 if window else BATCH_SIZE + 1
-    for count, request in enumerate(requests):
+    for taken, request in enumerate(requests):
         budget -= request.document.size
-        if count == most or (budget < 0 and count):
-            return count
+        if taken == most or (budget < 0 and taken):
+            return taken
         if window and request.label and not (lessons := lessons - 1):
-            return count + 1
+            return taken + 1
     return len(requests)
 
 
@@ -103,31 +107,28 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
     reading.add(documents, vectors)
 
 
-def _served(requests: Sequence[Request], ids: int) -> Sequence[Request]:
-    """Those before the first whose records were not read."""
-    for count, request in enumerate(requests):
-        ids -= request.action is not PREDICT
-        if ids < 0:
-            return requests[:count]
-    return requests
+def before_next(items: Sequence[Item], counted: Iterable[object], served: int) -> Sequence[Item]:
+    """Cut a list where a batch was cut. Of the items that count, it had room for `served`."""
+    return items[: next(islice(compress(count(), counted), served, None), None)]
 
 
-def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
+def take_snapshot(store: Store, prepared: Prepared, waits: bool = True) -> Snapshot:
     """Takes the lock if any request writes, so call it inside `store.retrying`."""
     known, requests, reading = prepared.head, prepared.requests, prepared.reading
     ids = [request.id for request in requests if request.action is not PREDICT]
     is_direct = bool(requests) and not requests[0].moment
     keeps = is_direct and any(request.is_kept for request in requests)
-    wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps))
-    migrates = keeps and known.format != FORMAT
+    wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps), waits=waits)
     if reading.featuriser.encode and any(each.action in (LABEL, Action.UNDO) for each in requests):
         # Their texts are in the records, and should be encoded before others have to wait.
         _read_records(reading, requests, store.read(Wanted(ids, wanted.budget)).records)
         reading.texts()
-    stored = store.lock(wanted) if ids or migrates else store.read(wanted)
+    stored = store.lock(wanted) if ids else store.read(wanted)
     records = stored.records
     if records.served < len(ids):
-        requests = _served(requests, records.served)
+        requests = before_next(
+            requests, (r.action is not PREDICT for r in requests), records.served
+        )
     if featuriser_of(stored.head) is not reading.featuriser or (
         stored.head.settings.window != known.settings.window
         or batch_bytes(stored.head) < batch_bytes(known) // 2
@@ -136,21 +137,22 @@ def take_snapshot(store: Store, prepared: Prepared) -> Snapshot:
     if records.examples or records.answers:
         _read_records(reading, requests, records)
 
-    head, found = store.find(stored.head, reading.texts())
-    if head.epoch != stored.head.epoch or (ids and head.stamp != stored.head.stamp):
-        raise Conflict
+    head = stored.head
+    found = store.find(head, reading.texts().keys)
     if wanted.clock:
         moments = direct_moments(stored.now, stored.last_entry, head.version, len(requests))
     else:
         moments = [request.moment for request in requests]
-    audit = None
-    if ids and AUDIT_BLOB in head.state.blobs:
-        audit = codec.decode_audit(store.cache.blobs(head.state, [AUDIT_BLOB])[AUDIT_BLOB])
+    audit = read_audit(store, head) if ids and AUDIT_BLOB in head.state.blobs else None
     blobs = read_kind_blobs(store, head)
     names = name_vectors(reading.featuriser, head.settings.labels)
     return Snapshot(
         head, requests, moments, bool(ids), records, reading, found, blobs, audit, names
     )
+
+
+def read_audit(store: Store, head: Head) -> Audit:
+    return codec.decode_audit(store.cache.blobs(head.state, [AUDIT_BLOB]).get(AUDIT_BLOB))
 
 
 def read_kind_blobs(store: Store, head: Head) -> dict[str, bytes]:

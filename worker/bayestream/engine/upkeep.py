@@ -1,18 +1,17 @@
 """What a model owes after a commit. It all follows from the head, so a crash loses nothing."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from bayestream.engine.decide import decide
 from bayestream.engine.requests import USUAL, Action, Request
 from bayestream.engine.snapshot import BATCH_SIZE, prepare, take_snapshot
 from bayestream.errors import Damaged
-from bayestream.store import migration
+from bayestream.store import word_hashes
 from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.records import id_in
 from bayestream.store.runs import merging
-from bayestream.store.store import PATIENCE, Conflict, Store
+from bayestream.store.store import PATIENCE, Conflict, Store, Wanted
 
 _KEPT_FORGOTTEN_IDS = 100_000
 _FEWEST_REHEARSALS = 32
@@ -30,10 +29,8 @@ def _excess(head: Head) -> int:
     return min(max(state.examples - settings.keep_examples, by_bytes), state.examples)
 
 
-def _chore(
-    store: Store, head: Head, action: Action, order: str, positions: Sequence[int]
-) -> Change:
-    requests = [Request(action, id_in(member)) for member in store.members(order, positions)]
+def _chore(store: Store, head: Head, action: Action, ids: list[str]) -> Change:
+    requests = [Request(action, key) for key in ids]
     snapshot = take_snapshot(store, prepare(head, requests))
     if snapshot.head.stamp != head.stamp:
         raise Conflict
@@ -45,12 +42,12 @@ def _chore(
 def _expire(store: Store, head: Head) -> Change:
     action = Action.EXPIRE if head.settings.window else Action.RELEASE
     oldest = range(min(_excess(head), BATCH_SIZE))
-    return _chore(store, head, action, store.keys.example_order, oldest)
+    return _chore(store, head, action, store.ids_at(oldest))
 
 
 def _release_forgotten(store: Store, head: Head) -> Change:
     oldest = range(min(head.state.forgotten - _KEPT_FORGOTTEN_IDS, BATCH_SIZE))
-    return _chore(store, head, Action.RELEASE, store.keys.forgotten_order, oldest)
+    return _chore(store, head, Action.RELEASE, store.ids_at(oldest, forgotten=True))
 
 
 def _rehearse(store: Store, head: Head) -> Change:
@@ -63,7 +60,7 @@ def _rehearse(store: Store, head: Head) -> Change:
     # Seeded, so that the same input gives the same model.
     chance = random.Random(f"{state.lessons} {state.rehearsals_owed}")
     picks = chance.sample(range(state.examples), wanted)
-    return _chore(store, head, Action.REHEARSE, store.keys.example_order, picks)
+    return _chore(store, head, Action.REHEARSE, store.ids_at(picks))
 
 
 def _edit(edit: Callable[[Store, Change], None]) -> Step:
@@ -75,7 +72,7 @@ def _edit(edit: Callable[[Store, Change], None]) -> Step:
 
 
 def _affecting_answers(store: Store, head: Head) -> Step | None:
-    if store.keys.is_staged:  # It follows the live model's examples, whatever they are.
+    if store.is_staged:  # It follows the live model's examples, whatever they are.
         return None
     if _excess(head) > 0:
         return _expire
@@ -86,11 +83,9 @@ def _of_storage(store: Store, head: Head) -> Step | None:
     state = head.state
     if state.merge or merging.runs_to_merge(state):
         return _edit(merging.merge_runs)
-    if state.format_1_rows is not None:
-        return _edit(migration.move_rows)
-    if merging.owes_words(state):
-        return _edit(merging.move_words)
-    if state.forgotten > _KEPT_FORGOTTEN_IDS and not store.keys.is_staged:
+    if word_hashes.are_behind(state):
+        return _edit(word_hashes.catch_up)
+    if state.forgotten > _KEPT_FORGOTTEN_IDS and not store.is_staged:
         return _release_forgotten
     return None
 
@@ -100,20 +95,25 @@ def is_urgent(store: Store) -> bool:
     return _affecting_answers(store, store.known()) is not None
 
 
+def _owed(store: Store, head: Head) -> Step | None:
+    return _affecting_answers(store, head) or _of_storage(store, head)
+
+
+def is_owed(store: Store) -> bool:
+    return _owed(store, store.known()) is not None
+
+
 def pay_step(store: Store, patience: float = PATIENCE) -> bool:
     """Pay off one step. False if nothing was owed."""
 
-    def owed(head: Head) -> Step | None:
-        return _affecting_answers(store, head) or _of_storage(store, head)
-
     def pay() -> None:
-        head = store.lock().head
-        if step := owed(head):
+        head = store.lock(Wanted(waits=patience > 0)).head
+        if step := _owed(store, head):
             change = step(store, head)
             change.frees_memory = True
             store.commit(change)
 
-    if not owed(store.known()):
+    if not is_owed(store):
         return False
     store.retrying(pay, patience)
     return True

@@ -3,25 +3,21 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 from bayestream.errors import Damaged, InvalidInput
 from bayestream.jobs.check import problems_of
-from bayestream.operations.lifecycle import drop_answers
+from bayestream.jobs.mirror import mirrored
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.copies import export
-from bayestream.store.copies.following import mirrored
 from bayestream.store.copies.local import LocalCopy
-from bayestream.store.copies.staging import staging, swap_in
-from bayestream.store.packing import in_pieces
-from bayestream.store.records import order_member
+from bayestream.store.copies.staging import staging, swap_in, upload
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.writes import Write, add_members, set_fields
+from bayestream.upgrade.exports import upgraded
 
 _LONGEST_LINE = 64 * 2**20
 
@@ -56,9 +52,9 @@ def export_model(store: RedisStore, path: Path) -> None:
 def _read(copy: LocalCopy, path: Path) -> None:
     try:
         with gzip.open(path) as file:
-            export.load(copy, iter(partial(file.readline, _LONGEST_LINE), b""))
+            export.load(copy, upgraded(iter(partial(file.readline, _LONGEST_LINE), b"")))
         is_whole = not problems_of(copy)
-    except (gzip.BadGzipFile, zlib.error, EOFError, StopIteration, Damaged, *codec.MALFORMED):
+    except (gzip.BadGzipFile, zlib.error, EOFError, Damaged, *codec.MALFORMED):
         is_whole = False
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
@@ -69,43 +65,23 @@ def _read(copy: LocalCopy, path: Path) -> None:
         )
 
 
-def _uploads(copy: LocalCopy, staged: RedisStore) -> Iterator[list[Write]]:
-    keys, state = staged.keys, copy.current().state
-    for key, held in copy.hashes.items():
-        target = keys.prefix + key.removeprefix(copy.keys.prefix)
-        pairs: Iterable[tuple[bytes, bytes]] = (
-            copy.examples.pairs() if held is copy.examples else held.items()
-        )
-        for piece in in_pieces(pairs):
-            writes = [set_fields(target, list(piece), list(piece.values()))]
-            if target == keys.examples:
-                examples = {k.decode(): codec.decode_example(v, state) for k, v in piece.items()}
-                for order, is_live in ((keys.example_order, True), (keys.forgotten_order, False)):
-                    members = [
-                        order_member(k, e) for k, e in examples.items() if bool(e.label) is is_live
-                    ]
-                    writes.append(add_members(order, members))
-            yield writes
-
-
 def import_model(store: RedisStore, path: Path, replace: bool) -> None:
     def refuse_to_overwrite(exists: bool) -> None:
         if exists and not replace:
             raise InvalidInput(
-                f"model {store.keys.model} already exists: pass --replace, or choose another name"
+                f"model {store.name} already exists: pass --replace, or choose another name"
             )
 
     def swap() -> None:
-        change = Change.to(store.head_to_replace(store.lock))
+        change = Change.to(store.head_to_replace(store.hold_still))
         refuse_to_overwrite(change.parent.exists)
         swap_in(store, staged, change, seeds=True)
-        drop_answers(store, change)  # They are another model's, by its labels' numbers.
+        change.drops_answers = True  # They are another model's, by its labels' numbers.
         store.commit(change)
 
     refuse_to_overwrite(store.head_to_replace(store.read).exists)
-    with closing(LocalCopy(store.keys.model)) as copy:
+    with closing(LocalCopy(store.name)) as copy:
         _read(copy, path)
         with leased(store, "import") as lease, staging(lease) as staged:
-            for writes in _uploads(copy, staged):
-                staged.run_commit({}, writes)
+            upload(copy, staged)
             store.retrying(swap)

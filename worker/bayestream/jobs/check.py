@@ -5,15 +5,15 @@ import numpy as np
 from bayestream.arrays import firsts
 from bayestream.engine.snapshot import read_kind_blobs
 from bayestream.errors import Damaged
+from bayestream.jobs.mirror import mirrored
 from bayestream.model.counts.cells import Cells
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
 from bayestream.store import codec
-from bayestream.store.copies.following import mirrored
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Head
+from bayestream.store.redis.examples import index_matches
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.store import Conflict
 from bayestream.text.feature_keys import VIEWS, are_words, views_of, word_keys
 
 _UNINDEXED = "the kept examples do not match their index or their count"
@@ -49,15 +49,15 @@ def _count_problems(copy: LocalCopy, head: Head) -> list[str]:
         keys = word_keys([word.decode(errors="replace") for word in listed]).tolist()
         counts = dict(zip(own.keys.tolist(), (b"%d" % n for n in own.counts.tolist()), strict=True))
         if dict(zip(keys, listed.values(), strict=True)) != counts:
-            found.append(f"{copy.keys.words(name)} differs from the cells")
-    return found + [f"{copy.keys.words(name)} is of no label" for name in hashes if hashes[name]]
+            found.append(f"the hash words:{name} differs from the cells")
+    return found + [f"the hash words:{name} is of no label" for name in hashes if hashes[name]]
 
 
 def problems_of(copy: LocalCopy) -> list[str]:
     try:
-        head = copy.finish_moves()
+        head = copy.complete_words()
         found, state = _count_problems(copy, head), head.state
-        labels = [codec.decode_example(data, state).label for _, data in copy.examples.pairs()]
+        labels = [codec.decode_example(data).label for _, data in copy.examples.pairs()]
         copy.cache.blobs(state, state.blobs)
         blobs = read_kind_blobs(copy, head)
         found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)
@@ -70,18 +70,9 @@ def problems_of(copy: LocalCopy) -> list[str]:
     return found
 
 
-def _index_matches(store: RedisStore) -> bool:
-    head, keys = store.current(), store.keys
-    sizes = [("ZCARD", keys.example_order), ("ZCARD", keys.forgotten_order)]
-    *found, stamp = store.server.pipeline([*sizes, ("HGET", keys.head, "stamp")])
-    if (stamp or b"").decode() != head.stamp:
-        raise Conflict
-    return found == [head.state.examples, head.state.forgotten]
-
-
 def check(store: RedisStore) -> list[str]:
     with mirrored(store, "check") as mirror:
         found = problems_of(mirror)
-    if _UNINDEXED not in found and not store.retrying(lambda: _index_matches(store)):
+    if _UNINDEXED not in found and not store.retrying(lambda: index_matches(store)):
         found.append(_UNINDEXED)
     return found

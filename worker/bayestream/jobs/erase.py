@@ -10,23 +10,21 @@ import orjson
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request, Result
+from bayestream.engine.snapshot import read_audit
 from bayestream.engine.upkeep import merge_every_run
 from bayestream.errors import InvalidInput, UnknownId
-from bayestream.operations.examples import read_records, scan
-from bayestream.operations.review import stored_audit
 from bayestream.results import EraseReport
-from bayestream.store import codec
 from bayestream.store.copies.staging import staging
+from bayestream.store.redis import host, predictions, streams
+from bayestream.store.redis.examples import read_records, scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.dead import Letter
-from bayestream.stream.entries import entries_of
 from bayestream.stream.messages import Fields, pairs
 from bayestream.text.limits import check_id
 from bayestream.wording import counted
 
 _SHORTEST_SEARCH = 3
-_ENTRIES_PER_STEP = 500
 _NOT_CONTENT = ("id", "label", "by", "op")
 _OF_AN_ANSWER = ("entry", "confidence", "probabilities", "reason")
 
@@ -84,10 +82,6 @@ class _Traces:
     entries: dict[str, list[str]] = field(default_factory=dict)
 
 
-def _streams(store: RedisStore) -> dict[str, str]:
-    return {"in": store.keys.input, "out": store.keys.output, "dead": store.keys.dead}
-
-
 def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
     for key, example, _ in scan(store):
         if any(
@@ -95,12 +89,9 @@ def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
             for each in history.spelled_out(example)
         ):
             yield key
-    for page in store.pages(store.keys.answers, 200):
-        state = store.known().state
-        answers = ((key, codec.decode_answer(data, state)) for key, data in page.items())
-        yield from (key.decode() for key, answer in answers if answer.document.contains(folded))
-    for name, stream in _streams(store).items():
-        for entry, fields in entries_of(store.server, stream):
+    yield from (key for key, kept in predictions.every(store) if kept.document.contains(folded))
+    for name in streams.STREAMS:
+        for entry, fields in streams.entries_of(store, name):
             about, content = _entry_content(name, entry, fields)
             if any(folded in text.casefold() for text in content):
                 yield about
@@ -108,10 +99,10 @@ def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
 
 def _find(store: RedisStore, ids: set[str]) -> _Traces:
     traces = _Traces(ids)
-    for name, stream in _streams(store).items():
+    for name in streams.STREAMS:
         found = {
             entry: key
-            for entry, fields in entries_of(store.server, stream)
+            for entry, fields in streams.entries_of(store, name)
             if (key := _entry_content(name, entry, fields)[0]) in ids
         }
         traces.entries[name] = list(found)
@@ -121,16 +112,9 @@ def _find(store: RedisStore, ids: set[str]) -> _Traces:
         traces.predictions += len(records.answers)
         traces.seen.update(records.examples, records.answers)
     traces.seen.update(
-        ids & store.retrying(lambda: stored_audit(store, store.current())).draws.keys()
+        ids & store.retrying(lambda: read_audit(store, store.current())).draws.keys()
     )
     return traces
-
-
-def _discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
-    """Returns how many another group still needs."""
-    steps = (entries[n : n + _ENTRIES_PER_STEP] for n in range(0, len(entries), _ENTRIES_PER_STEP))
-    plan = {"group": store.keys.group}
-    return sum(store.server.run("discard", [stream], plan, *step) for step in steps)
 
 
 def _remove_records(store: RedisStore, ids: Sequence[str]) -> list[Result]:
@@ -141,15 +125,14 @@ def _remove_records(store: RedisStore, ids: Sequence[str]) -> list[Result]:
 
 def _remove(store: RedisStore, traces: _Traces) -> list[str]:
     """Returns what is out of reach."""
-    keys, ids = store.keys, sorted(traces.ids)
+    ids = sorted(traces.ids)
     # First what waits, or a worker would bring it back; last what workers have made of it.
-    left = _discard(store, keys.input, traces.entries["in"])
+    left = streams.discard(store, "in", traces.entries["in"])
     # A write would create the model, and so fix its kind.
     results = _remove_records(store, ids) if traces.predictions or store.current().exists else []
     later = _find(store, traces.ids).entries
-    left += sum(_discard(store, _streams(store)[name], later[name]) for name in ("out", "dead"))
-    for start in range(0, len(ids), _ENTRIES_PER_STEP):
-        store.server.call("HDEL", keys.reviewers, *ids[start : start + _ENTRIES_PER_STEP])
+    left += sum(streams.discard(store, name, later[name]) for name in ("out", "dead"))
+    predictions.end_reservations(store, ids)
     unread = f"{counted(left, 'message')} that another consumer group has yet to read"
     notes = [f"{unread}: erase again once it has"] * bool(left)
     if stuck := sum(bool(result.reason) for result in results):
@@ -166,7 +149,7 @@ def erase(
     if containing is not None and len(containing.strip()) < _SHORTEST_SEARCH:
         raise InvalidInput(f"--containing needs at least {_SHORTEST_SEARCH} characters")
     head = store.current()
-    if not store.server.call("EXISTS", *_streams(store).values()):
+    if not streams.any_exists(store):
         store.existing()
     found = set(_ids_containing(store, containing.casefold())) if containing else set()
     traces = _find(store, named | found)
@@ -174,7 +157,7 @@ def erase(
         raise UnknownId(f"nothing has the id {', '.join(sorted(unknown))}, so nothing was erased")
 
     notes = ["exports and backups that were made before now"]
-    if store.server.call("EXISTS", store.keys.other_inputs):
+    if store.other_inputs():
         notes.append("the streams that workers read with --input, which are their producers'")
     if containing and not head.settings.keep_text:
         notes.append("the words of examples, as their texts are not kept and cannot be searched")
@@ -184,10 +167,8 @@ def erase(
     if not dry_run:
         with leased(store, "erase") as lease, staging(lease) as staged:
             notes = _remove(store, traces) + notes
-            for stream in _streams(store).values():
-                while not store.server.run("copy", [stream, staged.keys.prefix + "stream"], {}):
-                    pass
-        if not store.server.rewrite_files():
+            streams.write_afresh(store, staged)
+        if not host.rewrite_files(store):
             notes.append(
                 "the server's files: on it and on each replica, run BGREWRITEAOF, "
                 "run BGSAVE if it keeps snapshots, and run SLOWLOG RESET"

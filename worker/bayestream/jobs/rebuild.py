@@ -13,7 +13,7 @@ from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import Settings
-from bayestream.operations.examples import require_texts, scan
+from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
 from bayestream.operations.seed import Progress
@@ -24,6 +24,7 @@ from bayestream.store.change import Change
 from bayestream.store.copies.following import FollowingCopy
 from bayestream.store.copies.staging import staging, swap_in
 from bayestream.store.head import Head
+from bayestream.store.redis.examples import scan
 from bayestream.store.redis.lease import Lease, leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict
@@ -47,7 +48,8 @@ def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
 
 def _compare(store: RedisStore, head: Head, settings: Settings) -> Comparison:
     def as_it_is(change: Change) -> None:
-        change.state.rules = head.state.rules
+        change.state.word_rules = head.state.word_rules
+        change.state.token_pattern = head.state.token_pattern
 
     latest = islice(scan(store, newest_first=True), _MOST_COMPARED)
     rows = [
@@ -75,7 +77,7 @@ class _Rebuilding:
 
     def _requests(self, records: Iterable[tuple[bytes, bytes | None]]) -> Iterator[Request]:
         for key, data in records:
-            example = codec.decode_example(data, self._mirror.current().state) if data else None
+            example = codec.decode_example(data) if data else None
             if example and example.digest:
                 raise InvalidInput(
                     f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
@@ -118,11 +120,10 @@ class _Rebuilding:
         swap_in(live, self._staged, change := Change.to(head), seeds=False)
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
-        state.format_1_labels = old.format_1_labels  # Waiting predictions may still need them.
         state.lessons, state.audited = old.lessons, old.audited
         change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
         adopt(change, settings)
-        drop_unwanted(live, change, head.settings)
+        drop_unwanted(change)
         live.commit(change)
 
 
@@ -137,7 +138,7 @@ def rebuild(
     not_kept = max(head.state.totals.documents - head.state.examples, 0)
     comparison = _compare(store, head, settings) if dry_run else None
     if not dry_run:
-        store.retrying(store.lock)  # A model of an earlier format keeps no journal.
+        store.open_for_writing()
         _rebuild(store, changes, progress)
     return {
         "kind": settings.kind,
@@ -149,10 +150,9 @@ def rebuild(
 
 
 def _rebuild(store: RedisStore, changes: Mapping[str, Any], progress: Progress) -> None:
-    followed = [store.keys.head, store.keys.examples]
     with (
         leased(store, "rebuild", following=True) as lease,
-        closing(FollowingCopy(store, followed)) as mirror,
+        closing(FollowingCopy(store, has_counts=False)) as mirror,
         staging(lease) as staged,
     ):
         mirror.follow(lease)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestream.errors import InvalidInput, WrongType
+from bayestream.errors import InvalidInput
 from bayestream.model.kinds import KIND_NAMED, KINDS
 from bayestream.text.limits import check_label
 from bayestream.text.words import check_pattern
@@ -76,8 +76,6 @@ class Settings:
             raise InvalidInput(f"encoder belongs to semantic models; {self.kind} has none")
         if self.window and not self.keep_text:
             raise InvalidInput("a window needs the texts that it will subtract: keep text")
-        if self.token_pattern:
-            check_pattern(self.token_pattern)
         if not (math.isfinite(self.alpha) and 0 <= self.alpha <= _LARGEST):
             raise InvalidInput(f"alpha must be a number from 0 to {_LARGEST:.0e}, not {self.alpha}")
         if not 0 <= self.target_precision < 1:
@@ -121,6 +119,8 @@ class Settings:
         if changes.get("kind", self.kind) != self.kind:
             changes = {"encoder": None, **changes}
         changed = replace(self, **changes)
+        if changes.get("token_pattern"):
+            check_pattern(changes["token_pattern"])
         if "alpha" in changes and changed.kind != "classic":
             raise InvalidInput(
                 f"alpha belongs to classic models; {changed.kind} has no such setting"
@@ -135,8 +135,8 @@ class Settings:
 SETTING_NAMES = tuple(each.name for each in fields_of(Settings))
 
 
-def _wrong_type(name: str, wanted: str, value: object) -> WrongType:
-    return WrongType(f"{name} must be {wanted}, not {type(value).__name__} {value!r:.40}")
+def _wrong_type(name: str, wanted: str, value: object) -> InvalidInput:
+    return InvalidInput(f"{name} must be {wanted}, not {type(value).__name__} {value!r:.40}")
 
 
 def _boolean(name: str, value: object) -> bool:

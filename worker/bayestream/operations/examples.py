@@ -1,6 +1,6 @@
 """The kept examples: listing them, their histories, and forgetting a stretch of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -19,58 +19,20 @@ from bayestream.store.records import (
     UNDONE,
     Example,
     Labelling,
-    Records,
-    id_in,
     order_member,
 )
+from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
 from bayestream.text.documents import Document, attribute_lists
 from bayestream.text.limits import check_id, check_label
 
-_PAGE = 500
-_PAGE_BYTES = 2**20
 _MOST_SCANNED = 20_000  # for one page of a search
 _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
     STANDING: "replaced",
     UNDONE: "undone",
     UNDO: "undo",
 }
-
-
-def read_records(store: Store, ids: Sequence[str]) -> Iterator[tuple[Head, Sequence[str], Records]]:
-    """In pieces of bounded size, each with its ids."""
-    while ids:
-        stored = store.read(Wanted(ids[:_PAGE], _PAGE_BYTES))
-        yield stored.head, ids[: stored.records.served], stored.records
-        ids = ids[stored.records.served :]
-
-
-def scan(
-    store: RedisStore,
-    since: str = EARLIEST,
-    until: str | None = None,
-    newest_first: bool = False,
-    first: int = _PAGE,
-) -> Iterator[tuple[str, Example, LabelNames]]:
-    """The kept examples whose last real change was from moment `since`, and before `until`.
-
-    `first` is how many to read at first, for a caller that may need no more.
-    """
-    size = min(first, _PAGE)
-    low, high = b"[" + since.encode(), b"+" if until is None else b"(" + until.encode()
-    while members := store.server.call(
-        *("ZRANGE", store.keys.example_order, *((high, low) if newest_first else (low, high))),
-        *("BYLEX", *["REV"] * newest_first, "LIMIT", 0, size),
-    ):
-        size = _PAGE
-        positions = {id_in(member): member.decode() for member in members}
-        for head, _, records in read_records(store, list(positions)):
-            for key, example in records.examples.items():
-                # One that has changed since is met again at its new place.
-                if example.label and order_member(key, example) == positions[key]:
-                    yield key, example, head.state.names
-        low, high = (low, b"(" + members[-1]) if newest_first else (b"(" + members[-1], high)
 
 
 def stretch(since: datetime | None, until: datetime | None) -> tuple[str, str | None]:

@@ -5,9 +5,9 @@ from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
-from bayestream.connection.server import Forbidden
+from bayestream.connection.failures import Forbidden
 from bayestream.engine.requests import LEARN, PREDICT, Request
-from bayestream.errors import InvalidInput, WrongType
+from bayestream.errors import InvalidInput
 from bayestream.files.options import Row
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.store.store import Store
@@ -63,7 +63,7 @@ def listed(items: Any, what: str = "texts") -> list[Any]:
     if isinstance(items, str | bytes):
         raise InvalidInput(f"pass a list of {what}, or call the method for one")
     if not isinstance(items, Iterable):
-        raise WrongType(f"pass a list of {what}, not {type(items).__name__}")
+        raise InvalidInput(f"pass a list of {what}, not {type(items).__name__}")
     given: Any = items
     if hasattr(given, "to_dicts"):  # polars
         return list(given.to_dicts())
@@ -76,7 +76,7 @@ def listed(items: Any, what: str = "texts") -> list[Any]:
 
 def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:
     if not isinstance(fields, Mapping | None):
-        raise WrongType(f"fields must be a dict, not {type(fields).__name__}")
+        raise InvalidInput(f"fields must be a dict, not {type(fields).__name__}")
     for name in (fields or {}).keys() & {*MESSAGE_KEYS} - {"raw_mail"}:
         raise InvalidInput(f"{name} is no field or attribute: pass it as an argument of its own")
     given = {"text": text, **(fields or {}), **others}

@@ -14,14 +14,14 @@ from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
-from bayestream.operations.examples import scan
 from bayestream.results import LabelInfo
+from bayestream.store import word_hashes
 from bayestream.store.change import Change
 from bayestream.store.head import State
+from bayestream.store.redis.examples import scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
-from bayestream.store.writes import Command, Write, unlink
 from bayestream.text.feature_keys import are_words
 from bayestream.text.limits import check_label
 
@@ -66,25 +66,22 @@ def _in_settings(change: Change, old: str, new: str | None) -> None:
 
 
 def _rename(store: RedisStore, change: Change, number: int, name: str) -> None:
-    state, keys = change.state, store.keys
+    state = change.state
     old = state.names.names[number]
-    if store.server.call("EXISTS", keys.words(old)):
-        change.writes.append(Write(Command.RENAME, keys.words(old), [keys.words(name)]))
+    word_hashes.rename(store, change, old, name)
     state.names.rename(number, name)
     _in_settings(change, old, name)
 
 
 def _merge(store: RedisStore, change: Change, number: int, into: int) -> None:
-    state, keys = change.state, store.keys
+    state = change.state
     old = state.names.names[number]
     if totals := state.totals.labels.pop(number, None):
         other = state.totals.labels.setdefault(into, LabelTotals())
         other.documents += totals.documents
         other.words += totals.words
         other.features = np.add(other.features, totals.features).tolist()
-    if store.server.call("EXISTS", keys.words(old)):
-        change.writes.append(Write(Command.RENAME, keys.words(old), [keys.merged_words(number)]))
-        state.merged_words[number] = 0
+    word_hashes.start_merge(store, change, number)
     state.names.merge(number, into)
     _in_settings(change, old, state.names.names[into])
     state.quality.follow_merge(state.names)
@@ -163,7 +160,7 @@ def remove(store: RedisStore, label: str) -> int:
         name = state.names.names[number]
         _in_settings(change, name, None)
         state.totals.vocabulary = _words_of_others(store, change, number)
-        change.writes += unlink([store.keys.words(name)])
+        word_hashes.remove(store, change, name)
         state.names.remove(number)
         documents = state.totals.labels.pop(number, LabelTotals()).documents
         state.quality.keep_only(state.totals.labels)

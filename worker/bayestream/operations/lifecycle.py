@@ -1,23 +1,17 @@
-"""Creating, configuring, listing and dropping models."""
+"""Creating and configuring a model."""
 
-import logging
 from collections.abc import Container, Mapping
-from contextlib import closing
 from typing import Any
 
-from bayestream.connection.server import Server
 from bayestream.encoders import with_full_path
 from bayestream.engine.featurisers import first_state
 from bayestream.engine.upkeep import settle
-from bayestream.errors import Damaged, InvalidInput, NewerVersion
+from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.keys import HEAD_PATTERN, model_of_head
-from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
-from bayestream.store.writes import Command, Write, unlink
 
 
 def flag(setting: str) -> str:
@@ -68,7 +62,7 @@ def create(store: Store, chosen: Mapping[str, Any]) -> Settings:
     settings = Settings.chosen(with_full_path(chosen))
     if create_if_absent(store, settings).settings != settings:
         raise InvalidInput(
-            f"model {store.keys.model} already exists with other settings: "
+            f"model {store.name} already exists with other settings: "
             "`configure`, `rebuild` or `drop` it, or choose another name"
         )
     return settings
@@ -89,19 +83,11 @@ def require_settings(head: Head, model: str, wanted: Mapping[str, Any]) -> None:
             )
 
 
-def drop_unwanted(store: Store, change: Change, before: Settings) -> None:
+def drop_unwanted(change: Change) -> None:
     """Delete the texts that the new settings no longer keep."""
-    settings, state, keys = change.settings, change.state, store.keys
-    if not (settings.keep_text and settings.keep_predictions):
-        drop_answers(store, change)
-    if before.keep_text and not settings.keep_text:
-        change.writes += unlink(keys.of_examples)
-        state.examples = state.example_bytes = state.forgotten = 0
-
-
-def drop_answers(store: Store, change: Change) -> None:
-    change.writes += unlink(store.keys.of_answers)
-    change.writes.append(Write(Command.DELETE_FIELDS, store.keys.stats, ["answer_bytes"]))
+    settings = change.settings
+    change.drops_answers = not (settings.keep_text and settings.keep_predictions)
+    change.drops_examples = change.parent.settings.keep_text and not settings.keep_text
 
 
 def configure(store: Store, changes: Mapping[str, Any]) -> Settings:
@@ -112,33 +98,13 @@ def configure(store: Store, changes: Mapping[str, Any]) -> Settings:
     def edit(change: Change) -> Settings:
         store.existing()
         reconfigure(change, change.settings.changed(changes), changes)
-        drop_unwanted(store, change, change.parent.settings)
+        drop_unwanted(change)
         change.frees_memory = True
         return change.settings
 
     settings = store.update(edit)
     settle(store)
     return settings
-
-
-def drop(store: RedisStore) -> bool:
-    """Delete the model and its streams; False if there was nothing."""
-    keys = store.keys
-
-    def step() -> bool:
-        stamp = store.head_to_replace(store.hold_still).stamp
-        found = set(store.server.keys_matching(keys.prefix + "*")) - {keys.lock, keys.next_writer}
-        # Predictions take no lock, so these may appear at any moment.
-        others = {keys.input, keys.output, keys.dead, keys.stats, *keys.of_answers}
-        # A new model of this name should read other producers' streams from their start.
-        inputs = [key.decode() for key in store.server.call("SMEMBERS", keys.other_inputs)]
-        plan = {"parent": stamp, "unfollowed": True, "frees_memory": True}
-        store.run_commit(
-            plan | {"grouped_streams": inputs, "group": keys.group}, unlink([*found | others])
-        )
-        return bool(found)
-
-    return store.retrying(step)
 
 
 def summary(model: str, head: Head) -> Summary:
@@ -151,20 +117,3 @@ def summary(model: str, head: Head) -> Summary:
         "vocabulary": totals.vocabulary,
         "kept_examples": head.state.examples,
     }
-
-
-def summaries(server: Server) -> list[Summary]:
-    """A model that cannot be read is left out, with a warning in the log."""
-    found = []
-    for name in filter(None, map(model_of_head, server.keys_matching(HEAD_PATTERN))):
-        try:
-            found.append(summary(name, RedisStore(server, name).current()))
-        except (Damaged, NewerVersion) as error:
-            logging.getLogger("bayestream").warning("%s: %s", name, error)
-    return found
-
-
-def list_models(url: str | None = None) -> list[Summary]:
-    """The models on a server, by name."""
-    with closing(Server(url)) as server:
-        return summaries(server)

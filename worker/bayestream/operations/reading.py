@@ -6,9 +6,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from bayestream.connection.server import Forbidden
+from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
-from bayestream.errors import InvalidInput, WrongType
+from bayestream.errors import InvalidInput
 from bayestream.files.doubts import label_warnings
 from bayestream.files.options import Labels, ReadOptions, Row
 from bayestream.files.reader import Reader, read_ahead, readers
@@ -33,7 +33,7 @@ def as_paths(paths: Paths) -> list[Path]:
     try:
         found = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
     except TypeError:
-        raise WrongType("pass a path or a list of paths; `learn_many` takes examples") from None
+        raise InvalidInput("pass a path or a list of paths; `learn_many` takes examples") from None
     if not found:
         raise InvalidInput("there is no file to read")
     return found

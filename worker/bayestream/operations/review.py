@@ -1,66 +1,38 @@
 """What to ask people to label: the least sure predictions, and a random audit among them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from bayestream.connection.server import Forbidden, OutOfMemory, WritesRefused
+from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.engine.live_figures import store_audit
-from bayestream.engine.snapshot import AUDIT_BLOB
-from bayestream.operations.examples import content, read_records
+from bayestream.engine.snapshot import read_audit
+from bayestream.operations.examples import content
 from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
 from bayestream.results import ReviewItem
-from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.head import FORMAT, Head
 from bayestream.store.moments import millisecond_of
-from bayestream.store.records import KeptPrediction
+from bayestream.store.redis import predictions
+from bayestream.store.redis.predictions import Recent
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.store import Store
 
 _REVIEWED_PREDICTIONS = 10_000
 _AUDIT_EVERY = 4  # items
 _MOST_OFFERS = 3  # of a draw that people keep passing over
-_RESERVATION_MS = 5 * 60 * 1000
-
-
-@dataclass(slots=True)
-class _Recent:
-    id: str
-    answer: KeptPrediction
-    label: int | None  # None until someone has labelled or forgotten it
-
-
-def _recent(store: RedisStore) -> Iterator[_Recent]:
-    """Newest first."""
-    members = store.server.call("ZREVRANGE", store.keys.answer_order, 0, _REVIEWED_PREDICTIONS - 1)
-    for _, ids, records in read_records(store, [member.decode() for member in members]):
-        for key, label in zip(ids, store.fields(store.keys.answer_labels, ids), strict=True):
-            if answer := records.answers.get(key):
-                example = records.examples.get(key)
-                if example and example.text_moment >= answer.moment:
-                    yield _Recent(key, answer, example.label)
-                else:
-                    yield _Recent(key, answer, int(label) if label else None)
-
-
-def stored_audit(store: Store, head: Head) -> Audit:
-    return codec.decode_audit(store.cache.blobs(head.state, [AUDIT_BLOB]).get(AUDIT_BLOB))
 
 
 def _draw(
-    audit: Audit, lots: list[_Recent], unavailable: set[str], wanted: int, lesson: int
-) -> tuple[Audit, list[_Recent]]:
+    audit: Audit, lots: list[Recent], unavailable: set[str], wanted: int, lesson: int
+) -> tuple[Audit, list[Recent]]:
     """The audit as it is now, and the draws to offer.
 
     Every prediction has a lot, fixed by chance, and the lowest are drawn. One that already has its
     label counts too: leaving those out would leave the sure ones in.
     """
     draws = dict(audit.draws)
-    offered: list[_Recent] = []
+    offered: list[Recent] = []
     for each in lots:
         answer, draw = each.answer, draws.get(each.id)
         if draw is None or draw.moment != answer.moment:
@@ -79,14 +51,14 @@ def _draw(
 
 
 def _audit_items(
-    store: RedisStore, recent: list[_Recent], unavailable: set[str], limit: int
-) -> list[_Recent]:
+    store: RedisStore, recent: list[Recent], unavailable: set[str], limit: int
+) -> list[Recent]:
     scored = [each for each in recent if each.answer.given is not None]
     scored.sort(key=lambda each: xxh3_64_intdigest(f"{each.id} {each.answer.moment}".encode()))
 
-    def step() -> list[_Recent]:
+    def step() -> list[Recent]:
         head = store.lock().head
-        before, lesson = stored_audit(store, head), head.state.lessons
+        before, lesson = read_audit(store, head), head.state.lessons
         wanted = (limit + lesson % _AUDIT_EVERY) // _AUDIT_EVERY
         audit, offered = _draw(before, scored[:MOST_DRAWS], unavailable, wanted, lesson)
         if audit != before and head.exists:
@@ -94,25 +66,21 @@ def _audit_items(
             store.commit(change)
         return offered
 
-    # Reading a model of an earlier format never changes it.
-    if scored and store.known().format == FORMAT:
+    if scored and not store.known().awaits_upgrade:  # Only looking must not upgrade a model.
         with suppress(Forbidden, OutOfMemory, WritesRefused):  # Then a review has no audit.
             return store.retrying(step)
     return []
-
-
-def _reserve(store: RedisStore, reviewer: str, ids: list[str]) -> set[str]:
-    """Reserves those of these ids that are free, and returns all that others hold."""
-    plan = {"reviewer": reviewer, "milliseconds": _RESERVATION_MS}
-    return {key.decode() for key in store.server.run("reserve", [store.keys.reviewers], plan, *ids)}
 
 
 def review(
     store: RedisStore, limit: int, reviewer: str | None = None, skip: Iterable[str] = ()
 ) -> list[ReviewItem]:
     """With a `reviewer`, the items are kept from the others until that one asks again."""
-    names, recent = store.current().state.names, list(_recent(store))
-    unavailable = set(skip) | (_reserve(store, reviewer, []) if reviewer else set())
+    names, recent = (
+        store.current().state.names,
+        list(predictions.recent(store, _REVIEWED_PREDICTIONS)),
+    )
+    unavailable = set(skip) | (predictions.reserve(store, reviewer, []) if reviewer else set())
     while True:
         waiting = [each for each in recent if each.label is None and each.id not in unavailable]
         waiting.sort(key=lambda each: each.answer.confidence or 0)
@@ -124,7 +92,7 @@ def review(
             for number, each in enumerate(audited, 1):
                 waiting.insert(number * _AUDIT_EVERY - 1, each)
         ids = [each.id for each in waiting]
-        unavailable |= _reserve(store, reviewer, ids) if reviewer else set()
+        unavailable |= predictions.reserve(store, reviewer, ids) if reviewer else set()
         if unavailable.isdisjoint(ids):
             break
     return [

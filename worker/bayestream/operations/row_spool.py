@@ -4,7 +4,7 @@ import hashlib
 import random
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ import orjson
 
 from bayestream.engine.batches import run_batch
 from bayestream.engine.requests import LEARN, Outcome, Request
-from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes
+from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, before_next
 from bayestream.engine.upkeep import settle
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.files.options import Row
@@ -23,7 +23,6 @@ from bayestream.operations.lifecycle import require_settings
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.store import Store
-from bayestream.store.writes import set_fields
 from bayestream.text.documents import Document
 
 _decode_document = msgspec.json.Decoder(Document).decode
@@ -112,8 +111,7 @@ class Seeding:
         sources.append(Source(name, digest, count, not self._settings.window, is_copy=is_copy))
 
     def _recall_progress(self) -> None:
-        pages = self._store.pages(self._store.keys.seeds)
-        earlier = {key.decode(): orjson.loads(data) for page in pages for key, data in page.items()}
+        earlier = {digest: orjson.loads(data) for digest, data in self._store.seeds().items()}
         names = {record["name"] for record in earlier.values()}
         for source in self.sources:
             if record := earlier.get(source.digest):
@@ -192,32 +190,28 @@ class Seeding:
         self, waiting: list[_Waiting], wanted: Mapping[str, Any], learned: int, change: Change
     ) -> None:
         """Progress commits with the rows, so an interrupted or concurrent run counts each once."""
-        keys = self._store.keys
         sources = [source for source in self.sources if not source.is_copy]
-        records = self._store.fields(keys.seeds, [source.digest for source in sources])
-        for source, record in zip(sources, records, strict=True):
+        records = self._store.seeds([source.digest for source in sources])
+        for source in sources:
+            record = records.get(source.digest)
             ahead = (orjson.loads(record)["done"] if record else 0) - source.done
             if ahead < 0:
                 raise BayestreamError(
-                    f"model {keys.model} was dropped or replaced while it was being seeded, and "
-                    "lacks the rows so far: seed it again"
+                    f"model {self._store.name} was dropped or replaced while it was being seeded, "
+                    "and lacks the rows so far: seed it again"
                 )
             if ahead > 0:
                 source.done, source.skipped = source.done + ahead, source.skipped + ahead
                 raise _Overtaken
-        require_settings(change.parent, keys.model, wanted)
+        require_settings(change.parent, self._store.name, wanted)
         reached = {row.source.digest: row for row in _taken(waiting, learned)}
-        progress = [
-            orjson.dumps({"name": row.source.name, "done": row.place, "mixed": row.source.mixed})
-            for row in reached.values()
-        ]
-        change.writes.append(set_fields(keys.seeds, list(reached), progress))
+        change.seeds = {
+            digest: orjson.dumps(
+                {"name": row.source.name, "done": row.place, "mixed": row.source.mixed}
+            )
+            for digest, row in reached.items()
+        }
 
 
-def _taken(waiting: list[_Waiting], learned: int) -> list[_Waiting]:
-    """The rows before the first that has yet to be learned."""
-    for count, row in enumerate(waiting):
-        learned -= row.request is not None
-        if learned < 0:
-            return waiting[:count]
-    return waiting
+def _taken(waiting: list[_Waiting], learned: int) -> Sequence[_Waiting]:
+    return before_next(waiting, (row.request for row in waiting), learned)

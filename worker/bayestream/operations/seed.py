@@ -68,7 +68,7 @@ def seed(
     reading, wanted = split_options(options)
     head, paths = store.current(), as_paths(paths)
     if head.exists:
-        require_settings(head, store.keys.model, wanted)
+        require_settings(head, store.name, wanted)
     settings = head.settings if head.exists else Settings.chosen(wanted)
     readers = open_readers(paths, settings, reading)
     findings = [reader.findings for reader in readers]
@@ -89,5 +89,5 @@ def seed(
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
         "warnings": _warnings(seeding, findings, head),
-        "hint": _hint(head, store.keys.model),
+        "hint": _hint(head, store.name),
     }

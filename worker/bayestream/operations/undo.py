@@ -12,13 +12,14 @@ from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames
-from bayestream.operations.examples import read_records, require_texts, scan, stretch
+from bayestream.operations.examples import require_texts, stretch
 from bayestream.operations.inputs import listed
 from bayestream.operations.labels import number_of
 from bayestream.quality.bursts import Burst
 from bayestream.results import UndoReport
 from bayestream.store.change import Change
 from bayestream.store.records import Example
+from bayestream.store.redis.examples import read_records, scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.limits import check_id, check_sender
 

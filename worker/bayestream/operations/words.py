@@ -8,25 +8,19 @@ from bayestream.arrays import FeatureKeys, Floats, Ints
 from bayestream.model.settings import whole_number
 from bayestream.operations.labels import number_of
 from bayestream.results import TellingWord, TopWords
+from bayestream.store import word_hashes
 from bayestream.store.head import Head
-from bayestream.store.store import Store, Wanted
+from bayestream.store.store import Store
 from bayestream.text.feature_keys import FIELDS, field_keys, word_keys
-from bayestream.upgrade import format_1
 
 _MAIL_FIELDS = ("subject",)  # A mail has these with no declaration.
 
 
-def _counts(store: Store, label: int, keys: FeatureKeys, words: list[str]) -> tuple[Ints, Ints]:
-    """Of this label and of all the others. `words` are for a model that has rows of format 1."""
-    is_old = store.known().state.format_1_rows is not None
-    stored = store.read(Wanted(format_1_rows=words if is_old else ()))
-    head, counts = stored.head, np.zeros((2, len(keys)), np.int64)
-    rows = format_1.found_in(stored.format_1_rows, keys, head.settings)
-    for found in (rows, store.cache.find(head.state.runs, keys)):
-        labels = head.state.names.current_of(found.cells.labels)
-        np.add.at(
-            counts, ((labels != label) * 1, found.features), found.cells.counts * (labels > 0)
-        )
+def _counts(store: Store, label: int, keys: FeatureKeys) -> tuple[Ints, Ints]:
+    """Of this label and of all the others."""
+    found, counts = store.find(head := store.current(), keys), np.zeros((2, len(keys)), np.int64)
+    labels = head.state.names.current_of(found.cells.labels)
+    np.add.at(counts, ((labels != label) * 1, found.features), found.cells.counts * (labels > 0))
     return counts[0], counts[1]
 
 
@@ -46,14 +40,12 @@ def _top_of(store: Store, head: Head, label: int, count: int) -> TopWords:
     fields = sorted({*settings.fields, *_MAIL_FIELDS}) if has_fields else []
     frequent: set[tuple[int, str]] = set()
     telling: dict[str, tuple[float, str, str, int, int]] = {}
-    for page in store.pages(store.keys.words(head.state.names.names[label])):
-        words = [word.decode() for word in page]
-        frequent.update(zip((-int(each) for each in page.values()), words, strict=True))
+    for page in word_hashes.pages_of(store, head.state.names.names[label]):
+        words = list(page)
+        frequent.update((-times, word) for word, times in page.items())
         for field in ["", *fields]:
             keys = field_keys(field, words) if field else word_keys(words)
-            here, elsewhere = store.retrying(
-                partial(_counts, store, label, keys, [] if field else words)
-            )
+            here, elsewhere = store.retrying(partial(_counts, store, label, keys))
             columns = ((-log_ratios(here, elsewhere)).tolist(), here.tolist(), elsewhere.tolist())
             for word, minus, *both in zip(words, *columns, strict=True):
                 # A field is named where the word tells at least as much there as it does anywhere.

@@ -1,7 +1,7 @@
 """A change to a model as values, and the writes that make it."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bayestream.model.counts.batch import WordCounts
 from bayestream.model.counts.cells import NO_CELLS, Cells
@@ -9,7 +9,7 @@ from bayestream.model.settings import Settings
 from bayestream.store import codec
 from bayestream.store.head import Head, State
 from bayestream.store.keys import Keys
-from bayestream.store.records import Example, KeptPrediction, Records, order_member
+from bayestream.store.records import Example, KeptPrediction, Records, order_members
 from bayestream.store.runs.run import Run
 from bayestream.store.writes import (
     AnswerChanges,
@@ -18,6 +18,7 @@ from bayestream.store.writes import (
     add_members,
     set_fields,
     store_fields,
+    unlink,
 )
 
 WORDS_PER_COMMIT = 50_000
@@ -36,6 +37,9 @@ class Change:
     answers: dict[str, KeptPrediction | None] = field(default_factory=dict)
     answer_labels: dict[str, str] = field(default_factory=dict)
     blobs: dict[str, bytes] = field(default_factory=dict)  # an empty one is deleted
+    seeds: dict[str, bytes] = field(default_factory=dict)  # each file's progress, by its digest
+    drops_examples: bool = False  # all of them, though their counts stay
+    drops_answers: bool = False
     writes: list[Write] = field(default_factory=list)  # these go first
     new_runs: dict[Run, Cells] = field(default_factory=dict)  # written by `writes`
     starts_epoch: bool = False
@@ -70,6 +74,8 @@ class Change:
     def seal(self, keys: Keys) -> Head:
         """Add every write that the change needs, and return the head that they leave. Once only."""
         parent, stamp = self.parent, os.urandom(8).hex()
+        self._write_drops(keys)
+        self.writes.append(set_fields(keys.seeds, list(self.seeds), list(self.seeds.values())))
         self.add_run(keys, self.cells)
         self._write_words(keys, stamp)
         if self.examples:
@@ -78,10 +84,25 @@ class Change:
             self._write_blobs(keys, stamp)
         is_new = self.starts_epoch or self.settings != parent.settings or not parent.epoch
         epoch = stamp if is_new else parent.epoch
-        head = Head(self.settings, self.state, version=parent.version + 1, stamp=stamp, epoch=epoch)
+        head = replace(
+            parent,
+            settings=self.settings,
+            state=self.state,
+            version=parent.version + 1,
+            stamp=stamp,
+            epoch=epoch,
+        )
         fields = codec.encode_head(head)
         self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
         return head
+
+    def _write_drops(self, keys: Keys) -> None:
+        if self.drops_answers:
+            self.writes += unlink(keys.of_answers)
+            self.writes.append(Write(Command.DELETE_FIELDS, keys.stats, ["answer_bytes"]))
+        if self.drops_examples:
+            self.writes += unlink(keys.of_examples)
+            self.state.examples = self.state.example_bytes = self.state.forgotten = 0
 
     def _write_words(self, keys: Keys, stamp: str) -> None:
         """A huge text's words would hold Redis, so upkeep writes those that are too many."""
@@ -112,14 +133,7 @@ class Change:
         state.example_bytes -= sum(map(self.before.sizes.__getitem__, replaced))
 
         def reorder(order: str, live: bool) -> int:
-            old, new = (
-                [
-                    order_member(key, example)
-                    for key, example in examples.items()
-                    if example and bool(example.label) is live
-                ]
-                for examples in (replaced, self.examples)
-            )
+            old, new = order_members(replaced, live), order_members(self.examples, live)
             self.writes += (Write(Command.REMOVE_MEMBERS, order, old), add_members(order, new))
             return len(new) - len(old)
 

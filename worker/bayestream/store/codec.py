@@ -1,7 +1,4 @@
-"""Stored bytes to values and back, for every format that was ever released.
-
-What is written is always of the newest format. docs/storage.md describes both.
-"""
+"""Stored bytes to values and back. docs/storage.md describes the format."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -16,12 +13,9 @@ from bayestream.quality.audit import Audit
 from bayestream.store.head import FORMAT, Head, State
 from bayestream.store.records import Example, KeptPrediction
 from bayestream.text.words import NEWEST_RULES
-from bayestream.upgrade import format_1
 
 # What decoding raises on anything but the bytes that were written.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, msgspec.MsgspecError)
-
-_JSON_ARRAY = ord("[")
 
 encode = msgspec.json.Encoder().encode
 _state = msgspec.json.Decoder(State).decode
@@ -34,45 +28,46 @@ def newer(what: str) -> NewerVersion:
     return NewerVersion(f"the model was made by a newer version ({what}): upgrade Bayestream")
 
 
-def check_format(stored: object) -> int:
-    if str(stored) not in ("1", str(FORMAT)):
-        raise newer(f"it is in storage format {stored}, and this one reads up to {FORMAT}")
-    return int(str(stored))
+def check_format(stored: bytes) -> None:
+    if stored != b"%d" % FORMAT:
+        number = stored.decode(errors="replace")
+        raise newer(f"it is in storage format {number}, and this one reads up to {FORMAT}")
 
 
 @lru_cache(maxsize=256)
-def decode_settings(data: bytes, stored_format: int) -> Settings:
+def decode_settings(data: bytes) -> Settings:
     values: dict[str, Any] = msgspec.json.decode(data)
     for name in values.keys() - SETTING_NAMES:
         raise newer(f"it has the setting {name!r}")
     if values.get("kind", KINDS[0]) not in KINDS:
         raise newer(f"it is of the kind {values['kind']!r}")
-    return Settings(**format_1.settings(values) if stored_format == 1 else values)
+    return Settings(**values)
 
 
-def decode_state(data: bytes, stored_format: int, settings: Settings) -> State:
-    if stored_format == 1:
-        return format_1.state(msgspec.json.decode(data), settings)
+def decode_state(data: bytes) -> State:
     try:
         state = _state(data)
     except msgspec.ValidationError as error:
         raise newer(str(error)) if "unknown field" in str(error) else error from None
-    if state.rules > NEWEST_RULES:
-        raise newer(f"it splits words by the rules of version {state.rules}")
+    if state.word_rules > NEWEST_RULES:
+        raise newer(f"it splits words by the rules of version {state.word_rules}")
     return state
+
+
+def unreadable_head(error: Exception) -> Damaged:
+    return Damaged(f"its settings or totals cannot be read ({error})")
 
 
 def decode_head(fields: Mapping[bytes, bytes]) -> Head:
     if not fields:
         return Head(Settings(), State.first(Settings()))
     try:
-        stored_format = check_format(fields[b"format"].decode(errors="replace"))
-        settings = decode_settings(fields[b"settings"], stored_format)
-        state = decode_state(fields[b"state"], stored_format, settings)
-        stamps = (fields[b"stamp"].decode(), fields.get(b"epoch", b"").decode())
-        return Head(settings, state, stored_format, int(fields[b"version"]), *stamps)
+        check_format(fields[b"format"])
+        settings, state = decode_settings(fields[b"settings"]), decode_state(fields[b"state"])
+        stamps = (fields[b"stamp"].decode(), fields[b"epoch"].decode())
+        return Head(settings, state, FORMAT, int(fields[b"version"]), *stamps)
     except MALFORMED as error:
-        raise Damaged(f"its settings or totals cannot be read ({error})") from None
+        raise unreadable_head(error) from None
 
 
 def encode_head(head: Head) -> dict[str, bytes]:
@@ -90,16 +85,16 @@ def copy_state(state: State) -> State:
     return _state(encode(state))
 
 
-def decode_example(data: bytes, state: State) -> Example:
+def decode_example(data: bytes) -> Example:
     try:
-        return format_1.example(data, state) if data[0] == _JSON_ARRAY else _example(data)
+        return _example(data)
     except MALFORMED:
         raise Damaged("a kept example cannot be read") from None
 
 
-def decode_answer(data: bytes, state: State) -> KeptPrediction:
+def decode_answer(data: bytes) -> KeptPrediction:
     try:
-        return format_1.answer(data, state) if data[1:2] == b'"' else _answer(data)
+        return _answer(data)
     except MALFORMED:
         raise Damaged("a kept prediction cannot be read") from None
 

@@ -13,13 +13,14 @@ from bayestream.quality.reliability import Reliability
 from bayestream.store.runs.run import Merge, Run
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES
 
-FORMAT = 2
+FORMAT = 3
 
 
 class State(msgspec.Struct, forbid_unknown_fields=True):
-    rules: int  # the version of the rules that split words
+    word_rules: int  # the version of the rules that split words
     kind: msgspec.Raw  # the kind's own state
     encoder: tuple[str, str] = ("", "")  # the revision and the digest of the one that made it
+    token_pattern: str | None = None  # what is run in place of the setting, if anything
     names: LabelNames = msgspec.field(default_factory=LabelNames)
     totals: Totals = msgspec.field(default_factory=Totals)
     runs: list[Run] = []  # oldest first
@@ -36,11 +37,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     audited: Reliability | None = None  # by the audit alone, once that has enough labels
     watch: Watch = msgspec.field(default_factory=Watch)
     rehearsals_owed: int = 0
-
-    # Hashes that upkeep is emptying, each with its HSCAN cursor.
-    merged_words: dict[int, int] = {}  # by the number of the label that was merged
-    format_1_rows: int | None = None
-    format_1_labels: dict[str, int] = {}  # for the records of format 1, which have names
+    merged_words: list[int] = []  # labels that were merged, and whose words have yet to follow
 
     @classmethod
     def first(cls, settings: Settings) -> "State":
@@ -77,3 +74,8 @@ class Head:
     @property
     def exists(self) -> bool:
         return bool(self.stamp)
+
+    @property
+    def awaits_upgrade(self) -> bool:
+        """The next write will convert it, and the version that made it could then not open it."""
+        return self.format < FORMAT

@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import MutableMapping, Sequence
 from typing import Any
 
-from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.keys import Keys
-from bayestream.store.store import Hook, Store, Stored, Wanted, decode_records
+from bayestream.store.store import Hook, Store, Stored, Wanted
 from bayestream.store.writes import Command, Delivery, Write
 
 
@@ -25,23 +24,18 @@ class MemoryStore(Store):
         self._orders: defaultdict[str, dict[bytes, None]] = defaultdict(dict)
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.keys.model, self.hashes, self._orders
+        return self.name, self.hashes, self._orders
 
     def __setstate__(self, stored: tuple[Any, ...]) -> None:
         MemoryStore.__init__(self, stored[0])
         self.hashes, self._orders = stored[1:]
 
     def _read(self, wanted: Wanted, lock: bool) -> Stored:
-        head = self._head or self._follow(codec.decode_head(self.hashes[self.keys.head]))
-        examples, rows = (
-            [data or b"" for data in self.fields(key, names)]
-            for key, names in (
-                (self.keys.examples, wanted.ids),
-                (self.keys.format_1_rows, wanted.format_1_rows),
-            )
+        head = self._head or self._follow(self._decode_head(self.hashes[self.keys.head]))
+        examples = [data or b"" for data in self.fields(self.keys.examples, wanted.ids)]
+        return Stored(
+            head, self._decode_records(head, wanted.ids, examples, ()), int(time.time() * 1000)
         )
-        records = decode_records(head, wanted.ids, examples, ())
-        return Stored(head, records, rows, int(time.time() * 1000))
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
         for write in change.writes:
@@ -60,16 +54,16 @@ class MemoryStore(Store):
             held = self.hashes[key] if command is Command.DELETE_FIELDS else self._orders[key]
             for value in values:
                 held.pop(value, None)
-        elif command in (Command.DELETE, Command.UNLINK):
+        elif command is Command.UNLINK:
             self.hashes[key].clear()
             self._orders[key].clear()
 
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]:
         return list(map(self.hashes[key].get, map(_stored, names)))
 
-    def members(self, key: str, positions: Sequence[int]) -> list[bytes]:
+    def _members(self, key: str, positions: Sequence[int]) -> list[bytes]:
         ordered = sorted(self._orders[key])  # Quick, since they were added nearly in order.
         return [ordered[position] for position in positions if position < len(ordered)]
 
-    def page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
+    def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         return 0, dict(self.hashes[key])

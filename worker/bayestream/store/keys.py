@@ -20,7 +20,7 @@ class Keys:
             raise InvalidInput(
                 f"{model!r} is not a model name: use 1 to 64 letters, digits, '_', '.' or '-'"
             )
-        self.model, self.is_staged = model, staged
+        self.model = model
         live = f"bayestream:{{{model}}}:"
         self.prefix = prefix = live + "staged:" * staged
 
@@ -51,9 +51,6 @@ class Keys:
         self.troubles = live + "troubles"
         self.other_inputs = live + "inputs"
         self.attempts = live + "attempts"
-
-        self.format_1_rows = prefix + "rows"
-        self.format_1_log = prefix + "log"
 
     def words(self, label: str) -> str:
         return f"{self.prefix}words:{label}"

@@ -1,4 +1,4 @@
-"""Ranks: strings that sort as the stream does, and decide which change to an id is the later.
+"""Moments: strings that sort as the stream does, and decide which change to an id is the later.
 
 Each number is written after a letter for its length, so entry 1700000000000-12 is
 `m1700000000000b12`. A direct command adds a dot and its own numbers to the entry before it.
@@ -6,7 +6,7 @@ Each number is written after a letter for its length, so entry 1700000000000-12 
 
 from datetime import UTC, datetime, timedelta
 
-from bayestream.errors import WrongType
+from bayestream.errors import InvalidInput
 
 _EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
 _LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
@@ -42,7 +42,7 @@ def millisecond_of(moment: str) -> int:
 def moment_of(time: datetime) -> str:
     """A time with no zone is local."""
     if not isinstance(time, datetime):
-        raise WrongType(f"a time must be a datetime, not {type(time).__name__}")
+        raise InvalidInput(f"a time must be a datetime, not {type(time).__name__}")
     if time.utcoffset() is None:  # The first and the last day have no local time.
         time = min(max(time, datetime(1960, 1, 1)), datetime(9999, 1, 1)).astimezone()
     return start_of((time - _EPOCH) // _MILLISECOND)

@@ -1,5 +1,6 @@
 """What is kept for an id: a learned example with its history, or an answer that awaits a label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
@@ -80,6 +81,15 @@ def digest_of(document: Document) -> str:
 
 def order_member(example_id: str, example: Example) -> str:
     return f"{example.position} {example_id}"
+
+
+def order_members(examples: Mapping[str, Example | None], live: bool) -> list[str]:
+    """Of those that have a label, or of those that were forgotten."""
+    return [
+        order_member(key, example)
+        for key, example in examples.items()
+        if example and bool(example.label) is live
+    ]
 
 
 def id_in(member: bytes) -> str:

@@ -1,31 +1,31 @@
-"""One model, wherever it is kept: look at it, take the write lock, and commit."""
+"""One model, wherever it is kept: read it, take the write lock, and commit."""
 
 import threading
 import time
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+from bayestream.arrays import FeatureKeys
 from bayestream.errors import BayestreamError, Damaged, UnknownModel
 from bayestream.model.counts.cells import Cells, Found
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
-from bayestream.store.records import Records
+from bayestream.store.records import Example, KeptPrediction, Records, id_in
 from bayestream.store.runs.cache import RunCache
 from bayestream.store.runs.run import slices
 from bayestream.store.writes import Delivery
-from bayestream.text.texts import Texts
-from bayestream.upgrade import format_1
 
 Result = TypeVar("Result")
 Hook = Callable[[], None] | None
 
 PATIENCE = 60.0  # seconds
+LOCK_PATIENCE = 0.1  # for one try; then a worker comes round, to send a heartbeat or to stop
 _LOCK_POLL = 0.002
 
 
@@ -38,7 +38,7 @@ class Busy(Conflict):
 
 
 class Stalled(BayestreamError):
-    """Others kept a write from its lock for too long. It was not made."""
+    """Other writers held the lock for too long, so this write was not made."""
 
 
 class NotOwner(Exception):
@@ -51,17 +51,16 @@ class Wanted:
 
     ids: Sequence[str] = ()
     budget: int = 0  # bytes of records, after which no more ids are served
-    format_1_rows: Sequence[str] = ()
     clock: bool = False
+    waits: bool = True  # for the lock, if another writer has it
 
 
 @dataclass
 class Stored:
-    """One consistent look at a model."""
+    """A model as it was at one instant."""
 
     head: Head
     records: Records = field(default_factory=Records)
-    format_1_rows: Sequence[bytes] = ()
     now: int = 0  # milliseconds
     last_entry: str = "0-0"
 
@@ -72,8 +71,10 @@ HEAD_ONLY = Wanted()
 class Store(ABC):
     """Threads may share it. The lock only spares wasted work: the stamp guards every commit."""
 
+    is_staged = False  # built beside the live model, to take its place
+
     def __init__(self, keys: Keys) -> None:
-        self.keys = keys
+        self.keys, self.name = keys, keys.model
         # With no cycle, a model that is let go of closes its connections at once.
         self.cache = RunCache(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
         self._head: Head | None = None
@@ -94,11 +95,33 @@ class Store(ABC):
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]: ...
 
     @abstractmethod
-    def members(self, key: str, positions: Sequence[int]) -> list[bytes]: ...
+    def _members(self, key: str, positions: Sequence[int]) -> list[bytes]: ...
 
     @abstractmethod
-    def page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
+    def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         """A piece of a hash, and the cursor of the next: 0 at the end."""
+
+    def _decode_head(self, fields: Mapping[bytes, bytes]) -> Head:
+        return codec.decode_head(fields)
+
+    def decode_example(self, head: Head, data: bytes) -> Example:
+        return codec.decode_example(data)
+
+    def decode_answer(self, head: Head, data: bytes) -> KeptPrediction:
+        return codec.decode_answer(data)
+
+    def _decode_records(
+        self, head: Head, ids: Sequence[str], examples: Sequence[bytes], answers: Sequence[bytes]
+    ) -> Records:
+        records = Records(len(examples))
+        for key, data in zip(ids, examples, strict=False) if any(examples) else ():
+            if data:
+                records.examples[key] = self.decode_example(head, data)
+                records.sizes[key] = len(data)
+        for key, data in zip(ids, answers, strict=False):
+            if data:
+                records.answers[key] = self.decode_answer(head, data)
+        return records
 
     def read(self, wanted: Wanted = HEAD_ONLY) -> Stored:
         stored = self._read(wanted, lock=False)
@@ -109,14 +132,14 @@ class Store(ABC):
         return self.read().head
 
     def known(self) -> Head:
-        """As of the last look, which may be long ago."""
+        """As of the last read, which may be long ago."""
         return self._head or self.current()
 
     def existing(self) -> Head:
         head = self.current()
         if not head.exists:
             raise UnknownModel(
-                f"there is no model named {self.keys.model}: make it with `create` or `seed`, "
+                f"there is no model named {self.name}: make it with `create` or `seed`, "
                 "or see `models`"
             )
         return head
@@ -131,16 +154,17 @@ class Store(ABC):
         return self._writer == threading.get_ident()
 
     def lock(self, wanted: Wanted = HEAD_ONLY) -> Stored:
-        """Or renew it. Only inside `retrying`, which ends it."""
+        """Take the write lock or renew it, and read. Only inside `retrying`, which gives it up."""
         if not self.holds_lock:
-            if not self._thread_lock.acquire(timeout=0.1):
+            if not self._thread_lock.acquire(timeout=LOCK_PATIENCE * wanted.waits):
                 raise Busy
             self._writer = threading.get_ident()
-        for _ in range(50):
-            if stored := self._read(wanted, lock=True):
-                return stored
+        deadline = time.monotonic() + LOCK_PATIENCE * wanted.waits
+        while not (stored := self._read(wanted, lock=True)):
+            if time.monotonic() >= deadline:
+                raise Busy
             time.sleep(_LOCK_POLL)
-        raise Busy
+        return stored
 
     def _unlock(self) -> None:
         if self.holds_lock:
@@ -161,7 +185,7 @@ class Store(ABC):
             except Conflict:
                 if time.monotonic() >= deadline:
                     raise Stalled(
-                        f"other writers kept model {self.keys.model} busy for {patience:g} s: "
+                        f"other writers kept model {self.name} busy for {patience:g} s: "
                         "try again, and see `status`"
                     ) from None
             finally:
@@ -198,16 +222,30 @@ class Store(ABC):
             raise Conflict
         return values
 
-    def find(self, head: Head, texts: Texts) -> tuple[Head, Found]:
-        """The cells of these texts, and the head that they belong to, which may be a later one."""
-        if head.state.format_1_rows is None:
-            return head, self.cache.find(head.state.runs, texts.keys)
-        stored = self.read(Wanted(format_1_rows=format_1.row_names(texts)))
-        rows = format_1.found_in(stored.format_1_rows, texts.keys, head.settings)
-        return stored.head, Found.join([rows, self.cache.find(stored.head.state.runs, texts.keys)])
+    def open_for_writing(self) -> None:
+        """For those who must not be in the middle of something when the model is upgraded."""
+        if self.current().awaits_upgrade:
+            self.retrying(self.lock)
+
+    def find(self, head: Head, keys: FeatureKeys) -> Found:
+        """The cells of these features."""
+        return self.cache.find(head.state.runs, keys)
+
+    def ids_at(self, positions: Sequence[int], forgotten: bool = False) -> list[str]:
+        """Of the kept examples, or of the forgotten ones. The oldest is at position 0."""
+        order = self.keys.forgotten_order if forgotten else self.keys.example_order
+        return list(map(id_in, self._members(order, positions)))
+
+    def seeds(self, digests: Sequence[str] | None = None) -> dict[str, bytes]:
+        """The progress of each file that was seeded, or of those with these digests."""
+        if digests is None:
+            pages = self.pages(self.keys.seeds)
+            return {digest.decode(): data for page in pages for digest, data in page.items()}
+        found = zip(digests, self.fields(self.keys.seeds, digests), strict=True)
+        return {digest: data for digest, data in found if data}
 
     def all_cells(self, head: Head) -> Iterator[Cells]:
-        """In order and summed, a piece at a time. Only once any migration is over."""
+        """In order and summed, a piece at a time."""
         runs = head.state.runs
         for low, high in slices(sum(run.cells for run in runs)):
             yield self.cache.between(runs, low, high).relabelled(head.state.names).summed()
@@ -216,20 +254,6 @@ class Store(ABC):
         """A hash in small pieces. If it is changing, a field may come twice."""
         cursor = None
         while cursor != 0:
-            cursor, page = self.page(key, cursor or 0, size)
+            cursor, page = self._page(key, cursor or 0, size)
             if page:
                 yield page
-
-
-def decode_records(
-    head: Head, ids: Sequence[str], examples: Sequence[bytes], answers: Sequence[bytes]
-) -> Records:
-    records = Records(len(examples))
-    for key, data in zip(ids, examples, strict=False) if any(examples) else ():
-        if data:
-            records.examples[key] = codec.decode_example(data, head.state)
-            records.sizes[key] = len(data)
-    for key, data in zip(ids, answers, strict=False):
-        if data:
-            records.answers[key] = codec.decode_answer(data, head.state)
-    return records

@@ -18,7 +18,6 @@ class Command(Enum):
     ADD_MEMBERS = "ZADD", "zset"
     REMOVE_MEMBERS = "ZREM", "zset"
     ADD_ENTRY = "XADD", "stream"
-    DELETE = "DEL", None  # for small keys; a worker has no right to UNLINK
     UNLINK = "UNLINK", None
     RENAME = "RENAME", None
 

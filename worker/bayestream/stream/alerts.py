@@ -45,4 +45,4 @@ def suspect_bursts(store: RedisStore, state: State) -> list[BurstReport]:
     ]
     now = store.server.now_ms(store.keys.head) if bursts else 0
     recent = [burst for burst in bursts if now - millisecond_of(burst.until) < _SHOWN_MS]
-    return [_report(store.keys.model, state, burst) for burst in recent]
+    return [_report(store.name, state, burst) for burst in recent]

@@ -1,10 +1,11 @@
 """Held entries to a batch of requests, and its results to what a commit delivers."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
-from bayestream.engine.requests import Outcome, Result
-from bayestream.engine.snapshot import Prepared, prepare
+from bayestream.engine.requests import PREDICT, Outcome, Result
+from bayestream.engine.snapshot import Prepared, before_next, prepare
 from bayestream.errors import InvalidInput
 from bayestream.store import codec
 from bayestream.store.head import Head
@@ -22,11 +23,18 @@ class Batch:
 
     def taken(self, requests: int) -> list[Entry]:
         """The entries before the first whose request is not among so many."""
-        for count, entry in enumerate(self.entries):
-            requests -= entry.request is not None
-            if requests < 0:
-                return self.entries[:count]
-        return self.entries
+        return list(before_next(self.entries, (e.request for e in self.entries), requests))
+
+    def leading_questions(self) -> int:
+        """How many requests come before the first that writes."""
+        return sum(
+            1 for _ in takewhile(lambda each: each.action is PREDICT, self.prepared.requests)
+        )
+
+    def after(self, requests: int) -> "Batch":
+        """What is left once so many are done."""
+        prepared = replace(self.prepared, requests=self.prepared.requests[requests:])
+        return Batch(self.entries[len(self.taken(requests)) if requests else 0 :], prepared)
 
 
 def make_batch(

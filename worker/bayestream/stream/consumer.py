@@ -8,11 +8,11 @@ from itertools import takewhile
 
 from bayestream.engine.decide import decide
 from bayestream.engine.requests import FORGET, LABEL, AnswerOptions
-from bayestream.engine.snapshot import BATCH_SIZE, take_snapshot
+from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, take_snapshot
 from bayestream.errors import BayestreamError
 from bayestream.store.moments import entry_moment
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.store import Busy, NotOwner, Stalled
+from bayestream.store.store import LOCK_PATIENCE, Busy, NotOwner, Stalled
 from bayestream.store.writes import Command, Delivery, Write
 from bayestream.stream.batch import Batch, Outcomes, make_batch
 from bayestream.stream.inbox import Entry, Inbox
@@ -26,7 +26,6 @@ log = logging.getLogger("bayestream")
 _CRASHES_OF_A_BATCH = 2
 _CRASHES_OF_A_POISON = 3
 _FAILURES_OF_A_POISON = 3
-LOCK_PATIENCE = 0.1  # Then the loop comes round, to send a heartbeat or to stop.
 _MOST_PATIENCE = 64
 _DEFERRAL_SECONDS = 0.05
 
@@ -51,6 +50,7 @@ class Consumer:
         self._batch_size = BATCH_SIZE
         self._failures = 0
         self.reads_ahead = True
+        self.has_learned = False  # in its last batch
 
     def start_over(self) -> None:
         """Forget what is held; Redis knows which of it is still ours."""
@@ -156,15 +156,23 @@ class Consumer:
             return self._inbox.oldest_pending_besides(batch.taken(len(requests)))
         return None
 
+    def _snapshot(self, batch: Batch) -> tuple[Batch, Snapshot]:
+        """If another writer has the lock, the predictions before the first label go on alone."""
+        questions = batch.leading_questions()
+        try:
+            return batch, take_snapshot(self._store, batch.prepared, waits=not questions)
+        except Busy:
+            self._ahead.keep(batch.after(questions))
+            if not questions:
+                raise
+        batch = self._make_batch(batch.taken(questions))
+        return batch, take_snapshot(self._store, batch.prepared)
+
     def _commit(self, entries: list[Entry], crashed: list[bytes]) -> None:
         started, store, inbox = time.perf_counter(), self._store, self._inbox
         batch = self._ahead.take(entries) or self._make_batch(entries)
         horizon = self._horizon(batch)
-        try:
-            snapshot = take_snapshot(store, batch.prepared)
-        except Busy:
-            self._ahead.keep(batch)
-            raise
+        batch, snapshot = self._snapshot(batch)
         entries = batch.taken(len(snapshot.requests))
         if self.reads_ahead and len(self.held) < 2 * len(entries):
             self._ahead.start_fetch()
@@ -186,8 +194,9 @@ class Consumer:
         )
 
         del self.held[: len(entries)]
+        self.has_learned = decision.change.changes_model
         self._defer(outcomes.deferred)
         if dead := outcomes.counts["dead"]:
-            command = f"bayestream dead list -m {store.keys.model}"
+            command = f"bayestream dead list -m {store.name}"
             log.warning("%s went to dead; see `%s`", counted(dead, "message"), command)
         self._monitor.record(outcomes.counts, time.perf_counter() - started)

@@ -9,7 +9,7 @@ import orjson
 from bayestream.errors import InvalidInput
 from bayestream.results import DeadLetter, ReplayReport
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.entries import entries_of
+from bayestream.store.redis.streams import entries_of
 from bayestream.stream.inbox import Entry
 from bayestream.stream.messages import Fields, Schema, SharedStream, pairs
 
@@ -58,7 +58,7 @@ class Letter:
 
 
 def letters(store: RedisStore) -> Iterator[Letter]:
-    return (Letter.read(*entry) for entry in entries_of(store.server, store.keys.dead))
+    return (Letter.read(*entry) for entry in entries_of(store, "dead"))
 
 
 def _replay(store: RedisStore, letter: Letter, schema: Schema) -> bool:

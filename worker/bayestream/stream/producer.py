@@ -110,8 +110,7 @@ def just_before(sent: Sent) -> str:
 
 
 def answers(answer: PredictionJson, sent: Sent) -> bool:
-    """A worker of the first release names no entry."""
-    return answer["id"] == sent.id and answer.get("entry", sent.entry) == sent.entry
+    return answer["id"] == sent.id and answer.get("entry") == sent.entry
 
 
 def timed_out(sent: Sent, timeout: float) -> PredictionTimeout:

@@ -27,7 +27,7 @@ class ReadAhead:
         return fetching()[1] if fetching else []
 
     def prepare(self, entries: list[Entry], make: Callable[[list[Entry]], Batch]) -> None:
-        if entries and not any(entry.is_suspect for entry in entries):
+        if entries and not self._batch and not any(entry.is_suspect for entry in entries):
             with suppress(Exception):  # It comes up again when that batch is tried.
                 self._batch = make(entries)
 
@@ -35,9 +35,9 @@ class ReadAhead:
         self._batch = batch
 
     def take(self, entries: list[Entry]) -> Batch | None:
-        """The batch that was prepared, if it is of these very entries."""
+        """The batch that was prepared, if these entries start with its own."""
         batch, self._batch = self._batch, None
-        return batch if batch and batch.entries == entries else None
+        return batch if batch and batch.entries == entries[: len(batch.entries)] else None
 
     def discard(self) -> None:
         self._batch = None

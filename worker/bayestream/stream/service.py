@@ -10,10 +10,10 @@ from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.settings import check_confidence, whole_number
-from bayestream.store.redis.store import RedisStore
 from bayestream.stream.messages import SharedStream
 from bayestream.stream.monitoring import Metrics
 from bayestream.stream.worker import Options, Worker
+from bayestream.upgrade.stores import UpgradingStore
 
 log = logging.getLogger("bayestream")
 
@@ -93,7 +93,7 @@ def run_worker(
     )
     metrics = Metrics(metrics_host, metrics_port) if metrics_port else None
     with ExitStack() as connections:
-        stores = [RedisStore(connections.enter_context(closing(Server(url))), n) for n in names]
+        stores = [UpgradingStore(connections.enter_context(closing(Server(url))), n) for n in names]
         workers = [Worker(store, options, metrics) for store in stores]
         for warning in dict.fromkeys(each for worker in workers for each in worker.check()):
             log.warning("%s", warning)

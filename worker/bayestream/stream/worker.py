@@ -15,13 +15,11 @@ from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
 from bayestream.quality.live import RECENT, ratio, tally
-from bayestream.store.head import FORMAT
-from bayestream.store.migration import MigrationBlocked
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.store import Stalled
+from bayestream.store.redis.streams import waiting
+from bayestream.store.store import LOCK_PATIENCE, Stalled
 from bayestream.stream.alerts import suspect_bursts
-from bayestream.stream.consumer import LOCK_PATIENCE, Consumer
-from bayestream.stream.entries import waiting
+from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.messages import SharedStream
 from bayestream.stream.monitoring import Metrics, Monitor
@@ -45,7 +43,7 @@ class Options:
 
 class Worker:
     def __init__(self, store: RedisStore, options: Options, metrics: Metrics | None = None) -> None:
-        self.model = store.keys.model
+        self.model = store.name
         self._store = store
         self._options = options
         self.monitor = Monitor(self.model, metrics)
@@ -87,7 +85,8 @@ class Worker:
         is_announced = False
         while not stop.is_set():
             try:
-                featuriser_of(self._store.current())
+                self._store.open_for_writing()
+                featuriser_of(self._store.known())
                 if not is_announced:
                     log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
                 is_announced = True
@@ -98,8 +97,6 @@ class Worker:
                 break
             except NoGroup:
                 log.warning("the input stream or its group is gone; creating it again")
-            except MigrationBlocked as blocked:
-                self._warn_once({"migration": str(blocked)})
             except (Unreachable, OutOfMemory) as error:
                 log.warning("%s Trying again in %.2f s.", error, self._backoff)
                 self._next_safety_check = 0.0  # It may be another server that comes back.
@@ -118,13 +115,15 @@ class Worker:
             self._inbox.report_trouble(trouble)
 
     def _pay_upkeep(self) -> bool:
-        """A step of it. False if nothing was owed."""
+        """A step of it. False if nothing was owed, or another writer has the lock.
+
+        Only a worker that has just learned waits for the lock, so predictions are not held up.
+        """
         try:
-            if self._store.known().format != FORMAT:
-                self._store.retrying(self._store.lock, LOCK_PATIENCE)
-            return upkeep.pay_step(self._store, LOCK_PATIENCE)
+            return upkeep.pay_step(self._store, LOCK_PATIENCE * self._consumer.has_learned)
         except Stalled:
-            return True
+            self._consumer.has_learned = False
+            return False
 
     def _consume(self, stop: threading.Event) -> None:
         consumer, options, store = self._consumer, self._options, self._store
@@ -133,18 +132,17 @@ class Worker:
                 self._keep_house()
             # Urgent steps come on top of a batch's step of storage, or a backlog starves merging.
             was_urgent = upkeep.is_urgent(store)
-            was_owing = self._pay_upkeep()
-            is_early = was_urgent or upkeep.is_urgent(store) or store.known().format != FORMAT
-            if is_early and not stop.is_set():
-                continue
+            has_paid = self._pay_upkeep()
             if not stop.is_set():
+                if has_paid and (was_urgent or upkeep.is_urgent(store)):
+                    continue
                 consumer.refill(
-                    0 if was_owing else _DRAIN_WAIT if options.drain else options.idle_wait
+                    0 if has_paid else _DRAIN_WAIT if options.drain else options.idle_wait
                 )
             if consumer.held:
                 consumer.reads_ahead = not stop.is_set()
                 consumer.work()
-            elif options.drain and not was_owing and self._is_drained():
+            elif options.drain and not upkeep.is_owed(store) and self._is_drained():
                 return
             self._backoff = _FIRST_BACKOFF
         while upkeep.is_urgent(store) and self._pay_upkeep():

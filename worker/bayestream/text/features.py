@@ -211,7 +211,6 @@ class Reading:
             is_form=(places & 1).astype(np.bool_),
             sizes=np.bincount(places >> 32, minlength=len(self.places) * views).reshape(-1, views),
             fingerprints=features[occurring : occurring + len(prints)],
-            digests=self._fingerprints,
             names=list(self._numbers),
             spelling=np.array(spelling),
         )

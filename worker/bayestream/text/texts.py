@@ -19,7 +19,6 @@ class Texts:
     is_form: Bools  # by occurrence: the text has this word only as a form of another token
     sizes: Ints  # text by view; only as many views as the batch has
     fingerprints: Ints  # the feature of each text, if the kind has them
-    digests: list[bytes]  # the fingerprints in full, in the order of reading
     names: list[str]
     # By feature, two places in `names`: a pair's tokens, a field and its token, or 0 and a token.
     spelling: Ints

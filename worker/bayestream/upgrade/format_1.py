@@ -1,6 +1,10 @@
-"""Format 1, which is only read. It has a row for each feature, under the feature's spelling."""
+"""Format 1 has a row for each feature, under the feature's spelling, and names its labels.
 
-from collections.abc import Sequence
+A row's cell is a uint16 slot, an int64 count and, for boosted, int64 misses. A pair has a space
+in its spelling, and a fingerprint starts with a tab. Records are JSON arrays.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -15,20 +19,30 @@ from bayestream.model.labels import NO_LABEL, LabelNames, LabelTotals, Totals
 from bayestream.model.settings import Settings
 from bayestream.quality.live import Quality
 from bayestream.store.head import State
+from bayestream.store.keys import Keys
 from bayestream.store.records import Example, KeptPrediction, Labelling
+from bayestream.store.store import Store
 from bayestream.text.documents import Document
 from bayestream.text.feature_keys import FINGERPRINT, PAIRS, TOKENS, hashes, joined, keyed
-from bayestream.text.texts import Texts
-from bayestream.text.words import PLAIN_RULES, Tokeniser
+from bayestream.text.words import DISPUTED_SYMBOLS, OLD_EMOJI_RULES, PLAIN_RULES, Tokeniser
+from bayestream.upgrade.patterns import respelled
 
 _SIGNALS = [TOKENS, PAIRS, CORRECTION, COVERAGE, PRIOR]
 
 
-def settings(values: dict[str, Any]) -> dict[str, Any]:
+def rows_key(keys: Keys) -> str:
+    return keys.prefix + "rows"
+
+
+def log_key(keys: Keys) -> str:
+    return keys.prefix + "log"
+
+
+def settings(data: bytes) -> Settings:
     """Types were not checked, and any value of these two was taken for its truth."""
-    return values | {
-        name: bool(values[name]) for name in values.keys() & {"keep_case", "keep_text"}
-    }
+    values = msgspec.json.decode(data)
+    flags = {name: bool(values[name]) for name in values.keys() & {"keep_case", "keep_text"}}
+    return Settings(**values | flags)
 
 
 def _blend(plain: dict[str, Any]) -> Blend:
@@ -38,8 +52,9 @@ def _blend(plain: dict[str, Any]) -> Blend:
     return Blend(weights.tolist(), curvature.tolist())
 
 
-def state(plain: dict[str, Any], settings: Settings) -> State:
+def state(data: bytes, settings: Settings) -> State:
     """A label's number is its slot plus one."""
+    plain = msgspec.json.decode(data)
     slots, quality = plain["totals"]["slots"], plain["quality"]
     labels = {number: label for number, label in enumerate(slots, 1) if label}
     numbers = {label["name"]: number for number, label in labels.items()}
@@ -53,7 +68,8 @@ def state(plain: dict[str, Any], settings: Settings) -> State:
     by_label = {numbers[name]: row for name, row in quality["by_label"].items() if name in numbers}
     blend = _blend(plain["blend"]) if settings.kind == "boosted" else None
     return State(
-        rules=PLAIN_RULES,
+        word_rules=PLAIN_RULES,
+        token_pattern=respelled(settings.token_pattern),
         kind=msgspec.Raw(msgspec.json.encode(blend)),
         names=LabelNames({number: name for name, number in numbers.items()}, last=len(slots)),
         totals=Totals(totals, plain["totals"]["vocabulary"]),
@@ -63,14 +79,28 @@ def state(plain: dict[str, Any], settings: Settings) -> State:
         forgotten=plain["forgotten"],
         quality=Quality(recorded=quality["scored"], **quality | {"by_label": by_label}),
         rehearsals_owed=plain["blend"]["rehearsals_owed"],
-        format_1_rows=0,
-        format_1_labels=numbers,
     )
 
 
-def example(data: bytes, state: State) -> Example:
+def word_rules(store: Store, state: State) -> int:
+    """Format 1 took its emoji from whichever table was installed. Its words show which."""
+    rows = store.fields(rows_key(store.keys), list(DISPUTED_SYMBOLS))
+    symbols = [symbol for symbol, row in zip(DISPUTED_SYMBOLS, rows, strict=True) if row]
+    if any(any(store.fields(store.keys.words(label), symbols)) for label in state.labels()):
+        return OLD_EMOJI_RULES
+    return PLAIN_RULES
+
+
+def is_example(data: bytes) -> bool:
+    return data.startswith(b"[")
+
+
+def is_answer(data: bytes) -> bool:
+    return data.startswith(b'["')
+
+
+def example(data: bytes, numbers: Mapping[str, int]) -> Example:
     name, text, position, misses, *rest = msgspec.json.decode(data)
-    numbers = state.format_1_labels
     label = numbers[name] if name else NO_LABEL
     # A label lost its slot only once all the misses on it had cancelled out.
     trace = Trace({numbers[name]: miss for name, miss in misses.items() if name in numbers})
@@ -78,28 +108,14 @@ def example(data: bytes, state: State) -> Example:
     return Example(label, Document(text), position, trace, history, *rest)
 
 
-def answer(data: bytes, state: State) -> KeptPrediction:
+def answer(data: bytes, numbers: Mapping[str, int]) -> KeptPrediction:
     text, moment, given, best, confidence = msgspec.json.decode(data)
-    given = None if given is None else state.format_1_labels.get(given, NO_LABEL)
-    best = state.format_1_labels.get(best, NO_LABEL)
+    given = None if given is None else numbers.get(given, NO_LABEL)
+    best = numbers.get(best, NO_LABEL)
     return KeptPrediction(Document(text), moment, given, best, confidence)
 
 
-def row_names(texts: Texts) -> list[str]:
-    """By feature."""
-    names = [
-        f"{texts.names[first]} {texts.names[second]}" if view == PAIRS else texts.names[second]
-        for view, first, second in zip(
-            texts.view_of.tolist(), *texts.spelling.tolist(), strict=True
-        )
-    ]
-    for feature, digest in zip(texts.fingerprints.tolist(), texts.digests, strict=True):
-        names[feature] = "\t" + digest.hex()
-    return names
-
-
 def found_in(rows: Sequence[bytes], keys: FeatureKeys, settings: Settings) -> Found:
-    """A row's cell is a uint16 slot, an int64 count and, for boosted, int64 misses."""
     has_misses = settings.kind == "boosted"
     cell_type = np.dtype("<u2,<i8" + ",<i8" * has_misses)
     widths, spare = np.divmod(np.fromiter(map(len, rows), np.int64), cell_type.itemsize)
@@ -111,8 +127,8 @@ def found_in(rows: Sequence[bytes], keys: FeatureKeys, settings: Settings) -> Fo
     return Found(features, Cells(keys[features], labels, packed["f1"], misses))
 
 
-def cells_of(names: Sequence[str], rows: Sequence[bytes], settings: Settings, rules: int) -> Cells:
-    is_word = Tokeniser(rules=rules).is_word
+def cells_of(rows: Mapping[bytes, bytes], settings: Settings, rules: int) -> Cells:
+    is_word, names = Tokeniser(rules=rules).is_word, [name.decode() for name in rows]
     halves = [name.partition(" ") for name in names]
     first, second = (hashes(half[side] for half in halves) for side in (0, 2))
     are_words = np.array([settings.kind == "classic" or is_word(name) for name in names], np.bool_)
@@ -124,4 +140,4 @@ def cells_of(names: Sequence[str], rows: Sequence[bytes], settings: Settings, ru
     prints = [number for number, name in enumerate(names) if name.startswith("\t")]
     digests = bytes.fromhex("".join(names[number][1:] for number in prints))
     keys[prints] = keyed(np.frombuffer(digests, "<u8"), FINGERPRINT)
-    return found_in(rows, keys, settings).cells.summed()
+    return found_in(list(rows.values()), keys, settings).cells.summed()

@@ -3,14 +3,11 @@
 The hashes are scanned, and the journal of what was committed meanwhile is played over them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
 
-from bayestream.connection.server import OutOfMemory, WritesRefused
 from bayestream.store.copies.local import LocalCopy
-from bayestream.store.head import FORMAT
 from bayestream.store.packing import unpack
-from bayestream.store.redis.lease import Lease, leased
+from bayestream.store.redis.lease import Lease
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict
 from bayestream.store.writes import Command, Write
@@ -21,20 +18,18 @@ _COMMAND_NAMED = {command.value[0]: command for command in Command}
 
 
 class FollowingCopy(LocalCopy):
-    def __init__(self, source: RedisStore, only: Sequence[str] = ()) -> None:
-        """Of every hash that makes the model, or `only` of these."""
-        super().__init__(source.keys.model)
+    def __init__(self, source: RedisStore, has_counts: bool = True) -> None:
+        """Of every hash that makes the model, or of only its head and its examples."""
+        super().__init__(source.name)
         self._source = source
-        self._only = only
+        self._only = () if has_counts else (self.keys.head, self.keys.examples)
         self.changed_ids: set[bytes] = set()  # by the journal
 
     def _keys_to_scan(self) -> Sequence[str]:
         if self._only:
             return self._only
-        keys, matching = self.keys, self._source.server.keys_matching
-        words = matching(keys.words("*")) + matching(keys.merged_words("*"))
-        counts = [keys.cells, keys.format_1_rows, keys.blobs, *words]
-        return [keys.head, keys.seeds, keys.examples, *counts]
+        keys, source = self.keys, self._source
+        return [keys.head, keys.seeds, keys.examples, *source.count_hashes, *source.word_hashes()]
 
     def _scan(self, after_page: Callable[[], object]) -> None:
         state = self._source.known().state
@@ -80,19 +75,3 @@ class FollowingCopy(LocalCopy):
         self._scan(after_page)
         if self._source.current().stamp != before.stamp:
             raise Conflict
-
-
-@contextmanager
-def mirrored(store: RedisStore, operation: str) -> Iterator[FollowingCopy]:
-    """The whole model. This changes nothing, and works on a server that refuses writes."""
-    with closing(FollowingCopy(store)) as mirror:
-        try:
-            if store.existing().format != FORMAT:  # Its own workers keep no journal, so must wait.
-                store.retrying(lambda: mirror.copy_unchanging(store.hold_still))
-            else:
-                with leased(store, operation, following=True) as lease:
-                    mirror.follow(lease)
-        except (WritesRefused, OutOfMemory):
-            store.retrying(lambda: mirror.copy_unchanging(lambda: None))
-        mirror.existing()
-        yield mirror

@@ -5,11 +5,9 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any
 from zlib import crc32
 
-from bayestream.store import migration
-from bayestream.store.change import Change
+from bayestream.store import word_hashes
 from bayestream.store.head import Head
 from bayestream.store.in_memory import MemoryStore
-from bayestream.store.runs import merging
 
 
 class Spool(MutableMapping[bytes, bytes]):
@@ -45,6 +43,11 @@ class Spool(MutableMapping[bytes, bytes]):
     def __len__(self) -> int:
         return int(self._file.execute("SELECT count(*) FROM fields").fetchone()[0])
 
+    def page(self, after: int, size: int) -> tuple[int, dict[bytes, bytes]]:
+        query = "SELECT rowid, name, value FROM fields WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        rows = self._file.execute(query, [after, size]).fetchall()
+        return rows[-1][0] if rows else 0, {name: value for _, name, value in rows}
+
     def pairs(self, mixed: bool = False) -> Iterator[tuple[bytes, bytes]]:
         """`mixed` is in an order that has nothing to do with when they were learned."""
         self._file.create_function("mix", 1, lambda name: crc32(name) * 2654435761 % 2**32)
@@ -65,15 +68,13 @@ class LocalCopy(MemoryStore):
         hashes = self.hashes.items()
         return {key.removeprefix(start): held for key, held in hashes if key.startswith(start)}
 
-    def _follow(self, head: Head, change: Change | None = None) -> Head:
-        if head.format == 1:
-            head.state.rules = migration.rules_of(self, head.state)
-        return super()._follow(head, change)
-
-    def finish_moves(self) -> Head:
-        """Bring what upkeep has yet to move to where it belongs."""
-        if self.current().state.format_1_rows is not None:
-            self.update(lambda change: migration.move_rows(self, change))
-        while merging.owes_words(self.current().state):
-            self.update(lambda change: merging.move_words(self, change))
+    def complete_words(self) -> Head:
+        """Do now what upkeep owes to the labels' word hashes."""
+        while word_hashes.are_behind(self.current().state):
+            self.update(lambda change: word_hashes.catch_up(self, change))
         return self.current()
+
+    def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
+        if key == self.keys.examples:
+            return self.examples.page(cursor, size)
+        return super()._page(key, cursor, size)

@@ -6,13 +6,16 @@ from contextlib import contextmanager, suppress
 from bayestream.errors import BayestreamError
 from bayestream.store import codec
 from bayestream.store.change import Change
+from bayestream.store.copies.local import LocalCopy
+from bayestream.store.packing import in_pieces
+from bayestream.store.records import order_members
 from bayestream.store.redis.lease import Lease
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.writes import Command, Write, unlink
+from bayestream.store.writes import Command, Write, add_members, set_fields, unlink
 
 
 def _staged(lease: Lease) -> RedisStore:
-    return RedisStore(lease.store.server, lease.store.keys.model, staged_under=lease.holder)
+    return RedisStore(lease.store.server, lease.store.name, staged_under=lease.holder)
 
 
 def discard_staged(lease: Lease) -> None:
@@ -32,12 +35,17 @@ def staging(lease: Lease) -> Iterator[RedisStore]:
             discard_staged(lease)
 
 
-def _parts(store: RedisStore) -> list[str]:
-    """Every key that a swap replaces, but the head."""
-    keys = store.keys
-    found = [keys.words("*"), keys.merged_words("*")]
-    fixed = [keys.cells, keys.blobs, keys.format_1_rows, keys.format_1_log, *keys.of_examples]
-    return fixed + [key for pattern in found for key in store.server.keys_matching(pattern)]
+def upload(copy: LocalCopy, staged: RedisStore) -> None:
+    keys = staged.keys
+    for key, held in copy.hashes.items():
+        target = keys.prefix + key.removeprefix(copy.keys.prefix)
+        for piece in in_pieces(copy.examples.pairs() if held is copy.examples else held.items()):
+            writes = [set_fields(target, list(piece), list(piece.values()))]
+            if target == keys.examples:
+                examples = {k.decode(): codec.decode_example(v) for k, v in piece.items()}
+                for order, is_live in ((keys.example_order, True), (keys.forgotten_order, False)):
+                    writes.append(add_members(order, order_members(examples, is_live)))
+            staged.run_commit({}, writes)
 
 
 def swap_in(live: RedisStore, staged: RedisStore, change: Change, seeds: bool) -> None:
@@ -47,10 +55,10 @@ def swap_in(live: RedisStore, staged: RedisStore, change: Change, seeds: bool) -
     change.starts_epoch = change.frees_memory = True
     # Naming the labels' hashes too means that one which has gone missing fails the commit.
     words = [staged.keys.words(name) for name, each in head.state.labels().items() if each.words]
-    others = [key for key in _parts(staged) + [staged.keys.seeds] * seeds if key not in words]
+    others = [key for key in staged.parts() + [staged.keys.seeds] * seeds if key not in words]
     present = staged.server.pipeline([("EXISTS", key) for key in others])
     needed = {staged.keys.cells: head.state.runs, staged.keys.examples: head.state.examples}
-    change.writes += unlink(_parts(live) + [live.keys.seeds] * seeds + [live.keys.head])
+    change.writes += unlink(live.parts() + [live.keys.seeds] * seeds + [live.keys.head])
     moved = [key for key, exists in zip(others, present, strict=True) if exists or needed.get(key)]
     for key in words + moved:
         target = live.keys.prefix + key.removeprefix(staged.keys.prefix)

@@ -3,8 +3,8 @@
 -- KEYS    every key that the plan names
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
 -- plan    keys: head, lock, lease, journal, stats, output, dead, answers, answer_order, answer_labels
---         writer: whose lock to end
---         writes: list of {command, type, key, steps}; absent to only end the lock
+--         writer: who gives up the lock
+--         writes: list of {command, type, key, steps}; absent to only give up the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,
 --           kept (id and answer pairs), labels (id and label pairs), dropped (ids)
 --           Each part, and each write's steps, is the first and last index in ARGV.

@@ -1,17 +1,17 @@
--- One consistent look at a model; for a writer, also takes or renews the write lock.
+-- Reads a model at one instant; for a writer, also takes or renews the write lock.
 --
--- KEYS    head, examples, answers, rows of format 1, lock, next lock, input
--- ARGV    plan, then MessagePack arrays: ids, and any steps of the names of rows
--- plan    stamp, format: of the head that the caller has, if any
---         writer, lock_ms: who wants the lock, and for how long
+-- KEYS    head, examples, answers, lock, next writer, input
+-- ARGV    plan, then the ids as a MessagePack array
+-- plan    stamp: of the head that the caller has, if any
+--         writer, lock_ms: who wants the lock, and for how long; waits: and will ask again
 --         bytes: serve no more ids once their records have passed this size
 --         clock: also read the time and the input's last entry id
--- Result  false if it is another writer's lock, or else
---         {head fields or false if unchanged, examples, answers, rows, clock}
---         Examples, answers and each step of rows are MessagePack; an absent record is empty.
+-- Result  false if another writer has the lock, or else
+--         {head fields or false if unchanged, examples, answers, clock}
+--         Examples and answers are MessagePack arrays; an absent record is empty.
 
 local plan = cjson.decode(ARGV[1])
-local head, examples, answers, rows, lock, next_writer, input = unpack(KEYS)
+local head, examples, answers, lock, next_writer, input = unpack(KEYS)
 local STEP = 32 -- small, since any record may be huge
 
 if plan.writer then
@@ -21,17 +21,14 @@ if plan.writer then
   local next_in_line = not waiter or waiter == plan.writer
   if holder ~= plan.writer and (holder or not next_in_line) then
     -- Keeping a place stops a busy writer from starving the others.
-    if next_in_line then redis.call('SET', next_writer, plan.writer, 'PX', 100) end
+    if next_in_line and plan.waits then redis.call('SET', next_writer, plan.writer, 'PX', 100) end
     return false
   end
   redis.call('SET', lock, plan.writer, 'PX', plan.lock_ms)
   if waiter == plan.writer then redis.call('DEL', next_writer) end
 end
 
-local fields, current = false, redis.call('HMGET', head, 'stamp', 'format')
-if (current[1] or '') ~= plan.stamp or (current[2] or plan.format) ~= plan.format then
-  fields = redis.call('HGETALL', head)
-end
+local fields = (redis.call('HGET', head, 'stamp') or '') ~= plan.stamp and redis.call('HGETALL', head)
 
 local ids, budget, found_examples, found_answers = cmsgpack.unpack(ARGV[2]), plan.bytes, {}, {}
 local has_answers = #ids > 0 and redis.call('EXISTS', answers) == 1
@@ -63,8 +60,4 @@ if plan.clock then
   end
 end
 
-local found_rows = {}
-for step = 3, #ARGV do
-  found_rows[step - 2] = cmsgpack.pack(redis.call('HMGET', rows, unpack(cmsgpack.unpack(ARGV[step]))))
-end
-return {fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), found_rows, clock}
+return {fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), clock}

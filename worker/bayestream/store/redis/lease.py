@@ -31,13 +31,13 @@ class Lease:
     def confirm(self) -> None:
         """That it was held all along: one that ran out is never taken again."""
         if self.step("renew") != self.holder:
-            raise LostLease(self.store.keys.model)
+            raise LostLease(self.store.name)
 
 
 def _take(lease: Lease) -> None:
     deadline, waiting_for = time.monotonic() + _PATIENCE, None
     while (holder := lease.step("take")) != lease.holder:
-        what = f"the {holder.split()[1]} that is running on model {lease.store.keys.model}"
+        what = f"the {holder.split()[1]} that is running on model {lease.store.name}"
         if time.monotonic() > deadline:
             raise Stalled(f"gave up waiting for {what}, and changed nothing")
         if holder != waiting_for:

@@ -2,15 +2,10 @@
 
 import os
 import socket
-from typing import TYPE_CHECKING
 
-from bayestream.store.head import FORMAT
-
-if TYPE_CHECKING:
-    from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.store import RedisStore
 
 SILENCE_MS = 15_000  # A worker that has not been heard for this long is gone.
-_FORMAT_MARK = "/format-"
 
 
 def host_prefix() -> str:
@@ -18,25 +13,21 @@ def host_prefix() -> str:
 
 
 def new_worker_name() -> str:
-    return f"{host_prefix()}{os.getpid()}/{os.urandom(4).hex()}{_FORMAT_MARK}{FORMAT}"
+    return f"{host_prefix()}{os.getpid()}/{os.urandom(4).hex()}"
 
 
-def _heard_lately(store: "RedisStore", key: str) -> dict[str, str]:
+def _heard_lately(store: RedisStore, key: str) -> dict[str, str]:
     beats = store.server.call("HGETALL", key)
     now = store.server.now_ms(key) if beats else 0
     parsed = {name.decode(): beat.decode().partition(" ") for name, beat in beats.items()}
     return {name: rest for name, (at, _, rest) in parsed.items() if now - int(at) <= SILENCE_MS}
 
 
-def live_workers(store: "RedisStore") -> dict[str, float]:
+def live_workers(store: RedisStore) -> dict[str, float]:
     """Messages a second, by name."""
     return {name: float(rate) for name, rate in _heard_lately(store, store.keys.workers).items()}
 
 
-def format_1_workers(store: "RedisStore") -> list[str]:
-    return [name for name in live_workers(store) if _FORMAT_MARK not in name]
-
-
-def troubles(store: "RedisStore") -> dict[str, str]:
+def troubles(store: RedisStore) -> dict[str, str]:
     """Why workers that are running cannot serve the model, by name."""
     return _heard_lately(store, store.keys.troubles)

@@ -1,4 +1,4 @@
-"""A model in Redis: a look is lua/read.lua, and a commit is lua/commit.lua."""
+"""A model in Redis: a read is lua/read.lua, and a commit is lua/commit.lua."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -7,26 +7,23 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from bayestream.connection.server import Forbidden, Server
+from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError, Damaged, Unreachable
-from bayestream.store import codec, migration
+from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.head import FORMAT, Head
+from bayestream.store.head import Head
 from bayestream.store.keys import Keys
 from bayestream.store.packing import in_steps, interleave, pack, unpack
 from bayestream.store.store import (
     HEAD_ONLY,
-    PATIENCE,
     Conflict,
     Hook,
     NotOwner,
-    Result,
     Store,
     Stored,
     Wanted,
-    decode_records,
 )
-from bayestream.store.writes import Command, Delivery, Write
+from bayestream.store.writes import Command, Delivery, Write, unlink
 
 _SHORTEST_LOCK_MS = 2000
 _LONGEST_LOCK_MS = 60_000
@@ -49,8 +46,8 @@ class RedisStore(Store):
         """A staged model can be written only while this lease is held."""
         super().__init__(Keys(model, staged=staged_under is not None))
         self.server = server
-        self._lease = staged_under
-        self._name = os.urandom(8).hex()
+        self._lease, self.is_staged = staged_under, staged_under is not None
+        self._writer_name = os.urandom(8).hex()
         self._lock_ms = _SHORTEST_LOCK_MS
         self._is_locked_in_redis = False
 
@@ -58,61 +55,77 @@ class RedisStore(Store):
         keys, known = self.keys, self._head
         plan: dict[str, Any] = {"bytes": wanted.budget, "clock": wanted.clock}
         if known:
-            plan |= {"stamp": known.stamp, "format": str(known.format)}
+            plan["stamp"] = known.stamp
         if lock:
-            plan |= {"writer": self._name, "lock_ms": self._lock_ms}
-        declared = (
-            *(keys.head, keys.examples, keys.answers, keys.format_1_rows),
-            *(keys.lock, keys.next_writer, keys.input),
-        )
-        values = (pack(wanted.ids), *in_steps(wanted.format_1_rows))
-        reply = self.server.run("read", declared, plan, *values)
+            plan |= {"writer": self._writer_name, "lock_ms": self._lock_ms, "waits": wanted.waits}
+        declared = (keys.head, keys.examples, keys.answers, keys.lock, keys.next_writer, keys.input)
+        reply = self.server.run("read", declared, plan, pack(wanted.ids))
         if reply is None:
             return None
         self._is_locked_in_redis |= lock
-        fields, examples, answers, rows, clock = reply
-        head = known if known and fields is None else self._decode_head(fields)
-        records = decode_records(head, wanted.ids, unpack(examples), unpack(answers))
-        stored = Stored(head, records, [row or b"" for step in rows for row in unpack(step)])
+        fields, examples, answers, clock = reply
+        if not (known and fields is None):
+            known = self._follow(
+                self._decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
+            )
+        stored = Stored(
+            known, self._decode_records(known, wanted.ids, unpack(examples), unpack(answers))
+        )
         if clock:
             stored.now = int(clock[0]) * 1000 + int(clock[1]) // 1000
             stored.last_entry = clock[2].decode()
         return stored
 
-    def _decode_head(self, fields: list[bytes]) -> Head:
-        head = codec.decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
-        if head.format == 1:
-            head.state.rules = migration.rules_of(self, head.state)
-        return self._follow(head)
-
-    def lock(self, wanted: Wanted = HEAD_ONLY) -> Stored:
-        """The first write to a model of an earlier format migrates it."""
-        stored = self.hold_still(wanted)
-        if stored.head.format != FORMAT:
-            migration.start(self, stored.head)
-            raise Conflict
-        return stored
-
-    def retrying(self, step: Callable[[], Result], patience: float = PATIENCE) -> Result:
-        try:
-            return super().retrying(step, patience)
-        except migration.MigrationBlocked:
-            if self.holds_lock:
-                raise
-            migration.await_start(self, patience)
-            return super().retrying(step, patience)
-
     def hold_still(self, wanted: Wanted = HEAD_ONLY) -> Stored:
-        """The lock, for one who will not write."""
+        """The lock, for one who will not write on top of what is there."""
         return super().lock(wanted)
 
     def head_to_replace(self, take: Callable[[], Stored]) -> Head:
-        """The head that `take` sees; a damaged one counts as empty, but for its stamp."""
+        """An empty head with the stamp of the one that `take` sees, which may be damaged."""
+        empty = codec.decode_head({})
         try:
-            return take().head
+            head = take().head
         except Damaged:
             (stamp,) = self.fields(self.keys.head, ["stamp"])
-            return replace(codec.decode_head({}), stamp=(stamp or b"").decode())
+            return replace(empty, stamp=(stamp or b"").decode())
+        return replace(empty, version=head.version, stamp=head.stamp)
+
+    @property
+    def count_hashes(self) -> list[str]:
+        return [self.keys.cells, self.keys.blobs]
+
+    def word_hashes(self) -> list[str]:
+        patterns = (self.keys.words("*"), self.keys.merged_words("*"))
+        return [key for pattern in patterns for key in self.server.keys_matching(pattern)]
+
+    def parts(self) -> list[str]:
+        """Every key that holds counts or examples."""
+        return [*self.count_hashes, *self.word_hashes(), *self.keys.of_examples]
+
+    def drop(self) -> bool:
+        """Delete the model and its streams; False if there was nothing."""
+        keys = self.keys
+
+        def step() -> bool:
+            stamp = self.head_to_replace(self.hold_still).stamp
+            found = set(self.server.keys_matching(keys.prefix + "*")) - {
+                keys.lock,
+                keys.next_writer,
+            }
+            # Predictions take no lock, so these may appear at any moment.
+            others = {keys.input, keys.output, keys.dead, keys.stats, *keys.of_answers}
+            plan = {"parent": stamp, "unfollowed": True, "frees_memory": True, "group": keys.group}
+            # A new model of this name should read other producers' streams from their start.
+            self.run_commit(
+                plan | {"grouped_streams": self.other_inputs()}, unlink([*found | others])
+            )
+            return bool(found)
+
+        return self.retrying(step)
+
+    def other_inputs(self) -> list[str]:
+        """The streams that workers have read with --input."""
+        return [key.decode() for key in self.server.call("SMEMBERS", self.keys.other_inputs)]
 
     def _release_lock(self) -> None:
         if self._is_locked_in_redis:
@@ -123,7 +136,7 @@ class RedisStore(Store):
     def _start(self, plan: dict[str, Any], keys: list[str], steps: list[bytes]) -> Any:
         plan["keys"] = named = {name: getattr(self.keys, name) for name in _NAMED_KEYS}
         if self.holds_lock:
-            plan["writer"] = self._name
+            plan["writer"] = self._writer_name
         return self.server.start("commit", list({*named.values(), *keys}), plan, *steps)
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
@@ -187,7 +200,7 @@ class RedisStore(Store):
             }
             for command, key, values in writes
         ]
-        plan.setdefault("unfollowed", self.keys.is_staged)
+        plan.setdefault("unfollowed", self.is_staged)
         if self._lease:
             plan["lease"] = self._lease
         keys = [write.key for write in writes] + plan.get("grouped_streams", [])
@@ -204,7 +217,7 @@ class RedisStore(Store):
         if verdict == b"not owner":
             raise NotOwner
         if verdict == b"lost lease":
-            raise LostLease(self.keys.model)
+            raise LostLease(self.name)
         if verdict == b"conflict":
             # A slow batch lost its lock; ask for longer, or it might never finish.
             self._lock_ms = min(self._lock_ms * 2, _LONGEST_LOCK_MS)
@@ -214,14 +227,11 @@ class RedisStore(Store):
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]:
         return list(self.server.call("HMGET", key, *names)) if names else []
 
-    def members(self, key: str, positions: Sequence[int]) -> list[bytes]:
+    def _members(self, key: str, positions: Sequence[int]) -> list[bytes]:
         if isinstance(positions, range):
             return list(self.server.call("ZRANGE", key, positions.start, positions.stop - 1))
         return list(self.server.run("pick", [key], {}, *positions))
 
-    def page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
-        try:
-            cursor, page = self.server.call("HSCAN", key, cursor, "COUNT", size)
-        except Forbidden:  # A worker with the least rights reads the whole hash at once.
-            return 0, self.server.call("HGETALL", key)
+    def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
+        cursor, page = self.server.call("HSCAN", key, cursor, "COUNT", size)
         return cursor, page

@@ -1,23 +1,18 @@
-"""Upkeep of the stored counts, a bounded step at a time: merging runs, and labels' words."""
+"""Merging runs, a bounded step at a time."""
 
 from collections.abc import Sequence
 
-import msgspec
-import numpy as np
 from msgspec.structs import replace
 
-from bayestream.store.change import OWED_WORDS, Change
+from bayestream.store.change import Change
 from bayestream.store.head import State
 from bayestream.store.runs.run import LAST_KEY, Merge, Run, due_for_merging, slices
 from bayestream.store.store import Store
-from bayestream.store.writes import Command, Write, set_fields, store_fields
-from bayestream.text.feature_keys import word_keys
-
-_WORDS_PER_STEP = 10_000
+from bayestream.store.writes import Command, Write, set_fields
 
 
 def runs_to_merge(state: State) -> Sequence[Run]:
-    is_empty = not state.totals.labels and state.format_1_rows is None
+    is_empty = not state.totals.labels
     return state.runs if is_empty and len(state.runs) > 1 else due_for_merging(state.runs)
 
 
@@ -57,35 +52,3 @@ def merge_runs(store: Store, change: Change) -> None:
     for run in inputs:
         change.writes.append(Write(Command.DELETE_FIELDS, keys.cells, run.fields(run.pages)))
     state.runs, state.merge = [run for run in state.runs if run not in inputs], None
-
-
-def owes_words(state: State) -> bool:
-    return bool(state.merged_words) or any(name.startswith(OWED_WORDS) for name in state.blobs)
-
-
-def _recount(store: Store, change: Change, label: int, words: list[str]) -> None:
-    """The cells are the truth, so it does not matter what has happened to these words since."""
-    state = change.state
-    if label := state.names.current(label):
-        found = store.cache.find(state.runs, word_keys(words))
-        own = state.names.current_of(found.cells.labels) == label
-        counts = np.zeros(len(words), np.int64)
-        np.add.at(counts, found.features[own], found.cells.counts[own])
-        key = store.keys.words(state.names.names[label])
-        change.writes += store_fields(key, words, counts.tolist())
-
-
-def move_words(store: Store, change: Change) -> None:
-    """Bring some of the words of a huge text, or of a merged label, to their label's hash."""
-    state, keys = change.state, store.keys
-    if name := next((name for name in state.blobs if name.startswith(OWED_WORDS)), None):
-        words = msgspec.json.decode(store.cache.blobs(state, [name])[name])
-        change.blobs[name] = b""
-        return _recount(store, change, int(name.split(":")[1]), words)
-    merged, cursor = next(iter(state.merged_words.items()))
-    cursor, page = store.page(keys.merged_words(merged), cursor, _WORDS_PER_STEP)
-    state.merged_words[merged] = cursor
-    if not cursor:
-        del state.merged_words[merged]
-        change.writes.append(Write(Command.DELETE, keys.merged_words(merged)))
-    return _recount(store, change, merged, [word.decode() for word in page])

@@ -60,12 +60,14 @@ class Tokeniser:
         keep_case: bool = False,
         pattern: str | None = None,
         rules: int = PLAIN_RULES,
+        respelled: str | None = None,
     ) -> None:
+        """`respelled` is run in place of the pattern, if it is given."""
         if not OLD_EMOJI_RULES <= rules <= NEWEST_RULES:
             raise InvalidInput(f"this version has no word rules {rules}: upgrade Bayestream")
         self._keep_case = keep_case
         self._stop_words = frozenset(normalise(word) for word in stop_words)
-        self._pattern = TokenPattern(pattern) if pattern else None
+        self._pattern = TokenPattern(respelled or pattern, pattern) if pattern else None
         self._rules = rules
         self.has_forms = rules >= NEWEST_RULES
 

@@ -94,5 +94,9 @@ def is_word(token: str) -> bool:
     return bool(unicode_words(token) or _any_of(tables.EMOJI).search(token))
 
 
+def has_unassigned(token: str) -> bool:
+    return not token.isascii() and _any_of(tables.UNASSIGNED).search(token) is not None
+
+
 def has_former_emoji(token: str) -> bool:
     return not token.isascii() and _any_of(tables.FORMER_EMOJI).search(token) is not None

@@ -1,5 +1,6 @@
 """A user's token pattern, bounded in time."""
 
+import math
 import re
 import time
 from contextlib import suppress
@@ -7,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bayestream.errors import InvalidInput
+from bayestream.text.words.characters import has_unassigned
 
 if TYPE_CHECKING:
     import regex
@@ -17,29 +19,37 @@ _SECONDS_FOR_A_TOKEN = 20e-6  # On top, so that a text is not refused merely for
 _SECONDS_HOLDING_THE_GIL = 0.005
 _MOST_VERDICTS = 50_000
 _LONGEST_REMEMBERED = 64
+# `regex` writes out a repeat's least count, and multiplies those of groups within groups.
+_LEAST_COUNT = re.compile(r"([)\s]?)\{\s*(\d{1,20})")
+_MOST_REPEATS = 100_000
 
 
 @lru_cache(maxsize=512)
-def _compiled(pattern: str, only_ascii: bool) -> "regex.Pattern[str]":
+def _compiled(pattern: str, only_ascii: bool = False) -> "regex.Pattern[str]":
     import regex  # Slow to import, and most models have no pattern.
 
-    from bayestream.text.words.dialect import respell
-
-    return regex.compile(respell(pattern, only_ascii), regex.VERSION0)
-
-
-def check_pattern(pattern: str) -> None:
     try:
-        re.compile(pattern)
-        _compiled(pattern, True)
-    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        # The new line ends any comment that the pattern has, and is itself ignored.
+        source = f"(?a:{pattern}(?x)\n)" if only_ascii else pattern
+        return regex.compile(source, regex.VERSION0)
+    except (regex.error, OverflowError, RecursionError, ValueError, KeyError) as error:
         raise InvalidInput(f"the token pattern is not a regular expression: {error}") from None
 
 
+def check_pattern(pattern: str) -> None:
+    counts = [(bool(group), int(least) or 1) for group, least in _LEAST_COUNT.findall(pattern)]
+    of_groups = math.prod(least for is_group, least in counts if is_group)
+    if of_groups * max((n for is_group, n in counts if not is_group), default=1) > _MOST_REPEATS:
+        raise InvalidInput(f"the token pattern asks for more than {_MOST_REPEATS:,} repeats")
+    _compiled(pattern)
+    _compiled(pattern, True)
+
+
 class TokenPattern:
-    def __init__(self, pattern: str) -> None:
-        check_pattern(pattern)
-        self._pattern = pattern
+    def __init__(self, pattern: str, shown: str) -> None:
+        """Errors name `shown`, which is how the user wrote it."""
+        self._shown = shown
+        self._usual, self._with_no_tables = _compiled(pattern), _compiled(pattern, True)
         self._verdicts: dict[str, bool] = {}
 
     def matching(self, tokens: list[str]) -> list[str]:
@@ -47,15 +57,12 @@ class TokenPattern:
         verdicts = {token: self._verdicts.get(token) for token in tokens}
         new = [token for token, verdict in verdicts.items() if verdict is None]
         if new:
-            # Before the clock starts, because compiling takes a while.
-            compiled = {
-                only_ascii: _compiled(self._pattern, only_ascii)
-                for only_ascii in set(map(str.isascii, new))
-            }
             deadline = time.thread_time() + _SECONDS_FOR_A_TEXT
             for token in new:
                 deadline += _SECONDS_FOR_A_TOKEN
-                verdicts[token] = verdict = self._match(compiled[token.isascii()], token, deadline)
+                # What `regex` knows of newer characters changes with its version.
+                compiled = self._with_no_tables if has_unassigned(token) else self._usual
+                verdicts[token] = verdict = self._match(compiled, token, deadline)
                 self._remember(token, verdict)
         return list(filter(verdicts.__getitem__, tokens))
 
@@ -79,6 +86,6 @@ class TokenPattern:
                 else:
                     return found is not None
         raise InvalidInput(
-            f"the token pattern {self._pattern!r} backtracks on this text past the limit of "
+            f"the token pattern {self._shown!r} backtracks on this text past the limit of "
             f"{_SECONDS_FOR_A_TEXT:g} s: use a pattern without a repeat inside a repeat"
         )

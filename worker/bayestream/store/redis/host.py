@@ -1,0 +1,54 @@
+"""What the server says of itself, and of the models that it holds."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bayestream.connection.rewriting import rewrite
+from bayestream.connection.server import Server
+from bayestream.store.keys import HEAD_PATTERN, model_of_head
+from bayestream.store.redis.store import RedisStore
+
+
+def model_names(server: Server) -> list[str]:
+    return list(filter(None, map(model_of_head, server.keys_matching(HEAD_PATTERN))))
+
+
+def info(store: RedisStore) -> dict[str, Any]:
+    return store.server.info(store.keys.head)
+
+
+def location(store: RedisStore) -> dict[str, Any]:
+    embedded = store.server.embedded
+    return {
+        "url": store.server.address,
+        "embedded": embedded is not None,
+        "data": embedded.shown_home if embedded else None,
+        "socket": str(embedded.socket) if embedded else None,
+    }
+
+
+def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
+    """Estimated bytes by part, or None for each if the server does not tell."""
+    keys, server = store.keys, store.server
+    parts = {
+        "counts": [keys.head, *store.count_hashes, *map(keys.words, labels)],
+        "examples": [*keys.of_examples, keys.seeds],
+        "kept_predictions": keys.of_answers,
+        "streams": [keys.input, keys.output, keys.dead],
+    }
+    if server.memory_usage(keys.head) is None:
+        return dict.fromkeys([*parts, "total"])
+    sizes = {
+        part: sum(
+            filter(None, server.pipeline([("MEMORY USAGE", n, "SAMPLES", 200) for n in names]))
+        )
+        for part, names in parts.items()
+    }
+    return {**sizes, "total": sum(sizes.values())}
+
+
+def rewrite_files(store: RedisStore) -> bool:
+    """Leave no deleted data in the embedded server's files. False for any other server."""
+    if embedded := store.server.embedded:
+        rewrite(store.server.call, embedded.home)
+    return embedded is not None

@@ -1,0 +1,48 @@
+"""The predictions that await a label, and who is reviewing them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bayestream.store.records import KeptPrediction
+from bayestream.store.redis.examples import read_records
+from bayestream.store.redis.store import RedisStore
+
+_RESERVATION_MS = 5 * 60 * 1000
+_PAGE = 200
+
+
+@dataclass(slots=True)
+class Recent:
+    id: str
+    answer: KeptPrediction
+    label: int | None  # None until someone has labelled or forgotten it
+
+
+def recent(store: RedisStore, most: int) -> Iterator[Recent]:
+    """Newest first."""
+    members = store.server.call("ZREVRANGE", store.keys.answer_order, 0, most - 1)
+    for _, ids, records in read_records(store, [member.decode() for member in members]):
+        for key, label in zip(ids, store.fields(store.keys.answer_labels, ids), strict=True):
+            if answer := records.answers.get(key):
+                example = records.examples.get(key)
+                if example and example.text_moment >= answer.moment:
+                    yield Recent(key, answer, example.label)
+                else:
+                    yield Recent(key, answer, int(label) if label else None)
+
+
+def every(store: RedisStore) -> Iterator[tuple[str, KeptPrediction]]:
+    for page in store.pages(store.keys.answers, _PAGE):
+        head = store.known()
+        yield from ((key.decode(), store.decode_answer(head, data)) for key, data in page.items())
+
+
+def reserve(store: RedisStore, reviewer: str, ids: Sequence[str]) -> set[str]:
+    """Reserves those of these ids that are free, and returns all that others hold."""
+    plan = {"reviewer": reviewer, "milliseconds": _RESERVATION_MS}
+    return {key.decode() for key in store.server.run("reserve", [store.keys.reviewers], plan, *ids)}
+
+
+def end_reservations(store: RedisStore, ids: Sequence[str]) -> None:
+    for start in range(0, len(ids), _PAGE):
+        store.server.call("HDEL", store.keys.reviewers, *ids[start : start + _PAGE])
