@@ -68,20 +68,21 @@ class Contender:
         self.client.unlink(key("out"))
         return latencies
 
-    def loaded_latencies(self, messages, rate, seconds=2):
-        """Milliseconds between the two entries' ids, while messages arrive at this rate."""
-        total, sent, started = min(int(rate * seconds), len(messages)), 0, time.perf_counter()
-        while sent < total:
+    def loaded_latencies(self, messages, rate, seconds=3):
+        """Milliseconds from just before XADD until the answer is on `out`, at this offered rate.
+
+        An answer's time is the middle of its entry id's millisecond, so no reader takes a core.
+        """
+        total, sent_at, started = min(int(rate * seconds), len(messages)), {}, time.perf_counter()
+        while (sent := len(sent_at)) < total:
             time.sleep(0.001)
-            due = min(int((time.perf_counter() - started) * rate), total)
-            if due > sent:
-                last = xadd(self.client, messages[sent:due])[-1]
-                sent = due
-        self._wait_for(last)
+            due, now = min(int((time.perf_counter() - started) * rate), total), time.time() * 1000
+            sent_at |= dict.fromkeys(xadd(self.client, messages[sent:due]), now)
+        self._wait_for(next(reversed(sent_at)))
         answers = self.client.xrange(key("out"))
         self.client.unlink(key("out"))
         return [
-            int(entry.split(b"-")[0]) - int(orjson.loads(fields[b"data"])["id"].split("-")[0])
+            int(entry.split(b"-")[0]) + 0.5 - sent_at[orjson.loads(fields[b"data"])["id"]]
             for entry, fields in answers
         ]
 

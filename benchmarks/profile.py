@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from bayestream import open_model
-from bayestream.engine import checkpoints, decide, rules, upkeep
+from bayestream.engine import checkpoints, decide, edits, upkeep
 from bayestream.model.counts.batch import Counts
 from bayestream.model.schedule import Schedule
 from bayestream.store import head
@@ -35,7 +35,7 @@ STAGES = {
     "scoring and counting": [(Schedule, "run")],
     "answers and live figures": [(consumer, "decide"), (batch.Outcomes, "__init__")],
     "encoding the change": [(Counts, "changes"), (Change, "seal")],
-    "sending, and waiting for Redis": [(RedisStore, "_commit"), (RedisStore, "_look")],
+    "sending, and waiting for Redis": [(RedisStore, "_commit"), (RedisStore, "_read")],
     "upkeep": [(upkeep, "pay_step")],
 }
 
@@ -84,9 +84,12 @@ def profile(kind):
     sentences = rows("ford", "train") + rows("ford", "test")
     with RedisServer() as server, open_model("default", url=server.url) as model:
         model.create(kind=kind)
+        lessons, questions = labelled(sentences[1::2]), unlabelled(sentences[1::2])
+        mix = [(questions if n % 10 else lessons)[n] for n in range(len(questions))]
         return {
             f"{kind} learn": stages_of(server, labelled(sentences[::2])),
-            f"{kind} predict": stages_of(server, unlabelled(sentences[1::2])),
+            f"{kind} predict": stages_of(server, questions),
+            f"{kind} mix": stages_of(server, mix),
         }
 
 
@@ -94,7 +97,7 @@ def _without_history():
     def example(label, document, position, trace, history):
         return Example(label, document, position, trace, [])
 
-    return patch.object(rules, "Example", example), patch.object(checkpoints, "take_if_due")
+    return patch.object(edits, "Example", example), patch.object(checkpoints, "take_if_due")
 
 
 def _plain_words():

@@ -19,7 +19,8 @@ from tests.support.streams import labelled, unlabelled
 # Each kind runs next to its rival, so that both meet the same noise.
 ORDER = ["floor", "classic", "scikit-learn", "boosted", "vowpal-wabbit", "river", "per-message"]
 SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
-SEPARATE = ("semantic", "web")  # These have modules, and tables, of their own.
+SEPARATE = ("seeding", "semantic", "web")  # These have modules, and tables, of their own.
+OFFERED_RATE = 5000  # messages a second, for every contender
 
 
 def measure(name):
@@ -27,20 +28,22 @@ def measure(name):
     # The first predictions are of texts never seen, since repeats would flatter a local copy.
     train, unseen = sentences[::2], sentences[1 :: 10 if name in SLOW else 2]
     questions = unlabelled(unseen)
-    mix = [
-        m if n % 10 else lesson
-        for n, (m, lesson) in enumerate(zip(questions, labelled(unseen), strict=True))
-    ]
+
+    def mix(labelled_at):
+        pairs = enumerate(zip(questions, labelled(unseen), strict=True))
+        return [lesson if n % 10 == labelled_at else question for n, (question, lesson) in pairs]
+
     with contender(name, sorted({label for _, label in train})) as runner:
         result = {"learn": runner.rate(labelled(train)), "predict": runner.rate(questions)}
         idle = runner.idle_latencies(questions[:400])
-        loaded = runner.loaded_latencies(questions, result["predict"] / 2)
+        result["1:9 mix"] = runner.rate(mix(0))
+        runner.settle()
+        loaded = runner.loaded_latencies(mix(5), OFFERED_RATE)
         result |= {
-            "1:9 mix": runner.rate(mix),
             "idle p50 ms": percentile(idle, 50),
             "idle p99 ms": percentile(idle, 99),
-            "half load p50 ms": percentile(loaded, 50),
-            "half load p99 ms": percentile(loaded, 99),
+            "loaded p50 ms": percentile(loaded, 50),
+            "loaded p99 ms": percentile(loaded, 99),
             "worker MB": runner.worker_megabytes(),
             "Redis MB": runner.redis_megabytes(),
         }
@@ -62,6 +65,10 @@ def ratios(results):
             found[f"{kind} (peer: {rival})"] = {
                 "learn / peer": over(kind, rival, "learn"),
                 "predict / peer": over(kind, rival, "predict"),
+                "mix / peer": over(kind, rival, "1:9 mix"),
+                "loaded p50 / peer": over(kind, rival, "loaded p50 ms"),
+                "mix / release": over(kind, f"released-{kind}", "1:9 mix"),
+                "worker MB / release": over(kind, f"released-{kind}", "worker MB"),
                 "learn / release": over(kind, f"released-{kind}", "learn"),
                 "predict / release": over(kind, f"released-{kind}", "predict"),
                 "Redis MB / release": over(kind, f"released-{kind}", "Redis MB"),

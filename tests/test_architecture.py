@@ -1,34 +1,50 @@
-"""Imports point one way, front ends use public names only, and `model` does no I/O."""
+"""The rules of docs/design.md. Each is shown to fail on a planted line."""
 
 import ast
 import importlib
+import re
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 
 from tests.support.data import ROOT
 
 PUBLIC = ("bayestream", "bayestream.aio", "bayestream.files", "bayestream.results")
-FRONT_ENDS = sorted([*ROOT.glob("cli/**/*.py"), *ROOT.glob("web/**/*.py")])
-LIBRARY = ROOT / "worker" / "bayestream"
 # Each may import those before it.
 LAYERS = (
-    "model",
-    "connection",
-    "encoders",
-    "files",
-    "store",
-    "engine",
-    "stream",
-    "operations",
-    "client",
+    *("errors", "wording", "results", "arrays", "text", "model", "quality"),
+    *("connection", "encoders", "files", "store", "engine", "upgrade", "stream"),
+    *("operations", "jobs", "client", "aio", "sklearn", "__init__"),
 )
-ANYWHERE = ("errors", "results", "wording")
+PURE = ("arrays", "text", "model", "quality")
 PURE_LIBRARIES = {
     *("abc", "bisect", "collections", "contextlib", "dataclasses", "functools", "hashlib", "heapq"),
     *("html", "itertools", "math", "numbers", "operator", "re", "string", "typing", "unicodedata"),
-    *("msgspec", "numpy", "regex", "scipy", "unicode_segmentation_rs", "xxhash"),
-    *("sys", "time", "warnings"),  # for the bound on a token pattern
+    *("msgspec", "numpy", "regex", "scipy", "unicode_segmentation_rs", "xxhash", "bayestream"),
+    "time",  # for the bound on a token pattern
 }
+ABOVE_THE_STORE = ("engine", "operations", "jobs")
+OF_REDIS = (
+    "redis",
+    "bayestream.connection.server",
+    "bayestream.store.writes",
+    "bayestream.store.keys",
+)
+
+
+def sources(root):
+    """By dotted name."""
+    return {
+        ".".join(path.relative_to(ROOT / root).with_suffix("").parts): path.read_text()
+        for path in ROOT.glob(f"{root}/**/*.py")
+    }
+
+
+LIBRARY, FRONT_ENDS = sources("worker"), sources("cli") | sources("web")
+
+
+def layer_of(module):
+    return [*module.split("."), "__init__"][1]
 
 
 def imports(source):
@@ -40,58 +56,114 @@ def imports(source):
             yield "." * node.level + (node.module or ""), [alias.name for alias in node.names]
 
 
-def private_uses(source):
-    found = []
+def imported(source):
+    """In full: `from a import b` gives `a.b` if that is a module of ours, and otherwise `a`."""
+    return {
+        full if {(full := f"{module}.{name}"), f"{full}.__init__"} & LIBRARY.keys() else module
+        for module, names in imports(source)
+        for name in names or [""]
+    }
+
+
+def nodes(source, kind):
+    return [node for node in ast.walk(ast.parse(source)) if isinstance(node, kind)]
+
+
+def private_uses(name, source):
+    found = [node.attr for node in nodes(source, ast.Attribute) if node.attr == "_store"]
     for module, names in imports(source):
         if module in PUBLIC:
             found += set(names) - {"__version__", *importlib.import_module(module).__all__}
         elif module.partition(".")[0] == "bayestream":
             found.append(module)
-    attributes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Attribute))
-    return found + [node.attr for node in attributes if node.attr == "_store"]
+    return found
 
 
-def impure_uses(source):
-    tops = {module.partition(".")[0] for module, _ in imports(source)}
-    calls = (node.func for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call))
+def wrong_way(name, source):
+    if layer_of(name) not in LAYERS:
+        return ["it has no place in LAYERS"]
+    allowed = LAYERS[: LAYERS.index(layer_of(name)) + 1]
+    return [
+        module
+        for module in imported(source)
+        if module.startswith(".")
+        or (module.partition(".")[0] == "bayestream" and layer_of(module) not in allowed)
+    ]
+
+
+def impure_uses(name, source):
+    tops = {module.partition(".")[0] for module in imported(source)}
+    calls = (node.func for node in nodes(source, ast.Call))
     called = {getattr(each, "id", None) or getattr(each, "attr", None) for each in calls}
     io = {"open", "print", "input", "load", "save", "fromfile", "tofile", "sleep"}
-    return (tops - PURE_LIBRARIES - {"bayestream"}) | (called & io)
+    return layer_of(name) in PURE and (tops - PURE_LIBRARIES) | (called & io)
+
+
+def uses_of_redis(name, source):
+    found = [module for module in imported(source) if module in OF_REDIS]
+    found += re.findall(r"\.server\b|store\.keys\b|\.run_commit\b|change\.writes\b", source)
+    return layer_of(name) in ABOVE_THE_STORE and found
+
+
+def earlier_formats(name, source):
+    return layer_of(name) != "upgrade" and re.findall(r"(?i)\bformat[ _][12]\b|EarlierHead", source)
+
+
+def circle_in(library):
+    graph = {name.removesuffix(".__init__"): imported(source) for name, source in library.items()}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+def breaches(rule, modules):
+    return {name: found for name, source in modules.items() if (found := rule(name, source))}
+
+
+@pytest.mark.parametrize("rule", [wrong_way, impure_uses, uses_of_redis, earlier_formats])
+def test_the_library_keeps_its_rules(rule):
+    assert not breaches(rule, LIBRARY)
 
 
 def test_front_ends_use_only_public_names():
-    assert len(FRONT_ENDS) > 10
-    assert not {str(p): found for p in FRONT_ENDS if (found := private_uses(p.read_text()))}
+    assert not breaches(private_uses, FRONT_ENDS)
 
 
-def test_the_model_does_no_io():
-    files = list(LIBRARY.glob("model/**/*.py"))
-    assert len(files) > 10
-    assert not {str(p): found for p in files if (found := impure_uses(p.read_text()))}
+def test_no_imports_go_in_a_circle():
+    assert not circle_in(LIBRARY)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_one_way(layer):
-    allowed = {*LAYERS[: LAYERS.index(layer) + 1], *ANYWHERE}
-    for path in LIBRARY.glob(f"{layer}/**/*.py"):
-        ours = [module.split(".") for module, _ in imports(path.read_text())]
-        used = {[*parts, ""][1] for parts in ours if parts[0] == "bayestream"}
-        assert used <= allowed, path
+def test_every_layer_exists_and_is_on_the_map():
+    assert {layer_of(name) for name in LIBRARY} == {*LAYERS} > {*PURE, *ABOVE_THE_STORE}
+    on_the_map = re.findall(r"`(\w+)(?:/|\.py)`", (ROOT / "docs" / "design.md").read_text())
+    assert {*LAYERS} - {*on_the_map} == {"__init__"}
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("rule", "module", "line"),
     [
-        "from bayestream.store.keys import Keys",
-        "import bayestream.engine",
-        "from bayestream import store",
-        "model._store.read()",
+        (wrong_way, "bayestream.store.store", "from bayestream.engine.decide import decide"),
+        (wrong_way, "bayestream.text.features", "from bayestream import model"),
+        (wrong_way, "bayestream.engine.decide", "import bayestream.upgrade.stores"),
+        (wrong_way, "bayestream.model.labels", "from ..store import codec"),
+        (impure_uses, "bayestream.model.labels", "import redis"),
+        (impure_uses, "bayestream.quality.live", "from pathlib import Path"),
+        (impure_uses, "bayestream.text.features", "open('x')"),
+        (uses_of_redis, "bayestream.operations.undo", "store.server.call('PING')"),
+        (uses_of_redis, "bayestream.jobs.erase", "from bayestream.store import writes"),
+        (earlier_formats, "bayestream.jobs.backup", "from bayestream.upgrade import format_1"),
+        (private_uses, "bayestream_cli.app", "from bayestream.store.keys import Keys"),
+        (private_uses, "bayestream_cli.app", "from bayestream import store"),
+        (private_uses, "bayestream_web.app", "model._store.read()"),
     ],
 )
-def test_a_private_use_is_seen(line):
-    assert private_uses(line)
+def test_a_planted_line_is_found(rule, module, line):
+    assert breaches(rule, {module: f"{(LIBRARY | FRONT_ENDS)[module]}\n{line}"})
 
 
-@pytest.mark.parametrize("line", ["import redis", "from pathlib import Path", "open('x')"])
-def test_io_is_seen(line):
-    assert impure_uses(line)
+def test_a_planted_package_or_circle_is_found():
+    assert breaches(wrong_way, {"bayestream.renamed.decide": ""})
+    planted = LIBRARY["bayestream.model.kinds.base"] + "import bayestream.model.settings"
+    assert circle_in(LIBRARY | {"bayestream.model.kinds.base": planted})

@@ -78,7 +78,7 @@ def test_an_export_overwrites_only_an_export(model, exported, tmp_path):
 
 
 def test_a_newer_export_asks_for_an_upgrade(model, exported):
-    exported.write_bytes(gzip.compress(b'{"bayestream-export": 3}\n'))
+    exported.write_bytes(gzip.compress(b'{"bayestream-export": 4}\n'))
     with pytest.raises(BayestreamError, match="upgrade"):
         model.import_from(exported, replace=True)
 

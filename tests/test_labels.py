@@ -3,7 +3,7 @@
 import pytest
 
 from bayestream import InvalidInput, open_model
-from bayestream.store.runs import merging
+from bayestream.store import word_hashes
 from tests.support.models import SPAM_AND_HAM, documents, drain, expected_words, teach
 from tests.support.servers import RedisServer
 from tests.support.streams import WorkerProcess, dead_letters, key, labelled, word_counts, xadd
@@ -28,7 +28,7 @@ def test_a_rename_reaches_a_worker_and_the_old_name_still_works(model, server, c
 
 
 def test_a_merge_that_was_cut_short_is_finished_by_a_worker(kind, monkeypatch):
-    monkeypatch.setattr(merging, "_WORDS_PER_STEP", 5)
+    monkeypatch.setattr(word_hashes, "_WORDS_PER_STEP", 5)
     with (
         RedisServer("--hash-max-listpack-entries", 0) as server,
         open_model(url=server.url) as model,

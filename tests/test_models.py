@@ -60,7 +60,7 @@ def test_dropping_a_leaves_ab(models, client):
 
 def test_a_newer_format_is_refused_and_left_alone(model, client):
     teach(model, SPAM_AND_HAM)
-    client.hset(key("model"), "format", 99)
+    client.hset(key("model"), mapping={"format": 99, "stamp": "later"})
     before = word_counts(client)
     for action in (lambda: model.predict("cash"), lambda: model.learn(text="a", label="b")):
         with pytest.raises(BayestreamError, match=r"format 99.*upgrade"):

@@ -5,7 +5,7 @@ from bayestream import open_model
 from tests.support.groups import SLOTS, cluster, move_slot, sentinel_group
 from tests.support.models import SPAM_AND_HAM, teach
 from tests.support.servers import eventually
-from tests.support.streams import WorkerProcess, is_drained, key, xadd
+from tests.support.streams import WorkerProcess, is_drained, key, predictions, xadd
 from tests.support.traffic import Traffic
 
 
@@ -88,3 +88,30 @@ def test_counts_stay_exact_through_a_failover(kind):
             assert (one.poll(), two.poll()) == (None, None), one.log + two.log
         with open_model(url=url) as model:
             assert traffic.errors(model, replica.client) == {}
+
+
+def test_only_a_prediction_behind_a_label_waits_for_another_writer(model, server, client):
+    teach(model, SPAM_AND_HAM)
+    with WorkerProcess(server.url):
+        client.set(key("turn"), "another writer")
+        before, behind = ({"id": name, "text": "zebra"} for name in ("before", "behind"))
+        with client.pipeline() as at_once:
+            for message in (before, {"text": "zebra", "label": "animal"}, behind):
+                at_once.xadd(key("in"), message)
+            at_once.execute()
+        assert [each["id"] for each in eventually(lambda: predictions(client))] == ["before"]
+        client.delete(key("turn"))
+        eventually(lambda: is_drained(client, key("in")))
+    assert [each["label"] for each in predictions(client)] == [None, "animal"]
+
+
+def test_upkeep_that_another_writer_blocks_stops_no_prediction(model, server, client, monkeypatch):
+    model.configure(window=3)
+    monkeypatch.setattr("bayestream.engine.batches.settle", lambda store: None)
+    teach(model, SPAM_AND_HAM)
+    client.set(key("turn"), "another writer")
+    with WorkerProcess(server.url):
+        assert model.wait(model.send("cash"), timeout=60).label == "spam"
+        assert model.summary()["kept_examples"] == 4
+        client.delete(key("turn"))
+        eventually(lambda: model.summary()["kept_examples"] == 3)

@@ -60,10 +60,19 @@ def test_estimator_checks(check, kind):
     check(OnNumbers(kind))
 
 
-@pytest.mark.filterwarnings("ignore:Can't test estimator")
 @pytest.mark.parametrize("any_kind", KINDS)
-def test_the_checks_that_need_no_data(any_kind):
-    estimator_checks.check_estimator(BayestreamClassifier(any_kind))
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("estimator_cloneable", "estimator_repr", "no_attributes_set_in_init", "set_params"),
+        *("get_params_invariance", "parameters_default_constructible", "mixin_order"),
+        *("do_not_raise_errors_in_init_or_set_params", "valid_tag_types"),
+    ],
+)
+def test_the_checks_that_need_no_data(any_kind, name):
+    """By name, since `check_estimator` skips nearly all for an estimator of texts."""
+    check = getattr(estimator_checks, f"check_{name}")
+    check("BayestreamClassifier", BayestreamClassifier(any_kind))
 
 
 @pytest.mark.parametrize(

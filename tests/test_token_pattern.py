@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from bayestream.errors import InvalidInput
 from bayestream.text.words import Tokeniser, check_pattern, pattern
+from bayestream.upgrade.patterns import respelled
 
 BACKTRACKS = r"(\w|\w\w)+\d"
 HARD = "ab" * 50
@@ -24,10 +25,12 @@ def short_limit(monkeypatch):
 
 
 def assert_matches_as_re(source):
+    """As formats 1 and 2 read their patterns."""
     with warnings.catch_warnings(action="ignore"):
         tokens = Tokeniser(keep_case=True).tokens(TEXT)
         wanted = list(filter(re.compile(source).fullmatch, tokens))
-        assert Tokeniser(keep_case=True, pattern=source).tokens(TEXT) == wanted
+    stored = Tokeniser(keep_case=True, pattern=source, respelled=respelled(source))
+    assert stored.tokens(TEXT) == wanted
 
 
 @pytest.mark.parametrize(
@@ -37,9 +40,10 @@ def assert_matches_as_re(source):
         *("[[:alpha:]]*", "a{e}|b", "a{,2}b", "(?i)[a-z]+", "(?i)é|I|Σ", "(?i:a)b", r"[\]\-]"),
         *(r"(?P<x>.+)(?P=x)", r"(?i)(a)\1", "(a)?(?(1)b|1)", "(?x) a b # c", "^a$", "(?!)|a"),
         *(r"\N{WRAPPED PRESENT}", r"[^\s\S]", r"[\u4e00-\u9fff]", r".\B.", "a*+a", "(?>a|ab)"),
+        *(r"\141\x62?", "[]a]", "a(?#c)+", "a{}", "(?x)[ #a] # (\n|b", r"(?i:(?-i:a)b)", "a{ 1}"),
     ],
 )
-def test_a_pattern_means_what_it_means_to_re(source):
+def test_a_stored_pattern_keeps_its_meaning(source):
     assert_matches_as_re(source)
 
 
@@ -58,12 +62,34 @@ PATTERNS = st.recursive(
 
 
 @given(PATTERNS)
-def test_any_pattern_means_what_it_means_to_re(source):
+def test_any_stored_pattern_keeps_its_meaning(source):
     assert_matches_as_re(source)
 
 
+def test_a_stored_pattern_holds_newer_characters_only_by_their_numbers():
+    def kept(source):
+        return Tokeniser(pattern=source, respelled=respelled(source)).tokens("é é\ua7cb")
+
+    assert (kept(r"\w+"), kept(r"\w[\ua700-\ua7ff]")) == (["é"], ["é\ua7cb"])
+
+
 @pytest.mark.parametrize(
-    "source", ["(", r"\p{L}", "a{99999999999}", "(a{9999}){9999}", "(" * 999 + ")" * 999]
+    ("source", "kept"),
+    [
+        (r"\p{Han}", ["领"]),
+        (r"(?x) a \d  # a comment", ["a1"]),
+        (r"\w{5}", ["किताब"]),
+        (r"\d{4}-\d{4}-\d{4}-\d{4}|\U0001fae8", ["\U0001fae8"]),
+    ],
+)
+def test_a_new_pattern_has_the_syntax_of_regex(source, kept):
+    check_pattern(source)
+    assert Tokeniser(pattern=source).tokens(f"{TEXT} \U0001fae8") == kept
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["(", "a)(b", "(?V1)a", "a{99999999999}", "(a{9999}){9999}", "(" * 999 + ")" * 999],
 )
 def test_an_invalid_pattern_is_refused(source):
     with pytest.raises(InvalidInput, match="token pattern"):
@@ -86,7 +112,7 @@ def test_the_limit_is_for_the_whole_text(short_limit):
 
 def test_a_long_text_is_not_refused_and_its_verdicts_are_bounded(short_limit):
     tokens = [f"w{number}" for number in range(120_000)]
-    matcher = pattern.TokenPattern(r"\w+")
+    matcher = pattern.TokenPattern(r"\w+", "")
     assert matcher.matching(tokens) == tokens
     assert len(matcher._verdicts) <= pattern._MOST_VERDICTS
 

@@ -1,4 +1,4 @@
-"""How the fixtures were made. NEVER REGENERATE THEM: they stand for what users have stored.
+"""How format 1's fixtures were made. NEVER REGENERATE THEM: they stand for what users stored.
 
     pip install --no-deps --target OLD_REGEX regex==2024.4.16
     python -m tests.release.make_fixtures CHECKOUT OLD_REGEX
@@ -18,7 +18,6 @@ import orjson
 import redis
 
 import bayestream
-from tests.release import surface, tour
 from tests.release.observing import (
     FOREIGN,
     STEPS,
@@ -172,14 +171,8 @@ def make_folder(folder):
 def make(name):
     with RedisServer() as server, tempfile.TemporaryDirectory() as folder:
         place = Place(server.url, server.client, Path(folder))
-        if name == "surface":
-            described = {"python": surface.python(), "commands": surface.commands()}
-            options = orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
-            made = orjson.dumps(described | tour.take(place), option=options)
-        else:
-            recorded = make_folder(place.folder) if name == "folder" else make_model(place, name)
-            made = orjson.dumps(recorded)
-    (FIXTURES / f"{name}.json.gz").write_bytes(gzip.compress(made, mtime=0))
+        recorded = make_folder(place.folder) if name == "folder" else make_model(place, name)
+    (FIXTURES / f"{name}.json.gz").write_bytes(gzip.compress(orjson.dumps(recorded), mtime=0))
 
 
 def main(checkout, old_regex, name=None):
@@ -188,7 +181,7 @@ def main(checkout, old_regex, name=None):
         assert Path(bayestream.__file__).is_relative_to(checkout)
         make(name)
         return
-    for name in [*NAMES, "folder", "surface"]:
+    for name in [*NAMES, "folder"]:
         if not (FIXTURES / f"{name}.json.gz").exists():
             paths = [checkout / "worker", checkout / "cli", *[old_regex] * (name in OLD_EMOJI)]
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}

@@ -18,22 +18,20 @@ def _parameters(function):
 
 
 def python():
-    functions, bases, records = {}, {}, {}
+    functions, records = {}, {}
     for name in bayestream.__all__:
         value = getattr(bayestream, name)
         if inspect.isfunction(value):
             functions[name] = _parameters(value)
         if not inspect.isclass(value):
             continue
-        if issubclass(value, Exception):
-            bases[name] = [base.__name__ for base in value.__mro__[1:]]
         for method, function in inspect.getmembers(value, inspect.isfunction):
             if not method.startswith("_"):
                 functions[f"{name}.{method}"] = _parameters(function)
         if dataclasses.is_dataclass(value):
             functions[name] = _parameters(value)
             records[name] = [field.name for field in dataclasses.fields(value)]
-    return {"names": bayestream.__all__, "functions": functions, "bases": bases, "fields": records}
+    return {"names": bayestream.__all__, "functions": functions, "fields": records}
 
 
 def _input(parameter):

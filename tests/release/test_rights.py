@@ -1,23 +1,23 @@
-"""Users who were set up with the release's two ACL lines need no new right."""
+"""The two ACL lines of the manual are enough, even to convert a stored model."""
+
+import re
 
 import pytest
 
-from bayestream import open_model
+from bayestream import BayestreamError, open_model
 from tests.release.observing import Place, differences, drain, read_drained
-from tests.release.stored import restore
+from tests.release.stored import dump_keys, restore
+from tests.support import models
+from tests.support.data import ROOT
 from tests.support.servers import RedisServer
 
-# As the release's manual had them. Never edit these.
-RULES = """\
-ACL SETUSER producer on >PASSWORD (%W~bayestream:{default}:in +xadd) (%R~bayestream:{default}:out +xread +xrevrange)
-ACL SETUSER worker on >PASSWORD ~bayestream:{default}:* +ping +info +time +eval +evalsha +exists +type +del +get +set +pexpire +hget +hmget +hgetall +hexists +hset +hdel +hincrby +llen +lrange +rpush +lpop +sadd +zadd +zrem +zcard +zrange +xadd +xack +xlen +xrange +xtrim +xpending +xreadgroup +xautoclaim +xinfo +xgroup|create +xgroup|delconsumer
-"""  # noqa: E501
+RULES = re.findall("^ACL SETUSER .*", (ROOT / "docs" / "operations.md").read_text(), re.MULTILINE)
 
 
 @pytest.fixture
 def guarded(tmp_path):
     with RedisServer(tcp=True) as server:
-        for rule in RULES.splitlines():
+        for rule in RULES:
             server.client.execute_command(*rule.split())
         producer, worker = (
             f"redis://{user}:PASSWORD@127.0.0.1:{server.port}" for user in ("producer", "worker")
@@ -63,3 +63,13 @@ def test_a_stored_model_with_a_backlog(guarded, kind):
         sent = producer.send("refund the invoice payment")
         drain(worker_url)
         assert producer.wait(sent).label == "billing"
+
+
+def test_a_worker_with_an_earlier_line_names_the_right_and_changes_nothing(guarded):
+    place, _, worker_url = guarded
+    place.client.execute_command("ACL SETUSER worker -hscan -unlink")
+    restore(place.client, "boosted-backlog")
+    before = dump_keys(place.client)
+    with pytest.raises(BayestreamError, match="UNLINK"):
+        models.drain(worker_url)
+    assert dump_keys(place.client) == before

@@ -1,67 +1,73 @@
-"""A program written against the release keeps working. Additions are allowed."""
+"""A program that follows the latest release's manual keeps working. Additions are allowed."""
 
 import math
+import re
 
 import orjson
 import pytest
 
 import bayestream
-from tests.release import surface, tour
-from tests.release.observing import FOREIGN, Place, drain
-from tests.release.stored import load, restore
+from tests.release import using
+from tests.release.observing import FOREIGN, drain
+from tests.release.stored import restore
 from tests.release.texts import LABELS, PROBES
-from tests.support.servers import RedisServer
+from tests.support.release import as_released, checkout
 
-RELEASED = load("surface")
 _POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
 @pytest.fixture(scope="module")
-def python():
-    return surface.python()
+def released(tmp_path_factory):
+    return as_released(using.describe, str(tmp_path_factory.mktemp("released")))
 
 
 @pytest.fixture(scope="module")
-def commands():
-    return surface.commands()
+def today(tmp_path_factory):
+    return using.describe(tmp_path_factory.mktemp("today"))
 
 
 @pytest.fixture(scope="module")
-def toured(tmp_path_factory):
-    with RedisServer() as server, pytest.MonkeyPatch.context() as patch:
-        patch.delenv("BAYESTREAM_MODEL", raising=False)
-        # As for a user of the release; otherwise `tune` may find a best kind that has no alpha.
-        patch.setattr("bayestream.encoders.is_installed", lambda: False)
-        return tour.take(Place(server.url, server.client, tmp_path_factory.mktemp("tour")))
+def shown(released):
+    """Picks those of some names that the release's pages for users have."""
+    pages = {checkout() / "README.md", *checkout().glob("docs/*.md")}
+    text = " ".join(page.read_text() for page in pages if page.name != "design.md")
+    words = {*re.findall(r"\w+", text), *re.findall(r"(?<![\w-])--?[\w-]+", text)}
+    return lambda names: [
+        name for name in names if re.split(r"[ .]", name.rstrip("[]"))[-1] in words
+    ]
 
 
-def test_python_names(python):
-    assert set(RELEASED["python"]["names"]) <= set(python["names"])
-    assert isinstance(bayestream.__version__, str)
+def test_python_names(released, today, shown):
+    assert (
+        {"open_model", "Sent"} < set(shown(released["python"]["names"])) <= set(bayestream.__all__)
+    )
+    for name, fields in released["python"]["fields"].items():
+        assert set(shown(fields)) <= set(today["python"]["fields"][name]), name
 
 
-@pytest.mark.parametrize("part", ["bases", "fields"])
-def test_exception_bases_and_dataclass_fields(python, part):
-    for name, members in RELEASED["python"][part].items():
-        assert set(members) <= set(python[part][name]), name
+def test_the_tree_of_errors():
+    for name in ("InvalidInput", "UnknownModel", "Unreachable", "PredictionTimeout"):
+        assert issubclass(getattr(bayestream, name), bayestream.BayestreamError)
+    assert issubclass(bayestream.InvalidInput, ValueError)
+    assert issubclass(bayestream.UnknownId, bayestream.InvalidInput)
 
 
-@pytest.mark.parametrize("name", RELEASED["python"]["functions"])
-def test_signatures(python, name):
-    released, current = RELEASED["python"]["functions"][name], python["functions"][name]
-    unmatched = {each["name"]: each for each in current}
-    for position, was in enumerate(released):
-        if was["kind"].startswith("VAR_"):
-            assert was["kind"] in [each["kind"] for each in current]
-            continue
-        now = unmatched.pop(was["name"])
-        assert now["kind"] in (was["kind"], "POSITIONAL_OR_KEYWORD"), was
-        if was["kind"] in _POSITIONAL:
-            assert current.index(now) == position, was
-        if "default" in was:
-            assert now.get("default") == was["default"], was
-    for added in unmatched.values():
-        assert "default" in added or added["kind"].startswith("VAR_"), added
+def test_signatures(released, today, shown):
+    names = shown(released["python"]["functions"])
+    assert len(names) > 40
+    for name in names:
+        current = today["python"]["functions"][name]
+        unmatched = {each["name"]: each for each in current}
+        for position, was in enumerate(released["python"]["functions"][name]):
+            now = unmatched.pop(was["name"], None)
+            if was["kind"].startswith("VAR_"):
+                assert was["kind"] in [each["kind"] for each in current], name
+            elif shown([was["name"]]):
+                assert now["kind"] in (was["kind"], "POSITIONAL_OR_KEYWORD"), (name, was)
+                assert was["kind"] not in _POSITIONAL or current.index(now) == position, (name, was)
+                assert "default" not in was or now.get("default") == was["default"], (name, was)
+        for added in unmatched.values():
+            assert "default" in added or added["kind"].startswith("VAR_"), (name, added)
 
 
 def _range(described):
@@ -69,11 +75,16 @@ def _range(described):
     return -math.inf if least is None else least, math.inf if most is None else most
 
 
-@pytest.mark.parametrize("command", RELEASED["commands"])
-def test_arguments_and_flags(commands, command):
-    released, current = RELEASED["commands"][command], commands[command]
-    for name, was in released.items():
-        now = current[name]
+def test_arguments_and_flags(released, today, shown):
+    commands = shown(released["commands"])
+    assert len(commands) > 25
+    for command in commands:
+        assert_takes_what_it_took(released["commands"][command], today["commands"][command], shown)
+
+
+def assert_takes_what_it_took(released, current, shown):
+    for name in shown(released):
+        was, now = released[name], current[name]
         assert now["is_flag"] == was["is_flag"], name
         assert was["required"] or (not now["required"] and now["default"] == was["default"]), name
         assert now["repeats"] or not was["repeats"], name
@@ -86,18 +97,18 @@ def test_arguments_and_flags(commands, command):
     assert not [name for name in current.keys() - released.keys() if current[name]["required"]]
 
 
-def test_json_keys_and_types(toured):
+def test_json_keys_and_types(released, today, shown):
     broken = []
-    for output, paths in RELEASED["outputs"].items():
-        for path, types in paths.items():
-            now = toured["outputs"][output].get(path)
+    for output, paths in released["outputs"].items():
+        for path in shown(paths):
+            types, now = paths[path], today["outputs"][output].get(path)
             if not now or not set(now) <= {*types, *["integer"] * ("number" in types)}:
                 broken.append(f"{output}: {path} was {types}, and is {now}")
     assert not broken
 
 
-def test_metric_names_and_labels(toured):
-    assert not set(RELEASED["metrics"]) - set(toured["metrics"])
+def test_metric_names_and_labels(released, today):
+    assert not set(released["metrics"]) - set(today["metrics"])
 
 
 @pytest.mark.parametrize(

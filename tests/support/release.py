@@ -1,18 +1,24 @@
-"""The code of the last release, out of git, to run beside today's."""
+"""The code of each release, out of git, to run beside today's."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from functools import cache
+from pathlib import Path
 
+import orjson
+
+from tests.support import need
 from tests.support.data import ROOT
 
-RELEASE = "7273962"
+FORMAT_1, FORMAT_2 = "7273962", "a38994e"
+LATEST = FORMAT_2
 
 
 @cache
-def _folder():
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+def _unpacked(release):
+    archive = subprocess.run(["git", "archive", release], cwd=ROOT, capture_output=True)
     if archive.returncode:
         return None
     folder = tempfile.TemporaryDirectory()
@@ -20,10 +26,36 @@ def _folder():
     return folder
 
 
-def released_command():
+def checkout(release=LATEST):
     """None outside a git checkout."""
-    if not (ROOT / ".git").exists() or not _folder():
+    return (
+        Path(folder.name) if (ROOT / ".git").exists() and (folder := _unpacked(release)) else None
+    )
+
+
+def _roots(release):
+    return [str(checkout(release) / root) for root in ("worker", "cli", "web")]
+
+
+def released_command(release=LATEST):
+    """None outside a git checkout."""
+    if not checkout(release):
         return None
-    roots = [f"{_folder().name}/{root}" for root in ("worker", "cli")]
-    start = f"import sys; sys.path[:0] = {roots}; from bayestream_cli.__main__ import main; main()"
-    return [sys.executable, "-c", start]
+    start = "from bayestream_cli.__main__ import main; main()"
+    return [sys.executable, "-c", f"import sys; sys.path[:0] = {_roots(release)}; {start}"]
+
+
+def as_released(function, *arguments):
+    """What this function of the tests returns when it runs on the latest release."""
+    need(checkout(), "not a git checkout")
+    program = (
+        f"import bayestream, orjson, {function.__module__} as module\n"
+        f"assert bayestream.__file__.startswith({str(checkout())!r})\n"
+        f"print(orjson.dumps(module.{function.__name__}(*{arguments!r})).decode())"
+    )
+    variables = {"PYTHONPATH": os.pathsep.join(_roots(LATEST)), "ORT_DISABLE_TELEMETRY": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=ROOT, env=os.environ | variables, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    return orjson.loads(done.stdout)

@@ -10,7 +10,6 @@ from bayestream import client
 from bayestream.files.options import Row
 
 if TYPE_CHECKING:
-    from bayestream.aio import Model
     from bayestream.operations import reading
 
 Given = ParamSpec("Given")
@@ -18,6 +17,10 @@ Result = TypeVar("Result")
 Returned = TypeVar("Returned", covariant=True)
 
 _ITEMS_AT_ONCE = 200
+
+
+class _Wrapper(Protocol):
+    _blocking: client.Model
 
 
 class _Method(Protocol[Given, Returned]):
@@ -30,9 +33,9 @@ class _Method(Protocol[Given, Returned]):
 
 def in_thread(
     method: _Method[Given, Result],
-) -> Callable[Concatenate["Model", Given], Coroutine[Any, Any, Result]]:
+) -> Callable[Concatenate[_Wrapper, Given], Coroutine[Any, Any, Result]]:
     @wraps(method)
-    async def run(self: "Model", /, *args: Given.args, **options: Given.kwargs) -> Result:
+    async def run(self: _Wrapper, /, *args: Given.args, **options: Given.kwargs) -> Result:
         return await asyncio.to_thread(partial(method, self._blocking, *args, **options))
 
     return run
@@ -47,9 +50,9 @@ async def _iterate(start: Callable[[], Iterable[Result]], at_once: int) -> Async
 
 def iterated_in_thread(
     method: _Method[Given, Iterable[Result]],
-) -> Callable[Concatenate["Model", Given], AsyncIterator[Result]]:
+) -> Callable[Concatenate[_Wrapper, Given], AsyncIterator[Result]]:
     @wraps(method)
-    def run(self: "Model", /, *args: Given.args, **options: Given.kwargs) -> AsyncIterator[Result]:
+    def run(self: _Wrapper, /, *args: Given.args, **options: Given.kwargs) -> AsyncIterator[Result]:
         return _iterate(partial(method, self._blocking, *args, **options), _ITEMS_AT_ONCE)
 
     return run

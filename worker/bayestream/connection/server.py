@@ -24,6 +24,7 @@ from bayestream.connection.failures import (
     OutOfMemory,
     WritesRefused,
 )
+from bayestream.connection.rewriting import rewrite
 from bayestream.connection.urls import make_client, socket_timeout, without_password
 from bayestream.errors import BayestreamError, Unreachable
 
@@ -262,6 +263,12 @@ class Server:
                 cursor = cursor[node.name] if node else cursor
                 found.update(keys)
         return sorted(key.decode(errors="replace") for key in found)
+
+    def rewrite_files(self) -> bool:
+        """Leave no deleted data in the embedded server's files. False for any other server."""
+        if self.embedded:
+            rewrite(self.call, self.embedded.home)
+        return self.embedded is not None
 
     def close(self) -> None:
         with self._connecting:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bayestream.connection.rewriting import rewrite
 from bayestream.connection.server import Server
 from bayestream.store.keys import HEAD_PATTERN, model_of_head
 from bayestream.store.redis.store import RedisStore
@@ -48,7 +47,4 @@ def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
 
 
 def rewrite_files(store: RedisStore) -> bool:
-    """Leave no deleted data in the embedded server's files. False for any other server."""
-    if embedded := store.server.embedded:
-        rewrite(store.server.call, embedded.home)
-    return embedded is not None
+    return store.server.rewrite_files()

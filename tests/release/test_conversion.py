@@ -1,23 +1,22 @@
-"""From format 1 to format 2. tests/release has what any first write must give."""
+"""The conversion of a stored model: kills, other writers, and workers of earlier versions."""
 
-import logging
 import os
 import subprocess
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import orjson
 import pytest
 
 from bayestream import BayestreamError, open_model
-from bayestream.store import migration
 from bayestream.store.redis.store import RedisStore
+from bayestream.upgrade import conversion
 from tests.release.observing import Place
-from tests.release.stored import restore
+from tests.release.stored import restore, write_export
 from tests.release.test_stored import assert_model_is_as_recorded, relabel_and_forget_everything
 from tests.support import need
 from tests.support.models import SPAM_AND_HAM, documents, drain, teach
-from tests.support.release import released_command
+from tests.support.release import FORMAT_1, FORMAT_2, released_command
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import WorkerProcess, is_drained, key, labelled, xadd
 
@@ -41,9 +40,19 @@ def first_write_survives(url, commits):
         os._exit(1)
 
 
+def assert_sizes_add_up(client):
+    examples, answers = (client.hvals(key(name)) for name in ("examples", "answers"))
+    assert not [data for data in examples + answers if data.startswith(b'["')]
+    assert orjson.loads(client.hget(key("model"), "state"))["example_bytes"] == len(
+        b"".join(examples)
+    )
+    assert int(client.hget(key("stats"), "answer_bytes")) == len(b"".join(answers))
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_kill_at_any_step_loses_nothing(kind, monkeypatch, tmp_path):
-    monkeypatch.setattr(migration, "_ROWS_PER_STEP", {"classic": 15, "boosted": 120}[kind])
+    monkeypatch.setattr(conversion, "_ROWS_PER_STEP", {"classic": 15, "boosted": 120}[kind])
+    monkeypatch.setattr(conversion, "_RECORDS_PER_STEP", 30)
     with RedisServer("--hash-max-listpack-entries", 0) as server:  # So that HSCAN takes steps.
         place, half_done = Place(server.url, server.client, tmp_path), 0
         for moment in range(60):
@@ -57,6 +66,10 @@ def test_a_kill_at_any_step_loses_nothing(kind, monkeypatch, tmp_path):
                 assert not model.check()
                 model.configure(max_out=1_000_000)
                 assert not server.client.exists(key("rows"), key("log"))
+                assert {each["id"] for each in model.review(100)} == dict(
+                    recorded["awaiting"]
+                ).keys()
+            assert_sizes_add_up(server.client)
             assert_model_is_as_recorded(place, recorded)
             relabel_and_forget_everything(place, recorded)
             if has_survived:
@@ -65,61 +78,65 @@ def test_a_kill_at_any_step_loses_nothing(kind, monkeypatch, tmp_path):
         assert half_done >= 4
 
 
-def test_a_half_migrated_model_learns_and_forgets(kind, monkeypatch, tmp_path):
-    monkeypatch.setattr(migration, "_ROWS_PER_STEP", 15)
+def test_writers_that_come_at_once_convert_it_once(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr(conversion, "_ROWS_PER_STEP", 5)
+    monkeypatch.setattr(conversion, "_RECORDS_PER_STEP", 5)
     with RedisServer("--hash-max-listpack-entries", 0) as server:
-        recorded = restore(server.client, kind)
-        first_write_survives(server.url, 7)
-        monkeypatch.setattr("bayestream.engine.batches.settle", lambda store: None)
-        assert server.client.exists(key("rows"), key("cells")) == 2
-        server.client.delete(key("turn"))
-        relabel_and_forget_everything(Place(server.url, server.client, tmp_path), recorded)
-        with open_model(url=server.url) as model:
-            assert not model.check()
+        recorded, place = restore(server.client, kind), Place(server.url, server.client, tmp_path)
+
+        def write(_):
+            with open_model(url=server.url) as model:
+                model.configure(max_out=1_000_000)
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(write, range(4)))
+        assert_model_is_as_recorded(place, recorded)
+        assert_sizes_add_up(server.client)
+        relabel_and_forget_everything(place, recorded)
 
 
-@pytest.fixture
-def released():
-    need(released_command(), "not a git checkout")
-    return released_command()
-
-
-def test_it_waits_for_a_released_worker_and_says_so(released, server, client, caplog):
+@pytest.mark.parametrize("release", [FORMAT_1, FORMAT_2])
+@pytest.mark.parametrize("is_labelled", [True, False])
+def test_an_earlier_worker_that_is_still_alive_commits_nothing(
+    release, is_labelled, server, client, models
+):
+    need(released_command(release), "not a git checkout")
     xadd(client, labelled(SPAM_AND_HAM))
-    with WorkerProcess(server.url, command=released) as old, open_model(url=server.url) as model:
+    with WorkerProcess(server.url, command=released_command(release)) as old:
         eventually(lambda: is_drained(client, key("in")))
-        with WorkerProcess(server.url) as new, caplog.at_level(logging.WARNING):
-            writer = threading.Thread(target=teach, args=[model, [("direct", "ham")]])
-            writer.start()
-            eventually(lambda: f"/{old.pid}/" in new.log and f"/{old.pid}/" in caplog.text)
-            assert any("must be migrated" in each for each in model.status()["warnings"])
-            assert model.predict("cash").label == "spam"
-            xadd(client, labelled(SPAM_AND_HAM))
-            eventually(lambda: is_drained(client, key("in")))
-            assert client.hget(key("model"), "format") == b"1"
-
-            old.terminate()
-            writer.join()
-            xadd(client, labelled(SPAM_AND_HAM))
-            eventually(lambda: is_drained(client, key("in")))
-        assert (model.status()["format"], documents(model)) == (2, {"ham": 7, "spam": 6})
-        assert not model.check()
+        teach(model := models(), [("direct", "ham")])
+        xadd(client, [{"id": "late", "text": "cash"} | ({"label": "spam"} if is_labelled else {})])
+        assert old.wait(60) == 1
+        assert "upgrade" in old.log
+    assert (documents(model), client.xlen(key("out"))) == ({"ham": 3, "spam": 2}, 0)
+    assert drain(server.url, claim_after=0.05) == {"learned" if is_labelled else "predicted": 1}
+    assert not model.check()
 
 
-def test_a_released_worker_cannot_write_into_a_migrated_model(released, server, client, models):
-    restore(client, "boosted")
-    models().learn(text="first write", label="billing")
-    before = documents(models())
-    xadd(client, labelled(SPAM_AND_HAM))
-    done = subprocess.run(
-        [*released, "worker", "--drain", "--url", server.url], capture_output=True
-    )
-    assert (done.returncode, b"upgrade" in done.stderr) == (1, True)
-    assert documents(models()) == before
-    assert drain(server.url) == {"learned": 4}
+def test_a_prediction_that_format_1_kept_before_it_had_a_model_can_be_labelled(
+    server, client, models
+):
+    need(command := released_command(FORMAT_1), "not a git checkout")
+    xadd(client, [{"id": "early", "text": "win cash"}])
+    subprocess.run([*command, "worker", "--drain", "--url", server.url], check=True)
+    assert not client.exists(key("model"))
+    teach(model := models(), SPAM_AND_HAM)
+    model.label("early", "spam")
+    assert documents(model) == {"ham": 2, "spam": 3}
 
 
-def test_a_migrated_model_keeps_its_words_until_it_is_rebuilt(client, models, cli):
+def test_a_damaged_model_of_format_1_can_be_replaced_or_dropped(client, models, tmp_path):
+    for mend in (lambda m: m.import_from(tmp_path / "old", replace=True), lambda m: m.drop()):
+        client.flushall()
+        write_export(restore(client, "boosted"), tmp_path / "old")
+        client.hset(key("rows"), "invoice", "cut")
+        with pytest.raises(BayestreamError, match="damaged"):
+            models().predict("invoice")
+        mend(models())
+        assert not client.exists(key("rows"), key("log"))
+
+
+def test_a_converted_model_keeps_its_words_until_it_is_rebuilt(client, models, cli):
     restore(client, "boosted")
     model = models()
     model.learn(text="café reçu", label="billing")
@@ -138,7 +155,7 @@ def test_a_migrated_model_keeps_its_words_until_it_is_rebuilt(client, models, cl
         ("settings", {"colour": "blue"}),
         ("settings", {"kind": "quantum"}),
         ("state", {"colour": "blue"}),
-        ("state", {"rules": 99}),
+        ("state", {"word_rules": 99}),
     ],
 )
 def test_what_this_version_does_not_know_is_not_damage(model, client, field, addition):
