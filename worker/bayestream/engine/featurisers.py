@@ -11,7 +11,7 @@ from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.store.head import Head, State
 from bayestream.text.documents import Document
-from bayestream.text.features import Encoder, Featuriser
+from bayestream.text.features import Encoder, Featuriser, Reading
 from bayestream.text.words import Tokeniser
 
 _BETWEEN_WORDS = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z])")
@@ -53,6 +53,11 @@ def featuriser_of(head: Head) -> Featuriser:
     """The same object for as long as the model reads the same way."""
     fixed, state = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION), head.state
     return _featuriser(fixed, state.word_rules, state.token_pattern, state.encoder)
+
+
+def warm_up(head: Head) -> None:
+    """Load the encoder and compile the word rules now, so that no message waits for that."""
+    Reading(featuriser_of(head), map(Document, ("aB a b c", "ＡéÉ’ß • ж"))).texts()
 
 
 @lru_cache(maxsize=256)

@@ -1,8 +1,9 @@
 """Step one of a batch: read all that it may need. Only this step and the commit do any I/O."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, count, islice
+from itertools import accumulate, compress, count, islice
 from typing import TypeVar
 
 from bayestream.engine.featurisers import featuriser_of, name_vectors
@@ -53,22 +54,22 @@ def batch_size(head: Head) -> int:
     return _ENCODED_BATCH_SIZE if head.settings.encoder else BATCH_SIZE
 
 
-def batch_bytes(head: Head) -> int:
-    return min(_BATCH_BYTES, _BATCH_BYTES_TIMES_LABELS // max(len(head.state.totals.labels), 1))
+def batch_bytes(head: Head, labels: int = 0) -> int:
+    """`labels` is how many the batch itself has, which matters to a young model."""
+    labels = max(len(head.state.totals.labels), labels, 1)
+    return min(_BATCH_BYTES, _BATCH_BYTES_TIMES_LABELS // labels)
 
 
 def batch_length(head: Head, requests: Sequence[Request]) -> int:
     """How many of these make one batch. Never none."""
-    most, budget, window = batch_size(head), batch_bytes(head), head.settings.window
+    requests, window = requests[: batch_size(head)], head.settings.window
     # The window is applied after each batch, so no prediction sees it more than a tenth too full.
-    lessons = window // 10 + 1 if window else BATCH_SIZE + 1
-    for taken, request in enumerate(requests):
-        budget -= request.document.size
-        if taken == most or (budget < 0 and taken):
-            return taken
-        if window and request.label and not (lessons := lessons - 1):
-            return taken + 1
-    return len(requests)
+    if window:
+        last = len(before_next(requests, (each.label for each in requests), window // 10))
+        requests = requests[: last + 1]
+    sizes = list(accumulate([each.document.size for each in requests]))
+    budget = batch_bytes(head, len({each.label for each in requests}))
+    return bisect_right(sizes, budget) or len(requests[:1])
 
 
 def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = None) -> Prepared:

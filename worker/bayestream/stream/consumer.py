@@ -12,6 +12,7 @@ from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, take_snapshot
 from bayestream.errors import BayestreamError
 from bayestream.store.moments import entry_moment
 from bayestream.store.redis.store import RedisStore
+from bayestream.store.runs.merging import absorb_small_runs
 from bayestream.store.store import LOCK_PATIENCE, Busy, NotOwner, Stalled
 from bayestream.store.writes import Command, Delivery, Write
 from bayestream.stream.batch import Batch, Outcomes, make_batch
@@ -178,6 +179,7 @@ class Consumer:
             self._ahead.start_fetch()
 
         decision = decide(snapshot, self._options, horizon)
+        absorb_small_runs(store, decision.change)
         outcomes = Outcomes(store.keys, inbox.shared, entries, decision.results)
         outcomes.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from bayestream.connection import safety
 from bayestream.connection.server import NoGroup, OutOfMemory
 from bayestream.engine import upkeep
-from bayestream.engine.featurisers import featuriser_of
+from bayestream.engine.featurisers import warm_up
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
 from bayestream.quality.live import RECENT, ratio, tally
@@ -86,7 +86,7 @@ class Worker:
         while not stop.is_set():
             try:
                 self._store.open_for_writing()
-                featuriser_of(self._store.known())
+                warm_up(self._store.known())
                 if not is_announced:
                     log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
                 is_announced = True

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import chain, compress, count
+from itertools import chain, count
 
 import numpy as np
 
-from bayestream.arrays import FeatureKeys, Ints, Vectors, firsts, ranges
+from bayestream.arrays import Bools, FeatureKeys, Ints, Vectors, firsts, ranges
 from bayestream.errors import InvalidInput
 from bayestream.text.documents import Document
 from bayestream.text.feature_keys import (
@@ -59,6 +59,11 @@ class _Occurrences:
 
 def _ints(values: Sequence[int]) -> Ints:
     return np.fromiter(values, np.int64, len(values))
+
+
+def _are_plain(tokens: Sequence[str]) -> Bools:
+    """Most tokens are just ASCII letters, which makes them words that have no other forms."""
+    return np.fromiter(map(bytes.isalpha, map(str.encode, tokens)), np.bool_, len(tokens))
 
 
 class Reading:
@@ -128,13 +133,12 @@ class Reading:
 
     def _forms(self, tokens: Ints, parts: Ints) -> tuple[Ints, Ints]:
         """The plainer forms of these tokens, each with its token's part."""
-        is_token = np.zeros(len(self._numbers), np.bool_)
+        names, is_token = list(self._numbers), np.zeros(len(self._numbers), np.bool_)
         is_token[tokens] = True
-        forms = list(
-            map(self.featuriser.tokeniser.forms, compress(self._numbers, is_token.tolist()))
-        )
-        sizes = np.zeros(len(is_token), np.int64)
-        sizes[is_token] = _ints(list(map(len, forms)))
+        (unusual,) = (is_token & ~_are_plain(names)).nonzero()
+        forms = [self.featuriser.tokeniser.forms(names[number]) for number in unusual.tolist()]
+        sizes = np.zeros(len(names), np.int64)
+        sizes[unusual] = _ints(list(map(len, forms)))
         numbers = _ints([self._numbers[form] for form in chain.from_iterable(forms)])
         (having,) = sizes[tokens].nonzero()
         lengths = sizes[tokens[having]]
@@ -150,10 +154,10 @@ class Reading:
             tokens, parts = map(
                 np.concatenate, zip((tokens, parts), self._forms(*leading), strict=True)
             )
-        hashed = hashes(self._numbers)
-        is_word = words_only or np.fromiter(
-            map(self.featuriser.tokeniser.is_word, self._numbers), np.bool_
-        )
+        names = list(self._numbers)
+        hashed, is_word = hashes(names), _are_plain(names) | words_only
+        (unusual,) = (~is_word).nonzero()
+        is_word[unusual] = [self.featuriser.tokeniser.is_word(names[n]) for n in unusual.tolist()]
         keys = keyed(hashed, TOKENS, is_word)[tokens]
         found = [
             _Occurrences(

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from bayestream.text.feature_keys import FINGERPRINT, VIEWS
 from bayestream.text.texts import Texts
 
 _CELLS_PER_BLOCK = 60_000  # Small enough for the processor's cache.
+_CELLS_PER_WIDE_BLOCK = 500_000
+_MANY_LABELS = 48
 
 WordCounts = dict[int, tuple[list[str], list[int]]]  # by label; a count of 0 is to be deleted
 
@@ -43,9 +47,10 @@ class Counts:
         by_slot = np.array([label.features for label in self._before], np.float64)
         self.view_totals = by_slot.reshape(-1, VIEWS).T.copy()
         self.seen = np.zeros(len(texts.keys), np.int64)
+        # With many labels numpy is quick along a feature's labels, and with few across features.
+        self.order: Literal["C", "F"] = "F" if len(self.labels) >= _MANY_LABELS else "C"
         self._load(names, found)
         self._other_words = totals.vocabulary - self._words_here()
-        self._is_changed = False
         self._new_forms: list[tuple[Ints, Ints, int]] = []
 
     def _load(self, names: LabelNames, found: Found) -> None:
@@ -69,6 +74,7 @@ class Counts:
         self.table.add(COUNTS, slots, features, cells.counts)
         self.table.add(COUNTS, *self._stored_forms)
         self.table.add(MISSES, slots, features, cells.misses)
+        self._stored = (slots, features, cells.counts, cells.misses)
 
     def _words_here(self) -> int:
         (words,) = self.texts.is_word.nonzero()
@@ -80,24 +86,33 @@ class Counts:
         return self._other_words + self._words_here()
 
     def sum_by_view(self, span: range, measure: Callable[[Ints], Floats], rows: int) -> Floats:
-        """Add up `measure`, a row by feature array, into a row by text by view array."""
-        texts = self.texts
+        """Add up `measure`, a row by feature array, into a row by text by view array.
+
+        Features that the model has never seen are left out.
+        """
+        texts, is_wide = self.texts, self.order == "F"
         first, last = span.start * texts.views, span.stop * texts.views
-        sums = np.zeros((rows, last - first))
-        stop = int(texts.bounds[last])
-        step = _CELLS_PER_BLOCK // len(self.labels) + 1
-        for start in range(int(texts.bounds[first]), stop, step):
-            block = slice(start, min(start + step, stop))
-            segments = texts.segment_of[block]
-            (starts,) = firsts(segments).nonzero()
-            measured = measure(texts.occurrences[block])
-            sums[:, segments[starts] - first] += np.add.reduceat(measured, starts, axis=1)
+        places = slice(texts.bounds[first], texts.bounds[last])
+        (known,) = self.seen[texts.occurrences[places]].nonzero()
+        features, segments = (
+            texts.occurrences[places][known],
+            texts.segment_of[places][known] - first,
+        )
+        sums = np.zeros((rows, last - first), order=self.order)
+        step = (_CELLS_PER_WIDE_BLOCK if is_wide else _CELLS_PER_BLOCK) // len(self.labels) + 1
+        for start in range(0, len(known), step):
+            some, owners = features[start : start + step], segments[start : start + step]
+            (starts,) = firsts(owners).nonzero()
+            if is_wide:  # Then it pays to measure a feature once, however many texts have it.
+                distinct, some = np.unique(some, return_inverse=True)
+                measured, edges = measure(distinct).T, pairwise([*starts.tolist(), len(some)])
+                for owner, (low, high) in zip(owners[starts].tolist(), edges, strict=True):
+                    sums[:, owner] += measured.take(some[low:high], axis=0).sum(axis=0)
+            else:
+                sums[:, owners[starts]] += np.add.reduceat(measure(some), starts, axis=1)
         return sums.reshape(rows, len(span), texts.views)
 
     def _add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
-        if not self._is_changed:
-            self._is_changed = True
-            self.table.remember()
         self.table.add(layer, slots, features, amounts)
         if layer == COUNTS:
             np.add.at(self.seen, features, amounts)
@@ -159,11 +174,15 @@ class Counts:
         self._add(MISSES, slots, self.texts.fingerprints[texts], amounts)
 
     def changes(self) -> CountChanges:
-        """Once, at the end: it takes the forms out of the words' counts."""
+        """Once, at the end: it takes the table apart."""
         for slots, features, sign in self._new_forms:
             self.table.add(COUNTS, slots, features, -sign)
-        features, slots, (counts, misses) = self.table.changes()
         self.table.add(COUNTS, *self._stored_forms[:2], -self._stored_forms[2])
+        slots, features, counts, misses = self._stored
+        self.table.add(COUNTS, slots, features, -counts.astype(np.int64))
+        self.table.add(MISSES, slots, features, -misses.astype(np.int64))
+        features, slots, (counts, misses) = self.table.entries()
+        self.table.add(COUNTS, *self._stored[:3])
         cells = Cells(self.texts.keys[features], np.array(self.labels)[slots], counts, misses)
         (of_words,) = (self.texts.is_word[features] & (counts != 0)).nonzero()
         gained = np.bincount(slots[of_words], counts[of_words], len(self.labels))

@@ -24,7 +24,9 @@ class Cells:
         return len(self.keys)
 
     def __getitem__(self, chosen: NDArray[Any] | slice) -> "Cells":
-        return Cells(self.keys[chosen], *(column[chosen] for column in self.numbers))
+        return Cells(
+            self.keys[chosen], self.labels[chosen], self.counts[chosen], self.misses[chosen]
+        )
 
     @property
     def numbers(self) -> tuple[Ints, Ints, Ints]:

@@ -5,7 +5,7 @@ import numpy as np
 from bayestream.arrays import Ints, ranges
 
 COUNTS, MISSES = 0, 1
-_MOST_DENSE_CELLS = 4_000_000
+_MOST_DENSE_CELLS = 8_000_000
 
 Entries = tuple[Ints, Ints, Ints]  # features, slots, and values by layer; ordered by feature
 
@@ -14,10 +14,6 @@ class DenseTable:
     def __init__(self, slots: int, features: int, largest: int) -> None:
         # A feature's row is in one piece, so that reading it costs one cache miss.
         self._data: Ints = np.zeros((features, 2, slots), np.int32 if largest < 2**29 else np.int64)
-        self._original = self._data
-
-    def remember(self) -> None:
-        self._original = self._data.copy()
 
     def take(self, features: Ints) -> Ints:
         """A layer by slot by feature array."""
@@ -34,14 +30,12 @@ class DenseTable:
         # np.add.at is only fast when the types match.
         np.add.at(self._data.reshape(-1), places, np.asarray(amounts, self._data.dtype))
 
-    def changes(self) -> Entries:
-        """Since `remember`."""
-        differs = self._data != self._original
-        changed = np.flatnonzero(differs[:, COUNTS] | differs[:, MISSES])
-        width = self._data.shape[2]
-        features, slots = np.divmod(changed, width)
-        places = changed + features * width + np.array([[0], [width]])
-        return features, slots, self._data.take(places) - self._original.take(places)
+    def entries(self) -> Entries:
+        """Those that are not zero."""
+        in_use = self._data != 0
+        found, width = np.flatnonzero(in_use[:, COUNTS] | in_use[:, MISSES]), self._data.shape[2]
+        features, slots = np.divmod(found, width)
+        return features, slots, self._data.take(found + features * width + np.array([[0], [width]]))
 
 
 class SparseTable:
@@ -50,39 +44,35 @@ class SparseTable:
     def __init__(self, slots: int) -> None:
         self._slots = slots
         self._places: Ints = np.zeros(0, np.int64)
-        self._values = np.zeros((2, 2, 0), np.int64)  # now and at first, by layer
-
-    def remember(self) -> None:
-        self._values[1] = self._values[0]
+        self._values = np.zeros((2, 0), np.int64)  # by layer
 
     def take(self, features: Ints) -> Ints:
         starts = self._places.searchsorted(features * self._slots)
         widths = self._places.searchsorted((features + 1) * self._slots) - starts
         found, columns = ranges(starts, widths), np.arange(len(features)).repeat(widths)
         block = np.zeros((2, self._slots, len(features)), np.int64)
-        block[:, self._places[found] % self._slots, columns] = self._values[0][:, found]
+        block[:, self._places[found] % self._slots, columns] = self._values[:, found]
         return block
 
     def counts_at(self, slots: Ints, features: Ints) -> Ints:
         self.add(COUNTS, slots, features, 0)
         places = self._places.searchsorted(features * self._slots + slots)
-        counts: Ints = self._values[0, COUNTS, places]
+        counts: Ints = self._values[COUNTS, places]
         return counts
 
     def add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
         before = len(self._places)
         places = np.concatenate([self._places, features * self._slots + slots])
         self._places, moved = np.unique(places, return_inverse=True)
-        values = np.zeros((2, 2, len(self._places)), np.int64)
-        values[:, :, moved[:before]] = self._values
-        np.add.at(values[0, layer], moved[before:], amounts)
+        values = np.zeros((2, len(self._places)), np.int64)
+        values[:, moved[:before]] = self._values
+        np.add.at(values[layer], moved[before:], amounts)
         self._values = values
 
-    def changes(self) -> Entries:
-        gains = self._values[0] - self._values[1]
-        changed = gains.any(axis=0)
-        features, slots = np.divmod(self._places[changed], self._slots)
-        return features, slots, gains[:, changed]
+    def entries(self) -> Entries:
+        in_use = self._values.any(axis=0)
+        features, slots = np.divmod(self._places[in_use], self._slots)
+        return features, slots, self._values[:, in_use]
 
 
 Table = DenseTable | SparseTable

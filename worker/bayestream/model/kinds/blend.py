@@ -1,9 +1,12 @@
 """The weights that blend a text's signals into one score for each label."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import msgspec
 import numpy as np
 
-from bayestream.arrays import Floats, Ints
+from bayestream.arrays import Bools, Floats, Ints
 from bayestream.text.feature_keys import VIEWS
 
 # The signals: the evidence of each view, and then these. Only the semantic kind has the last.
@@ -16,17 +19,33 @@ _RIDGE = 10.0
 _LONGEST_STEP = 0.25
 
 
+class Slopes(NamedTuple):
+    """Of the log loss of some examples, by the weights."""
+
+    gradient: Floats
+    curvature: Floats
+    examples: int
+
+
+def slopes(signals: Floats, probabilities: Floats, slots: Ints, chosen: Bools) -> Slopes:
+    """Of the chosen examples. `signals` is signal by slot by example."""
+    weights = (probabilities * chosen).astype(signals.dtype)
+    spread = signals - np.einsum("skn,kn->sn", signals, weights)[:, None]
+    gradient = -spread[:, slots[chosen], np.flatnonzero(chosen)].sum(axis=1)
+    spread *= np.sqrt(weights)
+    flat = spread.reshape(len(signals), -1)
+    return Slopes(gradient, flat @ flat.T, int(chosen.sum()))
+
+
 class Blend(msgspec.Struct):
     weights: list[float]
     curvature: list[list[float]]
 
-    def step(self, signals: Floats, probabilities: Floats, slots: Ints) -> None:
-        """One Newton step on the log loss. `signals` is signal by slot by example."""
+    def step(self, parts: Sequence[Slopes]) -> None:
+        """One Newton step on the log loss."""
         size = len(self.weights)
-        spread = signals - (signals * probabilities).sum(axis=1, keepdims=True)
-        gradient = -spread[:, slots, np.arange(len(slots))].sum(axis=1)
-        curvature = np.array(self.curvature) * np.exp(-len(slots) / _MEMORY)
-        curvature += (spread * probabilities).reshape(size, -1) @ spread.reshape(size, -1).T
+        gradient, gained, examples = map(sum, zip(*parts, strict=True))
+        curvature = np.array(self.curvature) * np.exp(-examples / _MEMORY) + gained
         step = np.linalg.solve(curvature + _RIDGE * np.eye(size), gradient)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         least = np.zeros(size)

@@ -17,7 +17,15 @@ from bayestream.model.kinds.base import (
     Memory,
     Scores,
 )
-from bayestream.model.kinds.blend import CORRECTION, COVERAGE, FIRST_WEIGHTS, PRIOR, Blend
+from bayestream.model.kinds.blend import (
+    CORRECTION,
+    COVERAGE,
+    FIRST_WEIGHTS,
+    PRIOR,
+    Blend,
+    Slopes,
+    slopes,
+)
 from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
 from bayestream.text.feature_keys import FIELDS, VIEWS
 
@@ -57,7 +65,7 @@ class Boosted(Kind):
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)
         self._blend = msgspec.json.decode(memory.state, type=Blend)
-        self._awaiting_step: list[tuple[Floats, Floats, Ints]] = []
+        self._awaiting_step: list[Slopes] = []
         self._awaiting_examples = 0
         self._correctable = counts.texts.sizes.sum(axis=1) <= _MOST_CORRECTED_FEATURES
 
@@ -90,15 +98,18 @@ class Boosted(Kind):
         return rarity
 
     def _measure(self, features: Ints) -> Floats:
-        """Rows of evidence, correction and coverage for each label, then known words and length."""
+        """Rows of evidence, correction and coverage for each label. Then two rows: whether it is a
+        word, and how much less than 1 it adds to a length."""
         counts = self.counts
         by_view = counts.view_totals + 1
         by_view /= np.maximum((by_view * (counts.documents > 0)).sum(axis=1, keepdims=True), 1)
-        shares = by_view.T.astype(np.float32).take(counts.texts.view_of[features], axis=1)
+        views = counts.texts.view_of[features]
+        by_view = by_view.astype(np.float32)
+        shares = by_view.take(views, axis=0).T if counts.order == "F" else by_view.T.take(views, 1)
         seen = counts.seen[features].astype(np.float32)
         borrowed = seen * np.float32(self._borrowed())
 
-        measured = np.empty((3 * len(shares) + 2, len(features)), np.float32)
+        measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
         layers = measured[:-2].reshape(3, len(shares), -1)
         layers[:2] = counts.table.take(features)
         evidence, correction, coverage = layers
@@ -110,8 +121,8 @@ class Boosted(Kind):
         shares += borrowed
         evidence /= shares
         np.log(evidence, out=evidence)
-        np.multiply(seen, counts.texts.is_word[features], out=measured[-2])
-        measured[-1] = self._discount(seen, evidence)
+        measured[-2] = counts.texts.is_word[features]
+        measured[-1] = 1 - self._discount(seen, evidence)
         return measured
 
     def _prior(self) -> Floats:
@@ -125,8 +136,8 @@ class Boosted(Kind):
         width, views = len(self.counts.labels), self.counts.texts.views
         sums = self.counts.sum_by_view(span, self._measure, 3 * width + 2)
         measures = sums[:-2].reshape(3, width, len(span), views)
-        measures *= _scales(sums[-1])
-        signals = np.zeros((len(self._blend.weights), width, len(span)))
+        measures *= _scales(self.counts.texts.sizes[span.start : span.stop] - sums[-1])
+        signals = np.zeros((len(self._blend.weights), width, len(span)), np.float32)
         for view in range(views):
             signals[view] = measures[0, :, :, view]
             signals[CORRECTION:PRIOR] += measures[1:, :, :, view]
@@ -148,7 +159,10 @@ class Boosted(Kind):
 
     def explain(self, text: int, features: Ints) -> Evidence:
         weights, span, texts = self._blend.weights, range(text, text + 1), self.counts.texts
-        lengths = self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)[0]
+        lengths = (
+            texts.sizes[text]
+            - self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)[0]
+        )
         views = texts.view_of[features]
         measures = self._measure(features)[:-2] * _scales(lengths)[0, views]
         evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
@@ -212,9 +226,10 @@ class Boosted(Kind):
                 lessons[text].trace.misses[label] = amount
 
         fair = fresh & teaches & [lesson.origin.calibrates for lesson in lessons]
-        self._awaiting_step.append(
-            (scores.signals[:, :, own][:, :, fair], probabilities[:, fair], slots[fair])
-        )
+        if fair.any():
+            self._awaiting_step.append(
+                slopes(scores.signals[:, :, own], probabilities, slots, fair)
+            )
         self._awaiting_examples += len(span)
         if self._awaiting_examples >= _EXAMPLES_PER_STEP:
             self._step()
@@ -232,10 +247,7 @@ class Boosted(Kind):
 
     def _step(self) -> None:
         if self._awaiting_step:
-            parts = zip(*self._awaiting_step, strict=True)
-            signals, probabilities, slots = (np.concatenate(part, axis=-1) for part in parts)
-            if len(slots):
-                self._blend.step(signals, probabilities, slots)
+            self._blend.step(self._awaiting_step)
         self._awaiting_step.clear()
         self._awaiting_examples = 0
 

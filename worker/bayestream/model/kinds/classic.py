@@ -24,17 +24,15 @@ class Classic(Kind):
         return prior
 
     def _log_likelihoods(self, features: Ints) -> Floats:
-        """A row for each label, zero for unseen words, and then a row that marks the seen."""
+        """Of words that the model has seen: a row for each label, and then a row of ones."""
         counts = self.counts
         smoothed_totals = counts.view_totals.sum(axis=0) + self._alpha * max(counts.vocabulary, 1)
-        measured = np.empty((len(counts.labels) + 1, len(features)))
-        measured[-1] = counts.seen[features] > 0
+        measured = np.ones((len(counts.labels) + 1, len(features)), order=counts.order)
         logs = measured[:-1]
         logs[:] = counts.table.take(features)[COUNTS]
         logs += self._alpha
         np.log(logs, out=logs)
         logs -= np.log(smoothed_totals)[:, None]
-        logs *= measured[-1]
         return measured
 
     def score(self, span: range) -> Scores:

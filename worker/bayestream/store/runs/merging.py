@@ -4,16 +4,39 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from bayestream.model.counts.cells import Cells
 from bayestream.store.change import Change
 from bayestream.store.head import State
 from bayestream.store.runs.run import LAST_KEY, Merge, Run, due_for_merging, slices
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, set_fields
 
+_MOST_ABSORBED = 4000  # cells
+
 
 def runs_to_merge(state: State) -> Sequence[Run]:
     is_empty = not state.totals.labels
     return state.runs if is_empty and len(state.runs) > 1 else due_for_merging(state.runs)
+
+
+def absorb_small_runs(store: Store, change: Change) -> None:
+    """Into the run that this change adds. That spares a trickle of labels most merges."""
+    state, runs, cells = change.state, list[Run](), len(change.cells)
+    for run in reversed(state.runs):
+        is_merging = state.merge and run.id in state.merge.inputs
+        if is_merging or run.cells > 2 * cells or cells + run.cells > _MOST_ABSORBED:
+            break
+        runs.append(run)
+        cells += run.cells
+    if runs:
+        change.cells = Cells.join([store.cache.between(runs, 0, LAST_KEY), change.cells]).summed()
+        _remove(store, change, runs)
+
+
+def _remove(store: Store, change: Change, runs: Sequence[Run]) -> None:
+    fields = [field for run in runs for field in run.fields(run.pages)]
+    change.writes.append(Write(Command.DELETE_FIELDS, store.keys.cells, fields))
+    change.state.runs = [run for run in change.state.runs if run not in runs]
 
 
 def start_merge(state: State, runs: Sequence[Run]) -> Merge:
@@ -49,6 +72,5 @@ def merge_runs(store: Store, change: Change) -> None:
             state.runs.insert(position, replace(merge.output, cells=merge.cells))
         else:
             inputs.append(merge.output)
-    for run in inputs:
-        change.writes.append(Write(Command.DELETE_FIELDS, keys.cells, run.fields(run.pages)))
-    state.runs, state.merge = [run for run in state.runs if run not in inputs], None
+    _remove(store, change, inputs)
+    state.merge = None

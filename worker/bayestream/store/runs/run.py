@@ -6,6 +6,7 @@ fetch the few that it needs, and a writer stores thousands of cells with one com
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import msgspec
@@ -19,6 +20,12 @@ LAST_KEY = 2**64 - 1
 _CELLS_PER_PAGE = 128  # at most, on average
 _FEWEST_MERGED = 4
 _CELLS_PER_SLICE = 250_000
+
+
+@cache
+def _cell_type(*bits: int) -> np.dtype[np.void]:
+    widths = [np.min_scalar_type(-(2**each)).itemsize for each in bits]
+    return np.dtype(",".join(["<u8", *(f"<i{width}" for width in widths)]))
 
 
 class Run(msgspec.Struct, array_like=True, frozen=True):
@@ -38,8 +45,7 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
 
     @property
     def cell_type(self) -> np.dtype[np.void]:
-        widths = [np.min_scalar_type(-bound - 1).itemsize for bound in self.largest]
-        return np.dtype(",".join(["<u8", *(f"<i{width}" for width in widths)]))
+        return _cell_type(*(bound.bit_length() for bound in self.largest))
 
     @property
     def pages(self) -> range:

@@ -96,9 +96,7 @@ class Tokeniser:
 
     def forms(self, token: str) -> tuple[str, ...]:
         """Other tokens that this one is also evidence for."""
-        if self._rules <= PLAIN_RULES or (token.isalpha() and token.isascii()):
-            return ()
-        return tuple(self._wanted(forms(token)))
+        return tuple(self._wanted(forms(token))) if self.has_forms else ()
 
     def _wanted(self, tokens: list[str]) -> list[str]:
         if self._stop_words:
