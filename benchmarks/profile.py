@@ -7,26 +7,24 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from bayestream import open_model
-from bayestream.engine import checkpoints, decide, edits, upkeep
+from bayestream.engine import decide, upkeep
 from bayestream.model.counts.batch import Counts
 from bayestream.model.schedule import Schedule
-from bayestream.store import head
 from bayestream.store.change import Change
-from bayestream.store.records import Example
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream import batch, consumer
 from bayestream.stream.inbox import Inbox
+from bayestream.stream.read_ahead import ReadAhead
 from bayestream.text.features import Reading
-from bayestream.text.words import PLAIN_RULES
 from benchmarks.harness import KINDS, arguments, medians, publish
 from tests.support.data import rows
-from tests.support.models import drain
+from tests.support.models import SteppedWorker, drain
 from tests.support.servers import RedisServer
 from tests.support.streams import labelled, unlabelled, xadd
 
 # A stage's time leaves out that of the stages inside it.
 STAGES = {
-    "unpacking entries": [(Inbox, "_fetched")],
+    "fetching entries": [(Inbox, "_fetched"), (Inbox, "receive"), (ReadAhead, "fetched")],
     "parsing messages": [(consumer, "make_batch")],
     "splitting words": [(Reading, "add")],
     "numbering features": [(Reading, "texts")],
@@ -62,22 +60,41 @@ class Stopwatch:
         return timed
 
 
-def stages_of(server, messages):
-    xadd(server.client, messages)
+def timed(server, work, units):
+    """`work` is given the stopwatch."""
     server.client.config_resetstat()
     with ExitStack() as patches:
         watch = Stopwatch()
         for stage, places in STAGES.items():
             for owner, name in places:
-                timed = watch.timing(stage, getattr(owner, name))
-                patches.enter_context(patch.object(owner, name, timed))
-        drain(server.url)
+                wrapped = watch.timing(stage, getattr(owner, name))
+                patches.enter_context(patch.object(owner, name, wrapped))
+        work(watch)
         watch.lap()
     seconds = {stage: watch.seconds[stage] for stage in [*STAGES, "the rest"]}
     commands = server.client.info("commandstats")
     scripts = sum(commands.get(f"cmdstat_{n}", {}).get("usec", 0) for n in ("eval", "evalsha"))
     seconds |= {"total": sum(seconds.values()), "Redis, meanwhile": scripts / 1e6}
-    return {stage: spent * 1e6 / len(messages) for stage, spent in seconds.items()}
+    return {stage: spent * 1e6 / units for stage, spent in seconds.items()}
+
+
+def stages_of(server, messages):
+    xadd(server.client, messages)
+    return timed(server, lambda _: drain(server.url), len(messages))
+
+
+def small_batches(server, messages, batches=500):
+    """For each batch of ten messages, one of them a label, as a worker that keeps up has them."""
+    worker = SteppedWorker(server.url)
+
+    def work(watch):
+        for start in range(0, 10 * batches, 10):
+            watch.timing("the producer", xadd)(server.client, messages[start : start + 10])
+            worker.read()
+            worker.commit()
+            upkeep.pay_step(worker.store)
+
+    return timed(server, work, batches)
 
 
 def profile(kind):
@@ -85,40 +102,16 @@ def profile(kind):
     with RedisServer() as server, open_model("default", url=server.url) as model:
         model.create(kind=kind)
         lessons, questions = labelled(sentences[1::2]), unlabelled(sentences[1::2])
-        mix = [(questions if n % 10 else lessons)[n] for n in range(len(questions))]
+        mix, later = (
+            [(lessons if n % 10 == at else questions)[n] for n in range(len(lessons))]
+            for at in (0, 5)
+        )
         return {
             f"{kind} learn": stages_of(server, labelled(sentences[::2])),
             f"{kind} predict": stages_of(server, questions),
             f"{kind} mix": stages_of(server, mix),
+            f"{kind}, a batch of ten": small_batches(server, later),
         }
-
-
-def _without_history():
-    def example(label, document, position, trace, history):
-        return Example(label, document, position, trace, [])
-
-    return patch.object(edits, "Example", example), patch.object(checkpoints, "take_if_due")
-
-
-def _plain_words():
-    return [patch.object(head, "NEWEST_RULES", PLAIN_RULES)]
-
-
-def costs(rounds):
-    """Boosted's rate over its rate with a feature taken out, side by side in each round."""
-
-    def total(patches):
-        with ExitStack() as applied:
-            for each in patches:
-                applied.enter_context(each)
-            return {job: stages["total"] for job, stages in profile("boosted").items()}
-
-    runs = {"history": [], "the newest word rules": []}
-    for _ in range(rounds):
-        for found, patches in zip(runs.values(), (_without_history, _plain_words), strict=True):
-            whole, without = total([]), total(patches())
-            found.append({job: without[job] / whole[job] for job in whole})
-    return {name: medians(found) for name, found in runs.items()}
 
 
 def main():
@@ -130,8 +123,7 @@ def main():
         for job in runs[0]:
             for stage, spent in medians([run[job] for run in runs]).items():
                 table.setdefault(stage, {})[job] = round(spent, 1)
-    tables = {"microseconds a sentence": table, "share of the rate left by": costs(options.rounds)}
-    publish(tables, options.json)
+    publish({"microseconds a sentence, or a batch": table}, options.json)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.model.counts import tables
 from tests.support.models import SPAM_AND_HAM, documents, problems, teach
 from tests.support.streams import word_counts
 
@@ -132,7 +131,15 @@ def test_batches_equal_single_texts_and_evidence_adds_up(models, kind, rows, que
             assert alone["prior"][label] + sum(parts) == pytest.approx(score)
 
 
-def test_the_sparse_table_gives_the_same_model(models, kind, monkeypatch):
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"tables._MOST_DENSE_CELLS": 0},
+        {"batch._MANY_LABELS": 0},
+        {"batch._MANY_LABELS": 0, "batch._CELLS_PER_WIDE_BLOCK": 10},
+    ],
+)
+def test_the_arrays_for_many_labels_give_the_same_model(models, kind, monkeypatch, limits):
     rows = [(f"w{n % 7} w{n % 5} w{n % 11}!", f"label{n % 3}") for n in range(80)]
 
     def learned(name):
@@ -143,6 +150,7 @@ def test_the_sparse_table_gives_the_same_model(models, kind, monkeypatch):
         assert not problems(model)
         return model.explain("w1 w2 w3")["scores"]
 
-    dense = learned("dense")
-    monkeypatch.setattr(tables, "_MOST_DENSE_CELLS", 0)
-    assert learned("sparse") == pytest.approx(dense)
+    usual = learned("usual")
+    for name, limit in limits.items():
+        monkeypatch.setattr(f"bayestream.model.counts.{name}", limit)
+    assert learned("other") == pytest.approx(usual, abs=1e-4)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import chain, count
 
@@ -47,14 +47,16 @@ class Featuriser:
 
 @dataclass(frozen=True, slots=True)
 class _Occurrences:
-    """The features of one view where they occur. `first` and `second` spell them."""
+    """The features of one view, which `first` and `second` spell, and where they occur."""
 
     view: int
     keys: FeatureKeys
-    texts: Ints
+    texts: Ints  # by occurrence
     first: Ints
     second: Ints
-    forms: int = 0  # how many of the last are only forms of a token
+    # Tokens repeat so often that each is listed once. This has each occurrence's place in `keys`.
+    listed: Ints | slice = field(default_factory=lambda: slice(None))
+    forms: int = 0  # how many of the last occurrences are only forms of a token
 
 
 def _ints(values: Sequence[int]) -> Ints:
@@ -158,12 +160,10 @@ class Reading:
         hashed, is_word = hashes(names), _are_plain(names) | words_only
         (unusual,) = (~is_word).nonzero()
         is_word[unusual] = [self.featuriser.tokeniser.is_word(names[n]) for n in unusual.tolist()]
-        keys = keyed(hashed, TOKENS, is_word)[tokens]
-        found = [
-            _Occurrences(
-                TOKENS, keys, owners[parts], np.zeros_like(tokens), tokens, len(tokens) - literal
-            )
-        ]
+        is_token = np.bincount(tokens, minlength=len(names)) > 0
+        (used,), listed = is_token.nonzero(), (is_token.cumsum() - 1)[tokens]
+        keys, forms = keyed(hashed, TOKENS, is_word)[used], len(tokens) - literal
+        found = [_Occurrences(TOKENS, keys, owners[parts], used * 0, used, listed, forms)]
 
         def add_joined(view: int, texts: Ints, first: Ints, second: Ints) -> None:
             keys = keyed(joined(hashed[first], hashed[second]), view)
@@ -186,9 +186,7 @@ class Reading:
         prints = keyed(np.frombuffer(b"".join(self._fingerprints), "<u8"), FINGERPRINT)
         twins = prints[:0]
         if self.featuriser.tokeniser.has_forms and not self.featuriser.words_only:
-            by_name = np.zeros(len(self._numbers), np.uint64)
-            by_name[tokens.second] = tokens.keys
-            twins = form_keys(by_name[are_words(by_name)])
+            twins = form_keys(tokens.keys[are_words(tokens.keys)])
         keys = np.concatenate([*(each.keys for each in found), prints, twins])
         order = keys.argsort()
         is_first = firsts(keys[order])
@@ -198,9 +196,15 @@ class Reading:
 
         # One sort orders the occurrences by segment and feature, each form after its word.
         segments = np.concatenate([each.texts * views + each.view for each in found])
-        places = (segments << 32) + (features[:occurring] << 1)
-        forms = slice(len(tokens.keys) - tokens.forms, len(tokens.keys))
-        places[forms] += are_words(keys[forms])
+        by_view = np.split(
+            features[:occurring], np.cumsum([len(each.keys) for each in found[:-1]], dtype=int)
+        )
+        numbers = np.concatenate(
+            [own[each.listed] for own, each in zip(by_view, found, strict=True)]
+        )
+        places = (segments << 32) + (numbers << 1)
+        forms = slice(len(tokens.texts) - tokens.forms, len(tokens.texts))
+        places[forms] += are_words(keys[leaders[numbers[forms]]])
         places.sort()
         if not self.featuriser.words_only:
             places = places[firsts(places >> 1)]

@@ -26,9 +26,12 @@ class DenseTable:
 
     def add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
         width = self._data.shape[2]
-        places = features * (2 * width) + (slots + layer * width)
+        places = features * (2 * width)
+        places += slots
         # np.add.at is only fast when the types match.
-        np.add.at(self._data.reshape(-1), places, np.asarray(amounts, self._data.dtype))
+        np.add.at(
+            self._data.reshape(-1)[layer * width :], places, np.asarray(amounts, self._data.dtype)
+        )
 
     def entries(self) -> Entries:
         """Those that are not zero."""
