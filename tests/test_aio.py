@@ -236,5 +236,5 @@ def test_a_producer_with_only_the_documented_rights():
             await model.wait(sent[0])
 
     with RedisServer(tcp=True) as server, worker(server.url):
-        server.client.execute_command(*RULES.splitlines()[0].split())
+        server.client.execute_command(*RULES[0].split())
         run(f"redis://producer:PASSWORD@127.0.0.1:{server.port}", scenario)

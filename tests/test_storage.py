@@ -115,6 +115,7 @@ def test_runs_are_merged_while_a_window_works_off_a_backlog(models, server, clie
         merge_runs(store, change)
 
     monkeypatch.setattr(merging, "merge_runs", counting)
+    monkeypatch.setattr(merging, "_MOST_ABSORBED", 0)  # As if the runs were too large for that.
     monkeypatch.setattr("bayestream.stream.consumer.BATCH_SIZE", 10)
     models(kind="classic", window=10)
     xadd(client, labelled([(f"word{n} other{n}", "ab"[n % 2]) for n in range(600)]))
