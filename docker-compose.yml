@@ -1,9 +1,22 @@
+# Redis needs a password, in the environment or in a file named .env beside this one:
+# echo "BAYESTREAM_REDIS_PASSWORD=$(openssl rand -hex 32)" > .env && chmod 600 .env
 services:
   redis:
     image: redis:8
-    command: ["redis-server", "--appendonly", "yes", "--maxmemory-policy", "noeviction"]
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --maxmemory-policy
+      - noeviction
+      - --requirepass
+      - &password ${BAYESTREAM_REDIS_PASSWORD:?set it to the output of openssl rand -hex 32}
+    environment:
+      REDISCLI_AUTH: *password # For the health check.
     ports:
-      - "127.0.0.1:${BAYESTREAM_REDIS_PORT:-6379}:6379" # It has no password.
+      - "127.0.0.1:${BAYESTREAM_REDIS_PORT:-6379}:6379"
     volumes:
       - redis-data:/data
     healthcheck:
@@ -17,7 +30,7 @@ services:
   worker:
     build: .
     environment:
-      BAYESTREAM_URL: redis://redis:6379
+      BAYESTREAM_URL: &url redis://:${BAYESTREAM_REDIS_PASSWORD}@redis:6379
       BAYESTREAM_MODEL: ${BAYESTREAM_MODEL:-default}
     depends_on:
       redis:
@@ -31,14 +44,14 @@ services:
     stop_grace_period: 30s
     restart: unless-stopped
 
-  # Other containers can reach it, so it needs a token, and is started only on request:
+  # It is started only on request. Without a token it makes one, and logs a link that signs in.
   # BAYESTREAM_TOKEN=... docker compose --profile web up
   web:
     build: .
     profiles: ["web"]
     command: ["serve", "--host", "0.0.0.0"]
     environment:
-      BAYESTREAM_URL: redis://redis:6379
+      BAYESTREAM_URL: *url
       BAYESTREAM_TOKEN: ${BAYESTREAM_TOKEN:-}
       BAYESTREAM_PREDICT_TOKEN: ${BAYESTREAM_PREDICT_TOKEN:-}
       BAYESTREAM_ALLOW_HOST: web ${BAYESTREAM_ALLOW_HOST:-}

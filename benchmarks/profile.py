@@ -12,7 +12,7 @@ from bayestream.model.counts.batch import Counts
 from bayestream.model.schedule import Schedule
 from bayestream.store.change import Change
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream import batch, consumer
+from bayestream.stream import consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.read_ahead import ReadAhead
 from bayestream.text.features import Reading
@@ -31,7 +31,7 @@ STAGES = {
     "looking up cells": [(RedisStore, "find"), (Counts, "__init__")],
     "the rules for ids": [(decide, "_take_requests")],
     "scoring and counting": [(Schedule, "run")],
-    "answers and live figures": [(consumer, "decide"), (batch.Outcomes, "__init__")],
+    "answers and live figures": [(consumer, "decide"), (consumer.Outcomes, "__init__")],
     "encoding the change": [(Counts, "changes"), (Change, "seal")],
     "sending, and waiting for Redis": [(RedisStore, "_commit"), (RedisStore, "_read")],
     "upkeep": [(upkeep, "pay_step")],

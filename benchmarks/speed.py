@@ -19,7 +19,8 @@ from tests.support.streams import labelled, unlabelled
 # Each kind runs next to its rival, so that both meet the same noise.
 ORDER = ["floor", "classic", "scikit-learn", "boosted", "vowpal-wabbit", "river", "per-message"]
 SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
-SEPARATE = ("seeding", "semantic", "web")  # These have modules, and tables, of their own.
+# These have modules, and tables, of their own.
+SEPARATE = ("callers", "seeding", "semantic", "syncing", "web")
 OFFERED_RATE = 5000  # messages a second, for every contender
 
 

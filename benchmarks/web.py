@@ -131,7 +131,7 @@ def measure(rounds=5, examples=EXAMPLES):
     with (
         RedisServer() as server,
         open_model("default", url=server.url) as model,
-        WebServer("serve", "--url", server.url) as web,
+        WebServer("serve", "--url", server.url, "--no-token") as web,
         WebServer(command=empty_route) as empty,
     ):
         model.learn_many(train)

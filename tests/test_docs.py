@@ -28,17 +28,21 @@ def blocks(page, language):
     return "\n".join(found)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/filter-spam.md", "docs/wrong-labels.md"])
-def test_commands(page, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")
+def assert_session_runs(page, folder):
     examples = [
         e.partition("\n") for e in re.split(r"^\$ ", blocks(page, "console"), flags=re.M)[1:]
     ]
     script = "\nprintf '\\0'\n".join(command for command, _, _ in examples)  # One shell for all.
-    outputs = subprocess.check_output(["sh", "-ec", script], text=True, cwd=tmp_path).split("\0")
+    outputs = subprocess.check_output(["sh", "-ec", script], text=True, cwd=folder).split("\0")
     for (command, _, wanted), shown in zip(examples, outputs, strict=True):
         assert doctest.OutputChecker().check_output(wanted, shown, LOOSE), (command, shown)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/filter-spam.md", "docs/wrong-labels.md"])
+def test_commands(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")
+    assert_session_runs(page, tmp_path)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

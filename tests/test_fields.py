@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bayestream import InvalidInput
-from bayestream.stream.messages import SharedStream
+from bayestream.stream.entries import SharedStream
 from tests.reading import write
 from tests.support.models import drain
 from tests.support.streams import dead_letters, key, predictions, word_counts, xadd

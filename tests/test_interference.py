@@ -12,7 +12,7 @@ import pytest
 import redis
 
 from bayestream import BayestreamError, open_model
-from bayestream.stream.messages import SharedStream
+from bayestream.stream.entries import SharedStream
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, problems, teach
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually

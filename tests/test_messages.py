@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.stream.messages import SharedStream, parse
+from bayestream.stream.entries import SharedStream, parse
 
 
 def flatten(fields):

@@ -7,8 +7,10 @@ import httpx
 import orjson
 import pytest
 
+from bayestream import Unreachable, list_models
 from tests.support import need
 from tests.support.data import ROOT
+from tests.support.servers import RedisServer
 from tests.support.web import WebServer
 
 
@@ -45,6 +47,7 @@ def test_it_works_installed_outside_the_checkout(tmp_path, source):
         WebServer("serve", command=[site / "bin" / "bayestream"], cwd=tmp_path, **variables) as web,
         httpx.Client(base_url=web.address, trust_env=False) as http,
     ):
+        http.headers["Authorization"] = f"Bearer {web.token}"
         assert "<title>Bayestream</title>" in http.get("/").text
         for path in (static := site / "bayestream_web" / "static").rglob("*.*"):
             assert http.get(f"/static/{path.relative_to(static)}").content == path.read_bytes()
@@ -63,10 +66,26 @@ def test_without_the_extra_it_names_the_command_that_installs_it(cli, monkeypatc
 def test_the_compose_file():
     need(shutil.which("docker-compose"), "docker-compose is not installed")
     command = ("docker-compose", "--profile", "web", "config", "--format", "json")
-    config = orjson.loads(output_of(*command, cwd=ROOT, env=os.environ | {"BAYESTREAM_TOKEN": "t"}))
+    secrets = {"BAYESTREAM_TOKEN": "t", "BAYESTREAM_REDIS_PASSWORD": ""}
+    refusal = subprocess.run(command, cwd=ROOT, env=os.environ | secrets, capture_output=True)
+    assert b"BAYESTREAM_REDIS_PASSWORD" in refusal.stderr
+    assert refusal.returncode
+    secrets["BAYESTREAM_REDIS_PASSWORD"] = "secret"
+    config = orjson.loads(output_of(*command, cwd=ROOT, env=os.environ | secrets))
     redis, worker = config["services"]["redis"], config["services"]["worker"]
     assert [port["host_ip"] for port in redis["ports"]] == ["127.0.0.1"]
-    assert "--appendonly yes" in " ".join(redis["command"])
+    with RedisServer(*redis["command"][1:], tcp=True, password="secret") as server:
+        assert (
+            server.client.config_get("append*").items()
+            >= {"appendonly": "yes", "appendfsync": "always"}.items()
+        )
+        url = worker["environment"]["BAYESTREAM_URL"].replace(
+            "redis:6379", f"127.0.0.1:{server.port}"
+        )
+        assert list_models(url) == []
+        with pytest.raises(Unreachable, match="password"):
+            list_models(server.url)
+    assert redis["environment"]["REDISCLI_AUTH"] == "secret"
     assert [volume["target"] for volume in redis["volumes"]] == ["/data"]
     assert worker["healthcheck"]["test"] == ["CMD", "bayestream", "health"]
     assert not worker.keys() & {"ports", "container_name"}, "either would stop it scaling"

@@ -17,7 +17,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream import InvalidInput
-from bayestream.files.doubts import label_warnings
 from bayestream.files.options import Labels
 from tests.reading import CASES, ROWS, User, read, rows_and_findings, rows_of, table, write
 
@@ -309,15 +308,6 @@ def test_skipping_most_rows_is_a_question(tmp_path, role):
         with pytest.raises(InvalidInput, match=refusal):
             read(path, ask=user)
     assert read(path, ask=User("yes")) == read(path, **{f"{role}_column": role}) == ROWS
-
-
-def test_labels_that_differ_only_in_form():
-    _, findings = rows_and_findings(CASES / "float-labels.jsonl")
-    (warning,) = label_warnings(findings.labels)
-    assert "'1' and '1.0' differ only in form" in warning
-    alike = [("billing", "billing."), ("not spam", "not_spam"), ("café", "cafe"), ("a", "ａ")]
-    assert all(label_warnings(pair) for pair in [*alike, ("007", "7"), ("'a'", "a")])
-    assert not label_warnings(["1", "-1", "10", "1.5", "15", "C", "C++", "C#", "+", "-", "!", "."])
 
 
 keys = st.sampled_from(["text", "label", "data", "columns", "0", "a.b", "", "fields", "\ud800"])

@@ -1,4 +1,5 @@
 import subprocess
+from itertools import islice
 
 import pytest
 
@@ -29,22 +30,6 @@ def test_progress_outlasts_the_kept_examples(model, cli, mail):
     assert documents(model) == {"spam": 2, "ham": 1}
 
 
-def test_seeding_again_never_undoes_a_correction(model, cli, mail):
-    cli("seed", mail)
-    first, second = cli.json("forget", "--since", "1h", "--label", "spam", "--dry-run")["ids"]
-    cli("label", first, "ham")
-    cli("forget", second)
-    cli("seed", mail)
-    assert documents(model) == {"ham": 2}
-
-
-def test_an_edited_file_is_new_with_a_warning(model, cli, mail):
-    cli("seed", mail)
-    mail.write_text(mail.read_text() + "see you,ham\n")
-    assert "has changed" in cli("seed", mail).stderr
-    assert documents(model) == {"spam": 4, "ham": 3}
-
-
 def test_files_replace_each_others_rows_only_by_id_column(models, cli, tmp_path):
     files = [tmp_path / "a.csv", tmp_path / "b.csv"]
     files[0].write_text("id,text,label\n1,win cash,spam\n2,lunch today,ham\n")
@@ -65,12 +50,13 @@ def test_a_file_that_fails_at_its_end_changes_nothing(cli, client, mail, tmp_pat
 def test_mixing_is_deterministic_and_spans_files(models, cli, client, tmp_path):
     files = [tmp_path / "spam.csv", tmp_path / "ham.csv"]
     for path in files:
-        path.write_text("text,label\n" + "".join(f"w{n % 7} {n},{path.stem}\n" for n in range(200)))
+        path.write_text(
+            "text,label\n" + "".join(f"w{n % 7} {n} {path.stem},{path.stem}\n" for n in range(200))
+        )
     for name in ("one", "two"):
         cli("seed", *files, "-m", name)
     assert models("one").explain("w1 w2 7") == models("two").explain("w1 w2 7")
-    earliest = client.zrange(key("examples:order", "one"), 0, 19)
-    assert len({member.split()[1].partition(b":")[0] for member in earliest}) == 2
+    assert len({example["label"] for example in islice(models("one").examples(), 20)}) == 2
 
 
 def test_a_killed_seed_is_finished_by_the_next(data, model, kind, server, client, cli):

@@ -157,6 +157,7 @@ def test_a_plain_url_of_a_cluster_or_sentinel_names_the_right_form(cli, nodes, w
         assert "redis+cluster://" in refused.stderr
         assert "redis+sentinel://" in cli(*command, "--url", watched[1].url, code=3).stderr
     assert "redis+sentinel://" in cli("worker", "--url", watched[1].url, code=3).stderr
+    assert "redis+cluster://" in cli("models", "--url", nodes[0].url, code=3).stderr
 
 
 def test_redis_6_is_refused_by_name(cli, monkeypatch, tmp_path):

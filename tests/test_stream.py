@@ -8,7 +8,6 @@ import pytest
 
 from bayestream import PredictionTimeout
 from bayestream.model.kinds import KIND_NAMED
-from bayestream.stream.messages import SharedStream
 from bayestream.stream.read_ahead import ReadAhead
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
 from tests.support.streams import dead_letters, key, labelled, predictions, word_counts, xadd
@@ -252,24 +251,6 @@ def test_a_pending_entry_that_was_deleted_is_counted_as_lost(model, server, clie
     assert drain(server.url, claim_after=0.05) == {"lost": 1, "learned": 1}
     assert model.status()["queue"]["messages"]["lost"] == 1
     assert not client.xinfo_consumers(key("in"), "bayestream:default")
-
-
-def test_an_existing_stream_is_read_by_its_own_fields_and_never_trimmed(model, server, client):
-    for body, team in [("card declined", "billing"), ("app crashes", "tech"), ("card", "")]:
-        client.xadd("tickets", {"body": body, "team": team, "id": "7", "op": "forget"})
-    drain(server.url, shared=SharedStream("tickets", "body", "team"))
-    assert documents(model) == {"billing": 1, "tech": 1}
-    assert [answer["label"] for answer in predictions(client)] == ["billing"]
-    assert client.xlen("tickets") == 3
-    assert client.xinfo_groups("tickets")[0]["name"] == b"bayestream:default"
-
-
-def test_a_letter_from_a_mistyped_field_is_never_replayed_without_its_text(server, client, cli):
-    client.xadd("tickets", {"body": "card declined", "team": "billing"})
-    drain(server.url, shared=SharedStream("tickets", "bdy", "team"))
-    assert cli.json("dead", "replay") == {"replayed": 0, "left": 1}
-    client.xgroup_setid("tickets", "bayestream:default", "0")
-    assert drain(server.url, shared=SharedStream("tickets", "body", "team")) == {"learned": 1}
 
 
 def test_dead_letters_can_be_listed_and_replayed(model, server, client, cli):

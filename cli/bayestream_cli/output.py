@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import orjson
+import msgspec
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -45,7 +45,8 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def as_json(value: Any) -> str:
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", orjson.dumps(value).decode())
+    written = msgspec.json.encode(value).decode()  # orjson refuses a long number, as in `meta`.
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", written)
 
 
 def say_json(value: Any) -> None:

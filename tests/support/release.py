@@ -59,3 +59,12 @@ def as_released(function, *arguments):
     )
     assert done.returncode == 0, done.stderr.decode()
     return orjson.loads(done.stdout)
+
+
+def run_released(release, *arguments):
+    need(checkout(release), "not a git checkout")
+    command = [*released_command(release), *map(str, arguments)]
+    done = subprocess.run(
+        command, env=os.environ | {"ORT_DISABLE_TELEMETRY": "1"}, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()

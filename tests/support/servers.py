@@ -53,7 +53,7 @@ def eventually(condition, seconds=60, what="a condition"):
 
 
 class RedisServer:
-    def __init__(self, *options, tcp=False, config=None):
+    def __init__(self, *options, tcp=False, config=None, password=None):
         self.folder = Path(tempfile.mkdtemp(prefix="bs-", dir="/tmp"))
         self.socket = self.folder / "redis.sock"
         self.port = free_port() if tcp else 0
@@ -68,6 +68,7 @@ class RedisServer:
         self._command += ["--unixsocket", self.socket, "--logfile", "log"]
         self.client = redis.Redis(
             unix_socket_path=str(self.socket),
+            password=password,
             protocol=2,
             retry=Retry(NoBackoff(), 0),
             socket_timeout=60,

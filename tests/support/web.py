@@ -23,6 +23,8 @@ class WebServer(subprocess.Popen):
         eventually(lambda: "serving on" in self.log or self.poll() is not None, what="serve")
         assert self.poll() is None, self.log
         self.address = re.search(r"serving on (http://\S+?)/", self.log)[1]
+        link = re.search(r"sign in with (\S+token=(\w+))", self.log)
+        self.link, self.token = link.groups() if link else (None, None)
 
     @property
     def log(self):

@@ -23,7 +23,7 @@ def redis():
 
 @pytest.fixture(scope="package")
 def web(redis):
-    with WebServer("serve", "--url", redis.url, "--worker") as server:
+    with WebServer("serve", "--url", redis.url, "--worker", "--no-token") as server:
         yield server
         assert "Traceback" not in server.log, server.log
 

@@ -5,6 +5,7 @@ import pytest
 from bayestream import InvalidInput
 from bayestream_web.access import Access
 from bayestream_web.limits import MAX_BODY_BYTES
+from bayestream_web.own_token import new_token
 from tests.web.common import PREDICT_TOKEN, TOKEN, client_of, operations
 
 PUBLIC = {"/", "/healthz", "/openapi.json", "/static/main.js"}
@@ -85,13 +86,13 @@ def test_every_reply_has_the_policy(guarded, path):
 @pytest.mark.parametrize(
     ("flags", "variables", "cause"),
     [
-        (["--host", "0.0.0.0"], {}, "set BAYESTREAM_TOKEN"),
-        (["--host", "::"], {}, "set BAYESTREAM_TOKEN"),
-        (["--host", ""], {}, "set BAYESTREAM_TOKEN"),
-        (["--host", "0.0.0.0"], {"PREDICT_TOKEN": "p"}, "set BAYESTREAM_TOKEN"),
-        (["--allow-host", "desk.example"], {}, "set BAYESTREAM_TOKEN"),
+        (["--host", "0.0.0.0", "--no-token"], {}, "leave out --no-token"),
+        (["--host", "::", "--no-token"], {}, "leave out --no-token"),
+        (["--host", "", "--no-token"], {}, "leave out --no-token"),
+        (["--no-token"], {"TOKEN": "t"}, "unset it"),
+        (["--allow-host", "desk.example", "--no-token"], {}, "leave out --no-token"),
         (["--allow-host", "https://desk.example"], {"TOKEN": "t"}, "takes a name"),
-        ([], {"PREDICT_TOKEN": "p"}, "limits nothing"),
+        (["--no-token"], {"PREDICT_TOKEN": "p"}, "limits nothing"),
         ([], {"PREDICT_TOKEN": "p", "TOKEN": "p"}, "limits nothing"),
         ([], {"TOKEN": "two words"}, "no spaces"),
     ],
@@ -107,7 +108,10 @@ def test_an_exposed_server_answers_to_addresses_and_to_its_names(monkeypatch):
     with pytest.raises(InvalidInput):
         Access.from_environment("0.0.0.0")
     monkeypatch.setenv("BAYESTREAM_TOKEN", TOKEN)
-    exposed, local = Access.from_environment("0.0.0.0", ["Web"]), Access.from_environment("::1")
+    exposed, local = (
+        Access.from_environment("0.0.0.0", ["Web"], new_token),
+        Access.from_environment("::1", (), new_token),
+    )
     hosts = ["192.0.2.7:8000", "web:8000", "[::1]:8000", "other.example", "", "web@other.example"]
     assert [*map(exposed.knows_host, hosts)] == [True, True, True, False, False, False]
     assert [*map(local.knows_host, hosts)] == [False, False, True, False, False, False]

@@ -80,7 +80,7 @@ def test_redis_goes_away_and_comes_back(tabs):
     with (
         RedisServer() as redis,
         open_model("default", url=redis.url) as model,
-        WebServer("serve", "--url", redis.url, "--worker") as web,
+        WebServer("serve", "--url", redis.url, "--worker", "--no-token") as web,
         client_of(web) as http,
     ):
         model.learn_many(EXAMPLES)

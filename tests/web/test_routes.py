@@ -187,6 +187,8 @@ def test_no_caller_names_an_encoder_or_a_path(web, http, blank):
 
 def test_the_demo_serves_flowing_messages_and_leaves_nothing(tmp_path):
     with WebServer("demo", "--serve", TMPDIR=tmp_path) as demo, client_of(demo) as http:
+        assert http.get("/v1/models").status_code == 401
+        http.headers["Authorization"] = f"Bearer {demo.token}"
 
         def predicted():
             return http.get("/v1/models/demo/status").json()["queue"]["messages"]["predicted"]
@@ -209,3 +211,24 @@ def test_every_route_is_documented(web):
 def test_times_at_the_ends_of_the_calendar(http, tickets):
     ends = {"since": "0001-01-01T00:00:00+23:59", "until": "9999-12-31T23:59:59-23:59"}
     assert len(http.get("examples", params=ends).json()["examples"]) == len(EXAMPLES)
+
+
+@pytest.mark.parametrize("path", ["predict", "predict?top=1", "explain"])
+def test_meta_comes_back_as_it_was_written(http, tickets, path):
+    meta = f"[{10**30 + 1},0.1234567890123456789012]"
+    body = f'{{"text": "my parcel", "meta": {meta}}}'
+    for content in [body, f'[{{"text": "a"}}, {body}]'][: 1 if path == "explain" else 2]:
+        reply = http.post(path, content=content, headers={"Content-Type": "application/json"})
+        assert f'"meta":{meta}' in reply.text
+
+
+def test_an_upload_that_has_grown_counts_only_its_new_rows(http, blank):
+    rows = "text,label\nwin cash,spam\nlunch today,ham\n"
+    reports = [http.post("seed", content=body).json() for body in (rows, rows + "see you,ham\n")]
+    assert [report["learned"] for report in reports] == [2, 1]
+
+
+def test_a_label_may_say_when_it_was_given(http, tickets):
+    earlier = {"id": "billing-0", "label": "shipping", "at": "2020-01-01T00:00:00Z"}
+    assert http.post("examples", json=earlier).status_code == 200
+    assert tickets.history("billing-0")[-1]["label"] == "billing"

@@ -3,7 +3,7 @@
 import hmac
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Literal, Self
@@ -43,25 +43,36 @@ class Access:
     predict_token: bytes = field(default=b"", repr=False)
     names: frozenset[str] = frozenset()
     is_exposed: bool = False
+    is_own_token: bool = False  # one that the server made, and so must show
 
     @classmethod
-    def from_environment(cls, host: str, other_names: Iterable[str] = ()) -> Self:
+    def from_environment(
+        cls, host: str, other_names: Iterable[str] = (), own_token: Callable[[], str] | None = None
+    ) -> Self:
+        """`own_token` is used if the environment has none. Without it, no token is asked for."""
         token, predict_token = _token("BAYESTREAM_TOKEN"), _token("BAYESTREAM_PREDICT_TOKEN")
+        if token and not own_token:
+            raise InvalidInput("BAYESTREAM_TOKEN is set: unset it, or leave out --no-token")
         names = {host.lower()}
         for given in other_names:
             if not (name := _name_in(given)):
                 raise InvalidInput(f"--allow-host takes a name such as example.com, not {given!r}")
             names.add(name)
-        if not token and (exposed := [name for name in names if not _is_loopback(name)]):
+        is_own_token = bool(own_token and not token)
+        if own_token:
+            token = token or own_token().encode()
+        elif exposed := [name for name in names if not _is_loopback(name)]:
             raise InvalidInput(
-                f"other machines could reach {min(exposed)!r}: set BAYESTREAM_TOKEN to a long "
-                "random secret, or serve on 127.0.0.1 alone"
+                f"other machines could reach {min(exposed)!r}: leave out --no-token, or serve on "
+                "127.0.0.1 alone"
             )
         if predict_token and token in (b"", predict_token):
             raise InvalidInput(
                 "BAYESTREAM_PREDICT_TOKEN limits nothing unless BAYESTREAM_TOKEN is another secret"
             )
-        return cls(token, predict_token, frozenset(names), not _is_loopback(host.lower()))
+        return cls(
+            token, predict_token, frozenset(names), not _is_loopback(host.lower()), is_own_token
+        )
 
     def knows_host(self, host: str) -> bool:
         """Another site can point a name of its own at this server, but not a bare address."""

@@ -60,10 +60,11 @@ def serve(
     port: int,
     other_names: Iterable[str] = (),
     with_workers: bool,
-    on_listening: Callable[[str], object],
+    own_token: Callable[[], str] | None,
+    on_listening: Callable[[str, str | None], object],
 ) -> None:
-    """Until a signal comes. `on_listening` is given the page's address."""
-    access = Access.from_environment(host, other_names)
+    """Until a signal comes. `on_listening` gets the page's address, and any token of its own."""
+    access = Access.from_environment(host, other_names, own_token)
     config = uvicorn.Config(
         create_app(Models(url, model, with_workers), access),
         access_log=False,  # A search is in its URL, and may be someone's name.
@@ -76,7 +77,8 @@ def serve(
     with _listen(host, port) as listener:
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
         on_listening(
-            f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+            f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/",
+            access.token.decode() if access.is_own_token else None,
         )
         gc.freeze()  # Or each full collection would walk through every imported module.
         uvicorn.Server(config).run([listener])

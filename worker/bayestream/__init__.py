@@ -5,6 +5,7 @@ and `.sklearn`. The other submodules are internal and change between releases.
 """
 
 from bayestream.client import Model, list_models, open_model, temporary_model
+from bayestream.connection.embedded import data_folder
 from bayestream.errors import (
     BayestreamError,
     InvalidInput,
@@ -31,6 +32,7 @@ __all__ = [
     "UnknownId",
     "UnknownModel",
     "Unreachable",
+    "data_folder",
     "list_models",
     "open_model",
     "run_worker",

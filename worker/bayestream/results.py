@@ -12,6 +12,7 @@ __all__ = [
     "Estimate",
     "ExampleInfo",
     "ExamplePage",
+    "Forgotten",
     "FrequentWord",
     "Headline",
     "HistoryEntry",
@@ -46,6 +47,7 @@ class PredictionJson(TypedDict):
     confidence: float | None
     probabilities: dict[str, float]
     reason: NotRequired[str]
+    error: NotRequired[str]
     meta: NotRequired[Any]
     entry: NotRequired[str]
 
@@ -60,25 +62,33 @@ class Prediction:
     probabilities: dict[str, float]
     reason: str | None = None
     meta: Any = None
+    error: str | None = None  # why the message was refused
 
     @classmethod
     def from_dict(cls, answer: PredictionJson) -> Self:
         """Keys that a newer worker has added are passed over."""
         known = (answer["id"], answer["label"], answer["confidence"], answer["probabilities"])
-        return cls(*known, answer.get("reason"), answer.get("meta"))
+        return cls(*known, answer.get("reason"), answer.get("meta"), answer.get("error"))
 
     def as_dict(self) -> dict[str, Any]:
         """The JSON object of the `out` stream."""
-        optional = ("reason", "meta")
+        optional = ("reason", "meta", "error")
         return {k: v for k, v in vars(self).items() if v is not None or k not in optional}
 
 
 @dataclass(frozen=True)
 class Sent:
-    """A message on its way: its id, and its entry on `in`."""
+    """A message on its way: its id, its entry on `in`, and where its answer will go."""
 
     id: str
     entry: str
+    reply_to: str | None = None
+
+
+class Forgotten(list[str]):
+    """The ids of the examples that were taken out."""
+
+    restored: list[str]  # the ids of those that got an earlier label back
 
 
 class Summary(TypedDict):

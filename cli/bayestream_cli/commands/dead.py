@@ -40,7 +40,7 @@ def replay(
     target: Target,
     json: Json = False,
 ) -> None:
-    """Send refused messages to their streams again, once their cause is mended.
+    """Send refused messages to the model again, once their cause is mended.
 
     Example: bayestream dead replay
     """

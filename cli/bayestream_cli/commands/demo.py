@@ -8,13 +8,14 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from bayestream import BayestreamError, Model, temporary_model
 from bayestream_cli import sample
-from bayestream_cli.commands.serve import PORT, Port, web_server
+from bayestream_cli.commands.serve import PORT, Port, sign_in_link, web_server
 from bayestream_cli.output import say
 from bayestream_cli.views.predictions import show_prediction
 
@@ -38,7 +39,7 @@ def _step(heading: str) -> None:
 
 
 def _ask(model: Model, text: str, message_id: str | None = None) -> None:
-    show_prediction(model.wait(model.send(text, id=message_id), _PATIENCE).as_dict(), text)
+    show_prediction(model.ask(text, id=message_id, timeout=_PATIENCE).as_dict(), text)
 
 
 def _keep_sending(model: Model, stop: threading.Event) -> None:
@@ -51,21 +52,34 @@ def _keep_sending(model: Model, stop: threading.Event) -> None:
 
 def _serve(rows: list[tuple[str, str]], port: int) -> None:
     run, stop = web_server(), threading.Event()
+    from bayestream_web.own_token import new_token
+
     with temporary_model("demo") as model, suppress(KeyboardInterrupt):
         model.learn_many(rows, by="sample")
         model.configure(min_confidence=0.5)
         sender = threading.Thread(target=_keep_sending, args=[model, stop], daemon=True)
         sender.start()
 
-        def show(address: str) -> None:
-            print(f"serving on {address}")
+        def show(address: str, token: str | None) -> None:
+            link = sign_in_link(address, token) if token else address
+            print(f"serving on {address}\nsign in with {link}")
             print("The tickets are synthetic and model-labelled. Ctrl-C ends it all.", flush=True)
             if sys.stdout.isatty():
-                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+                # Through a private file, since other users can see a browser's command line.
+                page = Path(model.status()["server"]["data"], "open.html")
+                page.write_text(f'<meta http-equiv="refresh" content="0; url={link}">')
+                threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
 
         try:
             url = model.status()["server"]["url"]
-            run(url=url, model=model.name, port=port, with_workers=True, on_listening=show)
+            run(
+                url=url,
+                model=model.name,
+                port=port,
+                with_workers=True,
+                own_token=new_token,
+                on_listening=show,
+            )
         finally:
             stop.set()
             sender.join()

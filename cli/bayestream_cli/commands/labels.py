@@ -30,16 +30,6 @@ def labels(context: Context, target: Target, json: Json = False) -> None:
     return console().print(table("", ["label", "documents>", "words>", "aliases"], rows))
 
 
-def _examples_of(target: Target, names: list[str]) -> int:
-    found = {
-        name: each for each in target.client.labels() for name in (each["label"], *each["aliases"])
-    }
-    for name in names:
-        if name.strip() not in found:
-            raise InvalidInput(f"the model has no label {name!r}; see `labels` for those it has")
-    return sum({found[n.strip()]["label"]: found[n.strip()]["documents"] for n in names}.values())
-
-
 def rename(
     old: Annotated[str, Argument(help="It stays as an alias.")],
     new: Annotated[str, Argument(help="The name from now on.")],
@@ -67,7 +57,7 @@ def merge(
 
     Example: bayestream labels merge refund invoice --into billing
     """
-    count = _examples_of(target, names)
+    count = target.client.merge_labels(names, into=into, dry_run=True)
     what = f"{', '.join(names)} ({counted(count, 'example')}) into {into}"
     if not dry_run:
         if not yes:
@@ -89,7 +79,7 @@ def remove(
 
     Example: bayestream labels remove obsolete
     """
-    count = _examples_of(target, [label])
+    count = target.client.remove_label(label, dry_run=True)
     if not dry_run:
         if not yes:
             confirm(f"Remove {label} and its {counted(count, 'example')}?", "nothing was removed")

@@ -1,5 +1,6 @@
 """The producer's side of the streams."""
 
+import os
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -9,10 +10,14 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput, Model, Prediction
-from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields
+from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields, moment
 from bayestream_cli.output import say, say_json, warn
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_prediction
+
+ReplyTo = Annotated[
+    str | None, Option(metavar="NAME", help="Use the stream out:NAME in place of out.")
+]
 
 
 def _show(prediction: Prediction, json: bool) -> None:
@@ -45,6 +50,10 @@ def send(
     given: With = None,
     by: By = None,
     meta: Annotated[str | None, Option(help="Comes back with each prediction.")] = None,
+    at: Annotated[
+        str | None, Option(metavar="TIME", help="When the label or the forget happened.")
+    ] = None,
+    reply_to: ReplyTo = None,
     unlabelled: Annotated[
         bool, Option("--unlabelled", help="Leave out a file's labels, to get predictions.")
     ] = False,
@@ -87,13 +96,15 @@ def send(
                 common = {"id": id, "label": reading.label, **fields}
                 yield [({"text": line, **common}, not reading.label) for line in lines]
 
+    reply_to = reply_to or (os.urandom(8).hex() if wait else None)
     for batch in batches():
-        found = model.send_many([message for message, _ in batch], meta=meta, by=by)
+        messages = [message for message, _ in batch]
+        found = model.send_many(messages, meta=meta, by=by, reply_to=reply_to, at=moment(at))
         for (_, is_answered), sent in zip(batch, found, strict=True):
             if wait and is_answered:
                 _show(model.wait(sent, timeout), json)
             else:
-                say_json(sent) if json else say(sent.id)
+                say_json({"id": sent.id, "entry": sent.entry}) if json else say(sent.id)
         sys.stdout.flush()
 
 
@@ -104,6 +115,7 @@ def tail(
     ] = False,
     count: Annotated[int | None, Option("--count", "-n", min=1, help="Stop after so many.")] = None,
     timeout: Annotated[float | None, Option(min=0, help="Stop after so many seconds.")] = None,
+    reply_to: ReplyTo = None,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -111,5 +123,6 @@ def tail(
 
     Example: bayestream tail --from-start --timeout 0 --json
     """
-    for prediction in islice(target.client.follow(from_start=from_start, timeout=timeout), count):
+    found = target.client.follow(from_start=from_start, timeout=timeout, reply_to=reply_to)
+    for prediction in islice(found, count):
         _show(prediction, json)

@@ -21,7 +21,7 @@ def _show(summary: SeedReport, model: str) -> None:
     breakdown = ": " + ", ".join(labels) if labels else ""
     say(f"learned {counted(summary['learned'], 'example')} into {model}{breakdown}")
     if summary["replaced"]:
-        say(f"{counted(summary['replaced'], 'row')} replaced an earlier one with the same id")
+        say(f"{counted(summary['replaced'], 'row')} replaced an earlier version")
     if summary["already_seeded"]:
         say(f"skipped {counted(summary['already_seeded'], 'row')} already seeded")
 
@@ -40,7 +40,7 @@ def seed(
     target: Target,
     json: Json = False,
 ) -> None:
-    """Learn from files. An unchanged file counts once, even after an interruption.
+    """Learn from files. Only what is new or changed in them takes effect.
 
     Example: bayestream seed tickets.csv --text-column body --label-column team
     """

@@ -10,6 +10,7 @@ from typer import Option
 from bayestream import BayestreamError
 from bayestream_cli.commands.worker import start_logging
 from bayestream_cli.flags import Target
+from bayestream_cli.output import safe
 
 PORT = 8000
 
@@ -24,9 +25,14 @@ def web_server() -> Callable[..., None]:
     return serve
 
 
+def sign_in_link(page: str, token: str) -> str:
+    """A browser sends nothing after the # to any server, so the token is in no log."""
+    return f"{page}{'?' if '#' in page else '#'}token={token}"
+
+
 def serve(
     *,
-    host: Annotated[str, Option(help="Any but loopback needs BAYESTREAM_TOKEN.")] = "127.0.0.1",
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Port = PORT,
     allow_host: Annotated[
         list[str] | None,
@@ -37,6 +43,9 @@ def serve(
         ),
     ] = None,
     worker: Annotated[bool, Option("--worker", help="Run a worker for each model too.")] = False,
+    no_token: Annotated[
+        bool, Option("--no-token", help="Let every user of this machine in. Loopback only.")
+    ] = False,
     target: Target,
 ) -> None:
     """Serve the web page and the HTTP API, for all models.
@@ -46,6 +55,15 @@ def serve(
     run = web_server()
     start_logging(json=False)
     place = "" if target.model == "default" else f"#/{target.model}/overview"
+    from bayestream_web.own_token import kept_token, token_file
+
+    def show(address: str, token: str | None) -> None:
+        lines = [f"serving on {address}{place}"]
+        if token:
+            lines += [f"sign in with {sign_in_link(address + place, token)}"]
+            lines += [f"scripts can read the token from {token_file()}"]
+        print("\n".join(map(safe, lines)), flush=True)
+
     with suppress(KeyboardInterrupt):
         run(
             url=target.url,
@@ -54,5 +72,6 @@ def serve(
             port=port,
             other_names=allow_host or (),
             with_workers=worker,
-            on_listening=lambda address: print(f"serving on {address}{place}", flush=True),
+            own_token=None if no_token else kept_token,
+            on_listening=show,
         )

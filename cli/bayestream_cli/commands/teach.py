@@ -85,20 +85,26 @@ def forget(
     target: Target,
     json: Json = False,
 ) -> None:
-    """Take examples out of the model, by id or by when they were learned.
+    """Take messages out by id, or all that the model learned in a stretch of time.
 
     Example: bayestream forget --since 2h --label spam --dry-run
     """
     problems: list[str] = []
+    restored: list[str] = []
+    forgotten: list[str]
     if (start := moment(since)) and not ids:
         forgotten = target.client.forget_since(start, moment(until), label=label, dry_run=dry_run)
+        restored = forgotten.restored
     elif ids and not (since or until or label or dry_run):
         forgotten, problems = _forget_each(target, ids)
     else:
         raise InvalidInput("give either ids, or --since (with --until, --label and --dry-run)")
     count = counted(len(forgotten), "example")
+    if restored:
+        count += f", with {len(restored):,} more back to an earlier label"
     if json:
-        say_json({"count": len(forgotten), "ids": forgotten, "dry_run": dry_run})
+        ids = list(forgotten)
+        say_json({"count": len(ids), "ids": ids, "restored": restored, "dry_run": dry_run})
     elif dry_run:
         for example_id in forgotten:
             say(example_id)

@@ -73,6 +73,16 @@ def worker(
     text_field: Annotated[str | None, _existing_stream(help="Default: text.")] = None,
     label_field: Annotated[str | None, _existing_stream(help="Default: label.")] = None,
     id_field: Annotated[str | None, _existing_stream(help="Default: none is read.")] = None,
+    by_field: Annotated[str | None, _existing_stream(help="Who gave the label.")] = None,
+    at_field: Annotated[str | None, _existing_stream(help="When the label was given.")] = None,
+    meta_field: Annotated[str | None, _existing_stream(help="Comes back with the answer.")] = None,
+    payload_field: Annotated[
+        str | None, _existing_stream(help="It holds JSON, in which the others are dotted paths.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        _existing_stream(metavar="PATH=VALUE", help="Read only these entries. Repeat for several."),
+    ] = None,
     metrics_port: Annotated[
         int | None, Option(min=1, max=65535, help="Serve Prometheus metrics.")
     ] = None,
@@ -103,6 +113,11 @@ def worker(
         text_field=text_field,
         label_field=label_field,
         id_field=id_field,
+        by_field=by_field,
+        at_field=at_field,
+        meta_field=meta_field,
+        payload_field=payload_field,
+        where=where or (),
         metrics_port=metrics_port,
         metrics_host=metrics_host,
     )

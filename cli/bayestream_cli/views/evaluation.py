@@ -13,11 +13,22 @@ def _p_value(value: float | None) -> str:
     return "-" if value is None else "< 1e-300" if value < 1e-300 else f"{value:.4g}"
 
 
+def _rows(result: dict[str, Any]) -> str:
+    scored, learned = result["rows"], result.get("learned_rows")
+    if not learned:
+        return f"{scored:,}"
+    if scored < result["file_rows"]:
+        return f"{scored:,} that the model has not learned; {learned:,} learned rows are left out"
+    if learned == scored:
+        return f"{scored:,}, all of which the model has learned, so these figures are too high"
+    return f"{scored:,}, of which {learned:,} repeat a text that the model has learned"
+
+
 def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
     low, high = result["accuracy_interval"]
     declined = [f"{count:,} {why}" for why, count in result["declined"].items() if count]
     lines = [
-        ("rows", f"{result['rows']:,}"),
+        ("rows", _rows(result)),
         ("accuracy", f"{result['accuracy']:.4f} (95% interval {low:.4f} to {high:.4f})"),
         (
             "no-information rate",

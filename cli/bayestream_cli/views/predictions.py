@@ -16,7 +16,8 @@ def show_prediction(answer: dict[str, Any], subject: str) -> None:
     """One line: the label, its confidence, what it is about, and the runners-up or the reason."""
     ranked = [f"{name} {percent(share)}" for name, share in answer["probabilities"].items()]
     if reason := answer.get("reason"):
-        remark = ", ".join([f"{reason}: {_REASONS.get(reason, 'declined')}", *ranked])
+        cause = answer.get("error") or _REASONS.get(reason, "declined")
+        remark = ", ".join([f"{reason}: {cause}", *ranked])
     else:
         remark = ", ".join(ranked[1:])
     label = "(declined)" if answer["label"] is None else answer["label"]

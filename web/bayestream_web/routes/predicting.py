@@ -3,6 +3,7 @@
 import asyncio
 from typing import Annotated, Any, TypedDict
 
+import msgspec
 import orjson
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -30,6 +31,7 @@ _MESSAGE = {
         "id": _NAME,
         "label": _NAME,
         "by": {"type": "string"},
+        "at": {"type": ["string", "integer"], "description": "When the label was given."},
         "meta": {},
         "raw_mail": {"type": "string"},
     },
@@ -63,6 +65,14 @@ def _messages(body: bytes) -> tuple[list[dict[str, Any]], bool]:
     return given, True
 
 
+def _put_back_meta(replies: list[dict[str, Any]], messages: bytes) -> None:
+    """As it was written, since parsing it has rounded its long numbers."""
+    written = msgspec.json.decode(messages, type=list[dict[str, msgspec.Raw]])
+    for reply, message in zip(replies, written, strict=True):
+        if "meta" in reply:
+            reply["meta"] = orjson.Fragment(bytes(message["meta"]))
+
+
 def _simplest(message: dict[str, Any]) -> Any:
     """A bare text is quicker for the library."""
     return text if len(message) == 1 and isinstance(text := message.get("text"), str) else message
@@ -78,7 +88,10 @@ async def _predict(
         answers = await asyncio.to_thread(opened.predict, [*map(_simplest, messages)], **options)
     else:
         answers = [await opened.gatherer.ask(_simplest(messages[0]))]
-    return as_json([each.as_dict() for each in answers] if is_list else answers[0].as_dict())
+    replies = [each.as_dict() for each in answers]
+    if any("meta" in each for each in replies):
+        _put_back_meta(replies, body if is_list else b"[%b]" % body)
+    return as_json(replies if is_list else replies[0])
 
 
 class Shortcut:
@@ -124,7 +137,9 @@ async def explain(request: Request, model: Existing) -> dict[str, Any]:
     if is_list:
         raise InvalidInput("only one message can be explained at a time")
     await run_in_threadpool(model.summary)
-    return await run_in_threadpool(model.explain, messages[0] | {"id": None})
+    reply = await run_in_threadpool(model.explain, messages[0] | {"id": None})
+    _put_back_meta([reply], b"[%b]" % await request.body())
+    return reply
 
 
 @route("POST", MODEL + "/examples", openapi_extra=_takes(_MESSAGES))
@@ -134,7 +149,7 @@ async def learn(request: Request, models: Served, model: Name) -> Learned | list
     The first example makes the model. A lone `id` and `label` label a kept message.
     """
     messages, is_list = _messages(await request.body())
-    if not is_list and {"id", "label"} <= messages[0].keys() <= {"id", "label", "by"}:
+    if not is_list and {"id", "label"} <= messages[0].keys() <= {"id", "label", "by", "at"}:
         known = (await models.existing(model)).model
         await run_in_threadpool(known.summary)
         await run_in_threadpool(known.label, **messages[0])

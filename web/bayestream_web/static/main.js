@@ -87,7 +87,16 @@ async function draw(root, signal) {
   return VIEWS.get(view).draw(pageOf(root, model, view, params, signal));
 }
 
+/** The link that `serve` prints ends with the token, which must not stay in the address. */
+function takeToken() {
+  const [ending, token] = location.hash.match(/[#?]token=(\w+)$/) ?? [];
+  if (!token) return;
+  session.set("token", token);
+  history.replaceState(history.state, "", location.href.slice(0, -ending.length));
+}
+
 async function show() {
+  takeToken();
   const isFirst = !visit;
   visit?.abort();
   const { signal } = (visit = new AbortController());

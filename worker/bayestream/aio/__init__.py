@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any, Literal, Self
 
 from bayestream import client
-from bayestream.aio.link import Link
 from bayestream.aio.threads import FileRows, in_thread, iterated_in_thread
-from bayestream.aio.waiting import Waiting
+from bayestream.aio.waiting import OnLoop
 from bayestream.client.learning import Paths
 from bayestream.operations.inputs import as_entries, with_fields
 from bayestream.results import Prediction, Sent
@@ -22,7 +21,7 @@ class Model:
 
     def __init__(self, blocking: client.Model) -> None:
         self._blocking, self._store = blocking, blocking._store
-        self._on_loop: Waiting | None = None
+        self._on_loop: OnLoop | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -32,8 +31,8 @@ class Model:
 
     async def close(self) -> None:
         """Whoever still waits for a prediction gets an error."""
-        waiting, self._on_loop = self._waiting, None
-        await waiting.close()
+        here, self._on_loop = self._here, None
+        await here.close()
         await asyncio.to_thread(self._blocking.close)
 
     @property
@@ -41,18 +40,11 @@ class Model:
         return self._blocking.name
 
     @property
-    def _waiting(self) -> Waiting:
+    def _here(self) -> OnLoop:
         """Connections belong to a loop, so a later `asyncio.run` needs its own."""
         if self._on_loop is None or self._on_loop.loop is not asyncio.get_running_loop():
-            self._on_loop = Waiting(self._store, Link(self._store.server))
+            self._on_loop = OnLoop(self._store)
         return self._on_loop
-
-    async def _send(self, message: Mapping[str, Any], meta: Any, by: str | None) -> Sent:
-        check = partial(as_entries, [message], meta, by)
-        # Checking a mail means parsing it.
-        ((id, fields),) = await asyncio.to_thread(check) if "raw_mail" in message else check()
-        entry = await self._waiting.link.queued(producer.add_command(self._store, fields))
-        return Sent(id, entry.decode())
 
     async def send(
         self,
@@ -63,15 +55,23 @@ class Model:
         meta: Any = None,
         by: str | None = None,
         fields: Mapping[str, Any] | None = None,
+        reply_to: str | None = None,
+        at: producer.Time = None,
     ) -> Sent:
         """Put a message on `in`: a text to predict, a labelled text, or an id with a label."""
-        return await self._send(with_fields(text, fields, label=label, id=id), meta, by)
+        message = with_fields(text, fields, label=label, id=id)
+        check = partial(as_entries, [message], meta, by, reply_to, at)
+        # Checking a mail means parsing it.
+        (entry,) = await asyncio.to_thread(check) if "raw_mail" in message else check()
+        return entry.sent(
+            await self._here.link.queued(producer.add_command(self._store, entry.fields))
+        )
 
     async def wait(self, sent: Sent, timeout: float = 10.0) -> Prediction:
         """A worker's prediction for an unlabelled message. Raises PredictionTimeout."""
         if timeout <= 0:  # One look, with nothing to wait for.
             return await asyncio.to_thread(self._blocking.wait, sent, timeout)
-        return Prediction.from_dict(await self._waiting.answer_to(sent, timeout))
+        return Prediction.from_dict(await self._here.answer_to(sent, timeout))
 
     async def ask(
         self,
@@ -82,17 +82,19 @@ class Model:
         fields: Mapping[str, Any] | None = None,
         timeout: float = 10.0,
     ) -> Prediction:
-        """Send a message, and then wait for a worker's prediction."""
-        return await self.wait(await self.send(text, id=id, meta=meta, fields=fields), timeout)
+        """Send a message, and wait for a worker's prediction on a stream of this model's own."""
+        sent = await self.send(text, id=id, meta=meta, fields=fields, reply_to=self._here.address)
+        return await self.wait(sent, timeout)
 
     async def follow(
-        self, *, from_start: bool = False, timeout: float | None = None
+        self, *, from_start: bool = False, timeout: float | None = None, reply_to: str | None = None
     ) -> AsyncIterator[Prediction]:
         """Predictions on `out` from the start of the loop on, for `timeout` seconds or for ever."""
-        link, after = self._waiting.link, producer.START
+        link, after = self._here.link, producer.START
+        stream = producer.answer_stream(self._store, reply_to)
         if not from_start:
-            after = producer.newest_in(await link.call(producer.newest_command(self._store)))
-        follower = producer.Follower(self._store, after, timeout)
+            after = producer.newest_in(await link.call(producer.newest_command(stream)))
+        follower = producer.Follower(self._store, stream, after, timeout)
         while not follower.is_done:
             for _, answer in follower.take(await link.call(follower.command())):
                 yield Prediction.from_dict(answer)

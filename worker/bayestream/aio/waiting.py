@@ -1,13 +1,14 @@
-"""One reader of `out` for all the tasks that wait for a prediction."""
+"""One reader of a stream for all the tasks that wait for a prediction on it."""
 
 import asyncio
 from collections import deque
+from weakref import WeakValueDictionary
 
 from bayestream.aio.link import Link
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.results import PredictionJson, Sent
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.producer import Follower, answers, just_before, timed_out
+from bayestream.stream.producer import Follower, answers, just_before, new_id, timed_out
 
 _REMEMBERED = 10_000
 _RETRY_SECONDS = 0.1
@@ -43,9 +44,9 @@ class _Recent:
 class Waiting:
     """The reader runs only while someone waits, and outlasts an outage."""
 
-    def __init__(self, store: RedisStore, link: Link) -> None:
+    def __init__(self, store: RedisStore, link: Link, stream: str) -> None:
         self.link, self.loop = link, asyncio.get_running_loop()
-        self._store = store
+        self._store, self._stream = store, stream
         self._waiters: dict[str | None, dict[Answer, Sent]] = {}  # by id
         self._recent: _Recent | None = None  # of the reader, if there is one
         self._readers: set[asyncio.Task[None]] = set()  # with any that have yet to stop
@@ -89,7 +90,7 @@ class Waiting:
         reader.add_done_callback(self._readers.discard)
 
     async def _read(self, recent: _Recent) -> None:
-        follower = Follower(self._store, recent.after)
+        follower = Follower(self._store, self._stream, recent.after)
         while self._recent is recent and self._waiters:
             try:
                 # After an outage, a reply must show at once that it is over.
@@ -126,4 +127,24 @@ class Waiting:
         self._fail(BayestreamError("the model was closed"))
         self._stop()
         await asyncio.gather(*self._readers, return_exceptions=True)
+
+
+class OnLoop:
+    """What a model has on one event loop, to which connections belong."""
+
+    def __init__(self, store: RedisStore) -> None:
+        self.link, self.loop = Link(store.server), asyncio.get_running_loop()
+        self.address = new_id()  # the `reply_to` of its questions
+        self._store = store
+        self._by_stream: WeakValueDictionary[str, Waiting] = WeakValueDictionary()
+
+    async def answer_to(self, sent: Sent, timeout: float) -> PredictionJson:
+        stream = self._store.keys.replies(sent.reply_to)
+        waiting = self._by_stream.get(stream) or Waiting(self._store, self.link, stream)
+        self._by_stream[stream] = waiting
+        return await waiting.answer_to(sent, timeout)
+
+    async def close(self) -> None:
+        for waiting in list(self._by_stream.values()):
+            await waiting.close()
         await self.link.close()

@@ -14,22 +14,29 @@ from bayestream.results import (
     EraseReport,
     ExampleInfo,
     ExamplePage,
+    Forgotten,
     HistoryEntry,
     LabelInfo,
     ReviewItem,
     UndoReport,
 )
+from bayestream.store.moments import event_time
 from bayestream.text.limits import check_id, check_label, check_sender
 
 
 class Correcting(Connected):
-    def label(self, id: str, label: str, *, by: str | None = None) -> None:
-        """Label a predicted message, or relabel a learned one."""
-        request = Request(LABEL, check_id(id), label=check_label(label), by=check_sender(by))
+    def label(
+        self, id: str, label: str, *, by: str | None = None, at: datetime | str | int | None = None
+    ) -> None:
+        """Label a predicted message, or relabel a learned one. `at` is when that happened."""
+        time = "" if at is None else event_time(at)
+        request = Request(
+            LABEL, check_id(id), label=check_label(label), by=check_sender(by), at=time
+        )
         direct.change(self._store, [request])
 
     def forget(self, id: str) -> None:
-        """Take an example out of the model, with its stored text and its history."""
+        """Take out an example or a kept prediction, with its stored text and its history."""
         direct.change(self._store, [Request(FORGET, check_id(id))])
 
     def forget_since(
@@ -39,9 +46,11 @@ class Correcting(Connected):
         *,
         label: str | None = None,
         dry_run: bool = False,
-    ) -> list[str]:
-        """Forget the kept examples that were learned or relabelled then. Returns their ids."""
-        return kept.forget_since(self._store, since, until, label, dry_run)
+    ) -> Forgotten:
+        """Forget the examples learned then. One that was relabelled gets its earlier label."""
+        from bayestream.operations.undo import forget_since
+
+        return forget_since(self._store, since, until, label, dry_run)
 
     def review(
         self, limit: int = 20, *, reviewer: str | None = None, skip: Iterable[str] = ()
@@ -62,8 +71,8 @@ class Correcting(Connected):
         until: datetime | None,
         containing: str | None,
     ) -> kept.Search:
-        state = kept.require_texts(self._store.existing(), "list examples").state
-        number = None if label is None else labelling.number_of(state, label)
+        head = kept.require_texts(self._store.existing(), "list examples")
+        number = None if label is None else labelling.number_of(head, label)
         sender = None if by is None else check_sender(by)
         return kept.Search(number, sender, *kept.stretch(since, until), containing)
 
@@ -129,10 +138,10 @@ class Correcting(Connected):
         """The old name stays as an alias."""
         labelling.rename(self._store, old, new)
 
-    def merge_labels(self, names: Iterable[str], *, into: str) -> None:
-        """Their names stay as aliases."""
-        labelling.merge(self._store, listed(names, "labels"), into)
+    def merge_labels(self, names: Iterable[str], *, into: str, dry_run: bool = False) -> int:
+        """Their names stay as aliases. Returns how many examples they had."""
+        return labelling.merge(self._store, listed(names, "labels"), into, dry_run)
 
-    def remove_label(self, label: str) -> int:
+    def remove_label(self, label: str, *, dry_run: bool = False) -> int:
         """Remove a label and its examples, and return how many those were."""
-        return labelling.remove(self._store, label)
+        return labelling.remove(self._store, label, dry_run)

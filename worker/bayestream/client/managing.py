@@ -20,7 +20,12 @@ class Managing(Connected):
         """Change these `Settings`; running workers follow. With none, only return them."""
         if not settings:
             return self._store.existing().settings
-        return lifecycle.configure(self._store, settings)
+        changed = lifecycle.configure(self._store, settings)
+        if "keep_text" in settings and not changed.keep_text:
+            from bayestream.jobs.erase import erase_dead_texts
+
+            erase_dead_texts(self._store)
+        return changed
 
     def rebuild(
         self,

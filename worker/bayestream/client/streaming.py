@@ -7,6 +7,7 @@ from bayestream.client.base import Connected
 from bayestream.operations.inputs import Interpreter, Message, as_entries, listed, with_fields
 from bayestream.results import DeadLetter, Prediction, ReplayReport, Sent
 from bayestream.stream import dead, producer
+from bayestream.stream.producer import Time
 
 
 class Streaming(Connected):
@@ -19,41 +20,64 @@ class Streaming(Connected):
         meta: Any = None,
         by: str | None = None,
         fields: Mapping[str, Any] | None = None,
+        reply_to: str | None = None,
+        at: Time = None,
     ) -> Sent:
         """Put a message on `in`: a text to predict, a labelled text, or an id with a label."""
-        return self.send_many([with_fields(text, fields, label=label, id=id)], meta=meta, by=by)[0]
+        message = with_fields(text, fields, label=label, id=id)
+        return self.send_many([message], meta=meta, by=by, reply_to=reply_to, at=at)[0]
 
     def send_many(
-        self, messages: Iterable[Message], *, meta: Any = None, by: str | None = None
+        self,
+        messages: Iterable[Message],
+        *,
+        meta: Any = None,
+        by: str | None = None,
+        reply_to: str | None = None,
+        at: Time = None,
     ) -> list[Sent]:
         """Texts, dicts or a DataFrame, in order. `meta` and `by` go with those that have none."""
         if hasattr(messages, "columns"):
             messages = Interpreter(self._store).known_columns(listed(messages))
-        return producer.send(self._store, as_entries(messages, meta, by))
+        return producer.send(self._store, as_entries(messages, meta, by, reply_to, at))
 
-    def send_forget(self, id: str) -> Sent:
+    def send_forget(self, id: str, *, at: Time = None) -> Sent:
         """Like `forget`, but in order with the other messages on `in`."""
-        return self.send_many([{"id": id, "op": "forget"}])[0]
+        return self.send_many([{"id": id, "op": "forget"}], at=at)[0]
+
+    def ask(
+        self,
+        text: str | None = None,
+        *,
+        id: str | None = None,
+        meta: Any = None,
+        fields: Mapping[str, Any] | None = None,
+        timeout: float = 10.0,
+    ) -> Prediction:
+        """Send a message, and wait for a worker's prediction on a stream of this thread's own."""
+        sent = self.send(text, id=id, meta=meta, fields=fields, reply_to=producer.own_address())
+        return self.wait(sent, timeout)
 
     def wait(self, sent: Sent, timeout: float = 10.0) -> Prediction:
         """A worker's prediction for an unlabelled message. Raises PredictionTimeout."""
         return Prediction.from_dict(producer.wait(self._store, sent, timeout))
 
     def follow(
-        self, *, from_start: bool = False, timeout: float | None = None
+        self, *, from_start: bool = False, timeout: float | None = None, reply_to: str | None = None
     ) -> Iterator[Prediction]:
         """Predictions on `out` from this call on, for `timeout` seconds or for ever."""
-        after = producer.START
+        store, after = self._store, producer.START
+        stream = producer.answer_stream(store, reply_to)
         if not from_start:
-            after = producer.newest_in(
-                self._store.server.call(*producer.newest_command(self._store))
-            )
-        return (Prediction.from_dict(each) for each in producer.follow(self._store, after, timeout))
+            after = producer.newest_in(store.server.call(*producer.newest_command(stream)))
+        return (
+            Prediction.from_dict(each) for each in producer.follow(store, stream, after, timeout)
+        )
 
     def dead_letters(self) -> Iterator[DeadLetter]:
         """The refused messages, oldest first."""
-        return (letter.as_dict() for letter in dead.letters(self._store))
+        return (letter.as_dict(key) for key, letter in dead.letters(self._store))
 
     def replay(self, ids: Iterable[str] = ()) -> ReplayReport:
-        """Send these dead letters, or all, to the streams that they came from."""
+        """Send these dead letters, or all, to `in` again."""
         return dead.replay(self._store, set(listed(ids, "ids")))

@@ -42,6 +42,12 @@ class Forbidden(BayestreamError):
     """The user lacks the right to a command or a key."""
 
 
+def only_a_node(address: str) -> Unreachable:
+    return Unreachable(
+        f"{address} is a node of a Cluster: use redis+cluster://host:port, with no database."
+    )
+
+
 def translate(error: Exception, address: str, expects_cluster: bool) -> BayestreamError:
     text = str(error)
     if text.startswith(_STREAM_GONE):
@@ -49,9 +55,7 @@ def translate(error: Exception, address: str, expects_cluster: bool) -> Bayestre
     if cause := _why_writes_fail(error):
         return WritesRefused(f"Redis refuses writes: {cause}.")
     if not expects_cluster and _comes_from_cluster(error):
-        return Unreachable(
-            f"{address} is a node of a Cluster: use redis+cluster://host:port, with no database."
-        )
+        return only_a_node(address)
     if "unknown command 'SENTINEL'" in text:
         return Unreachable(f"{address} is not a Sentinel: name the sentinels, or use redis://.")
     if isinstance(error, _OUTAGES) or text.startswith(_PASSING):

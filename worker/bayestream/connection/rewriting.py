@@ -13,8 +13,7 @@ _CLEANUP_SECONDS = 10.0
 
 
 def rewrite(call: Callable[..., Any], home: Path) -> None:
-    # With writes still waiting for the disk, a rewrite could store them twice.
-    if call("INFO", "persistence")["aof_last_write_status"] != "ok" or not _rewrite(call, home):
+    if not _rewrite(call, home):
         raise WritesRefused(
             f"the files in {home} could not be rewritten, so deleted data may remain in them: "
             "free some space on the disk, or see server.log there"

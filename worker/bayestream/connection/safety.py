@@ -19,7 +19,7 @@ def too_old(version: object) -> str | None:
 
 
 def refusal(info: dict[str, Any]) -> str | None:
-    """Why a worker must not run on this server. From INFO, since hosted servers block CONFIG."""
+    """Why nothing must be learned on this server. From INFO, since hosted servers block CONFIG."""
     return too_old(info.get("redis_version")) or (
         _eviction(info) if info.get("maxmemory") else None
     )

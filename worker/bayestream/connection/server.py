@@ -106,16 +106,20 @@ class Server:
             raise
 
     def translate(self, error: Exception) -> BayestreamError:
-        """Our error for one of redis-py's, plain or asyncio. It does no I/O."""
+        """Our error for one of redis-py's, plain or asyncio. It does not ask the server."""
         expects_cluster = self._url.partition("://")[0].lower().endswith("+cluster")
         translated = failures.translate(error, self.address, expects_cluster)
         if isinstance(translated, Unreachable):
             # The next call starts afresh: it asks Sentinel or Cluster, or restarts the server.
             self._client = None
+            if self.embedded and self.embedded.has_failed_to_write():
+                return WritesRefused(
+                    f"the disk of {self.embedded.home} is full or failing, so the embedded server "
+                    "could not store a write. Earlier ones are safe. Free some space."
+                )
         return translated
 
-    def diagnose(self) -> BayestreamError | None:
-        """Ask the server whether it is of a kind that can never work."""
+    def _facts(self) -> dict[bytes, Any]:
         facts: dict[bytes, Any] = {}
         with suppress(*REDIS_ERRORS):
             client = self._connect()
@@ -128,6 +132,11 @@ class Server:
             except exceptions.ResponseError:  # It came with Redis 6.
                 version = client.execute_command("INFO", **node).get("redis_version")
                 facts = {b"version": str(version).encode()}
+        return facts
+
+    def diagnose(self) -> BayestreamError | None:
+        """Ask the server whether it is of a kind that can never work."""
+        facts = self._facts()
         if facts.get(b"mode") == b"sentinel":
             return Unreachable(
                 f"{self.address} is a Sentinel: use redis+sentinel://host:port/SERVICE."
@@ -250,19 +259,25 @@ class Server:
         size = self._ask_holder(key, "MEMORY USAGE", key, "SAMPLES", 200, optional=True)
         return None if size is False else int(size or 0)
 
-    def keys_matching(self, pattern: str) -> list[str]:
+    def keys_matching(self, pattern: str, of_type: str | None = None) -> list[str]:
         found: set[bytes] = set()
+        only = ("TYPE", of_type) if of_type else ()
         cluster = self._cluster()
         for node in cluster.get_primaries() if cluster else [None]:
             options = {"target_nodes": node} if node else {}
             cursor = None
             while cursor != 0:
                 cursor, keys = self.call(
-                    "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000, **options
+                    "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000, *only, **options
                 )
                 cursor = cursor[node.name] if node else cursor
                 found.update(keys)
         return sorted(key.decode(errors="replace") for key in found)
+
+    def require_every_key(self) -> None:
+        """Fails if this is one node of a Cluster, which has only some of the keys."""
+        if not self._cluster() and self._facts().get(b"mode") == b"cluster":
+            raise failures.only_a_node(self.address)
 
     def rewrite_files(self) -> bool:
         """Leave no deleted data in the embedded server's files. False for any other server."""

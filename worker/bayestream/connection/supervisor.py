@@ -10,30 +10,6 @@ import sys
 import time
 from typing import Any
 
-_SECONDS_BETWEEN_REPAIRS = 30.0  # One that fails has filled the disk again meanwhile.
-
-
-class _Repair:
-    """Rewrites the AOF once a full disk has room again: a short write can leave a hole in it."""
-
-    def __init__(self) -> None:
-        self._is_needed = False
-        self._asked_at: float | None = None
-
-    def advance(self, server: Any, info: dict[str, Any]) -> bool:
-        """Whether the files are sound."""
-        if info["aof_last_write_status"] != "ok":
-            self._is_needed, self._asked_at = True, None
-        elif self._is_needed and not (
-            info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]
-        ):
-            if self._asked_at and info["aof_last_bgrewrite_status"] == "ok":
-                self._is_needed = False
-            elif not self._asked_at or time.monotonic() > self._asked_at + _SECONDS_BETWEEN_REPAIRS:
-                server.bgrewriteaof()
-                self._asked_at = time.monotonic()
-        return not self._is_needed
-
 
 def _wait_for_idleness(server: "subprocess.Popen[bytes]", socket: str, patience: float) -> None:
     import redis  # After the server has started, so that the first command waits less.
@@ -42,19 +18,15 @@ def _wait_for_idleness(server: "subprocess.Popen[bytes]", socket: str, patience:
 
     watcher: Any = redis.Redis(unix_socket_path=socket, protocol=2, retry=Retry(NoBackoff(), 0))
     last_active, connections = time.monotonic(), 0
-    repair = _Repair()
     while server.poll() is None and time.monotonic() - last_active < patience:
         time.sleep(min(patience / 4, 1.0))
         try:
             info = watcher.info()
-            is_sound = repair.advance(watcher, info)
         except redis.RedisError:
             continue
         # The running total shows producers that came and went between two looks.
         if info["connected_clients"] > 1 or info["total_connections_received"] != connections:
             last_active, connections = time.monotonic(), info["total_connections_received"]
-        if not is_sound:  # Stopping now would lose data.
-            last_active = time.monotonic()
     watcher.close()
 
 

@@ -9,14 +9,16 @@ from bayestream.engine.upkeep import settle
 from bayestream.store.change import Change
 from bayestream.store.store import Store
 
+Amend = Callable[[list[Result], Change], None] | None  # may add writes to a batch's commit
+
 
 def run_batch(
     store: Store,
     requests: Sequence[Request],
     options: AnswerOptions = USUAL,
-    amend: Callable[[int, Change], None] | None = None,
+    amend: Amend = None,
 ) -> Decision:
-    """As many of the requests as make a batch. `amend` is told how many, and may add writes."""
+    """As many of the requests as make a batch."""
     prepared: Prepared | None = None
 
     def step() -> Decision:
@@ -26,7 +28,7 @@ def run_batch(
         if amend:
             if not decision.change.changes_model:
                 decision = Decision(decision.results, Change.to(decision.change.parent))
-            amend(len(decision.results), decision.change)
+            amend(decision.results, decision.change)
         if decision.change.changes_model or decision.change.answers:
             store.commit(decision.change)
         return decision
@@ -35,11 +37,12 @@ def run_batch(
 
 
 def run_all(
-    store: Store, requests: Sequence[Request], options: AnswerOptions = USUAL
+    store: Store, requests: Sequence[Request], options: AnswerOptions = USUAL, amend: Amend = None
 ) -> list[Result]:
     results: list[Result] = []
     while len(results) < len(requests):
-        decision = run_batch(store, requests[len(results) : len(results) + BATCH_SIZE], options)
+        some = requests[len(results) : len(results) + BATCH_SIZE]
+        decision = run_batch(store, some, options, amend)
         results += decision.results
         if decision.change.changes_model:
             settle(store)

@@ -8,7 +8,7 @@ import msgspec
 from bayestream.engine import checkpoints, live_figures
 from bayestream.engine.chores import Chores
 from bayestream.engine.draft import Draft
-from bayestream.engine.edits import Edits, refused
+from bayestream.engine.edits import UNCHANGED, Edits, refused
 from bayestream.engine.requests import (
     FORGET,
     LABEL,
@@ -22,6 +22,7 @@ from bayestream.engine.requests import (
 )
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
+from bayestream.errors import InvalidInput
 from bayestream.model.answers import Ranking, make_answers, rank_labels
 from bayestream.model.explain import explain
 from bayestream.model.kinds.base import Kind
@@ -88,17 +89,31 @@ def _take_requests(
                 continue
             kept = None
             if request.is_kept:
-                kept = draft.answers[request.id] = KeptPrediction(request.document, at)
+                kept = draft.answers[request.id] = KeptPrediction(
+                    request.document, at, numbering=draft.state.numbering
+                )
             schedule.ask(places[request.document], request.id)
             questions.append((len(results), kept))
             results.append(_AWAITING_SCORES)
         elif edits:
+            if request.label and request.label not in edits.naming.held:
+                try:
+                    request = edits.naming.respelled(request)
+                except InvalidInput as error:
+                    results.append(refused(str(error)))
+                    continue
             schedule.answer_first(request.id)
             old = draft.example(request.id)
-            if old and not request.moment:
+            if request.at:
+                # A forget is the last of the events of its time, since it leaves no history to
+                # tell a redelivery by.
+                at = request.at + ("~" if action is FORGET else at)
+            elif old and not request.moment:
                 # A direct command is the latest, even if a clock went back.
                 at = max(at, old.moment)
-            if old and old.moment > at:
+            if old and request.at and edits.is_redelivery(request, old):
+                results.append(UNCHANGED)
+            elif old and old.moment > at:
                 results.append(edits.superseded(request, at, old))
             elif action is LEARN:
                 results.append(edits.learn(request, at, old))
@@ -148,6 +163,7 @@ def _answer(
 def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) -> None:
     state, actions = change.state, {request.action for request in snapshot.requests}
     change.before, change.examples = snapshot.records, draft.examples
+    change.learned_ids = [request.id for request in snapshot.requests if request.action is LEARN]
     change.frees_memory = actions <= {*_SHRINKING}
     if draft.schedule.changes_counts:
         memory, counts = kind.finish(), kind.counts.changes()

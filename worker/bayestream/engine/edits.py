@@ -1,11 +1,12 @@
 """What a user's label, forget, undo or erase does to the examples, and so to the counts."""
 
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from bayestream.engine import history
 from bayestream.engine.draft import Draft, LessonNote
+from bayestream.engine.naming import Naming
 from bayestream.engine.requests import LEARN, Outcome, Request, Result
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Trace
@@ -13,7 +14,7 @@ from bayestream.model.labels import NO_LABEL
 from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, RESTORED
 from bayestream.quality.bursts import Watcher
 from bayestream.store.moments import EARLIEST
-from bayestream.store.records import UNDO, Example, KeptPrediction, Labelling, digest_of
+from bayestream.store.records import STANDING, UNDO, Example, KeptPrediction, Labelling, digest_of
 from bayestream.text.documents import NO_DOCUMENT, Document
 
 _NO_TEXT = "its text was not kept (--no-keep-text), so it cannot be taken out of the counts"
@@ -33,21 +34,39 @@ class Edits:
         self._unreadable = snapshot.reading.refused
         self._draft = draft
         self._horizon = horizon
-        self._numbers = draft.names.numbers()
-        self._listed = frozenset(self._settings.labels)
+        self.naming = Naming(snapshot, draft)
+        self._numbers, self._listed = self.naming.numbers, self.naming.listed
         self.watcher = Watcher(draft.state.watch, draft.state.lessons)
 
     def learn(self, request: Request, moment: str, old: Example | None) -> Result:
-        if old and request.is_rereading:
-            given = {self._draft.names.current(each.label) for each in old.history}
-            if not old.label or self._numbers.get(request.label) in given:
-                return UNCHANGED
-        answer = self._draft.answer(request.id)
-        if answer and (
-            answer.document != request.document or (old and old.text_moment >= answer.moment)
-        ):
+        if old and request.is_rereading and self._has_had(request, old):
+            return UNCHANGED
+        answer, text_moment = self._draft.answer(request.id), moment
+        if answer and answer.document == request.document:
+            text_moment = max(moment, answer.moment)  # The label may be dated before its arrival.
+            answer = None if old and old.text_moment >= answer.moment else answer
+        else:
             answer = None
-        return self._put(request, request.document, moment, moment, old, answer)
+        return self._put(request, request.document, moment, text_moment, old, answer)
+
+    def _alike(self, request: Request, old: Example) -> Iterator[Labelling]:
+        """The labellings that gave this label, and were not given to another text."""
+        label, current = self._numbers.get(request.label), self._draft.names.current
+        for each in history.spelled_out(old):
+            given = replace(old, document=each.document or old.document)
+            shows_text = request.action is LEARN and each.state == STANDING
+            if current(each.label) == label and (not shows_text or given.has(request.document)):
+                yield each
+
+    def _has_had(self, request: Request, old: Example) -> bool:
+        """A forgotten example has had everything."""
+        return not old.history or any(each.state == STANDING for each in self._alike(request, old))
+
+    def is_redelivery(self, request: Request, old: Example) -> bool:
+        return any(
+            each.moment.startswith(request.at) and each.by == request.by
+            for each in self._alike(request, old)
+        )
 
     def label(self, request: Request, moment: str, old: Example | None) -> Result:
         answer, label = self._draft.answer(request.id), self._draft.label_of(old)
@@ -84,35 +103,14 @@ class Edits:
         place = sum(each.moment < moment for each in past)
         neighbours = past[max(place - 1, 0) : place + 1]
         label = self._numbers.get(request.label)
-        if place == len(past) or (self._listed and self._objection(request.label, label, None)):
+        if place == len(past) or (self._listed and self.naming.objection(request.label, None)):
             return
         if all((each.label, each.by) != (label, request.by) for each in neighbours):
-            label = label or self._new_label(request.label)
+            label = self.naming.number(request.label)
             document = request.document if request.action is LEARN else neighbours[0].document
             past.insert(place, Labelling(label, moment, by=request.by, document=document))
             kept = history.compacted(past, None if example.digest else example.document)
             self._draft.examples[request.id] = replace(example, history=kept)
-
-    def _new_label(self, name: str) -> int:
-        self._numbers[name] = self._draft.names.add(name)
-        return self._numbers[name]
-
-    def _objection(self, name: str, label: int | None, old_label: int | None) -> str | None:
-        settings, documents = self._settings, self._draft.documents
-        if self._listed and self._draft.names.names.get(label or 0, name) not in self._listed:
-            folded = {each.casefold(): each for each in settings.labels}
-            nearest = folded[get_close_matches(name.casefold(), folded, 1, 0)[0]]
-            return (
-                f"{name!r} is not one of the model's labels; the nearest is {nearest!r}. "
-                "`configure --labels` changes the list"
-            )
-        frees_one = documents.get(old_label or 0) == 1
-        if label not in documents and len(documents) - frees_one >= settings.max_labels:
-            return (
-                f"the model is at its limit of {settings.max_labels:,} labels; "
-                "raise it with `configure --max-labels`"
-            )
-        return None
 
     def _put(
         self,
@@ -136,11 +134,10 @@ class Edits:
             reason := self._unreadable.get(document) or (old and self._unreadable.get(old.document))
         ):
             return refused(reason)
-        if (self._listed or label not in draft.documents) and (
-            reason := self._objection(request.label, label, old_label)
-        ):
-            return refused(reason)
-        label = label or self._new_label(request.label)
+        if not label or self._listed or label not in draft.documents:
+            if reason := self.naming.objection(request.label, old_label):
+                return refused(reason)
+            label = self.naming.number(request.label)
         if old and old.label:
             # No prediction may see the old example gone, and the new one not yet there.
             draft.schedule.answer_text_first(draft.places[document])
@@ -151,7 +148,7 @@ class Edits:
         burst = self.watcher.see(lesson, label, share, is_relabel, moment, request.by)
         origin = BURST if burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))
-        labelling = Labelling(label, moment, None, request.by)
+        labelling = Labelling(label, moment, None, request.by, is_from_file=request.is_from_file)
         example = Example(
             label, document, moment, Trace({}, lesson if corrects else 0), [labelling]
         )
@@ -180,6 +177,7 @@ class Edits:
         given = history.in_force(old.history, self._draft.names)
         if given and given.by != request.by:
             agreement = Labelling(old.label, moment, by=request.by, document=old.document)
+            agreement.is_from_file = request.is_from_file
             past = [*history.spelled_out(old), agreement]
             kept = history.compacted(past, None if old.digest else old.document)
             old = replace(old, position=moment, history=kept)
@@ -190,15 +188,22 @@ class Edits:
         return _NO_TEXT if old.digest else self._unreadable.get(old.document)
 
     def forget(self, request: Request, moment: str, old: Example | None) -> Result:
-        if old is None or not (old.label or request.moment):
+        is_held = bool((old and old.label) or self._draft.answer(request.id))
+        if stretch := request.selection:
+            if not (old and old.label and stretch.holds(old.position)):
+                return UNCHANGED
+            if history.outlasts(old, stretch, self._draft.names):
+                return self.undo(request, moment, old)
+        # On the stream it may be a retry or, with a time of its own, ahead of its message.
+        if not (is_held or request.at or (old and request.moment)):
             return self._unknown(request)
-        if reason := self._cannot_retract(old):
-            return refused(reason)
-        if old.label:
+        if old and old.label:
+            if reason := self._cannot_retract(old):
+                return refused(reason)
             self._draft.retract(old)
         self._draft.examples[request.id] = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), [])
         self._draft.answers[request.id] = None
-        return FORGOTTEN if old.label else UNCHANGED
+        return FORGOTTEN if is_held else UNCHANGED
 
     def erase(self, request: Request, moment: str, old: Example | None) -> Result:
         draft = self._draft
@@ -258,6 +263,8 @@ class Edits:
                 f", and the latest {settings.keep_predictions:,} predicted messages "
                 "whose producer gave them an id"
             )
+        if request.label and request.moment:
+            kept += ". This label is taken up if its message arrives later"
         if not request.moment:
             kept += ". A message that still waits on the stream is not known yet"
         return Result(Outcome.UNKNOWN, f"unknown, forgotten or expired id: the model keeps {kept}")

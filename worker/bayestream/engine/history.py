@@ -46,8 +46,7 @@ def compacted(history: list[Labelling], document: Document | None) -> list[Label
 def is_selected(labelling: Labelling, selection: Selection, names: LabelNames) -> bool:
     return (
         labelling.state == STANDING
-        and selection.since <= labelling.moment
-        and (selection.until is None or labelling.moment < selection.until)
+        and selection.holds(labelling.moment)
         and selection.by in (None, labelling.by)
         and selection.label in (None, names.current(labelling.label))
     )
@@ -70,3 +69,8 @@ def was_corrected(history: list[Labelling]) -> bool:
 def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
     standing = (each for each in reversed(history) if each.state == STANDING)
     return next((each for each in standing if names.current(each.label)), None)
+
+
+def outlasts(example: Example, selection: Selection, names: LabelNames) -> Labelling | None:
+    """The labelling that is in force once the selected ones are taken back."""
+    return in_force(undone(example, selection, names), names)

@@ -36,6 +36,7 @@ class Outcome(StrEnum):
     DEFERRED = auto()  # its id may yet arrive from another worker
     UNKNOWN = auto()
     REFUSED = auto()
+    SKIPPED = auto()  # an entry of a shared stream that is not for this model
 
 
 # Reading a member from its class is slow, and these are read for every message.
@@ -51,6 +52,9 @@ class Selection:
     by: str | None = None
     label: int | None = None
 
+    def holds(self, moment: str) -> bool:
+        return self.since <= moment and (self.until is None or moment < self.until)
+
 
 class Request(msgspec.Struct, frozen=True, gc=False):
     action: Action
@@ -61,8 +65,11 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     by: str = ""
     is_kept: bool = False  # a prediction that a late label may refer to
     meta: Any = None
+    reply_to: str = ""
+    at: str = ""  # when it happened, if that was before it arrived: the start of its moment
+    is_from_file: bool = False  # so its label's spelling was settled with the whole file in view
     is_rereading: bool = False  # of a source that may have taught this before it was corrected
-    selection: Selection | None = None  # to undo
+    selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
 
 

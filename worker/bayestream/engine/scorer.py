@@ -13,6 +13,7 @@ from bayestream.model.counts.batch import Counts
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.kinds.base import Memory, Scores
 from bayestream.model.settings import Settings
+from bayestream.model.spellings import folded
 from bayestream.store.head import State
 from bayestream.store.store import Store
 from bayestream.text.documents import Document
@@ -54,7 +55,12 @@ class Scorer:
             return np.full(len(self.names), given)
         common = threshold_in_force(self._settings, self._state)
         common = _UNREACHABLE if common is None else common
-        return np.array([self._settings.label_confidence.get(name, common) for name in self.names])
+        own = self._settings.label_confidence
+        # A threshold that was set before its label came may be spelled otherwise.
+        early = {folded(name): least for name, least in own.items() if name not in self.names}
+        if early:
+            own = {name: early.get(folded(name), common) for name in self.names} | own
+        return np.array([own.get(name, common) for name in self.names])
 
 
 def threshold_in_force(settings: Settings, state: State) -> float | None:

@@ -103,7 +103,7 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
             documents.append(example.document)
             if example.trace.vector:
                 vectors[example.document] = example.trace.vector
-            if request.action is Action.UNDO:
+            if request.selection:
                 documents += [each.document for each in example.history if each.document]
     reading.add(documents, vectors)
 
@@ -120,7 +120,9 @@ def take_snapshot(store: Store, prepared: Prepared, waits: bool = True) -> Snaps
     is_direct = bool(requests) and not requests[0].moment
     keeps = is_direct and any(request.is_kept for request in requests)
     wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps), waits=waits)
-    if reading.featuriser.encode and any(each.action in (LABEL, Action.UNDO) for each in requests):
+    if reading.featuriser.encode and any(
+        each.action is LABEL or each.selection for each in requests
+    ):
         # Their texts are in the records, and should be encoded before others have to wait.
         _read_records(reading, requests, store.read(Wanted(ids, wanted.budget)).records)
         reading.texts()

@@ -1,17 +1,8 @@
 """Signs, once a file has been read, that it was not read as the user meant."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
-from decimal import Decimal
-
 from bayestream.files.options import Findings, Labels, ReadOptions, Unclear
-from bayestream.text.words import normalise
 
 WITHOUT = {"text": "without text", "label": "without a label"}
-
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 
 
 def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> None:
@@ -38,24 +29,3 @@ def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> No
     refusal = f"{problem}. Pass {advice}."
     if options.choose(f"{problem}. Go on without them?", ("yes", "no"), refusal):
         raise Unclear(refusal)
-
-
-def _form(label: str) -> object:
-    """What is left of a label without its case, accents, spacing, quotes and closing marks."""
-    bare = normalise(label).strip("\"'“”‘’ ").rstrip(".,;:!。")
-    if _NUMBER.fullmatch(bare):
-        return Decimal(bare.replace(",", "."))
-    unaccented = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", bare))
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", unaccented) or label
-
-
-def label_warnings(labels: Iterable[str]) -> list[str]:
-    spellings = defaultdict(set)
-    for label in labels:
-        spellings[_form(label)].add(label)
-    return [
-        f"the labels {' and '.join(map(repr, sorted(group)))} differ only in "
-        f"{'case' if len(set(map(str.casefold, group))) == 1 else 'form'}, and stay apart"
-        for group in spellings.values()
-        if len(group) > 1
-    ]

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import secrets
 import zlib
 from contextlib import closing, suppress
 from functools import partial
@@ -15,9 +16,11 @@ from bayestream.store.change import Change
 from bayestream.store.copies import export
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.copies.staging import staging, swap_in, upload
+from bayestream.store.redis import predictions
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.upgrade.exports import upgraded
+from bayestream.upgrade.seeding import adoption
 
 _LONGEST_LINE = 64 * 2**20
 
@@ -36,6 +39,7 @@ def export_model(store: RedisStore, path: Path) -> None:
         raise InvalidInput(f"{path} exists and is not an earlier export: choose another name")
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:
+        unfinished.touch(mode=0o600)  # It holds users' texts.
         with (
             gzip.open(unfinished, "wb", compresslevel=3) as file,
             mirrored(store, "export") as copy,
@@ -53,6 +57,8 @@ def _read(copy: LocalCopy, path: Path) -> None:
     try:
         with gzip.open(path) as file:
             export.load(copy, upgraded(iter(partial(file.readline, _LONGEST_LINE), b"")))
+        for edit in adoption(copy):
+            copy.update(partial(edit, copy))
         is_whole = not problems_of(copy)
     except (gzip.BadGzipFile, zlib.error, EOFError, Damaged, *codec.MALFORMED):
         is_whole = False
@@ -75,13 +81,17 @@ def import_model(store: RedisStore, path: Path, replace: bool) -> None:
     def swap() -> None:
         change = Change.to(store.head_to_replace(store.hold_still))
         refuse_to_overwrite(change.parent.exists)
-        swap_in(store, staged, change, seeds=True)
-        change.drops_answers = True  # They are another model's, by its labels' numbers.
+        swap_in(store, staged, change, is_import=True)
+        change.state.numbering = numbering
+        change.drops_answers = not (change.settings.keep_text and change.settings.keep_predictions)
         store.commit(change)
 
     refuse_to_overwrite(store.head_to_replace(store.read).exists)
+    store.require_safe_server()
     with closing(LocalCopy(store.name)) as copy:
         _read(copy, path)
         with leased(store, "import") as lease, staging(lease) as staged:
             upload(copy, staged)
+            numbering = secrets.randbits(31)
+            predictions.restore(store, copy, numbering)
             store.retrying(swap)

@@ -58,6 +58,8 @@ def problems_of(copy: LocalCopy) -> list[str]:
         head = copy.complete_words()
         found, state = _count_problems(copy, head), head.state
         labels = [codec.decode_example(data).label for _, data in copy.examples.pairs()]
+        for _, data in copy.answers.pairs():
+            codec.decode_answer(data)
         copy.cache.blobs(state, state.blobs)
         blobs = read_kind_blobs(copy, head)
         found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)

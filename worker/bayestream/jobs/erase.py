@@ -1,5 +1,6 @@
 """`erase`: take a person's data out of every key."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,14 +20,14 @@ from bayestream.store.redis import host, predictions, streams
 from bayestream.store.redis.examples import read_records, scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.dead import Letter
-from bayestream.stream.messages import Fields, pairs
+from bayestream.stream import dead
+from bayestream.stream.entries import Fields, envelope, pairs
 from bayestream.text.limits import check_id
 from bayestream.wording import counted
 
 _SHORTEST_SEARCH = 3
-_NOT_CONTENT = ("id", "label", "by", "op")
-_OF_AN_ANSWER = ("entry", "confidence", "probabilities", "reason")
+_NOT_CONTENT = ("id", "label", "by", "op", "at", "reply_to")
+_OF_AN_ANSWER = ("entry", "confidence", "probabilities", "reason", "error")
 
 
 def _strings(values: list[Any]) -> Iterator[str]:
@@ -41,26 +42,25 @@ def _strings(values: list[Any]) -> Iterator[str]:
             yield str(value)
 
 
-def _named_values(fields: Fields) -> Iterator[tuple[str, Any]]:
-    """With the escapes of `data` undone."""
+def _named_values(fields: Fields, payload: str) -> Iterator[tuple[str, Any]]:
+    """With the escapes of the field that holds JSON undone."""
     for name, value in pairs(fields):
         with suppress(orjson.JSONDecodeError):
-            if name == b"data" and isinstance(data := orjson.loads(value), dict):
+            if name == payload.encode() and isinstance(data := orjson.loads(value), dict):
                 yield from data.items()
                 continue
         yield name.decode(errors="replace"), value.decode(errors="replace")
 
 
-def _entry_content(stream: str, entry: str, fields: Fields) -> tuple[str, Iterator[str]]:
+def _entry_content(kind: str, entry: str, fields: Fields) -> tuple[str, Iterator[str]]:
     """The id that an entry is about, and all that its sender wrote."""
-    id_field: str | None = "id"
-    if stream == "dead":
-        letter = Letter.read(entry, fields)
-        entry, fields = letter.entry or entry, letter.fields
-        id_field = letter.shared.id if letter.shared else id_field
-    values = list(_named_values(fields))
-    named = dict(values)
-    given, left_out = named.get(id_field or ""), _NOT_CONTENT + _OF_AN_ANSWER * (stream == "out")
+    shared = None
+    if kind == "dead" or dead.is_replayed(fields):
+        letter = dead.Letter.read(fields)
+        entry, fields, shared = letter.entry or entry, letter.fields, letter.shared
+    values = list(_named_values(fields, (shared and shared.payload) or "data"))
+    named, left_out = dict(values), _NOT_CONTENT + _OF_AN_ANSWER * (kind == "out")
+    given = (envelope(fields, shared) if shared else named).get("id")
     content = [value for name, value in values if name not in left_out]
     if isinstance(raw := named.get("raw_mail"), str):
         from bayestream.files.mail import read_mail
@@ -79,7 +79,12 @@ class _Traces:
     seen: set[str] = field(default_factory=set)  # the ids that something has
     examples: int = 0
     predictions: int = 0
-    entries: dict[str, list[str]] = field(default_factory=dict)
+    # By the kind of stream, and then by the stream.
+    entries: dict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
+
+    def discard(self, store: RedisStore, kind: str) -> int:
+        """Returns how many entries another consumer group still needs."""
+        return sum(streams.discard(store, *each) for each in self.entries[kind].items())
 
 
 def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
@@ -90,22 +95,22 @@ def _ids_containing(store: RedisStore, folded: str) -> Iterator[str]:
         ):
             yield key
     yield from (key for key, kept in predictions.every(store) if kept.document.contains(folded))
-    for name in streams.STREAMS:
-        for entry, fields in streams.entries_of(store, name):
-            about, content = _entry_content(name, entry, fields)
+    for stream, kind in streams.kinds(store).items():
+        for entry, fields in streams.entries_of(store, stream):
+            about, content = _entry_content(kind, entry, fields)
             if any(folded in text.casefold() for text in content):
                 yield about
 
 
 def _find(store: RedisStore, ids: set[str]) -> _Traces:
     traces = _Traces(ids)
-    for name in streams.STREAMS:
+    for stream, kind in streams.kinds(store).items():
         found = {
             entry: key
-            for entry, fields in streams.entries_of(store, name)
-            if (key := _entry_content(name, entry, fields)[0]) in ids
+            for entry, fields in streams.entries_of(store, stream)
+            if (key := _entry_content(kind, entry, fields)[0]) in ids
         }
-        traces.entries[name] = list(found)
+        traces.entries[kind][stream] = list(found)
         traces.seen.update(found.values())
     for _, _, records in read_records(store, sorted(ids)):
         traces.examples += sum(bool(example.label) for example in records.examples.values())
@@ -127,11 +132,12 @@ def _remove(store: RedisStore, traces: _Traces) -> list[str]:
     """Returns what is out of reach."""
     ids = sorted(traces.ids)
     # First what waits, or a worker would bring it back; last what workers have made of it.
-    left = streams.discard(store, "in", traces.entries["in"])
+    streams.stop_awaiting(store, ids)
+    left = traces.discard(store, "in")
     # A write would create the model, and so fix its kind.
     results = _remove_records(store, ids) if traces.predictions or store.current().exists else []
-    later = _find(store, traces.ids).entries
-    left += sum(streams.discard(store, name, later[name]) for name in ("out", "dead"))
+    later = _find(store, traces.ids)
+    left += later.discard(store, "out") + later.discard(store, "dead")
     predictions.end_reservations(store, ids)
     unread = f"{counted(left, 'message')} that another consumer group has yet to read"
     notes = [f"{unread}: erase again once it has"] * bool(left)
@@ -167,7 +173,7 @@ def erase(
     if not dry_run:
         with leased(store, "erase") as lease, staging(lease) as staged:
             notes = _remove(store, traces) + notes
-            streams.write_afresh(store, staged)
+            streams.write_afresh(store, staged, streams.kinds(store))
         if not host.rewrite_files(store):
             notes.append(
                 "the server's files: on it and on each replica, run BGREWRITEAOF, "
@@ -177,7 +183,14 @@ def erase(
         "ids": sorted(traces.ids),
         "examples": traces.examples,
         "predictions": traces.predictions,
-        "entries": {name: len(entries) for name, entries in traces.entries.items()},
+        "entries": {kind: sum(map(len, each.values())) for kind, each in traces.entries.items()},
         "out_of_reach": notes,
         "dry_run": dry_run,
     }
+
+
+def erase_dead_texts(store: RedisStore) -> None:
+    """For a model that is to keep no texts."""
+    with leased(store, "erase") as lease, staging(lease) as staged:
+        dead.remove_texts(store)
+        streams.write_afresh(store, staged, streams.kinds(store))

@@ -117,10 +117,10 @@ class _Rebuilding:
         self.catch_up(lambda _: live.lock())
         if self._mirror.current().stamp != head.stamp:
             raise Conflict
-        swap_in(live, self._staged, change := Change.to(head), seeds=False)
+        swap_in(live, self._staged, change := Change.to(head))
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
-        state.lessons, state.audited = old.lessons, old.audited
+        state.lessons, state.audited, state.numbering = old.lessons, old.audited, old.numbering
         change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
         adopt(change, settings)
         drop_unwanted(change)

@@ -3,34 +3,43 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from bayestream.encoders import is_at_hand
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
 from bayestream.model.settings import DEFAULT_ENCODER, Settings
+from bayestream.operations.file_labels import respelled
+from bayestream.operations.overlap import Overlap
 from bayestream.operations.reading import FileRows, Paths, open_readers, split_options
 from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Trial, TuneReport
-from bayestream.store.store import Store
+from bayestream.store.head import Head, State
+from bayestream.store.redis.store import RedisStore
 from bayestream.wording import counted
 
 
 def evaluate(
-    store: Store, paths: Paths, holdout: float | None, seed: int, options: Mapping[str, Any]
+    store: RedisStore, paths: Paths, holdout: float | None, seed: int, options: Mapping[str, Any]
 ) -> dict[str, Any]:
     reading, changes = split_options(options)
     if holdout is None and changes:
         name = next(iter(changes)).replace("_", "-")
         raise InvalidInput(f"--{name} goes with --holdout: a stored model has its own")
-    settings = (store.existing() if holdout is None else store.current()).settings.changed(changes)
-    rows = FileRows(open_readers(paths, settings, reading))
+    head = store.existing() if holdout is None else store.current()
+    settings = head.settings.changed(changes)
+    rows, counts, warnings = FileRows(open_readers(paths, settings, reading)), {}, []
     if holdout is None:
-        (evaluation,) = score(store, rows)
+        overlap = Overlap(store, rows)
+        (evaluation,) = score(store, respelled(overlap.rows_to_score(), [rows], head, reading))
+        counts = {"file_rows": overlap.file_rows, "learned_rows": overlap.learned_rows}
+        warnings = overlap.warnings()
     else:
-        train, test = stratified_split(rows, holdout, seed)
+        train, test = stratified_split(respelled(list(rows), [rows], head, reading), holdout, seed)
         (evaluation,) = score(trained(settings, train), test)
-    report, warnings = evaluation.report(), rows.warnings
+    report: dict[str, Any] = evaluation.report() | counts
+    warnings = rows.warnings + warnings
     if unknown := report["unknown_labels"]:
         lacking = counted(len(unknown), "label")
         warnings.append(f"the model lacks {lacking} of the file, such as {unknown[0]!r}")
@@ -68,7 +77,13 @@ def tune(
     if is_at_hand(DEFAULT_ENCODER) if semantic is None else semantic:
         families.append([replace(boosted, kind="semantic")])
     files = [FileRows(open_readers(each, boosted, reading)) for each in (paths, test) if each]
-    train, held_out = map(list, files) if test else stratified_split(files[0], holdout, seed)
+    first, *others = map(list, files)
+    rows = list(
+        respelled(chain(first, *others), files, Head(boosted, State.first(boosted)), reading)
+    )
+    train, held_out = (
+        (rows[: len(first)], rows[len(first) :]) if test else stratified_split(rows, holdout, seed)
+    )
     results: list[Trial] = [
         {
             "kind": settings.kind,

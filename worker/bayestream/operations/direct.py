@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import orjson
+import msgspec
 from msgspec.structs import replace
 
 from bayestream.engine.batches import run_all
@@ -79,6 +79,6 @@ def predict_many(
         if result.answer is None:
             raise InvalidInput(f"row {len(answers)}: " * (len(requests) > 1) + result.reason)
         if request.meta is not None:
-            result.answer["meta"] = orjson.loads(bytes(request.meta))
+            result.answer["meta"] = msgspec.json.decode(request.meta)
         answers.append(result.answer)
     return answers

@@ -6,8 +6,6 @@ from datetime import datetime
 from typing import Literal
 
 from bayestream.engine import history
-from bayestream.engine.batches import run_all
-from bayestream.engine.requests import FORGET, Outcome, Request
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.labels import LabelNames
 from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry
@@ -25,7 +23,7 @@ from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
 from bayestream.text.documents import Document, attribute_lists
-from bayestream.text.limits import check_id, check_label
+from bayestream.text.limits import check_id
 
 _MOST_SCANNED = 20_000  # for one page of a search
 _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
@@ -122,23 +120,4 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
             "text": _earlier_text(each, example),
         }
         for each in past
-    ]
-
-
-def forget_since(
-    store: RedisStore, since: datetime, until: datetime | None, label: str | None, dry_run: bool
-) -> list[str]:
-    start, end = stretch(since, until)
-    state = require_texts(store.existing(), "forget").state
-    wanted = None if label is None else state.names.numbers().get(check_label(label), -1)
-    ids = [
-        key
-        for key, example, names in scan(store, start, end)
-        if wanted in (None, names.current(example.label))
-    ]
-    if dry_run:
-        return ids
-    results = run_all(store, [Request(FORGET, key) for key in ids])
-    return [
-        key for key, each in zip(ids, results, strict=True) if each.outcome is Outcome.FORGOTTEN
     ]

@@ -11,8 +11,8 @@ from bayestream.errors import InvalidInput
 from bayestream.files.options import Row
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.store.store import Store
-from bayestream.stream.messages import Schema, to_request
-from bayestream.stream.producer import new_id, to_entry
+from bayestream.stream.messages import Schema, refuse_misspelling, to_request
+from bayestream.stream.producer import Outgoing, Time, new_id, to_entry
 from bayestream.text.documents import Document, attribute_lists
 from bayestream.text.limits import check_label, check_sender, check_text
 
@@ -93,14 +93,14 @@ def as_mapping(message: Message) -> Mapping[str, Any]:
 
 
 def as_entries(
-    messages: Iterable[Message], meta: Any, by: str | None
-) -> list[tuple[str, list[bytes]]]:
+    messages: Iterable[Message], meta: Any, by: str | None, reply_to: str | None, at: Time
+) -> list[Outgoing]:
     """For the input stream. `meta` and `by` go with the messages that have none."""
     common = with_fields(None, None, meta=meta, by=check_sender(by) or None)
 
-    def entry(message: Message) -> tuple[str, list[bytes]]:
+    def entry(message: Message) -> Outgoing:
         own = {name: value for name, value in as_mapping(message).items() if value is not None}
-        return to_entry(common | own)
+        return to_entry(common | own, reply_to, at)
 
     return each_row(listed(messages), entry)
 
@@ -149,7 +149,10 @@ class Interpreter:
             return rows
         if rows and not rows[0].keys() >= {"id", "label"} and "op" not in rows[0]:
             require_text(rows[0], head.settings.fields)
-        read = {*MESSAGE_KEYS, *Schema.of(head.settings).parts}
+        schema = Schema.of(head.settings)
+        for row in rows[:1]:
+            refuse_misspelling(row, schema)
+        read = schema.known - {"data"}
         return [{name: row[name] for name in row if name in read} for row in rows]
 
     def question(self, message: Message) -> Request:
@@ -164,6 +167,7 @@ class Interpreter:
             request = Request(LEARN, message.id, message.document, check_label(message.label))
         elif isinstance(message, Mapping):
             if message.get("label") is None:
+                refuse_misspelling(message, self._declared())
                 raise InvalidInput("label is missing")
             request = self._request(message, label=check_label(message["label"]))
             if request.action is not LEARN:

@@ -1,6 +1,6 @@
 """Listing, renaming, merging and removing labels. Each takes effect in one commit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -14,10 +14,11 @@ from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
+from bayestream.model.spellings import folded
 from bayestream.results import LabelInfo
 from bayestream.store import word_hashes
 from bayestream.store.change import Change
-from bayestream.store.head import State
+from bayestream.store.head import Head
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
@@ -26,11 +27,16 @@ from bayestream.text.feature_keys import are_words
 from bayestream.text.limits import check_label
 
 
-def number_of(state: State, name: str, in_use: bool = False) -> int:
-    """By a name or an alias."""
-    number = state.names.numbers().get(name := check_label(name))
-    if number is None or (in_use and number not in state.totals.labels):
-        near = get_close_matches(name, state.labels(), 1)
+def find_label(head: Head, name: str) -> int | None:
+    """By a name or an alias, however it is typed."""
+    numbers, name = head.state.names.numbers(), check_label(name)
+    return numbers.get(head.spellings().name_for(name) or name)
+
+
+def number_of(head: Head, name: str, in_use: bool = False) -> int:
+    number = find_label(head, name)
+    if number is None or (in_use and number not in head.state.totals.labels):
+        near = get_close_matches(name := check_label(name), head.state.labels(), 1)
         hint = f"the nearest is {near[0]!r}" if near else "see `labels` for those it has"
         raise InvalidInput(f"the model has no label {name!r}; {hint}")
     return number
@@ -106,40 +112,60 @@ def rename(store: RedisStore, old: str, new: str) -> None:
 
     def edit(change: Change) -> None:
         state = change.state
-        number = number_of(state, old)
+        number = number_of(change.parent, old)
+        for other, name in state.names.names.items():
+            is_held = other in state.totals.labels or name in change.settings.labels
+            if other != number and is_held and folded(name) == folded(new):
+                raise InvalidInput(
+                    f"the model has a label {name!r} already: `labels merge` joins two"
+                )
         holder = next((n for n, name in state.names.names.items() if name == new), None)
         if holder == number:
             return
-        if holder in state.totals.labels or new in change.settings.labels:
-            raise InvalidInput(f"the model has a label {new!r} already: `labels merge` joins two")
         if holder:
             _merge(store, change, holder, number)
         _rename(store, change, number, new)
         _tell_kind(store, change)
 
-    number_of(store.existing().state, old)
+    number_of(store.existing(), old)
     with leased(store, "rename"):
         _settled(store)
         store.update(edit)
 
 
-def merge(store: RedisStore, labels: Sequence[str], into: str) -> None:
-    into = check_label(into)
+def _is_new_spelling(head: Head, name: str, into: str) -> bool:
+    """Such a name was refused as a label. Merging it says that it is the same one."""
+    return find_label(head, name) is None and head.spellings().lookalike(name) == into
+
+
+def _documents(head: Head, numbers: Iterable[int]) -> int:
+    return sum(head.state.totals.labels.get(each, LabelTotals()).documents for each in numbers)
+
+
+def merge(store: RedisStore, labels: Sequence[str], into: str, dry_run: bool) -> int:
+    """Returns how many examples they had."""
+    into, labels = check_label(into), list(map(check_label, labels))
+
+    def numbers_in(head: Head) -> set[int]:
+        return {number_of(head, name) for name in labels if not _is_new_spelling(head, name, into)}
 
     def edit(change: Change) -> None:
-        numbers = dict.fromkeys(number_of(change.state, name) for name in labels)
-        target = change.state.names.numbers().get(into) or change.state.names.add(into)
-        for number in numbers.keys() - {target}:
+        head, names = change.parent, change.state.names
+        target = find_label(head, into) or names.add(into)
+        for number in sorted(numbers_in(head) - {target}):
             _merge(store, change, number, target)
+        names.aliases |= {name: target for name in labels if _is_new_spelling(head, name, into)}
         _tell_kind(store, change)
 
-    state = store.existing().state
-    if not [number_of(state, name) for name in labels]:
+    documents = _documents(head := store.existing(), numbers_in(head))
+    if not labels:
         raise InvalidInput("name the labels to merge")
-    with leased(store, "merge"):
-        _settled(store)
-        store.update(edit)
-        settle(store)
+    if not dry_run:
+        with leased(store, "merge"):
+            _settled(store)
+            store.update(edit)
+            settle(store)
+    return documents
 
 
 def _words_of_others(store: Store, change: Change, label: int) -> int:
@@ -151,12 +177,12 @@ def _words_of_others(store: Store, change: Change, label: int) -> int:
     return count
 
 
-def remove(store: RedisStore, label: str) -> int:
+def remove(store: RedisStore, label: str, dry_run: bool) -> int:
     """Returns how many examples it had."""
 
     def edit(change: Change) -> int:
         state = change.state
-        number = number_of(state, label)
+        number = number_of(change.parent, label)
         name = state.names.names[number]
         _in_settings(change, name, None)
         state.totals.vocabulary = _words_of_others(store, change, number)
@@ -167,7 +193,9 @@ def remove(store: RedisStore, label: str) -> int:
         _tell_kind(store, change)
         return documents
 
-    number_of(store.existing().state, label)
+    number = number_of(head := store.existing(), label)
+    if dry_run:
+        return _documents(head, [number])
     with leased(store, "removal"):
         _settled(store)
         documents = store.update(edit)

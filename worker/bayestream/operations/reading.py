@@ -9,8 +9,7 @@ from typing import Any
 from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput
-from bayestream.files.doubts import label_warnings
-from bayestream.files.options import Labels, ReadOptions, Row
+from bayestream.files.options import Findings, Labels, ReadOptions, Row
 from bayestream.files.reader import Reader, read_ahead, readers
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
@@ -75,11 +74,11 @@ class FileRows:
 
     @property
     def warnings(self) -> list[str]:
-        findings = [reader.findings for reader in self._readers]
-        labels = {label for each in findings for label in each.labels}
-        return [warning for each in findings for warning in each.warnings()] + label_warnings(
-            labels
-        )
+        return [warning for each in self.findings for warning in each.warnings()]
+
+    @property
+    def findings(self) -> list[Findings]:
+        return [reader.findings for reader in self._readers]
 
 
 def rows_of(

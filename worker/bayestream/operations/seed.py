@@ -1,51 +1,45 @@
 """`seed`: from paths and options to a report."""
 
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 from bayestream.encoders import INSTALL, is_installed
-from bayestream.files.doubts import label_warnings
-from bayestream.files.options import Findings
+from bayestream.errors import InvalidInput
+from bayestream.files.options import Findings, Row
+from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
+from bayestream.model.spellings import folded
+from bayestream.operations.file_labels import settle_spellings
 from bayestream.operations.lifecycle import create_if_absent, require_settings
-from bayestream.operations.reading import Paths, as_paths, open_readers, split_options
-from bayestream.operations.row_spool import Seeding
+from bayestream.operations.reading import Paths, open_readers, split_options
+from bayestream.operations.seeding.learning import Learning, Overtaken
+from bayestream.operations.seeding.planning import File, Plan
+from bayestream.operations.seeding.spool import Spool
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
 from bayestream.text.limits import check_sender
+from bayestream.upgrade.seeding import recognise
 from bayestream.wording import counted
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
 _FEW_EXAMPLES = 20  # a label
 
 
-def _warnings(seeding: Seeding, findings: list[Findings], head: Head) -> list[str]:
-    known, window, labels = head.state.labels(), head.settings.window, seeding.tally.labels
+def _warnings(learning: Learning, findings: list[Findings], head: Head) -> list[str]:
+    known, window, labels = head.state.labels(), head.settings.window, learning.learned
     warnings = [warning for each in findings for warning in each.warnings()]
-    warnings += label_warnings([*known, *labels])
-    for source, found in zip(seeding.sources, findings, strict=True):
-        # A mail has an id of its own, so a mailbox may grow.
-        if (
-            source.edited
-            and found.name != "standard input"
-            and "mail" not in found.format
-            and found.format != "mbox"
-        ):
-            effect = (
-                "its rows replace the examples with their ids, even corrected or forgotten ones"
-                if "id" in found.columns
-                else "the rows that did not change now count twice"
-            )
-            warnings.append(f"{found.name} has changed since it was last seeded, so {effect}")
     if window and labels.total() > window:
         warnings.append(
             f"the window keeps only the last {counted(window, 'row')}, in file order, with "
             f"{len(known):,} of the {counted(len(labels), 'label')}"
         )
-    refusals = seeding.tally.refusals.items()
+    refusals = learning.refusals.items()
     return warnings + [f"refused {counted(count, 'row')}: {why}" for why, count in refusals]
 
 
@@ -62,32 +56,72 @@ def _hint(head: Head, model: str) -> str | None:
     )
 
 
+def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[Row]:
+    """`labels` are those so far. A wrong column is refused before the whole file is read."""
+    limit, held = head.settings.max_labels, head.spellings().held
+    for row in reader:
+        if row.label not in held and not head.settings.labels:
+            labels.add(folded(row.label))
+        if len(labels) > limit:
+            raise InvalidInput(
+                f"{reader.findings.name} would give the model more than {limit:,} labels: check "
+                "the label column, or raise the limit with `configure --max-labels`"
+            )
+        yield row
+
+
+def _spooled(spool: Spool, readers: list[Reader], head: Head) -> list[File]:
+    files, labels = [], set(map(folded, head.state.labels()))
+    for number, reader in enumerate(readers):
+        digest = spool.add(number, _within_the_limit(reader, head, labels))
+        found = reader.findings
+        name = Path(found.name).name.encode(errors="backslashreplace").decode()
+        files.append(File(number, name, digest, found.format == "mbox" or found.unit == "file"))
+    return files
+
+
 def seed(
     store: Store, paths: Paths, by: str | None, progress: Progress, options: Mapping[str, Any]
 ) -> SeedReport:
+    """Nothing is changed until every file has been read to its end."""
     reading, wanted = split_options(options)
-    head, paths = store.current(), as_paths(paths)
+    head, sender = store.current(), check_sender(by)
     if head.exists:
         require_settings(head, store.name, wanted)
-    settings = head.settings if head.exists else Settings.chosen(wanted)
-    readers = open_readers(paths, settings, reading)
+    else:
+        head = replace(head, settings=Settings.chosen(wanted))
+    readers = open_readers(paths, head.settings, reading)
     findings = [reader.findings for reader in readers]
-    with closing(Seeding(store, head, settings, check_sender(by))) as seeding:
-        for path, reader in zip(paths, readers, strict=True):
-            seeding.add(reader.findings.name if str(path) == "-" else str(path.resolve()), reader)
-        create_if_absent(store, settings)
-        total = sum(each.rows for each in findings)
-        seeding.run(wanted, lambda done: progress(done, total) if progress else None)
-    outcomes, head = seeding.tally.outcomes, store.known()
+    with closing(Spool()) as spool:
+        files = _spooled(spool, readers, head)
+        labels = settle_spellings(findings, head, reading)
+        create_if_absent(store, head.settings)
+        store.open_for_writing()
+        recognise(store, [(partial(spool.rows, n), each.rows) for n, each in enumerate(findings)])
+        learning, total = Learning(store, labels, sender, wanted), sum(f.rows for f in findings)
+        while True:
+            plan = Plan(store, spool, files, labels)
+            with suppress(Overtaken):
+                # A window is the latest examples, so it takes a file in its own order.
+                steps = spool.planned(is_mixed=not head.settings.window)
+                learning.run(
+                    steps, lambda n: progress and progress(total - spool.steps() + n, total)
+                )
+                break
+    # So that a spelling which the user has vouched for is not asked about again.
+    learning.finish(
+        plan.files, {old: new for old, new in labels.items() if folded(old) != folded(new)}
+    )
+    learned, refused, head = learning.learned.total(), learning.refusals.total(), store.known()
     return {
-        "learned": outcomes["learned"] + outcomes["replaced"],
-        "replaced": outcomes["replaced"] + outcomes["outdated"],
-        "already_seeded": sum(each.skipped for each in seeding.sources) + outcomes["unchanged"],
+        "learned": learned,
+        "replaced": learning.outcomes["replaced"] + plan.outdated,
+        "already_seeded": total - learned - refused - plan.outdated,
         "skipped": sum(each.skipped.counts.total() for each in findings),
-        "refused": outcomes["refused"],
-        "labels": dict(seeding.tally.labels.most_common()),
+        "refused": refused,
+        "labels": dict(learning.learned.most_common()),
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
-        "warnings": _warnings(seeding, findings, head),
+        "warnings": _warnings(learning, findings, head),
         "hint": _hint(head, store.name),
     }

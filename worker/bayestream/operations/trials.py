@@ -14,7 +14,7 @@ from bayestream.files.options import Row as FileRow
 from bayestream.model.settings import MOST_LABELS, Settings
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.lifecycle import start_model
-from bayestream.operations.row_spool import shuffle_keys
+from bayestream.operations.seeding.spool import shuffle_keys
 from bayestream.quality.evaluation import Evaluation
 from bayestream.store.change import Change
 from bayestream.store.in_memory import MemoryStore
@@ -54,19 +54,19 @@ def trained(
     if adjust:
         store.update(adjust)
     ordered = enumerate(in_seeding_order(rows, settings))
-    run_all(store, [Request(LEARN, str(n), row.document, row.label) for n, row in ordered])
+    run_all(
+        store, [Request(LEARN, str(n), r.document, r.label, is_from_file=True) for n, r in ordered]
+    )
     return store
 
 
 def score(store: Store, rows: Iterable[Row], variants: Sequence[Settings] = ()) -> list[Evaluation]:
     """One evaluation, or one for each variant of the settings that the same counts can serve."""
     head = store.current()
-    names = head.state.names
-    renamed = {old: names.names[number] for old, number in names.aliases.items()}
     evaluations = [
         Evaluation(threshold_in_force(each, head.state)) for each in variants or [head.settings]
     ]
-    for batch in in_batches(Labelled(r.document, renamed.get(r.label, r.label)) for r in rows):
+    for batch in in_batches(Labelled(r.document, r.label) for r in rows):
         for taken, found in scorers(store, [row.document for row in batch], variants):
             for evaluation, scorer in zip(evaluations, found, strict=True):
                 evaluation.add(batch[taken], scorer.names, scorer.scores(), scorer.thresholds())

@@ -1,4 +1,4 @@
-"""`undo`: give each example the label that it had before."""
+"""Taking labels back: `undo`, and `forget --since`."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -7,16 +7,17 @@ import msgspec
 
 from bayestream.engine import checkpoints, history
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import Action, Request, Selection
+from bayestream.engine.requests import FORGET, Action, Outcome, Request, Selection
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames
 from bayestream.operations.examples import require_texts, stretch
 from bayestream.operations.inputs import listed
-from bayestream.operations.labels import number_of
+from bayestream.operations.labels import find_label, number_of
 from bayestream.quality.bursts import Burst
-from bayestream.results import UndoReport
+from bayestream.results import Forgotten, UndoReport
+from bayestream.store import seeded
 from bayestream.store.change import Change
 from bayestream.store.records import Example
 from bayestream.store.redis.examples import read_records, scan
@@ -85,8 +86,8 @@ def undo(
     by = None if by is None else check_sender(by)
     if since is None and not by:
         raise InvalidInput("say what to undo: --since a time, or --by a sender")
-    state = require_texts(store.existing(), "undo").state
-    number = None if label is None else number_of(state, label)
+    head = require_texts(store.existing(), "undo")
+    number = None if label is None else number_of(head, label)
     selection = Selection(*stretch(since, until), by, number)
     sender = check_sender(undone_by)
     candidates = (
@@ -111,7 +112,7 @@ def undo(
             continue
         requests.append(Request(Action.UNDO, key, by=sender, selection=selection))
         moments += taken
-        now = history.in_force(history.undone(example, selection, names), names)
+        now = history.outlasts(example, selection, names)
         restored = names.name_of(now.label) if now else None
         if not now or (restored, now.document) != (name, example.document):
             report["changes"].append({"id": key, "label": name, "restored": restored})
@@ -121,10 +122,32 @@ def undo(
         return report
     if requests:
         store.update(lambda change: _go_back(store, change, min(moments), len(moments)))
-    results = run_all(store, requests)
+    results = run_all(store, requests, amend=lambda _, change: seeded.take_back(store, change))
     store.update(lambda change: _clear_up(change, selection, len(moments), ids is None))
     settle(store)
     for request, result in zip(requests, results, strict=True):
         if result.reason:
             raise InvalidInput(f"{request.id} could not be undone: {result.reason}")
     return report
+
+
+def forget_since(
+    store: RedisStore, since: datetime, until: datetime | None, label: str | None, dry_run: bool
+) -> Forgotten:
+    """Only what was added in that time goes, so an older example gets its earlier label back."""
+    selection, head = Selection(*stretch(since, until)), require_texts(store.existing(), "forget")
+    wanted = None if label is None else find_label(head, label) or -1
+    outcomes: dict[str, Outcome] = {}
+    for key, example, names in scan(store, selection.since, selection.until):
+        if wanted in (None, current := names.current(example.label)):
+            earlier = history.outlasts(example, selection, names)
+            if not earlier:
+                outcomes[key] = Outcome.FORGOTTEN
+            elif (names.current(earlier.label), earlier.document) != (current, example.document):
+                outcomes[key] = Outcome.REPLACED
+    if not dry_run:
+        results = run_all(store, [Request(FORGET, key, selection=selection) for key in outcomes])
+        outcomes = {key: each.outcome for key, each in zip(outcomes, results, strict=True)}
+    forgotten = Forgotten(key for key, each in outcomes.items() if each is Outcome.FORGOTTEN)
+    forgotten.restored = [key for key, each in outcomes.items() if each is Outcome.REPLACED]
+    return forgotten

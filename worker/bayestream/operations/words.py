@@ -78,6 +78,6 @@ def top_words(store: Store, label: str | None, count: int) -> dict[str, TopWords
     """Each label's most frequent words, and its most telling against all the other labels."""
     head, count = store.existing(), whole_number("count", count, 1)
     state = head.state
-    labels = list(state.totals.labels) if label is None else [number_of(state, label, in_use=True)]
+    labels = list(state.totals.labels) if label is None else [number_of(head, label, in_use=True)]
     named = sorted((state.names.names[number], number) for number in labels)
     return {name: _top_of(store, head, number, count) for name, number in named}

@@ -52,7 +52,8 @@ class Burst(msgspec.Struct):
 
     def add(self, lesson: int, moment: str, by: str) -> None:
         self.labels += 1
-        self.last_lesson, self.until = lesson, max(self.until, moment)
+        self.last_lesson = lesson
+        self.since, self.until = min(self.since, moment), max(self.until, moment)
         if by in self.senders or len(self.senders) < _MOST_SENDERS:
             self.senders[by] = self.senders.get(by, 0) + 1
 

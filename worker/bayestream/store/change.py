@@ -36,8 +36,8 @@ class Change:
     examples: dict[str, Example | None] = field(default_factory=dict)
     answers: dict[str, KeptPrediction | None] = field(default_factory=dict)
     answer_labels: dict[str, str] = field(default_factory=dict)
+    learned_ids: list[str] = field(default_factory=list)  # which labels in `dead` may await
     blobs: dict[str, bytes] = field(default_factory=dict)  # an empty one is deleted
-    seeds: dict[str, bytes] = field(default_factory=dict)  # each file's progress, by its digest
     drops_examples: bool = False  # all of them, though their counts stay
     drops_answers: bool = False
     writes: list[Write] = field(default_factory=list)  # these go first
@@ -75,7 +75,6 @@ class Change:
         """Add every write that the change needs, and return the head that they leave. Once only."""
         parent, stamp = self.parent, os.urandom(8).hex()
         self._write_drops(keys)
-        self.writes.append(set_fields(keys.seeds, list(self.seeds), list(self.seeds.values())))
         self.add_run(keys, self.cells)
         self._write_words(keys, stamp)
         if self.examples:

@@ -7,6 +7,7 @@ import msgspec
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames, LabelTotals, Totals
 from bayestream.model.settings import Settings
+from bayestream.model.spellings import Spellings
 from bayestream.quality.bursts import Watch
 from bayestream.quality.live import Quality
 from bayestream.quality.reliability import Reliability
@@ -22,6 +23,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     encoder: tuple[str, str] = ("", "")  # the revision and the digest of the one that made it
     token_pattern: str | None = None  # what is run in place of the setting, if anything
     names: LabelNames = msgspec.field(default_factory=LabelNames)
+    numbering: int = 0  # changes when an import brings other numbers for the labels
     totals: Totals = msgspec.field(default_factory=Totals)
     runs: list[Run] = []  # oldest first
     merge: Merge | None = None
@@ -74,6 +76,9 @@ class Head:
     @property
     def exists(self) -> bool:
         return bool(self.stamp)
+
+    def spellings(self) -> Spellings:
+        return Spellings(self.state.names, self.state.totals.labels, self.settings.labels)
 
     @property
     def awaits_upgrade(self) -> bool:

@@ -13,20 +13,23 @@ def model_of_head(key: str) -> str | None:
     return match[1] if match else None
 
 
+def check_name(name: object, what: str) -> str:
+    if not (isinstance(name, str) and re.fullmatch(_NAME, name)):
+        raise InvalidInput(f"{what}: use 1 to 64 letters, digits, '_', '.' or '-'")
+    return name
+
+
 class Keys:
     def __init__(self, model: str, staged: bool = False) -> None:
         """A staged model is built beside the live one, and then takes its place."""
-        if not (isinstance(model, str) and re.fullmatch(_NAME, model)):
-            raise InvalidInput(
-                f"{model!r} is not a model name: use 1 to 64 letters, digits, '_', '.' or '-'"
-            )
-        self.model = model
+        self.model = check_name(model, f"{model!r} is not a model name")
         live = f"bayestream:{{{model}}}:"
         self.prefix = prefix = live + "staged:" * staged
 
         self.input = live + "in"
         self.output = live + "out"
         self.dead = live + "dead"
+        self.early_labels = live + "dead:early"
         self.group = f"bayestream:{model}"
 
         self.head = prefix + "model"
@@ -45,12 +48,17 @@ class Keys:
         self.answer_labels = prefix + "answers:labels"
         self.reviewers = prefix + "reviewers"
         self.seeds = prefix + "seeds"
+        self.seeded_rows = prefix + "seeds:rows"
 
         self.stats = live + "stats"
         self.workers = live + "workers"
         self.troubles = live + "troubles"
         self.other_inputs = live + "inputs"
         self.attempts = live + "attempts"
+
+    def replies(self, name: str | None) -> str:
+        """Where the answer goes for a message with this `reply_to`."""
+        return f"{self.output}:{name}" if name else self.output
 
     def words(self, label: str) -> str:
         return f"{self.prefix}words:{label}"
@@ -62,6 +70,10 @@ class Keys:
     @property
     def of_examples(self) -> list[str]:
         return [self.examples, self.example_order, self.forgotten_order]
+
+    @property
+    def of_seeds(self) -> list[str]:
+        return [self.seeds, self.seeded_rows]
 
     @property
     def of_answers(self) -> list[str]:

@@ -1,9 +1,12 @@
 """Moments: strings that sort as the stream does, and decide which change to an id is the later.
 
 Each number is written after a letter for its length, so entry 1700000000000-12 is
-`m1700000000000b12`. A direct command adds a dot and its own numbers to the entry before it.
+`m1700000000000b12`. A direct command adds a dot and its own numbers to the entry before it. An
+event that has a time of its own adds a dash and its microseconds to that time's millisecond.
 """
 
+import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from bayestream.errors import InvalidInput
@@ -12,6 +15,8 @@ _EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
 _LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
 _LETTERS = "`abcdefghijklmnopqrstuvwxyz"
 EARLIEST = _LETTERS[0]
+_NUMBER = re.compile(r"(\d+)(\.\d*)?", re.ASCII)
+_FURTHEST_AHEAD = timedelta(hours=1)
 
 
 def _sortable(number: int) -> str:
@@ -51,3 +56,22 @@ def moment_of(time: datetime) -> str:
 def iso_time(millisecond: int) -> str:
     time = _EPOCH + min(millisecond, _LAST) * _MILLISECOND
     return time.isoformat("T", "milliseconds").replace("+00:00", "Z")
+
+
+def event_time(given: object) -> str:
+    """How the moments of an event start. Its arrival follows, to order events of the same time."""
+    time = given if isinstance(given, datetime) else None
+    if isinstance(given, str | int | float) and (number := _NUMBER.fullmatch(str(given).strip())):
+        if len(number[1]) == 10:
+            raise InvalidInput(f"at is in Unix milliseconds, and {number[0]} looks like seconds")
+        time = _EPOCH + min(float(number[0]), _LAST) * _MILLISECOND
+    elif isinstance(given, str):
+        with suppress(ValueError):
+            time = datetime.fromisoformat(given.strip().upper())
+    if time is None or time.utcoffset() is None:
+        raise InvalidInput(
+            "at must be ISO 8601 with an offset, such as 2026-05-01T14:30:00Z, or Unix milliseconds"
+        )
+    if time - datetime.now(UTC) > _FURTHEST_AHEAD:  # It would overrule every correction till then.
+        raise InvalidInput("at is more than an hour in the future: check its unit and its offset")
+    return f"{moment_of(time)}-{time.microsecond % 1000:03}"

@@ -21,6 +21,7 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     state: int = STANDING
     document: Document | None = None  # only if the next labelling was of another
     mark: int = 0  # the example's, when this was last in force; an undo gives it back
+    is_from_file: bool = False
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -56,12 +57,13 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
         return digest_of(document) == self.digest if self.digest else document == self.document
 
 
-class KeptPrediction(msgspec.Struct, array_like=True, gc=False):
+class KeptPrediction(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     document: Document
     moment: str
     given: int | None = None  # NO_LABEL if declined, None if the model was not ready
     best: int = 0
     confidence: float | None = None
+    numbering: int = 0  # of the labels that `given` and `best` stand for
 
 
 @dataclass

@@ -108,7 +108,11 @@ class Store(ABC):
         return codec.decode_example(data)
 
     def decode_answer(self, head: Head, data: bytes) -> KeptPrediction:
-        return codec.decode_answer(data)
+        answer = codec.decode_answer(data)
+        if answer.numbering == head.state.numbering:
+            return answer
+        # A model that has since been replaced gave it. Its text can still be labelled.
+        return KeptPrediction(answer.document, answer.moment, numbering=head.state.numbering)
 
     def _decode_records(
         self, head: Head, ids: Sequence[str], examples: Sequence[bytes], answers: Sequence[bytes]
@@ -235,14 +239,6 @@ class Store(ABC):
         """Of the kept examples, or of the forgotten ones. The oldest is at position 0."""
         order = self.keys.forgotten_order if forgotten else self.keys.example_order
         return list(map(id_in, self._members(order, positions)))
-
-    def seeds(self, digests: Sequence[str] | None = None) -> dict[str, bytes]:
-        """The progress of each file that was seeded, or of those with these digests."""
-        if digests is None:
-            pages = self.pages(self.keys.seeds)
-            return {digest.decode(): data for page in pages for digest, data in page.items()}
-        found = zip(digests, self.fields(self.keys.seeds, digests), strict=True)
-        return {digest: data for digest, data in found if data}
 
     def all_cells(self, head: Head) -> Iterator[Cells]:
         """In order and summed, a piece at a time."""

@@ -17,7 +17,6 @@ class Command(Enum):
     INCREASE_FIELD = "HINCRBY", "hash"
     ADD_MEMBERS = "ZADD", "zset"
     REMOVE_MEMBERS = "ZREM", "zset"
-    ADD_ENTRY = "XADD", "stream"
     UNLINK = "UNLINK", None
     RENAME = "RENAME", None
 
@@ -54,17 +53,20 @@ def unlink(keys: Sequence[str]) -> list[Write]:
     return [Write(Command.UNLINK, key) for key in keys]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Delivery:
     """The stream entries that a commit finishes, and what becomes of them."""
 
     stream: str
     group: str
     consumer: str
-    entries: list[str]  # ascending
-    held: int  # how many the consumer owns in all
-    predictions: list[bytes]
-    writes: list[Write]
+    entries: list[str] = field(default_factory=list)  # ascending
+    held: int = 0  # how many the consumer owns in all
+    predictions: list[bytes] = field(default_factory=list)  # for `out`
+    replies: list[Any] = field(default_factory=list)  # a stream, its answer, a stream, its answer
+    # Each letter's fields, the id that it awaits if any, and whether this is its first refusal.
+    letters: list[tuple[list[bytes], str, bool]] = field(default_factory=list)
+    writes: list[Write] = field(default_factory=list)
 
 
 @dataclass

@@ -1,19 +1,16 @@
-"""Held entries to a batch of requests, and its results to what a commit delivers."""
+"""Held entries as a batch of requests."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from bayestream.engine.requests import PREDICT, Outcome, Result
+from bayestream.engine.requests import PREDICT
 from bayestream.engine.snapshot import Prepared, before_next, prepare
 from bayestream.errors import InvalidInput
-from bayestream.store import codec
 from bayestream.store.head import Head
-from bayestream.store.keys import Keys
-from bayestream.store.writes import Command, Write
-from bayestream.stream.dead import letter_fields
+from bayestream.stream.dead import Letter, is_replayed
+from bayestream.stream.entries import SharedStream, parse
 from bayestream.stream.inbox import Entry
-from bayestream.stream.messages import Schema, SharedStream, parse
+from bayestream.stream.messages import Schema
 
 
 @dataclass(frozen=True)
@@ -37,52 +34,23 @@ class Batch:
         return Batch(self.entries[len(self.taken(requests)) if requests else 0 :], prepared)
 
 
+def _read(entry: Entry, shared: SharedStream | None, schema: Schema) -> None:
+    if shared:
+        entry.shared = shared
+    elif is_replayed(entry.fields):
+        letter = Letter.read(entry.fields)
+        entry.fields, entry.shared, entry.first_id = letter.fields, letter.shared, letter.entry
+    try:
+        entry.request = parse(entry.id, entry.fields, entry.shared, schema, entry.first_id)
+    except InvalidInput as error:
+        entry.reason = str(error)
+
+
 def make_batch(
     head: Head, entries: list[Entry], shared: SharedStream | None, schema: Schema
 ) -> Batch:
     for entry in entries:
         if entry.request is None and not entry.reason:
-            try:
-                entry.request = parse(entry.id, entry.fields, shared, schema)
-            except InvalidInput as error:
-                entry.reason = str(error)
+            _read(entry, shared, schema)
     requests = [entry.request for entry in entries if entry.request is not None]
     return Batch(entries, prepare(head, requests))
-
-
-class Outcomes:
-    """What becomes of each entry of a batch."""
-
-    def __init__(
-        self, keys: Keys, shared: SharedStream | None, entries: list[Entry], results: list[Result]
-    ) -> None:
-        self.finished: list[str] = []
-        self.deferred: list[Entry] = []
-        self.predictions: list[bytes] = []
-        self.writes: list[Write] = []
-        names: list[str] = []
-        following, deferred = iter(results).__next__, Outcome.DEFERRED
-        for entry in entries:
-            request = entry.request
-            result = Result(Outcome.REFUSED, entry.reason) if request is None else following()
-            if result.outcome is deferred:
-                self.deferred.append(entry)
-                continue
-            self.finished.append(entry.id)
-            if result.reason:
-                letter = letter_fields(entry, result.reason, shared)
-                self.writes.append(Write(Command.ADD_ENTRY, keys.dead, ["*", *letter]))
-                names.append("dead")
-            elif request is not None and (answer := result.answer):
-                if request.meta is not None:
-                    answer["meta"] = request.meta
-                if request.is_kept:  # Its id is the producer's, and may be used again.
-                    answer["entry"] = entry.id
-                self.predictions.append(codec.encode(answer))
-                names.append("declined" if "reason" in answer else result.outcome)
-            else:
-                names.append(result.outcome)
-        self.counts = Counter({str(name): count for name, count in Counter(names).items()})
-        self.writes += (
-            Write(Command.INCREASE_FIELD, keys.stats, each) for each in self.counts.items()
-        )

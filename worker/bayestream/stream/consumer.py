@@ -14,11 +14,12 @@ from bayestream.store.moments import entry_moment
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.runs.merging import absorb_small_runs
 from bayestream.store.store import LOCK_PATIENCE, Busy, NotOwner, Stalled
-from bayestream.store.writes import Command, Delivery, Write
-from bayestream.stream.batch import Batch, Outcomes, make_batch
+from bayestream.store.writes import Command, Write
+from bayestream.stream.batch import Batch, make_batch
 from bayestream.stream.inbox import Entry, Inbox
 from bayestream.stream.messages import PLAIN, Schema
 from bayestream.stream.monitoring import Monitor
+from bayestream.stream.outcomes import Outcomes
 from bayestream.stream.read_ahead import ReadAhead
 from bayestream.wording import counted
 
@@ -140,7 +141,9 @@ class Consumer:
             raise error
         self._failures += 1
         if self._failures >= _FAILURES_OF_A_POISON:
-            self._condemn(entries[0], f"it failed {self._failures} times with {error!r:.200}")
+            keeps_text = self._store.known().settings.keep_text
+            cause = f"{error!r:.200}" if keeps_text else type(error).__name__
+            self._condemn(entries[0], f"it failed {self._failures} times with {cause}")
 
     def _make_batch(self, entries: list[Entry]) -> Batch:
         head = self._store.known()
@@ -180,16 +183,12 @@ class Consumer:
 
         decision = decide(snapshot, self._options, horizon)
         absorb_small_runs(store, decision.change)
-        outcomes = Outcomes(store.keys, inbox.shared, entries, decision.results)
-        outcomes.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
+        outcomes = Outcomes(store.keys, snapshot.head.settings, inbox, entries, decision.results)
+        delivery = outcomes.delivery
+        delivery.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 
         self.held += self._ahead.fetched()
-        delivery = Delivery(
-            *(inbox.stream, inbox.group, inbox.consumer, outcomes.finished),
-            len(self.held) + len(self.deferred),
-            outcomes.predictions,
-            outcomes.writes,
-        )
+        delivery.held = len(self.held) + len(self.deferred)
         following = self.held[len(entries) : len(entries) + self._batch_size]
         store.commit(
             decision.change, delivery, lambda: self._ahead.prepare(following, self._make_batch)

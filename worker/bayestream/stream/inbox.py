@@ -13,7 +13,7 @@ from bayestream.store.moments import entry_moment
 from bayestream.store.packing import unpack
 from bayestream.store.redis.presence import SILENCE_MS, new_worker_name
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.messages import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
+from bayestream.stream.entries import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
 
 _LONGEST_ATTEMPT_MS = 10_000  # A worker whose mark has stayed so long has crashed.
 
@@ -25,6 +25,8 @@ class Entry(msgspec.Struct, gc=False):
     request: Request | None = None
     reason: str = ""  # why it goes to `dead`
     is_suspect: bool = False  # it may have crashed its earlier workers
+    shared: SharedStream | None = None  # how to read it, if another producer's stream had it
+    first_id: str = ""  # of a replayed letter: the entry that it was at first
 
 
 class Attempt(NamedTuple):
@@ -42,14 +44,16 @@ def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
 
 
 class Inbox:
-    def __init__(self, store: RedisStore, shared: SharedStream | None, claim_after: float) -> None:
+    def __init__(
+        self, store: RedisStore, shared: SharedStream | None, claim_after: float, consumer: str = ""
+    ) -> None:
         self._store = store
         self._server = store.server
         self._idle_ms = int(claim_after * 1000)
         self.shared = shared
         self.stream = shared.key if shared else store.keys.input
         self.group = store.keys.group
-        self.consumer = new_worker_name()
+        self.consumer = consumer or new_worker_name()
         self.lost = 0
         self.patience = 1.0  # times `claim_after`, before it takes another worker's entries
         self._own_cursor: bytes | None = None

@@ -1,34 +1,55 @@
-"""The producer's side: sending to `in`, and reading `out`."""
+"""The producer's side: sending to `in`, and reading the answers."""
 
 import math
 import os
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
+import msgspec
 import orjson
 
 from bayestream.connection.server import Forbidden
 from bayestream.errors import InvalidInput, PredictionTimeout
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.results import PredictionJson, Sent
+from bayestream.store.moments import event_time
 from bayestream.store.packing import pack
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.messages import MAX_ENTRY_BYTES, Fields, Schema, as_plain, to_request
+from bayestream.stream.entries import MAX_ENTRY_BYTES, Fields
+from bayestream.stream.messages import PLAIN, Schema, as_plain, reply_address, to_request
 
 START = "0-0"
 _BLOCK_SECONDS = 2.0
 _PAGE = 1000
+_ADDRESS = os.urandom(6).hex()
 
 Command = tuple[Any, ...]
+Time = datetime | str | int | None
+
+
+class Outgoing(NamedTuple):
+    id: str
+    fields: Fields
+    reply_to: str | None
+
+    def sent(self, entry: bytes) -> Sent:
+        return Sent(self.id, entry.decode(), self.reply_to)
 
 
 def new_id() -> str:
     return os.urandom(8).hex()
 
 
-def to_entry(message: Mapping[str, Any]) -> tuple[str, Fields]:
+def own_address() -> str:
+    """A `reply_to` that no other thread or process has."""
+    return f"{_ADDRESS}-{os.getpid()}-{threading.get_ident():x}"
+
+
+def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outgoing:
     """Every message gets an id, so that it can be retried, labelled late or forgotten.
 
     A producer may have no right to read the model, so whatever it names is taken as declared.
@@ -39,33 +60,47 @@ def to_entry(message: Mapping[str, Any]) -> tuple[str, Fields]:
     request = to_request(message, Schema(() if "raw_mail" in message else fields_named))
     checked = {"id": request.id or new_id()} | ({"label": request.label} if request.label else {})
     fields = []
+    if reply_to := reply_address({"reply_to": reply_to}, PLAIN):
+        fields += [b"reply_to", reply_to.encode()]
+    else:
+        with suppress(InvalidInput):  # It may be a field that the model declares.
+            reply_to = reply_address(message, PLAIN)
+    if at is not None:
+        event_time(at)
+        fields += [b"at", str(at).encode()]
     if isinstance(message.get("raw_mail"), bytes):  # JSON cannot hold it.
-        fields = [b"raw_mail", message.pop("raw_mail")]
+        fields += [b"raw_mail", message.pop("raw_mail")]
     try:
         fields += [b"data", orjson.dumps(message | checked, default=as_plain)]
     except orjson.JSONEncodeError as error:
         raise InvalidInput(f"the message cannot be written as JSON: {error}") from None
     if (size := sum(map(len, fields))) > MAX_ENTRY_BYTES:
         raise InvalidInput(f"the message has {size:,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
-    return checked["id"], fields
+    return Outgoing(checked["id"], fields, reply_to or None)
 
 
 def add_command(store: RedisStore, fields: Fields) -> Command:
     return ("XADD", store.keys.input, "*", *fields)
 
 
-def send(store: RedisStore, entries: Sequence[tuple[str, Fields]]) -> list[Sent]:
+def send(store: RedisStore, entries: Sequence[Outgoing]) -> list[Sent]:
     added = None
     if len(entries) > 1:
         with suppress(Forbidden):  # A script is faster, but a producer may have only XADD.
-            added = store.server.run("send", [store.keys.input], {}, *(pack(f) for _, f in entries))
+            added = store.server.run(
+                "send", [store.keys.input], {}, *(pack(e.fields) for e in entries)
+            )
     if added is None:
-        added = store.server.pipeline([add_command(store, fields) for _, fields in entries])
-    return [Sent(given, at.decode()) for (given, _), at in zip(entries, added, strict=True)]
+        added = store.server.pipeline([add_command(store, each.fields) for each in entries])
+    return [each.sent(entry) for each, entry in zip(entries, added, strict=True)]
 
 
-def newest_command(store: RedisStore) -> Command:
-    return ("XREVRANGE", store.keys.output, "+", "-", "COUNT", 1)
+def answer_stream(store: RedisStore, reply_to: str | None) -> str:
+    return store.keys.replies(reply_address({"reply_to": reply_to}, PLAIN))
+
+
+def newest_command(stream: str) -> Command:
+    return ("XREVRANGE", stream, "+", "-", "COUNT", 1)
 
 
 def newest_in(reply: Any) -> str:
@@ -73,10 +108,12 @@ def newest_in(reply: Any) -> str:
 
 
 class Follower:
-    """A place on `out`. It does no I/O, so that plain and asyncio code share it."""
+    """A place on a stream of answers. It does no I/O, so that plain and asyncio code share it."""
 
-    def __init__(self, store: RedisStore, after: str, timeout: float | None = None) -> None:
-        self._store, self._after = store, after
+    def __init__(
+        self, store: RedisStore, stream: str, after: str, timeout: float | None = None
+    ) -> None:
+        self._store, self._stream, self._after = store, stream, after
         self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         self._is_late = self.is_done = False
 
@@ -85,27 +122,30 @@ class Follower:
         left = min(self._deadline - time.monotonic(), longest)
         self._is_late = left <= 0
         block = () if self._is_late or at_once else ("BLOCK", math.ceil(left * 1000))
-        return ("XREAD", "COUNT", _PAGE, *block, "STREAMS", self._store.keys.output, self._after)
+        return ("XREAD", "COUNT", _PAGE, *block, "STREAMS", self._stream, self._after)
 
     def take(self, reply: Any) -> list[tuple[str, PredictionJson]]:
         """The entries in the reply to `command`."""
         entries = reply[0][1] if reply else []
-        found = [(entry.decode(), orjson.loads(fields[b"data"])) for entry, fields in entries]
+        decode = msgspec.json.decode  # orjson would round a long number in `meta`.
+        found = [(entry.decode(), decode(fields[b"data"])) for entry, fields in entries]
         self._after = found[-1][0] if found else self._after
         self.is_done = self._is_late and len(found) < _PAGE
         return found
 
 
-def follow(store: RedisStore, after: str, timeout: float | None) -> Iterator[PredictionJson]:
-    """Predictions after this entry of `out`, until none is left at the timeout."""
-    follower = Follower(store, after, timeout)
+def follow(
+    store: RedisStore, stream: str, after: str, timeout: float | None
+) -> Iterator[PredictionJson]:
+    """Predictions after this entry, until none is left at the timeout."""
+    follower = Follower(store, stream, after, timeout)
     while not follower.is_done:
         for _, answer in follower.take(store.server.call(*follower.command())):
             yield answer
 
 
 def just_before(sent: Sent) -> str:
-    """An id of `out` that its answer comes after."""
+    """An entry id that its answer comes after."""
     return f"{int(sent.entry.partition('-')[0]) - 1}-{2**64 - 1}"
 
 
@@ -121,7 +161,7 @@ def timed_out(sent: Sent, timeout: float) -> PredictionTimeout:
 
 
 def wait(store: RedisStore, sent: Sent, timeout: float) -> PredictionJson:
-    for answer in follow(store, just_before(sent), timeout):
+    for answer in follow(store, store.keys.replies(sent.reply_to), just_before(sent), timeout):
         if answers(answer, sent):
             return answer
     raise timed_out(sent, timeout)

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 
 from bayestream.connection.server import Server
@@ -10,7 +10,7 @@ from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.settings import check_confidence, whole_number
-from bayestream.stream.messages import SharedStream
+from bayestream.stream.entries import SharedStream
 from bayestream.stream.monitoring import Metrics
 from bayestream.stream.worker import Options, Worker
 from bayestream.upgrade.stores import UpgradingStore
@@ -58,6 +58,16 @@ def _serve_all(workers: Sequence[Worker], stop: threading.Event, drain: bool) ->
         raise next(iter(troubles.values()))
 
 
+def _conditions(where: Mapping[str, str] | Iterable[str]) -> tuple[tuple[str, str], ...]:
+    if isinstance(where, Mapping):
+        return tuple((path, str(value)) for path, value in where.items())
+    parts = [each.partition("=") for each in ([where] if isinstance(where, str) else where)]
+    for path, sign, _ in parts:
+        if not (path and sign):
+            raise InvalidInput(f"--where takes PATH=VALUE, not {path + sign!r}")
+    return tuple((path, value) for path, _, value in parts)
+
+
 def run_worker(
     models: Sequence[str] = ("default",),
     *,
@@ -71,6 +81,11 @@ def run_worker(
     text_field: str | None = None,
     label_field: str | None = None,
     id_field: str | None = None,
+    by_field: str | None = None,
+    at_field: str | None = None,
+    meta_field: str | None = None,
+    payload_field: str | None = None,
+    where: Mapping[str, str] | Iterable[str] = (),
     metrics_port: int | None = None,
     metrics_host: str = "127.0.0.1",
 ) -> dict[str, dict[str, int]]:
@@ -78,15 +93,16 @@ def run_worker(
 
     The options are the flags of `bayestream worker`. It logs to the logger `bayestream`.
     """
-    if not input and (text_field or label_field or id_field):
-        raise InvalidInput("--text-field, --label-field and --id-field go with --input")
+    others = (id_field, by_field, at_field, meta_field, payload_field, _conditions(where))
+    if not input and (text_field or label_field or any(others)):
+        raise InvalidInput("--where and the --*-field flags go with --input")
     names = dict.fromkeys([models] if isinstance(models, str) else models)
     least = None if min_confidence is None else check_confidence(min_confidence)
     options = Options(
         drain,
         claim_after,
         AnswerOptions(whole_number("top", top, 0), least),
-        SharedStream(input, text_field or "text", label_field or "label", id_field)
+        SharedStream(input, text_field or "text", label_field or "label", *others)
         if input
         else None,
         min(max(len(names) / _IDLE_WAKINGS_A_SECOND, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT),

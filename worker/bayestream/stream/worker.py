@@ -20,15 +20,17 @@ from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
 from bayestream.stream.alerts import suspect_bursts
 from bayestream.stream.consumer import Consumer
+from bayestream.stream.entries import SharedStream
 from bayestream.stream.inbox import Inbox
-from bayestream.stream.messages import SharedStream
 from bayestream.stream.monitoring import Metrics, Monitor
+from bayestream.stream.probation import Probation
 
 log = logging.getLogger("bayestream")
 
 _HOUSEKEEPING_SECONDS = 1.0
 _SAFETY_SECONDS = 30.0
 _DRAIN_WAIT = 0.05
+_LOOK_BESIDE_SECONDS = 0.1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
 
 
@@ -49,7 +51,13 @@ class Worker:
         self.monitor = Monitor(self.model, metrics)
         self._inbox = Inbox(store, options.shared, options.claim_after)
         self._consumer = Consumer(store, self._inbox, options.answers, self.monitor)
-        self._next_housekeeping = self._next_safety_check = 0.0
+        self._probation = Probation(store, options.shared) if options.shared else None
+        self._inboxes, self._beside = [self._inbox], None
+        if options.shared:  # Its replayed letters come on the model's own input.
+            self._inboxes.append(Inbox(store, None, options.claim_after, self._inbox.consumer))
+            self._beside = Consumer(store, self._inboxes[1], options.answers, self.monitor)
+            self._beside.reads_ahead = False
+        self._next_housekeeping = self._next_safety_check = self._next_look_beside = 0.0
         self._backoff = _FIRST_BACKOFF
         self._warned_of: set[str] = set()
         self._last_stamp = ""
@@ -90,8 +98,12 @@ class Worker:
                 if not is_announced:
                     log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
                 is_announced = True
-                self._consumer.start_over()
-                self._inbox.join()
+                if self._probation:
+                    self._probation.start()
+                for consumer in filter(None, (self._consumer, self._beside)):
+                    consumer.start_over()
+                for inbox in self._inboxes:
+                    inbox.join()
                 self._next_housekeeping = 0.0
                 self._consume(stop)
                 break
@@ -103,7 +115,8 @@ class Worker:
                 stop.wait(self._backoff * random.uniform(0.7, 1))
                 self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
         with suppress(Unreachable, NoGroup):
-            self._inbox.tidy(0, leaving=True)
+            for inbox in self._inboxes:
+                inbox.tidy(0, leaving=True)
         totals = self.monitor.totals
         summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
         log.info("stopped after %s", summary or "no messages")
@@ -136,10 +149,13 @@ class Worker:
             if not stop.is_set():
                 if has_paid and (was_urgent or upkeep.is_urgent(store)):
                     continue
+                is_busy = self._work_beside() or has_paid
                 consumer.refill(
-                    0 if has_paid else _DRAIN_WAIT if options.drain else options.idle_wait
+                    0 if is_busy else _DRAIN_WAIT if options.drain else options.idle_wait
                 )
             if consumer.held:
+                if self._probation:
+                    self._probation.check((each.id, each.fields) for each in consumer.held)
                 consumer.reads_ahead = not stop.is_set()
                 consumer.work()
             elif options.drain and not upkeep.is_owed(store) and self._is_drained():
@@ -148,16 +164,28 @@ class Worker:
         while upkeep.is_urgent(store) and self._pay_upkeep():
             pass
 
+    def _work_beside(self) -> bool:
+        """A batch of the model's own input, for a worker that mainly reads another stream."""
+        if not self._beside or time.monotonic() < self._next_look_beside:
+            return False
+        self._beside.refill(0)
+        if not self._beside.held:
+            self._next_look_beside = time.monotonic() + _LOOK_BESIDE_SECONDS
+            return False
+        self._beside.work()
+        return True
+
     def _is_drained(self) -> bool:
-        queue = waiting(self._store, self._inbox.stream)
+        queues = [waiting(self._store, inbox.stream) for inbox in self._inboxes]
         self._report_lost()
-        return not (queue["backlog"] or queue["pending"])
+        return not any(queue["backlog"] or queue["pending"] for queue in queues)
 
     def _report_lost(self) -> None:
-        if lost := self._inbox.lost:
-            log.warning("%d pending entries were deleted from the stream, and are lost", lost)
-            self.monitor.record(Counter(lost=lost))
-            self._inbox.lost = 0
+        for inbox in self._inboxes:
+            if lost := inbox.lost:
+                log.warning("%d pending entries were deleted from the stream, and are lost", lost)
+                self.monitor.record(Counter(lost=lost))
+                inbox.lost = 0
 
     def _warn_once(self, warnings: dict[str, str]) -> None:
         for cause in warnings.keys() - self._warned_of:
@@ -168,9 +196,10 @@ class Worker:
         self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
         if time.monotonic() >= self._next_safety_check:
             self._check_server()
-        stamp, head = self._inbox.tidy(self.monitor.rate()), self._store.known()
+        rate, head = self.monitor.rate(), self._store.known()
+        stamps = {inbox.tidy(rate) for inbox in self._inboxes}
         self._report_lost()
-        if stamp != head.stamp:
+        if stamps != {head.stamp}:
             head = self._store.current()
         bursts = suspect_bursts(self._store, head.state)
         if head.stamp != self._last_stamp:

@@ -52,6 +52,8 @@ def check_id(value: object) -> str:
 
 
 def check_label(value: object) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)  # pandas and many JSON writers give 1 as 1.0.
     label = value if type(value) is str else _spell_integer(value)
     if type(label) is str and len(label) <= MAX_NAME_BYTES:
         return _tidy_short_label(label)

@@ -1,7 +1,8 @@
 """Converting a stored model in place. Each step is one commit, and any writer can go on from it.
 
 The first step writes today's head, which earlier versions refuse, and marks it as unconverted.
-The next ones rewrite what is of format 1. The last takes the mark away.
+The next ones rewrite what is of format 1, and recover what seeded rows said. The last takes the
+mark away.
 """
 
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, set_fields, unlink
 from bayestream.upgrade import format_1
 from bayestream.upgrade.heads import UNCONVERTED, EarlierHead
+from bayestream.upgrade.seeding import adoption
 
 _ROWS_PER_STEP = 20_000
 _RECORDS_PER_STEP = 1000
@@ -110,4 +112,6 @@ def convert(store: Store) -> None:
         pass
     while _rewrite_records(store):
         pass
+    for edit in adoption(store):
+        _step(store, edit)
     _step(store, _finish)

@@ -54,7 +54,7 @@ class _Translating(Store):
                 return format_1.answer(data, numbers)
             except codec.MALFORMED:
                 raise Damaged("a kept prediction cannot be read") from None
-        return codec.decode_answer(data)
+        return super().decode_answer(head, data)
 
     def find(self, head: Head, keys: FeatureKeys) -> Found:
         found = super().find(head, keys)

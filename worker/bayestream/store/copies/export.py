@@ -14,16 +14,26 @@ from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import FORMAT, State
+from bayestream.store.keys import Keys
 from bayestream.store.packing import in_pieces
 from bayestream.store.records import Example
 from bayestream.store.writes import set_fields
 
 MAGIC = "bayestream-export"
 _CELLS_PER_LINE = 50_000
-_LEFT_OUT_BLOBS = ("audit",)  # It is about predictions, which an export leaves out.
 
 split = msgspec.json.Decoder(dict[str, Raw]).decode
 _example = msgspec.json.Decoder(Example).decode
+
+
+def _json_hashes(keys: Keys) -> dict[str, str]:
+    """By section: the hashes whose values are JSON already."""
+    return {
+        "seeds": keys.seeds,
+        "seeded_rows": keys.seeded_rows,
+        "predictions": keys.answers,
+        "prediction_labels": keys.answer_labels,
+    }
 
 
 def line(section: str, values: object) -> bytes:
@@ -52,9 +62,10 @@ def lines(copy: LocalCopy) -> Iterator[bytes]:
             yield line("words", [label, {word.decode(): int(n) for word, n in piece.items()}])
     for piece in in_pieces(copy.examples.pairs()):
         yield line("examples", {k.decode(): codec.decode_example(v) for k, v in piece.items()})
-    for piece in in_pieces(copy.hashes[copy.keys.seeds].items()):
-        yield line("seeds", {digest.decode(): Raw(record) for digest, record in piece.items()})
-    names = [name for name in head.state.blobs if name not in _LEFT_OUT_BLOBS]
+    for section, key in _json_hashes(copy.keys).items():
+        for piece in in_pieces(copy.pairs(key)):
+            yield line(section, {name.decode(): Raw(value) for name, value in piece.items()})
+    names = head.state.blobs
     for name, data in copy.cache.blobs(head.state, names).items():
         yield line("blobs", {name: b64encode(data).decode()})
     yield line("end", {"blobs": len(names)})
@@ -69,13 +80,14 @@ def load(copy: LocalCopy, source: Iterator[bytes]) -> None:
     cells, section, state.example_bytes = [], "", 0
     for each in source:
         ((section, raw),) = split(each).items()
-        values: Any = split(raw) if section in ("examples", "seeds") else msgspec.json.decode(raw)
+        key = _json_hashes(keys).get(section)
+        values: Any = split(raw) if key or section == "examples" else msgspec.json.decode(raw)
         if section == "examples":
             records = [codec.encode_example(_example(record)) for record in values.values()]
             state.example_bytes += sum(map(len, records))
             copy.apply(set_fields(keys.examples, list(values), records))
-        elif section == "seeds":
-            change.seeds |= {digest: bytes(record) for digest, record in values.items()}
+        elif key:
+            copy.apply(set_fields(key, list(values), list(map(bytes, values.values()))))
         elif section == "cells":
             cell_keys = np.frombuffer(b64decode(values[0], validate=True), "<u8")
             columns = np.array(values[1:], np.int64).reshape(3, len(cell_keys))

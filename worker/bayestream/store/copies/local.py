@@ -1,7 +1,7 @@
-"""A whole model on this machine, with its examples in a temporary file."""
+"""A whole model on this machine, with what it keeps for each id in temporary files."""
 
 import sqlite3
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterable, Iterator, MutableMapping
 from typing import Any
 from zlib import crc32
 
@@ -58,10 +58,20 @@ class Spool(MutableMapping[bytes, bytes]):
 class LocalCopy(MemoryStore):
     def __init__(self, model: str) -> None:
         super().__init__(model)
-        self.hashes[self.keys.examples] = self.examples = Spool()
+        self.examples, self.answers, self.seeded_rows = Spool(), Spool(), Spool()
+        self._spools = {
+            self.keys.examples: self.examples,
+            self.keys.answers: self.answers,
+            self.keys.seeded_rows: self.seeded_rows,
+        }
+        self.hashes.update(self._spools)
 
     def close(self) -> None:
-        self.examples.close()
+        for spool in self._spools.values():
+            spool.close()
+
+    def pairs(self, key: str) -> Iterable[tuple[bytes, bytes]]:
+        return self._spools[key].pairs() if key in self._spools else self.hashes[key].items()
 
     def words_by_label(self) -> dict[str, MutableMapping[bytes, bytes]]:
         start = self.keys.words("")
@@ -75,6 +85,6 @@ class LocalCopy(MemoryStore):
         return self.current()
 
     def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
-        if key == self.keys.examples:
-            return self.examples.page(cursor, size)
+        if key in self._spools:
+            return self._spools[key].page(cursor, size)
         return super()._page(key, cursor, size)

@@ -36,10 +36,11 @@ def staging(lease: Lease) -> Iterator[RedisStore]:
 
 
 def upload(copy: LocalCopy, staged: RedisStore) -> None:
+    """All but the waiting predictions, which join those of the live model."""
     keys = staged.keys
-    for key, held in copy.hashes.items():
+    for key in copy.hashes.keys() - {copy.keys.answers}:
         target = keys.prefix + key.removeprefix(copy.keys.prefix)
-        for piece in in_pieces(copy.examples.pairs() if held is copy.examples else held.items()):
+        for piece in in_pieces(copy.pairs(key)):
             writes = [set_fields(target, list(piece), list(piece.values()))]
             if target == keys.examples:
                 examples = {k.decode(): codec.decode_example(v) for k, v in piece.items()}
@@ -48,17 +49,21 @@ def upload(copy: LocalCopy, staged: RedisStore) -> None:
             staged.run_commit({}, writes)
 
 
-def swap_in(live: RedisStore, staged: RedisStore, change: Change, seeds: bool) -> None:
+def swap_in(live: RedisStore, staged: RedisStore, change: Change, is_import: bool = False) -> None:
     """Make a change to the live model, which has the lock, into the swap."""
+
+    def parts(store: RedisStore) -> list[str]:
+        return store.parts() + [*store.keys.of_seeds, store.keys.answer_labels] * is_import
+
     head = staged.current()
     change.settings, change.state = head.settings, codec.copy_state(head.state)
     change.starts_epoch = change.frees_memory = True
     # Naming the labels' hashes too means that one which has gone missing fails the commit.
     words = [staged.keys.words(name) for name, each in head.state.labels().items() if each.words]
-    others = [key for key in staged.parts() + [staged.keys.seeds] * seeds if key not in words]
+    others = [key for key in parts(staged) if key not in words]
     present = staged.server.pipeline([("EXISTS", key) for key in others])
     needed = {staged.keys.cells: head.state.runs, staged.keys.examples: head.state.examples}
-    change.writes += unlink(live.parts() + [live.keys.seeds] * seeds + [live.keys.head])
+    change.writes += unlink([*parts(live), live.keys.head])
     moved = [key for key, exists in zip(others, present, strict=True) if exists or needed.get(key)]
     for key in words + moved:
         target = live.keys.prefix + key.removeprefix(staged.keys.prefix)

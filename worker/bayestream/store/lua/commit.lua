@@ -2,10 +2,12 @@
 --
 -- KEYS    every key that the plan names
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
--- plan    keys: head, lock, lease, journal, stats, output, dead, answers, answer_order, answer_labels
+-- plan    keys: head, lock, lease, journal, stats, input, output, dead, early_labels, examples,
+--           answers, answer_order, answer_labels
 --         writer: who gives up the lock
 --         writes: list of {command, type, key, steps}; absent to only give up the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,
+--           replies (stream and answer pairs), letters (see `Delivery`), learned (ids),
 --           kept (id and answer pairs), labels (id and label pairs), dropped (ids)
 --           Each part, and each write's steps, is the first and last index in ARGV.
 --         parent, epoch, lease: what the stamp, the epoch and the lease must still be, if given
@@ -13,12 +15,13 @@
 --         frees_memory: run even at maxmemory
 --         delivery: {stream, group, consumer, held, first, last}
 --         grouped_streams, group: streams to take this consumer group from
---         limits: output, dead, answers, answer_bytes
+--         limits: output, replies, reply_ms, dead, answers, answer_bytes
 -- Result  'ok', 'conflict', 'lost lease' or 'not owner' (an entry was claimed or done)
 
 local plan = cjson.decode(ARGV[1])
 local keys, delivery, limits, parts = plan.keys, plan.delivery, plan.limits, plan.parts
 local MOST_TRIMMED = 20000 -- a bound that was lowered is reached over several commits
+local MOST_LISTED = 2000 -- bytes: the ids of about a hundred letters that await one message
 
 local function unlock(verdict)
   if plan.writer and redis.call('GET', keys.lock) == plan.writer then redis.call('DEL', keys.lock) end
@@ -61,7 +64,7 @@ local function forbidden(command, ...)
   end
 end
 
-local function first_obstacle(is_followed)
+local function first_obstacle(is_followed, has_early_labels)
   local problem
   for _, write in ipairs(plan.writes) do
     local values = write.steps[1] <= write.steps[2] and peek(write.steps[1]) or {}
@@ -77,6 +80,11 @@ local function first_obstacle(is_followed)
   if delivery then
     problem = problem or wrong_type(keys.output, 'stream') or wrong_type(keys.dead, 'stream')
       or forbidden('XADD', keys.output, '*', '', '')
+  end
+  if has_early_labels or parts.letters then
+    problem = problem or wrong_type(keys.early_labels, 'hash') or wrong_type(keys.dead, 'stream')
+      or wrong_type(keys.input, 'stream') or forbidden('XADD', keys.input, '*', '', '')
+      or forbidden('XDEL', keys.dead, '') or forbidden('HRANDFIELD', keys.early_labels)
   end
   if parts.kept or parts.labels or parts.dropped then
     problem = problem or wrong_type(keys.stats, 'hash') or wrong_type(keys.answers, 'hash')
@@ -96,7 +104,8 @@ if plan.parent and plan.parent ~= (stamps[1] or '') or plan.epoch and plan.epoch
 end
 local writes_model = plan.parent and not plan.unfollowed
 local is_followed = writes_model and string.sub(lease, 1, 9) == 'following'
-local problem = first_obstacle(is_followed)
+local has_early_labels = redis.call('EXISTS', keys.early_labels) == 1
+local problem = first_obstacle(is_followed, has_early_labels)
 if problem then return unlock(redis.error_reply(problem)) end
 
 -- At maxmemory Redis judges a script by its first write. A backlog must still drain.
@@ -122,6 +131,79 @@ if writes_model and not is_followed then redis.call('DEL', keys.journal) end -- 
 in_steps(parts.predictions, function(predictions)
   for index = 1, #predictions do redis.call('XADD', keys.output, '*', 'data', predictions[index]) end
 end)
+
+if parts.replies then
+  local streams = {} -- whether each can be written to
+  in_steps(parts.replies, function(replies)
+    for index = 1, #replies, 2 do
+      local stream = replies[index]
+      if streams[stream] == nil then streams[stream] = not wrong_type(stream, 'stream') end
+      redis.call('XADD', streams[stream] and stream or keys.output, '*', 'data', replies[index + 1])
+    end
+  end)
+  local oldest = string.format('%d', redis.call('TIME')[1] * 1000 - limits.reply_ms)
+  for stream, was_written in pairs(streams) do
+    if was_written then
+      redis.call('XTRIM', stream, 'MAXLEN', limits.replies)
+      redis.call('XTRIM', stream, 'MINID', oldest)
+      redis.call('PEXPIRE', stream, limits.reply_ms)
+    end
+  end
+end
+
+-- A label that came before its message waits in dead, and goes back to the input when that arrives.
+local function letters_in(listed)
+  local found = {}
+  for letter in string.gmatch(listed or '', '%S+') do
+    found[#found + 1] = redis.call('XRANGE', keys.dead, letter, letter)[1]
+  end
+  return found
+end
+
+local function take_up(id, listed)
+  for _, letter in ipairs(letters_in(listed)) do
+    local fields = letter[2]
+    fields[#fields + 1], fields[#fields + 2] = 'bayestream.letter', letter[1]
+    redis.call('XADD', keys.input, '*', unpack(fields))
+    redis.call('XDEL', keys.dead, letter[1])
+  end
+  redis.call('HDEL', keys.early_labels, id)
+end
+
+local function await(id, letter, is_first_refusal)
+  -- Letters are trimmed or deleted without a word, so each new one sweeps a few places.
+  local sample = redis.call('HRANDFIELD', keys.early_labels, 3, 'WITHVALUES')
+  for index = 1, #sample, 2 do
+    if #letters_in(string.match(sample[index + 1], '^%S+')) == 0 then
+      redis.call('HDEL', keys.early_labels, sample[index])
+    end
+  end
+  local listed = letter .. ' ' .. (redis.call('HGET', keys.early_labels, id) or '')
+  -- Predictions take no lock, so its message may have come since the label was judged.
+  if is_first_refusal and redis.call('HEXISTS', keys.answers, id) == 1 then return take_up(id, listed) end
+  redis.call('HSET', keys.early_labels, id, string.match(string.sub(listed, 1, MOST_LISTED), '.* '))
+  has_early_labels = true
+end
+
+in_steps(parts.letters, function(letters)
+  for _, each in ipairs(letters) do
+    local letter = redis.call('XADD', keys.dead, '*', unpack(each[1]))
+    if each[2] ~= '' then await(each[2], letter, each[3]) end
+  end
+end)
+
+local function arrive(values, stride)
+  local ids = {}
+  for index = 1, #values, stride do ids[#ids + 1] = values[index] end
+  for index, listed in ipairs(redis.call('HMGET', keys.early_labels, unpack(ids))) do
+    if listed then take_up(ids[index], listed) end
+  end
+end
+
+if has_early_labels then
+  in_steps(parts.learned, function(ids) arrive(ids, 1) end)
+  in_steps(parts.kept, function(kept) arrive(kept, 2) end)
+end
 
 local function bound(stream, limit, counter)
   local length = redis.call('XLEN', stream)

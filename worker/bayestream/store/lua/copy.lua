@@ -47,5 +47,7 @@ for _, fields in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
     redis.call('XCLAIM', copy, group.name, held[2], 0, held[1], 'IDLE', held[3], 'RETRYCOUNT', held[4], 'FORCE', 'JUSTID')
   end
 end
+local time_left = redis.call('PTTL', stream)
 redis.call('RENAME', copy, stream)
+if time_left >= 0 then redis.call('PEXPIRE', stream, time_left) end
 return 1

@@ -9,6 +9,7 @@ from bayestream.store.redis.store import RedisStore
 
 
 def model_names(server: Server) -> list[str]:
+    server.require_every_key()
     return list(filter(None, map(model_of_head, server.keys_matching(HEAD_PATTERN))))
 
 
@@ -31,7 +32,7 @@ def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
     keys, server = store.keys, store.server
     parts = {
         "counts": [keys.head, *store.count_hashes, *map(keys.words, labels)],
-        "examples": [*keys.of_examples, keys.seeds],
+        "examples": [*keys.of_examples, *keys.of_seeds],
         "kept_predictions": keys.of_answers,
         "streams": [keys.input, keys.output, keys.dead],
     }

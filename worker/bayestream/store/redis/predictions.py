@@ -3,6 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from bayestream.store import codec
+from bayestream.store.copies.local import LocalCopy
+from bayestream.store.packing import pack
 from bayestream.store.records import KeptPrediction
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
@@ -46,3 +51,18 @@ def reserve(store: RedisStore, reviewer: str, ids: Sequence[str]) -> set[str]:
 def end_reservations(store: RedisStore, ids: Sequence[str]) -> None:
     for start in range(0, len(ids), _PAGE):
         store.server.call("HDEL", store.keys.reviewers, *ids[start : start + _PAGE])
+
+
+def restore(store: RedisStore, copy: LocalCopy, numbering: int) -> None:
+    """Add a backup's predictions, as older than those that the live model has."""
+    head, keys = copy.current(), store.keys
+    by_age = sorted(
+        ((copy.decode_answer(head, data).moment, key) for key, data in copy.answers.pairs()),
+        reverse=True,
+    )
+    for start in range(0, len(by_age), _PAGE):
+        values: list[object] = []
+        for age, (moment, key) in enumerate(by_age[start : start + _PAGE], start + 1):
+            answer = replace(copy.decode_answer(head, copy.answers[key]), numbering=numbering)
+            values += (key, str(-age), moment, codec.encode(answer))
+        store.server.run("restore", (keys.answers, keys.answer_order, keys.stats), {}, pack(values))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from bayestream.connection import safety
 from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError, Damaged, Unreachable
 from bayestream.store import codec
@@ -27,9 +28,10 @@ from bayestream.store.writes import Command, Delivery, Write, unlink
 
 _SHORTEST_LOCK_MS = 2000
 _LONGEST_LOCK_MS = 60_000
+_MOST_REPLIES, _REPLY_MS = 100_000, 10 * 60 * 1000  # what a caller's own stream keeps
 _NAMED_KEYS = (
-    *("head", "lock", "lease", "journal", "stats", "output", "dead"),
-    *("answers", "answer_order", "answer_labels"),
+    *("head", "lock", "lease", "journal", "stats", "input", "output", "dead", "early_labels"),
+    *("examples", "answers", "answer_order", "answer_labels"),
 )
 
 
@@ -49,7 +51,7 @@ class RedisStore(Store):
         self._lease, self.is_staged = staged_under, staged_under is not None
         self._writer_name = os.urandom(8).hex()
         self._lock_ms = _SHORTEST_LOCK_MS
-        self._is_locked_in_redis = False
+        self._is_locked_in_redis = self._is_safe = False
 
     def _read(self, wanted: Wanted, lock: bool) -> Stored | None:
         keys, known = self.keys, self._head
@@ -75,6 +77,12 @@ class RedisStore(Store):
             stored.now = int(clock[0]) * 1000 + int(clock[1]) // 1000
             stored.last_entry = clock[2].decode()
         return stored
+
+    def require_safe_server(self) -> None:
+        """Refuses one that may drop what is learned. Once it has passed, it is not asked again."""
+        if not self._is_safe and (problem := safety.refusal(self.server.info(self.keys.head))):
+            raise BayestreamError(problem)
+        self._is_safe = True
 
     def hold_still(self, wanted: Wanted = HEAD_ONLY) -> Stored:
         """The lock, for one who will not write on top of what is there."""
@@ -140,11 +148,15 @@ class RedisStore(Store):
         return self.server.start("commit", list({*named.values(), *keys}), plan, *steps)
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
+        if change.learned_ids and not delivery:  # A worker checks its server again and again.
+            self.require_safe_server()
         settings, answers = change.settings, change.answer_changes()
         plan: dict[str, Any] = {
             "frees_memory": change.frees_memory,
             "limits": {
                 "output": settings.max_out,
+                "replies": min(settings.max_out, _MOST_REPLIES),
+                "reply_ms": _REPLY_MS,
                 "dead": settings.max_dead,
                 "answers": settings.keep_predictions,
                 "answer_bytes": settings.keep_bytes,
@@ -154,13 +166,15 @@ class RedisStore(Store):
             plan["parent"] = change.parent.stamp
         else:
             plan["epoch"] = change.parent.epoch
-        parts = {
+        parts: dict[str, list[Any]] = {
+            "learned": change.learned_ids,
             "kept": interleave(list(answers.kept), list(answers.kept.values())),
             "labels": interleave(list(answers.labels), list(answers.labels.values())),
             "dropped": answers.dropped,
         }
         if delivery and delivery.entries:
             parts |= {"entries": delivery.entries, "predictions": delivery.predictions}
+            parts |= {"replies": delivery.replies, "letters": delivery.letters}
             plan["delivery"] = {
                 **{name: getattr(delivery, name) for name in ("stream", "group", "consumer")},
                 "held": delivery.held,
@@ -194,9 +208,7 @@ class RedisStore(Store):
                 "command": command.value[0],
                 "type": command.value[1] or False,
                 "key": key,
-                "steps": place(
-                    [pack(values)] if command is Command.ADD_ENTRY else in_steps(values)
-                ),
+                "steps": place(in_steps(values)),
             }
             for command, key, values in writes
         ]
@@ -206,6 +218,7 @@ class RedisStore(Store):
         keys = [write.key for write in writes] + plan.get("grouped_streams", [])
         keys += chain.from_iterable(w.values for w in writes if w.command is Command.RENAME)
         keys += [plan["delivery"]["stream"]] if "delivery" in plan else []
+        keys += (parts or {}).get("replies", [])[::2]
         reply = self._start(plan, keys, steps)
         if self.holds_lock:
             self._is_locked_in_redis = False  # The script ends it, whatever its verdict.

@@ -1,35 +1,37 @@
 """A model's streams, for those who do not consume them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bayestream.store.packing import unpack
 from bayestream.store.redis import presence
 from bayestream.store.redis.store import RedisStore
 
-STREAMS = ("in", "out", "dead")
 DROPPED = ("dropped_predictions", "dropped_dead_letters")
 _OUTCOMES = (
     *("learned", "replaced", "unchanged", "forgotten"),
-    *("predicted", "declined", "dead", "lost"),
+    *("predicted", "declined", "dead", "lost", "skipped"),
 )
 _PAGE_BYTES = 2**20
 _ENTRIES_PER_STEP = 500
 
 
-def _key(store: RedisStore, stream: str) -> str:
-    return {"in": store.keys.input, "out": store.keys.output, "dead": store.keys.dead}[stream]
+def kinds(store: RedisStore) -> dict[str, str]:
+    """Each of the model's streams, with what it is: `in`, `out` or `dead`."""
+    keys = store.keys
+    callers = store.server.keys_matching(keys.replies("*"), "stream")
+    return {keys.input: "in", **dict.fromkeys([keys.output, *callers], "out"), keys.dead: "dead"}
 
 
 def any_exists(store: RedisStore) -> bool:
-    return bool(store.server.call("EXISTS", *(_key(store, stream) for stream in STREAMS)))
+    return bool(store.server.call("EXISTS", *kinds(store)))
 
 
 def entries_of(store: RedisStore, stream: str) -> Iterator[tuple[str, list[bytes]]]:
     """Oldest first, up to the newest at the time of the call, so that it ends."""
     plan: dict[str, Any] = {"after": "0-0", "bytes": _PAGE_BYTES}
     while True:
-        last, packed = store.server.run("range", [_key(store, stream)], plan)
+        last, packed = store.server.run("range", [stream], plan)
         page = [(entry.decode(), fields) for entry, fields in unpack(packed)]
         if not page:
             return
@@ -41,15 +43,19 @@ def discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
     """Returns how many were left, since another group still needs them."""
     steps = (entries[n : n + _ENTRIES_PER_STEP] for n in range(0, len(entries), _ENTRIES_PER_STEP))
     plan = {"group": store.keys.group}
-    return sum(store.server.run("discard", [_key(store, stream)], plan, *step) for step in steps)
+    return sum(store.server.run("discard", [stream], plan, *step) for step in steps)
 
 
-def write_afresh(store: RedisStore, staged: RedisStore) -> None:
+def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
+    """For ids whose dead letters are gone."""
+    for start in range(0, len(ids), _ENTRIES_PER_STEP):
+        store.server.call("HDEL", store.keys.early_labels, *ids[start : start + _ENTRIES_PER_STEP])
+
+
+def write_afresh(store: RedisStore, staged: RedisStore, streams: Iterable[str]) -> None:
     """Until then, Redis holds the bytes of discarded entries."""
-    for stream in STREAMS:
-        while not store.server.run(
-            "copy", [_key(store, stream), staged.keys.prefix + "stream"], {}
-        ):
+    for stream in streams:
+        while not store.server.run("copy", [stream, staged.keys.prefix + "stream"], {}):
             pass
 
 

@@ -1,0 +1,59 @@
+"""Which rows of a test file the model has learned. Scoring those would flatter it."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
+
+import numpy as np
+
+from bayestream.files.options import Row
+from bayestream.files.reader import read_ahead
+from bayestream.store.records import digest_of
+from bayestream.store.redis.examples import scan
+from bayestream.store.redis.store import RedisStore
+from bayestream.wording import counted
+
+# Of a file's distinct texts. Real messages repeat, so a true test file has a few learned ones too.
+_MOST_BY_CHANCE = 0.2
+
+
+def _number(digest: str) -> int:
+    return int(digest[:16], 16)
+
+
+class Overlap:
+    """Reads the rows to their end, into a temporary file."""
+
+    def __init__(self, store: RedisStore, rows: Iterable[Row]) -> None:
+        texts = array("Q")
+
+        def noted() -> Iterator[Row]:
+            for row in rows:
+                texts.append(_number(digest_of(row.document)))
+                yield row
+
+        spooled = read_ahead(noted())
+        self._rows = chain([next(spooled)], spooled)
+        kept = (each.digest or digest_of(each.document) for _, each, _ in scan(store))
+        numbers = np.frombuffer(texts, np.uint64)
+        self._is_learned = np.isin(numbers, np.fromiter(map(_number, kept), np.uint64))
+        share = len(np.unique(numbers[self._is_learned])) / len(np.unique(numbers))
+        self.file_rows, self.learned_rows = len(numbers), int(self._is_learned.sum())
+        self._leaves_out = _MOST_BY_CHANCE < share < 1
+
+    def rows_to_score(self) -> Iterator[Row]:
+        return compress(self._rows, ~self._is_learned) if self._leaves_out else self._rows
+
+    def warnings(self) -> list[str]:
+        rows = counted(self.file_rows, "row")
+        if self._leaves_out:
+            return [
+                f"the model has learned {self.learned_rows:,} of these {rows}, so the figures are "
+                f"for the other {self.file_rows - self.learned_rows:,}"
+            ]
+        if self.learned_rows == self.file_rows:
+            return [
+                f"the model has learned all {rows}, so the figures say nothing about new messages: "
+                "use --holdout 0.3, or a file that it has not learned"
+            ]
+        return []

@@ -1,0 +1,1 @@
+"""Learning from files. Only what is new or changed in them takes effect."""

@@ -1,0 +1,120 @@
+"""Taking a plan's steps. What a row said commits with its example, so each counts once."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from bayestream.engine.batches import run_batch
+from bayestream.engine.requests import LEARN, Outcome, Request, Result
+from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, before_next
+from bayestream.engine.upkeep import settle
+from bayestream.errors import BayestreamError
+from bayestream.operations.lifecycle import require_settings
+from bayestream.operations.seeding.spool import Planned
+from bayestream.store import seeded
+from bayestream.store.change import Change
+from bayestream.store.seeded import SeededFile
+from bayestream.store.store import Store
+
+_Step = tuple[Planned, Request | None]
+
+
+class Overtaken(Exception):
+    """Another run got to some of these rows first, so the plan is out of date."""
+
+
+class Learning:
+    def __init__(
+        self, store: Store, labels: Mapping[str, str], by: str, wanted: Mapping[str, Any]
+    ) -> None:
+        """The model must keep the `wanted` settings."""
+        self._store, self._labels, self._by, self._wanted = store, labels, by, wanted
+        self._witness: Planned | None = None  # a step that is known to be in the model
+        self.outcomes: Counter[str] = Counter()
+        self.learned: Counter[str] = Counter()  # by label
+        self.refusals: Counter[str] = Counter()
+
+    def _request(self, step: Planned) -> Request | None:
+        return step.row and Request(
+            LEARN,
+            step.row.id or seeded.example_in(step.key, step.slot),
+            step.row.document,
+            self._labels[step.row.label],
+            by=self._by,
+            is_from_file=True,
+            is_rereading=step.is_rereading,
+        )
+
+    def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:
+        """`on_progress` is told how many steps are done."""
+        self.refusals.clear()  # Those rows are tried again.
+        waiting: list[_Step] = []
+        size, budget = 0, batch_bytes(self._store.known())
+        for done, step in enumerate(steps, 1):
+            waiting.append((step, request := self._request(step)))
+            size += request.document.size if request else 0
+            if len(waiting) >= BATCH_SIZE or size > budget:
+                self._learn(waiting)
+                waiting, size, budget = [], 0, batch_bytes(self._store.known())
+                on_progress(done)
+        self._learn(waiting)
+
+    def finish(self, files: Mapping[str, SeededFile], aliases: Mapping[str, str]) -> None:
+        def edit(change: Change) -> None:
+            self._record([], [], change)
+            seeded.put_files(self._store, change, files)
+            numbers = change.state.names.numbers()
+            change.state.names.aliases |= {
+                old: numbers[name]
+                for old, name in aliases.items()
+                if name in numbers and old not in numbers
+            }
+
+        if files or aliases:
+            self._store.update(edit)
+        settle(self._store)
+
+    def _learn(self, waiting: Sequence[_Step]) -> None:
+        while waiting:
+            requests, results = [request for _, request in waiting if request], list[Result]()
+            if requests:
+                amend = partial(self._record, waiting)
+                results = run_batch(self._store, requests, amend=amend).results
+            else:
+                self._store.update(partial(self._record, waiting, []))
+            for request, result in zip(requests, results, strict=False):
+                self.outcomes[result.outcome] += 1
+                if result.reason:
+                    self.refusals[result.reason] += 1
+                elif result.outcome is not Outcome.UNCHANGED:
+                    self.learned[request.label] += 1
+            taken, accepted = _taken(waiting, results)
+            self._witness = next((s for s in accepted if not s.before), self._witness)
+            waiting = waiting[taken:]
+            settle(self._store)
+
+    def _record(self, waiting: Sequence[_Step], results: list[Result], change: Change) -> None:
+        store, witness = self._store, self._witness
+        if not change.parent.exists or (
+            witness and witness.slot not in seeded.rows(store, [witness.key])[witness.key]
+        ):
+            raise BayestreamError(
+                f"model {store.name} was dropped or replaced while it was being seeded, "
+                "and lacks the rows so far: seed it again"
+            )
+        require_settings(change.parent, store.name, self._wanted)
+        _, steps = _taken(waiting, results)
+        found = seeded.rows(store, [step.key for step in steps])
+        for step in steps:
+            if found[step.key].get(step.slot, []) != step.before:
+                raise Overtaken
+            found[step.key][step.slot] = step.after
+        seeded.put_rows(store, change, found)
+
+
+def _taken(waiting: Sequence[_Step], results: list[Result]) -> tuple[int, list[Planned]]:
+    """How many steps a batch had room for, and those of them that the model did not refuse."""
+    taken = before_next(waiting, (request for _, request in waiting), len(results))
+    reasons = (result.reason for result in results)
+    return len(taken), [step for step, request in taken if not (request and next(reasons))]

@@ -1,0 +1,91 @@
+"""Comparing a run's files with what was seeded before, one file after another."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from bayestream.model.spellings import folded
+from bayestream.operations.seeding.news import Source, Stated
+from bayestream.operations.seeding.spool import Spool, Spooled
+from bayestream.store import seeded
+from bayestream.store.seeded import SeededFile, Slots
+from bayestream.store.store import Store
+
+# Mailboxes and folders are all one source, because a mail moves from one to another.
+_FOLDERS = "folders"
+
+
+@dataclass(frozen=True)
+class File:
+    number: int
+    name: str
+    digest: str
+    is_folder: bool  # or a mailbox
+
+
+class Plan:
+    """Its steps are in the spool."""
+
+    def __init__(
+        self, store: Store, spool: Spool, files: Sequence[File], labels: Mapping[str, str]
+    ) -> None:
+        self._store, self._spool, self._labels = store, spool, labels
+        numbers = store.current().state.names.numbers()
+        self._identity = cache(lambda label: numbers.get(label) or folded(label))
+        self._known = seeded.files(store)
+        self._sizes: dict[str, int] = {}  # of each source's largest version
+        for each in self._known.values():
+            self._note_size(each)
+        self.files: dict[str, SeededFile] = {}  # to store, once every step is taken
+        self.outdated = 0  # new rows that a later one with the same id replaces
+        spool.clear_plan()
+        if folders := {each.digest: each.number for each in files if each.is_folder}:
+            self._compare(list(folders.values()), Source(_FOLDERS, False, self._identity))
+        for file in files:
+            if not file.is_folder:
+                self._add(file)
+
+    def _note_size(self, file: SeededFile) -> None:
+        self._sizes[file.source] = max(self._sizes.get(file.source, 0), file.rows)
+
+    def _add(self, file: File) -> None:
+        known = self._known.get(file.name)
+        name = known.source if known else self._continued_by(file) or seeded.new_source(file.name)
+        source = Source(name, bool(known and known.digest == file.digest), self._identity)
+        now = SeededFile(name, self._compare([file.number], source), file.digest)
+        if now != known:
+            self.files[file.name] = self._known[file.name] = now
+            self._note_size(now)
+
+    def _pages(
+        self, files: list[int]
+    ) -> Iterator[tuple[dict[str, list[Spooled]], dict[str, Slots]]]:
+        for rows in self._spool.by_key(files):
+            self._spool.apply_plan(said := seeded.rows(self._store, rows))
+            yield rows, said
+
+    def _continued_by(self, file: File) -> str | None:
+        """An export gets a new name each week. It is known by having most of the earlier rows."""
+        shared: Counter[str] = Counter()
+        for _, found in self._pages([file.number]) if self._sizes else ():
+            for slots in found.values():
+                shared.update({each.source for said in slots.values() for each in said})
+        ranked = sorted(shared.keys() & self._sizes.keys(), key=lambda name: (-shared[name], name))
+        return next((name for name in ranked if 2 * shared[name] > self._sizes[name]), None)
+
+    def _compare(self, files: list[int], source: Source) -> int:
+        """Returns how many ids or texts these files have."""
+        keys, labels = 0, self._labels
+        for rows, found in self._pages(files):
+            steps = [
+                (key, slots.get(step.slot, []), step)
+                for key, slots in found.items()
+                for step in source.steps(
+                    slots, [Stated(row, labels[label], text) for row, label, text in rows[key]]
+                )
+            ]
+            self._spool.plan(steps)
+            self.outdated += sum(len(step.news) - 1 for _, _, step in steps if step.news)
+            keys += len(rows)
+        return keys

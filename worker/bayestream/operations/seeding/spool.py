@@ -1,0 +1,134 @@
+"""A run's rows and what is to become of them, in a temporary file that sorts in flat memory."""
+
+import random
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import NamedTuple
+
+import msgspec
+from xxhash import xxh3_128_intdigest
+
+from bayestream.files.options import Row
+from bayestream.operations.seeding.news import Step
+from bayestream.store import codec, seeded
+from bayestream.store.records import digest_of
+from bayestream.store.seeded import Said, Slots
+from bayestream.text.documents import Document
+
+_KEYS_AT_ONCE = 900
+_document = msgspec.json.Decoder(Document).decode
+_said = msgspec.json.Decoder(list[Said]).decode
+
+Spooled = tuple[int, str, str]  # a row's number, its label as written, and its text's digest
+
+
+def shuffle_keys() -> Callable[[], float]:
+    """The same for every run and every file, so that the same input gives the same model."""
+    return random.Random(0).random
+
+
+class Planned(NamedTuple):
+    key: str
+    slot: str
+    before: list[Said]
+    after: list[Said]
+    is_rereading: bool
+    row: Row | None  # to learn
+
+
+def _row(document: bytes, label: str, row_id: str) -> Row:
+    parts = _document(document)
+    return Row(parts.text, label, row_id, parts.fields, parts.attributes)
+
+
+class Spool:
+    def __init__(self) -> None:
+        self._file = sqlite3.connect("")
+        self._file.executescript(
+            """
+            CREATE TABLE rows (file, shuffle, key, text, label, id, document);
+            CREATE INDEX by_file ON rows (file);
+            CREATE TABLE steps (
+                key, slot, before, after, row, is_rereading, PRIMARY KEY (key, slot)
+            ) WITHOUT ROWID;
+            """
+        )
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, file: int, rows: Iterable[Row]) -> str:
+        """Returns a digest of the rows, which is the same in any order."""
+        total, shuffle = 0, shuffle_keys()
+
+        def values() -> Iterator[tuple[object, ...]]:
+            nonlocal total
+            for row in rows:
+                digest = digest_of(document := row.document)
+                key = seeded.key_of_id(row.id) if row.id else seeded.key_of_text(digest)
+                text = seeded.short(digest) if row.id else ""
+                total += xxh3_128_intdigest(f"{key} {text} {row.label}".encode())
+                yield file, shuffle(), key, text, row.label, row.id, codec.encode(document)
+
+        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?)", values())
+        return f"{total:x}"
+
+    def rows(self, file: int) -> Iterator[Row]:
+        query = "SELECT document, label, id FROM rows WHERE file = ? ORDER BY rowid"
+        return (_row(*each) for each in self._file.execute(query, [file]))
+
+    def by_key(self, files: Sequence[int]) -> Iterator[dict[str, list[Spooled]]]:
+        """Some keys at a time, each with its rows in the files' order."""
+        found = self._file.execute(
+            f"SELECT key, rowid, label, text FROM rows WHERE file IN ({','.join(map(str, files))}) "
+            "ORDER BY key, rowid"
+        )
+        groups = groupby(found, lambda row: row[0])
+        while some := {key: [r[1:] for r in rows] for key, rows in islice(groups, _KEYS_AT_ONCE)}:
+            yield some
+
+    def clear_plan(self) -> None:
+        self._file.execute("DELETE FROM steps")
+
+    def apply_plan(self, rows: dict[str, Slots]) -> None:
+        """So that a later file of the run sees what the earlier ones will have said."""
+        query = f"SELECT key, slot, after FROM steps WHERE key IN ({','.join('?' * len(rows))})"
+        for key, slot, after in self._file.execute(query, list(rows)):
+            rows[key][slot] = _said(after)
+
+    def plan(self, steps: Iterable[tuple[str, list[Said], Step]]) -> None:
+        """Each with its key, and what was said before it."""
+        self._file.executemany(
+            """
+            INSERT INTO steps VALUES (?,?,?,?,?,?) ON CONFLICT (key, slot) DO UPDATE SET
+                after = excluded.after,
+                row = coalesce(excluded.row, row),
+                is_rereading = CASE WHEN row THEN is_rereading ELSE excluded.is_rereading END
+            """,
+            (
+                (
+                    key,
+                    slot,
+                    codec.encode(before),
+                    codec.encode(said),
+                    max(news, default=None),
+                    again,
+                )
+                for key, before, (slot, said, news, again) in steps
+            ),
+        )
+
+    def steps(self) -> int:
+        return int(self._file.execute("SELECT count(*) FROM steps").fetchone()[0])
+
+    def planned(self, is_mixed: bool) -> Iterator[Planned]:
+        found = self._file.execute(
+            f"""
+            SELECT steps.key, slot, before, after, is_rereading, document, label, id
+            FROM steps LEFT JOIN rows ON rows.rowid = row ORDER BY {"shuffle, " * is_mixed}row
+            """
+        )
+        for key, slot, before, after, is_rereading, *row in found:
+            learned = _row(*row) if row[0] else None
+            yield Planned(key, slot, _said(before), _said(after), bool(is_rereading), learned)

@@ -1,0 +1,120 @@
+"""What the files that were seeded last said. It holds digests and labels, never a text or an id."""
+
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+
+import msgspec
+from msgspec.structs import replace
+
+from bayestream.errors import Damaged
+from bayestream.store import codec
+from bayestream.store.change import Change
+from bayestream.store.records import STANDING, UNDONE, Example, digest_of
+from bayestream.store.store import Store
+from bayestream.store.writes import set_fields
+
+ANY_LABEL = ""  # where it is not known which label the file gave
+OWN_ID = ""  # the one slot of a row that has an id
+_FILE = "file:"
+_KEY_LENGTH, _TEXT_LENGTH = 20, 12
+
+
+class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+    source: str
+    label: str
+    text: str = ""  # a digest, if the row is known by its id
+    is_undone: bool = False
+
+
+# A row is known by its id, or else by its text. Each example that it made has a slot, which lists
+# what each source last said of that example, the latest source last.
+Slots = dict[str, list[Said]]
+_slots = msgspec.json.Decoder(Slots).decode
+
+
+class SeededFile(msgspec.Struct, frozen=True):
+    source: str  # the same for all versions of one file, whatever their names
+    rows: int
+    digest: str = ""
+
+
+def key_of_id(example_id: str) -> str:
+    return blake2b(example_id.encode(), digest_size=_KEY_LENGTH // 2).hexdigest()
+
+
+def key_of_text(digest: str) -> str:
+    return digest[:_KEY_LENGTH]
+
+
+def short(digest: str) -> str:
+    return digest[:_TEXT_LENGTH]
+
+
+def new_source(name: str) -> str:
+    return key_of_id(name)[:8]
+
+
+def example_in(key: str, slot: str) -> str:
+    """The id of an example whose row has none. A slot is a number, or an id from an upgrade."""
+    return slot if ":" in slot else f"{key}:{slot}"
+
+
+def rows(store: Store, keys: Iterable[str]) -> dict[str, Slots]:
+    keys = list(dict.fromkeys(keys))
+    found = zip(keys, store.fields(store.keys.seeded_rows, keys), strict=True)
+    try:
+        return {key: _slots(data) if data else {} for key, data in found}
+    except codec.MALFORMED:
+        raise Damaged("its record of the seeded rows cannot be read") from None
+
+
+def put_rows(store: Store, change: Change, changed: Mapping[str, Slots]) -> None:
+    values = list(map(codec.encode, changed.values()))
+    change.writes.append(set_fields(store.keys.seeded_rows, list(changed), values))
+
+
+def files(store: Store) -> dict[str, SeededFile]:
+    return {
+        field.decode().removeprefix(_FILE): msgspec.json.decode(data, type=SeededFile)
+        for page in store.pages(store.keys.seeds)
+        for field, data in page.items()
+        if field.startswith(_FILE.encode())
+    }
+
+
+def put_files(store: Store, change: Change, changed: Mapping[str, SeededFile]) -> None:
+    names, values = [_FILE + name for name in changed], list(map(codec.encode, changed.values()))
+    change.writes.append(set_fields(store.keys.seeds, names, values))
+
+
+def _labels_undone(example: Example) -> set[int]:
+    """Those from files, unless a later label stands, which seeding again must not overrule."""
+    latest = max((each.moment for each in example.history if each.state == STANDING), default="")
+    given = [each for each in example.history if each.is_from_file] or example.history
+    return {each.label for each in given if each.state == UNDONE and each.moment > latest}
+
+
+def take_back(store: Store, change: Change) -> None:
+    """Add to an undo's change that these rows may be seeded again."""
+    names, numbers = change.state.names, change.state.names.numbers()
+    undone: dict[str, set[int]] = {}
+    texts: set[str] = set()
+    own_ids: dict[str, str] = {}
+    for example_id, example in change.examples.items():
+        if example and (labels := _labels_undone(example)):
+            old = change.before.examples[example_id]
+            documents = {old.document, *(each.document for each in old.history if each.document)}
+            texts.update(key_of_text(digest_of(document)) for document in documents)
+            own_ids[key_of_id(example_id)] = example_id
+            undone[example_id] = set(map(names.current, labels))
+    found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}
+    for key, slots in found.items():
+        for slot, said in slots.items():
+            labels = undone.get(own_ids.get(key) or example_in(key, slot), set())
+            slots[slot] = [
+                replace(each, is_undone=True)
+                if numbers.get(each.label) in labels or (labels and each.label == ANY_LABEL)
+                else each
+                for each in said
+            ]
+    put_rows(store, change, found)

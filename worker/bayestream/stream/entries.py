@@ -1,0 +1,199 @@
+"""Stream entries to messages, from the model's own input or from another producer's stream."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+import msgspec
+import orjson
+
+from bayestream.engine.requests import Request
+from bayestream.errors import InvalidInput
+from bayestream.files.paths import value_at
+from bayestream.store.moments import entry_moment
+from bayestream.stream.messages import BESIDE_DATA, PLAIN, Schema, to_request
+
+MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
+MAX_ENTRY_FIELDS = 1000
+
+Fields = list[bytes]  # name, value, name, value
+Message = dict[str, Any]
+# A producer may use these names for something else, so they never get a message refused.
+_LENIENT = ("raw_mail", "document_parts")
+
+
+def pairs(fields: Fields) -> list[tuple[bytes, bytes]]:
+    return list(zip(fields[::2], fields[1::2], strict=True))
+
+
+def as_strings(fields: Fields) -> Message:
+    return {name.decode(errors="replace"): v.decode(errors="replace") for name, v in pairs(fields)}
+
+
+def _message_in(fields: Fields, schema: Schema) -> Message:
+    message: Message = {}
+    items, names = iter(fields), schema.names
+    for field in items:
+        value: Any = next(items)
+        if not (name := names.get(field)):
+            if field.strip().lower() in names:  # Its spelling may get the message refused.
+                message[field.decode()] = None
+            continue
+        if name != "data" and name != "raw_mail":
+            try:
+                value = value.decode()
+            except UnicodeDecodeError:
+                if name in _LENIENT:
+                    continue
+                raise InvalidInput(f"{name} is not valid UTF-8") from None
+        if name in schema.attributes:
+            message.setdefault(name, []).extend(_attribute_values(value))
+        elif message.setdefault(name, value) != value and name not in _LENIENT:
+            raise InvalidInput(f"the entry has {name} twice, with different values")
+    if "data" not in message:
+        return message
+    if schema.known.intersection(message) - {"data", "by", *_LENIENT, *BESIDE_DATA}:
+        raise InvalidInput("use either the field data or flat fields, not both")
+    inner = _from_json(message.pop("data"))
+    for name in BESIDE_DATA.keys() & message.keys():
+        value = message.pop(name)
+        message[BESIDE_DATA[name]] = value[0] if isinstance(value, list) and value else value
+    return message | inner
+
+
+def _attribute_values(value: str) -> list[Any]:
+    """A flat field holds one value, or a JSON list of them."""
+    try:
+        return msgspec.json.decode(value, type=list) if value.startswith("[") else [value]
+    except msgspec.MsgspecError:
+        return [value]
+
+
+def _from_json(data: bytes) -> dict[str, Any]:
+    try:
+        message = orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInput(f"data is not valid UTF-8 JSON: {error}") from None
+    if not isinstance(message, dict):
+        raise InvalidInput("data must be a JSON object")
+    if not isinstance(message.get("meta"), str | None):
+        # orjson rounds long numbers, and meta must come back untouched.
+        try:
+            exact = json.loads(data, parse_int=orjson.Fragment, parse_float=orjson.Fragment)
+        except RecursionError:
+            raise InvalidInput("data is nested too deeply") from None
+        message["meta"] = exact["meta"]
+    return message
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+@dataclass(frozen=True)
+class SharedStream:
+    """A stream that its producer writes for other readers too, and what to take from it."""
+
+    key: str
+    text: str = "text"
+    label: str = "label"
+    id: str | None = None
+    by: str | None = None
+    at: str | None = None
+    meta: str | None = None
+    payload: str | None = None  # a field that holds JSON, in which the others are then paths
+    where: tuple[tuple[str, str], ...] = ()  # paths, each with a value that it may have
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value or name == "id"}
+
+    def lookup(self, fields: Fields) -> Callable[[str], Any]:
+        """Gives what an entry has under a name or at a path, or else None."""
+        if not self.payload:
+            return as_strings(fields).get
+        try:
+            payload = msgspec.json.decode(dict(pairs(fields)).get(self.payload.encode(), b"null"))
+        except (ValueError, msgspec.MsgspecError, RecursionError):
+            raise InvalidInput(f"the field {self.payload!r} is not valid UTF-8 JSON") from None
+        return partial(value_at, payload)
+
+    def _is_chosen(self, find: Callable[[str], Any]) -> bool:
+        def has(path: str, wanted: str) -> bool:
+            found = find(path)
+            return wanted in map(_as_text, found if isinstance(found, list) else [found])
+
+        met = {path for path, value in self.where if has(path, value)}
+        return all(path in met for path, _ in self.where)
+
+    def message(self, fields: Fields, schema: Schema) -> Message | None:
+        """What was asked for, under our names. None if `where` leaves the entry out."""
+        find = self.lookup(fields)
+        if not self._is_chosen(find):
+            return None
+        names = {"text": self.text, "label": self.label, "id": self.id, "by": self.by}
+        names |= {"at": self.at, "meta": self.meta}
+        names |= {name: name for name in schema.parts if name not in names.values()}
+        wanted = {ours: theirs for ours, theirs in names.items() if theirs}
+        if self.payload:
+            found = {ours: find(theirs) for ours, theirs in wanted.items()}
+            message = {name: value for name, value in found.items() if value is not None}
+            if isinstance(label := message.get("label"), list) and len(label) < 2:
+                message["label"] = label[0] if label else None
+        else:
+            chosen = (
+                (ours.encode(), value)
+                for ours, theirs in wanted.items()
+                for name, value in pairs(fields)
+                if name == theirs.encode()
+            )
+            message = _message_in([each for pair in chosen for each in pair], schema)
+        if not (message.keys() & {"text", *schema.fields} or message.keys() >= {"id", "label"}):
+            place = f"the payload {self.payload!r}" if self.payload else "the entry"
+            raise InvalidInput(f"{place} has no field {self.text!r}; see --text-field")
+        return message
+
+
+def parse(
+    entry: str,
+    fields: Fields,
+    shared: SharedStream | None = None,
+    schema: Schema = PLAIN,
+    first_entry: str = "",
+) -> Request | None:
+    """Raises InvalidInput, and nothing else, for an entry that is no message.
+
+    None if it is not for this model. A replayed letter keeps the id and time of its `first_entry`.
+    """
+    example = name = first_entry or entry
+    if shared:
+        if (message := shared.message(fields, schema)) is None:
+            return None
+        # Two streams can have the same entry id, and must not replace each other's examples.
+        example = f"{shared.key}/{name}"
+    else:
+        message = _message_in(fields, schema)
+    request = to_request(message, schema, entry_moment(entry), name, example)
+    if first_entry and not request.at:
+        return msgspec.structs.replace(request, at=entry_moment(first_entry))
+    return request
+
+
+def envelope(fields: Fields, shared: SharedStream | None) -> Message:
+    """As much as can be read of an entry that may be no message."""
+    flat = as_strings(fields)
+    with suppress(InvalidInput):
+        if not shared:
+            beside = {
+                to: flat[name] for name, to in BESIDE_DATA.items() if {name, "data"} <= {*flat}
+            }
+            return flat | beside | _from_json(dict(pairs(fields)).get(b"data", b"{}"))
+        find = shared.lookup(fields)
+        return {
+            name: value
+            for name in ("id", "label", "by", "at", "meta")
+            if (path := getattr(shared, name)) and (value := find(path)) is not None
+        }
+    return {} if shared else flat

@@ -1,0 +1,100 @@
+"""What becomes of each entry of a batch: an answer, a dead letter, or only a count."""
+
+from collections import Counter
+from contextlib import suppress
+
+from bayestream.engine.requests import FORGET, LABEL, Outcome, Result
+from bayestream.errors import InvalidInput
+from bayestream.model.settings import Settings
+from bayestream.results import PredictionJson
+from bayestream.store import codec
+from bayestream.store.keys import Keys
+from bayestream.store.writes import Command, Delivery, Write
+from bayestream.stream.dead import Letter
+from bayestream.stream.entries import envelope
+from bayestream.stream.inbox import Entry, Inbox
+from bayestream.stream.messages import Schema, is_labelled, pack_meta, reply_address
+from bayestream.text.limits import check_id
+
+_SKIPPED = Result(Outcome.SKIPPED)
+
+
+class Outcomes:
+    def __init__(
+        self,
+        keys: Keys,
+        settings: Settings,
+        inbox: Inbox,
+        entries: list[Entry],
+        results: list[Result],
+    ) -> None:
+        self._keys, self._settings, self._shared = keys, settings, inbox.shared
+        self.delivery = delivery = Delivery(inbox.stream, inbox.group, inbox.consumer)
+        self.deferred: list[Entry] = []
+        names: list[str] = []
+        following, deferred = iter(results).__next__, Outcome.DEFERRED
+        for entry in entries:
+            if (request := entry.request) is not None:
+                result = following()
+            else:
+                result = Result(Outcome.REFUSED, entry.reason) if entry.reason else _SKIPPED
+            if result.outcome is deferred:
+                self.deferred.append(entry)
+                continue
+            delivery.entries.append(entry.id)
+            if result.reason:
+                self._refuse(entry, result)
+                names.append("dead")
+            elif request is not None and (answer := result.answer):
+                if request.meta is not None:
+                    answer["meta"] = request.meta
+                if request.is_kept:  # Its id is the producer's, and may be used again.
+                    answer["entry"] = entry.first_id or entry.id
+                self._answer(answer, request.reply_to)
+                names.append("declined" if "reason" in answer else result.outcome)
+            else:
+                names.append(result.outcome)
+        self.counts = Counter({str(name): count for name, count in Counter(names).items()})
+        delivery.writes += (
+            Write(Command.INCREASE_FIELD, keys.stats, each) for each in self.counts.items()
+        )
+
+    def _answer(self, answer: PredictionJson, reply_to: str) -> None:
+        if reply_to:
+            self.delivery.replies += (self._keys.replies(reply_to), codec.encode(answer))
+        else:
+            self.delivery.predictions.append(codec.encode(answer))
+
+    def _refuse(self, entry: Entry, result: Result) -> None:
+        request, shared = entry.request, entry.shared or self._shared
+        first_id = entry.first_id or entry.id
+        letter = Letter(result.reason, first_id, entry.fields, shared, entry.whole_size)
+        self._tell_caller(letter)
+        if not self._settings.keep_text:
+            letter = letter.without_text(not (request and request.action in (LABEL, FORGET)))
+        is_early = request and request.action is LABEL and result.outcome is Outcome.UNKNOWN
+        awaited = request.id if request and is_early else ""
+        self.delivery.letters.append((letter.as_fields(), awaited, not entry.first_id))
+
+    def _tell_caller(self, letter: Letter) -> None:
+        """So that one who waits for a prediction need not wait for the timeout."""
+        message, given_id, reply_to = envelope(letter.fields, letter.shared), "", ""
+        with suppress(InvalidInput):
+            given_id = check_id(message.get("id"))
+        with suppress(InvalidInput):
+            reply_to = reply_address(message, Schema.of(self._settings))
+        if is_labelled(message) or not (given_id or reply_to):
+            return
+        answer: PredictionJson = {
+            "id": given_id or letter.entry,
+            "label": None,
+            "confidence": None,
+            "probabilities": {},
+            "reason": "refused",
+            "error": letter.reason,
+        }
+        with suppress(InvalidInput, KeyError):
+            answer["meta"] = pack_meta(message["meta"])
+        if given_id:
+            answer["entry"] = letter.entry
+        self._answer(answer, reply_to)
