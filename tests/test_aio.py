@@ -132,7 +132,7 @@ def test_cancelled_and_timed_out_asks_leave_nothing(server, client):
         with pytest.raises(PredictionTimeout, match="is a worker running"):
             await model.ask("cash", timeout=0.05)
         await until(lambda: len(asyncio.all_tasks()) == 1 and not blocked(client))
-        assert not model._waiting._waiters
+        assert not any(each._waiters for each in model._here._by_stream.values())
         sent = await model.send("cash")
         answer(client, sent, "spam")
         assert (await model.wait(sent)).label == "spam"

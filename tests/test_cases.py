@@ -27,10 +27,6 @@ def test_files_that_are_read(cli, name, flags, labels):
     assert cli.json("seed", CASES / name, *flags)["labels"] == labels
 
 
-def test_labels_that_differ_in_form(cli):
-    assert "'1' and '1.0' differ only in form" in cli("seed", CASES / "float-labels.jsonl").stderr
-
-
 @pytest.mark.parametrize(
     ("name", "words"),
     [

@@ -64,7 +64,7 @@ def test_faststream(own, tmp_path):
     broker = service["broker"]
 
     @broker.subscriber(stream=StreamSub("routed", last_id="0"))
-    async def collect(team: str):
+    async def collect(id: str, team: str):
         routed.put_nowait(team)
 
     async def team_of(ticket):

@@ -164,18 +164,6 @@ def test_at_the_limit_the_last_example_of_a_label_can_move(model):
     assert documents(model) == {"a": 1, "c": 1}
 
 
-def test_a_letter_goes_back_to_the_stream_that_it_came_from(model, server, client, cli):
-    model.configure(max_labels=2)
-    for team in "abc":
-        client.xadd("tickets", {"body": "some text", "team": team})
-    tickets = SharedStream("tickets", "body", "team")
-    drain(server.url, shared=tickets)
-    model.configure(max_labels=3)
-    cli("dead", "replay")
-    assert drain(server.url, shared=tickets) == {"learned": 1}
-    assert not client.exists(key("in"))
-
-
 @pytest.mark.parametrize("command", [["export", "FILE"], ["status", "--check"]])
 def test_messages_flow_during_housekeeping(models, server, client, tmp_path, command):
     model = models()

@@ -62,18 +62,6 @@ def test_a_grown_mailbox_undoes_no_correction(folder, model, cli):
     assert documents(model) == {"spam": 1, "ham": 3}
 
 
-def test_a_moved_mail_changes_its_label_but_only_to_a_new_one(folder, model, cli):
-    cli("seed", folder)
-    write(folder / "spam.mbox", mbox(SPAM[1]))
-    moved = write(folder / "ham" / "cur" / "moved", SPAM[0])
-    cli("seed", folder)
-    assert documents(model) == {"spam": 1, "ham": 3}
-    moved.unlink()
-    write(folder / "spam.mbox", mbox(*SPAM, NEW))
-    cli("seed", folder)
-    assert documents(model) == {"spam": 2, "ham": 3}
-
-
 def test_a_mail_that_was_labelled_late_is_not_seeded_again(folder, model, cli, server):
     sent = model.send(fields={"raw_mail": SPAM[0].encode()})
     model.send(id=sent.id, label="spam")

@@ -109,12 +109,12 @@ def test_folders_lines_and_stdin(models, cli, tmp_path):
     assert documents(models()) == {"spam": 1, "ham": 2, "piped": 1}
 
 
-def test_the_summary_has_columns_skipped_lines_and_case_warnings(cli):
+def test_the_summary_has_columns_skipped_lines_and_labels(cli):
     result = cli("seed", "-", input="Body,Class\nwin,spam\n,ham\nprize,Spam\nlunch,\n")
     assert "text: Body; label: Class" in result.stdout
     assert "1 row without text (line 3)" in result.stderr
     assert "1 row without a label (line 5)" in result.stderr
-    assert "differ only in case" in result.stderr
+    assert "spam 2" in result.stdout
 
 
 awkward = st.text('ab é,;\t"\n', min_size=1, max_size=12).map(str.strip).filter(bool)

@@ -152,6 +152,6 @@ def test_a_bad_document_is_refused(text, fields, attributes, cause):
 def test_numpys_integers_and_strings(check):
     for value in (np.int64(7), np.uint8(7), np.str_("7")):
         assert (check(value), type(check(value))) == ("7", str)
-    for value in (True, np.True_, 7.0, np.array([7, 8])):
+    for value in (True, np.True_, 7.5, 1e30, np.array([7, 8])):
         with pytest.raises(InvalidInput, match="must be a string"):
             check(value)

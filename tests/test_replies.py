@@ -123,9 +123,12 @@ def test_a_refused_message_is_answered_with_the_cause(taught, server, client, me
     assert replies(client, "a")[0]["reason"] == "refused"
 
 
-def test_no_one_waits_for_a_refused_label_or_a_message_with_no_id(taught, server, client):
-    xadd(client, [{"text": " ", "label": "spam", "id": "m1"}, {"text": " "}])
-    assert drain(server.url) == {"dead": 2}
+def test_no_one_waits_for_a_refused_label_or_forget_or_a_message_with_no_id(taught, server, client):
+    xadd(
+        client,
+        [{"text": " ", "label": "spam", "id": "m1"}, {"text": " "}, {"id": "m2", "op": "forget"}],
+    )
+    assert drain(server.url) == {"dead": 3}
     assert not predictions(client)
 
 

@@ -82,13 +82,13 @@ def test_what_would_be_ignored_is_refused_by_name(models, server, client, messag
 def test_so_it_is_in_a_direct_call_and_a_table(model):
     import pandas as pd
 
-    table = pd.DataFrame({"text": ["a"], "Label": ["x"], "Id": [1]})
+    table = pd.DataFrame({"text": ["a"], "Label": ["x"], "Id": [1], "at": ["home"]})
     for method in (model.learn_many, model.send_many):
         with pytest.raises(InvalidInput, match="'Label'"):
             method(table)
     with pytest.raises(InvalidInput, match="by has 300 bytes"):
         model.learn_many([{"text": "a", "label": "x", "by": "b" * 300}])
-    assert len(model.predict_many(table)) == 1
+    assert len(model.predict_many(table)) == len(model.learn_many(table, ["x"])) == 1
 
 
 def write(path, some):
@@ -141,7 +141,7 @@ def test_nothing_is_learned_on_a_server_that_may_evict_it(model, tmp_path):
         for write_to_it in (
             lambda: other.learn(text="a", label="b"),
             lambda: other.import_from(tmp_path / "backup"),
-            lambda: other.seed(write(tmp_path / "a.csv", SPAM_AND_HAM)),
+            lambda: other.seed(write(tmp_path / "a.csv", SPAM_AND_HAM[:2])),
         ):
             with pytest.raises(BayestreamError, match="noeviction"):
                 write_to_it()

@@ -94,6 +94,15 @@ def test_identical_rows_each_count_and_only_the_extra_ones_are_new(model, tmp_pa
     assert documents(model) == {"spam": 5, "ham": 1}
 
 
+def test_a_run_that_stopped_among_identical_rows_is_finished(models, tmp_path, monkeypatch):
+    monkeypatch.setattr("bayestream.operations.seeding.learning.BATCH_SIZE", 10)
+    model, path = models(kind="classic"), write(tmp_path / "a.csv", ROWS * 10)
+    with pytest.raises(ZeroDivisionError):
+        model.seed(path, progress=lambda done, total: 1 / 0)
+    assert model.seed(path)["learned"] == 20
+    assert {each["id"].partition(":")[2] for each in model.examples()} == {*map(str, range(1, 31))}
+
+
 def test_an_ids_rows_may_come_in_any_order_and_may_return_to_a_label(model, tmp_path):
     log = [("1", "win cash", "spam"), ("1", "win cash", "ham")]
     for rows, label in ((log, "ham"), (log[::-1], "ham"), ([*log, log[0]], "spam")):

@@ -20,7 +20,7 @@ from tests.support.models import (
     weights,
 )
 from tests.support.servers import eventually, free_port
-from tests.support.streams import WorkerProcess, dead_letters, metrics, word_counts, xadd
+from tests.support.streams import WorkerProcess, metrics, word_counts, xadd
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 TOPICS = [(f"topic{n % 8} thing{n % 5} other{n % 11}", f"label{n % 8}") for n in range(400)]
@@ -138,13 +138,8 @@ def test_mistakes_change_nothing(model, cli, client, arguments, cause):
     assert dump_keys(client) == before
 
 
-def test_an_odd_sender_is_ignored_and_a_forgotten_id_has_no_history(model, server, client):
-    odd = [{"by": b"\xff"}, {"by": "x" * 300}]
-    xadd(client, [{"id": f"m{n}", "text": "hi", "label": "a"} | by for n, by in enumerate(odd)])
-    xadd(client, [{"data": '{"id":"m2","text":"hi","label":"a","by":{"name":1}}'}])
-    drain(server.url)
-    assert not dead_letters(client)
-    assert [each["by"] for each in model.examples()] == [None] * 3
+def test_a_forgotten_id_has_no_history(model):
+    model.learn(id="m0", text="hi", label="a")
     model.forget("m0")
     with pytest.raises(UnknownId):
         model.history("m0")

@@ -32,7 +32,7 @@ def test_the_guide(tmp_path, monkeypatch):
                 shell = ["sh", "-c", f'{definitions}exec {command[:-2]} "$@"', "sh"]
                 own = {k: v for k, v in os.environ.items() if k.startswith("BAYESTREAM_")}
                 web = running.enter_context(WebServer(command=shell, **own))
-                shown = web.log.replace(web.address, GUIDES_ADDRESS).partition("\n")[0]
+                shown = web.log.replace(web.address, GUIDES_ADDRESS)
             elif re.match(r"export |\w+=|\w+\(\)", command):
                 definitions = script.replace(GUIDES_ADDRESS, web.address) if web else script
                 continue

@@ -34,7 +34,7 @@ def test_the_link_signs_in_and_leaves_the_token_out_of_the_address(
         tab.goto(web.link)
         expect(tab.get_by_role("heading", name="Overview")).to_be_visible()
         assert not [url for url in (tab.url, *tab.urls) if web.token in url]
-        tab.goto("about:blank")
+        tab.close()
 
 
 @pytest.mark.parametrize(("content", "mode"), [("known", 0o644), ("", 0o600)])

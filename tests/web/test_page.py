@@ -27,9 +27,9 @@ def test_the_overview_follows_the_model_and_resends_dead_letters(tab, tickets, r
     expect(page.get_by_role("img", name="Accuracy went from")).to_be_visible()
     expect(page.locator(".confusion").first).to_contain_text("taken for")
 
-    xadd(redis.client, [{"id": "late", "label": "billing"}], tickets.name)
-    expect(page.locator(".letter")).to_contain_text("Unknown, forgotten or expired id")
-    tickets.predict("my voucher", id="late")
+    xadd(redis.client, [{"id": "late", "text": "my voucher", "label": "billing."}], tickets.name)
+    expect(page.locator(".letter")).to_contain_text("may or may not be")
+    tickets.merge_labels(["billing."], into="billing")
     page.button("Resend").click()
     expect(page.get_by_text("No message was refused")).to_be_visible()
     eventually(lambda: labels_of(tickets).get("late") == "billing")

@@ -33,7 +33,9 @@ class Naming:
             return request
         label = request.label
         name = self._spellings.name_for(label)
-        if not (name or self.listed) and (near := self._spellings.lookalike(label)):
+        if not (name or self.listed) and (
+            near := self._spellings.lookalike(label, is_from_file=False)
+        ):
             raise InvalidInput(
                 f"the label {label!r} may or may not be the model's {near!r}. If it is, say so "
                 "with `labels merge`; if not, list both with `configure --labels`"

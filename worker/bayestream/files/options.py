@@ -1,10 +1,13 @@
 """What the user said about a file, and what the reader found in it."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
+
+import orjson
 
 from bayestream.errors import InvalidInput
 from bayestream.text.documents import Document, Parts
@@ -76,6 +79,19 @@ class Row(NamedTuple):
     @property
     def document(self) -> Document:
         return Document(self.text, self.fields, self.attributes)
+
+
+class FileDigest:
+    """Of rows in their order. It starts the ids of the examples whose rows have none."""
+
+    def __init__(self) -> None:
+        self._content = hashlib.sha256()
+
+    def add(self, row: Row) -> None:
+        self._content.update(orjson.dumps(row[: 5 if row.fields or row.attributes else 3]))
+
+    def __str__(self) -> str:
+        return self._content.hexdigest()[:20]
 
 
 class RawRow(NamedTuple):

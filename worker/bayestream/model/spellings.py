@@ -78,7 +78,10 @@ class Spellings:
             )
         return names[0] if names else None
 
-    def lookalike(self, label: str) -> str | None:
+    def lookalike(self, label: str, is_from_file: bool = True) -> str | None:
         """The held label that this new one may or may not be."""
         name = self._by_outline.get(_outline(label))
+        # A spreadsheet drops a code's leading zeros. A program that sends 007 and 7 means both.
+        if name and not is_from_file and (label + name).isdecimal():
+            return None
         return None if name and label in self._earlier.names.values() else name

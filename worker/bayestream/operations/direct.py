@@ -53,8 +53,8 @@ def learn_many(
     ids: Iterable[Any] | None = None,
     by: str | None = None,
 ) -> list[str]:
-    rows = _beside(_beside(listed(examples, "examples"), "label", labels), "id", ids)
     interpreter = Interpreter(store)
+    rows = _beside(_beside(interpreter.examples(examples), "label", labels), "id", ids)
     requests = each_row(rows, lambda row: interpreter.lesson(row, by))
     change(store, requests)
     return [request.id for request in requests]

@@ -141,6 +141,14 @@ class Interpreter:
         require_text(message, schema.fields)
         return to_request({**message, "op": None, **overrides}, schema)
 
+    def examples(self, given: Any) -> list[Any]:
+        """A table's column `at` is its own, and need not be the time of a label."""
+        rows = listed(given, "examples")
+        if hasattr(given, "columns") and "at" not in self._declared().parts:
+            for row in rows:
+                row.pop("at", None)
+        return rows
+
     def known_columns(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         """Of a table that is to be sent: only what the model reads, if that can be told."""
         try:
@@ -152,7 +160,7 @@ class Interpreter:
         schema = Schema.of(head.settings)
         for row in rows[:1]:
             refuse_misspelling(row, schema)
-        read = schema.known - {"data"}
+        read = {*MESSAGE_KEYS, *schema.parts}
         return [{name: row[name] for name in row if name in read} for row in rows]
 
     def question(self, message: Message) -> Request:

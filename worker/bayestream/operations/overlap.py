@@ -15,6 +15,7 @@ from bayestream.wording import counted
 
 # Of a file's distinct texts. Real messages repeat, so a true test file has a few learned ones too.
 _MOST_BY_CHANCE = 0.2
+_COMMON = 3  # A text that the model has met so often is expected again.
 
 
 def _number(digest: str) -> int:
@@ -36,10 +37,11 @@ class Overlap:
         self._rows = chain([next(spooled)], spooled)
         kept = (each.digest or digest_of(each.document) for _, each, _ in scan(store))
         numbers = np.frombuffer(texts, np.uint64)
-        self._is_learned = np.isin(numbers, np.fromiter(map(_number, kept), np.uint64))
-        share = len(np.unique(numbers[self._is_learned])) / len(np.unique(numbers))
+        learned, times = np.unique(np.fromiter(map(_number, kept), np.uint64), return_counts=True)
+        self._is_learned = np.isin(numbers, learned)
         self.file_rows, self.learned_rows = len(numbers), int(self._is_learned.sum())
-        self._leaves_out = _MOST_BY_CHANCE < share < 1
+        share = np.isin(np.unique(numbers), learned[times < _COMMON]).mean()
+        self._leaves_out = share > _MOST_BY_CHANCE and self.learned_rows < self.file_rows
 
     def rows_to_score(self) -> Iterator[Row]:
         return compress(self._rows, ~self._is_learned) if self._leaves_out else self._rows

@@ -1,4 +1,4 @@
-"""What the files that were seeded last said. It holds digests and labels, never a text or an id."""
+"""What the files that were seeded last said. It has digests and labels, never a text or its id."""
 
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
@@ -27,7 +27,8 @@ class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=
 
 
 # A row is known by its id, or else by its text. Each example that it made has a slot, which lists
-# what each source last said of that example, the latest source last.
+# what each source last said of it, the latest source last. A slot is named by the id that the
+# example was given, if its row had none.
 Slots = dict[str, list[Said]]
 _slots = msgspec.json.Decoder(Slots).decode
 
@@ -52,11 +53,6 @@ def short(digest: str) -> str:
 
 def new_source(name: str) -> str:
     return key_of_id(name)[:8]
-
-
-def example_in(key: str, slot: str) -> str:
-    """The id of an example whose row has none. A slot is a number, or an id from an upgrade."""
-    return slot if ":" in slot else f"{key}:{slot}"
 
 
 def rows(store: Store, keys: Iterable[str]) -> dict[str, Slots]:
@@ -110,7 +106,7 @@ def take_back(store: Store, change: Change) -> None:
     found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}
     for key, slots in found.items():
         for slot, said in slots.items():
-            labels = undone.get(own_ids.get(key) or example_in(key, slot), set())
+            labels = undone.get(own_ids.get(key, slot), set())
             slots[slot] = [
                 replace(each, is_undone=True)
                 if numbers.get(each.label) in labels or (labels and each.label == ANY_LABEL)

@@ -27,7 +27,7 @@ _ABSENT = (None, "")
 BESIDE_DATA = {"at": "@at", "reply_to": "@reply_to"}
 _OWN_NAMES = frozenset((*MESSAGE_KEYS, *BESIDE_DATA))
 _COMMONEST = frozenset(("text", "label", "id", "by", "meta"))
-_COMMON_COLUMNS = ("id", "meta")  # A table's `ID` need not be meant for us.
+_COMMON_COLUMNS = ("id", "meta", "at", "reply_to")  # A table's `ID` need not be meant for us.
 
 
 class Schema:

@@ -83,7 +83,9 @@ class Outcomes:
             given_id = check_id(message.get("id"))
         with suppress(InvalidInput):
             reply_to = reply_address(message, Schema.of(self._settings))
-        if is_labelled(message) or not (given_id or reply_to):
+        # An answer on `out` to a forget would pass for a declined prediction.
+        expects_one = reply_to or (given_id and message.get("op") != "forget")
+        if is_labelled(message) or not expects_one:
             return
         answer: PredictionJson = {
             "id": given_id or letter.entry,

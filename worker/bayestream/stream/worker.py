@@ -95,11 +95,11 @@ class Worker:
             try:
                 self._store.open_for_writing()
                 warm_up(self._store.known())
+                if self._probation:
+                    self._probation.start()
                 if not is_announced:
                     log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
                 is_announced = True
-                if self._probation:
-                    self._probation.start()
                 for consumer in filter(None, (self._consumer, self._beside)):
                     consumer.start_over()
                 for inbox in self._inboxes:

@@ -4,7 +4,6 @@ What the rows said is recovered from the kept examples when a model is converted
 example has gone is recovered later, from a file that still begins or ends with the earlier one.
 """
 
-import hashlib
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -12,11 +11,10 @@ from itertools import islice
 from pathlib import PurePath
 
 import msgspec
-import orjson
 
 from bayestream.engine import history
 from bayestream.errors import Damaged
-from bayestream.files.options import Row
+from bayestream.files.options import FileDigest, Row
 from bayestream.model.labels import LabelNames
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
@@ -129,11 +127,11 @@ def _stretches(
     sizes = {each.done for each in files.values()}
     endings = sorted(size for size in sizes if size < count)[-_ENDINGS_TRIED:]
     for start in (0, *(count - size for size in endings)):
-        content = hashlib.sha256()
+        content = FileDigest()
         for length, row in enumerate(islice(rows(), start, None), 1):
-            content.update(orjson.dumps(row[: 5 if row.document.has_parts else 3]))
+            content.add(row)
             may_end = length in sizes or start + length == count
-            if may_end and (digest := content.hexdigest()[:20]) in files:
+            if may_end and (digest := str(content)) in files:
                 yield digest, start, length
 
 

@@ -38,7 +38,7 @@ class Learning:
     def _request(self, step: Planned) -> Request | None:
         return step.row and Request(
             LEARN,
-            step.row.id or seeded.example_in(step.key, step.slot),
+            step.row.id or step.slot,
             step.row.document,
             self._labels[step.row.label],
             by=self._by,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from typing import NamedTuple
 
 from bayestream.store.seeded import ANY_LABEL, OWN_ID, Said, Slots
@@ -15,6 +15,7 @@ class Stated(NamedTuple):
     row: int
     label: str
     text: str  # a digest, if the row has an id
+    spare_id: str  # for a new example, if it has none
 
 
 class Step(NamedTuple):
@@ -51,20 +52,22 @@ class Source:
 
     def _paired(self, slots: Slots, rows: Sequence[Stated]) -> Iterator[tuple[str, Stated]]:
         """A row takes the slot of its like, or else of a row that the file no longer has."""
-        last = {slot: self._last_said(said)[-1] for slot, said in slots.items()}
+        # These made their slots, when this very file was seeded.
+        yield from (made := {row.spare_id: row for row in rows if row.spare_id in slots}).items()
+        last = {slot: self._last_said(said)[-1] for slot, said in slots.items() if slot not in made}
         free: defaultdict[object, deque[str]] = defaultdict(deque)
         for slot in sorted(last, key=lambda slot: last[slot].source != self.name):
             free[self.identity(last[slot].label)].append(slot)
         unpaired = []
-        for row in rows:
+        for row in (each for each in rows if each.spare_id not in made):
             if alike := free.get(self.identity(row.label)):
                 yield alike.popleft(), row
             else:
                 unpaired.append(row)
         unknown = free.pop(self.identity(ANY_LABEL), ())
         left = (slot for slot in chain(*free.values()) if last[slot].source == self.name)
-        new = (slot for slot in map(str, count(1)) if slot not in slots)
-        yield from zip(chain(unknown, left, new), unpaired, strict=False)
+        vacant = chain(unknown, left)
+        yield from ((next(vacant, row.spare_id), row) for row in unpaired)
 
     def _step(self, slot: str, before: list[Said], rows: Sequence[Stated]) -> Step:
         now = [Said(self.name, row.label, row.text) for row in rows]

@@ -31,6 +31,7 @@ class Plan:
         self, store: Store, spool: Spool, files: Sequence[File], labels: Mapping[str, str]
     ) -> None:
         self._store, self._spool, self._labels = store, spool, labels
+        self._digests = {each.number: each.digest for each in files}
         numbers = store.current().state.names.numbers()
         self._identity = cache(lambda label: numbers.get(label) or folded(label))
         self._known = seeded.files(store)
@@ -74,16 +75,18 @@ class Plan:
         ranked = sorted(shared.keys() & self._sizes.keys(), key=lambda name: (-shared[name], name))
         return next((name for name in ranked if 2 * shared[name] > self._sizes[name]), None)
 
+    def _stated(self, row: Spooled) -> Stated:
+        place, label, text, file, number = row
+        return Stated(place, self._labels[label], text, f"{self._digests[file]}:{number}")
+
     def _compare(self, files: list[int], source: Source) -> int:
         """Returns how many ids or texts these files have."""
-        keys, labels = 0, self._labels
+        keys = 0
         for rows, found in self._pages(files):
             steps = [
                 (key, slots.get(step.slot, []), step)
                 for key, slots in found.items()
-                for step in source.steps(
-                    slots, [Stated(row, labels[label], text) for row, label, text in rows[key]]
-                )
+                for step in source.steps(slots, list(map(self._stated, rows[key])))
             ]
             self._spool.plan(steps)
             self.outdated += sum(len(step.news) - 1 for _, _, step in steps if step.news)

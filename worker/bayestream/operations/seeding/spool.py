@@ -7,9 +7,8 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 import msgspec
-from xxhash import xxh3_128_intdigest
 
-from bayestream.files.options import Row
+from bayestream.files.options import FileDigest, Row
 from bayestream.operations.seeding.news import Step
 from bayestream.store import codec, seeded
 from bayestream.store.records import digest_of
@@ -20,7 +19,8 @@ _KEYS_AT_ONCE = 900
 _document = msgspec.json.Decoder(Document).decode
 _said = msgspec.json.Decoder(list[Said]).decode
 
-Spooled = tuple[int, str, str]  # a row's number, its label as written, and its text's digest
+# A row's place in the spool, its label as written, its text's digest, its file, and its number.
+Spooled = tuple[int, str, str, int, int]
 
 
 def shuffle_keys() -> Callable[[], float]:
@@ -47,7 +47,7 @@ class Spool:
         self._file = sqlite3.connect("")
         self._file.executescript(
             """
-            CREATE TABLE rows (file, shuffle, key, text, label, id, document);
+            CREATE TABLE rows (file, number, shuffle, key, text, label, id, document);
             CREATE INDEX by_file ON rows (file);
             CREATE TABLE steps (
                 key, slot, before, after, row, is_rereading, PRIMARY KEY (key, slot)
@@ -59,20 +59,19 @@ class Spool:
         self._file.close()
 
     def add(self, file: int, rows: Iterable[Row]) -> str:
-        """Returns a digest of the rows, which is the same in any order."""
-        total, shuffle = 0, shuffle_keys()
+        """Returns the file's digest."""
+        content, shuffle = FileDigest(), shuffle_keys()
 
         def values() -> Iterator[tuple[object, ...]]:
-            nonlocal total
-            for row in rows:
+            for number, row in enumerate(rows, 1):
+                content.add(row)
                 digest = digest_of(document := row.document)
                 key = seeded.key_of_id(row.id) if row.id else seeded.key_of_text(digest)
                 text = seeded.short(digest) if row.id else ""
-                total += xxh3_128_intdigest(f"{key} {text} {row.label}".encode())
-                yield file, shuffle(), key, text, row.label, row.id, codec.encode(document)
+                yield file, number, shuffle(), key, text, row.label, row.id, codec.encode(document)
 
-        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?)", values())
-        return f"{total:x}"
+        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?)", values())
+        return str(content)
 
     def rows(self, file: int) -> Iterator[Row]:
         query = "SELECT document, label, id FROM rows WHERE file = ? ORDER BY rowid"
@@ -81,8 +80,8 @@ class Spool:
     def by_key(self, files: Sequence[int]) -> Iterator[dict[str, list[Spooled]]]:
         """Some keys at a time, each with its rows in the files' order."""
         found = self._file.execute(
-            f"SELECT key, rowid, label, text FROM rows WHERE file IN ({','.join(map(str, files))}) "
-            "ORDER BY key, rowid"
+            "SELECT key, rowid, label, text, file, number FROM rows "
+            f"WHERE file IN ({','.join(map(str, files))}) ORDER BY key, rowid"
         )
         groups = groupby(found, lambda row: row[0])
         while some := {key: [r[1:] for r in rows] for key, rows in islice(groups, _KEYS_AT_ONCE)}:
