@@ -43,6 +43,20 @@ def test_replacing_a_model_keeps_its_waiting_predictions_but_not_its_answers(
     assert documents(model) == {"x": 2, "y": 1}
 
 
+def test_an_import_clears_damaged_predictions(model, client, tmp_path):
+    teach(model, SPAM_AND_HAM)
+    model.predict("cash", id="a")
+    model.export_to(tmp_path / "backup")
+    model.predict("noon", id="b")
+    client.hset(key("answers"), mapping={"a": "{", "b": "{"})
+    assert model.check() == ["a kept prediction cannot be read"]
+    with pytest.raises(BayestreamError, match="damaged"):
+        model.export_to(tmp_path / "backup")
+    model.import_from(tmp_path / "backup", replace=True)
+    assert [item["text"] for item in model.review()] == ["cash"]
+    assert not model.check()
+
+
 def test_forgetting_a_stretch_takes_out_only_what_was_added_in_it(model, cli):
     teach(model, SPAM_AND_HAM)
     start = now()
@@ -71,9 +85,11 @@ def test_forgetting_a_stretch_takes_out_only_what_was_added_in_it(model, cli):
         ({"text": "a", "label": "x", "By": "ann"}, "'By'"),
         ({"text": "a", "id": "1", "Op": "forget"}, "'Op'"),
         ({"text": "a", "ID": "1"}, "'ID'"),
+        ({"text": "a", "subject": "b"}, "'Subject'"),
     ],
 )
 def test_what_would_be_ignored_is_refused_by_name(models, server, client, message, name):
+    models(fields=["Subject"])
     xadd(client, [message])
     assert drain(server.url) == {"dead": 1}
     assert name in dead_letters(client)[0][b"reason"].decode()

@@ -139,9 +139,11 @@ def test_a_renamed_merged_or_removed_label_is_no_change(model, seed):
 
 def test_a_refused_row_is_learned_once_the_cause_is_gone(model, seed):
     model.configure(labels=["spam", "other"])
-    assert seed(ROWS)["refused"] == 1
+    seed([("1", "win cash", "spam")])
+    rows = [("1", "win cash", "ham"), *ROWS[1:]]
+    assert seed(rows)["refused"] == 2
     model.configure(labels=[])
-    assert seed(ROWS)["learned"] == 1
+    assert seed(rows)["learned"] == 2
 
 
 @pytest.mark.parametrize("limit", [{"keep_examples": 0}, {"keep_text": False}, {"window": 2}])

@@ -13,7 +13,7 @@ from tests.release.observing import differences
 from tests.release.stored import dump_keys, restore
 from tests.release.texts import LABELS, PROBES
 from tests.support.encoders import tiny_encoder
-from tests.support.release import as_released
+from tests.support.release import FORMAT_1, as_released, run_released
 from tests.support.servers import eventually
 from tests.support.streams import key, word_counts
 
@@ -106,3 +106,12 @@ def test_a_pickled_classifier_opens(tmp_path):
     classifier = pickle.loads((tmp_path / "pickle").read_bytes())
     assert np.allclose(classifier.predict_proba(PROBES), probabilities, atol=1e-4)
     assert classifier.partial_fit(["zzqx"] * 3, ["new"] * 3).predict(["zzqx"]) == ["new"]
+
+
+def test_a_prediction_that_format_1_kept_before_there_was_a_model(server, models, tmp_path):
+    run_released(FORMAT_1, "predict", "win cash", "--id", "m1", "--url", server.url)
+    (model := models()).learn(text="lunch", label="ham")
+    assert not model.check()
+    model.export_to(tmp_path / "backup")
+    (copy := models("copy")).import_from(tmp_path / "backup")
+    assert [item["text"] for item in copy.review()] == ["win cash"]

@@ -113,7 +113,7 @@ class Embedded:
         for folder in (self.home, self.socket.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self.home.stat().st_mode & 0o002:  # They could put a socket of their own in it.
-            raise PermissionError("other users can write to it")
+            raise PermissionError("other users can write to it, which `chmod o-w` stops")
         shelter = self.socket.parent.lstat()
         if self.socket.parent != self.home and (
             shelter.st_uid != os.getuid() or shelter.st_mode & 0o077

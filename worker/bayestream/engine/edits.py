@@ -263,8 +263,7 @@ class Edits:
                 f", and the latest {settings.keep_predictions:,} predicted messages "
                 "whose producer gave them an id"
             )
-        if request.label and request.moment:
-            kept += ". This label is taken up if its message arrives later"
+            kept += ". This label is learned if its message arrives later" * bool(request.moment)
         if not request.moment:
             kept += ". A message that still waits on the stream is not known yet"
         return Result(Outcome.UNKNOWN, f"unknown, forgotten or expired id: the model keeps {kept}")

@@ -22,7 +22,7 @@ def settle_spellings(
         if not (name or is_listed) and (near := spellings.lookalike(label)):
             refusal = (
                 f"the labels {near!r} and {label!r} may or may not be the same: spell them alike "
-                "in the file, or list every label with --labels to keep them apart"
+                "in the file or, to keep them apart, give the model a list of --labels with both"
             )
             question = f"Is the label {label!r} the same as {near!r}?"
             name = None if options.choose(question, ("yes", "no"), refusal) else near

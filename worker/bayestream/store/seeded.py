@@ -85,9 +85,12 @@ def put_files(store: Store, change: Change, changed: Mapping[str, SeededFile]) -
 
 def _labels_undone(example: Example) -> set[int]:
     """Those from files, unless a later label stands, which seeding again must not overrule."""
-    latest = max((each.moment for each in example.history if each.state == STANDING), default="")
-    given = [each for each in example.history if each.is_from_file] or example.history
-    return {each.label for each in given if each.state == UNDONE and each.moment > latest}
+    standing = [each for each in example.history if each.state == STANDING]
+    latest = standing[-1].moment if standing else ""
+    given = [each for each in example.history if each.is_from_file]
+    undone = {e.label for e in given or example.history if e.state == UNDONE and e.moment > latest}
+    # With no mark of which label was the file's, one that still stands may have been.
+    return undone if given else undone - {each.label for each in standing}
 
 
 def take_back(store: Store, change: Change) -> None:

@@ -39,8 +39,8 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
     for field in items:
         value: Any = next(items)
         if not (name := names.get(field)):
-            if field.strip().lower() in names:  # Its spelling may get the message refused.
-                message[field.decode()] = None
+            if (other := field.decode(errors="replace")).strip().lower() in schema.in_lower_case:
+                message[other] = None  # Its spelling may get the message refused.
             continue
         if name != "data" and name != "raw_mail":
             try:

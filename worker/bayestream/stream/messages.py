@@ -37,6 +37,7 @@ class Schema:
         self.fields, self.attributes = fields, attributes
         self.parts = fields + attributes
         self.known = _OWN_NAMES | {*self.parts, "data"}
+        self.in_lower_case = {name.lower(): name for name in (*_OWN_NAMES, *self.parts)}
         self.names = {name.encode(): name for name in self.known}
 
     def is_of(self, settings: Settings) -> bool:
@@ -69,12 +70,8 @@ def pack_meta(meta: Any) -> msgspec.Raw:
 def refuse_misspelling(message: Mapping[str, Any], schema: Schema, is_sent: bool = False) -> None:
     """Otherwise `Label` would be passed over, and the label lost without a word."""
     for name in message.keys() - schema.known:
-        meant = str(name).strip().lower()
-        if (
-            meant in _OWN_NAMES
-            and meant not in message
-            and (is_sent or meant not in _COMMON_COLUMNS)
-        ):
+        meant = schema.in_lower_case.get(str(name).strip().lower())
+        if meant and meant not in message and (is_sent or meant not in _COMMON_COLUMNS):
             raise InvalidInput(f"the field {name!r} would be ignored: name it {meant!r}")
 
 

@@ -124,4 +124,9 @@ class _TranslatingView(_Translating, MemoryStore):
 
 def upgrade_in_memory(store: MemoryStore) -> None:
     """Before anything else reads it."""
-    convert(_TranslatingView(store))
+    convert(view := _TranslatingView(store))
+    # Predictions that format 1 kept before the model existed have had no conversion.
+    for page in store.pages(key := store.keys.answers):
+        for name, data in page.items():
+            if format_1.is_answer(data):
+                store.hashes[key][name] = codec.encode(view.decode_answer(view.known(), data))

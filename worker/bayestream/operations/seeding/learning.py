@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from bayestream.engine.batches import run_batch
 from bayestream.engine.requests import LEARN, Outcome, Request, Result
 from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, before_next
@@ -61,6 +63,9 @@ class Learning:
         self._learn(waiting)
 
     def finish(self, files: Mapping[str, SeededFile], aliases: Mapping[str, str]) -> None:
+        if self.refusals:  # Such a file is not done with, and must be compared again.
+            files = {name: replace(file, digest="") for name, file in files.items()}
+
         def edit(change: Change) -> None:
             self._record([], [], change)
             seeded.put_files(self._store, change, files)

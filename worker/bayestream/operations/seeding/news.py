@@ -1,7 +1,7 @@
 """Which rows of a file are news, beside what files have said before. It does no I/O."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
@@ -35,8 +35,11 @@ class Source:
 
     def steps(self, slots: Slots, rows: Sequence[Stated]) -> Iterator[Step]:
         """For rows that share an id, or else a text."""
+        pairs: Iterable[tuple[str, Sequence[Stated]]]
         if rows[0].text:
-            pairs: Iterator[tuple[str, Sequence[Stated]]] = iter([(OWN_ID, rows)])
+            pairs = [(OWN_ID, rows)]
+        elif not slots:
+            pairs = [(row.spare_id, [row]) for row in rows]
         else:
             pairs = ((slot, [row]) for slot, row in self._paired(slots, rows))
         for slot, own in pairs:

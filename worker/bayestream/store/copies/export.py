@@ -62,6 +62,8 @@ def lines(copy: LocalCopy) -> Iterator[bytes]:
             yield line("words", [label, {word.decode(): int(n) for word, n in piece.items()}])
     for piece in in_pieces(copy.examples.pairs()):
         yield line("examples", {k.decode(): codec.decode_example(v) for k, v in piece.items()})
+    for _, data in copy.answers.pairs():  # Or the export would fail only when it is needed.
+        codec.decode_answer(data)
     for section, key in _json_hashes(copy.keys).items():
         for piece in in_pieces(copy.pairs(key)):
             yield line(section, {name.decode(): Raw(value) for name, value in piece.items()})

@@ -2,8 +2,8 @@
 --
 -- KEYS    every key that the plan names
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
--- plan    keys: head, lock, lease, journal, stats, input, output, dead, early_labels, examples,
---           answers, answer_order, answer_labels
+-- plan    keys: head, lock, lease, journal, stats, input, output, dead, early_labels, answers,
+--           answer_order, answer_labels
 --         writer: who gives up the lock
 --         writes: list of {command, type, key, steps}; absent to only give up the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from bayestream.errors import Damaged
 from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
+from bayestream.store.head import Head
 from bayestream.store.packing import pack
 from bayestream.store.records import KeptPrediction
 from bayestream.store.redis.examples import read_records
@@ -53,9 +55,20 @@ def end_reservations(store: RedisStore, ids: Sequence[str]) -> None:
         store.server.call("HDEL", store.keys.reviewers, *ids[start : start + _PAGE])
 
 
+def _drop_damaged(store: RedisStore, head: Head) -> None:
+    for page in store.pages(store.keys.answers, _PAGE):
+        for key, data in page.items():
+            try:
+                store.decode_answer(head, data)
+            except Damaged:
+                store.server.call("HDEL", store.keys.answers, key)
+                store.server.call("ZREM", store.keys.answer_order, key)
+
+
 def restore(store: RedisStore, copy: LocalCopy, numbering: int) -> None:
     """Add a backup's predictions, as older than those that the live model has."""
     head, keys = copy.current(), store.keys
+    _drop_damaged(store, head)
     by_age = sorted(
         ((copy.decode_answer(head, data).moment, key) for key, data in copy.answers.pairs()),
         reverse=True,

@@ -31,7 +31,7 @@ _LONGEST_LOCK_MS = 60_000
 _MOST_REPLIES, _REPLY_MS = 100_000, 10 * 60 * 1000  # what a caller's own stream keeps
 _NAMED_KEYS = (
     *("head", "lock", "lease", "journal", "stats", "input", "output", "dead", "early_labels"),
-    *("examples", "answers", "answer_order", "answer_labels"),
+    *("answers", "answer_order", "answer_labels"),
 )
 
 
