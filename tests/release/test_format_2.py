@@ -109,7 +109,8 @@ def test_a_pickled_classifier_opens(tmp_path):
 
 
 def test_a_prediction_that_format_1_kept_before_there_was_a_model(server, models, tmp_path):
-    run_released(FORMAT_1, "predict", "win cash", "--id", "m1", "--url", server.url)
+    for command in (["send", "win cash", "--id", "m1"], ["worker", "--drain"]):
+        run_released(FORMAT_1, *command, "--url", server.url)
     (model := models()).learn(text="lunch", label="ham")
     assert not model.check()
     model.export_to(tmp_path / "backup")
