@@ -59,6 +59,11 @@ def test_a_label_that_changes_in_the_file_changes_in_the_model(model, seed, name
         assert held(model) == [("cheap pills", "spam"), ("lunch today", "ham"), ("win cash", label)]
 
 
+def test_a_file_that_another_program_saved_again_has_not_changed(model, seed):
+    seed([("1", "café prize\nnow", "spam")])
+    assert seed([("1", "cafe\N{COMBINING ACUTE ACCENT}\xa0prize\r\nnow", "Spam")])["learned"] == 0
+
+
 def test_every_version_can_be_seeded_every_night(model, seed):
     versions = {"1.csv": ROWS, "2.csv": [("1", "win cash", "ham"), *ROWS[1:]]}
     for name, rows in versions.items():

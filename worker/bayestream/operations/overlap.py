@@ -8,7 +8,7 @@ import numpy as np
 
 from bayestream.files.options import Row
 from bayestream.files.reader import read_ahead
-from bayestream.store.records import digest_of
+from bayestream.store.records import row_digest
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.wording import counted
@@ -30,12 +30,12 @@ class Overlap:
 
         def noted() -> Iterator[Row]:
             for row in rows:
-                texts.append(_number(digest_of(row.document)))
+                texts.append(_number(row_digest(row.document)))
                 yield row
 
         spooled = read_ahead(noted())
         self._rows = chain([next(spooled)], spooled)
-        kept = (each.digest or digest_of(each.document) for _, each, _ in scan(store))
+        kept = (each.digest or row_digest(each.document) for _, each, _ in scan(store))
         numbers = np.frombuffer(texts, np.uint64)
         learned, times = np.unique(np.fromiter(map(_number, kept), np.uint64), return_counts=True)
         self._is_learned = np.isin(numbers, learned)

@@ -1,5 +1,6 @@
 """What is kept for an id: a learned example with its history, or an answer that awaits a label."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -7,7 +8,7 @@ from hashlib import blake2b
 import msgspec
 
 from bayestream.model.kinds.base import Trace
-from bayestream.text.documents import Document
+from bayestream.text.documents import Document, Parts
 
 STANDING, UNDONE, UNDO = range(3)
 
@@ -79,6 +80,19 @@ class Records:
 def digest_of(document: Document) -> str:
     data = msgspec.json.encode(document) if document.has_parts else document.text.encode()
     return blake2b(data, digest_size=16).hexdigest()
+
+
+def row_digest(document: Document) -> str:
+    """The same after a file is saved again, with other line ends, spaces or forms of accents."""
+
+    def plain(text: str) -> str:
+        return " ".join(unicodedata.normalize("NFC", text).split())
+
+    def plain_parts(parts: Parts) -> Parts:
+        return parts and tuple((name, plain(value)) for name, value in parts)
+
+    fields, attributes = plain_parts(document.fields), plain_parts(document.attributes)
+    return digest_of(Document(plain(document.text), fields, attributes))
 
 
 def order_member(example_id: str, example: Example) -> str:

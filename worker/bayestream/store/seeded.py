@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bayestream.errors import Damaged
 from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, UNDONE, Example, digest_of
+from bayestream.store.records import STANDING, UNDONE, Example, row_digest
 from bayestream.store.store import Store
 from bayestream.store.writes import set_fields
 
@@ -103,7 +103,7 @@ def take_back(store: Store, change: Change) -> None:
         if example and (labels := _labels_undone(example)):
             old = change.before.examples[example_id]
             documents = {old.document, *(each.document for each in old.history if each.document)}
-            texts.update(key_of_text(digest_of(document)) for document in documents)
+            texts.update(key_of_text(row_digest(document)) for document in documents)
             own_ids[key_of_id(example_id)] = example_id
             undone[example_id] = set(map(names.current, labels))
     found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}

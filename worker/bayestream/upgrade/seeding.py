@@ -18,7 +18,7 @@ from bayestream.files.options import FileDigest, Row
 from bayestream.model.labels import LabelNames
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, Example, digest_of
+from bayestream.store.records import STANDING, Example, row_digest
 from bayestream.store.redis.examples import read_records
 from bayestream.store.seeded import ANY_LABEL, OWN_ID, Said, SeededFile
 from bayestream.store.store import Store
@@ -71,7 +71,7 @@ def _of_example(
     given = [
         (
             ANY_LABEL if is_relabelled else names.name_of(each.label) or ANY_LABEL,
-            example.digest or digest_of(each.document or example.document),
+            example.digest or row_digest(each.document or example.document),
             each,
         )
         for each in history.spelled_out(example)
@@ -147,7 +147,7 @@ def _of_rows(store: Store, rows: Mapping[str, Row], source: str) -> Iterator[_Re
     for _, ids, records in read_records(store, list(rows)):
         for example_id in ids:
             row, example = rows[example_id], records.examples.get(example_id)
-            digest = digest_of(row.document)
+            digest = row_digest(row.document)
             is_undone = bool(example and example.history and not example.label)
             if row.id:
                 said = Said(source, row.label, seeded.short(digest), is_undone)

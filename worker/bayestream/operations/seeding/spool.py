@@ -11,7 +11,7 @@ import msgspec
 from bayestream.files.options import FileDigest, Row
 from bayestream.operations.seeding.news import Step
 from bayestream.store import codec, seeded
-from bayestream.store.records import digest_of
+from bayestream.store.records import row_digest
 from bayestream.store.seeded import Said, Slots
 from bayestream.text.documents import Document
 
@@ -65,7 +65,7 @@ class Spool:
         def values() -> Iterator[tuple[object, ...]]:
             for number, row in enumerate(rows, 1):
                 content.add(row)
-                digest = digest_of(document := row.document)
+                digest = row_digest(document := row.document)
                 key = seeded.key_of_id(row.id) if row.id else seeded.key_of_text(digest)
                 text = seeded.short(digest) if row.id else ""
                 yield file, number, shuffle(), key, text, row.label, row.id, codec.encode(document)
