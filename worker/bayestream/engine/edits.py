@@ -42,10 +42,11 @@ class Edits:
         if old and request.is_rereading and self._has_had(request, old):
             return UNCHANGED
         answer, text_moment = self._draft.answer(request.id), moment
-        if answer and answer.document == request.document:
-            text_moment = max(moment, answer.moment)  # The label may be dated before its arrival.
-            answer = None if old and old.text_moment >= answer.moment else answer
-        else:
+        if answer and answer.document != request.document:
+            answer = None
+        if answer and request.at:  # The label may be dated before its message's arrival.
+            text_moment = max(moment, answer.moment)
+        if answer and old and old.text_moment >= answer.moment:
             answer = None
         return self._put(request, request.document, moment, text_moment, old, answer)
 

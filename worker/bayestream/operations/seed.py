@@ -108,10 +108,9 @@ def seed(
                     steps, lambda n: progress and progress(total - spool.steps() + n, total)
                 )
                 break
-    # So that a spelling which the user has vouched for is not asked about again.
-    learning.finish(
-        plan.files, {old: new for old, new in labels.items() if folded(old) != folded(new)}
-    )
+    # A spelling that the user has vouched for becomes an alias, and is not asked about again.
+    aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
+    learning.finish(plan.files, aliases)
     learned, refused, head = learning.learned.total(), learning.refusals.total(), store.known()
     return {
         "learned": learned,
