@@ -75,6 +75,7 @@ def test_a_label_that_is_dated_before_its_prediction_takes_it_out_of_review(mode
         ("yesterday", "ISO 8601"),
         ("-5", "ISO 8601"),
         (START // 1000, "looks like seconds"),
+        (20260501, "looks like a date"),
         (START * 1000, "in the future"),
         ("9" * 400, "in the future"),
     ],

@@ -125,6 +125,14 @@ def test_evaluate_leads_with_the_rows_that_were_not_learned(model, cli, tmp_path
     assert (common["rows"], common["learned_rows"], common["warnings"]) == (70, 40, [])
 
 
+def test_nor_is_evaluate_misled_by_repeated_or_unkept_examples(model, tmp_path):
+    some = [(f"w{n % 2} own{n}", "ab"[n % 2]) for n in range(100)]
+    teach(model, some[:70] * 3)
+    assert model.evaluate(path := write(tmp_path / "all.csv", some))["rows"] == 30
+    model.configure(keep_examples=5)
+    assert "205 older examples" in model.evaluate(path)["warnings"][0]
+
+
 def test_a_real_test_file_with_its_repeats_is_scored_whole(data, models):
     teach(model := models(kind="classic"), rows("sms", "train"))
     report = model.evaluate(data / "sms" / "test.csv")

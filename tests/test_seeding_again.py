@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from bayestream import UnknownId
+from bayestream import InvalidInput, UnknownId
 from tests.support.models import documents, expected_words, now
 from tests.support.streams import key, word_counts
 
@@ -85,6 +85,69 @@ def test_a_file_of_corrections_outlasts_the_next_export(model, tmp_path):
     for name, rows in (("1.csv", ROWS), ("fix.csv", fix), ("2.csv", later)):
         model.seed(write(tmp_path / name, rows), id_column="ticket")
     assert ("win cash", "ham") in held(model)
+
+
+@pytest.mark.parametrize("later", ["part of it", "the same name elsewhere", "piped"])
+def test_once_another_file_has_spoken_an_unchanged_row_still_overrules_no_one(
+    model, cli, tmp_path, later
+):
+    rows = [(n, f"text {n}", "spam") for n in range(20)]
+    (tmp_path / "other").mkdir()
+
+    def seed(name, some):
+        path = write(tmp_path / name, some)
+        source = {"input": path.read_text()} if later == "piped" else {}
+        cli("seed", "-" if source else path, "--id-column", "ticket", **source)
+
+    seed("export.csv", rows)
+    seed(
+        "other/export.csv", [(0, "text 0", "ham"), *rows[1:] * (later == "the same name elsewhere")]
+    )
+    model.label("0", "ann's")
+    seed("part.csv", rows[:8]) if later == "part of it" else seed("export.csv", rows)
+    assert [each["label"] for each in model.history("0")] == ["spam", "ham", "ann's"]
+
+
+def test_a_change_of_fields_or_attributes_alone_overrules_no_one(model, tmp_path, options):
+    def seed(status):
+        rows = "".join(f"{n},{text},{label},{status}\n" for n, text, label in ROWS)
+        (tmp_path / "a.csv").write_text("ticket,text,label,status\n" + rows)
+        model.seed(tmp_path / "a.csv", **options)
+
+    seed("open")
+    model.label(id_of(model, "win"), "ham")
+    model.erase(containing="pills")
+    model.rebuild(attributes=["status"])
+    for status in ("open", "closed"):
+        seed(status)
+        assert held(model) == [("lunch today", "ham"), ("win cash", "ham")]
+        assert next(model.examples(containing="lunch"))["attributes"] == {"status": [status]}
+
+
+def test_rows_with_one_text_and_several_subjects_are_told_apart(models, tmp_path):
+    model, path = models(fields=["subject"]), tmp_path / "a.csv"
+    for rows in (["one,a", "two,a", "three,b"], ["three,b", "two,b", "four,a", "one,a"]):
+        path.write_text("text,subject,label\n" + "".join(f"see attached,{row}\n" for row in rows))
+        model.seed(path)
+        found = [f"{each['fields']['subject']},{each['label']}" for each in model.examples()]
+        assert sorted(found) == sorted(rows)
+
+
+def test_rows_cannot_count_twice_by_gaining_or_losing_their_ids(model, seed, tmp_path, options):
+    seed(ROWS, by="import")
+    other = {} if options else {"id_column": "ticket"}
+    path = write(tmp_path / "later.csv", [*ROWS, ("4", "see you", "ham")])
+    with pytest.raises(InvalidInput, match="would count twice"):
+        model.seed(path, **other)
+    model.undo(by="import")
+    assert model.seed(path, **other)["learned"] == 4
+
+
+def test_the_models_own_examples_can_be_edited_and_seeded_back(model, seed, cli, tmp_path):
+    seed(ROWS)
+    (tmp_path / "mine.csv").write_text(cli("examples").stdout.replace(",ham,", ",meal,"))
+    assert model.seed(tmp_path / "mine.csv")["learned"] == 1
+    assert documents(model) == {"spam": 2, "meal": 1}
 
 
 def test_an_unrelated_file_that_shares_a_text_replaces_nothing(model, tmp_path):

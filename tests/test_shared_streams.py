@@ -1,6 +1,7 @@
 """`worker --input`: a stream that belongs to another team."""
 
-import orjson
+import json
+
 import pytest
 
 from bayestream import InvalidInput, run_worker
@@ -28,8 +29,8 @@ def read(server):
 
 
 def publish(client, kind, second=0, **data):
-    event = {"type": kind, "live": True, "time": f"2024-01-01T00:00:0{second}Z", "trace": [10**18]}
-    return client.xadd("tickets", {"event": orjson.dumps(event | {"data": data})}).decode()
+    event = {"type": kind, "live": True, "time": f"2024-01-01T00:00:0{second}Z", "trace": [10**30]}
+    return client.xadd("tickets", {"event": json.dumps(event | {"data": data})}).decode()
 
 
 def test_flat_fields_are_read_by_name_and_the_stream_is_never_trimmed(model, client, read):
@@ -51,7 +52,8 @@ def test_a_payload_is_read_by_paths_and_other_events_are_only_counted(models, cl
     publish(client, "ticket.moved", 2, id=7, team=["billing"], agent={"name": "ann"})
     publish(client, "ticket.moved", 1, id=7, team="tech")
     assert read(**EVENTS) == {"declined": 1, "skipped": 2, "learned": 1, "unchanged": 1}
-    assert [(each["id"], each["meta"]) for each in predictions(client)] == [("7", [10**18])]
+    assert [(each["id"], each["meta"]) for each in predictions(client)] == [("7", [1e30])]
+    assert str(10**30).encode() in client.xrange(key("out"))[0][1][b"data"]
     (example,) = model.examples()
     assert (example["label"], example["by"]) == ("billing", "ann")
     assert (example["fields"], example["time"][:19]) == (
@@ -74,14 +76,28 @@ def test_a_payload_is_read_by_paths_and_other_events_are_only_counted(models, cl
 def test_a_worker_that_can_read_nothing_takes_nothing_and_shows_the_fields(client, read, flags):
     publish(client, "user.created")
     publish(client, "ticket.opened", id=7, body="a secret")
+    publish(client, "ticket.moved", id=7, team="billing")
     with pytest.raises(InvalidInput, match=r"event holds JSON with .*data\.body") as refusal:
         read(**flags)
     assert "secret" not in str(refusal.value)
     assert not client.xinfo_groups("tickets")
-    assert read(**EVENTS) == {"skipped": 1, "declined": 1}
+    assert read(**EVENTS) == {"skipped": 1, "declined": 1, "learned": 1}
 
 
-def test_so_does_one_that_started_before_the_first_entry(server, client):
+def test_flags_that_may_be_mistyped_get_a_warning(client, read, caplog):
+    publish(client, "ticket.opened", body="card declined")
+    read(**EVENTS | {"where": ["type=ticket.open"], "at_field": "tme"})
+    assert "meets --where" in caplog.text
+    assert "has 'tme'" in caplog.text
+
+
+def test_a_label_field_in_another_case_is_not_passed_over(client, read):
+    client.xadd("tickets", {"text": "card declined", "Label": "billing"})
+    with pytest.raises(InvalidInput, match="'Label'"):
+        read()
+
+
+def test_a_worker_that_started_before_the_first_entry_stops_too(server, client):
     with WorkerProcess(server.url, "--input", "tickets") as worker:
         eventually(lambda: client.exists("tickets"))
         client.xadd("tickets", {"body": "card declined"})

@@ -231,4 +231,7 @@ def test_an_upload_that_has_grown_counts_only_its_new_rows(http, blank):
 def test_a_label_may_say_when_it_was_given(http, tickets):
     earlier = {"id": "billing-0", "label": "shipping", "at": "2020-01-01T00:00:00Z"}
     assert http.post("examples", json=earlier).status_code == 200
+    del earlier["id"]
+    assert http.put("examples/billing-0/label", json=earlier).status_code == 204
+    assert http.delete("examples/billing-0", params={"at": earlier["at"]}).status_code == 204
     assert tickets.history("billing-0")[-1]["label"] == "billing"

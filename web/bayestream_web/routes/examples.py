@@ -57,6 +57,7 @@ class Download(Search):
 class Labelling(Body):
     label: str | StrictInt
     by: str | None = None
+    at: str | StrictInt | None = None
 
 
 class Undoing(Selection):
@@ -118,14 +119,14 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
 def label(model: Existing, id: str, given: Labelling) -> None:
     """Label a predicted message, or relabel an example."""
     model.summary()
-    model.label(id, str(given.label), by=given.by)
+    model.label(id, str(given.label), by=given.by, at=given.at)
 
 
 @route("DELETE", MODEL + "/examples/{id:text}")
-def forget(model: Existing, id: str) -> None:
+def forget(model: Existing, id: str, at: str | None = None) -> None:
     """Take an example out of the model."""
     model.summary()
-    model.forget(id)
+    model.forget(id, at=at)
 
 
 @route("GET", MODEL + "/history")

@@ -35,9 +35,11 @@ class Correcting(Connected):
         )
         direct.change(self._store, [request])
 
-    def forget(self, id: str) -> None:
+    def forget(self, id: str, *, at: datetime | str | int | None = None) -> None:
         """Take out an example or a kept prediction, with its stored text and its history."""
-        direct.change(self._store, [Request(FORGET, check_id(id))])
+        direct.change(
+            self._store, [Request(FORGET, check_id(id), at="" if at is None else event_time(at))]
+        )
 
     def forget_since(
         self,

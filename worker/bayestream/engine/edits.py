@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from bayestream.engine import history
 from bayestream.engine.draft import Draft, LessonNote
 from bayestream.engine.naming import Naming
-from bayestream.engine.requests import LEARN, Outcome, Request, Result
+from bayestream.engine.requests import LEARN, Condition, Outcome, Request, Result
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL
@@ -39,7 +39,7 @@ class Edits:
         self.watcher = Watcher(draft.state.watch, draft.state.lessons)
 
     def learn(self, request: Request, moment: str, old: Example | None) -> Result:
-        if old and request.is_rereading and self._has_had(request, old):
+        if request.only_if and not self._meets_condition(request, old):
             return UNCHANGED
         answer, text_moment = self._draft.answer(request.id), moment
         if answer and answer.document != request.document:
@@ -59,9 +59,12 @@ class Edits:
             if current(each.label) == label and (not shows_text or given.has(request.document)):
                 yield each
 
-    def _has_had(self, request: Request, old: Example) -> bool:
-        """A forgotten example has had everything."""
-        return not old.history or any(each.state == STANDING for each in self._alike(request, old))
+    def _meets_condition(self, request: Request, old: Example | None) -> bool:
+        if request.only_if is Condition.HAS_THE_LABEL:
+            return self._draft.label_of(old) == self._numbers.get(request.label)
+        return old is None or (
+            bool(old.history) and all(each.state != STANDING for each in self._alike(request, old))
+        )
 
     def is_redelivery(self, request: Request, old: Example) -> bool:
         return any(

@@ -38,7 +38,7 @@ class Naming:
         ):
             raise InvalidInput(
                 f"the label {label!r} may or may not be the model's {near!r}. If it is, say so "
-                "with `labels merge`; if not, list both with `configure --labels`"
+                "with `labels merge`; if not, put both in the list of `configure --labels`"
             )
         return replace(request, label=name or self._commonest[folded(label)])
 

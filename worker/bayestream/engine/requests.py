@@ -1,7 +1,7 @@
 """What can be asked of a model, and what can come of it."""
 
 from dataclasses import dataclass
-from enum import Enum, StrEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import Any
 
 import msgspec
@@ -56,6 +56,11 @@ class Selection:
         return self.since <= moment and (self.until is None or moment < self.until)
 
 
+class Condition(IntEnum):
+    IS_NEWS = auto()  # the example was not forgotten, and has never had this text and label
+    HAS_THE_LABEL = auto()  # the example is kept, with this label in force
+
+
 class Request(msgspec.Struct, frozen=True, gc=False):
     action: Action
     id: str = ""
@@ -68,7 +73,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     reply_to: str = ""
     at: str = ""  # when it happened, if that was before it arrived: the start of its moment
     is_from_file: bool = False  # so its label's spelling was settled with the whole file in view
-    is_rereading: bool = False  # of a source that may have taught this before it was corrected
+    only_if: Condition | None = None  # for a row that may be older than what the example has
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
 

@@ -51,8 +51,8 @@ class Reader:
             raise InvalidInput(f"--file-format takes one of {', '.join(FORMATS)}")
         if (options.label_level or 0) < 0:
             raise InvalidInput("--label-level takes 0 or more")
-        self._is_stdin = str(path) == "-"
-        self.findings = Findings("standard input" if self._is_stdin else str(path))
+        self.is_stdin = str(path) == "-"
+        self.findings = Findings("standard input" if self.is_stdin else str(path))
         if ask := options.ask:
             name = self.findings.name
             options = replace(options, ask=lambda text, choices: ask(f"{name}: {text}", choices))
@@ -60,12 +60,12 @@ class Reader:
 
     def _raw_rows(self, cleanup: ExitStack) -> Iterator[RawRow]:
         path, options, findings = self._path, self._options, self.findings
-        if not self._is_stdin and path.is_dir():
+        if not self.is_stdin and path.is_dir():
             labels = PathLabels(path, options, findings)
             rows = folder_rows(path, options, findings)
             return (row._replace(label=labels.of(inside)) for inside, row in rows)
-        if self._is_stdin or not path.is_file():  # A pipe cannot be read twice; a copy can.
-            pipe = sys.stdin.buffer if self._is_stdin else cleanup.enter_context(path.open("rb"))
+        if self.is_stdin or not path.is_file():  # A pipe cannot be read twice; a copy can.
+            pipe = sys.stdin.buffer if self.is_stdin else cleanup.enter_context(path.open("rb"))
             copy = cleanup.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(pipe, copy)
             copy.flush()

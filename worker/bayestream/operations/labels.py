@@ -62,7 +62,10 @@ def _in_settings(change: Change, old: str, new: str | None) -> None:
     settings = change.settings
     listed = [new if name == old else name for name in settings.labels]
     thresholds = dict(settings.label_confidence)
-    if (least := thresholds.pop(old, None)) is not None and new:
+    held = change.parent.state.names.names.values()
+    early = (name for name in thresholds if name not in held and folded(name) == folded(old))
+    spelled = old if old in thresholds else next(early, old)
+    if (least := thresholds.pop(spelled, None)) is not None and new:
         thresholds.setdefault(new, least)
     labels = tuple(dict.fromkeys(filter(None, listed)))
     if len(labels) == 1:

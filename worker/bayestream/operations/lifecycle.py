@@ -8,6 +8,7 @@ from bayestream.engine.featurisers import first_state
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
+from bayestream.model.spellings import folded
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -36,7 +37,8 @@ def reconfigure(change: Change, settings: Settings, changed: Container[str]) -> 
     """A model that exists has its labels, so a threshold for another is a typo."""
     adopt(change, settings)
     if "label_confidence" in changed:
-        for name in settings.label_confidence.keys() - change.state.names.names.values():
+        known = set(map(folded, change.state.names.names.values()))
+        for name in (each for each in settings.label_confidence if folded(each) not in known):
             raise InvalidInput(f"the model has no label {name!r}; see `labels`")
 
 

@@ -15,7 +15,7 @@ from bayestream.wording import counted
 
 # Of a file's distinct texts. Real messages repeat, so a true test file has a few learned ones too.
 _MOST_BY_CHANCE = 0.2
-_COMMON = 3  # A text that the model has met so often is expected again.
+_FEW, _COMMON = 10, 3  # So many texts that the model has met so often are expected again.
 
 
 def _number(digest: str) -> int:
@@ -40,7 +40,11 @@ class Overlap:
         learned, times = np.unique(np.fromiter(map(_number, kept), np.uint64), return_counts=True)
         self._is_learned = np.isin(numbers, learned)
         self.file_rows, self.learned_rows = len(numbers), int(self._is_learned.sum())
-        share = np.isin(np.unique(numbers), learned[times < _COMMON]).mean()
+        distinct = np.unique(numbers)
+        repeats = times[np.isin(learned, distinct)]
+        share = (len(repeats) - min((repeats >= _COMMON).sum(), _FEW)) / len(distinct)
+        state = store.known().state
+        self._not_kept = state.totals.documents - state.examples
         self._leaves_out = share > _MOST_BY_CHANCE and self.learned_rows < self.file_rows
 
     def rows_to_score(self) -> Iterator[Row]:
@@ -58,4 +62,6 @@ class Overlap:
                 f"the model has learned all {rows}, so the figures say nothing about new messages: "
                 "use --holdout 0.3, or a file that it has not learned"
             ]
-        return []
+        older = counted(self._not_kept, "older example")
+        unknown = f"the figures are too high if the file holds any of the {older} that are not kept"
+        return [unknown] * (self._not_kept > 0)

@@ -10,7 +10,7 @@ from typing import Any
 
 from bayestream.encoders import INSTALL, is_installed
 from bayestream.errors import InvalidInput
-from bayestream.files.options import Findings, Row
+from bayestream.files.options import Findings, ReadOptions, Row
 from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
@@ -18,7 +18,7 @@ from bayestream.operations.file_labels import settle_spellings
 from bayestream.operations.lifecycle import create_if_absent, require_settings
 from bayestream.operations.reading import Paths, open_readers, split_options
 from bayestream.operations.seeding.learning import Learning, Overtaken
-from bayestream.operations.seeding.planning import File, Plan
+from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
 from bayestream.operations.seeding.spool import Spool
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
@@ -75,9 +75,17 @@ def _spooled(spool: Spool, readers: list[Reader], head: Head) -> list[File]:
     for number, reader in enumerate(readers):
         digest = spool.add(number, _within_the_limit(reader, head, labels))
         found = reader.findings
-        name = Path(found.name).name.encode(errors="backslashreplace").decode()
-        files.append(File(number, name, digest, found.format == "mbox" or found.unit == "file"))
+        path = "" if reader.is_stdin else str(Path(found.name).resolve())
+        path = path.encode(errors="backslashreplace").decode()
+        files.append(File(number, path, digest, found.format == "mbox" or found.unit == "file"))
     return files
+
+
+def _confirm_counting_twice(options: ReadOptions) -> None:
+    problem = "these rows were seeded with another --id-column, so they would count twice"
+    refusal = f"{problem}: seed them as before, or `undo` that seeding first"
+    if options.choose(f"{problem}. Go on?", ("yes", "no"), refusal):
+        raise InvalidInput(refusal)
 
 
 def seed(
@@ -95,6 +103,8 @@ def seed(
     with closing(Spool()) as spool:
         files = _spooled(spool, readers, head)
         labels = settle_spellings(findings, head, reading)
+        if were_seeded_otherwise(store, spool, files):
+            _confirm_counting_twice(ReadOptions(ask=reading.get("ask")))
         create_if_absent(store, head.settings)
         store.open_for_writing()
         recognise(store, [(partial(spool.rows, n), each.rows) for n, each in enumerate(findings)])

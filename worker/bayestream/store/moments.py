@@ -62,8 +62,8 @@ def event_time(given: object) -> str:
     """How the moments of an event start. Its arrival follows, to order events of the same time."""
     time = given if isinstance(given, datetime) else None
     if isinstance(given, str | int | float) and (number := _NUMBER.fullmatch(str(given).strip())):
-        if len(number[1]) == 10:
-            raise InvalidInput(f"at is in Unix milliseconds, and {number[0]} looks like seconds")
+        if unit := {8: "a date", 10: "seconds"}.get(len(number[1])):
+            raise InvalidInput(f"at is in Unix milliseconds, and {number[0]} looks like {unit}")
         time = _EPOCH + min(float(number[0]), _LAST) * _MILLISECOND
     elif isinstance(given, str):
         with suppress(ValueError):

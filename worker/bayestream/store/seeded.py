@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from bayestream.store.change import Change
 from bayestream.store.records import STANDING, UNDONE, Example, row_digest
 from bayestream.store.store import Store
 from bayestream.store.writes import set_fields
+from bayestream.text.documents import Document
 
 ANY_LABEL = ""  # where it is not known which label the file gave
 OWN_ID = ""  # the one slot of a row that has an id
@@ -23,6 +25,7 @@ class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=
     source: str
     label: str
     text: str = ""  # a digest, if the row is known by its id
+    parts: str = ""  # a digest of its fields and attributes, if it has any
     is_undone: bool = False
 
 
@@ -37,18 +40,31 @@ class SeededFile(msgspec.Struct, frozen=True):
     source: str  # the same for all versions of one file, whatever their names
     rows: int
     digest: str = ""
+    has_ids: bool = False
+    sample: dict[str, str] = {}  # a few of its texts' digests, each with its row's key
+
+
+class Digests(NamedTuple):
+    """Of a row's content. Without a text, its fields are its text."""
+
+    key: str  # if it has no id
+    text: str
+    parts: str
+
+    @classmethod
+    def of(cls, document: Document) -> "Digests":
+        if not document.has_parts:
+            return cls.of_text(row_digest(document))
+        main = Document(document.text) if document.text else Document("", document.fields)
+        return cls.of_text(row_digest(main))._replace(parts=row_digest(document)[:_TEXT_LENGTH])
+
+    @classmethod
+    def of_text(cls, digest: str) -> "Digests":
+        return cls(digest[:_KEY_LENGTH], digest[:_TEXT_LENGTH], "")
 
 
 def key_of_id(example_id: str) -> str:
     return blake2b(example_id.encode(), digest_size=_KEY_LENGTH // 2).hexdigest()
-
-
-def key_of_text(digest: str) -> str:
-    return digest[:_KEY_LENGTH]
-
-
-def short(digest: str) -> str:
-    return digest[:_TEXT_LENGTH]
 
 
 def new_source(name: str) -> str:
@@ -103,7 +119,7 @@ def take_back(store: Store, change: Change) -> None:
         if example and (labels := _labels_undone(example)):
             old = change.before.examples[example_id]
             documents = {old.document, *(each.document for each in old.history if each.document)}
-            texts.update(key_of_text(row_digest(document)) for document in documents)
+            texts.update(Digests.of(document).key for document in documents)
             own_ids[key_of_id(example_id)] = example_id
             undone[example_id] = set(map(names.current, labels))
     found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}

@@ -120,7 +120,7 @@ class SharedStream:
             raise InvalidInput(f"the field {self.payload!r} is not valid UTF-8 JSON") from None
         return partial(value_at, payload)
 
-    def _is_chosen(self, find: Callable[[str], Any]) -> bool:
+    def is_chosen(self, find: Callable[[str], Any]) -> bool:
         def has(path: str, wanted: str) -> bool:
             found = find(path)
             return wanted in map(_as_text, found if isinstance(found, list) else [found])
@@ -131,7 +131,7 @@ class SharedStream:
     def message(self, fields: Fields, schema: Schema) -> Message | None:
         """What was asked for, under our names. None if `where` leaves the entry out."""
         find = self.lookup(fields)
-        if not self._is_chosen(find):
+        if self.where and not self.is_chosen(find):
             return None
         names = {"text": self.text, "label": self.label, "id": self.id, "by": self.by}
         names |= {"at": self.at, "meta": self.meta}
@@ -142,7 +142,13 @@ class SharedStream:
             message = {name: value for name, value in found.items() if value is not None}
             if isinstance(label := message.get("label"), list) and len(label) < 2:
                 message["label"] = label[0] if label else None
+            if not isinstance(message.get("meta"), str | None):
+                message["meta"] = _from_json(msgspec.json.encode({"meta": message["meta"]}))["meta"]
         else:
+            for name in fields[::2] if find(self.label) is None else ():
+                if name.strip().lower() == self.label.lower().encode():
+                    shown = name.decode()
+                    raise InvalidInput(f"the field {shown!r} would be ignored: see --label-field")
             chosen = (
                 (ours.encode(), value)
                 for ours, theirs in wanted.items()

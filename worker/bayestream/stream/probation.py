@@ -1,5 +1,6 @@
 """A worker must show that it can read a shared stream before it acknowledges any of it."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import blake2b
@@ -8,12 +9,15 @@ from itertools import islice
 import orjson
 
 from bayestream.connection.failures import OutOfMemory
+from bayestream.engine.requests import LABEL
 from bayestream.errors import InvalidInput
 from bayestream.files.paths import leaves
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import entries_of
 from bayestream.stream.entries import Fields, SharedStream, as_strings, parse
 from bayestream.stream.messages import Schema
+
+log = logging.getLogger("bayestream")
 
 _FIRST_ENTRIES = 1000
 _ENTRIES_DESCRIBED, _NAMES_SHOWN = 20, 40
@@ -53,7 +57,23 @@ class Probation:
 
     def start(self) -> None:
         self._is_over = any(self._store.fields(self._store.keys.stats, [self._mark]))
-        self.check(islice(entries_of(self._store, self._shared.key), _FIRST_ENTRIES))
+        if self._is_over:
+            return
+        shared = self._shared
+        first = list(islice(entries_of(self._store, shared.key), _FIRST_ENTRIES))
+        self.check(first)
+        found = []
+        for _, fields in first:
+            with suppress(InvalidInput):
+                found.append(shared.lookup(fields))
+        # These may be right, and only rare.
+        if found and not any(map(shared.is_chosen, found)):
+            log.warning("none of the first entries of %s meets --where", shared.key)
+        label = None if shared.label == "label" else shared.label
+        named = (label, shared.id, shared.by, shared.at, shared.meta)
+        for path in filter(None, named):
+            if found and all(find(path) is None for find in found):
+                log.warning("none of the first entries of %s has %r", shared.key, path)
 
     def check(self, entries: Iterable[tuple[str, Fields]]) -> None:
         """Raises InvalidInput if these are the first for this model, and none can be read."""
@@ -67,6 +87,9 @@ class Probation:
             try:
                 if (request := parse(entry, fields, shared, schema)) is None:
                     skipped.append(fields)
+                    continue
+                # A bare label shows nothing about a --text-field that was given.
+                if request.action is LABEL and shared.text != "text":
                     continue
                 if _as_object(request.document.text):
                     raise InvalidInput(f"{shared.text!r} holds JSON, not a text")

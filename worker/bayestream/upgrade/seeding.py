@@ -8,7 +8,6 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from pathlib import PurePath
 
 import msgspec
 
@@ -18,9 +17,9 @@ from bayestream.files.options import FileDigest, Row
 from bayestream.model.labels import LabelNames
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, Example, row_digest
+from bayestream.store.records import STANDING, Example
 from bayestream.store.redis.examples import read_records
-from bayestream.store.seeded import ANY_LABEL, OWN_ID, Said, SeededFile
+from bayestream.store.seeded import ANY_LABEL, OWN_ID, Digests, Said, SeededFile
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, set_fields
 
@@ -37,10 +36,6 @@ class _Progress(msgspec.Struct):
     done: int
     mixed: bool
     is_adopted: bool = False
-
-    @property
-    def file(self) -> str:
-        return PurePath(self.name).name
 
 
 def _progress(store: Store) -> dict[str, _Progress]:
@@ -71,17 +66,23 @@ def _of_example(
     given = [
         (
             ANY_LABEL if is_relabelled else names.name_of(each.label) or ANY_LABEL,
-            example.digest or row_digest(each.document or example.document),
+            Digests.of_text(example.digest)
+            if example.digest
+            else Digests.of(each.document or example.document),
             each,
         )
         for each in history.spelled_out(example)
     ]
     if file := files.get(example_id.partition(":")[0]):
-        label, digest, _ = given[0]
-        yield seeded.key_of_text(digest), example_id, [Said(seeded.new_source(file.file), label)]
+        label, digests, _ = given[0]
+        yield (
+            digests.key,
+            example_id,
+            [Said(seeded.new_source(file.name), label, "", digests.parts)],
+        )
     elif statements := [
-        Said("", label, seeded.short(digest))
-        for label, digest, each in given
+        Said("", label, digests.text, digests.parts)
+        for label, digests, each in given
         # Only a direct command's moment has a dot, so the stream's examples are left out.
         if each.state == STANDING and "." in (example.text_moment if is_relabelled else each.moment)
     ]:
@@ -112,7 +113,7 @@ def adoption(store: Store) -> Iterator[Edit]:
 
     def finish(store: Store, change: Change) -> None:
         by_size = sorted(files.values(), key=lambda each: each.done)
-        named = {each.file: SeededFile(seeded.new_source(each.file), each.done) for each in by_size}
+        named = {each.name: SeededFile(seeded.new_source(each.name), each.done) for each in by_size}
         seeded.put_files(store, change, named)
         marked = [codec.encode(msgspec.structs.replace(f, is_adopted=True)) for f in files.values()]
         change.writes.append(set_fields(store.keys.seeds, list(files), marked))
@@ -147,17 +148,10 @@ def _of_rows(store: Store, rows: Mapping[str, Row], source: str) -> Iterator[_Re
     for _, ids, records in read_records(store, list(rows)):
         for example_id in ids:
             row, example = rows[example_id], records.examples.get(example_id)
-            digest = row_digest(row.document)
+            key, text, parts = Digests.of(row.document)
             is_undone = bool(example and example.history and not example.label)
-            if row.id:
-                said = Said(source, row.label, seeded.short(digest), is_undone)
-                yield seeded.key_of_id(row.id), OWN_ID, [said]
-            else:
-                yield (
-                    seeded.key_of_text(digest),
-                    example_id,
-                    [Said(source, row.label, "", is_undone)],
-                )
+            said = [Said(source, row.label, text if row.id else "", parts, is_undone)]
+            yield (seeded.key_of_id(row.id), OWN_ID, said) if row.id else (key, example_id, said)
 
 
 def recognise(store: Store, run: Sequence[tuple[Rows, int]]) -> None:
@@ -166,7 +160,7 @@ def recognise(store: Store, run: Sequence[tuple[Rows, int]]) -> None:
     for rows, count in run if files else ():
         found = {digest: place for digest, *place in _stretches(rows, count, files)}
         for digest, (start, length) in found.items():
-            source = seeded.new_source((file := files.pop(digest)).file)
+            source = seeded.new_source((file := files.pop(digest)).name)
             learned = _rows_learned(islice(rows(), start, start + length), length, file)
             while some := {r.id or f"{digest}:{n}": r for n, r in islice(learned, _ROWS_PER_STEP)}:
                 store.update(partial(_keep, store, list(_of_rows(store, some, source))))

@@ -45,7 +45,7 @@ class Learning:
             self._labels[step.row.label],
             by=self._by,
             is_from_file=True,
-            is_rereading=step.is_rereading,
+            only_if=step.only_if,
         )
 
     def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:

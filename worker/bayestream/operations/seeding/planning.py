@@ -1,7 +1,7 @@
 """Comparing a run's files with what was seeded before, one file after another."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -19,7 +19,7 @@ _FOLDERS = "folders"
 @dataclass(frozen=True)
 class File:
     number: int
-    name: str
+    path: str  # empty for standard input
     digest: str
     is_folder: bool  # or a mailbox
 
@@ -51,12 +51,13 @@ class Plan:
         self._sizes[file.source] = max(self._sizes.get(file.source, 0), file.rows)
 
     def _add(self, file: File) -> None:
-        known = self._known.get(file.name)
-        name = known.source if known else self._continued_by(file) or seeded.new_source(file.name)
+        known = self._known.get(file.path)
+        name = known.source if known else self._continued_by(file) or seeded.new_source(file.digest)
         source = Source(name, bool(known and known.digest == file.digest), self._identity)
-        now = SeededFile(name, self._compare([file.number], source), file.digest)
-        if now != known:
-            self.files[file.name] = self._known[file.name] = now
+        rows = self._compare([file.number], source)
+        now = SeededFile(name, rows, file.digest, *self._spool.sample(file.number))
+        if now != self._known.get(place := file.path or name):
+            self.files[place] = self._known[place] = now
             self._note_size(now)
 
     def _pages(
@@ -72,12 +73,14 @@ class Plan:
         for _, found in self._pages([file.number]) if self._sizes else ():
             for slots in found.values():
                 shared.update({each.source for said in slots.values() for each in said})
-        ranked = sorted(shared.keys() & self._sizes.keys(), key=lambda name: (-shared[name], name))
-        return next((name for name in ranked if 2 * shared[name] > self._sizes[name]), None)
+        sizes = {name: self._sizes[name] for name in shared if name in self._sizes}
+        most = max(map(shared.__getitem__, sizes), default=0)
+        closest = [(size, name) for name, size in sizes.items() if shared[name] == most > size / 2]
+        return min(closest)[1] if closest else None
 
     def _stated(self, row: Spooled) -> Stated:
-        place, label, text, file, number = row
-        return Stated(place, self._labels[label], text, f"{self._digests[file]}:{number}")
+        spare_id = f"{self._digests[row.file]}:{row.number}"
+        return Stated(row.place, self._labels[row.label], row.text, row.parts, spare_id)
 
     def _compare(self, files: list[int], source: Source) -> int:
         """Returns how many ids or texts these files have."""
@@ -92,3 +95,30 @@ class Plan:
             self.outdated += sum(len(step.news) - 1 for _, _, step in steps if step.news)
             keys += len(rows)
         return keys
+
+
+def _shares_rows(store: Store, spool: Spool, file: File, earlier: SeededFile) -> bool:
+    ids = spool.ids_of(file.number, list(earlier.sample))
+    slots = seeded.rows(store, earlier.sample.values())
+    shared = [
+        text
+        for text, key in earlier.sample.items()
+        # What `examples` wrote has the ids that the model gave, and so makes no second example.
+        if text in ids and (earlier.has_ids or ids[text] not in slots[key])
+        if any(not said[-1].is_undone for said in slots[key].values())
+    ]
+    return 2 * len(shared) > len(earlier.sample)
+
+
+def were_seeded_otherwise(store: Store, spool: Spool, files: Iterable[File]) -> bool:
+    """Whether some file's rows are in the model with ids, and now have none, or the reverse."""
+    known: dict[bool, dict[str, SeededFile]] = {False: {}, True: {}}
+    for each in seeded.files(store).values():
+        if each.sample:
+            known[each.has_ids][each.source] = each
+    return any(
+        _shares_rows(store, spool, file, earlier)
+        for file in files
+        if not file.is_folder
+        for earlier in known[not spool.sample(file.number)[0]].values()
+    )

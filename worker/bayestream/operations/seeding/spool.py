@@ -8,19 +8,26 @@ from typing import NamedTuple
 
 import msgspec
 
+from bayestream.engine.requests import Condition
 from bayestream.files.options import FileDigest, Row
 from bayestream.operations.seeding.news import Step
 from bayestream.store import codec, seeded
-from bayestream.store.records import row_digest
 from bayestream.store.seeded import Said, Slots
 from bayestream.text.documents import Document
 
 _KEYS_AT_ONCE = 900
+_SAMPLED = 16
 _document = msgspec.json.Decoder(Document).decode
 _said = msgspec.json.Decoder(list[Said]).decode
 
-# A row's place in the spool, its label as written, its text's digest, its file, and its number.
-Spooled = tuple[int, str, str, int, int]
+
+class Spooled(NamedTuple):
+    place: int  # in the spool
+    label: str  # as written
+    text: str  # digests; this one only if the row has an id
+    parts: str
+    file: int
+    number: int
 
 
 def shuffle_keys() -> Callable[[], float]:
@@ -33,7 +40,7 @@ class Planned(NamedTuple):
     slot: str
     before: list[Said]
     after: list[Said]
-    is_rereading: bool
+    only_if: Condition | None
     row: Row | None  # to learn
 
 
@@ -47,10 +54,10 @@ class Spool:
         self._file = sqlite3.connect("")
         self._file.executescript(
             """
-            CREATE TABLE rows (file, number, shuffle, key, text, label, id, document);
+            CREATE TABLE rows (file, number, shuffle, key, text, parts, label, id, document);
             CREATE INDEX by_file ON rows (file);
             CREATE TABLE steps (
-                key, slot, before, after, row, is_rereading, PRIMARY KEY (key, slot)
+                key, slot, before, after, row, only_if, PRIMARY KEY (key, slot)
             ) WITHOUT ROWID;
             """
         )
@@ -65,12 +72,12 @@ class Spool:
         def values() -> Iterator[tuple[object, ...]]:
             for number, row in enumerate(rows, 1):
                 content.add(row)
-                digest = row_digest(document := row.document)
-                key = seeded.key_of_id(row.id) if row.id else seeded.key_of_text(digest)
-                text = seeded.short(digest) if row.id else ""
-                yield file, number, shuffle(), key, text, row.label, row.id, codec.encode(document)
+                key, text, parts = seeded.Digests.of(document := row.document)
+                key = seeded.key_of_id(row.id) if row.id else key
+                described = (key, text, parts, row.label, row.id, codec.encode(document))
+                yield file, number, shuffle(), *described
 
-        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?)", values())
+        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?,?)", values())
         return str(content)
 
     def rows(self, file: int) -> Iterator[Row]:
@@ -80,12 +87,28 @@ class Spool:
     def by_key(self, files: Sequence[int]) -> Iterator[dict[str, list[Spooled]]]:
         """Some keys at a time, each with its rows in the files' order."""
         found = self._file.execute(
-            "SELECT key, rowid, label, text, file, number FROM rows "
+            "SELECT key, rowid, label, CASE id WHEN '' THEN '' ELSE text END, parts, file, number "
+            "FROM rows "
             f"WHERE file IN ({','.join(map(str, files))}) ORDER BY key, rowid"
         )
         groups = groupby(found, lambda row: row[0])
-        while some := {key: [r[1:] for r in rows] for key, rows in islice(groups, _KEYS_AT_ONCE)}:
+        while some := {
+            key: [Spooled(*r[1:]) for r in rows] for key, rows in islice(groups, _KEYS_AT_ONCE)
+        }:
             yield some
+
+    def sample(self, file: int) -> tuple[bool, dict[str, str]]:
+        """Whether it has ids, and a few of its texts' digests with their keys."""
+        query = "SELECT text, key, id FROM rows WHERE file = ? ORDER BY text LIMIT ?"
+        found = self._file.execute(query, [file, _SAMPLED]).fetchall()
+        return bool(found[0][2]), {text: key for text, key, _ in found}
+
+    def ids_of(self, file: int, texts: Sequence[str]) -> dict[str, str]:
+        """Of its rows that have these digests."""
+        query = (
+            f"SELECT text, id FROM rows WHERE file = ? AND text IN ({','.join('?' * len(texts))})"
+        )
+        return dict(self._file.execute(query, [file, *texts]))
 
     def clear_plan(self) -> None:
         self._file.execute("DELETE FROM steps")
@@ -103,7 +126,8 @@ class Spool:
             INSERT INTO steps VALUES (?,?,?,?,?,?) ON CONFLICT (key, slot) DO UPDATE SET
                 after = excluded.after,
                 row = coalesce(excluded.row, row),
-                is_rereading = CASE WHEN row THEN is_rereading ELSE excluded.is_rereading END
+                only_if = CASE WHEN excluded.row IS NULL OR (row AND excluded.only_if)
+                    THEN only_if ELSE excluded.only_if END
             """,
             (
                 (
@@ -112,9 +136,9 @@ class Spool:
                     codec.encode(before),
                     codec.encode(said),
                     max(news, default=None),
-                    again,
+                    only_if,
                 )
-                for key, before, (slot, said, news, again) in steps
+                for key, before, (slot, said, news, only_if) in steps
             ),
         )
 
@@ -124,10 +148,12 @@ class Spool:
     def planned(self, is_mixed: bool) -> Iterator[Planned]:
         found = self._file.execute(
             f"""
-            SELECT steps.key, slot, before, after, is_rereading, document, label, id
+            SELECT steps.key, slot, before, after, only_if, document, label, id
             FROM steps LEFT JOIN rows ON rows.rowid = row ORDER BY {"shuffle, " * is_mixed}row
             """
         )
-        for key, slot, before, after, is_rereading, *row in found:
+        for key, slot, before, after, only_if, *row in found:
             learned = _row(*row) if row[0] else None
-            yield Planned(key, slot, _said(before), _said(after), bool(is_rereading), learned)
+            yield Planned(
+                key, slot, _said(before), _said(after), only_if and Condition(only_if), learned
+            )
