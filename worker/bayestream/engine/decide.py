@@ -69,7 +69,7 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
             live_figures.record_lessons(change, draft, ranking, scorer.kind.counts.labels, now)
         edits.watcher.finish(change.state.lessons)
         _add_writes(snapshot, draft, scorer.kind, change)
-    if head.settings.keep_text and head.settings.keep_predictions:
+    if head.settings.keeps_answers:
         change.answers = draft.answers
     return Decision(results, change)
 

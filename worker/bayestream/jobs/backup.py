@@ -83,7 +83,7 @@ def import_model(store: RedisStore, path: Path, replace: bool) -> None:
         refuse_to_overwrite(change.parent.exists)
         swap_in(store, staged, change, is_import=True)
         change.state.numbering = numbering
-        change.drops_answers = not (change.settings.keep_text and change.settings.keep_predictions)
+        change.drops_answers = not change.settings.keeps_answers
         store.commit(change)
 
     refuse_to_overwrite(store.head_to_replace(store.read).exists)

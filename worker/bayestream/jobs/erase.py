@@ -173,7 +173,7 @@ def erase(
     if not dry_run:
         with leased(store, "erase") as lease, staging(lease) as staged:
             notes = _remove(store, traces) + notes
-            streams.write_afresh(store, staged, streams.kinds(store))
+            streams.write_afresh(store, staged)
         if not host.rewrite_files(store):
             notes.append(
                 "the server's files: on it and on each replica, run BGREWRITEAOF, "
@@ -193,4 +193,4 @@ def erase_dead_texts(store: RedisStore) -> None:
     """For a model that is to keep no texts."""
     with leased(store, "erase") as lease, staging(lease) as staged:
         dead.remove_texts(store)
-        streams.write_afresh(store, staged, streams.kinds(store))
+        streams.write_afresh(store, staged)

@@ -84,6 +84,10 @@ class Settings:
             raise InvalidInput(f"labels must list from 2 to {self.max_labels:,} (max_labels) names")
         _check_parts(self.fields + self.attributes)
 
+    @property
+    def keeps_answers(self) -> bool:
+        return self.keep_text and self.keep_predictions > 0
+
     def _checked(self) -> dict[str, Any]:
         """Each value in its one form, whatever sort of list or number it came as."""
         values: dict[str, Any] = {}

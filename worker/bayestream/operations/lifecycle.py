@@ -88,7 +88,7 @@ def require_settings(head: Head, model: str, wanted: Mapping[str, Any]) -> None:
 def drop_unwanted(change: Change) -> None:
     """Delete the texts that the new settings no longer keep."""
     settings = change.settings
-    change.drops_answers = not (settings.keep_text and settings.keep_predictions)
+    change.drops_answers = not settings.keeps_answers
     change.drops_examples = change.parent.settings.keep_text and not settings.keep_text
 
 

@@ -88,6 +88,15 @@ def _confirm_counting_twice(options: ReadOptions) -> None:
         raise InvalidInput(refusal)
 
 
+def _learn_planned(
+    learning: Learning, spool: Spool, settings: Settings, total: int, progress: Progress
+) -> None:
+    settled = total - spool.steps()
+    # A window is the latest examples, so it takes a file in its own order.
+    steps = spool.planned(is_mixed=not settings.window)
+    learning.run(steps, lambda done: progress and progress(settled + done, total))
+
+
 def seed(
     store: Store, paths: Paths, by: str | None, progress: Progress, options: Mapping[str, Any]
 ) -> SeedReport:
@@ -112,11 +121,7 @@ def seed(
         while True:
             plan = Plan(store, spool, files, labels)
             with suppress(Overtaken):
-                # A window is the latest examples, so it takes a file in its own order.
-                steps = spool.planned(is_mixed=not head.settings.window)
-                learning.run(
-                    steps, lambda n: progress and progress(total - spool.steps() + n, total)
-                )
+                _learn_planned(learning, spool, head.settings, total, progress)
                 break
     # A spelling that the user has vouched for becomes an alias, and is not asked about again.
     aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}

@@ -56,8 +56,7 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
 
 def _is_covered(burst: Burst, selection: Selection, names: LabelNames) -> bool:
     return (
-        selection.since <= burst.until
-        and (selection.until is None or burst.until < selection.until)
+        selection.holds(burst.until)
         and selection.by in (None, max(burst.senders, key=burst.senders.__getitem__))
         and selection.label in (None, names.current(burst.label))
     )

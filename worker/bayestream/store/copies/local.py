@@ -58,11 +58,11 @@ class Spool(MutableMapping[bytes, bytes]):
 class LocalCopy(MemoryStore):
     def __init__(self, model: str) -> None:
         super().__init__(model)
-        self.examples, self.answers, self.seeded_rows = Spool(), Spool(), Spool()
+        self.examples, self.answers = Spool(), Spool()
         self._spools = {
             self.keys.examples: self.examples,
             self.keys.answers: self.answers,
-            self.keys.seeded_rows: self.seeded_rows,
+            self.keys.seeded_rows: Spool(),
         }
         self.hashes.update(self._spools)
 

@@ -51,8 +51,7 @@ def reserve(store: RedisStore, reviewer: str, ids: Sequence[str]) -> set[str]:
 
 
 def end_reservations(store: RedisStore, ids: Sequence[str]) -> None:
-    for start in range(0, len(ids), _PAGE):
-        store.server.call("HDEL", store.keys.reviewers, *ids[start : start + _PAGE])
+    store.delete_fields(store.keys.reviewers, ids)
 
 
 def _drop_damaged(store: RedisStore, head: Head) -> None:

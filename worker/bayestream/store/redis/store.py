@@ -28,6 +28,7 @@ from bayestream.store.writes import Command, Delivery, Write, unlink
 
 _SHORTEST_LOCK_MS = 2000
 _LONGEST_LOCK_MS = 60_000
+_FIELDS_PER_STEP = 200
 _MOST_REPLIES, _REPLY_MS = 100_000, 10 * 60 * 1000  # what a caller's own stream keeps
 _NAMED_KEYS = (
     *("head", "lock", "lease", "journal", "stats", "input", "output", "dead", "early_labels"),
@@ -239,6 +240,11 @@ class RedisStore(Store):
 
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]:
         return list(self.server.call("HMGET", key, *names)) if names else []
+
+    def delete_fields(self, key: str, names: Sequence[str]) -> None:
+        """For hashes that change outside commits."""
+        for start in range(0, len(names), _FIELDS_PER_STEP):
+            self.server.call("HDEL", key, *names[start : start + _FIELDS_PER_STEP])
 
     def _members(self, key: str, positions: Sequence[int]) -> list[bytes]:
         if isinstance(positions, range):

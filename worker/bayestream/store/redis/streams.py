@@ -1,6 +1,6 @@
 """A model's streams, for those who do not consume them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bayestream.store.packing import unpack
@@ -48,13 +48,12 @@ def discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
 
 def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
     """For ids whose dead letters are gone."""
-    for start in range(0, len(ids), _ENTRIES_PER_STEP):
-        store.server.call("HDEL", store.keys.early_labels, *ids[start : start + _ENTRIES_PER_STEP])
+    store.delete_fields(store.keys.early_labels, ids)
 
 
-def write_afresh(store: RedisStore, staged: RedisStore, streams: Iterable[str]) -> None:
+def write_afresh(store: RedisStore, staged: RedisStore) -> None:
     """Until then, Redis holds the bytes of discarded entries."""
-    for stream in streams:
+    for stream in kinds(store):
         while not store.server.run("copy", [stream, staged.keys.prefix + "stream"], {}):
             pass
 
