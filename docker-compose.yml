@@ -32,6 +32,8 @@ services:
     environment:
       BAYESTREAM_URL: &url redis://:${BAYESTREAM_REDIS_PASSWORD}@redis:6379
       BAYESTREAM_MODEL: ${BAYESTREAM_MODEL:-default}
+    volumes: &encoders
+      - encoders:/home/bayestream/.cache/huggingface
     depends_on:
       redis:
         condition: service_healthy
@@ -57,6 +59,7 @@ services:
       BAYESTREAM_ALLOW_HOST: web ${BAYESTREAM_ALLOW_HOST:-}
     ports:
       - "127.0.0.1:${BAYESTREAM_WEB_PORT:-8000}:8000"
+    volumes: *encoders
     depends_on:
       redis:
         condition: service_healthy
@@ -71,3 +74,4 @@ services:
 
 volumes:
   redis-data:
+  encoders:

@@ -2,18 +2,15 @@
 
 import csv
 import sys
-from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from bayestream import Settings
-from bayestream.files import EXPORT_COLUMNS, spreadsheet_safe
-from bayestream.results import EraseReport, ExampleInfo, UndoReport
+from bayestream.files import csv_rows
+from bayestream.results import EraseReport, UndoReport
 from bayestream_cli.flags import DryRun, Json, Since, Target, Until, Yes, moment
 from bayestream_cli.output import (
-    as_json,
     console,
     counted,
     note,
@@ -22,7 +19,6 @@ from bayestream_cli.output import (
     say_json,
     shorten,
     table,
-    warn,
 )
 from bayestream_cli.prompts import confirm
 
@@ -31,20 +27,6 @@ _CHANGES_SHOWN = 10
 OfLabel = Annotated[str | None, Option(help="Only this label.")]
 OfSender = Annotated[str | None, Option(metavar="WHO", help="Only this sender's.")]
 Containing = Annotated[str | None, Option(metavar="TEXT", help="Anywhere in it, in any case.")]
-
-
-def _write_csv(found: Iterable[ExampleInfo], settings: Settings) -> None:
-    writer, is_whole = csv.writer(sys.stdout, lineterminator="\n"), True
-    names = [*EXPORT_COLUMNS, *settings.fields, *settings.attributes]
-    shown = safe if sys.stdout.isatty() else str
-    writer.writerow(map(spreadsheet_safe, names))
-    for example in found:
-        parts = example["fields"] | {n: as_json(v) for n, v in example["attributes"].items()}
-        is_whole &= parts.keys() <= {*names}
-        cells = (str({**example, **parts}.get(name) or "") for name in names)
-        writer.writerow(spreadsheet_safe(shown(cell)) for cell in cells)
-    if not is_whole:
-        warn(["CSV has no columns for undeclared parts, such as a mail's: use --format jsonl"])
 
 
 def examples(
@@ -69,7 +51,9 @@ def examples(
         for example in found:
             say_json(example)
     else:
-        _write_csv(found, target.client.configure())
+        shown = safe if sys.stdout.isatty() else str
+        rows = (map(shown, row) for row in csv_rows(found, target.client.configure()))
+        csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
 
 
 def history(

@@ -77,12 +77,17 @@ def predict(
         else:
             batches = typed_batches(texts, bool(fields), reading.encoding)
         for batch in batches:
+            # A large file must not push out the predictions that await a label.
+            asked = [row._replace(id="") for row in batch] if file else batch
             if explain or fields or id is not None:
-                found = list(map(answer_to, batch))
+                found = list(map(answer_to, asked))
             else:
-                found = [each.as_dict() for each in model.predict_many(batch, **options)]
+                found = [each.as_dict() for each in model.predict_many(asked, **options)]
             for message, answer in zip(batch, found, strict=True):
-                yield message.document.shown if file else message or " | ".join(given or ()), answer
+                if file:
+                    yield message.document.shown, answer | {"id": message.id or None}
+                else:
+                    yield message or " | ".join(given or ()), answer
             sys.stdout.flush()
 
     is_unready = False

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import orjson
 from fastapi import Query
@@ -13,7 +13,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field, StrictInt
 
 from bayestream import Settings
-from bayestream.files import EXPORT_COLUMNS, spreadsheet_safe
+from bayestream.files import csv_rows
 from bayestream.results import (
     EraseReport,
     ExampleInfo,
@@ -87,17 +87,10 @@ def examples(model: Existing, search: Annotated[PagedSearch, Query()]) -> Exampl
 
 
 def _csv(examples: Iterator[ExampleInfo], settings: Settings) -> Iterator[bytes]:
-    names = [*EXPORT_COLUMNS, *settings.fields, *settings.attributes]
-
-    def line(cells: list[str]) -> bytes:
-        csv.writer(written := io.StringIO()).writerow(map(spreadsheet_safe, cells))
-        return written.getvalue().encode()
-
-    yield "\N{BYTE ORDER MARK}".encode() + line(names)  # Without it, Excel misreads UTF-8.
-    for each in examples:
-        lists = {name: orjson.dumps(value).decode() for name, value in each["attributes"].items()}
-        row: dict[str, Any] = {**each["fields"], **lists, **each}
-        yield line([row.get(name) or "" for name in names])
+    yield "\N{BYTE ORDER MARK}".encode()  # Without it, Excel misreads UTF-8.
+    for row in csv_rows(examples, settings):
+        csv.writer(written := io.StringIO()).writerow(row)
+        yield written.getvalue().encode()
 
 
 @route("GET", MODEL + "/download", response_class=StreamingResponse)

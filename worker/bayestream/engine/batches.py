@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from bayestream.engine.decide import Decision, decide
-from bayestream.engine.requests import USUAL, AnswerOptions, Request, Result
+from bayestream.engine.requests import USUAL, AnswerOptions, Request, Result, only_takes_out
 from bayestream.engine.snapshot import BATCH_SIZE, Prepared, prepare, take_snapshot
 from bayestream.engine.upkeep import settle
 from bayestream.store.change import Change
@@ -45,5 +45,5 @@ def run_all(
         decision = run_batch(store, some, options, amend)
         results += decision.results
         if decision.change.changes_model:
-            settle(store)
+            settle(store, rehearses=not only_takes_out(some))
     return results

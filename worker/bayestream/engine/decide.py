@@ -14,6 +14,7 @@ from bayestream.engine.requests import (
     LABEL,
     LEARN,
     PREDICT,
+    SHRINKING,
     Action,
     AnswerOptions,
     Outcome,
@@ -33,7 +34,6 @@ from bayestream.store.records import Example, KeptPrediction
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
 _OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO}
-_SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
 
 Question = tuple[int, KeptPrediction | None]  # its place among the requests, and its record
 
@@ -164,7 +164,7 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
     state, actions = change.state, {request.action for request in snapshot.requests}
     change.before, change.examples = snapshot.records, draft.examples
     change.learned_ids = [request.id for request in snapshot.requests if request.action is LEARN]
-    change.frees_memory = actions <= {*_SHRINKING}
+    change.frees_memory = actions <= {*SHRINKING}
     if draft.schedule.changes_counts:
         memory, counts = kind.finish(), kind.counts.changes()
         state.kind, state.totals = msgspec.Raw(memory.state), counts.totals

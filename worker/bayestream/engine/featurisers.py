@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from bayestream.arrays import Vectors
@@ -26,11 +26,12 @@ def first_state(settings: Settings) -> State:
 
 
 def _encoder(name: str, recorded: tuple[str, str]) -> Encoder:
-    encoder = load(name, *recorded)
+    """It is loaded on first use. Taking an example out needs only its stored vector."""
+    encoder = cache(lambda: load(name, *recorded))
 
     def encode(documents: Sequence[Document]) -> Vectors:
         parts = ([*(value for _, value in each.fields), each.text] for each in documents)
-        return encoder.encode(["\n".join(filter(None, texts)) for texts in parts])
+        return encoder().encode(["\n".join(filter(None, texts)) for texts in parts])
 
     return encode
 

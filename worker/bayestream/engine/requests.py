@@ -1,5 +1,6 @@
 """What can be asked of a model, and what can come of it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import Any
@@ -41,6 +42,7 @@ class Outcome(StrEnum):
 
 # Reading a member from its class is slow, and these are read for every message.
 PREDICT, LEARN, LABEL, FORGET = Action.PREDICT, Action.LEARN, Action.LABEL, Action.FORGET
+SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,11 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     only_if: Condition | None = None  # for a row that may be older than what the example has
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
+
+
+def only_takes_out(requests: Iterable[Request]) -> bool:
+    """Then nothing is scored."""
+    return all(each.action in SHRINKING and not each.selection for each in requests)
 
 
 class Result(msgspec.Struct, frozen=True, gc=False):

@@ -7,7 +7,7 @@ from itertools import accumulate, compress, count, islice
 from typing import TypeVar
 
 from bayestream.engine.featurisers import featuriser_of, name_vectors
-from bayestream.engine.requests import LABEL, PREDICT, Action, Request
+from bayestream.engine.requests import LABEL, PREDICT, Action, Request, only_takes_out
 from bayestream.model.counts.cells import Found
 from bayestream.quality.audit import Audit
 from bayestream.store import codec
@@ -72,6 +72,11 @@ def batch_length(head: Head, requests: Sequence[Request]) -> int:
     return bisect_right(sizes, budget) or len(requests[:1])
 
 
+def _name_vectors(head: Head, requests: Sequence[Request]) -> Mapping[str, bytes]:
+    names = () if only_takes_out(requests) else head.settings.labels
+    return name_vectors(featuriser_of(head), names)
+
+
 def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = None) -> Prepared:
     """The costly part of the first batch of these. It needs no lock, so it can be done ahead."""
     featuriser, requests = featuriser_of(head), requests[: batch_length(head, requests)]
@@ -82,7 +87,7 @@ def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = 
     else:
         reading = Reading(featuriser, documents)
     reading.texts()
-    name_vectors(featuriser, head.settings.labels)
+    _name_vectors(head, requests)
     return Prepared(head, requests, reading)
 
 
@@ -148,7 +153,7 @@ def take_snapshot(store: Store, prepared: Prepared, waits: bool = True) -> Snaps
         moments = [request.moment for request in requests]
     audit = read_audit(store, head) if ids and AUDIT_BLOB in head.state.blobs else None
     blobs = read_kind_blobs(store, head)
-    names = name_vectors(reading.featuriser, head.settings.labels)
+    names = _name_vectors(head, requests)
     return Snapshot(
         head, requests, moments, bool(ids), records, reading, found, blobs, audit, names
     )

@@ -71,12 +71,12 @@ def _edit(edit: Callable[[Store, Change], None]) -> Step:
     return step
 
 
-def _affecting_answers(store: Store, head: Head) -> Step | None:
+def _affecting_answers(store: Store, head: Head, rehearses: bool = True) -> Step | None:
     if store.is_staged:  # It follows the live model's examples, whatever they are.
         return None
     if _excess(head) > 0:
         return _expire
-    return _rehearse if head.state.rehearsals_owed >= _FEWEST_REHEARSALS else None
+    return _rehearse if rehearses and head.state.rehearsals_owed >= _FEWEST_REHEARSALS else None
 
 
 def _of_storage(store: Store, head: Head) -> Step | None:
@@ -95,32 +95,33 @@ def is_urgent(store: Store) -> bool:
     return _affecting_answers(store, store.known()) is not None
 
 
-def _owed(store: Store, head: Head) -> Step | None:
-    return _affecting_answers(store, head) or _of_storage(store, head)
+def _owed(store: Store, head: Head, rehearses: bool) -> Step | None:
+    return _affecting_answers(store, head, rehearses) or _of_storage(store, head)
 
 
-def is_owed(store: Store) -> bool:
-    return _owed(store, store.known()) is not None
+def is_owed(store: Store, rehearses: bool = True) -> bool:
+    return _owed(store, store.known(), rehearses) is not None
 
 
-def pay_step(store: Store, patience: float = PATIENCE) -> bool:
+def pay_step(store: Store, patience: float = PATIENCE, rehearses: bool = True) -> bool:
     """Pay off one step. False if nothing was owed."""
 
     def pay() -> None:
         head = store.lock(Wanted(waits=patience > 0)).head
-        if step := _owed(store, head):
+        if step := _owed(store, head, rehearses):
             change = step(store, head)
             change.frees_memory = True
             store.commit(change)
 
-    if not is_owed(store):
+    if not is_owed(store, rehearses):
         return False
     store.retrying(pay, patience)
     return True
 
 
-def settle(store: Store) -> None:
-    while pay_step(store):
+def settle(store: Store, rehearses: bool = True) -> None:
+    """Only rehearsals may need the encoder. Without one, leave them to the next writer."""
+    while pay_step(store, rehearses=rehearses):
         pass
 
 
@@ -136,5 +137,5 @@ def merge_every_run(store: Store) -> None:
         return True
 
     while not store.update(start):
-        settle(store)
-    settle(store)
+        settle(store, rehearses=False)
+    settle(store, rehearses=False)

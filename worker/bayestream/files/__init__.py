@@ -1,6 +1,6 @@
 """The one reader of users' files. docs/files.md says what it accepts."""
 
-from bayestream.files.exports import EXPORT_COLUMNS, spreadsheet_safe
+from bayestream.files.exports import EXPORT_COLUMNS, csv_rows, spreadsheet_safe
 from bayestream.files.options import FORMATS, Row
 from bayestream.files.text_file import decoded_lines
 from bayestream.files.word_lists import read_stop_words
@@ -10,6 +10,7 @@ __all__ = [
     "EXPORT_COLUMNS",
     "FORMATS",
     "Row",
+    "csv_rows",
     "decoded_lines",
     "is_blank",
     "read_stop_words",

@@ -16,6 +16,17 @@ TEXT_NAMES = (
 LABEL_NAMES = ({"label"}, {"class", "category", "target", "intent", "sentiment"})
 # These tell a header from data, but could name any column, so the contents must agree.
 WEAK_LABEL_NAMES = {"type", "tag", "topic", "author", "queue", "team", "department", "spam"}
+# Their values repeat too, but are seldom what a model should learn.
+NOT_LABEL_NAMES = {
+    "status",
+    "state",
+    "priority",
+    "subject",
+    "title",
+    "name",
+    "email",
+    "channel",
+} | {*("date", "time", "day", "month", "year", "at", "created", "updated", "language", "country")}
 ID_NAMES = {"id", "index", "uuid", "key", "no", "number"}
 
 

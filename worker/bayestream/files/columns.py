@@ -1,5 +1,6 @@
 """Which columns hold the text, the label, the id, the fields and the attributes."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -9,6 +10,7 @@ from unicode_segmentation_rs import unicode_words
 from bayestream.files.column_names import (
     ID_NAMES,
     LABEL_NAMES,
+    NOT_LABEL_NAMES,
     TEXT_NAMES,
     WEAK_LABEL_NAMES,
     Tiers,
@@ -16,11 +18,13 @@ from bayestream.files.column_names import (
     named,
     plain_name,
 )
-from bayestream.files.exports import EXPORT_COLUMNS
+from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD
 from bayestream.files.options import Findings, ReadOptions, Unclear
 
 _COLUMNS_SHOWN = 40
 _TOO_FEW_TO_REPEAT = 6  # rows
+_MOST_LABEL_WORDS = 2.5  # on average
+_DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -101,8 +105,8 @@ class Chooser:
         self._id = self._given(options.id_column)
         self._label = self._given(options.label_column)
         self.text = self._given(options.text_column)
-        self._fields = {name: self._find(name) for name in options.fields}
-        self._attributes = {name: self._find(name) for name in options.attributes}
+        self._fields = self._parts(options.fields, FIELD)
+        self._attributes = self._parts(options.attributes, ATTRIBUTE)
         if self._is_export and self._id is None and 0 not in self._taken:
             self._id = self._find(EXPORT_COLUMNS[0])
         if self.text is None:
@@ -140,6 +144,13 @@ class Chooser:
         self._taken.add(found[0])
         return found[0]
 
+    def _parts(self, declared: Sequence[str], mark: str) -> dict[str, int]:
+        """An export marks the columns of parts that its model did not declare."""
+        marked = [name for name in self._names if self._is_export and name.startswith(mark)]
+        columns = {name.removeprefix(mark): self._names.index(name) for name in marked}
+        self._taken.update(columns.values())
+        return columns | {name: self._find(name) for name in declared if name not in columns}
+
     def _given(self, given: str | None) -> int | None:
         return None if given is None else self._find(given)
 
@@ -149,12 +160,13 @@ class Chooser:
         if len(columns) != 1:
             likely = " or ".join(map(self._shown, columns[:_COLUMNS_SHOWN]))
             problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
+            doubt = f"No column looks like the {role}. " * (not columns)
             if not (columns := columns or list(otherwise)):
                 raise Unclear(self._refusal(problem))
             titles = [_title(self._header, n) for n in columns]
             if not self._header or len(set(titles)) < len(titles):
                 titles = list(map(self._shown, columns))
-            question = f"Which column holds the {role}?"
+            question = f"{doubt}Which column holds the {role}?"
             columns = [columns[self._options.choose(question, titles, self._refusal(problem))]]
             self.has_asked = True
         self._taken.add(columns[0])
@@ -177,6 +189,19 @@ class Chooser:
     def _repeats(self, column: int) -> bool:
         values = self._values[column]
         return 3 * len(set(values)) <= 2 * len(values) and max(map(len, values)) <= 256
+
+    def _looks_like_labels(self, column: int) -> bool:
+        """Dates, a status and stock subjects repeat as well."""
+        values = set(self._values[column])
+        is_varied = len(values) > 1 or self._rows < _TOO_FEW_TO_REPEAT
+        if column in named(self._names, WEAK_LABEL_NAMES):
+            return True
+        return (
+            is_varied
+            and column not in named(self._names, NOT_LABEL_NAMES)
+            and not all(map(_DATE_OR_TIME.search, values))
+            and fmean(len(value.split()) for value in values) <= _MOST_LABEL_WORDS
+        )
 
     def _others_named(self, tiers: Tiers, found: Sequence[int], whole: bool = False) -> list[int]:
         names = set().union(*tiers)
@@ -229,6 +254,10 @@ class Chooser:
             likely = free
         if found := best_named(self._nested_names, LABEL_NAMES, self._taken):
             return self._one("label", found + [n for n in likely if len(set(self._values[n])) > 1])
+        if len(likely) == 1 and not self._looks_like_labels(likely[0]):
+            if not self._options.needs_labels:
+                return None
+            return self._one("label", [], free + nested)
         if not likely and not self._options.needs_labels:
             return None
         varied = (n for n in nested if self._repeats(n) and len(set(self._values[n])) > 1)

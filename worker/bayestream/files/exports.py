@@ -1,9 +1,18 @@
 """The shape in which Bayestream writes examples, so that they read back as they are."""
 
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+
+import orjson
+
+from bayestream.model.settings import Settings
+from bayestream.results import ExampleInfo
 
 EXPORT_COLUMNS = ("id", "text", "label", "by", "time")
+
+# How the column of a part starts, if the model does not declare that part.
+FIELD, ATTRIBUTE = "field:", "attribute:"
 
 _KEYS = frozenset(EXPORT_COLUMNS)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -24,3 +33,21 @@ def is_whole_example(item: Mapping[str, object]) -> bool:
         key in ("fields", "attributes") and isinstance(item[key], dict | None)
         for key in item.keys() - _KEYS
     )
+
+
+def csv_rows(examples: Iterable[ExampleInfo], settings: Settings) -> Iterator[list[str]]:
+    """The header, and then the examples. They wait on disk, since any may bring a new column."""
+    declared = {FIELD + name: name for name in settings.fields}
+    declared |= {ATTRIBUTE + name: name for name in settings.attributes}
+    columns = {name: name for name in EXPORT_COLUMNS} | declared
+    with tempfile.TemporaryFile() as spool:
+        for example in examples:
+            parts = {FIELD + name: value for name, value in example["fields"].items()}
+            for name, values in example["attributes"].items():
+                parts[ATTRIBUTE + name] = orjson.dumps(values).decode()
+            columns |= {name: name for name in parts if name not in columns}
+            spool.write(orjson.dumps({**example, **parts}) + b"\n")
+        spool.seek(0)
+        yield list(map(spreadsheet_safe, columns.values()))
+        for row in map(orjson.loads, spool):
+            yield [spreadsheet_safe(row.get(name) or "") for name in columns]

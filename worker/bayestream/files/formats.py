@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from bayestream.errors import InvalidInput
 from bayestream.files.delimited import Delimited
@@ -37,7 +36,7 @@ def _fasttext_rows(file: TextFile, options: ReadOptions) -> Iterator[RawRow]:
 
 def _text_format(file: TextFile, options: ReadOptions) -> str | None:
     """None for a table or plain lines, which only their delimiters tell apart."""
-    lines = [line[:1000] for line in islice(filter(str.strip, file.lines()), _LINES_SAMPLED)]
+    lines = [line[:1000] for line in file.first_lines(_LINES_SAMPLED)]
     first = lines[0] if lines else ""
     if file.suffix in _JSON_SUFFIXES or (file.suffix != ".csv" and _JSON_START.match(first)):
         return "json"

@@ -21,7 +21,7 @@ from bayestream.files.objects import (
 )
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.tables import table_rows
-from bayestream.files.text_file import TextFile
+from bayestream.files.text_file import LONGEST_LINE, TextFile
 
 _LARGEST_FILE, _LONGEST_LINE, _DEEPEST = 64 * 2**20, 16 * 2**20, 100
 _SPACE = re.compile(r"\s*")
@@ -67,9 +67,9 @@ def _parsed(data: str, name: str, line: int) -> Iterator[_Value]:
 
 def _is_by_line(file: TextFile) -> bool:
     """Whether there are several lines, of which the first is not the start of a longer value."""
-    lines = list(islice(filter(str.strip, file.lines()), 2))
-    if len(lines) < 2:
-        return False
+    lines = file.first_lines(2)
+    if len(lines) < 2:  # Or the first was cut.
+        return bool(lines) and len(lines[0]) > LONGEST_LINE and file.suffix != ".json"
     first = lines[0].strip()
     if len(first) >= _LONGEST_LINE:
         return True

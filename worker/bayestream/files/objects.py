@@ -129,6 +129,17 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
         )
 
 
+def memory_rows(
+    table: Sequence[dict[Any, Any]], options: ReadOptions, findings: Findings
+) -> Iterator[RawRow]:
+    """Of a DataFrame. They are numbered from 0, as it numbers them."""
+    findings.format, findings.unit = "a table", "row"
+    items = [(n, {str(name): cell for name, cell in row.items()}) for n, row in enumerate(table)]
+    if items:
+        layout = object_layout(items[:SAMPLE_ITEMS], options, is_all=True)
+        yield from object_rows(items, layout, findings)
+
+
 def _as_field(value: Any) -> Any:
     text = _as_text(value)
     is_texts = isinstance(text, list) and all(isinstance(each, str) for each in text)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -15,11 +16,14 @@ from bayestream.errors import InvalidInput
 from bayestream.files.doubts import WITHOUT, confirm_if_most_were_skipped
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
+from bayestream.files.objects import memory_rows
 from bayestream.files.options import FORMATS, Findings, RawRow, ReadOptions, Row, Unclear
 from bayestream.files.path_labels import PathLabels
 from bayestream.files.text_file import TextFile
 from bayestream.text.limits import check_document, check_id, check_label, check_text
 from bayestream.text.words import is_blank
+
+Table = list[dict[Any, Any]]
 
 
 def _stripped(value: object) -> object:
@@ -41,7 +45,7 @@ def _one_label(labels: list[object]) -> object:
 class Reader:
     """Iterate once; `findings` are complete after that."""
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
+    def __init__(self, path: Path | Table, options: ReadOptions) -> None:
         if options.label is not None:
             if options.label_column or options.label_level is not None:
                 other = "--label-column" if options.label_column else "--label-level"
@@ -51,8 +55,9 @@ class Reader:
             raise InvalidInput(f"--file-format takes one of {', '.join(FORMATS)}")
         if (options.label_level or 0) < 0:
             raise InvalidInput("--label-level takes 0 or more")
-        self.is_stdin = str(path) == "-"
-        self.findings = Findings("standard input" if self.is_stdin else str(path))
+        name = str(path) if isinstance(path, Path) else "the DataFrame"
+        self.has_path = isinstance(path, Path) and name != "-"
+        self.findings = Findings("standard input" if name == "-" else name)
         if ask := options.ask:
             name = self.findings.name
             options = replace(options, ask=lambda text, choices: ask(f"{name}: {text}", choices))
@@ -60,12 +65,14 @@ class Reader:
 
     def _raw_rows(self, cleanup: ExitStack) -> Iterator[RawRow]:
         path, options, findings = self._path, self._options, self.findings
-        if not self.is_stdin and path.is_dir():
+        if not isinstance(path, Path):
+            return memory_rows(path, options, findings)
+        if self.has_path and path.is_dir():
             labels = PathLabels(path, options, findings)
             rows = folder_rows(path, options, findings)
             return (row._replace(label=labels.of(inside)) for inside, row in rows)
-        if self.is_stdin or not path.is_file():  # A pipe cannot be read twice; a copy can.
-            pipe = sys.stdin.buffer if self.is_stdin else cleanup.enter_context(path.open("rb"))
+        if not (self.has_path and path.is_file()):  # A pipe cannot be read twice; a copy can.
+            pipe = cleanup.enter_context(path.open("rb")) if self.has_path else sys.stdin.buffer
             copy = cleanup.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(pipe, copy)
             copy.flush()
@@ -131,7 +138,7 @@ class Reader:
         return Row(document.text, label, row_id, document.fields, document.attributes)
 
 
-def readers(paths: Sequence[Path], options: ReadOptions) -> list[Reader]:
+def readers(paths: Sequence[Path | Table], options: ReadOptions) -> list[Reader]:
     """Among several paths, a mailbox or a flat folder is labelled by its name, unasked."""
     return [Reader(path, replace(options, one_of_several=len(paths) > 1)) for path in paths]
 

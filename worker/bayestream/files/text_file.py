@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
@@ -21,8 +22,9 @@ _NOT_TEXT = re.compile("[\0\udcff]")
 
 
 def decoded_lines(
-    stream: IO[bytes], name: str, encoding: str, longest: int = LONGEST_LINE
+    stream: IO[bytes], name: str, encoding: str, longest: int = LONGEST_LINE, cuts: bool = False
 ) -> Iterator[str]:
+    """With `cuts`, a line that is too long gives its start, and is the last."""
     try:
         text = io.TextIOWrapper(stream, encoding, errors="mark")
     except LookupError:
@@ -31,8 +33,11 @@ def decoded_lines(
         ) from None
     number = 0
     try:
-        for number, line in enumerate(iter(partial(text.readline, longest), ""), 1):
-            if len(line) == longest and line[-1] != "\n":
+        for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
+            if len(line) > longest and line[-1] != "\n":
+                if cuts:
+                    yield line
+                    return
                 raise InvalidInput(f"{name}, line {number} is longer than {longest:,} characters")
             if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
                 number -= 1
@@ -70,6 +75,12 @@ class TextFile:
     def lines(self, longest: int = LONGEST_LINE) -> Iterator[str]:
         with self.open() as stream:
             yield from decoded_lines(stream, self.name, self.encoding, longest)
+
+    def first_lines(self, most: int) -> list[str]:
+        """Those that are not blank. How long they may be depends on the format that they show."""
+        with self.open() as stream:
+            lines = decoded_lines(stream, self.name, self.encoding, cuts=True)
+            return list(islice(filter(str.strip, lines), most))
 
     def whole(self, limit: int, what: str) -> str:
         text = io.StringIO()

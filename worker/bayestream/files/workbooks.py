@@ -5,7 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
+from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
 from bayestream.errors import InvalidInput
@@ -21,6 +21,8 @@ _ENCRYPTED = 1
 _LAST_ROW = 2**20  # Excel's own limit
 # Gaps cost time but no bytes, so a tiny file could otherwise take for ever.
 _MOST_GAPS, _GAPS_OF_AN_EMPTY_ROW = 100_000_000, 20
+_MOST_TAGS, _PIECE_BYTES = 1_000_000, 2**16
+_END_OF_ITEM = re.compile(rb"</(?:\w{1,20}:)?(?:row|si)>|<(?:\w{1,20}:)?row [^<>]{0,500}/>")
 _ESCAPED_CONTROL = re.compile(r"(_x000D_)(?:\n|_x000A_)?|_x00(0[1-9A-F]|1[0-9A-F])_", re.IGNORECASE)
 
 
@@ -32,6 +34,31 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()  # As Excel shows it, and saves it in a CSV.
     return str(value)
+
+
+class _Archive(zipfile.ZipFile):
+    """openpyxl builds a whole row, a whole shared text or any other part in memory at once."""
+
+    def __init__(self, stream: IO[bytes], name: str) -> None:
+        super().__init__(stream)
+        self._name, self._checked = name, set[object]()
+
+    def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
+        if name not in self._checked:
+            with super().open(name) as part:
+                self._check(part)
+            self._checked.add(name)
+        return super().open(name, *arguments, **options)
+
+    def _check(self, part: IO[bytes]) -> None:
+        tags = 0
+        while piece := part.read(_PIECE_BYTES):
+            tags = 0 if _END_OF_ITEM.search(piece) else tags + piece.count(b"<")
+            if tags > _MOST_TAGS:
+                raise InvalidInput(
+                    f"{self._name} has a row or a part of over {_MOST_TAGS:,} XML tags, "
+                    "the limit for xlsx: save it as CSV"
+                )
 
 
 class _Pass:
@@ -79,7 +106,7 @@ def _sheet_rows(book: Any, options: ReadOptions, findings: Findings) -> Iterator
 
 
 def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
 
     findings.format, findings.unit = "xlsx", "row"
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles, which are not read.
@@ -94,7 +121,10 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
                     f"{file.name} unpacks to more than {_LARGEST_UNPACKED >> 20} MiB, "
                     "the limit for xlsx: save it as CSV"
                 )
-            with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as book:
+            reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+            reader.archive = _Archive(stream, file.name)
+            reader.read()
+            with closing(reader.wb) as book:
                 yield from _sheet_rows(book, options, findings)
     except InvalidInput:
         raise

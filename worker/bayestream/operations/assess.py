@@ -76,13 +76,16 @@ def tune(
     families = [[boosted], classic, [replace(each, stop_words=words) for each in classic]]
     if is_at_hand(DEFAULT_ENCODER) if semantic is None else semantic:
         families.append([replace(boosted, kind="semantic")])
-    files = [FileRows(open_readers(each, boosted, reading)) for each in (paths, test) if each]
+    given = [paths] if test is None else [paths, test]
+    files = [FileRows(open_readers(each, boosted, reading)) for each in given]
     first, *others = map(list, files)
     rows = list(
         respelled(chain(first, *others), files, Head(boosted, State.first(boosted)), reading)
     )
     train, held_out = (
-        (rows[: len(first)], rows[len(first) :]) if test else stratified_split(rows, holdout, seed)
+        (rows[: len(first)], rows[len(first) :])
+        if others
+        else stratified_split(rows, holdout, seed)
     )
     results: list[Trial] = [
         {

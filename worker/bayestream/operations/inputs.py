@@ -165,7 +165,7 @@ class Interpreter:
 
     def question(self, message: Message) -> Request:
         if isinstance(message, Row):
-            return Request(PREDICT, message.id, message.document)
+            return Request(PREDICT, message.id, message.document, is_kept=bool(message.id))
         if isinstance(message, Mapping):
             return self._request(message, label=None)
         return Request(PREDICT, "", Document(check_text("" if message is None else message)))

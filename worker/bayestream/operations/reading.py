@@ -1,7 +1,7 @@
 """Users' files as a model reads them."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput
 from bayestream.files.options import Findings, Labels, ReadOptions, Row
-from bayestream.files.reader import Reader, read_ahead, readers
+from bayestream.files.reader import Reader, Table, read_ahead, readers
 from bayestream.model.settings import Settings
-from bayestream.operations.inputs import in_batches
+from bayestream.operations.inputs import in_batches, listed
 from bayestream.store.store import Store
 
 StrPath = str | os.PathLike[str]
@@ -28,11 +28,15 @@ def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     return reading, with_full_path({k: v for k, v in options.items() if k not in reading})
 
 
-def as_paths(paths: Paths) -> list[Path]:
+def _sources(paths: Paths) -> Sequence[Path | Table]:
+    if hasattr(paths, "columns"):
+        return [listed(paths)]
     try:
         found = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
     except TypeError:
-        raise InvalidInput("pass a path or a list of paths; `learn_many` takes examples") from None
+        raise InvalidInput(
+            "pass a path, a list of paths or a DataFrame; `learn_many` takes examples"
+        ) from None
     if not found:
         raise InvalidInput("there is no file to read")
     return found
@@ -51,7 +55,7 @@ def open_readers(
     elif delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InvalidInput("--delimiter takes one character, or `tab`")
     chosen |= {"fields": settings.fields, "attributes": settings.attributes}
-    return readers(as_paths(paths), ReadOptions(**chosen, labels=labels))
+    return readers(_sources(paths), ReadOptions(**chosen, labels=labels))
 
 
 class FileRows:

@@ -75,7 +75,7 @@ def _spooled(spool: Spool, readers: list[Reader], head: Head) -> list[File]:
     for number, reader in enumerate(readers):
         digest = spool.add(number, _within_the_limit(reader, head, labels))
         found = reader.findings
-        path = "" if reader.is_stdin else str(Path(found.name).resolve())
+        path = str(Path(found.name).resolve()) if reader.has_path else ""
         path = path.encode(errors="backslashreplace").decode()
         files.append(File(number, path, digest, found.format == "mbox" or found.unit == "file"))
     return files
