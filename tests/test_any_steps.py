@@ -16,7 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from bayestream import InvalidInput, UnknownId
+from bayestream import InvalidInput, Stale, UnknownId
 from tests.support.models import expected_words
 from tests.support.streams import key, word_counts
 
@@ -144,7 +144,10 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
 
         @rule(by=senders)
         def undo(self, by):
-            done["undo"] += self.model.undo(by=by)["restored"]
+            try:
+                done["undo"] += self.model.undo(by=by)["restored"]
+            except InvalidInput:
+                assert by not in {each.by for past in self.plain.examples.values() for each in past}
             self.plain.undo(by)
 
         @rule(old=labels, new=labels)
@@ -152,7 +155,8 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
             label, in_use = self.plain.label(old), {name for _, name in self.plain.rows()}
             if label and self.plain.name(label) == new:
                 return
-            if label and new not in in_use:
+            is_stolen = self.plain.aliases.get(new, label) is not label
+            if old in self.plain.names and new not in in_use and not is_stolen:
                 self.model.rename_label(old, new)
                 self.plain.rename(label, new)
                 done["rename"] += 1
@@ -163,14 +167,21 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
         @rule(name=labels, into=labels)
         def merge(self, name, into):
             label, target = self.plain.label(name), self.plain.label(into)
-            if label and target and label is not target:
+            if not (label and target) or label is target:
+                return
+            if self.plain.aliases.keys() & {name, into}:
+                with pytest.raises(Stale):
+                    self.model.merge_labels([name], into=into)
+            else:
                 self.model.merge_labels([name], into=into)
                 self.plain.merge(label, target)
                 done["merge"] += 1
 
         @rule(name=labels)
         def remove(self, name):
-            if label := self.plain.label(name):
+            if self.plain.aliases.pop(name, None):
+                assert self.model.remove_label(name) == 0
+            elif label := self.plain.label(name):
                 done["remove"] += self.model.remove_label(name)
                 self.plain.remove(label)
 

@@ -176,3 +176,21 @@ def test_with_three_examples_a_label_tune_finds_it_far_ahead(data, cli, tmp_path
     assert report["command"].endswith("--kind semantic")
     assert semantic["accuracy"] > max(0.65, 0.15 + max(each["accuracy"] for each in others))
     assert semantic["calibration_error"] < 0.15
+
+
+def test_telemetry_is_off_before_the_runtime_is_imported(tmp_path):
+    program = f"""
+import os, sys
+from bayestream import encoders
+
+class Watch:
+    def find_spec(self, name, *_):
+        if name == "onnxruntime.capi":  # It exits before the real library could start.
+            print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+            os._exit(0)
+
+sys.meta_path.insert(0, Watch())
+encoders.load({tiny_encoder(tmp_path)!r})
+"""
+    environment = clean_environment(ORT_DISABLE_TELEMETRY=0)
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"1\n"

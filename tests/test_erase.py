@@ -1,10 +1,28 @@
+import json
+import shutil
+import subprocess
+from contextlib import contextmanager, suppress
+from itertools import count
+from unittest.mock import Mock
+
 import pytest
 import redis
 
-from bayestream import UnknownId, open_model
+from bayestream import UnknownId, Unreachable, open_model
+from bayestream.connection.server import Server
 from bayestream.text.feature_keys import word_keys
-from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
-from tests.support.streams import key, labelled, predictions, word_counts, xadd
+from tests.support.encoders import tiny_encoder
+from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, store_of, teach
+from tests.support.servers import RedisServer
+from tests.support.streams import (
+    COMMAND,
+    clean_environment,
+    key,
+    labelled,
+    predictions,
+    word_counts,
+    xadd,
+)
 
 MARKER = "zqxmarker"
 
@@ -116,3 +134,145 @@ def test_erasing_a_waiting_message_creates_no_model(models, client):
     xadd(client, [{"text": MARKER}])
     assert models().erase(containing=MARKER)["entries"]["in"] == 1
     assert not models().exists()
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_at(step):
+    """No command reaches Redis from that one on, so nothing is cleared up either."""
+    numbers = count(1)
+
+    def dying(method):
+        def send(*arguments, **options):
+            if next(numbers) >= step:
+                raise Killed
+            return method(*arguments, **options)
+
+        return send
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("call", "_send", "pipeline"):
+            patch.setattr(Server, name, dying(getattr(Server, name)))
+        yield
+
+
+def traces_in(client):
+    everything = everything_in(client)
+    traces = [MARKER[1:].encode(), b"same person", word_keys([MARKER]).tobytes().lower()]
+    return [trace for trace in traces if trace in everything]
+
+
+@pytest.mark.parametrize("way", ["containing", "ids"])
+def test_killed_at_each_step_and_run_again(models, server, client, way):
+    leave_traces(model := models(), client, server.url)
+    what = {"containing": MARKER}
+    if way == "ids":
+        what = {"ids": model.erase(containing=MARKER, dry_run=True)["ids"]}
+    start, warned = {name: client.dump(name) for name in client.scan_iter()}, 0
+    for step in count(1):
+        client.flushall()
+        for name, data in start.items():
+            client.restore(name, 0, data)
+        with open_model(url=server.url) as dying, suppress(Killed), killed_at(step):
+            dying.erase(**what)
+            break
+        client.delete(key("lease"), key("turn"))  # They run out.
+        is_done = not traces_in(client) and not client.exists(key("erasing"))
+        warned += any("has not finished" in each for each in model.status()["warnings"])
+        with suppress(*[UnknownId] * is_done):
+            model.erase(**what)
+        assert not traces_in(client), step
+        assert not client.keys(key("staged:*")) + client.keys(key("erasing")), step
+        assert [each["id"] for each in predictions(client)] == ["innocent"] * 5
+        assert not model.check()
+    assert 20 < warned < step
+
+
+def test_a_bare_erase_finishes_one_that_was_interrupted(models, server, client, cli, monkeypatch):
+    leave_traces(model := models(), client, server.url)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "bayestream.jobs.erase.merge_every_run", Mock(side_effect=Unreachable("away"))
+        )
+        assert "not yet gone" in cli("erase", "--containing", MARKER, "--yes", code=3).stderr
+    assert "run `bayestream erase`" in model.status()["warnings"][0]
+    cli("erase", "--yes")
+    assert not traces_in(client)
+    assert "give ids" in cli("erase", "--yes", code=2).stderr
+
+
+def test_an_answer_that_a_group_had_not_read_is_erased_the_next_time(models, server, client):
+    teach(model := models(), SPAM_AND_HAM)
+    client.xgroup_create(key("out"), "readers", "0", mkstream=True)
+    xadd(client, [{"text": MARKER, "id": "a", "meta": "the same person"}])
+    drain(server.url)
+    assert "erase again" in model.erase(containing=MARKER)["out_of_reach"][0]
+    client.xgroup_setid(key("out"), "readers", "$")
+    assert model.erase(containing=MARKER)["entries"]["out"] == 1
+    assert not traces_in(client)
+
+
+@pytest.mark.parametrize(("is_full", "is_wide"), [(True, False), (False, True), (True, True)])
+def test_on_a_full_server_and_beside_a_very_wide_entry(is_full, is_wide):
+    with RedisServer() as server, open_model(url=server.url) as model:
+        leave_traces(model, client := server.client, server.url)
+        wide = {f"f{n}": "x" for n in range(4100 if is_wide else 2)}
+        entry, _ = xadd(client, [wide, wide | {"text": MARKER}])
+        client.config_set("maxmemory", 1 if is_full else 0)
+        model.erase(containing=MARKER)
+        assert not traces_in(client)
+        ((_, fields),) = client.xrange(key("in"), entry, entry)
+        assert len(fields) == (3950 if is_full and is_wide else len(wide))
+
+
+def test_without_the_encoder(models, server, client, tmp_path):
+    model = models(kind="semantic", encoder=tiny_encoder(tmp_path / "e"), labels=["spam", "ham"])
+    leave_traces(model, client, server.url)
+    store_of(model).update(lambda change: setattr(change.state, "rehearsals_owed", 100))
+    shutil.rmtree(tmp_path / "e")
+    command = [*COMMAND, "erase", "--containing", MARKER, "--yes", "--url", server.url]
+    subprocess.run(command, check=True, env=clean_environment())
+    assert not traces_in(client)
+    assert not model.check()
+
+
+@pytest.mark.parametrize(
+    ("wanted", "written"),
+    [
+        ("Maria Keller", "from maria\r\nKELLER, thanks"),
+        ("Maria Keller", "Maria  Keller"),
+        ("Maria Keller", "Maria\xa0Keller"),
+        ("Maria Keller", "<p>Maria&nbsp;Kel\xadler</p>"),
+        ("Maria\tKeller", "Maria Keller"),
+        ("José", "Jose\u0301 wrote"),
+        ("Jose\u0301", "JOSÉ wrote"),
+        ("王伟", "我是王伟的同事"),
+    ],
+)
+def test_a_name_is_found_however_it_was_typed(models, wanted, written):
+    teach(model := models(), [*SPAM_AND_HAM, (written, "ham")])
+    assert [each["id"] for each in model.examples(containing=wanted)] == ["e4"]
+    assert model.erase(containing=wanted)["ids"] == ["e4"]
+
+
+def test_a_name_is_found_in_json_inside_meta(models, client):
+    xadd(client, [{"text": "hello", "meta": json.dumps({"from": "José"})}])
+    assert models().erase(containing="josé")["entries"]["in"] == 1
+
+
+def test_whole_words_and_rows_left_out(models, cli):
+    texts = ["I cannot log in", "ask Ann", "Ann's card", "Ann Arbor branch", "from Li.", "a link"]
+    teach(model := models(), [(text, "a") for text in texts])
+    shown = cli("erase", "--containing", "Ann", "--dry-run").stdout
+    assert "e0\tI cannot log in" in shown
+    cli("erase", "--containing", "Ann", "--whole-words", "--without", "e3", "--yes")
+    assert "--whole-words" in cli("erase", "--containing", "Li", "--yes", code=2).stderr
+    assert (
+        "cannot be left out"
+        in cli("erase", "--containing", "link", "--without", "e9", code=2).stderr
+    )
+    model.erase(containing="Li", whole_words=True)
+    assert [each["id"] for each in model.examples()] == ["e0", "e3", "e5"]

@@ -103,3 +103,46 @@ def test_a_removed_label_leaves_no_cells(model, client):
     teach(model, [("win cash", "spam")])
     model.remove_label("spam")
     assert not client.exists(key("cells"))
+
+
+@pytest.fixture
+def renamed(models):
+    teach(model := models(), [("a", "old"), ("b", "second"), ("c", "third")])
+    model.rename_label("old", "new")
+    return model
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda m: m.merge_labels(["second", "third"], into="old"), "is now called 'new'"),
+        (lambda m: m.merge_labels(["OLD", "third"], into="third"), "is now called 'new'"),
+        (
+            lambda m: m.merge_labels(["second", "third"], into="New", only_these=True),
+            "1 example of",
+        ),
+        (lambda m: m.rename_label("old", "other"), "is now called 'new'"),
+        (lambda m: m.rename_label("second", "Old"), "an old name of 'new'"),
+    ],
+)
+def test_an_old_name_or_a_third_label_is_never_changed_unseen(renamed, change, cause):
+    before = renamed.labels()
+    with pytest.raises(InvalidInput, match=cause):
+        change(renamed)
+    assert renamed.labels() == before
+
+
+def test_a_merge_tells_of_a_third_label_and_can_be_run_again(renamed, cli):
+    assert (
+        "which has 1 example of its own"
+        in cli("labels", "merge", "second", "--into", "third", "--yes").stdout
+    )
+    renamed.merge_labels(["second"], into="third")
+    renamed.rename_label("old", "new")
+    assert [(e["label"], e["documents"]) for e in renamed.labels()] == [("new", 1), ("third", 2)]
+
+
+def test_removing_an_old_name_frees_it_and_takes_no_example(renamed):
+    assert renamed.remove_label("old") == 0
+    renamed.rename_label("second", "old")
+    assert [each["label"] for each in renamed.labels()] == ["new", "old", "third"]

@@ -38,6 +38,7 @@ def test_figures_that_rest_on_chosen_labels_say_so(model, cli):
         model.label(f"m{n}", "ham")
     status = model.status()
     assert status["quality"]["estimate"] | {"accuracy": 0} == {
+        "measure": "accuracy",
         "accuracy": 0,
         "interval": None,
         "basis": "chosen",

@@ -89,7 +89,6 @@ def test_exported_mails_keep_their_parts(folder, model, cli, models, tmp_path):
         for source in (model, models("copy"))
     )
     assert first == second
-    assert "--format jsonl" in cli("examples").stderr
 
 
 def test_an_empty_mail_is_a_dead_letter(server, client):

@@ -93,3 +93,7 @@ def test_the_compose_file():
     assert [port["host_ip"] for port in web["ports"]] == ["127.0.0.1"]
     assert web["environment"]["BAYESTREAM_TOKEN"] == "t"
     assert web["environment"]["BAYESTREAM_URL"] == worker["environment"]["BAYESTREAM_URL"]
+
+
+def test_the_image_has_the_extras_that_the_commands_recommend():
+    assert "'.[web,semantic]'" in (ROOT / "Dockerfile").read_text()

@@ -107,7 +107,7 @@ def test_only_a_prediction_behind_a_label_waits_for_another_writer(model, server
 
 def test_upkeep_that_another_writer_blocks_stops_no_prediction(model, server, client, monkeypatch):
     model.configure(window=3)
-    monkeypatch.setattr("bayestream.engine.batches.settle", lambda store: None)
+    monkeypatch.setattr("bayestream.engine.batches.settle", lambda store, **_: None)
     teach(model, SPAM_AND_HAM)
     client.set(key("turn"), "another writer")
     with WorkerProcess(server.url):

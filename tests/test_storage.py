@@ -90,7 +90,7 @@ def test_the_model_in_memory_is_the_one_in_redis(models, kind, window):
 
 def test_no_commit_writes_more_than_so_many_words(model, server, client, kind, monkeypatch):
     monkeypatch.setattr(change, "WORDS_PER_COMMIT", 100)
-    monkeypatch.setattr("bayestream.engine.batches.settle", lambda store: None)
+    monkeypatch.setattr("bayestream.engine.batches.settle", lambda store, **_: None)
     text = " ".join(f"w{n}" for n in range(450))
     model.learn(id="huge", text=text, label="a")
     assert client.hlen(key("words:a")) == 100

@@ -101,9 +101,8 @@ def test_flipping_moves_no_weight_and_never_loses_the_good_label(models):
         model.label("e0", f"label{1 + flip % 2}", by="macro")
     assert weights(model) == before
     assert len(model.history("e0")) == 10
-    assert model.undo(by="macro")["changes"] == [
-        {"id": "e0", "label": "label2", "restored": "label0"}
-    ]
+    (change,) = model.undo(by="macro")["changes"]
+    assert (change["id"], change["label"], change["restored"]) == ("e0", "label2", "label0")
 
 
 def test_undo_takes_back_what_bad_new_examples_did_to_the_weights(models, monkeypatch):
@@ -191,7 +190,7 @@ def test_the_metrics_name_a_burst_of_relabels(model, server, client):
     with WorkerProcess(server.url, "--metrics-port", port) as worker:
         eventually(lambda: "suspect burst" in worker.log and "burst_labels{" in metrics(port))
         assert r'by="the \"new\" one"' in metrics(port)
-        assert "bayestream undo --since" in metrics(port)
+        assert "bayestream undo --burst" in metrics(port)
         assert "new" not in worker.log
         model.undo(by=by)
         eventually(lambda: "burst_labels{" not in metrics(port))

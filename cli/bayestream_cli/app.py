@@ -29,7 +29,9 @@ from bayestream_cli.output import note
 FAILED, BAD_INPUT, UNREACHABLE = 1, 2, 3
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="rich")
-dead_app = typer.Typer(no_args_is_help=True, help="Inspect and resend refused messages.")
+dead_app = typer.Typer(
+    no_args_is_help=True, help="Inspect, mend, resend or discard refused messages."
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -73,7 +75,13 @@ def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = N
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, seed.seed, predict.predict, observe.status, serve.serve],
     "Correct": [teach.learn, teach.label, teach.forget, review.review],
-    "Trace and take back": [examples.examples, examples.history, examples.undo, examples.erase],
+    "Trace and take back": [
+        examples.examples,
+        examples.history,
+        examples.undo,
+        examples.dismiss,
+        examples.erase,
+    ],
     "Streams": [worker.worker, queue.send, queue.tail, observe.health],
     "Understand": [assess.evaluate, assess.tune, observe.top],
     "Manage": [
@@ -84,8 +92,8 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
         _add(app, _command, _panel)
-_add(dead_app, dead.list_)
-_add(dead_app, dead.replay)
+for _command in (dead.list_, dead.replay, dead.discard):
+    _add(dead_app, _command)
 app.add_typer(dead_app, name="dead", rich_help_panel="Streams")
 labels_app = typer.Typer(callback=_runnable(labels.labels), invoke_without_command=True)
 for _command in (labels.rename, labels.merge, labels.remove):

@@ -154,9 +154,13 @@ def _replay(place, recorded):
     unread = place.client.xrange("tickets", b"(" + group["last-delivered-id"])
     place.client.xdel("tickets", *(entry for entry, _ in unread))
     replayed = place.cli.json("dead", "replay")
-    # The release sent a letter from another stream to `in`; now it goes back where it came from.
     totals = Counter(drain(place.url)) + Counter(drain(place.url, *FOREIGN))
     drained = read_drained(place, recorded)
+    # The release also sent the letters that are no messages, which only came back.
+    futile = sum("not kept whole" not in why for why in replayed.get("reasons", {}).values())
+    replayed |= {"replayed": replayed["replayed"] + futile, "left": replayed["left"] - futile}
+    totals += Counter(dead=futile)
+    drained["queue"]["messages"]["dead"] += futile
     drained["queue"]["backlog"] += len(unread)  # Set aside above, since the release left it unread.
     return {"replay": replayed, "totals": dict(totals)} | drained
 

@@ -49,7 +49,7 @@ def assert_opens_whole(model, client, made, has_same_maths=True):
     assert model.status()["format"] == 3
     assert_is_as_seen(model, made["seen"], has_same_maths)
     assert any(item["audit"] for item in made["review"])
-    assert model.review(40) == made["review"]
+    assert not differences(made["review"], model.review(40), "classic")
     assert_can_be_emptied(model, made["review"])
 
 

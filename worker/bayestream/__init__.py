@@ -4,12 +4,13 @@ The public API is the names below, and those in `__all__` of `bayestream.results
 and `.sklearn`. The other submodules are internal and change between releases.
 """
 
-from bayestream.client import Model, list_models, open_model, temporary_model
+from bayestream.client import Model, list_models, metrics_text, open_model, temporary_model
 from bayestream.connection.embedded import data_folder
 from bayestream.errors import (
     BayestreamError,
     InvalidInput,
     PredictionTimeout,
+    Stale,
     UnknownId,
     UnknownModel,
     Unreachable,
@@ -29,11 +30,13 @@ __all__ = [
     "PredictionTimeout",
     "Sent",
     "Settings",
+    "Stale",
     "UnknownId",
     "UnknownModel",
     "Unreachable",
     "data_folder",
     "list_models",
+    "metrics_text",
     "open_model",
     "run_worker",
     "temporary_model",

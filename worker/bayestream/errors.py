@@ -13,6 +13,10 @@ class UnknownId(InvalidInput):
     """No kept example or prediction has this id."""
 
 
+class Stale(InvalidInput):
+    """What the caller saw has changed since, so nothing was done. Look again."""
+
+
 class Unreachable(BayestreamError):
     """Redis cannot be reached, or cannot serve for the moment."""
 

@@ -17,17 +17,20 @@ __all__ = [
     "Headline",
     "HistoryEntry",
     "LabelInfo",
+    "MessageInfo",
     "Prediction",
     "PredictionJson",
     "QualityReport",
     "RebuildReport",
     "ReplayReport",
+    "Reservation",
     "ReviewItem",
     "SeedReport",
     "Sent",
     "Status",
     "Summary",
     "TellingWord",
+    "ThresholdReport",
     "TimelinePoint",
     "TopWords",
     "Trial",
@@ -124,6 +127,7 @@ class ExamplePage(TypedDict):
     examples: list[ExampleInfo]
     next: str | None  # pass it as `after`; None at the end
     scanned: int
+    found: int  # among those; with a limit of 0, they are only counted
 
 
 class HistoryEntry(TypedDict):
@@ -139,24 +143,46 @@ class ReviewItem(Content):
     confidence: float | None
     time: float
     audit: bool
+    version: str  # for `label`, which then refuses if the message has changed
+
+
+class MessageInfo(ReviewItem):
+    """What an id stands for now. If it was never predicted, `label` and `confidence` are None."""
+
+    given: str | None  # the label that this text has
+    by: str | None
+    is_waiting: bool  # for a label
+
+
+class Reservation(TypedDict):
+    messages: list[MessageInfo]  # those that still exist, and then the new ones
+    taken: list[str]  # the ids among them that other reviewers hold
+    with_others: int  # waiting messages that were passed over for that reason
 
 
 class UndoChange(TypedDict):
     id: str
     label: str
     restored: str | None  # None if the example is taken out
+    text: str  # its start
+    by: str | None
+    time: str
 
 
 class UndoReport(TypedDict):
     labels: int  # that were taken back, those already corrected included
     restored: int
     removed: int
-    changes: list[UndoChange]
+    changes: list[UndoChange]  # oldest first
+    # With these two, an undo takes what its dry run showed, or else nothing.
+    until: str
+    version: str
     dry_run: bool
 
 
 class EraseReport(TypedDict):
     ids: list[str]
+    texts: dict[str, str]  # of a dry run, by id: the words around what was found
     examples: int
     predictions: int
     entries: dict[str, int]  # by stream
@@ -187,6 +213,7 @@ class RebuildReport(TypedDict):
 
 class SeedReport(TypedDict):
     learned: int
+    new: int  # of those; the others replaced an example
     replaced: int
     already_seeded: int
     skipped: int
@@ -245,6 +272,7 @@ class DeadLetter(TypedDict):
 class ReplayReport(TypedDict):
     replayed: int
     left: int
+    reasons: dict[str, str]  # by the id of each letter that was left
 
 
 class Estimate(TypedDict):
@@ -253,6 +281,7 @@ class Estimate(TypedDict):
     accuracy: float | None
     interval: Interval | None  # None if it rests on chosen labels
     basis: Literal["audit", "stream", "chosen", "none"]
+    measure: Literal["accuracy", "precision"]  # the second, if the model declines many
     labels: int
 
 
@@ -275,17 +304,31 @@ class QualityReport(TypedDict):
     labels: dict[str, dict[str, float | None]]
     confusions: list[dict[str, Any]]
     threshold: float | None  # in force; None while a target precision lacks the labels
-    thresholds: list[dict[str, float]]  # what each would answer and get right
+    thresholds: list[dict[str, float]]  # what each would have done for the recent labels
+
+
+class ThresholdReport(TypedDict):
+    labels: int  # the latest examples, each judged by the model without it
+    is_fair: bool  # False if they are mostly hard cases that people chose to label
+    messages: int  # the recent ones that `answered` rests on; with none, it rests on the labels
+    thresholds: list[dict[str, float | None]]
 
 
 class BurstReport(TypedDict):
+    id: int  # for `undo` and `dismiss`
     label: str | None  # None for many relabels to any labels
     by: str | None
     labels: int
     since: str
     until: str
-    undo: str  # the command
+    undo: str  # the commands
+    dismiss: str
     warning: str
+
+
+class Unfinished(TypedDict):
+    erasing: int  # ids
+    seeding: list[str]  # the names of files
 
 
 class Status(TypedDict):
@@ -301,6 +344,7 @@ class Status(TypedDict):
     queue: dict[str, Any]
     quality: QualityReport
     bursts: list[BurstReport]
+    unfinished: Unfinished
     can_be_improved: bool  # by a rebuild
     server: dict[str, Any]
     warnings: list[str]

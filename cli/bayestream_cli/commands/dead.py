@@ -1,12 +1,19 @@
 """Refused messages."""
 
+from collections import Counter
 from itertools import islice
 from typing import Annotated
 
 from typer import Argument, Option
 
-from bayestream_cli.flags import Json, Target
+from bayestream import InvalidInput
+from bayestream_cli.flags import DryRun, Json, Target, Yes, assignments
 from bayestream_cli.output import counted, note, report, say, say_json, shorten, warn
+from bayestream_cli.prompts import confirm
+
+Letters = Annotated[
+    list[str] | None, Argument(metavar="ID...", help="From `dead list`. Default: all.")
+]
 
 
 def list_(
@@ -33,18 +40,45 @@ def list_(
 
 
 def replay(
-    ids: Annotated[
-        list[str] | None, Argument(metavar="ID...", help="From `dead list`. Default: all.")
-    ] = None,
+    ids: Letters = None,
     *,
+    changes: Annotated[
+        list[str] | None,
+        Option("--with", metavar="NAME=VALUE", help="Change this field. No value removes it."),
+    ] = None,
     target: Target,
     json: Json = False,
 ) -> None:
-    """Send refused messages to the model again, once their cause is mended.
+    """Send refused messages to the model again, once they or their cause are mended.
 
     Example: bayestream dead replay
     """
-    result = target.client.replay(ids or ())
-    if result["left"]:
-        warn([f"left {counted(result['left'], 'letter')}: cut short, or without the text field"])
+    result = target.client.replay(ids or (), changes=dict(assignments("--with", changes)))
+    left = Counter(result["reasons"].values())
+    warn(f"left {counted(count, 'letter')}: {why}" for why, count in left.items())
+    if ids and not result["replayed"]:
+        raise InvalidInput(
+            "nothing was replayed: mend it by --with NAME=VALUE, or `dead discard` it"
+        )
     report(json, result, f"replayed {counted(result['replayed'], 'message')}")
+
+
+def discard(
+    ids: Letters = None,
+    *,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Delete dead letters, for good.
+
+    Example: bayestream dead discard --yes
+    """
+    model = target.client
+    chosen = ids or [letter["id"] for letter in model.dead_letters()]
+    if chosen and not (ids or yes or dry_run):
+        confirm(f"Discard {counted(len(chosen), 'dead letter')}?", "nothing was discarded")
+    count = model.discard(chosen, dry_run=dry_run) if chosen else 0
+    what = f"{'would discard' if dry_run else 'discarded'} {counted(count, 'dead letter')}"
+    report(json, {"discarded": count, "dry_run": dry_run}, what)

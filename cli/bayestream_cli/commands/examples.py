@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ from bayestream_cli.output import (
     console,
     counted,
     note,
+    report,
     safe,
     say,
     say_json,
@@ -22,11 +24,16 @@ from bayestream_cli.output import (
 )
 from bayestream_cli.prompts import confirm
 
-_CHANGES_SHOWN = 10
+_ROWS_BEFORE_A_QUESTION = 50
 
 OfLabel = Annotated[str | None, Option(help="Only this label.")]
 OfSender = Annotated[str | None, Option(metavar="WHO", help="Only this sender's.")]
-Containing = Annotated[str | None, Option(metavar="TEXT", help="Anywhere in it, in any case.")]
+Containing = Annotated[
+    str | None, Option(metavar="TEXT", help="Anywhere in it, in any case and with any spacing.")
+]
+Without = Annotated[
+    list[str] | None, Option(metavar="ID", help="Leave this one out. Repeat for several.")
+]
 
 
 def examples(
@@ -74,10 +81,32 @@ def history(
 
 
 def _undo_summary(result: UndoReport) -> str:
+    changed = len(result["changes"])
+    others = f", {result['labels'] - changed:,} that change nothing" * (result["labels"] > changed)
     return (
         f"{counted(result['labels'], 'label')}: {counted(result['restored'], 'example')} back to "
-        f"an earlier label, {result['removed']:,} taken out"
+        f"an earlier label, {result['removed']:,} taken out{others}"
     )
+
+
+def _undo_rows(result: UndoReport) -> list[Sequence[str]]:
+    return [
+        (
+            e["id"],
+            f"{e['label']} -> {e['restored'] or '(taken out)'}",
+            e["by"] or "-",
+            e["time"],
+            shorten(e["text"]),
+        )
+        for e in result["changes"]
+    ]
+
+
+def _preview(rows: Sequence[Sequence[str]]) -> None:
+    for row in rows[:_ROWS_BEFORE_A_QUESTION]:
+        note("  ".join(row))
+    if more := len(rows[_ROWS_BEFORE_A_QUESTION:]):
+        note(f"and {more:,} more, which --dry-run lists")
 
 
 def undo(
@@ -86,6 +115,9 @@ def undo(
     until: Until = None,
     by: OfSender = None,
     label: OfLabel = None,
+    containing: Containing = None,
+    burst: Annotated[int | None, Option(metavar="ID", help="One that `status` warns of.")] = None,
+    without: Without = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     target: Target,
@@ -95,15 +127,40 @@ def undo(
 
     Example: bayestream undo --since 2h --by macro --dry-run
     """
-    run = partial(target.client.undo, moment(since), moment(until), by=by, label=label)
-    if not (yes or dry_run) and (plan := run(dry_run=True))["labels"]:
-        confirm(f"Undo {_undo_summary(plan)}?", "nothing was undone")
+    run = partial(
+        target.client.undo,
+        since=moment(since),
+        until=moment(until),
+        by=by,
+        label=label,
+        containing=containing,
+        burst=burst,
+        without=without or (),
+    )
+    if not (yes or dry_run):
+        if (plan := run(dry_run=True))["labels"]:
+            _preview(_undo_rows(plan))
+            confirm(f"Undo {_undo_summary(plan)}?", "nothing was undone")
+        run = partial(run, until=moment(plan["until"]), version=plan["version"])
     result = run(dry_run=dry_run)
     if json:
         return say_json(result)
-    for change in result["changes"][: _CHANGES_SHOWN * dry_run]:
-        say(change["id"], f"{change['label']} -> {change['restored'] or '(taken out)'}")
+    for row in _undo_rows(result) * dry_run:
+        say(*row)
     return say(f"{'would undo' if dry_run else 'undid'} {_undo_summary(result)}")
+
+
+def dismiss(
+    warning: Annotated[str, Argument(metavar="ID", help="A burst's id, or a file's name.")],
+    target: Target,
+    json: Json = False,
+) -> None:
+    """End the warning of a burst whose labels are right, or of an unfinished seeding.
+
+    Example: bayestream dismiss 3
+    """
+    target.client.dismiss(warning)
+    report(json, {"dismissed": warning}, f"dismissed {warning}")
 
 
 def _erase_summary(result: EraseReport) -> str:
@@ -114,27 +171,43 @@ def _erase_summary(result: EraseReport) -> str:
     )
 
 
+def _erase_rows(result: EraseReport) -> list[Sequence[str]]:
+    texts = result["texts"]
+    return [(key, texts[key]) if key in texts else (key,) for key in result["ids"]]
+
+
 def erase(
     ids: Annotated[list[str] | None, Argument(metavar="ID...", help="Messages' ids.")] = None,
     *,
     containing: Containing = None,
+    whole_words: Annotated[
+        bool, Option("--whole-words", help="So that Ann does not find cannot.")
+    ] = False,
+    without: Without = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     target: Target,
     json: Json = False,
 ) -> None:
-    """Remove a person's data from every key, for good.
+    """Remove a person's data from every key, for good. It also finishes an interrupted erase.
 
     Example: bayestream erase --containing jo@example.com --dry-run
     """
-    run = partial(target.client.erase, ids or (), containing=containing)
+    run = partial(
+        target.client.erase,
+        ids or (),
+        containing=containing,
+        whole_words=whole_words,
+        without=without or (),
+    )
     if not (yes or dry_run) and (plan := run(dry_run=True))["ids"]:
+        _preview(_erase_rows(plan))
         confirm(f"Erase {_erase_summary(plan)}?", "nothing was erased")
     result = run(dry_run=dry_run)
     if json:
         return say_json(result)
-    for example_id in result["ids"] * dry_run:
-        say(example_id)
+    for row in _erase_rows(result) * dry_run:
+        say(*row)
     say(f"{'would erase' if dry_run else 'erased'} {_erase_summary(result)}")
     for what in result["out_of_reach"]:
         note(f"out of reach: {what}")

@@ -59,6 +59,9 @@ def merge(
     """
     count = target.client.merge_labels(names, into=into, dry_run=True)
     what = f"{', '.join(names)} ({counted(count, 'example')}) into {into}"
+    sizes = {each["label"].casefold(): each["documents"] for each in target.client.labels()}
+    if into.casefold() not in map(str.casefold, names) and (own := sizes.get(into.casefold())):
+        what += f", which has {counted(own, 'example')} of its own"
     if not dry_run:
         if not yes:
             confirm(f"Merge {what}? It cannot be undone.", "nothing was merged")
@@ -68,7 +71,7 @@ def merge(
 
 
 def remove(
-    label: Annotated[str, Argument(help="Its examples go too.")],
+    label: Annotated[str, Argument(help="Its examples go too. Of an alias, only the name goes.")],
     *,
     dry_run: DryRun = False,
     yes: Yes = False,

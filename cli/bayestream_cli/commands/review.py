@@ -84,7 +84,7 @@ def review(
             break
         try:
             if label:
-                target.client.label(item["id"], label, by=by)
+                target.client.label(item["id"], label, by=by, version=item["version"])
                 labelled += 1
             say(f"learned as {label}" if label else "skipped")
         except InvalidInput as error:

@@ -80,8 +80,10 @@ def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
     estimate = quality["estimate"]
     bounds = " to ".join(map(percent, estimate["interval"] or ()))
     basis = _BASES[estimate["basis"]].format(counted(estimate["labels"], "label"))
+    figure = percent(estimate["accuracy"]) + f" ({bounds})" * bool(bounds)
+    of_what = " of the answers that it gave" * (estimate["measure"] == "precision")
     return [
-        ("accuracy", f"{percent(estimate['accuracy'])}{f' ({bounds})' * bool(bounds)}, {basis}"),
+        (estimate["measure"], f"{figure}{of_what}, {basis}"),
         (
             "all labels",
             f"{percent(quality['recent_accuracy'])} recent, "
@@ -96,6 +98,7 @@ def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
 
 def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[str, str]]:
     handled = ", ".join(f"{count:,} {name}" for name, count in queue["messages"].items() if count)
+    direct = ", ".join(f"{count:,} {name}" for name, count in queue["direct"].items() if count)
     return [
         (
             "queue",
@@ -104,6 +107,7 @@ def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[s
         ),
         ("workers", f"{queue['workers']}, at {queue['throughput']:,.0f} messages a second"),
         *[("messages", handled)] * bool(handled),
+        *[("over HTTP", direct)] * bool(direct),
         *[
             (name, _sparkline(values))
             for name, values in (history.series if history else {}).items()
@@ -143,4 +147,9 @@ def status_view(status: Status, history: History | None = None) -> RenderableTyp
         parts.append(table("", ["label", "documents>", "words>", "precision>", "recall>"], rows))
     if len(labels) > _LABELS_SHOWN:
         parts.append(styled(f"and {len(labels) - _LABELS_SHOWN} more labels; --json has them all"))
-    return Group(*parts, *(styled(f"warning: {text}", "yellow") for text in status["warnings"]))
+    dismissals = {each["warning"]: each["dismiss"] for each in status["bursts"]}
+    for text in status["warnings"]:
+        parts.append(styled(f"warning: {text}", "yellow"))
+        if text in dismissals:
+            parts.append(styled(f"If they are right, run: {dismissals[text]}", "yellow"))
+    return Group(*parts)

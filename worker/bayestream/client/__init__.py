@@ -6,9 +6,10 @@ Operations that a prediction does not need are imported when they are used, to s
 import logging
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from bayestream.client.correcting import Correcting
 from bayestream.client.learning import Learning
@@ -19,7 +20,10 @@ from bayestream.errors import Damaged, NewerVersion, Unreachable
 from bayestream.operations.lifecycle import summary
 from bayestream.results import Summary
 from bayestream.store.redis.host import model_names
+from bayestream.store.redis.store import RedisStore
 from bayestream.upgrade.stores import UpgradingStore
+
+Found = TypeVar("Found")
 
 
 class Model(Learning, Streaming, Correcting, Managing):
@@ -35,16 +39,30 @@ def open_model(name: str | None = None, *, url: str | None = None) -> Model:
     return Model(UpgradingStore(Server(url), name))
 
 
-def list_models(url: str | None = None) -> list[Summary]:
-    """The models on a server, by name. One that cannot be read is logged, and left out."""
+def _of_each_model(url: str | None, look: Callable[[RedisStore], Found]) -> list[Found]:
     found = []
     with closing(Server(url)) as server:
         for name in model_names(server):
             try:
-                found.append(summary(name, UpgradingStore(server, name).current()))
+                found.append(look(UpgradingStore(server, name)))
             except (Damaged, NewerVersion) as error:
                 logging.getLogger("bayestream").warning("%s: %s", name, error)
     return found
+
+
+def list_models(url: str | None = None) -> list[Summary]:
+    """The models on a server, by name. One that cannot be read is logged, and left out."""
+    return _of_each_model(url, lambda store: summary(store.name, store.current()))
+
+
+def metrics_text(url: str | None = None) -> str:
+    """The metrics of those models, in Prometheus's format."""
+    from bayestream.operations.status import add_metrics
+    from bayestream.stream.monitoring import Metrics
+
+    metrics = Metrics()
+    _of_each_model(url, lambda store: add_metrics(store, metrics))
+    return metrics.as_text()
 
 
 @contextmanager

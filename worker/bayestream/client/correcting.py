@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from bayestream.client.base import Connected
-from bayestream.engine.requests import FORGET, LABEL, Request
+from bayestream.engine.requests import FORGET, Request
 from bayestream.model.settings import whole_number
 from bayestream.operations import direct
 from bayestream.operations import examples as kept
 from bayestream.operations import labels as labelling
-from bayestream.operations.inputs import listed
+from bayestream.operations.inputs import label_request, listed
 from bayestream.results import (
     EraseReport,
     ExampleInfo,
@@ -17,23 +17,42 @@ from bayestream.results import (
     Forgotten,
     HistoryEntry,
     LabelInfo,
-    ReviewItem,
+    MessageInfo,
+    Reservation,
     UndoReport,
 )
 from bayestream.store.moments import event_time
-from bayestream.text.limits import check_id, check_label, check_sender
+from bayestream.text.limits import check_id, check_sender
+from bayestream.text.phrases import Phrase
 
 
 class Correcting(Connected):
     def label(
-        self, id: str, label: str, *, by: str | None = None, at: datetime | str | int | None = None
+        self,
+        id: str,
+        label: str,
+        *,
+        by: str | None = None,
+        at: datetime | str | int | None = None,
+        version: str | None = None,
     ) -> None:
-        """Label a predicted message, or relabel a learned one. `at` is when that happened."""
-        time = "" if at is None else event_time(at)
-        request = Request(
-            LABEL, check_id(id), label=check_label(label), by=check_sender(by), at=time
-        )
-        direct.change(self._store, [request])
+        """Label a predicted message, or relabel a learned one. `at` is when that happened.
+
+        With the `version` that a person saw, it raises Stale if the message has changed since.
+        """
+        direct.change(self._store, [label_request(id, label, by, at, version)])
+
+    def take_back(self, id: str, version: str, *, by: str | None = None) -> None:
+        """Undo the one label that this sender gave with this version, if there is one."""
+        from bayestream.operations.undo import take_back
+
+        take_back(self._store, id, version, by)
+
+    def message(self, id: str) -> MessageInfo:
+        """The text that a label for this id would land on, with its label and its version."""
+        from bayestream.operations.messages import message
+
+        return message(self._store, id)
 
     def forget(self, id: str, *, at: datetime | str | int | None = None) -> None:
         """Take out an example or a kept prediction, with its stored text and its history."""
@@ -56,14 +75,22 @@ class Correcting(Connected):
 
     def review(
         self, limit: int = 20, *, reviewer: str | None = None, skip: Iterable[str] = ()
-    ) -> list[ReviewItem]:
+    ) -> list[MessageInfo]:
         """Recent, unlabelled predictions: the least sure, and a random audit among them.
 
         What a `reviewer` is given, other reviewers are not, until that one asks again.
         """
         from bayestream.operations.review import review
 
-        return review(self._store, limit, reviewer, listed(skip, "ids"))
+        return review(self._store, limit, reviewer, skip)
+
+    def reserve(
+        self, reviewer: str, ids: Iterable[str] = (), *, more: int = 0, skip: Iterable[str] = ()
+    ) -> Reservation:
+        """Keep just these messages from other reviewers, and up to `more` that `review` chooses."""
+        from bayestream.operations.review import reserve
+
+        return reserve(self._store, reviewer, ids, more, skip)
 
     def _search(
         self,
@@ -76,7 +103,9 @@ class Correcting(Connected):
         head = kept.require_texts(self._store.existing(), "list examples")
         number = None if label is None else labelling.number_of(head, label)
         sender = None if by is None else check_sender(by)
-        return kept.Search(number, sender, *kept.stretch(since, until), containing)
+        return kept.Search(
+            number, sender, *kept.stretch(since, until), Phrase(containing) if containing else None
+        )
 
     def examples(
         self,
@@ -103,7 +132,7 @@ class Correcting(Connected):
     ) -> ExamplePage:
         """The same, newest first, a page at a time. A page may be short before the last."""
         search = self._search(label, by, since, until, containing)
-        return kept.example_page(self._store, search, after, whole_number("limit", limit, 1))
+        return kept.example_page(self._store, search, after, whole_number("limit", limit, 0))
 
     def history(self, id: str) -> list[HistoryEntry]:
         """An example's labels, oldest first, each with when and by whom."""
@@ -117,21 +146,38 @@ class Correcting(Connected):
         by: str | None = None,
         label: str | None = None,
         ids: Iterable[str] | None = None,
+        containing: str | None = None,
+        burst: int | None = None,
+        without: Iterable[str] = (),
         undone_by: str | None = None,
+        version: str | None = None,
         dry_run: bool = False,
     ) -> UndoReport:
-        """Take back the labels given then, by that sender: each example gets its earlier one."""
-        from bayestream.operations.undo import undo
+        """Take back the labels given then, by that sender: each example gets its earlier one.
 
-        return undo(self._store, since, until, by, label, ids, undone_by, dry_run)
+        With a dry run's `until` and `version`, it takes what that showed, or raises Stale.
+        """
+        from bayestream.operations.undo import Scope, undo
+
+        scope = Scope(since, until, by, label, ids, containing, burst, without)
+        return undo(self._store, scope, undone_by, version, dry_run)
 
     def erase(
-        self, ids: Iterable[str] = (), *, containing: str | None = None, dry_run: bool = False
+        self,
+        ids: Iterable[str] = (),
+        *,
+        containing: str | None = None,
+        whole_words: bool = False,
+        without: Iterable[str] = (),
+        dry_run: bool = False,
     ) -> EraseReport:
-        """Remove these ids, and every message that contains that text, from every key."""
+        """Remove these ids, and every message that contains that text, from every key.
+
+        It also finishes any erase that was interrupted.
+        """
         from bayestream.jobs.erase import erase
 
-        return erase(self._store, listed(ids, "ids"), containing, dry_run)
+        return erase(self._store, ids, containing, whole_words, without, dry_run)
 
     def labels(self) -> list[LabelInfo]:
         return labelling.list_labels(self._store)
@@ -140,9 +186,14 @@ class Correcting(Connected):
         """The old name stays as an alias."""
         labelling.rename(self._store, old, new)
 
-    def merge_labels(self, names: Iterable[str], *, into: str, dry_run: bool = False) -> int:
-        """Their names stay as aliases. Returns how many examples they had."""
-        return labelling.merge(self._store, listed(names, "labels"), into, dry_run)
+    def merge_labels(
+        self, names: Iterable[str], *, into: str, only_these: bool = False, dry_run: bool = False
+    ) -> int:
+        """Their names stay as aliases. Returns how many examples they had.
+
+        With `only_these`, `into` must be one of them, or a new name.
+        """
+        return labelling.merge(self._store, listed(names, "labels"), into, only_these, dry_run)
 
     def remove_label(self, label: str, *, dry_run: bool = False) -> int:
         """Remove a label and its examples, and return how many those were."""

@@ -8,7 +8,8 @@ from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
 from bayestream.operations.inputs import Interpreter, Message, as_mapping
-from bayestream.results import Prediction, SeedReport, TopWords, TuneReport
+from bayestream.results import Prediction, SeedReport, ThresholdReport, TopWords, TuneReport
+from bayestream.store.redis.streams import count_direct
 from bayestream.text.limits import check_id
 
 if TYPE_CHECKING:
@@ -69,9 +70,16 @@ class Learning(Connected):
         *,
         top: int = DEFAULT_TOP,
         min_confidence: float | None = None,
+        counted: bool = False,
     ) -> list[Prediction]:
-        """Takes texts, messages as dicts, or a DataFrame. A message with an `id` is kept."""
+        """Takes texts, messages as dicts, or a DataFrame. A message with an `id` is kept.
+
+        If they are `counted`, they are part of the traffic that `status` reports.
+        """
         answers = direct.predict_many(self._store, texts, top, min_confidence)
+        if counted and answers:
+            declined = sum(each["label"] is None for each in answers)
+            count_direct(self._store, len(answers) - declined, declined)
         return list(map(Prediction.from_dict, answers))
 
     def explain(
@@ -113,12 +121,16 @@ class Learning(Connected):
         *,
         by: str | None = None,
         progress: Callable[[int, int], None] | None = None,
+        only_new: bool = False,
         **options: Any,
     ) -> SeedReport:
-        """Learn from files. `options` say how to read them, and give a new model its settings."""
+        """Learn from files. `options` say how to read them, and give a new model its settings.
+
+        With `only_new`, it refuses a model that exists.
+        """
         from bayestream.operations.seed import seed
 
-        return seed(self._store, paths, by, progress, options)
+        return seed(self._store, paths, by, progress, only_new, options)
 
     def evaluate(
         self, paths: Paths, *, holdout: float | None = None, seed: int = 0, **options: Any
@@ -144,6 +156,12 @@ class Learning(Connected):
         from bayestream.operations.assess import tune
 
         return tune(self.name, paths, test, holdout, seed, alphas, stop_words, semantic, options)
+
+    def thresholds(self) -> ThresholdReport:
+        """What each threshold would answer and get right, with the model as it is now."""
+        from bayestream.operations.thresholds import thresholds
+
+        return thresholds(self._store)
 
     def top(self, label: str | None = None, *, count: int = 10) -> dict[str, TopWords]:
         """Each label's most frequent and most telling words."""

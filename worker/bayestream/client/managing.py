@@ -56,6 +56,12 @@ class Managing(Connected):
 
         return status(self._store)
 
+    def dismiss(self, warning: int | str) -> None:
+        """End the warning of a burst, by its id, or of an unfinished seeding, by its file."""
+        from bayestream.operations.status import dismiss
+
+        dismiss(self._store, warning)
+
     def check(self) -> list[str]:
         """How the model's totals, counts and examples disagree; normally nothing."""
         from bayestream.jobs.check import check

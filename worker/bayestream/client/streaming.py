@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from bayestream.client.base import Connected
-from bayestream.operations.inputs import Interpreter, Message, as_entries, listed, with_fields
+from bayestream.operations.inputs import (
+    Interpreter,
+    Message,
+    as_entries,
+    checked_ids,
+    listed,
+    with_fields,
+)
 from bayestream.results import DeadLetter, Prediction, ReplayReport, Sent
 from bayestream.stream import dead, producer
 from bayestream.stream.producer import Time
@@ -74,10 +81,18 @@ class Streaming(Connected):
             Prediction.from_dict(each) for each in producer.follow(store, stream, after, timeout)
         )
 
-    def dead_letters(self) -> Iterator[DeadLetter]:
-        """The refused messages, oldest first."""
-        return (letter.as_dict(key) for key, letter in dead.letters(self._store))
+    def dead_letters(
+        self, *, newest_first: bool = False, after: str | None = None
+    ) -> Iterator[DeadLetter]:
+        """The refused messages, or those that follow the letter `after`."""
+        return (each.as_dict(key) for key, each in dead.letters(self._store, after, newest_first))
 
-    def replay(self, ids: Iterable[str] = ()) -> ReplayReport:
-        """Send these dead letters, or all, to `in` again."""
-        return dead.replay(self._store, set(listed(ids, "ids")))
+    def replay(
+        self, ids: Iterable[str] = (), *, changes: Mapping[str, str] | None = None
+    ) -> ReplayReport:
+        """Send these dead letters, or all, to `in` again, with any of their fields changed."""
+        return dead.replay(self._store, set(checked_ids(ids)), changes or {})
+
+    def discard(self, ids: Iterable[str] = (), *, dry_run: bool = False) -> int:
+        """Delete these dead letters, or all. Returns how many."""
+        return dead.discard(self._store, set(checked_ids(ids)), dry_run)

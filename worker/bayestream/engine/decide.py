@@ -111,7 +111,9 @@ def _take_requests(
             elif old and not request.moment:
                 # A direct command is the latest, even if a clock went back.
                 at = max(at, old.moment)
-            if old and request.at and edits.is_redelivery(request, old):
+            if request.seen and (decided := edits.by_version(request, old)):
+                results.append(decided)
+            elif old and request.at and edits.is_redelivery(request, old):
                 results.append(UNCHANGED)
             elif old and old.moment > at:
                 results.append(edits.superseded(request, at, old))
@@ -172,6 +174,8 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
         change.blobs |= {KIND_BLOBS + name: data for name, data in memory.blobs.items()}
     if draft.taken_back:
         live_figures.take_back(change, draft)
+    if Action.RELEASE not in actions:  # Such an example stays in the counts.
+        live_figures.follow_streaks(change, draft, snapshot.records.examples)
     state.quality.keep_only(state.totals.labels)
     state.names.prune(state.totals.labels, len(state.totals.labels))
     if actions & {LEARN, LABEL}:

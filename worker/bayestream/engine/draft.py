@@ -9,7 +9,7 @@ from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
 from bayestream.model.origins import Origin
 from bayestream.model.schedule import Schedule
-from bayestream.quality.bursts import Burst
+from bayestream.quality.streaks import Given
 from bayestream.store.head import State
 from bayestream.store.records import Example, KeptPrediction, Labelling
 from bayestream.text.documents import Document
@@ -21,8 +21,7 @@ class LessonNote(msgspec.Struct, gc=False):
     origin: Origin
     labelling: Labelling | None = None  # if it has a new text, or an answer to be held against
     answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
-    burst: Burst | None = None
-    is_relabel: bool = False
+    given: Given | None = None  # if a user gave it
 
 
 class Draft:

@@ -9,10 +9,12 @@ from bayestream.engine.draft import Draft, LessonNote
 from bayestream.engine.naming import Naming
 from bayestream.engine.requests import LEARN, Condition, Outcome, Request, Result
 from bayestream.engine.snapshot import Snapshot
+from bayestream.engine.versions import awaiting, version_of
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL
 from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, RESTORED
 from bayestream.quality.bursts import Watcher
+from bayestream.quality.streaks import Given
 from bayestream.store.moments import EARLIEST
 from bayestream.store.records import STANDING, UNDO, Example, KeptPrediction, Labelling, digest_of
 from bayestream.text.documents import NO_DOCUMENT, Document
@@ -25,6 +27,12 @@ LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(
 
 def refused(reason: str) -> Result:
     return Result(Outcome.REFUSED, reason)
+
+
+def _labelling(request: Request, label: int, moment: str) -> Labelling:
+    return Labelling(
+        label, moment, None, request.by, STANDING, None, 0, request.is_from_file, request.seen
+    )
 
 
 class Edits:
@@ -72,9 +80,19 @@ class Edits:
             for each in self._alike(request, old)
         )
 
+    def by_version(self, request: Request, old: Example | None) -> Result | None:
+        """The result, if the version that the sender saw decides it."""
+        given = self._alike(request, old) if old else ()
+        if any((each.seen, each.by) == (request.seen, request.by) for each in given):
+            return UNCHANGED  # A retry.
+        answer = self._draft.answer(request.id)
+        if (answer or self._draft.label_of(old)) and version_of(old, answer) != request.seen:
+            return Result(Outcome.STALE, "its text or its label has changed since you saw it")
+        return None
+
     def label(self, request: Request, moment: str, old: Example | None) -> Result:
-        answer, label = self._draft.answer(request.id), self._draft.label_of(old)
-        if answer and (old is None or answer.moment > old.text_moment):
+        label = self._draft.label_of(old)
+        if answer := awaiting(old, self._draft.answer(request.id)):
             return self._put(request, answer.document, moment, answer.moment, old, answer)
         if not (old and label):
             return self._unknown(request)
@@ -148,11 +166,12 @@ class Edits:
             draft.retract(old, document if old.digest else None)
 
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)
-        share = (draft.documents.get(label, 0) + 1) / (draft.all_documents + 2)
-        burst = self.watcher.see(lesson, label, share, is_relabel, moment, request.by)
-        origin = BURST if burst else CORRECTION if is_relabel else FIRST_LABEL
+        examples = draft.documents.get(label, 0)
+        share = (examples + 1) / (draft.all_documents + 2)
+        is_burst = self.watcher.see(lesson, label, share, is_relabel, moment)
+        origin = BURST if is_burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))
-        labelling = Labelling(label, moment, None, request.by, is_from_file=request.is_from_file)
+        labelling = _labelling(request, label, moment)
         example = Example(
             label, document, moment, Trace({}, lesson if corrects else 0), [labelling]
         )
@@ -161,9 +180,29 @@ class Edits:
             labelling = example.history[-1]
         draft.examples[request.id] = example
         judged = labelling if scored and (answer or not same_text) else None
-        note = LessonNote(origin, judged, answer, burst, is_relabel)
-        draft.teach(document, label, example.trace, note)
+        mends = bool(old and is_relabel and self._mends(old, label))
+        given = Given(
+            request.id,
+            lesson,
+            label,
+            examples,
+            share,
+            moment,
+            request.by,
+            is_relabel,
+            mends,
+            is_burst,
+        )
+        draft.teach(document, label, example.trace, LessonNote(origin, judged, answer, given))
         return REPLACED if old_label else LEARNED
+
+    def _mends(self, old: Example, label: int) -> bool:
+        """Whether a relabel replaces a suspect burst's label, or brings back an earlier one."""
+        names = self._draft.names
+        suspects = (each for each in self._draft.state.streaks.found if each.number)
+        return any(
+            each.state == STANDING and names.current(each.label) == label for each in old.history
+        ) or any(history.is_in_streak(old, each, names) for each in suspects)
 
     def _in_place_of(self, old: Example | None, example: Example) -> Example:
         keeps_text = self._settings.keep_text
@@ -179,9 +218,8 @@ class Edits:
     def _repeat(self, request: Request, old: Example, moment: str, text_moment: str) -> Result:
         """Another sender's agreement goes into the history, so that it outlives an undo."""
         given = history.in_force(old.history, self._draft.names)
-        if given and given.by != request.by:
-            agreement = Labelling(old.label, moment, by=request.by, document=old.document)
-            agreement.is_from_file = request.is_from_file
+        if given and (given.by != request.by or request.seen):
+            agreement = replace(_labelling(request, old.label, moment), document=old.document)
             past = [*history.spelled_out(old), agreement]
             kept = history.compacted(past, None if old.digest else old.document)
             old = replace(old, position=moment, history=kept)
@@ -252,7 +290,9 @@ class Edits:
             trace = Trace(mark=now.mark or draft.state.lessons * history.was_corrected(kept))
             example = replace(example, label=label, document=document, trace=trace)
             draft.teach(document, label, trace, LessonNote(RESTORED))
-        draft.examples[request.id] = example.last_asked(old.moment, old.text_moment)
+        # With an earlier text back, a prediction of the later one awaits a label again.
+        text_moment = old.text_moment if document == old.document else now.moment
+        draft.examples[request.id] = example.last_asked(old.moment, text_moment)
         return REPLACED if changes else UNCHANGED
 
     def _unknown(self, request: Request) -> Result:

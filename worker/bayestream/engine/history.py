@@ -4,6 +4,8 @@ from msgspec.structs import replace
 
 from bayestream.engine.requests import Selection
 from bayestream.model.labels import LabelNames
+from bayestream.quality.streaks import Streak
+from bayestream.store.moments import just_after
 from bayestream.store.records import STANDING, UNDONE, Example, Labelling
 from bayestream.text.documents import Document
 
@@ -49,6 +51,7 @@ def is_selected(labelling: Labelling, selection: Selection, names: LabelNames) -
         and selection.holds(labelling.moment)
         and selection.by in (None, labelling.by)
         and selection.label in (None, names.current(labelling.label))
+        and selection.seen in (None, labelling.seen)
     )
 
 
@@ -74,3 +77,22 @@ def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
 def outlasts(example: Example, selection: Selection, names: LabelNames) -> Labelling | None:
     """The labelling that is in force once the selected ones are taken back."""
     return in_force(undone(example, selection, names), names)
+
+
+def is_changed_by_undo(example: Example, now: Labelling | None, names: LabelNames) -> bool:
+    """`now` is what outlasts the undo."""
+    held = (names.current(example.label), example.document)
+    return not now or (names.current(now.label), now.document) != held
+
+
+def selection_of(streak: Streak, names: LabelNames) -> Selection:
+    label = names.current(streak.label) if streak.label else None
+    return Selection(streak.since, just_after(streak.until), streak.by, label)
+
+
+def is_in_streak(example: Example | None, streak: Streak, names: LabelNames) -> bool:
+    """Whether undoing the streak would change it. A streak of relabels takes no example out."""
+    if not (example and example.label and streak.holds(example.position)):
+        return False
+    now = outlasts(example, selection_of(streak, names), names)
+    return bool(now or streak.label) and is_changed_by_undo(example, now, names)

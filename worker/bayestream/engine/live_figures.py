@@ -1,10 +1,11 @@
 """What a batch's labels say about the model: live quality, reliability, bursts and the audit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft
+from bayestream.engine.history import is_in_streak
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.answers import Ranking
 from bayestream.model.kinds import KIND_NAMED
@@ -13,6 +14,8 @@ from bayestream.quality.audit import Audit
 from bayestream.quality.live import Guess
 from bayestream.store import codec
 from bayestream.store.change import Change
+from bayestream.store.moments import millisecond_of
+from bayestream.store.records import Example
 
 _REHEARSALS_PER_GUARDED_LESSON = 2
 _ENOUGH_AUDITED = 100
@@ -32,9 +35,9 @@ def record_lessons(
     ):
         best = labels[slot] if choices and is_known else NO_LABEL
         given = (best if is_answered else NO_LABEL) if choices else None
-        if burst := note.burst:
-            guarded += 1
-            burst.disputed += note.is_relabel or best not in (NO_LABEL, burst.label)
+        if label := note.given:
+            guarded += label.is_in_burst
+            label.is_disputed = best not in (NO_LABEL, label.label)
         if answer := note.answer:
             best, confidence = names.current(answer.best), answer.confidence
             given = answer.given and names.current(answer.given)
@@ -49,6 +52,29 @@ def record_lessons(
     state.reliability.record(confidences, are_right)
     if KIND_NAMED[change.settings.kind].rehearses:
         state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * guarded
+
+
+def follow_streaks(change: Change, draft: Draft, before: Mapping[str, Example]) -> None:
+    """Each streak's count stays that of the examples which undoing it would change."""
+    streaks, names = change.state.streaks, change.state.names
+    labels = [note.given for note in draft.notes if note.given]
+    followed = streaks.worth_following(labels)
+    for each in followed:
+        each.millisecond = millisecond_of(each.moment)
+    streaks.follow(followed)
+    if not before and len(labels) == len(draft.examples):  # All are new, and so counted rightly.
+        return
+    touched = {
+        key: new
+        for key, new in draft.examples.items()
+        if key in before or not (new and len(new.history) == 1)
+    }
+    counted = [each for each in followed if each.id in touched]
+    for streak in streaks.found:
+        streak.labels -= sum(streak.takes(each) and streak.holds(each.moment) for each in counted)
+        for key, new in touched.items():
+            streak.labels += is_in_streak(new, streak, names)
+            streak.labels -= is_in_streak(before.get(key), streak, names)
 
 
 def take_back(change: Change, draft: Draft) -> None:

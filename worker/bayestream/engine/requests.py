@@ -37,6 +37,7 @@ class Outcome(StrEnum):
     DEFERRED = auto()  # its id may yet arrive from another worker
     UNKNOWN = auto()
     REFUSED = auto()
+    STALE = auto()  # its sender saw another version of the message
     SKIPPED = auto()  # an entry of a shared stream that is not for this model
 
 
@@ -53,6 +54,7 @@ class Selection:
     until: str | None = None
     by: str | None = None
     label: int | None = None
+    seen: str | None = None  # the version of the message that the label was given to
 
     def holds(self, moment: str) -> bool:
         return self.since <= moment and (self.until is None or moment < self.until)
@@ -75,6 +77,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     reply_to: str = ""
     at: str = ""  # when it happened, if that was before it arrived: the start of its moment
     is_from_file: bool = False  # so its label's spelling was settled with the whole file in view
+    seen: str = ""  # the version that the message must still have
     only_if: Condition | None = None  # for a row that may be older than what the example has
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore

@@ -118,8 +118,10 @@ def before_next(items: Sequence[Item], counted: Iterable[object], served: int) -
     return items[: next(islice(compress(count(), counted), served, None), None)]
 
 
-def take_snapshot(store: Store, prepared: Prepared, waits: bool = True) -> Snapshot:
-    """Takes the lock if any request writes, so call it inside `store.retrying`."""
+def take_snapshot(
+    store: Store, prepared: Prepared, waits: bool = True, commits: bool = True
+) -> Snapshot:
+    """Takes the lock if any request writes and `commits`, so call it inside `store.retrying`."""
     known, requests, reading = prepared.head, prepared.requests, prepared.reading
     ids = [request.id for request in requests if request.action is not PREDICT]
     is_direct = bool(requests) and not requests[0].moment
@@ -131,7 +133,7 @@ def take_snapshot(store: Store, prepared: Prepared, waits: bool = True) -> Snaps
         # Their texts are in the records, and should be encoded before others have to wait.
         _read_records(reading, requests, store.read(Wanted(ids, wanted.budget)).records)
         reading.texts()
-    stored = store.lock(wanted) if ids else store.read(wanted)
+    stored = store.lock(wanted) if ids and commits else store.read(wanted)
     records = stored.records
     if records.served < len(ids):
         requests = before_next(

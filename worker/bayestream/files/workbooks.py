@@ -135,7 +135,9 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
         ValueError,
         TypeError,
         NotImplementedError,
-    ):
+    ) as error:
+        if isinstance(error.__cause__, InvalidInput):  # openpyxl has wrapped it.
+            raise error.__cause__ from None
         raise InvalidInput(
             f"{file.name} is damaged, or is a zip file that is no xlsx workbook: "
             "save it as xlsx or CSV"

@@ -120,6 +120,8 @@ class _Rebuilding:
         swap_in(live, self._staged, change := Change.to(head))
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
+        state.streaks = old.streaks
+        state.unfinished_seeds = old.unfinished_seeds
         state.lessons, state.audited, state.numbering = old.lessons, old.audited, old.numbering
         change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
         adopt(change, settings)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import AnswerOptions, Outcome, Request
-from bayestream.errors import InvalidInput, UnknownId
+from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.files.options import Row
 from bayestream.model.settings import check_confidence, whole_number
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
@@ -16,13 +16,15 @@ from bayestream.results import PredictionJson
 from bayestream.store.store import Store
 from bayestream.text.limits import check_id
 
+_ERRORS = {Outcome.UNKNOWN: UnknownId, Outcome.STALE: Stale}
+
 
 def change(store: Store, requests: Sequence[Request]) -> None:
     """Raises for the first that is refused, once the others are done."""
     results = run_all(store, requests)
     refused = [(row, result) for row, result in enumerate(results) if result.reason]
     for row, result in refused:
-        error = UnknownId if result.outcome is Outcome.UNKNOWN else InvalidInput
+        error = _ERRORS.get(result.outcome, InvalidInput)
         if len(requests) == 1:
             raise error(f"{requests[row].id}: {result.reason}")
         done = f"{len(requests) - len(refused):,} of the {len(requests):,} rows were learned"

@@ -24,6 +24,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
 from bayestream.text.documents import Document, attribute_lists
 from bayestream.text.limits import check_id
+from bayestream.text.phrases import Phrase
 
 _MOST_SCANNED = 20_000  # for one page of a search
 _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
@@ -52,22 +53,31 @@ def require_texts(head: Head, purpose: str) -> Head:
     return head
 
 
+def is_found(phrase: Phrase | None, key: str, example: Example) -> bool:
+    """By a part of its text, or by its whole id."""
+    return (
+        phrase is None
+        or phrase.text.strip() == key.casefold()
+        or phrase.found_in(example.document.values()) is not None
+    )
+
+
 @dataclass(frozen=True)
 class Search:
     label: int | None
-    by: str | None
+    by: str | None  # in any case
     since: str
     until: str | None
-    containing: str | None
+    containing: Phrase | None
 
     def result(self, key: str, example: Example, names: LabelNames) -> ExampleInfo | None:
         given = history.in_force(example.history, names)
         name = names.name_of(example.label)
         if not (given and name and self.label in (None, names.current(example.label))):
             return None
-        if example.digest or self.by not in (None, given.by):
+        if example.digest or (self.by is not None and self.by.casefold() != given.by.casefold()):
             return None
-        if self.containing and not example.document.contains(self.containing.casefold()):
+        if not is_found(self.containing, key, example):
             return None
         time = iso_time(millisecond_of(example.position))
         return {
@@ -85,12 +95,17 @@ def examples(store: RedisStore, search: Search) -> Iterator[ExampleInfo]:
 
 def example_page(store: RedisStore, search: Search, after: str | None, limit: int) -> ExamplePage:
     """Newest first. A rare search gives short pages, so that none takes long."""
-    page: ExamplePage = {"examples": [], "next": None, "scanned": 0}
+    if not isinstance(after, str | None):
+        raise InvalidInput(f"after takes the `next` of a page, not a {type(after).__name__}")
+    page: ExamplePage = {"examples": [], "next": None, "scanned": 0, "found": 0}
     until = min(filter(None, (after, search.until)), default=None)
-    for key, example, names in scan(store, search.since, until, newest_first=True, first=limit):
-        page["examples"] += filter(None, [search.result(key, example, names)])
+    newest = scan(store, search.since, until, newest_first=True, first=limit or _MOST_SCANNED)
+    for key, example, names in newest:
         page["scanned"] += 1
-        if len(page["examples"]) >= limit or page["scanned"] >= _MOST_SCANNED:
+        if found := search.result(key, example, names):
+            page["found"] += 1
+            page["examples"] += [found] * bool(limit)
+        if 0 < limit <= page["found"] or page["scanned"] >= _MOST_SCANNED:
             page["next"] = order_member(key, example)
             break
     return page

@@ -6,19 +6,21 @@ from typing import Any, Protocol, TypeVar
 from msgspec.structs import replace
 
 from bayestream.connection.failures import Forbidden
-from bayestream.engine.requests import LEARN, PREDICT, Request
+from bayestream.engine.requests import LABEL, LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
 from bayestream.files.options import Row
 from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.store.moments import event_time
 from bayestream.store.store import Store
 from bayestream.stream.messages import Schema, refuse_misspelling, to_request
 from bayestream.stream.producer import Outgoing, Time, new_id, to_entry
 from bayestream.text.documents import Document, attribute_lists
-from bayestream.text.limits import check_label, check_sender, check_text
+from bayestream.text.limits import check_id, check_label, check_sender, check_text
 
 Message = str | Mapping[str, Any] | Row
 Fields = Mapping[str, Any] | None
 
+_OF_A_LONE_LABEL = {"id", "label", "by", "at", "version"}
 _BATCH_SIZE = 1000
 _BATCH_CHARACTERS = 256 * 1024
 
@@ -72,6 +74,23 @@ def listed(items: Any, what: str = "texts") -> list[Any]:
     if hasattr(given, "columns"):
         return list(given.to_dict("records"))
     return list(given.tolist() if hasattr(given, "tolist") else given)
+
+
+def checked_ids(ids: Iterable[Any]) -> list[str]:
+    """In order, and each once."""
+    return list(dict.fromkeys(map(check_id, listed(ids, "ids"))))
+
+
+def label_request(
+    id: Any, label: Any, by: Any = None, at: Any = None, version: Any = None
+) -> Request:
+    """For a message that the model has kept."""
+    if not isinstance(version, str | None) or version == "":
+        raise InvalidInput("version takes the `version` of a message, as `review` gives it")
+    time, sender = "" if at is None else event_time(at), check_sender(by)
+    return Request(
+        LABEL, check_id(id), label=check_label(label), by=sender, at=time, seen=version or ""
+    )
 
 
 def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:
@@ -177,6 +196,8 @@ class Interpreter:
             if message.get("label") is None:
                 refuse_misspelling(message, self._declared())
                 raise InvalidInput("label is missing")
+            if "id" in message and message.keys() <= _OF_A_LONE_LABEL - {*self._declared().fields}:
+                return label_request(**{**message, "by": message.get("by") or by})
             request = self._request(message, label=check_label(message["label"]))
             if request.action is not LEARN:
                 raise InvalidInput("text is blank")

@@ -1,6 +1,6 @@
 """Listing, renaming, merging and removing labels. Each takes effect in one commit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -11,7 +11,7 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
 from bayestream.engine.upkeep import merge_every_run, settle
-from bayestream.errors import InvalidInput
+from bayestream.errors import InvalidInput, Stale
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
 from bayestream.model.spellings import folded
@@ -25,6 +25,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.text.feature_keys import are_words
 from bayestream.text.limits import check_label
+from bayestream.wording import counted
 
 
 def find_label(head: Head, name: str) -> int | None:
@@ -40,6 +41,13 @@ def number_of(head: Head, name: str, in_use: bool = False) -> int:
         hint = f"the nearest is {near[0]!r}" if near else "see `labels` for those it has"
         raise InvalidInput(f"the model has no label {name!r}; {hint}")
     return number
+
+
+def _refuse_old_name(head: Head, name: str, meant: Container[int | None] = ()) -> None:
+    """Who uses an alias may not know what it has become. A second run of a command does."""
+    number, names = find_label(head, name), head.state.names
+    if number and number not in meant and folded(now := names.names[number]) != folded(name):
+        raise Stale(f"{name!r} is now called {now!r}, so nothing was changed: use that name")
 
 
 def list_labels(store: Store) -> list[LabelInfo]:
@@ -95,6 +103,7 @@ def _merge(store: RedisStore, change: Change, number: int, into: int) -> None:
     _in_settings(change, old, state.names.names[into])
     state.quality.follow_merge(state.names)
     state.watch.recent.clear()
+    state.streaks.end_all()
 
 
 def _tell_kind(store: Store, change: Change) -> None:
@@ -116,11 +125,18 @@ def rename(store: RedisStore, old: str, new: str) -> None:
     def edit(change: Change) -> None:
         state = change.state
         number = number_of(change.parent, old)
+        _refuse_old_name(change.parent, old, [number] * (state.names.names[number] == new))
         for other, name in state.names.names.items():
             is_held = other in state.totals.labels or name in change.settings.labels
             if other != number and is_held and folded(name) == folded(new):
                 raise InvalidInput(
                     f"the model has a label {name!r} already: `labels merge` joins two"
+                )
+        for alias, other in state.names.aliases.items():
+            if other != number and folded(alias) == folded(new):
+                raise InvalidInput(
+                    f"{alias!r} is an old name of {state.names.names[other]!r}, which senders may "
+                    "still use: choose another, or free it with `labels remove`"
                 )
         holder = next((n for n, name in state.names.names.items() if name == new), None)
         if holder == number:
@@ -145,12 +161,28 @@ def _documents(head: Head, numbers: Iterable[int]) -> int:
     return sum(head.state.totals.labels.get(each, LabelTotals()).documents for each in numbers)
 
 
-def merge(store: RedisStore, labels: Sequence[str], into: str, dry_run: bool) -> int:
+def merge(
+    store: RedisStore, labels: Sequence[str], into: str, only_these: bool, dry_run: bool
+) -> int:
     """Returns how many examples they had."""
     into, labels = check_label(into), list(map(check_label, labels))
 
     def numbers_in(head: Head) -> set[int]:
-        return {number_of(head, name) for name in labels if not _is_new_spelling(head, name, into)}
+        target = find_label(head, into)
+        _refuse_old_name(head, into)
+        for name in labels:
+            _refuse_old_name(head, name, [target])
+        found = {number_of(head, name) for name in labels if not _is_new_spelling(head, name, into)}
+        if (
+            only_these
+            and target not in found
+            and (others := _documents(head, filter(None, [target])))
+        ):
+            raise InvalidInput(
+                f"{into!r} is another label, with {counted(others, 'example')} of its own: name it "
+                "among those to merge, or choose a new name"
+            )
+        return found
 
     def edit(change: Change) -> None:
         head, names = change.parent, change.state.names
@@ -181,10 +213,11 @@ def _words_of_others(store: Store, change: Change, label: int) -> int:
 
 
 def remove(store: RedisStore, label: str, dry_run: bool) -> int:
-    """Returns how many examples it had."""
+    """Returns how many examples it had. Of an alias, only the name goes."""
 
     def edit(change: Change) -> int:
         state = change.state
+        _refuse_old_name(change.parent, label)
         number = number_of(change.parent, label)
         name = state.names.names[number]
         _in_settings(change, name, None)
@@ -196,7 +229,17 @@ def remove(store: RedisStore, label: str, dry_run: bool) -> int:
         _tell_kind(store, change)
         return documents
 
-    number = number_of(head := store.existing(), label)
+    def free_alias(change: Change) -> None:
+        names = change.state.names
+        names.aliases = {
+            old: to for old, to in names.aliases.items() if folded(old) != folded(label)
+        }
+
+    number = number_of(head := store.existing(), label := check_label(label))
+    if folded(head.state.names.names[number]) != folded(label):
+        if not dry_run:
+            store.update(free_alias)
+        return 0
     if dry_run:
         return _documents(head, [number])
     with leased(store, "removal"):

@@ -12,6 +12,8 @@ from bayestream.model.spellings import folded
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
+from bayestream.store.redis import streams
+from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 
 
@@ -47,15 +49,23 @@ def start_model(change: Change, settings: Settings) -> None:
     adopt(change, settings)
 
 
-def create_if_absent(store: Store, settings: Settings) -> Head:
-    def step() -> None:
+def name_taken(model: str) -> InvalidInput:
+    return InvalidInput(f"there is a model named {model} already: choose another name")
+
+
+def create_if_absent(store: Store, settings: Settings, only_new: bool = False) -> Head:
+    def step() -> bool:
         if not (head := store.lock().head).exists:
             start_model(change := Change.to(head), settings)
             store.commit(change)
+        return not head.exists
 
+    is_made = False
     if not store.current().exists:
         first_state(settings)  # Any download comes before the lock.
-        store.retrying(step)
+        is_made = store.retrying(step)
+    if only_new and not is_made:
+        raise name_taken(store.name)
     return store.known()
 
 
@@ -92,7 +102,7 @@ def drop_unwanted(change: Change) -> None:
     change.drops_examples = change.parent.settings.keep_text and not settings.keep_text
 
 
-def configure(store: Store, changes: Mapping[str, Any]) -> Settings:
+def configure(store: RedisStore, changes: Mapping[str, Any]) -> Settings:
     for name in changes.keys() & FIXED_AT_CREATION:
         raise InvalidInput(f"{name} is fixed when a model is created; `rebuild` can change it")
     store.existing().settings.changed(changes)
@@ -105,6 +115,7 @@ def configure(store: Store, changes: Mapping[str, Any]) -> Settings:
         return change.settings
 
     settings = store.update(edit)
+    streams.apply_bounds(store)
     settle(store)
     return settings
 

@@ -1,5 +1,7 @@
 """Live quality as `status` reports it."""
 
+from typing import Literal
+
 from bayestream.engine.scorer import threshold_in_force
 from bayestream.quality.audit import Audit
 from bayestream.quality.live import (
@@ -14,23 +16,42 @@ from bayestream.quality.live import (
 )
 from bayestream.quality.reliability import EDGES
 from bayestream.results import Estimate, QualityReport, TimelinePoint
-from bayestream.store.head import Head, State
+from bayestream.store.head import Head
 from bayestream.store.moments import iso_time
 
 _CONFUSIONS = 10
+_FEW_DECLINED = 0.1  # as for having no known word
 
 
-def _estimate(state: State, audit: Audit) -> Estimate:
-    quality = state.quality
-    right, labels, bounds = audit.accuracy(state.names)
+def _measure(head: Head) -> Literal["accuracy", "precision"]:
+    """Only the answers that were given are judged, and a threshold holds back the doubtful ones."""
+    settings = head.settings
+    _, answered, scored = tally(head.state.quality.latest[-RECENT:])
+    has_threshold = (
+        settings.min_confidence or settings.target_precision or settings.label_confidence
+    )
+    declines_many = scored - answered > max(_FEW_DECLINED * scored, len(head.state.totals.labels))
+    return "precision" if has_threshold or declines_many else "accuracy"
+
+
+def _estimate(head: Head, audit: Audit) -> Estimate:
+    quality, measure = head.state.quality, _measure(head)
+    right, labels, bounds = audit.accuracy(head.state.names)
     if labels and quality.chosen_share:
-        return {"accuracy": right / labels, "interval": bounds, "basis": "audit", "labels": labels}
+        return {
+            "accuracy": right / labels,
+            "interval": bounds,
+            "basis": "audit",
+            "measure": measure,
+            "labels": labels,
+        }
     is_chosen = quality.chosen_share > 0.5
     right, labels, _ = tally(quality.latest[-RECENT:], [CHOSEN if is_chosen else UNCHOSEN])
     return {
         "accuracy": ratio(right, labels),
         "interval": interval(right, labels) if labels and not is_chosen else None,
         "basis": "chosen" if is_chosen else "stream" if labels else "none",
+        "measure": measure,
         "labels": labels,
     }
 
@@ -56,7 +77,7 @@ def _timeline(quality: Quality) -> list[TimelinePoint]:
 
 def quality_report(head: Head, audit: Audit) -> QualityReport:
     state, quality, name_of = head.state, head.state.quality, head.state.names.name_of
-    estimate, latest = _estimate(state, audit), quality.latest
+    estimate, latest = _estimate(head, audit), quality.latest
     by_label = audit.by_label(state.names) if estimate["basis"] == "audit" else quality.by_label
     scored, right = state.trusted_reliability().above()
     ends = range(len(latest), 0, -TREND_STEP)[::-1]
@@ -64,7 +85,7 @@ def quality_report(head: Head, audit: Audit) -> QualityReport:
     return {
         "scored": quality.scored,
         "accuracy": ratio(quality.right, quality.scored - quality.declined),
-        "recent_accuracy": ratio(*tally(latest[-RECENT:])[:2]),
+        "recent_accuracy": quality.recent_accuracy,
         "declined": ratio(quality.declined, quality.scored),
         "chosen": quality.chosen_share,
         "estimate": estimate,

@@ -1,6 +1,6 @@
 """What to ask people to label: the least sure predictions, and a random audit among them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -9,14 +9,17 @@ from xxhash import xxh3_64_intdigest
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.snapshot import read_audit
-from bayestream.operations.examples import content
+from bayestream.errors import InvalidInput
+from bayestream.model.settings import whole_number
+from bayestream.operations.inputs import checked_ids
+from bayestream.operations.messages import message_info, messages
 from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
-from bayestream.results import ReviewItem
+from bayestream.results import MessageInfo, Reservation
 from bayestream.store.change import Change
-from bayestream.store.moments import millisecond_of
 from bayestream.store.redis import predictions
 from bayestream.store.redis.predictions import Recent
 from bayestream.store.redis.store import RedisStore
+from bayestream.text.limits import check_sender
 
 _REVIEWED_PREDICTIONS = 10_000
 _AUDIT_EVERY = 4  # items
@@ -72,19 +75,18 @@ def _audit_items(
     return []
 
 
-def review(
-    store: RedisStore, limit: int, reviewer: str | None = None, skip: Iterable[str] = ()
-) -> list[ReviewItem]:
-    """With a `reviewer`, the items are kept from the others until that one asks again."""
-    names, recent = (
-        store.current().state.names,
-        list(predictions.recent(store, _REVIEWED_PREDICTIONS)),
-    )
-    unavailable = set(skip) | (predictions.reserve(store, reviewer, []) if reviewer else set())
+def _choose(
+    store: RedisStore, limit: int, reviewer: str | None, skip: set[str], held: Sequence[str] = ()
+) -> tuple[list[MessageInfo], int]:
+    """With how many waiting messages other reviewers hold. This one keeps those `held`."""
+    names = store.current().state.names
+    recent = list(predictions.recent(store, _REVIEWED_PREDICTIONS))
+    unlabelled = [each for each in recent if each.label is None and each.id not in skip]
+    unlabelled.sort(key=lambda each: each.answer.confidence or 0)
+    taken = predictions.reserve(store, reviewer, held) if reviewer else set()
     while True:
-        waiting = [each for each in recent if each.label is None and each.id not in unavailable]
-        waiting.sort(key=lambda each: each.answer.confidence or 0)
-        audited = _audit_items(store, recent, unavailable, limit) if limit > 0 else []
+        waiting = [each for each in unlabelled if each.id not in taken]
+        audited = _audit_items(store, recent, skip | taken, limit) if limit > 0 else []
         marked = {each.id for each in audited}
         if len(waiting) > limit:
             room = max(limit - len(marked), 0)
@@ -92,16 +94,29 @@ def review(
             for number, each in enumerate(audited, 1):
                 waiting.insert(number * _AUDIT_EVERY - 1, each)
         ids = [each.id for each in waiting]
-        unavailable |= predictions.reserve(store, reviewer, ids) if reviewer else set()
-        if unavailable.isdisjoint(ids):
+        taken |= predictions.reserve(store, reviewer, [*held, *ids]) if reviewer else set()
+        if taken.isdisjoint(ids):
             break
-    return [
-        {
-            **content(each.id, each.answer.document),
-            "label": names.name_of(each.answer.best),
-            "confidence": each.answer.confidence,
-            "time": millisecond_of(each.answer.moment) / 1000,
-            "audit": each.id in marked,
-        }
-        for each in waiting
-    ]
+    items = [message_info(e.id, e.example, e.answer, e.id in marked, names) for e in waiting]
+    return items, sum(each.id in taken for each in unlabelled)
+
+
+def review(
+    store: RedisStore, limit: int, reviewer: str | None, skip: Iterable[str]
+) -> list[MessageInfo]:
+    """With a `reviewer`, the items are kept from the others until that one asks again."""
+    limit, skipped = whole_number("limit", limit, 0), set(checked_ids(skip))
+    return _choose(store, limit, check_sender(reviewer), skipped)[0]
+
+
+def reserve(
+    store: RedisStore, reviewer: str, ids: Iterable[str], more: int, skip: Iterable[str]
+) -> Reservation:
+    if not (reviewer := check_sender(reviewer)):
+        raise InvalidInput("name the reviewer")
+    more, skipped = whole_number("more", more, 0), set(checked_ids(skip))
+    found = messages(store, checked_ids(ids))
+    held = [each["id"] for each in found]
+    taken = predictions.reserve(store, reviewer, held).intersection(held)
+    new, with_others = _choose(store, more, reviewer, {*skipped, *held}, held) if more else ([], 0)
+    return {"messages": found + new, "taken": sorted(taken), "with_others": with_others}

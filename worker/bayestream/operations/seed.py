@@ -15,7 +15,7 @@ from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
 from bayestream.operations.file_labels import settle_spellings
-from bayestream.operations.lifecycle import create_if_absent, require_settings
+from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
 from bayestream.operations.reading import Paths, open_readers, split_options
 from bayestream.operations.seeding.learning import Learning, Overtaken
 from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
@@ -97,12 +97,24 @@ def _learn_planned(
     learning.run(steps, lambda done: progress and progress(settled + done, total))
 
 
+def _name_of(findings: list[Findings]) -> str:
+    first = Path(findings[0].name).name.encode(errors="backslashreplace").decode()
+    return first + f" and {len(findings) - 1} more" * (len(findings) > 1)
+
+
 def seed(
-    store: Store, paths: Paths, by: str | None, progress: Progress, options: Mapping[str, Any]
+    store: Store,
+    paths: Paths,
+    by: str | None,
+    progress: Progress,
+    only_new: bool,
+    options: Mapping[str, Any],
 ) -> SeedReport:
     """Nothing is changed until every file has been read to its end."""
     reading, wanted = split_options(options)
     head, sender = store.current(), check_sender(by)
+    if head.exists and only_new:
+        raise name_taken(store.name)
     if head.exists:
         require_settings(head, store.name, wanted)
     else:
@@ -114,10 +126,11 @@ def seed(
         labels = settle_spellings(findings, head, reading)
         if were_seeded_otherwise(store, spool, files):
             _confirm_counting_twice(ReadOptions(ask=reading.get("ask")))
-        create_if_absent(store, head.settings)
+        create_if_absent(store, head.settings, only_new)
         store.open_for_writing()
         recognise(store, [(partial(spool.rows, n), each.rows) for n, each in enumerate(findings)])
-        learning, total = Learning(store, labels, sender, wanted), sum(f.rows for f in findings)
+        learning = Learning(store, _name_of(findings), labels, sender, wanted)
+        total = sum(each.rows for each in findings)
         while True:
             plan = Plan(store, spool, files, labels)
             with suppress(Overtaken):
@@ -129,6 +142,7 @@ def seed(
     learned, refused, head = learning.learned.total(), learning.refusals.total(), store.known()
     return {
         "learned": learned,
+        "new": learning.outcomes["learned"],
         "replaced": learning.outcomes["replaced"] + plan.outdated,
         "already_seeded": total - learned - refused - plan.outdated,
         "skipped": sum(each.skipped.counts.total() for each in findings),

@@ -1,17 +1,21 @@
 """A model, its queue and its live quality in one report."""
 
+from collections import Counter
 from dataclasses import asdict
 
 from bayestream.connection import safety
 from bayestream.engine.snapshot import read_audit
-from bayestream.errors import BayestreamError
+from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.quality import quality_report
 from bayestream.quality.audit import Audit
 from bayestream.results import Status
+from bayestream.store.change import Change
 from bayestream.store.head import Head, newest_rules
-from bayestream.store.redis import host, presence, streams
+from bayestream.store.redis import erasures, host, presence, streams
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import suspect_bursts
+from bayestream.stream.monitoring import Metrics, Monitor
+from bayestream.wording import counted
 
 
 def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
@@ -21,6 +25,16 @@ def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
     warnings += [
         f"worker {name} cannot serve this model: {why}"
         for name, why in presence.troubles(store).items()
+    ]
+    if count := report["unfinished"]["erasing"]:
+        warnings.append(
+            f"an erase of {counted(count, 'id')} has not finished, so some of that data is still "
+            "there: run `bayestream erase`"
+        )
+    warnings += [
+        f"the seeding of {name!r} has not finished. If it has stopped, seed the file again, or "
+        "keep what there is with `bayestream dismiss` and its name"
+        for name in report["unfinished"]["seeding"]
     ]
     if queue["backlog"] + queue["pending"] and not queue["workers"]:
         warnings.append("messages are waiting, but no worker is running: start `bayestream worker`")
@@ -66,6 +80,7 @@ def status(store: RedisStore) -> Status:
         "queue": streams.figures(store),
         "quality": quality_report(head, audit),
         "bursts": suspect_bursts(store, state),
+        "unfinished": {"erasing": erasures.abandoned(store), "seeding": state.unfinished_seeds},
         "can_be_improved": state.word_rules < newest_rules(head.settings)
         and head.settings.kind != "classic",
         "server": host.location(store),
@@ -73,6 +88,40 @@ def status(store: RedisStore) -> Status:
     }
     report["warnings"] = _warnings(store, head, report)
     return report
+
+
+def add_metrics(store: RedisStore, metrics: Metrics) -> None:
+    """A worker's metrics, but of the whole model."""
+    state, queue, monitor = (
+        store.current().state,
+        streams.figures(store),
+        Monitor(store.name, metrics),
+    )
+    monitor.record(Counter(queue["messages"]) + Counter(queue["direct"]))
+    gauges = {name: queue[name] for name in metrics.gauges.keys() & queue.keys()}
+    monitor.gauge(
+        gauges | {"live_accuracy": state.quality.recent_accuracy, "serving": bool(queue["workers"])}
+    )
+    monitor.show_bursts(suspect_bursts(store, state))
+
+
+def dismiss(store: RedisStore, warning: int | str) -> None:
+    """A burst goes by its id, and an unfinished seeding by its file's name."""
+
+    def edit(change: Change) -> None:
+        state = change.state
+        bursts = [
+            each for each in state.streaks.found if each.number and str(each.number) == str(warning)
+        ]
+        if not (bursts or warning in state.unfinished_seeds):
+            raise InvalidInput(f"{warning!r} is no burst, and no unfinished file: see `status`")
+        for streak in bursts:
+            streak.is_dismissed = True
+        state.unfinished_seeds = [name for name in state.unfinished_seeds if name != warning]
+        change.frees_memory = True
+
+    store.existing()
+    store.update(edit)
 
 
 def health(store: RedisStore) -> list[str]:

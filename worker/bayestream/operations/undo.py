@@ -1,33 +1,55 @@
 """Taking labels back: `undo`, and `forget --since`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
+from difflib import get_close_matches
 
 import msgspec
+from xxhash import xxh3_64_intdigest
 
 from bayestream.engine import checkpoints, history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import FORGET, Action, Outcome, Request, Selection
 from bayestream.engine.upkeep import settle
-from bayestream.errors import InvalidInput, UnknownId
+from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames
-from bayestream.operations.examples import require_texts, stretch
-from bayestream.operations.inputs import listed
+from bayestream.model.settings import whole_number
+from bayestream.operations.examples import is_found, require_texts, stretch
+from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labels import find_label, number_of
-from bayestream.quality.bursts import Burst
-from bayestream.results import Forgotten, UndoReport
+from bayestream.quality.streaks import Streak
+from bayestream.results import Forgotten, UndoChange, UndoReport
 from bayestream.store import seeded
 from bayestream.store.change import Change
+from bayestream.store.head import State
+from bayestream.store.moments import EARLIEST, iso_time, just_after, millisecond_of, start_of
 from bayestream.store.records import Example
-from bayestream.store.redis.examples import read_records, scan
+from bayestream.store.redis.examples import every_example, read_records, scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.limits import check_id, check_sender
+from bayestream.text.phrases import Phrase
 
 # Going back loses what good labels have taught since, so the bad must be this share of them all.
 _LEAST_SHARE_UNDONE = 0.1
 _FEWEST_UNDONE = 8
 _MOST_REHEARSALS = 5000
+_SHOWN = 200  # characters of a text
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the user asked to undo. Each part that is given narrows it."""
+
+    since: datetime | None
+    until: datetime | None
+    by: str | None
+    label: str | None
+    ids: Iterable[str] | None
+    containing: str | None
+    burst: int | None
+    without: Iterable[str]
 
 
 def _named(store: RedisStore, ids: list[str]) -> Iterator[tuple[str, Example, LabelNames]]:
@@ -54,80 +76,168 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
     change.blobs |= {each[2]: b"" for each in taken if each[1] > first}
 
 
-def _is_covered(burst: Burst, selection: Selection, names: LabelNames) -> bool:
-    return (
-        selection.holds(burst.until)
-        and selection.by in (None, max(burst.senders, key=burst.senders.__getitem__))
-        and selection.label in (None, names.current(burst.label))
-    )
+def _streak(state: State, burst: int) -> Streak:
+    number = whole_number("burst", burst, 1)
+    for streak in state.streaks.found:
+        if streak.number == number:
+            return streak
+    raise InvalidInput(f"the model knows of no burst {number}: see `status`")
 
 
-def _clear_up(change: Change, selection: Selection, undone: int, is_whole: bool) -> None:
-    state, watch = change.state, change.state.watch
-    if is_whole:
-        watch.bursts = [b for b in watch.bursts if not _is_covered(b, selection, state.names)]
+def _clear_up(change: Change, plan: "_Plan", scope: Scope) -> None:
+    state, watch, selection = change.state, change.state.watch, plan.selection
+    if scope.ids is None:
+        watch.bursts = [each for each in watch.bursts if selection.label not in (None, each.label)]
         watch.recent = [each for each in watch.recent if each[2] < selection.since]
-    if KIND_NAMED[change.settings.kind].rehearses and undone >= _FEWEST_UNDONE:
+    for streak in state.streaks.found:
+        if streak.number and streak.number == scope.burst and selection.holds(streak.until):
+            streak.is_dismissed = streak.is_over = True  # What was left out is taken to be right.
+    if KIND_NAMED[change.settings.kind].rehearses and len(plan.moments) >= _FEWEST_UNDONE:
         # Examples that were learned meanwhile corrected a model that is no more.
-        state.rehearsals_owed += min(2 * undone, _MOST_REHEARSALS)
+        state.rehearsals_owed += min(2 * len(plan.moments), _MOST_REHEARSALS)
+
+
+def _require_sender(store: RedisStore, by: str) -> None:
+    """A sender whose labels are all undone is still known, so that an undo can be run again."""
+    senders: set[str] = set()
+    for example in every_example(store):
+        senders.update(each.by for each in example.history)
+        if by in senders:
+            return
+    spellings = {each.casefold(): each for each in senders}
+    near = get_close_matches(by.casefold(), spellings, 1)
+    hint = f"; the nearest sender is {spellings[near[0]]!r}" if near else ""
+    raise InvalidInput(f"no kept example has a label by {by!r}{hint}")
+
+
+class _Plan:
+    """What an undo would take back."""
+
+    def __init__(self, store: RedisStore, scope: Scope) -> None:
+        head = require_texts(store.existing(), "undo")
+        by = None if scope.by is None else check_sender(scope.by)
+        if scope.since is None and scope.burst is None and not by:
+            raise InvalidInput("say what to undo: --since a time, --by a sender, or a --burst")
+        label = None if scope.label is None else number_of(head, scope.label)
+        self.selection = Selection(*stretch(scope.since, scope.until), by, label)
+        self._streak = None if scope.burst is None else _streak(head.state, scope.burst)
+        if self._streak:
+            self._narrow_to(history.selection_of(self._streak, head.state.names))
+        self._phrase = Phrase(scope.containing) if scope.containing else None
+        self._without = set(checked_ids(scope.without))
+        self.ids: list[str] = []
+        self.moments: list[str] = []
+        self.changes: list[UndoChange] = []
+        self._digest, self._latest = 0, ""
+        since = self.selection.since
+        for each in (
+            scan(store, since) if scope.ids is None else _named(store, checked_ids(scope.ids))
+        ):
+            self._consider(*each)
+        if missing := self._without:
+            raise InvalidInput(f"{min(missing)} cannot be left out: this undo would not reach it")
+        if by and not self._latest and scope.ids is None:
+            _require_sender(store, by)
+
+    def _narrow_to(self, burst: Selection) -> None:
+        given = self.selection
+        for ours, theirs in ((given.by, burst.by), (given.label, burst.label)):
+            if len({ours, theirs} - {None}) > 1:
+                raise InvalidInput("that burst is of another sender or label")
+        self.selection = Selection(
+            max(given.since, burst.since),
+            min(filter(None, (given.until, burst.until))),
+            burst.by if given.by is None else given.by,
+            burst.label if given.label is None else given.label,
+        )
+
+    def _consider(self, key: str, example: Example, names: LabelNames) -> None:
+        taken = [
+            each for each in example.history if history.is_selected(each, self.selection, names)
+        ]
+        if not (taken and (name := names.name_of(example.label))):
+            return
+        if self._streak:
+            if not history.is_in_streak(example, self._streak, names):
+                return
+            taken = taken[-1:]  # A burst is counted in examples.
+        if not is_found(self._phrase, key, example):
+            return
+        moments = [each.moment for each in taken]
+        self._digest ^= xxh3_64_intdigest(f"{key} {moments} {example.position}".encode())
+        self._latest = max(self._latest, *moments)
+        if key in self._without:
+            self._without.remove(key)
+            return
+        self.ids.append(key)
+        self.moments += moments
+        now = history.outlasts(example, self.selection, names)
+        if history.is_changed_by_undo(example, now, names):
+            self.changes.append(
+                {
+                    "id": key,
+                    "label": name,
+                    "restored": names.name_of(now.label) if now else None,
+                    "text": example.document.shown[:_SHOWN],
+                    "by": taken[-1].by or None,
+                    "time": iso_time(millisecond_of(taken[-1].moment)),
+                }
+            )
+
+    def report(self, dry_run: bool) -> UndoReport:
+        restored = sum(each["restored"] is not None for each in self.changes)
+        since = self.selection.since
+        until = (
+            millisecond_of(self._latest) + 1
+            if self._latest
+            else millisecond_of(max(since, start_of(0)))
+        )
+        return {
+            "labels": len(self.moments),
+            "restored": restored,
+            "removed": len(self.changes) - restored,
+            "changes": self.changes,
+            "until": iso_time(until),
+            "version": f"{self._digest:016x}",
+            "dry_run": dry_run,
+        }
+
+
+def _take_back(store: RedisStore, ids: list[str], selection: Selection, by: str) -> None:
+    requests = [Request(Action.UNDO, key, by=by, selection=selection) for key in ids]
+    results = run_all(store, requests, amend=lambda _, change: seeded.take_back(store, change))
+    for key, result in zip(ids, results, strict=True):
+        if result.reason:
+            raise InvalidInput(f"{key} could not be undone: {result.reason}")
 
 
 def undo(
-    store: RedisStore,
-    since: datetime | None,
-    until: datetime | None,
-    by: str | None,
-    label: str | None,
-    ids: Iterable[str] | None,
-    undone_by: str | None,
-    dry_run: bool,
+    store: RedisStore, scope: Scope, undone_by: str | None, version: str | None, dry_run: bool
 ) -> UndoReport:
-    by = None if by is None else check_sender(by)
-    if since is None and not by:
-        raise InvalidInput("say what to undo: --since a time, or --by a sender")
-    head = require_texts(store.existing(), "undo")
-    number = None if label is None else number_of(head, label)
-    selection = Selection(*stretch(since, until), by, number)
-    sender = check_sender(undone_by)
-    candidates = (
-        scan(store, selection.since)
-        if ids is None
-        else _named(store, [*dict.fromkeys(map(check_id, listed(ids, "ids")))])
-    )
-
-    report: UndoReport = {
-        "labels": 0,
-        "restored": 0,
-        "removed": 0,
-        "changes": [],
-        "dry_run": dry_run,
-    }
-    requests, moments = [], []
-    for key, example, names in candidates:
-        taken = [
-            each.moment for each in example.history if history.is_selected(each, selection, names)
-        ]
-        if not (taken and (name := names.name_of(example.label))):
-            continue
-        requests.append(Request(Action.UNDO, key, by=sender, selection=selection))
-        moments += taken
-        now = history.outlasts(example, selection, names)
-        restored = names.name_of(now.label) if now else None
-        if not now or (restored, now.document) != (name, example.document):
-            report["changes"].append({"id": key, "label": name, "restored": restored})
-            report["restored" if now else "removed"] += 1
-    report["labels"] = len(moments)
+    sender, plan = check_sender(undone_by), _Plan(store, scope)
+    report = plan.report(dry_run)
+    if version not in (None, report["version"]):
+        raise Stale(
+            "these labels have changed since the preview, so nothing was undone: look again"
+        )
     if dry_run:
         return report
-    if requests:
-        store.update(lambda change: _go_back(store, change, min(moments), len(moments)))
-    results = run_all(store, requests, amend=lambda _, change: seeded.take_back(store, change))
-    store.update(lambda change: _clear_up(change, selection, len(moments), ids is None))
+    if plan.ids:
+        store.update(lambda change: _go_back(store, change, min(plan.moments), len(plan.moments)))
+    # A label that comes while this runs was not in the report.
+    until = min(filter(None, (plan.selection.until, just_after(max(plan.moments, default="")))))
+    _take_back(store, plan.ids, replace(plan.selection, until=until), sender)
+    store.update(lambda change: _clear_up(change, plan, scope))
     settle(store)
-    for request, result in zip(requests, results, strict=True):
-        if result.reason:
-            raise InvalidInput(f"{request.id} could not be undone: {result.reason}")
     return report
+
+
+def take_back(store: RedisStore, key: str, version: str, by: str | None) -> None:
+    require_texts(store.existing(), "take a label back")
+    if not (version and isinstance(version, str)):
+        raise InvalidInput("version takes the one that the label was given with")
+    selection = Selection(EARLIEST, by=check_sender(by), seen=version)
+    _take_back(store, [check_id(key)], selection, check_sender(by))
 
 
 def forget_since(
@@ -138,11 +248,11 @@ def forget_since(
     wanted = None if label is None else find_label(head, label) or -1
     outcomes: dict[str, Outcome] = {}
     for key, example, names in scan(store, selection.since, selection.until):
-        if wanted in (None, current := names.current(example.label)):
+        if wanted in (None, names.current(example.label)):
             earlier = history.outlasts(example, selection, names)
             if not earlier:
                 outcomes[key] = Outcome.FORGOTTEN
-            elif (names.current(earlier.label), earlier.document) != (current, example.document):
+            elif history.is_changed_by_undo(example, earlier, names):
                 outcomes[key] = Outcome.REPLACED
     if not dry_run:
         results = run_all(store, [Request(FORGET, key, selection=selection) for key in outcomes])

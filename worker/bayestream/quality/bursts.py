@@ -1,7 +1,7 @@
 """A watch for labels that come too thick to be chance: a bulk close, a macro, a sorted file.
 
 Correcting the model on those would teach "everything is this label". They are counted, and kept
-examples of all labels are rehearsed in their place.
+examples of all labels are rehearsed in their place. What people are warned of is in streaks.py.
 """
 
 import math
@@ -13,22 +13,20 @@ import numpy as np
 
 from bayestream.model.labels import NO_LABEL
 
-_WINDOW = 64
+WINDOW = 64
 _UNLIKELY = 1e-4
 _SHORTEST_RUN = 3
 _HABIT = 2000  # lessons over which a lasting change in the mix becomes the normal one
 _MANY_RELABELS = 32  # of a window
-_LEAST_DISPUTED = 20
-_MOST_BURSTS, _MOST_SENDERS = 8, 5
 
 
 @cache
 def _unlikely_shares() -> list[float]:
     """By count in a window: the share of a label below which so many are not chance."""
-    counts = np.arange(_WINDOW + 1)
+    counts = np.arange(WINDOW + 1)
     shares = np.geomspace(1e-6, 0.999, 400)[:, None]
-    ways = np.array([math.comb(_WINDOW, count) for count in range(_WINDOW + 1)], np.float64)
-    chances = ways * shares**counts * (1 - shares) ** (_WINDOW - counts)
+    ways = np.array([math.comb(WINDOW, count) for count in range(WINDOW + 1)], np.float64)
+    chances = ways * shares**counts * (1 - shares) ** (WINDOW - counts)
     tails = chances[:, ::-1].cumsum(axis=1)[:, ::-1]
     limits = np.where(tails < _UNLIKELY, shares, 0).max(axis=0)
     limits[:_SHORTEST_RUN] = 0
@@ -36,26 +34,11 @@ def _unlikely_shares() -> list[float]:
 
 
 class Burst(msgspec.Struct):
-    label: int  # NO_LABEL for many relabels, to any labels
+    label: int
     share: float  # of the label before it
-    since: str  # moments
-    until: str
     first_lesson: int
     last_lesson: int
     labels: int = 0
-    disputed: int = 0  # those that replaced a label, or that the model did not expect
-    senders: dict[str, int] = {}
-
-    @property
-    def is_suspect(self) -> bool:
-        return self.disputed >= _LEAST_DISPUTED
-
-    def add(self, lesson: int, moment: str, by: str) -> None:
-        self.labels += 1
-        self.last_lesson = lesson
-        self.since, self.until = min(self.since, moment), max(self.until, moment)
-        if by in self.senders or len(self.senders) < _MOST_SENDERS:
-            self.senders[by] = self.senders.get(by, 0) + 1
 
 
 class Watch(msgspec.Struct):
@@ -76,15 +59,13 @@ class Watcher:
         self._recent = deque(watch.recent)
         self._counts = Counter(label for label, _, _ in watch.recent)
         self._relabels = sum(is_relabel for _, is_relabel, _ in watch.recent)
-        self._open = {b.label: b for b in watch.bursts if lesson - b.last_lesson <= _WINDOW}
+        self._open = {b.label: b for b in watch.bursts if lesson - b.last_lesson <= WINDOW}
         self._limits = _unlikely_shares()
 
-    def see(
-        self, lesson: int, label: int, share: float, is_relabel: bool, moment: str, by: str
-    ) -> Burst | None:
-        """The burst that this lesson is part of. `share` is its label's, of all the examples."""
+    def see(self, lesson: int, label: int, share: float, is_relabel: bool, moment: str) -> bool:
+        """Whether this lesson is part of a burst. `share` is its label's, of all the examples."""
         watch, recent, counts = self._watch, self._recent, self._counts
-        if len(recent) == _WINDOW:
+        if len(recent) == WINDOW:
             old, was_relabel, _ = recent.popleft()
             counts[old] -= 1
             self._relabels -= was_relabel
@@ -97,36 +78,25 @@ class Watcher:
             watch.run_label, watch.run_length, watch.run_share = label, 1, share
 
         usual = share
-        if (burst := self._open.get(label)) and lesson - burst.last_lesson <= _WINDOW:
+        if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:
             age = lesson - burst.first_lesson + 1
             usual = burst.share + (burst.labels / age - burst.share) * -math.expm1(-age / _HABIT)
         if usual < self._limits[counts[label]] or (
             watch.run_length >= _SHORTEST_RUN
             and watch.run_share ** (watch.run_length - 1) < _UNLIKELY
         ):
-            return self._join(label, lesson, share, moment, by)
-        if is_relabel and self._relabels >= _MANY_RELABELS:
-            return self._join(NO_LABEL, lesson, 0, moment, by)
-        return None
+            self._join(label, lesson, share)
+            return True
+        return is_relabel and self._relabels >= _MANY_RELABELS
 
-    def _join(self, label: int, lesson: int, share: float, moment: str, by: str) -> Burst:
+    def _join(self, label: int, lesson: int, share: float) -> None:
         burst = self._open.get(label)
-        if burst is None or lesson - burst.last_lesson > _WINDOW:
-            earlier = [
-                at
-                for seen, is_relabel, at in self._recent
-                if (seen == label if label else is_relabel)
-            ]
-            burst = self._open[label] = Burst(label, share, min(earlier), moment, lesson, lesson)
-            burst.labels = len(earlier) - 1
-            self._watch.bursts.append(burst)
-        burst.add(lesson, moment, by)
-        return burst
+        if burst is None or lesson - burst.last_lesson > WINDOW:
+            burst = self._open[label] = Burst(label, share, lesson, lesson, self._counts[label] - 1)
+        burst.labels += 1
+        burst.last_lesson = lesson
 
     def finish(self, lesson: int) -> None:
         watch = self._watch
         watch.recent = list(self._recent)
-        is_over = [lesson - burst.last_lesson > _WINDOW for burst in watch.bursts]
-        pairs = list(zip(watch.bursts, is_over, strict=True))
-        suspect = [burst for burst, over in pairs if over and burst.is_suspect]
-        watch.bursts = suspect[-_MOST_BURSTS:] + [burst for burst, over in pairs if not over]
+        watch.bursts = [each for each in self._open.values() if lesson - each.last_lesson <= WINDOW]

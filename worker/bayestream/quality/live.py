@@ -111,6 +111,10 @@ class Quality(msgspec.Struct):
         self.confusions = [(*pair, times) for pair, times in confusions.most_common()]
 
     @property
+    def recent_accuracy(self) -> float | None:
+        return ratio(*tally(self.latest[-RECENT:])[:2])
+
+    @property
     def chosen_share(self) -> float:
         """Of the recent labels."""
         recent = self.latest[-RECENT:]

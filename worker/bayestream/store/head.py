@@ -11,6 +11,7 @@ from bayestream.model.spellings import Spellings
 from bayestream.quality.bursts import Watch
 from bayestream.quality.live import Quality
 from bayestream.quality.reliability import Reliability
+from bayestream.quality.streaks import Streaks
 from bayestream.store.runs.run import Merge, Run
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES
 
@@ -38,7 +39,9 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     reliability: Reliability = msgspec.field(default_factory=Reliability)
     audited: Reliability | None = None  # by the audit alone, once that has enough labels
     watch: Watch = msgspec.field(default_factory=Watch)
+    streaks: Streaks = msgspec.field(default_factory=Streaks)
     rehearsals_owed: int = 0
+    unfinished_seeds: list[str] = []  # the names of files that are only partly learned
     merged_words: list[int] = []  # labels that were merged, and whose words have yet to follow
 
     @classmethod

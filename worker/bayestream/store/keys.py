@@ -54,6 +54,7 @@ class Keys:
         self.workers = live + "workers"
         self.troubles = live + "troubles"
         self.other_inputs = live + "inputs"
+        self.erasing = live + "erasing"
         self.attempts = live + "attempts"
 
     def replies(self, name: str | None) -> str:

@@ -34,6 +34,10 @@ def start_of(millisecond: int) -> str:
     return _sortable(max(millisecond, 0))
 
 
+def just_after(moment: str) -> str:
+    return moment + " "
+
+
 def direct_moments(now: int, last_entry: str, version: int, count: int) -> list[str]:
     """After every entry that has been sent so far, and before every later one."""
     start = f"{max(start_of(now), entry_moment(last_entry))}.{_sortable(version)}"

@@ -23,6 +23,7 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     document: Document | None = None  # only if the next labelling was of another
     mark: int = 0  # the example's, when this was last in force; an undo gives it back
     is_from_file: bool = False
+    seen: str = ""  # the version of the message that its sender had in view
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):

@@ -2,47 +2,49 @@
 
 import shlex
 
-from bayestream.quality.bursts import Burst
+from bayestream.quality.streaks import Streak
 from bayestream.results import BurstReport
 from bayestream.store.head import State
 from bayestream.store.moments import iso_time, millisecond_of
 from bayestream.store.redis.store import RedisStore
 
 _SHOWN_MS = 24 * 3600 * 1000
-_ONE_SENDER = 0.6  # of a burst's labels
 
 
-def _report(model: str, state: State, burst: Burst) -> BurstReport:
-    label = state.names.name_of(burst.label)
-    by, most = max(burst.senders.items(), key=lambda pair: pair[1])
-    by = by if most >= _ONE_SENDER * sum(burst.senders.values()) else ""
-    since, until = iso_time(millisecond_of(burst.since)), iso_time(millisecond_of(burst.until) + 1)
-    words = ["bayestream", "undo", *["-m", model] * (model != "default")]
-    words += ["--since", since, "--until", until]
-    words += ["--by", by] * bool(by) + ["--label", label or ""] * bool(label)
+def _report(model: str, state: State, streak: Streak) -> BurstReport:
+    label = state.names.name_of(streak.label)
+    since, until = (
+        iso_time(millisecond_of(streak.since)),
+        iso_time(millisecond_of(streak.until) + 1),
+    )
+    flags = ["-m", model] * (model != "default")
+    undo = shlex.join(["bayestream", "undo", *flags, "--burst", str(streak.number)])
+    dismiss = shlex.join(["bayestream", "dismiss", *flags, str(streak.number)])
     what = f"labels {label!r}" if label else "relabels"
-    who = f"by {by!r}" if by else "by no one named sender"
+    who = {None: "by several senders", "": "by no named sender"}.get(streak.by, f"by {streak.by!r}")
     return {
+        "id": streak.number,
         "label": label,
-        "by": by or None,
-        "labels": burst.labels,
+        "by": streak.by or None,
+        "labels": streak.labels,
         "since": since,
         "until": until,
-        "undo": shlex.join(words),
+        "undo": undo,
+        "dismiss": dismiss,
         "warning": (
-            f"a burst of {burst.labels:,} {what} {who} since {since} goes against the model. "
-            f"If they are wrong, run: {shlex.join(words)}"
+            f"a burst of {streak.labels:,} {what} {who} since {since} goes against the model. "
+            f"If they are wrong, run: {undo}"
         ),
     }
 
 
 def suspect_bursts(store: RedisStore, state: State) -> list[BurstReport]:
     """Those of the last day."""
-    bursts = [
-        burst
-        for burst in state.watch.bursts
-        if burst.is_suspect and (state.names.current(burst.label) or not burst.label)
+    streaks = [
+        each
+        for each in state.streaks.to_warn_of()
+        if state.names.current(each.label) or not each.label
     ]
-    now = store.server.now_ms(store.keys.head) if bursts else 0
-    recent = [burst for burst in bursts if now - millisecond_of(burst.until) < _SHOWN_MS]
-    return [_report(store.name, state, burst) for burst in recent]
+    now = store.server.now_ms(store.keys.head) if streaks else 0
+    recent = [each for each in streaks if now - millisecond_of(each.until) < _SHOWN_MS]
+    return [_report(store.name, state, each) for each in recent]

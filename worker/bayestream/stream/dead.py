@@ -1,8 +1,9 @@
 """Dead letters: refused entries, with a few fields of ours added."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import msgspec
@@ -11,14 +12,16 @@ import orjson
 from bayestream.errors import InvalidInput
 from bayestream.results import DeadLetter, ReplayReport
 from bayestream.store.packing import pack
+from bayestream.store.redis import streams
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import entries_of
-from bayestream.stream.entries import Fields, SharedStream, envelope, pairs
+from bayestream.stream.entries import MAX_ENTRY_FIELDS, Fields, SharedStream, envelope, pairs, parse
 from bayestream.stream.messages import Schema
 from bayestream.text.limits import MAX_NAME_BYTES
 
 REPLAYED = b"bayestream.letter"  # the last field of a letter that is on `in` again
 
+_ENTRY_ID = r"[1-9][0-9]{0,18}-[0-9]{1,19}"
 _OURS = (b"reason", b"entry", b"truncated", b"foreign")
 _DISPLACED = {name: b"original." + name for name in _OURS}
 _RESTORED = {displaced: name for name, displaced in _DISPLACED.items()}
@@ -67,6 +70,33 @@ class Letter:
         size = self.whole_size or sum(map(len, self.fields)) * is_cut
         return Letter(self.reason, self.entry, kept, None, size)
 
+    def mended(self, changes: Mapping[str, str]) -> "Letter":
+        """An empty value removes a field. One that the entry lacks goes inside its `data`."""
+        if not changes:
+            return self
+        try:
+            new = {name.encode(): value.encode() for name, value in changes.items()}
+        except UnicodeEncodeError:
+            raise InvalidInput("the changes are not valid UTF-8") from None
+        own = dict(pairs(self.fields))
+        with suppress(KeyError, ValueError, msgspec.MsgspecError, RecursionError):
+            if inner := {
+                k: v for k, v in changes.items() if k.encode() not in own and not self.shared
+            }:
+                data = msgspec.json.decode(
+                    new.get(b"data") or own[b"data"], type=dict[str, msgspec.Raw]
+                )
+                merged = {name: value for name, value in (data | inner).items() if value != ""}
+                new = {k: v for k, v in new.items() if k in own} | {
+                    b"data": msgspec.json.encode(merged)
+                }
+        kept = [pair for pair in pairs(self.fields) if pair[0] not in new]
+        fields = list(chain.from_iterable(kept + [pair for pair in new.items() if pair[1]]))
+        if len(fields) > 2 * MAX_ENTRY_FIELDS:
+            raise InvalidInput(f"an entry has at most {MAX_ENTRY_FIELDS:,} fields")
+        is_whole = bool(changes.get("text") or changes.get("data"))
+        return replace(self, fields=fields, whole_size=0 if is_whole else self.whole_size)
+
     def as_dict(self, letter_id: str) -> DeadLetter:
         shown = [each.decode(errors="backslashreplace") for each in self.fields]
         return {
@@ -83,8 +113,21 @@ def is_replayed(fields: Fields) -> bool:
     return len(fields) > 2 and fields[-2] == REPLAYED
 
 
-def letters(store: RedisStore) -> Iterator[tuple[str, Letter]]:
-    return ((key, Letter.read(fields)) for key, fields in entries_of(store, store.keys.dead))
+def letters(
+    store: RedisStore, after: str | None = None, newest_first: bool = False
+) -> Iterator[tuple[str, Letter]]:
+    if not (after is None or (isinstance(after, str) and re.fullmatch(_ENTRY_ID, after))):
+        raise InvalidInput("after takes the id of a dead letter")
+    found = entries_of(store, store.keys.dead, after, newest_first)
+    return ((key, Letter.read(fields)) for key, fields in found)
+
+
+def _chosen(store: RedisStore, ids: Collection[str]) -> Iterator[tuple[str, Letter]]:
+    """With no ids, all."""
+    if ids and (missing := set(ids) - {key for key, _ in letters(store)}):
+        names = ", ".join(sorted(missing))
+        raise InvalidInput(f"no dead letter has the id {names}: see `dead list`")
+    return (each for each in letters(store) if not ids or each[0] in ids)
 
 
 def _move(store: RedisStore, letter_id: str, stream: str, fields: Fields) -> bool:
@@ -93,27 +136,38 @@ def _move(store: RedisStore, letter_id: str, stream: str, fields: Fields) -> boo
     return bool(store.server.run("replay", keys, {"letter": letter_id}, pack(fields)))
 
 
-def _replay(store: RedisStore, letter_id: str, letter: Letter, schema: Schema) -> bool:
-    """False if it cannot be, or has been."""
+def _check(letter_id: str, letter: Letter, schema: Schema) -> None:
+    """Raises InvalidInput for a letter that could only come back."""
     if letter.whole_size or not letter.fields:
-        return False
-    try:
-        if letter.shared:
-            letter.shared.message(letter.fields, schema)
-    except InvalidInput:
-        return False
-    fields = [*letter.as_fields(), REPLAYED, letter_id.encode()]
-    return _move(store, letter_id, store.keys.input, fields)
+        raise InvalidInput(
+            "it was not kept whole: give it a text, or have its producer send it again"
+        )
+    parse(letter_id, letter.fields, letter.shared, schema)
 
 
-def replay(store: RedisStore, ids: set[str]) -> ReplayReport:
+def replay(store: RedisStore, ids: Collection[str], changes: Mapping[str, str]) -> ReplayReport:
     """Put these letters, or all, on the model's own input, whichever stream they came from."""
-    if ids and (missing := ids - {key for key, _ in letters(store)}):
-        names = ", ".join(sorted(missing))
-        raise InvalidInput(f"no dead letter has the id {names}: see `dead list`")
-    schema = Schema.of(store.current().settings)
-    sent = [_replay(store, *each, schema) for each in letters(store) if not ids or each[0] in ids]
-    return {"replayed": sum(sent), "left": len(sent) - sum(sent)}
+    if changes and not ids:
+        raise InvalidInput("name the letters that are to be changed")
+    if not (
+        isinstance(changes, Mapping) and all(isinstance(e, str) for p in changes.items() for e in p)
+    ):
+        raise InvalidInput("changes must map the names of fields to strings")
+    schema, replayed, reasons = Schema.of(store.current().settings), 0, {}
+    for letter_id, stored in _chosen(store, ids):
+        try:
+            _check(letter_id, letter := stored.mended(changes), schema)
+        except InvalidInput as error:
+            reasons[letter_id] = str(error)
+            continue
+        fields = [*letter.as_fields(), REPLAYED, letter_id.encode()]
+        replayed += _move(store, letter_id, store.keys.input, fields)
+    return {"replayed": replayed, "left": len(reasons), "reasons": reasons}
+
+
+def discard(store: RedisStore, ids: Collection[str], dry_run: bool) -> int:
+    chosen = [key for key, _ in _chosen(store, ids)]
+    return len(chosen) if dry_run else streams.delete(store, store.keys.dead, chosen)
 
 
 def remove_texts(store: RedisStore) -> None:

@@ -1,6 +1,7 @@
 """A worker's own measurements, and their Prometheus form."""
 
 import math
+import re
 import time
 from collections import Counter
 from typing import Any
@@ -9,15 +10,16 @@ from bayestream.errors import BayestreamError
 from bayestream.results import BurstReport
 
 _BURST_LABELS = ("label", "by", "since", "undo")
+_CREATED = re.compile(r"(# \w+ )?\w+_created\b")
 
 
 class Metrics:
     """Only a burst has users' text among its labels, and a model has few of those."""
 
-    def __init__(self, host: str, port: int) -> None:
+    def __init__(self) -> None:
         import prometheus_client as prometheus
 
-        registry = prometheus.CollectorRegistry()
+        self._registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         common: dict[str, Any] = {"namespace": "bayestream", "registry": registry}
         self.messages = prometheus.Counter(
@@ -39,8 +41,19 @@ class Metrics:
         self.bursts = prometheus.Gauge(
             "burst_labels", "Labels in a suspect burst.", ["model", *_BURST_LABELS], **common
         )
+
+    def as_text(self) -> str:
+        """Without the counters' times of creation, which say nothing of a model's totals."""
+        from prometheus_client import generate_latest
+
+        lines = generate_latest(self._registry).decode().split("\n")
+        return "\n".join(line for line in lines if not _CREATED.match(line))
+
+    def serve(self, host: str, port: int) -> None:
+        from prometheus_client import start_http_server
+
         try:
-            prometheus.start_http_server(port, host, registry)
+            start_http_server(port, host, self._registry)
         except OSError as error:
             raise BayestreamError(
                 f"cannot serve metrics on {host}:{port}: {error.strerror}. Choose another port."

@@ -107,7 +107,9 @@ def run_worker(
         else None,
         min(max(len(names) / _IDLE_WAKINGS_A_SECOND, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT),
     )
-    metrics = Metrics(metrics_host, metrics_port) if metrics_port else None
+    metrics = None
+    if metrics_port:
+        (metrics := Metrics()).serve(metrics_host, metrics_port)
     with ExitStack() as connections:
         stores = [UpgradingStore(connections.enter_context(closing(Server(url))), n) for n in names]
         workers = [Worker(store, options, metrics) for store in stores]

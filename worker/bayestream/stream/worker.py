@@ -14,7 +14,6 @@ from bayestream.engine import upkeep
 from bayestream.engine.featurisers import warm_up
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
-from bayestream.quality.live import RECENT, ratio, tally
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
@@ -208,9 +207,9 @@ class Worker:
             self._warn_once({"drift": drift} if drift else {})
             # Labels and senders are users' text, which stays out of the log.
             warning = f"a suspect burst of labels; see `bayestream status -m {self.model}`"
-            self._warn_once({each["since"]: warning for each in bursts})
+            self._warn_once({each["undo"] + each["since"]: warning for each in bursts})
         if self.monitor.metrics:
-            accuracy = ratio(*tally(head.state.quality.latest[-RECENT:])[:2])
+            accuracy = head.state.quality.recent_accuracy
             queue = waiting(self._store, self._inbox.stream)
             self.monitor.gauge(queue | {"live_accuracy": accuracy, "serving": 1})
             self.monitor.show_bursts(bursts)

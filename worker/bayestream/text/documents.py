@@ -30,10 +30,6 @@ class Document(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True,
     def values(self) -> list[str]:
         return [self.text, *(value for _, value in self.fields + self.attributes)]
 
-    def contains(self, folded: str) -> bool:
-        """`folded` is in lower case, by `casefold`."""
-        return any(folded in value.casefold() for value in self.values())
-
 
 NO_DOCUMENT = Document()
 

@@ -20,6 +20,7 @@ from bayestream.store.seeded import SeededFile
 from bayestream.store.store import Store
 
 _Step = tuple[Planned, Request | None]
+_MOST_UNFINISHED = 8
 
 
 class Overtaken(Exception):
@@ -28,9 +29,10 @@ class Overtaken(Exception):
 
 class Learning:
     def __init__(
-        self, store: Store, labels: Mapping[str, str], by: str, wanted: Mapping[str, Any]
+        self, store: Store, name: str, labels: Mapping[str, str], by: str, wanted: Mapping[str, Any]
     ) -> None:
-        """The model must keep the `wanted` settings."""
+        """`name` is the files'. The model must keep the `wanted` settings."""
+        self._name = name
         self._store, self._labels, self._by, self._wanted = store, labels, by, wanted
         self._witness: Planned | None = None  # a step that is known to be in the model
         self.outcomes: Counter[str] = Counter()
@@ -68,6 +70,7 @@ class Learning:
 
         def edit(change: Change) -> None:
             self._record([], [], change)
+            change.state.unfinished_seeds.remove(self._name)
             seeded.put_files(self._store, change, files)
             numbers = change.state.names.numbers()
             change.state.names.aliases |= {
@@ -76,7 +79,7 @@ class Learning:
                 if name in numbers and old not in numbers
             }
 
-        if files or aliases:
+        if files or aliases or self._name in self._store.current().state.unfinished_seeds:
             self._store.update(edit)
         settle(self._store)
 
@@ -109,6 +112,8 @@ class Learning:
                 "and lacks the rows so far: seed it again"
             )
         require_settings(change.parent, store.name, self._wanted)
+        others = [name for name in change.state.unfinished_seeds if name != self._name]
+        change.state.unfinished_seeds = [*others, self._name][-_MOST_UNFINISHED:]
         _, steps = _taken(waiting, results)
         found = seeded.rows(store, [step.key for step in steps])
         for step in steps:

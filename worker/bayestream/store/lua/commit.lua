@@ -13,6 +13,7 @@
 --         parent, epoch, lease: what the stamp, the epoch and the lease must still be, if given
 --         unfollowed: the writes stay out of the journal
 --         frees_memory: run even at maxmemory
+--         trims: apply the limits, though nothing is added
 --         delivery: {stream, group, consumer, held, first, last}
 --         grouped_streams, group: streams to take this consumer group from
 --         limits: output, replies, reply_ms, dead, answers, answer_bytes
@@ -112,7 +113,7 @@ if problem then return unlock(redis.error_reply(problem)) end
 if delivery then
   in_steps(parts.entries, function(ids) redis.call('XACK', delivery.stream, delivery.group, unpack(ids)) end)
 elseif plan.frees_memory then
-  unlock()
+  redis.call('PEXPIRE', keys.lock, 1, 'NX') -- It changes nothing, since a lock has its expiry.
 end
 
 for _, stream in ipairs(plan.grouped_streams or {}) do redis.pcall('XGROUP', 'DESTROY', stream, plan.group) end
@@ -222,12 +223,12 @@ local function bound(stream, limit, counter)
   if unread > 0 then redis.call('HINCRBY', keys.stats, counter, unread) end
 end
 
-if delivery then
+if delivery or plan.trims then
   bound(keys.output, limits.output, 'dropped_predictions')
   bound(keys.dead, limits.dead, 'dropped_dead_letters')
 end
 
-if parts.kept or parts.dropped then
+if parts.kept or parts.dropped or plan.trims then
   local bytes = tonumber(redis.call('HGET', keys.stats, 'answer_bytes') or 0)
   local function release(ids)
     for _, old in ipairs(redis.call('HMGET', keys.answers, unpack(ids))) do bytes = bytes - #(old or '') end

@@ -2,11 +2,15 @@
 -- its neighbours have gone too. The last step gives the copy the stream's groups and its name.
 --
 -- KEYS    the stream, its copy
--- ARGV    an empty plan
--- Result  1 once it is done, or else 0
+-- ARGV    plan
+-- plan    cuts: copy only the start of an entry that has more fields than Lua can pass on
+-- Result  1 once it is done, 0 if there is more, or else the entry before one that is too wide
 
 local stream, copy = unpack(KEYS)
 local STEP, MOST_STEPS, MOST_BYTES = 16, 200, 4194304
+local WIDEST, cuts = 7900, cjson.decode(ARGV[1]).cuts
+
+redis.call('PERSIST', copy) -- A first write that needs no memory lets the rest through at maxmemory.
 
 local function as_table(fields)
   local named = {}
@@ -24,7 +28,8 @@ local after, bytes, found = newest and newest[1] or '0-0', 0, nil
 for _ = 1, MOST_STEPS do
   found = redis.call('XRANGE', stream, '(' .. after, '+', 'COUNT', STEP)
   for _, entry in ipairs(found) do
-    redis.call('XADD', copy, entry[1], unpack(entry[2]))
+    if #entry[2] > WIDEST and not cuts then return after end
+    redis.call('XADD', copy, entry[1], unpack(entry[2], 1, math.min(#entry[2], WIDEST)))
     after = entry[1]
     for _, value in ipairs(entry[2]) do bytes = bytes + #value end
   end

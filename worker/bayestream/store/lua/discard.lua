@@ -3,12 +3,12 @@
 -- KEYS    the stream
 -- ARGV    plan, then the entries
 -- plan    group: our own, which lets go of them
--- Result  how many were left
+-- Result  those that were left
 
 local stream, own = KEYS[1], cjson.decode(ARGV[1]).group
-if redis.call('EXISTS', stream) == 0 then return 0 end
+if redis.call('EXISTS', stream) == 0 then return {} end
 
-local others, left = {}, 0
+local others, left = {}, {}
 for _, fields in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
   for index = 1, #fields, 2 do
     if fields[index] == 'last-delivered-id' and fields[2] ~= own then others[fields[2]] = fields[index + 1] end
@@ -22,7 +22,7 @@ for index = 2, #ARGV do
     is_needed = is_needed or not was_read or #redis.call('XPENDING', stream, group, entry, entry, 1) > 0
   end
   if is_needed then
-    left = left + 1
+    left[#left + 1] = entry
   else
     redis.call('XACK', stream, own, entry)
     redis.call('XDEL', stream, entry)

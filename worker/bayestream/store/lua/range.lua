@@ -2,16 +2,21 @@
 --
 -- KEYS    the stream
 -- ARGV    plan
--- plan    after: the entry before the page; last: where to stop, or else the newest; bytes
+-- plan    after: the entry before the page, if any; backwards: newest first; bytes
+--         last: where to stop, or else the entry that is last now
 -- Result  {where it stops, entries as MessagePack}
 
 local plan = cjson.decode(ARGV[1])
 local STEP, MOST = 8, 2000 -- small steps, since any entry may be huge
-local newest = not plan.last and redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
-local last, after, entries, bytes = plan.last or newest and newest[1] or '0-1', plan.after, {}, 0
+local command, start, last = 'XRANGE', '-', plan.last
+if plan.backwards then command, start, last = 'XREVRANGE', '+', '0-1' end
+local newest = not last and redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
+local after, entries, bytes = plan.after, {}, 0
+last = last or newest and newest[1] or '0-1'
 
 repeat
-  local found = after == last and {} or redis.call('XRANGE', KEYS[1], '(' .. after, last, 'COUNT', STEP)
+  local from = after and '(' .. after or start
+  local found = after == last and {} or redis.call(command, KEYS[1], from, last, 'COUNT', STEP)
   for _, entry in ipairs(found) do
     entries[#entries + 1], after = entry, entry[1]
     for _, value in ipairs(entry[2]) do bytes = bytes + #value end

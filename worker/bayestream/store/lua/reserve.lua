@@ -1,7 +1,7 @@
 -- Reserves predictions for one reviewer, in place of those that the reviewer had.
 --
 -- KEYS    reviewers
--- ARGV    plan, then the ids; with none, nothing changes
+-- ARGV    plan, then the ids
 -- plan    reviewer, milliseconds
 -- Result  the ids that other reviewers hold
 
@@ -14,7 +14,7 @@ for index = 1, #held, 2 do
   local ends, reviewer = string.match(held[index + 1], '(%d+) (.*)')
   if tonumber(ends) > now and reviewer ~= plan.reviewer then
     others[#others + 1], is_taken[held[index]] = held[index], true
-  elseif #ARGV > 1 then
+  else
     redis.call('HDEL', key, held[index])
   end
 end

@@ -48,6 +48,12 @@ def scan(
         low, high = (low, b"(" + members[-1]) if newest_first else (b"(" + members[-1], high)
 
 
+def every_example(store: RedisStore) -> Iterator[Example]:
+    """In no order, and with those that were taken out."""
+    for page in store.pages(store.keys.examples, _PAGE):
+        yield from (store.decode_example(store.known(), data) for data in page.values())
+
+
 def index_matches(store: RedisStore) -> bool:
     """Whether the order of the examples has as many as the head says. Call it in `retrying`."""
     head, keys = store.current(), store.keys

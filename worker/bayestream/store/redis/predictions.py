@@ -10,7 +10,7 @@ from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Head
 from bayestream.store.packing import pack
-from bayestream.store.records import KeptPrediction
+from bayestream.store.records import Example, KeptPrediction
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 
@@ -23,6 +23,7 @@ class Recent:
     id: str
     answer: KeptPrediction
     label: int | None  # None until someone has labelled or forgotten it
+    example: Example | None = None  # from before it, if it has no label
 
 
 def recent(store: RedisStore, most: int) -> Iterator[Recent]:
@@ -35,7 +36,7 @@ def recent(store: RedisStore, most: int) -> Iterator[Recent]:
                 if example and example.text_moment >= answer.moment:
                     yield Recent(key, answer, example.label)
                 else:
-                    yield Recent(key, answer, int(label) if label else None)
+                    yield Recent(key, answer, int(label) if label else None, example)
 
 
 def every(store: RedisStore) -> Iterator[tuple[str, KeptPrediction]]:
@@ -45,7 +46,7 @@ def every(store: RedisStore) -> Iterator[tuple[str, KeptPrediction]]:
 
 
 def reserve(store: RedisStore, reviewer: str, ids: Sequence[str]) -> set[str]:
-    """Reserves those of these ids that are free, and returns all that others hold."""
+    """Leaves the reviewer with those of these ids that are free. Returns all that others hold."""
     plan = {"reviewer": reviewer, "milliseconds": _RESERVATION_MS}
     return {key.decode() for key in store.server.run("reserve", [store.keys.reviewers], plan, *ids)}
 

@@ -10,6 +10,7 @@ from typing import Any
 from bayestream.connection import safety
 from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError, Damaged, Unreachable
+from bayestream.model.settings import Settings
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -34,6 +35,17 @@ _NAMED_KEYS = (
     *("head", "lock", "lease", "journal", "stats", "input", "output", "dead", "early_labels"),
     *("answers", "answer_order", "answer_labels"),
 )
+
+
+def limits(settings: Settings) -> dict[str, int]:
+    return {
+        "output": settings.max_out,
+        "replies": min(settings.max_out, _MOST_REPLIES),
+        "reply_ms": _REPLY_MS,
+        "dead": settings.max_dead,
+        "answers": settings.keep_predictions,
+        "answer_bytes": settings.keep_bytes,
+    }
 
 
 class LostLease(BayestreamError):
@@ -152,17 +164,7 @@ class RedisStore(Store):
         if change.learned_ids and not delivery:  # A worker checks its server again and again.
             self.require_safe_server()
         settings, answers = change.settings, change.answer_changes()
-        plan: dict[str, Any] = {
-            "frees_memory": change.frees_memory,
-            "limits": {
-                "output": settings.max_out,
-                "replies": min(settings.max_out, _MOST_REPLIES),
-                "reply_ms": _REPLY_MS,
-                "dead": settings.max_dead,
-                "answers": settings.keep_predictions,
-                "answer_bytes": settings.keep_bytes,
-            },
-        }
+        plan: dict[str, Any] = {"frees_memory": change.frees_memory, "limits": limits(settings)}
         if change.changes_model:
             plan["parent"] = change.parent.stamp
         else:

@@ -1,17 +1,22 @@
 """A model's streams, for those who do not consume them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from operator import le
 from typing import Any
 
+from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.store.packing import unpack
 from bayestream.store.redis import presence
-from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.store import RedisStore, limits
 
 DROPPED = ("dropped_predictions", "dropped_dead_letters")
 _OUTCOMES = (
     *("learned", "replaced", "unchanged", "forgotten"),
     *("predicted", "declined", "dead", "lost", "skipped"),
 )
+_DIRECT = ("predicted", "declined")
 _PAGE_BYTES = 2**20
 _ENTRIES_PER_STEP = 500
 
@@ -27,9 +32,12 @@ def any_exists(store: RedisStore) -> bool:
     return bool(store.server.call("EXISTS", *kinds(store)))
 
 
-def entries_of(store: RedisStore, stream: str) -> Iterator[tuple[str, list[bytes]]]:
-    """Oldest first, up to the newest at the time of the call, so that it ends."""
-    plan: dict[str, Any] = {"after": "0-0", "bytes": _PAGE_BYTES}
+def entries_of(
+    store: RedisStore, stream: str, after: str | None = None, newest_first: bool = False
+) -> Iterator[tuple[str, list[bytes]]]:
+    """It takes none that come after the call, so that it ends."""
+    plan: dict[str, Any] = {"backwards": newest_first, "bytes": _PAGE_BYTES}
+    plan |= {"after": after} if after else {}
     while True:
         last, packed = store.server.run("range", [stream], plan)
         page = [(entry.decode(), fields) for entry, fields in unpack(packed)]
@@ -39,11 +47,19 @@ def entries_of(store: RedisStore, stream: str) -> Iterator[tuple[str, list[bytes
         plan |= {"after": page[-1][0], "last": last.decode()}
 
 
-def discard(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
-    """Returns how many were left, since another group still needs them."""
-    steps = (entries[n : n + _ENTRIES_PER_STEP] for n in range(0, len(entries), _ENTRIES_PER_STEP))
+def _in_steps(entries: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (entries[n : n + _ENTRIES_PER_STEP] for n in range(0, len(entries), _ENTRIES_PER_STEP))
+
+
+def discard(store: RedisStore, stream: str, entries: Sequence[str]) -> list[str]:
+    """Returns those that were left, since another group still needs them."""
     plan = {"group": store.keys.group}
-    return sum(store.server.run("discard", [stream], plan, *step) for step in steps)
+    steps = (store.server.run("discard", [stream], plan, *step) for step in _in_steps(entries))
+    return [entry.decode() for left in steps for entry in left]
+
+
+def delete(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
+    return sum(store.server.call("XDEL", stream, *step) for step in _in_steps(entries))
 
 
 def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
@@ -54,8 +70,50 @@ def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
 def write_afresh(store: RedisStore, staged: RedisStore) -> None:
     """Until then, Redis holds the bytes of discarded entries."""
     for stream in kinds(store):
-        while not store.server.run("copy", [stream, staged.keys.prefix + "stream"], {}):
+        while not _copy_some(store, stream, staged.keys.prefix + "stream"):
             pass
+
+
+def _copy_some(store: RedisStore, stream: str, copy: str) -> bool:
+    """True once the copy has taken the stream's place."""
+    reply = store.server.run("copy", [stream, copy], {})
+    if isinstance(reply, bytes):
+        try:
+            for entry, fields in islice(entries_of(store, stream, reply.decode()), 1):
+                store.server.call("XADD", copy, entry, *fields)
+        except OutOfMemory:  # Only a script can write now. A worker would cut the entry further.
+            reply = store.server.run("copy", [stream, copy], {"cuts": True})
+    return bool(reply == 1)
+
+
+def apply_bounds(store: RedisStore) -> None:
+    """Trim the streams and the kept predictions now, which commits would do only bit by bit."""
+    keys = store.keys
+    while True:
+        settings = store.current().settings
+        sizes = [("XLEN", keys.output), ("XLEN", keys.dead), ("ZCARD", keys.answer_order)]
+        *found, size = store.server.pipeline([*sizes, ("HGET", keys.stats, "answer_bytes")])
+        found.append(int(size or 0) if found[-1] else 0)
+        bounds = (
+            settings.max_out,
+            settings.max_dead,
+            settings.keep_predictions,
+            settings.keep_bytes,
+        )
+        if all(map(le, found, bounds)):
+            break
+        store.run_commit({"frees_memory": True, "trims": True, "limits": limits(settings)}, [])
+    for stream in store.server.keys_matching(keys.replies("*"), "stream"):
+        store.server.call("XTRIM", stream, "MAXLEN", limits(settings)["replies"])
+
+
+def count_direct(store: RedisStore, predicted: int, declined: int) -> None:
+    """An answer is worth more than its count, so a server that takes no write is no error."""
+    counts = zip(_DIRECT, (predicted, declined), strict=True)
+    with suppress(Forbidden, OutOfMemory, WritesRefused):
+        store.server.pipeline(
+            [("HINCRBY", store.keys.stats, f"direct_{k}", n) for k, n in counts if n]
+        )
 
 
 def waiting(store: RedisStore, key: str) -> dict[str, Any]:
@@ -81,5 +139,6 @@ def figures(store: RedisStore) -> dict[str, Any]:
         "workers": len(workers),
         "throughput": sum(workers.values()),
         "messages": {name: int(stats.get(name.encode(), 0)) for name in _OUTCOMES},
+        "direct": {name: int(stats.get(f"direct_{name}".encode(), 0)) for name in _DIRECT},
         **{name: int(stats.get(name.encode(), 0)) for name in DROPPED},
     }

@@ -1,0 +1,179 @@
+"""Where a suspect burst of labels starts and ends, so that undoing it takes nothing good.
+
+A streak is of one label, or of relabels to any label, and by one sender or by anyone. It starts at
+a label that the model disputes. Each label like it adds to its lead, by how much likelier that is
+in a burst than by chance, and each other label takes some away: a CUSUM test.
+"""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+
+from bayestream.model.labels import NO_LABEL
+from bayestream.quality.bursts import WINDOW
+
+_OTHERS = 0.1  # how often other labels come during a burst, beside how often they usually do
+_SHARE_OF_RELABELS = 0.25  # by chance
+_MOST_LEAD_LOST = 12.0  # about five other labels in a row
+_LEAST_AGAINST = 20
+_OPENING, _LEAST_OPENING_DISPUTES = 10, 5
+_FEWEST_EXAMPLES = 5  # Of a label with fewer, the model is bound to dispute some.
+_LEAST_LEFT = 5  # Fewer were probably left because they are right.
+_COVERED = 0.6  # of a wide streak, by narrower ones, which then tell its story better
+_PAUSE_MS, _PAUSE_GAPS = 60_000, 10
+_MOST_SUSPECTS = 24
+
+
+class Given(msgspec.Struct, gc=False):
+    """A label that a user gave."""
+
+    id: str
+    lesson: int
+    label: int
+    examples: int  # that its label had
+    share: float  # of all the examples
+    moment: str
+    by: str
+    is_relabel: bool
+    mends: bool
+    is_in_burst: bool
+    is_disputed: bool = False  # the model would have given another
+    millisecond: int = 0
+
+
+class Streak(msgspec.Struct, omit_defaults=True):
+    label: int  # NO_LABEL for relabels to any label
+    by: str | None  # None for anyone
+    step: float  # what each of its labels adds to the lead
+    since: str  # the moments of its first and its last label
+    until: str
+    first_ms: int
+    last_ms: int
+    last_lesson: int
+    labels: int = 0  # from `since` to `until`, and still in force
+    unsure: int = 0  # labels after `until`, which join it if it goes on
+    against: int = 0  # those that replaced a label, or were disputed
+    disputed: int = 0
+    relabels: int = 0
+    opening: int = 0  # disputes among its first labels, less the relabels that were not disputed
+    lead: float = 0
+    best_lead: float = 0
+    is_broken: bool = False  # since `until`, by another label or a pause
+    is_thick: bool = False  # too thick to be chance
+    is_over: bool = False
+    number: int = 0  # which people call it by, once it is suspect
+    is_dismissed: bool = False
+
+    def holds(self, moment: str) -> bool:
+        return self.since <= moment <= self.until
+
+    def takes(self, given: Given) -> bool:
+        is_alike = given.label == self.label if self.label else given.is_relabel
+        return is_alike and self.by in (None, given.by) and not given.mends
+
+    def see(self, given: Given) -> None:
+        if given.lesson - self.last_lesson > WINDOW:
+            self.is_over = True
+        elif self.takes(given):
+            self._add(given)
+        elif self.by in (None, given.by):
+            self.lead += math.log(_OTHERS)
+            self.is_broken = True
+            self.is_over = self.lead <= max(self.best_lead - _MOST_LEAD_LOST, 0)
+
+    def _add(self, given: Given) -> None:
+        is_against = given.is_relabel or given.is_disputed
+        usual_gap = (self.last_ms - self.first_ms) / max(self.labels + self.unsure, 1)
+        self.is_broken |= given.millisecond - self.last_ms > _PAUSE_MS + _PAUSE_GAPS * usual_gap
+        self.last_lesson, self.last_ms = given.lesson, given.millisecond
+        self.lead += self.step
+        self.unsure += 1
+        if self.labels + self.unsure <= _OPENING and given.examples >= _FEWEST_EXAMPLES:
+            self.opening += 1 if given.is_disputed else -given.is_relabel
+        self.against += is_against
+        self.disputed += given.is_disputed
+        self.relabels += given.is_relabel
+        self.is_thick |= given.is_in_burst or bool(self.label and self.relabels >= _LEAST_AGAINST)
+        # A burst soon convinces the model, so an unbroken one needs no more disputes.
+        if not self.is_broken or (is_against and self.lead >= self.best_lead):
+            self.since, self.until = min(self.since, given.moment), max(self.until, given.moment)
+            self.labels, self.unsure = self.labels + self.unsure, 0
+            self.best_lead, self.is_broken = self.lead, False
+
+    @property
+    def looks_wrong(self) -> bool:
+        """A small model disputes only the first labels, and is then convinced.
+
+        Relabels that the model mostly agrees with are someone's clearing up.
+        """
+        opened_badly = self.opening >= _LEAST_OPENING_DISPUTES and self.labels >= _LEAST_AGAINST
+        return self.is_thick and (
+            opened_badly or _LEAST_AGAINST <= self.against <= 2 * self.disputed
+        )
+
+    def is_part_of(self, wider: "Streak") -> bool:
+        return (
+            (self.label, self.by) != (wider.label, wider.by)
+            and wider.label in (NO_LABEL, self.label)
+            and wider.by in (None, self.by)
+            and max(self.since, wider.since) <= min(self.until, wider.until)
+        )
+
+
+def _started_by(given: Given, label: int, by: str | None) -> Streak:
+    step = math.log(_OTHERS + (1 - _OTHERS) / (given.share if label else _SHARE_OF_RELABELS))
+    times = (given.moment, given.moment, given.millisecond, given.millisecond, given.lesson)
+    streak = Streak(label, by, step, *times)
+    streak.see(given)
+    return streak
+
+
+class Streaks(msgspec.Struct):
+    found: list[Streak] = []  # those that are suspect, or not yet over
+    last_number: int = 0
+
+    def worth_following(self, labels: Sequence[Given]) -> Sequence[Given]:
+        """Of a quiet batch only the end matters, where a burst may be starting."""
+        if len(labels) <= WINDOW or any(each.number and not each.is_over for each in self.found):
+            return labels
+        lively = (n for n, each in enumerate(labels) if each.is_in_burst or each.is_relabel)
+        return labels[max(next(lively, len(labels)) - WINDOW, 0) :]
+
+    def follow(self, labels: Sequence[Given]) -> None:
+        going = {(each.label, each.by): each for each in self.found if not each.is_over}
+        suspects = [each for each in self.found if each.number]
+        for given in labels:
+            for key, streak in list(going.items()):
+                streak.see(given)
+                if streak.is_over:
+                    del going[key]
+                elif streak.is_thick and not streak.number and streak.looks_wrong:
+                    self.last_number = streak.number = self.last_number + 1
+                    suspects.append(streak)
+            if given.is_disputed and not given.mends:
+                for label in (given.label, NO_LABEL)[: 1 + given.is_relabel]:
+                    for by in (given.by, None):
+                        if (label, by) not in going:
+                            going[label, by] = _started_by(given, label, by)
+        others = [each for each in going.values() if not each.number]
+        self.found = suspects[-_MOST_SUSPECTS:] + others
+
+    def end_all(self) -> None:
+        for streak in self.found:
+            streak.is_over = True
+
+    def to_warn_of(self) -> list[Streak]:
+        suspects = [each for each in self.found if each.number]
+
+        def is_told(wider: Streak) -> bool:
+            parts = [each for each in suspects if each.is_part_of(wider)]
+            narrowest = [p for p in parts if not any(each.is_part_of(p) for each in parts)]
+            told = max(sum(each.against for each in narrowest), *(p.against for p in parts), 0)
+            return bool(parts) and told >= _COVERED * wider.against
+
+        return [
+            each
+            for each in suspects
+            if each.labels >= _LEAST_LEFT and not each.is_dismissed and not is_told(each)
+        ]

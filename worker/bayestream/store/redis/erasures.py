@@ -1,0 +1,47 @@
+"""The ids that an erase has set out to remove, so that the next one can finish its work."""
+
+from collections.abc import Collection
+from hashlib import blake2b
+
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.writes import set_fields
+
+_PAGE = 2000
+
+
+def digest(key: str) -> str:
+    return blake2b(key.encode(), digest_size=16).hexdigest()
+
+
+def unfinished(store: RedisStore) -> dict[str, str]:
+    """Each id, by its digest. It is empty once only the server's files are left to do."""
+    pages = store.pages(store.keys.erasing, _PAGE)
+    return {name.decode(): key.decode() for page in pages for name, key in page.items()}
+
+
+def abandoned(store: RedisStore) -> int:
+    """How many ids are unfinished, while no erase is at work on them."""
+    count = int(store.server.call("HLEN", store.keys.erasing))
+    return (
+        0 if count and b" erase " in (store.server.call("GET", store.keys.lease) or b"") else count
+    )
+
+
+def _put(store: RedisStore, digests: list[str], ids: list[str]) -> None:
+    for start in range(0, len(ids), _PAGE):
+        some = slice(start, start + _PAGE)
+        write = set_fields(store.keys.erasing, digests[some], ids[some])
+        store.run_commit({"frees_memory": True}, [write])
+
+
+def begin(store: RedisStore, ids: Collection[str]) -> None:
+    _put(store, list(map(digest, ids)), list(ids))
+
+
+def keep_only_digests(store: RedisStore, digests: Collection[str]) -> None:
+    """An id may be personal too, so it must be gone before the server's files are rewritten."""
+    _put(store, list(digests), [""] * len(digests))
+
+
+def finish(store: RedisStore, digests: Collection[str]) -> None:
+    store.delete_fields(store.keys.erasing, list(digests))

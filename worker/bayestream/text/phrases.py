@@ -1,0 +1,59 @@
+"""Looking for a name or a phrase in texts, however it was typed or wrapped."""
+
+import html
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+
+import regex
+
+from bayestream.errors import InvalidInput
+
+_AROUND = 70  # characters
+_SPACES, _INVISIBLE = regex.compile(r"\s+"), regex.compile(r"\p{Cf}")
+# These scripts put no space between a name and the next word or particle.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_INSIDE_A_WORD = rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+
+
+def _plain(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    return text if text.isprintable() and "  " not in text else _SPACES.sub(" ", text)
+
+
+def _readings(text: str) -> list[str]:
+    with suppress(ValueError):  # A character's number with thousands of digits.
+        if "&" in text:
+            return [text, html.unescape(text)]
+    return [text]
+
+
+class Phrase:
+    """Case, the kind and amount of white space, and the encoding of accents make no difference."""
+
+    def __init__(self, text: str, whole_words: bool = False) -> None:
+        if not isinstance(text, str):
+            raise InvalidInput(f"containing must be a string, not {type(text).__name__}")
+        self.text = _plain(text).casefold()
+        self._whole = None
+        if whole_words:
+            words, inside = self.text.strip(), _INSIDE_A_WORD
+            before = f"(?<!{inside})" * bool(regex.match(inside, words[:1]))
+            after = f"(?!{inside})" * bool(regex.match(inside, words[-1:]))
+            self.text, self._whole = words, regex.compile(before + regex.escape(words) + after)
+
+    @property
+    def is_unspaced(self) -> bool:
+        return bool(regex.fullmatch(f"[{_UNSPACED}]+", self.text.strip()))
+
+    def found_in(self, texts: Iterable[str]) -> str | None:
+        """The first place that has it, with the words around."""
+        for text in (_plain(each) for given in texts for each in _readings(given)):
+            place = (folded := text.casefold()).find(self.text)
+            if place >= 0 and self._whole:
+                place = whole.start() if (whole := self._whole.search(folded, place)) else -1
+            if place >= 0:
+                start, end = max(place - _AROUND, 0), place + len(self.text) + _AROUND
+                return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+        return None
