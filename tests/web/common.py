@@ -1,4 +1,6 @@
 import json
+import signal
+from contextlib import contextmanager
 
 import httpx
 from axe_playwright_python.sync_playwright import Axe
@@ -31,6 +33,19 @@ def operations(server):
 
 def await_review(model, texts):
     model.predict_many([{"id": f"t{number}", "text": text} for number, text in enumerate(texts)])
+
+
+def labels_of(model, **search):
+    return {each["id"]: each["label"] for each in model.examples(**search)}
+
+
+@contextmanager
+def paused(server):
+    server.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.send_signal(signal.SIGCONT)
 
 
 class Tab:

@@ -74,8 +74,10 @@ def tabs(browser):
     opened = []
     with ExitStack() as contexts:
 
-        def open_one(server, place="", name="ana", **options):
+        def open_one(server, place="", name="ana", has_fake_clock=False, **options):
             context = contexts.enter_context(browser.new_context(**options))
+            if has_fake_clock:
+                context.clock.install()
             opened.append(tab := Tab(context, server.address, name))
             return tab.visit(place)
 

@@ -66,6 +66,20 @@ def test_other_sites_are_refused(web, guarded, tickets, headers):
         assert set(statuses(server, tickets, TOKEN, **headers).values()) == {403}
 
 
+def test_behind_a_proxy_that_drops_the_port_from_host(web, guarded):
+    def status(server, name, origin, **others):
+        with client_of(server, headers={"Host": name, "Origin": origin, **others}) as http:
+            return http.get("/static/main.js").status_code
+
+    assert status(guarded, "desk.example", "http://desk.example:8080") == 200
+    assert status(guarded, "desk.example", "http://other.example:8080") == 403
+    assert status(guarded, "desk.example:8000", "http://desk.example:8080") == 403
+    for site, wanted in (("same-origin", 200), ("same-site", 403), ("none", 403)):
+        assert (
+            status(web, "localhost", "http://localhost:8080", **{"Sec-Fetch-Site": site}) == wanted
+        )
+
+
 def test_another_site_may_only_link_to_the_page(web, tickets):
     found = statuses(web, tickets, Sec_Fetch_Site="cross-site")
     assert found.pop(("GET", "/")) == 200

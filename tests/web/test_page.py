@@ -7,15 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.servers import eventually
 from tests.support.streams import xadd
-from tests.web.common import TOKEN, await_review
-
-
-def labels_of(model, **search):
-    return {each["id"]: each["label"] for each in model.examples(**search)}
-
-
-def shown_id(page):
-    return page.locator(".message .id").inner_text()
+from tests.web.common import TOKEN, labels_of
 
 
 def test_the_overview_follows_the_model_and_resends_dead_letters(tab, tickets, redis):
@@ -67,53 +59,6 @@ def test_signing_in_and_starting_a_worker(tabs, guarded, tickets):
     page.reload()
     expect(page.get_by_text("Healthy")).to_be_visible()
     assert not [url for url in [*page.urls, page.url] if TOKEN in url]
-
-
-def test_reviewing_by_keyboard(tab, tickets):
-    tickets.learn_many([(f"subject{number}", f"topic_{number}_other") for number in range(147)])
-    await_review(tickets, [f"my order number {number}" for number in range(20)])
-    page = tab("review", name=None)
-    page.get_by_label("Your name").fill("ana")
-    page.press("Enter")
-
-    first, second_choice = shown_id(page), page.locator(".choice bdi").nth(1).inner_text()
-    page.press("2")
-    skipped = shown_id(page)
-    page.press("s")
-    third = shown_id(page)
-    page.press("/")
-    page.keyboard.type("topic 120 oth")
-    page.press("Enter")
-    assert len({first, skipped, third, fourth := shown_id(page)}) == 4
-    eventually(
-        lambda: labels_of(tickets, by="ana") == {first: second_choice, third: "topic_120_other"}
-    )
-
-    page.reload()
-    assert shown_id(page) == fourth
-    page.press("u")
-    expect(page.locator(".message .id")).to_have_text(third)
-    assert labels_of(tickets, by="ana") == {first: second_choice}
-
-    for _ in range(18):
-        page.locator(".choice:visible").first.wait_for()
-        page.press("1")
-    page.button("Show 1 skipped message").click()
-    expect(page.locator(".message:visible .id")).to_have_text(skipped)
-    eventually(lambda: len(labels_of(tickets, by="ana")) == 19)
-
-
-def test_two_people_are_not_given_the_same_message(tab, tickets):
-    await_review(tickets, [f"my order number {number}" for number in range(60)])
-    pages, seen, has_audit = [tab("review", name=name) for name in ("ana", "bo")], [], False
-    for page in pages * 14:
-        page.locator(".choice:visible").first.wait_for()
-        seen.append(shown_id(page))
-        has_audit |= "label it even if the model is right" in page.locator(".about").inner_text()
-        page.press("1")
-    assert len(set(seen)) == 28
-    assert has_audit
-    eventually(lambda: [len(labels_of(tickets, by=name)) for name in ("ana", "bo")] == [14, 14])
 
 
 def test_trying_a_text_and_correcting_it(tab, tickets):
@@ -175,8 +120,9 @@ def test_a_rare_search_goes_on_past_a_short_page(tab, tickets):
 def test_relabel_undo_and_erase(tab, tickets):
     page = tab("examples?containing=twice")
     page.locator(".cover").click()
+    expect(page.locator(".history li")).to_have_count(1)
     page.get_by_label("Give it another label").fill("ship")
-    page.press("Enter")
+    page.press("Enter", "Enter")
     expect(page.locator(".history li")).to_contain_text(["ana", "import"])
     assert labels_of(tickets, by="ana") == {"billing-0": "shipping"}
     page.reload()
@@ -185,7 +131,10 @@ def test_relabel_undo_and_erase(tab, tickets):
     page.press("Escape")
 
     page.button("Undo…").click()
-    expect(page.locator(".preview td")).to_contain_text(["charged twice", "shipping", "billing"])
+    page.get_by_label("By", exact=True).fill("ana")
+    expect(page.locator(".preview td")).to_contain_text(
+        ["charged twice", "shipping → billing", "ana"]
+    )
     page.check_access()
     page.button("Undo these labels").click()
     expect(page.locator("td.label")).to_have_text("billing")
@@ -203,9 +152,7 @@ def test_labels_are_renamed_merged_and_given_thresholds(tab, tickets):
     page = tab("labels")
     page.expected_statuses = [422]
     page.get_by_role("slider").fill("50")
-    at = next(
-        each for each in tickets.status()["quality"]["thresholds"] if each["threshold"] == 0.5
-    )
+    at = tickets.thresholds()["thresholds"][50]
     expect(page.locator(".threshold dd").first).to_have_text(f"{at['answered']:.1%}")
     page.button("Save the threshold").click()
     expect(page.get_by_text("The threshold is saved")).to_be_visible()

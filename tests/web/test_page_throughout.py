@@ -92,7 +92,7 @@ def test_redis_goes_away_and_comes_back(tabs):
         redis.kill()
         page.press("1")
         expect(page.locator("#outage")).to_contain_text("Cannot use Redis")
-        expect(page.locator(".message .id")).to_have_text(first)  # Its label was not saved.
+        expect(page.locator(".message .id")).to_have_text(first)  # Its label is not saved yet.
         reply = http.post("/v1/models/default/predict", json={"text": "refund"})
         assert (reply.status_code, reply.json()["code"]) == (503, "unreachable")
         assert http.get("/healthz").status_code == 503
@@ -103,7 +103,6 @@ def test_redis_goes_away_and_comes_back(tabs):
         expect(page.locator("tbody tr")).to_have_count(25)
         expect(page.locator("#outage")).to_be_empty()
         page.go_back()
-        page.locator(".choice").first.click()
         eventually(lambda: [each["id"] for each in model.examples(by="ana")] == [first])
         assert model.wait(model.send("refund"), 60).label == "billing"
         page.close()

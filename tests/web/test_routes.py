@@ -9,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from bayestream import InvalidInput
 from bayestream_web.gathering import Gatherer
 from tests.support.data import ROOT
 from tests.support.servers import eventually
+from tests.support.streams import key
 from tests.support.web import WebServer
 from tests.web.common import EXAMPLES, MARKUP, await_review, client_of, operations
 
@@ -91,11 +93,14 @@ def test_a_mistyped_model_is_not_made(web, redis, http, blank, was_dropped):
         "learn": {"id": "x", "label": "a"},
         "label": {"label": "a"},
         "undo": {"by": "ana"},
+        "reserve": {"reviewer": "ana"},
+        "take_back": {"id": "x", "version": "1"},
+        "dismiss": {"warning": 1},
         "erase": {"ids": ["x"]},
         "rename_label": {"old": "a", "new": "b"},
         "merge_labels": {"labels": ["a"], "into": "b"},
     }
-    queries = {"history": {"id": "x"}, "top": {"label": "a"}}
+    queries = {"history": {"id": "x"}, "message": {"id": "x"}, "top": {"label": "a"}}
     for method, path, operation in operations(web):
         if "{model}" in path and (name := operation["operationId"]) not in ("create", "seed"):
             url, body = web.address + path.format(model=blank.name, id="x"), bodies.get(name, {})
@@ -145,7 +150,9 @@ def test_two_reviewers_get_different_messages(http, tickets):
 def test_an_undo_reaches_no_further_than_its_preview(http, tickets):
     tickets.label("billing-0", "shipping", by="macro")
     plan = http.post("undo", json={"by": "macro", "dry_run": True}).json()
-    assert plan["changes"] == [{"id": "billing-0", "label": "shipping", "restored": "billing"}]
+    assert [(each["id"], each["restored"]) for each in plan["changes"]] == [
+        ("billing-0", "billing")
+    ]
     tickets.label("billing-1", "shipping", by="macro")
     assert http.post("undo", json={"by": "macro", "until": plan["until"]}).json()["labels"] == 1
 
@@ -235,3 +242,61 @@ def test_a_label_may_say_when_it_was_given(http, tickets):
     assert http.put("examples/billing-0/label", json=earlier).status_code == 204
     assert http.delete("examples/billing-0", params={"at": earlier["at"]}).status_code == 204
     assert tickets.history("billing-0")[-1]["label"] == "billing"
+
+
+def test_a_list_of_lone_labels_and_a_stale_one(http, tickets):
+    await_review(tickets, ["my order", "my voucher"])
+    seen = http.get("message?id=t0").json()["version"]
+    rows = [{"id": f"t{n}", "label": "billing"} for n in range(2)]
+    assert http.post("examples", json=rows).json() == [{"id": "t0"}, {"id": "t1"}]
+    reply = http.put("examples/t0/label", json={"label": "shipping", "version": seen})
+    assert (reply.status_code, reply.json()["code"]) == (409, "stale")
+
+
+def test_predictions_over_http_are_counted_and_in_the_metrics(web, http, tickets):
+    http.post("predict", json=[{"text": "my refund"}, {"text": "zzqx"}])
+    http.post("predict", json={"text": "my parcel", "id": "a"})
+    http.get("review")
+    assert tickets.status()["queue"]["direct"] == {"predicted": 2, "declined": 1}
+    families = text_string_to_metric_families(http.get(f"{web.address}/metrics").text)
+    ours = {
+        (each.name, each.labels.get("outcome")): each.value
+        for family in families
+        for each in family.samples
+        if each.labels.get("model") == tickets.name
+    }
+    assert (ours["bayestream_messages_total", "predicted"], ours["bayestream_backlog", None]) == (
+        2,
+        0,
+    )
+
+
+def test_head_asks_for_health(guarded):
+    with client_of(guarded) as http:
+        reply = http.head("/healthz")
+        assert (reply.status_code, reply.content) == (200, b"")
+        assert http.head("/v1/models").status_code == 401
+
+
+def test_deleting_a_model_needs_its_name_twice_and_leaves_nothing(web, redis, http, tickets):
+    http.post("worker")
+    url = f"{web.address}/v1/models/{tickets.name}"
+    assert http.delete(url).status_code == 422
+    assert http.delete(url, params={"confirm": tickets.name}).status_code == 204
+    assert not redis.client.keys(f"*{tickets.name}*")
+
+
+def test_requests_that_wait_for_one_model_hold_up_nothing_else(web, redis, http, tickets):
+    redis.client.set(lease := key("lease", tickets.name), "following rebuild 1", px=120_000)
+    with ThreadPoolExecutor(45) as pool:
+        erases = [pool.submit(http.post, "erase", json={"containing": "refund"}) for _ in range(45)]
+        try:
+            eventually(lambda: f"is running on model {tickets.name}" in web.log)
+            for _ in range(20):
+                for path in (f"{web.address}/healthz", f"{web.address}/v1/models", "status"):
+                    assert http.get(path, timeout=20).status_code == 200
+            assert http.post("erase", json={"ids": ["billing-0"], "dry_run": True}).is_success
+            assert not any(each.done() for each in erases)
+        finally:
+            redis.client.delete(lease)
+    assert {each.result().status_code for each in erases} == {200}

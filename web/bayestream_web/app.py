@@ -15,7 +15,7 @@ from bayestream_web.access import Access
 from bayestream_web.errors import answer_errors
 from bayestream_web.guard import Guard
 from bayestream_web.models import Models
-from bayestream_web.routes import examples, labels, managing, page, predicting
+from bayestream_web.routes import dead, examples, labels, managing, page, predicting, reviewing
 from bayestream_web.routing import add_routes
 
 _GRACE_SECONDS = 10
@@ -38,7 +38,8 @@ def create_app(models: Models, access: Access) -> ASGIApp:
     app.state.models, app.state.needs_token = models, bool(access.token)
     answer_errors(app)
     app.mount("/static", StaticFiles(directory=page.STATIC))
-    add_routes(app, *(each.route for each in (predicting, examples, labels, managing, page)))
+    groups = (predicting, reviewing, examples, labels, managing, dead, page)
+    add_routes(app, *(each.route for each in groups))
     return Guard(predicting.Shortcut(app, models), access)
 
 

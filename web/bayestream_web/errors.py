@@ -9,13 +9,14 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from bayestream import BayestreamError, InvalidInput, UnknownId, UnknownModel, Unreachable
+from bayestream import BayestreamError, InvalidInput, Stale, UnknownId, UnknownModel, Unreachable
 
 EXPECTED = (HTTPException, RequestValidationError, ClientDisconnect, BayestreamError)
 
 _OF_LIBRARY = [
     (UnknownModel, 404, "unknown_model"),
     (UnknownId, 404, "unknown_id"),
+    (Stale, 409, "stale"),
     (InvalidInput, 422, "invalid_input"),
     (Unreachable, 503, "unreachable"),
     (BayestreamError, 503, "failed"),

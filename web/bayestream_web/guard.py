@@ -13,6 +13,7 @@ from bayestream_web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES
 PREDICT_PATH = re.compile(r"/v1/models/([^/]+)/predict")
 _UPLOAD = re.compile(r"/v1/models/[^/]+/seed")
 _PUBLIC = re.compile(r"/|/healthz|/openapi\.json|/static/.*")  # These hold no one's data.
+_SCHEME, _PORT = re.compile(rb"^https?://"), re.compile(rb":\d+$")
 
 _HEADERS = [
     (
@@ -53,11 +54,13 @@ class Guard:
         host = headers.get(b"host", b"").lower()
         if not self._knows_host(host.decode("latin-1")):
             raise HTTPException(403, "the Host is not a name of this server: see --allow-host")
-        origin = headers.get(b"origin")
-        is_foreign = origin and origin.lower() not in (b"http://" + host, b"https://" + host)
         # An image's request has no Origin. A link to the page may be followed from anywhere.
         site = b"none" if path == "/" else headers.get(b"sec-fetch-site", b"none")
-        if is_foreign or site not in (b"none", b"same-origin"):
+        origin = _SCHEME.sub(b"", headers.get(b"origin", b"").lower())
+        # A proxy may drop the port from Host. Then the browser's word, or the token, must do.
+        if site == b"same-origin" or self._access.token:
+            origin = origin if _PORT.search(host) else _PORT.sub(b"", origin)
+        if origin not in (b"", host) or site not in (b"none", b"same-origin"):
             raise HTTPException(403, "requests from other sites are refused")
 
     def _check_token(self, path: str, headers: dict[bytes, bytes]) -> None:
@@ -92,6 +95,8 @@ class Guard:
         app = self._app
         if scope["type"] != "lifespan":
             path, headers = scope["path"], dict(scope["headers"])
+            if scope["method"] == "HEAD" and _PUBLIC.fullmatch(path):
+                scope = {**scope, "method": "GET"}  # The server leaves out the body.
             try:
                 self._check_site(path, headers)
                 self._check_token(path, headers)

@@ -4,4 +4,4 @@ MAX_BODY_BYTES = 8 * 2**20  # Room for a text at its limit with every character 
 MAX_FILE_BYTES = 256 * 2**20
 MAX_LIST = 1000
 MAX_REVIEW = 100
-MAX_CHANGES_SHOWN = 100
+MAX_PASSED_OVER = 10_000  # ids to skip in a review, or to leave out of an undo or an erase

@@ -3,10 +3,10 @@
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
-from starlette.concurrency import run_in_threadpool
 
 from bayestream import Model, Prediction, open_model
 from bayestream_web.gathering import Gatherer
+from bayestream_web.lanes import in_lane
 from bayestream_web.workers import Workers
 
 _MOST_OPEN = 256
@@ -19,7 +19,7 @@ class Opened:
 
     def predict(self, messages: list[Any], **options: Any) -> list[Prediction]:
         self.model.summary()  # It may have been dropped since.
-        return self.model.predict_many(messages, **options)
+        return self.model.predict_many(messages, counted=True, **options)
 
 
 class Models:
@@ -52,11 +52,17 @@ class Models:
         if opened := self._opened.get(name):
             return opened
         model = self.get(name)
-        await run_in_threadpool(model.summary)
+        await in_lane(name, model.summary)
         self.note(name)
         if len(self._opened) >= _MOST_OPEN:
             del self._opened[next(iter(self._opened))]
         return self._opened.setdefault(name, Opened(model))
+
+    def drop(self, model: Model) -> None:
+        """Its worker stops first, or it would make the streams again."""
+        self.workers.stop(model.name)
+        model.drop()
+        self._opened.pop(model.name, None)
 
     def close(self) -> None:
         self.workers.close()

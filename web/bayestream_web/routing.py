@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from bayestream_web.errors import Error
+from bayestream_web.lanes import in_lane
 
 MODEL = "/v1/models/{model}"
 _REFERENCE = "#/components/schemas/{name}"
@@ -49,8 +50,9 @@ def _replying(function: Callable[..., Any]) -> Callable[..., Any]:
         return as_json(await function(**values))
 
     @wraps(function)
-    def in_a_thread(**values: Any) -> Response:
-        return as_json(function(**values))
+    async def in_a_thread(**values: Any) -> Response:
+        model = values.get("model", "")
+        return await in_lane(getattr(model, "name", model), lambda: as_json(function(**values)))
 
     return on_the_loop if inspect.iscoroutinefunction(function) else in_a_thread
 
@@ -92,7 +94,7 @@ def add_routes(app: FastAPI, *groups: Routes) -> None:
             options["status_code"] = 204
         elif "response_class" not in options:
             responses[200] = described(returns, "Done.")
-        if path.startswith("/v1/"):
+        if path.startswith(("/v1/", "/metrics")):
             options["openapi_extra"] = {"security": [{"token": []}]} | options.get(
                 "openapi_extra", {}
             )

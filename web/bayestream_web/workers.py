@@ -10,6 +10,7 @@ from bayestream import BayestreamError, list_models, run_worker
 log = logging.getLogger("bayestream")
 
 _RETRY_SECONDS = 2.0
+_PATIENCE_SECONDS = 30.0
 
 
 class Workers:
@@ -32,7 +33,7 @@ class Workers:
 
     def _work(self, name: str, stop: threading.Event) -> None:
         stop.clear()  # A worker that fails sets it.
-        if not self._stop.is_set():
+        if not self._stop.is_set() and name in self._threads:
             run_worker([name], url=self._url, stop=stop)
 
     def serve(self, name: str) -> None:
@@ -44,6 +45,14 @@ class Workers:
                 thread = threading.Thread(target=self._persist, args=[job], name=name, daemon=True)
                 self._threads[name] = thread, stop
                 thread.start()
+
+    def stop(self, name: str) -> None:
+        with self._starting:
+            running = self._threads.pop(name, None)
+        if running:
+            thread, stop = running
+            stop.set()
+            thread.join(_PATIENCE_SECONDS)
 
     def serve_existing(self) -> None:
         def find() -> None:

@@ -1,9 +1,9 @@
-"""Finding, reviewing and correcting examples."""
+"""Finding and correcting examples."""
 
 import csv
 import io
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -19,35 +19,33 @@ from bayestream.results import (
     ExampleInfo,
     ExamplePage,
     HistoryEntry,
-    ReviewItem,
+    MessageInfo,
     UndoReport,
 )
-from bayestream_web.limits import MAX_CHANGES_SHOWN, MAX_LIST, MAX_REVIEW
+from bayestream_web.lanes import in_lane
+from bayestream_web.limits import MAX_LIST, MAX_PASSED_OVER
 from bayestream_web.models import Existing
 from bayestream_web.routing import MODEL, Body, Routes
 
 route = Routes("examples")
 
-_SUGGESTIONS = 9  # One for each number key.
 _ROWS_A_CHUNK = 500
 
 Ids = Annotated[list[str], Field(max_length=MAX_LIST)]
+LeftOut = Annotated[list[str], Field(max_length=MAX_PASSED_OVER)]
 
 
-class Selection(Body):
+class Search(Body):
     label: str | None = None
     by: str | None = None
     since: AwareDatetime | None = None
     until: AwareDatetime | None = None
-
-
-class Search(Selection):
     containing: str | None = None
 
 
 class PagedSearch(Search):
     after: str | None = Field(None, description="The `next` of the page before.")
-    limit: int = Field(50, ge=1, le=MAX_LIST)
+    limit: int = Field(50, ge=0, le=MAX_LIST, description="With 0, they are only counted.")
 
 
 class Download(Search):
@@ -58,26 +56,26 @@ class Labelling(Body):
     label: str | StrictInt
     by: str | None = None
     at: str | StrictInt | None = None
+    version: str | None = Field(None, description="Refuse if the message has another by now.")
 
 
-class Undoing(Selection):
+class Undoing(Search):
     ids: Ids | None = None
+    burst: int | None = None
+    without: LeftOut = Field([])
     undone_by: str | None = None
+    version: str | None = Field(None, description="A dry run's, with its `until`.")
     dry_run: bool = False
+    offset: int = Field(0, ge=0, description="How many of the latest `changes` to pass over.")
+    limit: int = Field(100, ge=0, le=MAX_LIST, description="How many `changes` to list.")
 
 
 class Erasing(Body):
-    ids: Ids = Field(default_factory=list)
+    ids: Ids = Field([])
     containing: str | None = None
+    whole_words: bool = False
+    without: LeftOut = Field([])
     dry_run: bool = False
-
-
-class Offered(ReviewItem):
-    probabilities: dict[str, float]  # as the model is now
-
-
-class Undone(UndoReport):
-    until: str  # with this, an undo reaches no label that was given after its dry run
 
 
 @route("GET", MODEL + "/examples")
@@ -112,7 +110,7 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
 def label(model: Existing, id: str, given: Labelling) -> None:
     """Label a predicted message, or relabel an example."""
     model.summary()
-    model.label(id, str(given.label), by=given.by, at=given.at)
+    model.label(id, str(given.label), by=given.by, at=given.at, version=given.version)
 
 
 @route("DELETE", MODEL + "/examples/{id:text}")
@@ -128,36 +126,22 @@ def history(model: Existing, id: str) -> list[HistoryEntry]:
     return model.history(id)
 
 
-@route("GET", MODEL + "/review")
-def review(
-    model: Existing,
-    limit: Annotated[int, Query(ge=1, le=MAX_REVIEW)] = 20,
-    reviewer: Annotated[str | None, Query(max_length=256)] = None,
-    skip: Annotated[tuple[str, ...], Query(max_length=MAX_LIST)] = (),
-) -> list[Offered]:
-    """What to label next. Others are not given a `reviewer`'s items until that one asks again."""
-    model.summary()
-    items = model.review(limit, reviewer=reviewer, skip=skip)
-    messages = [{"text": item["text"], "document_parts": item} for item in items]
-    answers = model.predict_many(messages, top=_SUGGESTIONS)
-    return [
-        {**item, "probabilities": answer.probabilities}
-        for item, answer in zip(items, answers, strict=True)
-    ]
+@route("GET", MODEL + "/message")
+def message(model: Existing, id: str) -> MessageInfo:
+    """The text that a label for this id would land on, with its label and its version."""
+    return model.message(id)
 
 
 @route("POST", MODEL + "/undo")
-def undo(model: Existing, what: Undoing) -> Undone:
-    """Take back labels. `changes` has only the latest 100."""
-    until = what.until or datetime.now(UTC)
-    if what.dry_run:
-        what.until = until
-    report = model.undo(**dict(what))
-    return {**report, "changes": report["changes"][-MAX_CHANGES_SHOWN:], "until": until.isoformat()}
+def undo(model: Existing, what: Undoing) -> UndoReport:
+    """Take back labels."""
+    report = model.undo(**what.model_dump(exclude={"offset", "limit"}))
+    latest = report["changes"][::-1][what.offset : what.offset + what.limit]
+    return {**report, "changes": latest[::-1]}
 
 
 @route("POST", MODEL + "/erase")
-def erase(model: Existing, what: Erasing) -> EraseReport:
+async def erase(model: Existing, what: Erasing) -> EraseReport:
     """Remove these ids, and every message that contains that text, from every key."""
-    model.summary()
-    return model.erase(**dict(what))
+    await in_lane(model.name, model.summary)
+    return await in_lane(model.name, partial(model.erase, **dict(what)), not what.dry_run)

@@ -1,11 +1,13 @@
 """Listing, renaming and merging labels."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query
 from pydantic import Field
 
-from bayestream.results import LabelInfo, TopWords
+from bayestream.results import LabelInfo, ThresholdReport, TopWords
+from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
 from bayestream_web.models import Existing
 from bayestream_web.routing import MODEL, Body, Routes
@@ -21,6 +23,7 @@ class Renaming(Body):
 class Merging(Body):
     labels: list[str] = Field(max_length=MAX_LIST)
     into: str
+    only_these: bool = Field(False, description="Refuse if `into` is yet another label.")
 
 
 @route("GET", MODEL + "/labels")
@@ -38,13 +41,20 @@ def top(
     return words
 
 
+@route("GET", MODEL + "/thresholds")
+def thresholds(model: Existing) -> ThresholdReport:
+    """What each threshold would answer and get right, with the model as it is now."""
+    return model.thresholds()
+
+
 @route("POST", MODEL + "/labels/rename")
-def rename_label(model: Existing, names: Renaming) -> None:
+async def rename_label(model: Existing, names: Renaming) -> None:
     """The old name stays as an alias."""
-    model.rename_label(names.old, names.new)
+    await in_lane(model.name, partial(model.rename_label, names.old, names.new), is_long=True)
 
 
 @route("POST", MODEL + "/labels/merge")
-def merge_labels(model: Existing, names: Merging) -> None:
+async def merge_labels(model: Existing, names: Merging) -> None:
     """Their names stay as aliases."""
-    model.merge_labels(names.labels, into=names.into)
+    merge = partial(model.merge_labels, names.labels, into=names.into, only_these=names.only_these)
+    await in_lane(model.name, merge, is_long=True)

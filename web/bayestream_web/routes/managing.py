@@ -5,32 +5,31 @@ import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Query, Request
+from fastapi.responses import PlainTextResponse
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from bayestream import KINDS, InvalidInput, Model, list_models
+from bayestream import KINDS, InvalidInput, Model, list_models, metrics_text
 from bayestream.files import FORMATS
 from bayestream.results import (
-    DeadLetter,
     RebuildReport,
-    ReplayReport,
     SeedReport,
     Status,
     Summary,
 )
 from bayestream_web.errors import Question, Undecided
+from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
 from bayestream_web.models import Existing, Name, Served
 from bayestream_web.routing import MODEL, Body, Routes
 
 route = Routes("models")
 
-_LONGEST_DEAD_FIELD = 1000  # characters
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 Names = Annotated[list[str], Field(max_length=MAX_LIST)]
@@ -55,6 +54,7 @@ class Configuring(Body):
 
 class Seeding(Creating):
     name: str = Field("upload", description="The file's name, whose ending may tell its format.")
+    only_new: bool = Field(False, description="Refuse if the model exists.")
     by: str | None = None
     text_column: str | None = None
     label_column: str | None = None
@@ -70,8 +70,8 @@ class Seeding(Creating):
     answer: Names = Field([], description="A choice for each `question` so far, in order.")
 
 
-class Replaying(Body):
-    ids: Names = Field([], description="With none, all.")
+class Dismissing(Body):
+    warning: int | str = Field(description="A burst's `id`, or an unfinished file's name.")
 
 
 @route("GET", "/v1/models")
@@ -103,6 +103,19 @@ def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
     return asdict(made)
 
 
+@route("DELETE", MODEL)
+def drop(
+    served: Served,
+    model: Existing,
+    confirm: Annotated[str, Query(description="The model's name again.")] = "",
+) -> None:
+    """Delete the model and its streams."""
+    model.summary()
+    if confirm != model.name:  # A client shortens a path whose id is `..` to this one.
+        raise InvalidInput("to delete the model, give its name again as `confirm`")
+    served.drop(model)
+
+
 @route("GET", MODEL + "/settings")
 def settings(model: Existing) -> dict[str, Any]:
     """As `bayestream configure` prints them."""
@@ -121,6 +134,18 @@ def status(model: Existing) -> Status:
     if not (report := model.status())["exists"]:
         model.summary()
     return report
+
+
+@route("POST", MODEL + "/dismiss")
+def dismiss(model: Existing, what: Dismissing) -> None:
+    """End the warning of a burst whose labels are right, or of an unfinished seeding."""
+    model.dismiss(what.warning)
+
+
+@route("GET", "/metrics", response_class=PlainTextResponse)
+def metrics(served: Served) -> PlainTextResponse:
+    """Of every model, for Prometheus."""
+    return PlainTextResponse(metrics_text(served.url), media_type="text/plain; version=0.0.4")
 
 
 def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
@@ -158,37 +183,18 @@ async def seed(
         with path.open("wb") as file:
             async for piece in request.stream():
                 await run_in_threadpool(file.write, piece)
-        report = await run_in_threadpool(_seed, opened, path, how)
+        report = await in_lane(model, partial(_seed, opened, path, how))
     served.note(model)
     return report
 
 
 @route("POST", MODEL + "/rebuild")
-def rebuild(model: Existing, dry_run: bool = False) -> RebuildReport:
+async def rebuild(model: Existing, dry_run: bool = False) -> RebuildReport:
     """Learn the kept examples afresh, with the same settings."""
-    return model.rebuild(dry_run=dry_run)
+    return await in_lane(model.name, partial(model.rebuild, dry_run=dry_run), is_long=True)
 
 
 @route("POST", MODEL + "/worker")
 def start_worker(served: Served, model: Existing) -> None:
     """Run a worker for this model inside the server, until the server stops."""
     served.workers.serve(model.summary()["model"])
-
-
-@route("GET", MODEL + "/dead")
-def dead_letters(
-    model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_LIST)] = 50
-) -> list[DeadLetter]:
-    """The refused messages, oldest first, with the first 1,000 characters of each field."""
-    model.summary()
-    return [
-        {**each, "fields": {k: v[:_LONGEST_DEAD_FIELD] for k, v in each["fields"].items()}}
-        for each in islice(model.dead_letters(), limit)
-    ]
-
-
-@route("POST", MODEL + "/dead/replay")
-def replay(model: Existing, letters: Replaying) -> ReplayReport:
-    """Send dead letters again."""
-    model.summary()
-    return model.replay(letters.ids)

@@ -1,19 +1,20 @@
 """Predicting and learning. The library checks the messages, so the causes are the CLI's."""
 
 import asyncio
+from functools import partial
 from typing import Annotated, Any, TypedDict
 
 import msgspec
 import orjson
 from fastapi import Query, Request, Response
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bayestream import InvalidInput
+from bayestream import InvalidInput, UnknownId
 from bayestream.results import PredictionJson
 from bayestream_web.errors import EXPECTED, refusal
 from bayestream_web.guard import PREDICT_PATH
+from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
 from bayestream_web.models import Existing, Models, Name, Served
 from bayestream_web.routing import MODEL, Routes, as_json
@@ -32,6 +33,7 @@ _MESSAGE = {
         "label": _NAME,
         "by": {"type": "string"},
         "at": {"type": ["string", "integer"], "description": "When the label was given."},
+        "version": {"type": "string", "description": "Beside a lone `id` and `label`."},
         "meta": {},
         "raw_mail": {"type": "string"},
     },
@@ -136,8 +138,8 @@ async def explain(request: Request, model: Existing) -> dict[str, Any]:
     messages, is_list = _messages(await request.body())
     if is_list:
         raise InvalidInput("only one message can be explained at a time")
-    await run_in_threadpool(model.summary)
-    reply = await run_in_threadpool(model.explain, messages[0] | {"id": None})
+    await in_lane(model.name, model.summary)
+    reply = await in_lane(model.name, partial(model.explain, messages[0] | {"id": None}))
     _put_back_meta([reply], b"[%b]" % await request.body())
     return reply
 
@@ -149,12 +151,12 @@ async def learn(request: Request, models: Served, model: Name) -> Learned | list
     The first example makes the model. A lone `id` and `label` label a kept message.
     """
     messages, is_list = _messages(await request.body())
-    if not is_list and {"id", "label"} <= messages[0].keys() <= {"id", "label", "by", "at"}:
-        known = (await models.existing(model)).model
-        await run_in_threadpool(known.summary)
-        await run_in_threadpool(known.label, **messages[0])
-        return {"id": str(messages[0]["id"])}
-    ids = await run_in_threadpool(models.get(model).learn_many, messages)
+    opened = models.get(model)
+    try:
+        ids = await in_lane(model, partial(opened.learn_many, messages))
+    except UnknownId:
+        await in_lane(model, opened.summary)  # It may be the model that is unknown.
+        raise
     if ids:
         await models.existing(model)  # To keep it open, and to give it its worker.
     return [{"id": each} for each in ids] if is_list else {"id": ids[0]}

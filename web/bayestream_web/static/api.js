@@ -1,6 +1,10 @@
 import { session } from "./dom.js";
+import { inPageWords } from "./wording.js";
 
 const RETRY_MS = 1500;
+const PATIENCE_MS = 10000;
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Fires "away" (with the cause), "back" and "unauthorized". */
 export const connection = new EventTarget();
@@ -20,30 +24,45 @@ async function awaitReturn(cause) {
   if (isAway) return;
   isAway = true;
   connection.dispatchEvent(new CustomEvent("away", { detail: cause }));
-  do await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  do await pause(RETRY_MS);
   while (!(await fetch("healthz").catch(() => null))?.ok);
   isAway = false;
   connection.dispatchEvent(new Event("back"));
 }
 
 /** A failure is an Error with the server's `code`. */
-export async function request(method, path, { query = {}, body, file, signal, raw } = {}) {
+export async function request(method, path, { query = {}, body, file, raw, ...rest } = {}) {
   const headers = { "Content-Type": file ? "application/octet-stream" : "application/json" };
   if (session.get("token")) headers.Authorization = `Bearer ${session.get("token")}`;
   let failure = { code: "unreachable", error: "the Bayestream server does not answer" };
   try {
-    const options = { method, headers, signal, body: file ?? JSON.stringify(body) };
+    const options = { method, headers, body: file ?? JSON.stringify(body), ...rest };
     const reply = await fetch(path + queryOf(query), options);
     if (reply.status === 204) return null;
     if (reply.ok) return await (raw ? reply.blob() : reply.json());
     failure = await reply.json();
   } catch (error) {
-    if (signal?.aborted) throw error;
+    if (error.name === "AbortError") throw error;
   }
   if (failure.code === "unreachable") awaitReturn(failure.error);
   if (failure.code === "unauthorized") connection.dispatchEvent(new Event("unauthorized"));
-  throw Object.assign(new Error(failure.error), failure);
+  throw Object.assign(new Error(inPageWords(failure.error)), failure);
 }
+
+/** For a job that is safe to repeat: after a lost reply, only a repeat tells what happened. */
+export async function untilAnswered(job) {
+  for (;;) {
+    try {
+      return await job();
+    } catch (error) {
+      if (error.code !== "unreachable") throw error;
+      await pause(RETRY_MS);
+    }
+  }
+}
+
+/** A refusal that the page itself makes. */
+export const refusal = (message) => Object.assign(new Error(message), { code: "invalid_input" });
 
 /** Reads end with the view that asked. Writes are always seen through. */
 export function modelApi(model, signal) {
@@ -54,10 +73,12 @@ export function modelApi(model, signal) {
     post: write("POST"),
     put: write("PUT"),
     patch: write("PATCH"),
+    drop: () => request("DELETE", base, { query: { confirm: model } }),
     upload: (file, query) => request("POST", `${base}/seed`, { file, query }),
     download: (query) => request("GET", `${base}/download`, { query, raw: true }),
-    // The id is in the body, since a browser would take an id such as ".." out of a path.
-    label: (id, label, by) => write("POST")("/examples", { id, label, by }),
+    /** Gives up on a server that hangs. With `keepalive`, it is sent even if the tab closes. */
+    postBriefly: (path, body, keepalive = false) =>
+      request("POST", base + path, { body, keepalive, signal: AbortSignal.timeout(PATIENCE_MS) }),
   };
 }
 

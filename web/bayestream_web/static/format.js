@@ -13,6 +13,9 @@ export function percent(share, digits = 0) {
 export const moment = (time) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+export const exactMoment = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "short", timeStyle: "medium" });
+
 export function duration(seconds) {
   if (seconds < 120) return `${number(seconds)} s`;
   return seconds < 7200 ? `${number(seconds / 60)} min` : `${number(seconds / 3600)} h`;

@@ -1,11 +1,12 @@
 // The address is #/MODEL/VIEW?place, or #/new. Each visit draws its view afresh.
 
-import { connection, isOffline, modelApi, queryOf, request } from "./api.js";
+import { connection, isOffline, modelApi, pause, queryOf, request } from "./api.js";
 import { fill, h, session } from "./dom.js";
 import { sentence } from "./format.js";
 import { failed, loading } from "./parts/states.js";
 import { drawPreferences, drawSidebar } from "./sidebar.js";
 import { create } from "./views/create.js";
+import { deadLetters } from "./views/dead-letters.js";
 import { examples } from "./views/examples.js";
 import { labels } from "./views/labels.js";
 import { overview } from "./views/overview.js";
@@ -19,12 +20,14 @@ const VIEWS = new Map([
   ["try", { title: "Try it", draw: tryIt }],
   ["examples", { title: "Examples", draw: examples }],
   ["labels", { title: "Labels", draw: labels }],
+  ["dead", { title: "Dead letters", draw: deadLetters, under: "overview" }],
 ]);
 
 let visit = null;
 let health = null;
 let models = null;
 let hasFailed = false;
+let drawer = null; // the open one, with the address of the view under it
 
 function pageOf(root, model, view, params, signal) {
   const link = (to, place = {}) => `#/${model}/${to}${queryOf(place)}`;
@@ -41,15 +44,35 @@ function pageOf(root, model, view, params, signal) {
       Object.assign(params, changes);
       if (!signal.aborted) history.replaceState(history.state, "", link(view, params));
     },
-    /** Runs the job again and again while the view is in sight. */
+    /** A drawer is a step in the history, so Back closes it and leaves the view as it is. */
+    keepOpen(dialog, open) {
+      if (params.open !== open) {
+        history.pushState(
+          { ...history.state, isDrawer: true },
+          "",
+          link(view, { ...params, open }),
+        );
+      }
+      params.open = open;
+      drawer = { dialog, under: link(view, { ...params, open: null }) };
+      dialog.addEventListener("close", () => {
+        params.open = null;
+        if (signal.aborted) return;
+        if (history.state?.isDrawer) history.back();
+        else history.replaceState(history.state, "", link(view, params));
+      });
+    },
+    /** Runs the job again and again while the view is in sight, and as soon as it comes back. */
     async every(milliseconds, job) {
-      while (!signal.aborted) {
-        await new Promise((resolve) => setTimeout(resolve, milliseconds));
-        if (signal.aborted || document.hidden || isOffline()) continue;
-        await job().catch((error) => {
+      const run = () =>
+        job().catch((error) => {
           if (error.code === "unknown_model") show();
           else if (!error.code) throw error;
         });
+      document.addEventListener("visibilitychange", () => document.hidden || run(), { signal });
+      while (!signal.aborted) {
+        await pause(milliseconds);
+        if (!signal.aborted && !document.hidden && !isOffline()) await run();
       }
     },
   };
@@ -57,6 +80,7 @@ function pageOf(root, model, view, params, signal) {
 
 async function draw(root, signal) {
   health ??= await request("GET", "healthz", { signal });
+  drawPreferences();
   if (health.needs_token && !session.get("token")) {
     drawSidebar([], null, VIEWS);
     return signIn(root, show);
@@ -97,6 +121,7 @@ function takeToken() {
 
 async function show() {
   takeToken();
+  drawer = null;
   const isFirst = !visit;
   visit?.abort();
   const { signal } = (visit = new AbortController());
@@ -138,13 +163,19 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 function keepScroll() {
-  if ((history.state?.scroll ?? 0) !== scrollY) history.replaceState({ scroll: scrollY }, "");
+  if ((history.state?.scroll ?? 0) !== scrollY)
+    history.replaceState({ ...history.state, scroll: scrollY }, "");
 }
 
 history.scrollRestoration = "manual";
 for (const type of ["scrollend", "click"]) {
   addEventListener(type, keepScroll, true);
 }
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => {
+  if (drawer?.under !== location.hash) return show();
+  drawer.dialog.close();
+  drawer = null;
+});
+addEventListener("named", drawPreferences);
 drawPreferences();
 show();

@@ -1,4 +1,4 @@
-import { fill, h } from "./dom.js";
+import { fill, h, session } from "./dom.js";
 import { icon } from "./parts/icons.js";
 import { askName, knownName } from "./parts/person.js";
 
@@ -20,14 +20,17 @@ export function drawSidebar(models, model, views, view) {
     models.length > 0 && [h("label", { for: "model" }, "Model"), chooser],
   );
   if (hadFocus) chooser.focus();
-  const links = [...views].map(([name, { title }]) =>
-    h(
-      "a",
-      { href: `#/${model}/${name}`, "aria-current": name === view && "page" },
-      icon(name),
-      title,
-    ),
-  );
+  const current = views.get(view)?.under ?? view;
+  const links = [...views]
+    .filter(([, { under }]) => !under)
+    .map(([name, { title }]) =>
+      h(
+        "a",
+        { href: `#/${model}/${name}`, "aria-current": name === current && "page" },
+        icon(name),
+        title,
+      ),
+    );
   fill(document.getElementById("views"), model && links);
 }
 
@@ -38,11 +41,15 @@ function switchTheme() {
   document.documentElement.dataset.theme = localStorage.getItem("theme");
 }
 
+/** Nothing of this person stays for the next one at this browser. */
+function signOut() {
+  sessionStorage.clear();
+  localStorage.removeItem("name");
+  location.reload();
+}
+
 export function drawPreferences() {
-  const name = h("bdi");
-  const showName = () => fill(name, knownName() || "Add your name");
-  showName();
-  addEventListener("named", showName);
+  const name = h("bdi", knownName() || "Add your name");
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
   fill(
     document.getElementById("preferences"),
@@ -52,5 +59,12 @@ export function drawPreferences() {
       { onclick: switchTheme, "aria-label": "Switch between light and dark" },
       icon("theme"),
     ),
+    session.get("token") &&
+      h(
+        "button.plain.sign-out",
+        { onclick: signOut, title: "Sign out" },
+        icon("leave"),
+        h("span", "Sign out"),
+      ),
   );
 }

@@ -28,8 +28,9 @@ export function openDialog(kind, title, ...children) {
 }
 
 /** Stays open, showing the cause, if the job fails. */
-export function formDialog({ title, verb, isDangerous, job }, ...children) {
+export function formDialog({ title, verb, isDangerous, isWide, job }, ...children) {
   const onsubmit = action(async () => {
+    if (submit.disabled) return;
     await job();
     dialog.close();
   });
@@ -42,6 +43,6 @@ export function formDialog({ title, verb, isDangerous, job }, ...children) {
     problem(),
     h(".actions.end", cancel, submit),
   );
-  const dialog = openDialog("modal", title, form);
+  const dialog = openDialog(isWide ? "modal.wide" : "modal", title, form);
   return Object.assign(dialog, { submit });
 }

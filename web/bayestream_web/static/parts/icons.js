@@ -17,6 +17,7 @@ const PATHS = {
   undo: "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10h-3",
   upload: "M12 15V4M8 8l4-4 4 4M4 15v5h16v-5",
   download: "M12 4v11M8 11l4 4 4-4M4 15v5h16v-5",
+  leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   plus: "M12 5v14M5 12h14",
   arrow: "M5 12h14M14 7l5 5-5 5",
 };

@@ -6,7 +6,7 @@ import { toast } from "./states.js";
 export function mergeLabels(page, labels) {
   const into = h("input", { value: labels[0], required: true, autofocus: true });
   async function job() {
-    await page.api.post("/labels/merge", { labels, into: into.value });
+    await page.api.post("/labels/merge", { labels, into: into.value, only_these: true });
     toast(`Merged ${labels.length} labels into ${into.value}.`);
     page.redraw();
   }

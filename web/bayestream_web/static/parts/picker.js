@@ -21,16 +21,21 @@ export function matching(names, query) {
     .sort((a, b) => rank(a) - rank(b));
 }
 
-/** `names` may grow. A label that is not among them is offered last, as a new one. */
-export function labelPicker(prompt, names, onPick) {
+/**
+ * `names` may grow. A label that is not among them is offered last, as a new one.
+ *
+ * Enter gives the label that was typed in full or, in a search, the best match. Otherwise it only
+ * marks the first choice, so that a typo makes no label and a new name is not taken for another.
+ */
+export function labelPicker(prompt, names, onPick, isSearch = false) {
   const id = randomId();
   let options = [];
-  let active = 0;
+  let active = -1;
 
   function draw() {
     list.hidden = !options.length;
     input.ariaExpanded = String(!list.hidden);
-    if (list.hidden) input.removeAttribute("aria-activedescendant");
+    if (active < 0) input.removeAttribute("aria-activedescendant");
     else input.setAttribute("aria-activedescendant", `${id}-${active}`);
     const rows = options.map((name, index) =>
       h(
@@ -50,8 +55,9 @@ export function labelPicker(prompt, names, onPick) {
 
   function offer(query) {
     options = query ? matching(names, query).slice(0, MOST_SHOWN) : [];
-    if (query && !names.includes(query)) options.push(query);
-    active = 0;
+    const isExact = options[0]?.toLowerCase() === query.toLowerCase();
+    active = isExact || (isSearch && options.length) ? 0 : -1;
+    if (query && !isExact) options.push(query);
     draw();
   }
 
@@ -62,10 +68,10 @@ export function labelPicker(prompt, names, onPick) {
   }
 
   function onkeydown(event) {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!options.length || event.isComposing) return;
+    const step = { ArrowDown: 1, ArrowUp: -1, Enter: active < 0 && 1 }[event.key];
+    if (!options.length || event.isComposing || (event.repeat && event.key === "Enter")) return;
     if (step) {
-      active = (active + step + options.length) % options.length;
+      active = (Math.max(active + step, -1) + options.length) % options.length;
       draw();
     } else if (event.key === "Enter") pick(options[active]);
     else if (event.key === "Escape") {

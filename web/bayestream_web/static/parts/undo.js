@@ -1,14 +1,17 @@
 // Taking back many labels, with a preview of what will change.
 
+import { refusal } from "../api.js";
 import { fill, h } from "../dom.js";
-import { counted, gist, moment, number } from "../format.js";
+import { counted, exactMoment, number, sentence } from "../format.js";
 import { formDialog } from "./dialog.js";
 import { knownName, myName } from "./person.js";
-import { chip, field, labelSelect, select, table } from "./pieces.js";
+import { chip, field, labelSelect } from "./pieces.js";
 import { loading, report, toast } from "./states.js";
+import { ROWS_AT_ONCE, tickedRows } from "./ticked.js";
 
-const CHANGES_SHOWN = 6;
 const TYPING_MS = 250;
+const MINUTE_MS = 60000;
+const EVER = new Date(0).toISOString();
 
 export const PERIODS = [
   ["15", "Last 15 minutes"],
@@ -19,44 +22,73 @@ export const PERIODS = [
 ];
 
 export const minutesAgo = (minutes) =>
-  +minutes ? new Date(Date.now() - minutes * 60000).toISOString() : null;
+  +minutes ? new Date(Date.now() - minutes * MINUTE_MS).toISOString() : null;
 
-function preview({ labels, restored, removed, changes }, examples) {
-  if (!labels) return h("p.quiet", "No labels match, so nothing would change.");
-  const texts = new Map(examples.map((each) => [each.id, gist(each)]));
-  const rows = changes
-    .slice(-CHANGES_SHOWN)
-    .reverse()
-    .map((each) =>
-      h(
-        "tr",
-        h("td", texts.has(each.id) ? h("bdi", texts.get(each.id)) : h("bdi.id", each.id)),
-        h("td", chip(each.label)),
-        h("td", each.restored ? chip(each.restored) : "taken out"),
-      ),
-    );
-  const more = restored + removed - rows.length;
+const cellsOf = ({ id, text, label, restored, by, time }) => [
+  id,
+  h("bdi", { title: id }, text),
+  [chip(label), " → ", restored ? chip(restored) : "taken out"],
+  [h("bdi", by ?? "No name"), h("small", exactMoment(time))],
+];
+
+function outcome({ labels, restored, removed }, leftOut) {
+  if (!labels) return "No labels match, so nothing would change.";
+  const others = labels - restored - removed;
   return [
-    h(
-      "p",
-      h("strong", counted(labels, "label")),
-      ` would be undone: ${number(restored)} back to an earlier label, ${number(removed)} taken out of the model.`,
-    ),
-    rows.length > 0 && table(".compact", ["Example", "Now", "After"], rows),
-    more > 0 && h("p.quiet", `And ${number(more)} more.`),
+    h("strong", counted(labels, "label")),
+    ` would be undone: ${number(restored)} back to an earlier label, ${number(removed)} taken out of the model`,
+    others > 0 && `, and ${number(others)} that later labels have replaced or confirmed`,
+    leftOut ? `. ${number(leftOut)} left out.` : ".",
   ];
 }
 
-/** `choose` gives the selection as it is now. Only what was previewed can be undone. */
+/** `choose` gives the selection as it is now. The server undoes what was previewed, or nothing. */
 function undoDialog(page, choose, controls) {
-  const shown = h(".preview.stack", { "aria-live": "polite" });
+  const shown = h(".preview.stack");
   let planned = null;
   let latest = null;
+  const dryRun = (selection) => page.api.post("/undo", { ...selection, dry_run: true });
 
   async function job() {
-    const done = await page.api.post("/undo", { ...planned, undone_by: await myName() });
+    const undone_by = await myName();
+    const done = await page.api.post("/undo", { ...planned, undone_by }).catch(lookAgain);
     toast(`Undid ${counted(done.labels, "label")}.`);
     page.redraw();
+  }
+
+  function lookAgain(error) {
+    if (error.code === "stale") plan();
+    throw error;
+  }
+
+  async function preview(selection, isLatest) {
+    const first = await dryRun({ ...selection, limit: ROWS_AT_ONCE });
+    const pinned = { ...selection, until: first.until, version: first.version };
+    const [summary, without] = [h("p", { "aria-live": "polite" }), new Set()];
+    let turn = 0;
+
+    async function count() {
+      const [asked, mine] = [{ ...pinned, without: [...without] }, ++turn];
+      if (isLatest()) dialog.submit.disabled = true;
+      const now = asked.without.length ? await dryRun({ ...asked, limit: 0 }) : first;
+      if (!isLatest() || mine !== turn) return;
+      fill(summary, outcome(now, asked.without.length));
+      [planned, dialog.submit.disabled] = [asked, !now.labels];
+    }
+    async function rowsFrom(offset) {
+      const { changes } = offset ? await dryRun({ ...pinned, offset, limit: ROWS_AT_ONCE }) : first;
+      return changes.toReversed().map(cellsOf);
+    }
+    const onChange = () =>
+      count()
+        .catch(lookAgain)
+        .catch((error) => report(error, shown));
+    const total = first.restored + first.removed;
+    const heads = ["Example", "Label", "By"];
+    const rows = total > 0 && (await tickedRows({ heads, total, rowsFrom, without, onChange }));
+    if (!isLatest()) return;
+    fill(shown, summary, rows);
+    await count();
   }
 
   function plan() {
@@ -64,64 +96,80 @@ function undoDialog(page, choose, controls) {
     fill(shown, loading("Working out what would change…"));
     clearTimeout(latest);
     const timer = (latest = setTimeout(async () => {
-      const selection = choose();
-      const asked = [
-        page.api.post("/undo", { ...selection, dry_run: true }),
-        page.api.get("/examples", selection),
-      ];
-      const [result, latestExamples] =
-        (await Promise.all(asked).catch((error) => report(error, shown))) ?? [];
-      if (timer !== latest) return;
-      fill(shown, result && preview(result, latestExamples.examples));
-      planned = { ...selection, until: result?.until };
-      dialog.submit.disabled = !result?.labels;
+      try {
+        await preview(choose(), () => timer === latest);
+      } catch (error) {
+        if (!error.code) throw error;
+        if (timer === latest) fill(shown, h("p", sentence(error.message)));
+      }
     }, TYPING_MS));
   }
 
   const about = h(
     "p.quiet",
-    "Each example gets back the label that it had before. One that had none is taken out.",
+    "Each example gets back the label that it had before. One that had none is taken out. Untick any that are right.",
   );
   const dialog = formDialog(
-    { title: "Undo labels", verb: "Undo these labels", isDangerous: true, job },
+    { title: "Undo labels", verb: "Undo these labels", isDangerous: true, isWide: true, job },
     about,
     controls,
     shown,
   );
-  dialog.addEventListener("input", plan);
+  controls.addEventListener("input", plan);
   plan();
 }
 
-export function undoLabels(page, names, { period, by, label }) {
-  const controls = {
-    period: select({}, PERIODS, period || "15"),
-    by: h("input", { value: by || knownName(), placeholder: "Anyone" }),
-    label: labelSelect({}, names, label),
+/** Two inputs that narrow a stretch of time, to the second. */
+function stretch(since, until) {
+  const local = (time) =>
+    time &&
+    new Date(time - new Date(time).getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 19);
+  const input = (time) =>
+    h("input", { type: "datetime-local", step: 1, value: local(time && Date.parse(time)) });
+  const [from, to] = [input(since), input(until)];
+  const read = ({ value }, extra) =>
+    value ? new Date(Date.parse(value) + extra).toISOString() : null;
+  return {
+    fields: [field("From", from), field("To", to)],
+    chosen: () => ({ since: read(from, 0), until: read(to, 1000) }),
   };
-  const choose = () => ({
-    since: minutesAgo(controls.period.value),
-    by: controls.by.value.trim() || null,
-    label: controls.label.value || null,
-  });
-  undoDialog(
-    page,
-    choose,
-    h(
-      ".row",
-      field("Given in", controls.period),
-      field("By", controls.by),
-      field("Label", controls.label),
-    ),
-  );
 }
 
-export function undoBurst(page, { since, until, by, label }) {
+/** It starts from the list's own filters. With none, it starts from this person's latest labels. */
+export function undoLabels(page, names, { period, by, label, containing }) {
+  const isFiltered = period || by || label || containing;
+  const times = stretch(minutesAgo(isFiltered ? period : PERIODS[0][0]));
+  const controls = {
+    containing: h("input", { value: containing, placeholder: "Any text" }),
+    by: h("input", { value: isFiltered ? by : knownName(), placeholder: "Anyone" }),
+    label: labelSelect({}, names, label),
+  };
+  function choose() {
+    const { since, until } = times.chosen();
+    const [containing, by, label] = Object.values(controls).map((each) => each.value || null);
+    if (!(since || until || containing || by?.trim() || label))
+      throw refusal("choose a time, a text, a sender or a label");
+    return { since: since ?? EVER, until, containing, by: by?.trim() || null, label };
+  }
+  const chooser = [
+    field("With the text", controls.containing),
+    field("By", controls.by),
+    field("Label", controls.label),
+  ];
+  undoDialog(page, choose, h(".stack.tight", h(".row", chooser), h(".row.times", times.fields)));
+}
+
+export function undoBurst(page, { id, since, until, by, label }) {
+  const times = stretch(since, until);
   const about = h(
     "p",
-    "Labels ",
-    label && [chip(label), " "],
-    by && ["by ", h("bdi", by), " "],
-    `from ${moment(since)} to ${moment(until)}.`,
+    label ? ["The burst of labels ", chip(label)] : "The burst of relabels",
+    by && [" by ", h("bdi", by)],
+    ".",
   );
-  undoDialog(page, () => ({ since, until, by, label }), about);
+  undoDialog(
+    page,
+    () => ({ burst: id, ...times.chosen() }),
+    h(".stack.tight", about, h(".row.times", times.fields)),
+  );
 }

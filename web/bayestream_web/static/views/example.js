@@ -1,51 +1,16 @@
 // One example: its history, relabelling and erasing.
 
 import { fill, h } from "../dom.js";
-import { counted, moment, sentence } from "../format.js";
-import { formDialog, openDialog } from "../parts/dialog.js";
+import { moment } from "../format.js";
+import { openDialog } from "../parts/dialog.js";
 import { myName } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
 import { chip, content } from "../parts/pieces.js";
-import { busy, button, loading, problem, report, toast } from "../parts/states.js";
+import { busy, button, loading, problem, report } from "../parts/states.js";
+import { erase } from "./erase.js";
 
 const STATES = { current: "Current", replaced: "Replaced", undone: "Undone", undo: "By an undo" };
-
-/** Asks first, with what a dry run found. */
-export async function erase(page, what) {
-  const plan = await page.api.post("/erase", { ...what, dry_run: true });
-  const onStreams = Object.values(plan.entries).reduce((sum, count) => sum + count, 0);
-  async function job() {
-    const done = await page.api.post("/erase", what);
-    toast(`Erased ${counted(done.examples, "example")}.`);
-    page.remember({ open: null });
-    page.redraw();
-  }
-  formDialog(
-    { title: "Erase for good", verb: "Erase", isDangerous: true, job },
-    what.containing &&
-      h(
-        "p",
-        "Everything that contains ",
-        chip(what.containing),
-        ", whatever the other filters say.",
-      ),
-    h(
-      "p",
-      "This removes ",
-      h("strong", counted(plan.examples, "example")),
-      `, ${counted(plan.predictions, "kept prediction")} and ${counted(onStreams, "message")} on the streams. It cannot be undone.`,
-    ),
-    plan.out_of_reach.length > 0 &&
-      h(
-        ".quiet",
-        h("p", "Out of reach:"),
-        h(
-          "ul.bullets",
-          plan.out_of_reach.map((each) => h("li", sentence(each))),
-        ),
-      ),
-  );
-}
+const NEW_TEXT = "This id has come again with a new text. A label given here is for that text.";
 
 const entry = ({ label, by, time, state, text }) =>
   h(
@@ -55,22 +20,39 @@ const entry = ({ label, by, time, state, text }) =>
     text && h("p.quiet.clipped", "For the text: ", h("bdi", text)),
   );
 
-export function openExample(page, example, names, onRelabelled) {
-  const { id } = example;
-  const history = h("div", loading());
+/** It reads the example afresh, as the list may be old. `onRead` gets what it finds. */
+export function openExample(page, id, names, onRead) {
+  const [quoted, history] = [h(".stack.tight"), h("div", loading())];
+  let message = null;
 
-  async function showHistory() {
-    const entries = await page.api.get("/history", { id }).finally(() => fill(history));
+  async function read() {
+    message = null;
+    const asked = Promise.all(["/message", "/history"].map((path) => page.api.get(path, { id })));
+    const [now, entries] = await asked.finally(() => [quoted, history].map((each) => fill(each)));
+    message = now;
+    fill(
+      quoted,
+      h(".quoted", { tabindex: 0 }, content(now)),
+      now.given == null && h("p", NEW_TEXT),
+    );
     fill(history, h("ol.history", entries.toReversed().map(entry)));
-    return entries;
+    const current = entries.findLast(({ state }) => state === "current");
+    if (current && !names.includes(current.label)) names.push(current.label);
+    if (now.given != null) onRead({ ...now, ...current, text: now.text });
   }
 
   async function relabel(label) {
-    await page.api.label(id, label, await myName());
-    const now = (await showHistory()).findLast(({ state }) => state === "current");
-    Object.assign(example, { label: now.label, by: now.by, time: now.time });
-    if (!names.includes(now.label)) names.push(now.label);
-    onRelabelled();
+    if (!message) return;
+    const given = { id, label, version: message.version, by: await myName() };
+    try {
+      await page.api.post("/examples", given);
+    } catch (error) {
+      if (error.code === "stale")
+        error.message = "not saved: this example has changed since you opened it. Here it is now";
+      throw error;
+    } finally {
+      await read();
+    }
   }
 
   const picker = labelPicker("Give it another label…", names, (label) =>
@@ -79,11 +61,7 @@ export function openExample(page, example, names, onRelabelled) {
   const dialog = openDialog(
     "drawer",
     "Example",
-    h(
-      ".stack.tight",
-      example.fields && h(".quoted", { tabindex: 0 }, content(example)),
-      h("p.quiet", "Id ", h("bdi.id", id)),
-    ),
+    h(".stack.tight", quoted, h("p.quiet", "Id ", h("bdi.id", id))),
     h("section.stack.tight", h("h3", "Relabel"), picker, problem()),
     h("section.stack.tight", h("h3", "History"), history),
     h(
@@ -91,7 +69,6 @@ export function openExample(page, example, names, onRelabelled) {
       button(".bad", () => erase(page, { ids: [id] }), "Erase…"),
     ),
   );
-  page.remember({ open: id });
-  dialog.addEventListener("close", () => page.remember({ open: null }));
-  showHistory().catch((error) => report(error, history));
+  page.keepOpen(dialog, id);
+  read().catch((error) => report(error, history));
 }

@@ -4,9 +4,10 @@ import { fill, h } from "../dom.js";
 import { counted, gist, number } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { chip, heading, labelSelect, select, table, when } from "../parts/pieces.js";
-import { button, empty, failed, keepsNoTexts, loading } from "../parts/states.js";
+import { button, empty, failed, keepsNoTexts, loading, report } from "../parts/states.js";
 import { minutesAgo, PERIODS, undoLabels } from "../parts/undo.js";
-import { erase, openExample } from "./example.js";
+import { erase } from "./erase.js";
+import { openExample } from "./example.js";
 
 const PAGE_SIZE = 25;
 const TYPING_MS = 250;
@@ -52,7 +53,7 @@ function filters(page, names, onChange) {
         name: "containing",
         type: "search",
         value: params.containing,
-        placeholder: "Search the texts",
+        placeholder: "Search the texts, or an id",
         "aria-label": "Search the texts",
       }),
     ),
@@ -80,19 +81,50 @@ export async function examples(page) {
     return fill(page.root, keepsNoTexts("Examples", "there are none to show"));
   const names = labels.map((each) => each.label);
   const [results, footer] = [h("div"), h(".pager")];
+  const rows = new Map(); // each listed example with its element, by id
   let latest = null;
 
+  function update(now) {
+    const { example, element } = rows.get(now.id) ?? {};
+    if (example && ["label", "by", "text"].some((name) => example[name] !== now[name]))
+      element.replaceWith(rowOf(now));
+  }
+
+  function rowOf(example) {
+    const element = row(example, () => openExample(page, example.id, names, update));
+    rows.set(example.id, { example, element });
+    return element;
+  }
+
   function drawRows(found) {
-    const rowOf = (example) => {
-      let element;
-      const relabelled = () => element.replaceWith((element = build()));
-      const build = () => row(example, () => openExample(page, example, names, relabelled));
-      return (element = build());
-    };
+    rows.clear();
     fill(
       results,
       found.length > 0 && table(".examples", ["Text", "Label", "By", "When"], found.map(rowOf)),
     );
+  }
+
+  async function showTotal(search, shown, place) {
+    let [total, after] = [summary.kept_examples, null];
+    if (Object.values(search).some(Boolean)) {
+      total = 0;
+      do {
+        const reply = await page.api.get("/examples", { ...search, after, limit: 0 });
+        if (search !== latest) return;
+        [total, after] = [total + reply.found, reply.next];
+        fill(place, `${number(shown)} of ${number(total)} found so far…`);
+      } while (after);
+    }
+    fill(place, `${number(shown)} of ${counted(Math.max(total, shown), "example")}`);
+  }
+
+  /** A sender is found in any case, but undone only as spelled. */
+  function undo() {
+    const senders = new Set([...rows.values()].map(({ example }) => example.by));
+    undoLabels(page, names, {
+      ...params,
+      by: params.by && senders.size === 1 ? [...senders][0] : params.by,
+    });
   }
 
   function drawEnd(found, next) {
@@ -117,11 +149,13 @@ export async function examples(page) {
     }
     const to = (after, text) =>
       h("a.button.small", { href: page.link("examples", { ...params, after, open: null }) }, text);
-    const { containing } = params;
+    const [{ containing }, total] = [params, h("span.quiet", { role: "status" })];
+    if (found.length && (next || params.after))
+      showTotal(latest, found.length, total).catch(report);
+    else fill(total, counted(found.length, "example"));
     fill(
       footer,
-      found.length > 0 &&
-        h("span.quiet", { role: "status" }, `${counted(found.length, "example")} shown`),
+      found.length > 0 && total,
       h(
         ".actions",
         containing &&
@@ -151,13 +185,12 @@ export async function examples(page) {
         after,
         limit: PAGE_SIZE - found.length,
       });
-      if (search !== latest) return [];
+      if (search !== latest) return;
       found.push(...reply.examples);
       if (reply.examples.length || !scanned) drawRows(found);
       [after, scanned] = [reply.next, scanned + reply.scanned];
     } while (after && found.length < PAGE_SIZE);
     drawEnd(found, after);
-    return found;
   }
 
   const reload = () =>
@@ -171,19 +204,13 @@ export async function examples(page) {
     heading(
       "Examples",
       `${counted(summary.kept_examples, "example")}, learned and kept.`,
-      button("", () => undoLabels(page, names, params), icon("undo"), "Undo…"),
+      button("", undo, icon("undo"), "Undo…"),
       button("", () => download(page), icon("download"), "CSV"),
       h("a.button.primary", { href: `#/new?model=${page.model}` }, icon("plus"), "Add"),
     ),
     filters(page, names, reload),
     h("section.card.flush", results, footer),
   );
-  const found = await load();
-  if (params.open)
-    openExample(
-      page,
-      found.find(({ id }) => id === params.open) ?? { id: params.open },
-      names,
-      () => drawRows(found),
-    );
+  await load();
+  if (params.open) openExample(page, params.open, names, update);
 }

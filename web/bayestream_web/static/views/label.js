@@ -95,8 +95,7 @@ export function openLabel(page, info, { quality, settings }) {
     ownThreshold(page, label, settings),
     h(".sheet-foot", h("a.button", { href: page.link("examples", { label }) }, "See its examples")),
   );
-  page.remember({ open: label });
-  dialog.addEventListener("close", () => page.remember({ open: null }));
+  page.keepOpen(dialog, label);
   if (!info.documents) return;
   tellingWords(page, label)
     .finally(() => fill(words))

@@ -142,6 +142,6 @@ export async function labels(page) {
   for (const [name, quality] of Object.entries(report.quality.labels))
     Object.assign(byName.get(name) ?? {}, quality);
   draw();
-  fill(thresholdCard, threshold(page, report));
   if (byName.has(params.open)) openLabel(page, byName.get(params.open), report);
+  fill(thresholdCard, await threshold(page, report));
 }

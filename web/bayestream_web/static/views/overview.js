@@ -1,16 +1,20 @@
 // Is it healthy, and is it any good?
 
 import { fill, h } from "../dom.js";
-import { counted, duration, moment, number, percent, sentence } from "../format.js";
+import { counted, duration, moment, number, percent } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
 import { icon } from "../parts/icons.js";
 import { mergeLabels } from "../parts/merge.js";
-import { bar, cardHead, chip, heading, when } from "../parts/pieces.js";
-import { button, loading, toast } from "../parts/states.js";
+import { bar, cardHead, chip, heading } from "../parts/pieces.js";
+import { button, loading } from "../parts/states.js";
+import { letterRow } from "./dead-letters.js";
+import { deleteModel } from "./delete-model.js";
 import { warnings } from "./warnings.js";
 
 const REFRESH_MS = 2000;
 const MOST_ROWS = 6;
+const MOST_LETTERS = 3;
+const MEASURES = { accuracy: "Accuracy", precision: "Right when it answers" };
 const BASES = {
   audit: (count) => `on ${counted(count, "spot check")}`,
   stream: (count) => `on ${counted(count, "label")}`,
@@ -21,14 +25,11 @@ const BASES = {
 const tile = (name, value, note) =>
   h(".tile", h("dt", name), h("dd.figure", value), h("dd.note", note));
 
-function answered({ queue: { messages }, quality }) {
-  const asked = messages.predicted + messages.declined;
+function answered({ queue: { messages, direct }, quality }) {
+  const given = messages.predicted + direct.predicted;
+  const asked = given + messages.declined + direct.declined;
   if (asked)
-    return tile(
-      "Answered",
-      percent(messages.predicted / asked),
-      `of ${number(asked)} on the stream`,
-    );
+    return tile("Answered", percent(given / asked), `of ${counted(asked, "message")} so far`);
   if (!quality.scored) return tile("Answered", "–", "No messages yet");
   return tile(
     "Answered",
@@ -48,7 +49,7 @@ function tiles(status) {
   const waiting = queue.backlog + queue.pending;
   return [
     tile(
-      "Accuracy",
+      MEASURES[estimate.measure],
       percent(estimate.accuracy, 1),
       bounds + BASES[estimate.basis](estimate.labels),
     ),
@@ -68,10 +69,10 @@ function tiles(status) {
   ];
 }
 
-function accuracy(page, timeline) {
+function accuracy(page, [timeline, name]) {
   const head = (...keys) =>
     cardHead(
-      "Accuracy over time",
+      `${name}, over time`,
       "Each point is up to 100 labels, checked before the model learned them.",
       keys,
     );
@@ -100,14 +101,13 @@ function accuracy(page, timeline) {
   const [first, last] = [points[0], points.at(-1)].map((point) => moment(point.time));
   return [
     head(
-      legend(
-        ["main", "Accuracy"],
-        known.some((point) => point.chosen) && ["chosen", "On hard cases"],
-        ["band", "95% interval"],
-      ),
+      legend(["main", name], known.some((point) => point.chosen) && ["chosen", "On hard cases"], [
+        "band",
+        "95% interval",
+      ]),
     ),
     chart({
-      description: `Accuracy went from ${told(points[0])} to ${told(points.at(-1))}.`,
+      description: `${name} went from ${told(points[0])} to ${told(points.at(-1))}.`,
       lines,
       band: points.map((point) => [point.x, ...point.interval]),
       spots: points.map((point) => ({
@@ -143,41 +143,15 @@ function confusions(page, pairs) {
 }
 
 function deadLetters(page, count, letters, refresh) {
-  const replay = (ids) => async () => {
-    const { replayed, left } = await page.api.post("/dead/replay", { ids });
-    toast(
-      `Sent ${counted(replayed, "message")} again${left ? `; ${number(left)} cannot be sent` : ""}.`,
-    );
-    await refresh();
-  };
-  const row = ({ id, reason, fields }) =>
-    h(
-      "li.letter",
-      h(
-        "div",
-        h("p", { title: reason }, sentence(reason)),
-        h(
-          "p.quiet.clipped",
-          when(parseInt(id)),
-          " · ",
-          h(
-            "bdi",
-            fields.data ??
-              Object.entries(fields)
-                .map((pair) => pair.join(": "))
-                .join(", "),
-          ),
-        ),
-      ),
-      button(".plain.small", replay([id]), "Resend"),
-    );
-  const about =
-    count > letters.length
-      ? `The oldest ${letters.length} of ${number(count)} refused messages.`
-      : "Messages that were refused, and why.";
+  const all = h("a.button.small", { href: page.link("dead") }, `See all ${number(count)}`);
   return [
-    cardHead("Dead letters", about, count > 1 && button(".small", replay([]), "Resend all")),
-    count ? h("ul.rows", letters.map(row)) : h("p.blank", "No message was refused."),
+    cardHead("Dead letters", "The latest messages that were refused, and why.", count > 0 && all),
+    count
+      ? h(
+          "ul.rows",
+          letters.map((letter) => letterRow(page, letter, refresh)),
+        )
+      : h("p.blank", "No message was refused."),
   ];
 }
 
@@ -228,9 +202,13 @@ export async function overview(page) {
     update("warnings", [status.warnings, status.can_be_improved, labels.length < 2], () =>
       warnings(page, status, refresh),
     );
-    update("accuracy", quality.timeline, (timeline) => accuracy(page, timeline));
+    update("accuracy", [quality.timeline, MEASURES[quality.estimate.measure]], (data) =>
+      accuracy(page, data),
+    );
     update("confusions", quality.confusions, (pairs) => confusions(page, pairs));
-    const letters = queue.dead_letters ? await page.api.get("/dead", { limit: MOST_ROWS }) : [];
+    const letters = queue.dead_letters
+      ? await page.api.get("/dead", { limit: MOST_LETTERS, newest_first: true })
+      : [];
     update("dead", [queue.dead_letters, letters], () =>
       deadLetters(page, queue.dead_letters, letters, refresh),
     );
@@ -245,6 +223,10 @@ export async function overview(page) {
     parts.tiles,
     parts.accuracy,
     h(".columns", parts.confusions, parts.dead),
+    h(
+      ".actions.end",
+      button(".plain.small.bad", () => deleteModel(page.model), "Delete this model…"),
+    ),
   );
   await refresh();
   page.every(REFRESH_MS, refresh);

@@ -1,145 +1,252 @@
-// The messages in one reviewer's hands. Labels are saved in the background, in order.
+// One tab's review of one model. The screen and every request follow from `screen`.
 //
-// Asking for more gives up a reviewer's reservations. So a tab asks under two names in turn: the
-// batch under one stays reserved while the next is fetched under the other.
+// A label names the version of the message that is on screen, and the message stays there until the
+// server has saved or refused it. If the message changes meanwhile, a notice takes its place, so
+// that no key meant for it can land on the next.
 
+import { modelApi, untilAnswered } from "../api.js";
 import { randomId, session } from "../dom.js";
 
 const BATCH = 6;
-const REFILL_AT = 4;
-const FRESH_MS = 4 * 60000; // A reservation lasts five minutes.
-const MOST_REMEMBERED = 50;
+const REFILL_AT = 3;
+const SLOW_MS = 1500;
+const MOST_DONE = 50;
+const MOST_SKIPPED = 10000; // as many as a review looks at
 
-export class ReviewQueue {
+const queues = new Map();
+const textOf = ({ text, fields, attributes }) => JSON.stringify([text, fields, attributes]);
+
+// A reload takes over the name that the page left. A duplicated tab finds none, and makes its own.
+const reviewer = session.get("reviewer") ?? randomId();
+addEventListener("pageshow", () => session.set("reviewer", null));
+session.set("reviewer", null);
+addEventListener("pagehide", () => {
+  session.set("reviewer", reviewer);
+  for (const queue of queues.values()) queue.release();
+});
+addEventListener("beforeunload", (event) => {
+  if ([...queues.values()].some((queue) => queue.write)) event.preventDefault();
+});
+
+/** It outlives the view, so that a label is seen through wherever the person goes. */
+export function queueOf(model) {
+  if (!queues.has(model)) queues.set(model, new ReviewQueue(model));
+  return queues.get(model);
+}
+
+export function forgetQueue(model) {
+  queues.delete(model);
+  session.set(`review of ${model}`, null);
+}
+
+class ReviewQueue {
+  // These outlive a reload. They hold no text, which might be erased meanwhile.
+  write = null; // {id, version, label, by}, with `isTakingBack` or `isRegretted`
+  done = [];
+  skipped = [];
+  count = 0;
+  #unread = []; // ids that are to join `#items` once the server has told how they stand
+
+  last = null; // how the latest of `done` stands: undefined if it is gone
+  #items = [];
+  #notice = null;
+  #others = null; // how many others hold, once nothing more is to be had
+  #isSlow = false;
+  #isWriting = false;
+  #written = new Set(); // ids that a reply under way is too old to speak of
+  #syncing = Promise.resolve();
   #api;
   #key;
-  #onChange;
-  #writes = Promise.resolve();
-  #fetching = null;
+  #onChange = null;
+  #onError = null;
 
-  constructor(page, onChange) {
-    this.#api = page.api;
-    this.#key = `review ${page.model}`;
-    this.#onChange = onChange;
-    const fresh = { tab: randomId(), turn: 0, items: [], skipped: [], done: [], count: 0 };
-    this.state = session.get(this.#key) ?? fresh;
-    this.state.isExhausted = false;
-    this.#dropStale();
+  constructor(model) {
+    [this.#api, this.#key] = [modelApi(model), `review of ${model}`];
+    const { ids = [], ...kept } = session.get(this.#key) ?? {};
+    Object.assign(this, kept);
+    this.#unread = ids;
   }
 
-  get current() {
-    return this.state.items[0];
+  get screen() {
+    const [item, { write }] = [this.#items[0], this];
+    if (write?.isTakingBack) return { phase: "takingBack", isSlow: this.#isSlow };
+    if (write) return { phase: "saving", item, label: write.label, isSlow: this.#isSlow };
+    if (this.#notice) return { phase: "notice", notice: this.#notice };
+    if (item) return { phase: "showing", item };
+    return this.#others == null ? { phase: "finding" } : { phase: "idle", others: this.#others };
   }
 
-  #dropStale() {
-    this.state.items = this.state.items.filter((item) => Date.now() - item.since < FRESH_MS);
-  }
+  #ids = () => [...this.#unread, ...this.#items.map((item) => item.id)];
 
   #changed() {
-    session.set(this.#key, this.state);
-    this.#onChange();
+    const { write, done, skipped, count } = this;
+    session.set(this.#key, { write, done, skipped, count, ids: this.#ids() });
+    this.#onChange?.();
   }
 
-  #inOrder(job) {
-    const result = this.#writes.then(job);
-    this.#writes = result.catch(() => {});
+  async open(signal, onChange, onError) {
+    [this.#onChange, this.#onError] = [onChange, onError];
+    [this.#unread, this.#items] = [this.#ids(), []];
+    this.last = this.#notice = this.#others = null;
+    signal.addEventListener("abort", () => {
+      this.#onChange = null;
+      this.#syncing = this.#syncing.then(() => this.#onChange || this.release());
+    });
+    this.#changed();
+    if (this.write) this.#finishWrite();
+    else await this.sync();
+  }
+
+  release() {
+    if (this.#onChange || this.#ids().length)
+      return this.#api.postBriefly("/review/reserve", { reviewer }, true).catch(() => {});
+  }
+
+  /** Renews the reservations, learns what has become of the messages, and gets more. */
+  sync(takenBack) {
+    const result = this.#syncing.then(() => this.#onChange && this.#sync(takenBack));
+    this.#syncing = result.catch(() => {});
     return result;
   }
 
-  async #fetch() {
-    const { state } = this;
-    const turn = 1 - (state.items.findLast((item) => item.turn != null)?.turn ?? state.turn);
-    if (state.items.some((item) => item.turn === turn)) return;
-    const before = state.items.map((item) => item.id); // Some may be labelled before the reply.
-    await this.#writes;
-    const found = await this.#api.get("/review", {
-      limit: BATCH,
-      reviewer: `${state.tab}-${turn}`,
-      skip: state.skipped,
+  async #sync(takenBack) {
+    const [held, last] = [this.#ids(), this.done.at(-1)];
+    const ids = [...new Set([takenBack, ...held, last?.id].filter(Boolean))];
+    const more = held.length > REFILL_AT ? 0 : BATCH;
+    const skip = more ? this.skipped : [];
+    this.#written = new Set([this.write?.isTakingBack ? null : this.write?.id]);
+    const reply = await this.#api.postBriefly("/review/reserve", { reviewer, ids, more, skip });
+
+    const found = new Map(reply.messages.map((each) => [each.id, each]));
+    const free = (id) => (reply.taken.includes(id) ? null : found.get(id));
+    const isTold = (id) => ids.includes(id) && !this.#written.has(id);
+    const { item: shown } = this.screen;
+    if (this.#notice && isTold(this.#notice.id))
+      this.#notice = { ...this.#notice, now: found.get(this.#notice.id) };
+    this.#items = this.#items.flatMap((item) => {
+      if (!isTold(item.id)) return [item];
+      const now = free(item.id);
+      const isSame =
+        now && textOf(now) === textOf(item) && now.given === item.given && now.by === item.by;
+      // The message on screen keeps its keys. The others get what the latest labels taught.
+      if (isSame) return [item === shown ? Object.assign(item, { version: now.version }) : now];
+      if (item === shown)
+        this.#notice = { id: item.id, now: found.get(item.id), isTaken: now === null };
+      return now?.is_waiting ? [now] : [];
     });
-    const held = new Set([...before, ...state.items.map((item) => item.id), ...state.skipped]);
-    state.items.push(
-      ...found
-        .filter(({ id }) => !held.has(id))
-        .map((item) => ({ ...item, turn, since: Date.now() })),
-    );
-    state.turn = turn;
-    state.isExhausted = found.length < BATCH;
-  }
-
-  async refill() {
-    this.#dropStale();
-    if (this.state.items.length > REFILL_AT) return;
-    try {
-      await (this.#fetching ??= this.#fetch());
-    } finally {
-      this.#fetching = null;
-      this.#changed();
-    }
-  }
-
-  /** The next message gets what the last label taught. The one in sight keeps its keys. */
-  async #rethinkNext() {
-    const next = this.state.items[1];
-    if (!next) return;
-    const { fields, attributes, text } = next;
-    const answer = await this.#api.post(
-      "/predict",
-      { text, document_parts: { fields, attributes } },
-      { top: 9 },
-    );
-    if (next !== this.current) next.probabilities = answer.probabilities;
-  }
-
-  async label(label, by) {
-    const { state } = this;
-    const given = { item: state.items.shift(), label, by };
-    state.done = [...state.done, given].slice(-MOST_REMEMBERED);
-    state.count += 1;
+    const arrived = this.#unread.filter(isTold).map(free);
+    this.#unread = this.#unread.filter((id) => !isTold(id));
+    const fresh = reply.messages.filter(({ id }) => !ids.includes(id));
+    this.#items.push(...arrived.filter((each) => each?.is_waiting), ...fresh);
+    if (takenBack) this.#bringBack(takenBack, free(takenBack));
+    if (last && last === this.done.at(-1)) this.last = found.get(last.id);
+    this.#others = more && !fresh.length ? reply.with_others : null;
     this.#changed();
-    try {
-      await this.#inOrder(() => this.#api.label(given.item.id, label, by));
-    } catch (error) {
-      this.#forget(given, error.code !== "unknown_id");
-      throw error;
-    }
-    await this.#rethinkNext();
+    if (!more && !this.#items.length) await this.#sync();
   }
 
-  #forget(given, offerAgain) {
-    const { state } = this;
-    if (!state.done.includes(given)) return;
-    state.done = state.done.filter((each) => each !== given);
-    state.count -= 1;
-    if (offerAgain) state.items.unshift({ ...given.item, turn: null, since: Date.now() });
-    this.#changed();
+  #bringBack(id, now) {
+    this.#items = this.#items.filter((item) => item.id !== id);
+    if (now) this.#items.unshift(now);
+    else this.#notice = { id, isTaken: now === null, wasTakenBack: true };
   }
 
-  skip() {
-    this.state.skipped = [...this.state.skipped, this.state.items.shift().id].slice(
-      -MOST_REMEMBERED,
-    );
-    this.#changed();
-  }
-
-  async unskip() {
-    this.state.skipped = [];
-    await this.refill();
-    await this.refill(); // Under the other name, which may hold some of them.
+  label(label, by) {
+    const { phase, item } = this.screen;
+    if (phase !== "showing") return;
+    this.write = { id: item.id, version: item.version, label, by };
+    this.#finishWrite();
   }
 
   takeBack() {
-    return this.#inOrder(async () => {
-      const given = this.state.done.at(-1);
-      if (!given) return;
-      const {
-        by,
-        item: { id },
-      } = given;
-      // The time is the server's own, since this machine's clock may differ.
-      const mine = (await this.#api.get("/history", { id })).findLast((each) => each.by === by);
-      if (mine) await this.#api.post("/undo", { since: mine.time, by, ids: [id], undone_by: by });
-      this.#forget(given, true);
-    });
+    if (this.write) this.write.isRegretted = true;
+    else if (this.done.length) {
+      [this.write, this.#notice] = [{ ...this.done.at(-1), isTakingBack: true }, null];
+      this.#finishWrite();
+    }
+    this.#changed();
+  }
+
+  /** Also leaves a notice. */
+  skip() {
+    const { phase, item } = this.screen;
+    if (phase === "notice") this.#notice = null;
+    else if (phase === "showing") {
+      this.skipped = [...this.skipped, item.id].slice(-MOST_SKIPPED);
+      this.#drop(item.id);
+    } else return;
+    this.#changed();
+    if (this.#items.length <= REFILL_AT) this.sync().catch(this.#onError);
+  }
+
+  unskip() {
+    this.skipped = [];
+    return this.sync();
+  }
+
+  #drop(id) {
+    this.#items = this.#items.filter((item) => item.id !== id);
+    this.#unread = this.#unread.filter((each) => each !== id);
+    this.#others = null;
+  }
+
+  async #finishWrite() {
+    if (this.#isWriting) return;
+    const { write } = this;
+    this.#isWriting = true;
+    this.#written.add(write.id);
+    this.#changed();
+    const timer = setTimeout(() => {
+      this.#isSlow = true;
+      this.#changed();
+    }, SLOW_MS);
+    let isSaved = false;
+    try {
+      if (write.isTakingBack) await untilAnswered(() => this.#takeBack(write));
+      else isSaved = await this.#save(write);
+      this.write = null;
+    } catch (error) {
+      if (error.code !== "unauthorized") this.write = null; // Or it goes on after signing in.
+      error.message = `${write.isTakingBack ? "Not taken back" : "Not saved"}: ${error.message}`;
+      this.#onError(error);
+    }
+    clearTimeout(timer);
+    this.#isWriting = this.#isSlow = false;
+    if (isSaved && write.isRegretted) return this.takeBack();
+    this.#changed();
+    if (!write.isTakingBack) this.sync().catch(() => {}); // The next one is seconds away.
+  }
+
+  async #save({ id, version, label, by }) {
+    const item = this.#items.find((each) => each.id === id);
+    try {
+      // The id is in the body, since a browser would take an id such as ".." out of a path.
+      await untilAnswered(() =>
+        this.#api.postBriefly("/examples", { id, version, label, by }, true),
+      );
+    } catch (error) {
+      if (!["stale", "unknown_id"].includes(error.code) || !this.#onChange) throw error;
+      this.#drop(id);
+      this.#unread.unshift(id);
+      this.#notice = { id, unsaved: label, now: error.code === "stale" ? {} : undefined };
+      return false;
+    } finally {
+      this.#written.add(id);
+    }
+    this.#drop(id);
+    this.done = [...this.done, { id, version, label, by }].slice(-MOST_DONE);
+    this.last = item ? { ...item, given: label, by } : null;
+    this.count += 1;
+    return true;
+  }
+
+  async #takeBack({ id, version, by }) {
+    await this.#api.postBriefly("/review/take-back", { id, version, by }, true);
+    if (this.done.at(-1)?.id === id && this.done.at(-1).version === version) {
+      this.done = this.done.slice(0, -1);
+      this.last = null;
+      this.count -= 1;
+    }
+    await this.sync(id);
   }
 }

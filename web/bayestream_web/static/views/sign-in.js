@@ -26,7 +26,10 @@ export function signIn(root, onDone) {
     h(
       "form.card.stack.gate.sign-in",
       { onsubmit },
-      heading("Sign in", "Open the link that the server printed as it started, or enter its token."),
+      heading(
+        "Sign in",
+        "Open the link that the server printed as it started, or enter its token.",
+      ),
       field("Token", input, "It is kept in this tab alone, until you close it."),
       problem(),
       h("button.primary", "Sign in"),

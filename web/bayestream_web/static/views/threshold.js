@@ -6,8 +6,17 @@ import { chart, legend } from "../parts/chart.js";
 import { cardHead, field } from "../parts/pieces.js";
 import { action, problem, toast } from "../parts/states.js";
 
-export function threshold(page, { quality, settings }) {
-  const measured = quality.thresholds;
+const basisOf = ({ labels, messages, is_fair }, hasOwn) => [
+  `By today's model, on ${counted(labels, "example")} that it was made to set aside`,
+  messages ? ` and ${counted(messages, "recent message")}.` : ".",
+  !is_fair && " Those examples are hard cases, so it may do far better.",
+  hasOwn && " A label with its own threshold keeps it.",
+];
+
+export async function threshold(page, { quality, settings }) {
+  // Without texts, only what it did for past labels can be told.
+  const tried = settings.keep_text ? await page.api.get("/thresholds") : null;
+  const measured = (tried ?? quality).thresholds;
   const start = Math.round((quality.threshold ?? settings.min_confidence) * 100);
   const slider = h("input", { type: "range", min: 0, max: 99, value: start, oninput: draw });
   const [name, outcome, plot] = [h("span"), h("div", { "aria-live": "polite" }), h("div")];
@@ -24,11 +33,12 @@ export function threshold(page, { quality, settings }) {
     if (!at)
       return fill(
         outcome,
-        h("p.quiet", "What a threshold would do shows here once labels have met answers."),
+        h(
+          "p.quiet",
+          "What a threshold would do shows here once the model has examples of two labels.",
+        ),
       );
     const figure = (title, share) => h("div", h("dt", title), h("dd.figure", percent(share, 1)));
-    const measuredAt =
-      Math.abs(at.threshold - least) > 0.001 ? `, at ${percent(at.threshold)}` : "";
     fill(
       outcome,
       h(
@@ -36,11 +46,18 @@ export function threshold(page, { quality, settings }) {
         figure("It would answer", at.answered),
         figure("And get right", at.precision),
       ),
-      h("small", `Measured on ${counted(at.labels, "label")}${measuredAt}.`),
+      h(
+        "small",
+        tried
+          ? basisOf(tried, Object.keys(settings.label_confidence).length > 0)
+          : `As the model did on ${counted(at.labels, "past label")}, at ${percent(at.threshold)}.`,
+      ),
     );
     const line = (kind, key) => ({
       kind,
-      points: measured.map((each) => [each.threshold, each[key]]),
+      points: measured
+        .filter((each) => each[key] != null)
+        .map((each) => [each.threshold, each[key]]),
     });
     return fill(
       plot,

@@ -1,16 +1,18 @@
 // Type a text, see the answer and its reasons, and correct it.
 
-import { fill, h, randomId, session } from "../dom.js";
-import { percent, ranked } from "../format.js";
+import { connection } from "../api.js";
+import { fill, h, session } from "../dom.js";
+import { percent, ranked, sentence } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { myName } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
 import { bar, cardHead, chip, field, heading, labelName } from "../parts/pieces.js";
-import { busy, button, empty, report } from "../parts/states.js";
+import { busy, button, empty, toast } from "../parts/states.js";
 
 const TYPING_MS = 150;
 const MOST_FEATURES = 8;
 const MOST_MARKED = 2000; // characters
+const MOST_SEARCHED = 200;
 const REASONS = {
   not_ready: "The model needs examples of two labels.",
   no_known_words: "The model knows none of these words.",
@@ -81,6 +83,35 @@ const verdict = ({ label, confidence, reason }) =>
     ? h(".verdict", h("p.figure.quiet", "No answer"), h("p.quiet", REASONS[reason]))
     : h(".verdict", h("p.figure", labelName(label)), h("p.quiet", `${percent(confidence)} sure`));
 
+/** The same for the same message in any tab, so that teaching it again changes one example. */
+function idOf(message) {
+  let hash = 0xcbf29ce484222325n; // FNV-1a, since crypto.subtle needs HTTPS.
+  for (const byte of new TextEncoder().encode(JSON.stringify(message)))
+    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return `tried-${hash.toString(36)}`;
+}
+
+function outcome(page, label, message, before, after) {
+  const share = (of) => percent(new Map(ranked(of.probabilities)).get(label));
+  const [best] = ranked(after.probabilities)[0] ?? [label];
+  if (best.toLowerCase() === label.toLowerCase()) {
+    const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(after)}.`;
+    return h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was));
+  }
+  const containing = Object.values(message)[0].slice(0, MOST_SEARCHED);
+  return h(
+    "p.learned.outvoted",
+    icon("warning"),
+    h(
+      "span",
+      ["Kept as ", chip(label), ", but the answer is still ", chip(best)],
+      ", because earlier examples outvote it. If those are wrong, ",
+      h("a", { href: page.link("examples", { containing, label: best }) }, "relabel them"),
+      ".",
+    ),
+  );
+}
+
 export async function tryIt(page) {
   const [labels, settings] = await Promise.all([
     page.api.get("/labels"),
@@ -89,9 +120,8 @@ export async function tryIt(page) {
   const names = labels.map((each) => each.label);
   const key = `try ${page.model}`;
   const typed = new Map(session.get(key));
-  const ids = new Map(); // Correcting a text twice changes one example.
   let latest = null;
-  let answer = null;
+  let shown = null; // the message, and its answer
 
   const inputs = new Map([
     ...settings.fields.map((name) => [name, h("textarea", { rows: 2, dir: "auto" })]),
@@ -100,7 +130,7 @@ export async function tryIt(page) {
   ]);
   for (const [name, input] of inputs) input.value = typed.get(name) ?? "";
   const filled = () =>
-    [...inputs].map(([name, input]) => [name, input.value]).filter(([, value]) => value.trim());
+    [...inputs].map(([name, input]) => [name, input.value.trim()]).filter(([, value]) => value);
 
   const [result, lesson, why] = [
     h("div", { "aria-live": "polite" }),
@@ -112,10 +142,14 @@ export async function tryIt(page) {
   );
   const correction = h(".stack", picker, lesson);
 
-  function draw(text) {
-    const explanation = answer && reasons(answer, text);
+  function draw(failure) {
+    const { message, answer } = shown ?? {};
+    const explanation = answer && reasons(answer, message.text);
     fill(why, explanation).hidden = !explanation;
     correction.hidden = !answer;
+    trial.classList.remove("outdated");
+    if (failure)
+      return fill(result, empty("warning", "No answer for this text", sentence(failure)));
     if (!answer)
       return fill(
         result,
@@ -139,26 +173,24 @@ export async function tryIt(page) {
   async function ask() {
     const message = Object.fromEntries(filled());
     const hasText = ["text", ...settings.fields].some((name) => Object.hasOwn(message, name));
-    const asked = (latest = hasText ? page.api.post("/explain", message) : null);
-    const reply = await asked;
+    const asked = (latest = hasText ? page.api.postBriefly("/explain", message) : null);
+    const reply = await asked?.catch((error) => error);
     if (asked !== latest) return;
-    answer = reply;
-    draw(message.text);
+    shown = reply && !(reply instanceof Error) ? { message, answer: reply } : null;
+    draw(reply?.message);
   }
 
   async function teach(label) {
-    const [by, message, before] = [await myName(), Object.fromEntries(filled()), answer];
-    const signature = JSON.stringify(message);
-    const id = ids.get(signature) ?? `tried-${randomId()}`;
+    if (trial.classList.contains("outdated")) return;
+    const { message, answer: before } = shown;
+    const [by, id] = [await myName(), idOf(message)];
     // A label on a kept answer is a correction, which the model follows at once.
-    if (!ids.has(signature)) await page.api.post("/predict", { ...message, id });
-    ids.set(signature, id);
+    await page.api.post("/predict", { ...message, id });
     await page.api.post("/examples", { ...message, id, label, by });
     if (!names.includes(label)) names.push(label);
     await ask();
-    const share = (of) => percent(new Map(ranked(of?.probabilities ?? {})).get(label));
-    const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(answer)}.`;
-    fill(lesson, h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was)));
+    if (!shown || idOf(shown.message) !== id) return toast(`Kept the earlier text as ${label}.`);
+    fill(lesson, outcome(page, label, message, before, shown.answer));
     lesson.focus(); // The button that had the focus is gone.
   }
 
@@ -166,8 +198,10 @@ export async function tryIt(page) {
   function oninput() {
     session.set(key, filled());
     fill(lesson);
+    trial.classList.add("outdated");
+    latest = undefined;
     clearTimeout(timer);
-    timer = setTimeout(() => ask().catch(report), TYPING_MS);
+    timer = setTimeout(ask, TYPING_MS);
   }
 
   const form = h(
@@ -175,12 +209,19 @@ export async function tryIt(page) {
     { oninput },
     [...inputs].map(([name, input]) => field(name === "text" ? "Message" : name, input)),
   );
+  const trial = h(
+    ".trial",
+    form,
+    h("section.card.answer", cardHead("Answer"), result, correction),
+    why,
+  );
+  connection.addEventListener("back", ask, { signal: page.signal });
   draw();
   fill(
     page.root,
     heading("Try it", "See what the model makes of a text, and correct it if it is wrong."),
-    h(".trial", form, h("section.card.answer", cardHead("Answer"), result, correction), why),
+    trial,
   );
   inputs.get("text").focus();
-  await ask().catch(report);
+  await ask();
 }

@@ -7,6 +7,7 @@ import { icon } from "../parts/icons.js";
 import { chip, field } from "../parts/pieces.js";
 import { button, toast } from "../parts/states.js";
 import { undoBurst } from "../parts/undo.js";
+import { erase } from "./erase.js";
 
 const go = (href, text) => h("a.button.small", { href }, text);
 
@@ -41,6 +42,8 @@ function rebuild(page) {
 }
 
 function explained(page, status, refresh, warning) {
+  const dismiss = (what, text) =>
+    button(".small", () => page.api.post("/dismiss", { warning: what }).then(refresh), text);
   const burst = status.bursts.find((each) => each.warning === warning);
   if (burst) {
     const what = burst.label
@@ -48,7 +51,29 @@ function explained(page, status, refresh, warning) {
       : counted(burst.labels, "relabel");
     return [
       ["A burst of ", what, burst.by && [" by ", h("bdi", burst.by)], " goes against the model."],
-      button(".small", () => undoBurst(page, burst), "Preview undo"),
+      h(
+        ".actions",
+        button(".small", () => undoBurst(page, burst), "Preview undo"),
+        dismiss(burst.id, "They are right"),
+      ),
+    ];
+  }
+  if (warning.startsWith("an erase of")) {
+    return [
+      "An erase has not finished, so some of that data is still there.",
+      button(".small", () => erase(page, {}), "Finish it…"),
+    ];
+  }
+  if (warning.startsWith("the seeding of")) {
+    const seedings = status.warnings.filter((each) => each.startsWith("the seeding of"));
+    const file = status.unfinished.seeding[seedings.indexOf(warning)];
+    return [
+      ["Only a part of ", h("bdi", file), " has been learned. If it has stopped, upload it again."],
+      h(
+        ".actions",
+        go(`#/new?model=${page.model}`, "Upload again"),
+        dismiss(file, "Keep as it is"),
+      ),
     ];
   }
   if (warning.startsWith("messages are waiting")) {

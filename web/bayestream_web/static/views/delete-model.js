@@ -1,0 +1,29 @@
+import { modelApi, refusal } from "../api.js";
+import { h } from "../dom.js";
+import { counted } from "../format.js";
+import { formDialog } from "../parts/dialog.js";
+import { field } from "../parts/pieces.js";
+import { toast } from "../parts/states.js";
+import { forgetQueue } from "./review-queue.js";
+
+export async function deleteModel(model) {
+  const api = modelApi(model);
+  const { documents } = await api.get("");
+  const name = h("input", { required: true, autofocus: true, autocapitalize: "off" });
+  async function job() {
+    if (name.value.trim() !== model) throw refusal(`type ${model} to delete it`);
+    await api.drop();
+    forgetQueue(model);
+    toast(`Deleted ${model}.`);
+    location.hash = "#/";
+  }
+  formDialog(
+    { title: "Delete the model", verb: "Delete", isDangerous: true, job },
+    h(
+      "p",
+      ["This deletes ", h("strong", model), ` with its ${counted(documents, "example")}`],
+      " and every message that waits for it. It cannot be undone.",
+    ),
+    field("Type its name", name),
+  );
+}

@@ -1,0 +1,94 @@
+// Erasing, after a look at what it would take.
+
+import { fill, h } from "../dom.js";
+import { counted, sentence } from "../format.js";
+import { formDialog, openDialog } from "../parts/dialog.js";
+import { chip } from "../parts/pieces.js";
+import { loading, report, toast } from "../parts/states.js";
+import { ROWS_AT_ONCE, tickedRows } from "../parts/ticked.js";
+import { inPageWords } from "../wording.js";
+
+function amounts({ examples, predictions, entries }) {
+  const onStreams = Object.values(entries).reduce((sum, count) => sum + count, 0);
+  return [
+    h("strong", counted(examples, "example")),
+    `, ${counted(predictions, "kept prediction")} and ${counted(onStreams, "message")} on the streams.`,
+  ];
+}
+
+const outOfReach = (notes) =>
+  h(
+    ".quiet",
+    h("p", "Out of reach:"),
+    h(
+      "ul.bullets",
+      notes.map((each) => h("li", sentence(inPageWords(each)))),
+    ),
+  );
+
+/** `what` has `ids` or `containing`, or neither to finish an earlier erase. */
+export function erase(page, what) {
+  const [summary, rows, limits] = [h("p", { "aria-live": "polite" }), h("div"), h("div")];
+  const wholeWords = h("input", { type: "checkbox", onchange: () => plan(true) });
+  const without = new Set();
+  const chosen = () => ({ ...what, whole_words: wholeWords.checked, without: [...without] });
+  let latest = null;
+  let foreseen = [];
+
+  async function job() {
+    const done = await page.api.post("/erase", chosen());
+    toast(`Erased ${counted(done.examples, "example")}.`);
+    page.remember({ open: null });
+    await page.redraw();
+    const left = done.out_of_reach.filter((each) => !foreseen.includes(each));
+    if (left.length)
+      openDialog("modal", "What is left", h("p", "Erased ", amounts(done)), outOfReach(left));
+  }
+
+  async function plan(isNewSearch) {
+    dialog.submit.disabled = true;
+    if (isNewSearch) {
+      without.clear();
+      fill(summary);
+      fill(rows, loading("Searching…"));
+    }
+    const asked = (latest = page.api.post("/erase", { ...chosen(), dry_run: true }));
+    const found = await asked.catch((error) => asked === latest && report(error, rows));
+    if (asked !== latest) return;
+    if (isNewSearch) fill(rows, found && (await listed(Object.entries(found.texts))));
+    if (!found) return;
+    dialog.querySelector(".problem").replaceChildren();
+    fill(summary, "This removes ", amounts(found), " It cannot be undone.");
+    fill(limits, outOfReach((foreseen = found.out_of_reach)));
+    dialog.submit.disabled = Boolean(what.containing) && !found.ids.length;
+  }
+
+  const listed = (texts) =>
+    texts.length > 0 &&
+    tickedRows({
+      heads: ["Where it was found", "Id"],
+      total: texts.length,
+      rowsFrom: (offset) =>
+        texts
+          .slice(offset, offset + ROWS_AT_ONCE)
+          .map(([id, text]) => [id, h("bdi", text), h("bdi.id", id)]),
+      without,
+      onChange: () => plan(false),
+    });
+
+  const dialog = formDialog(
+    { title: "Erase for good", verb: "Erase", isDangerous: true, isWide: what.containing, job },
+    what.containing && [
+      h(
+        "p",
+        "Everything that contains ",
+        chip(what.containing),
+        ", whatever the other filters say. Untick any that are about someone else.",
+      ),
+      h("label.check", wholeWords, "Whole words only"),
+    ],
+    h(".preview.stack", summary, rows),
+    limits,
+  );
+  plan(true);
+}

@@ -1,0 +1,164 @@
+// Where new examples come from. Each source's `learn` gives the server's report of a seeding.
+
+import { refusal } from "../api.js";
+import { fill, h, randomId } from "../dom.js";
+import { icon } from "../parts/icons.js";
+import { knownName } from "../parts/person.js";
+import { field, select } from "../parts/pieces.js";
+import { FILE_OPTIONS } from "../wording.js";
+
+const MAX_FILE_BYTES = 256 * 2 ** 20; // A browser would hide the server's early refusal.
+const REPEATS = "Only new or changed rows take effect, so a file can be uploaded again.";
+const FORMATS = ["csv", "json", "fasttext", "lines", "text", "mail", "mbox"];
+const LISTS = ["fields", "attributes"];
+const STARTERS = [
+  ["I was charged twice", "billing"],
+  ["Where is my parcel?", "shipping"],
+  ["Please send me a refund", "billing"],
+];
+
+function fileControls(isAdding) {
+  const text = (placeholder) => h("input", { placeholder, autocapitalize: "off" });
+  const choice = (...options) => select({}, [["", "Found by itself"], ...options]);
+  return {
+    text_column: text("Found by itself"),
+    label_column: text("Found by itself"),
+    id_column: text("None"),
+    label: text("None"),
+    // A model that exists has its own.
+    ...(!isAdding && {
+      fields: text("Such as: subject"),
+      attributes: text("Such as: channel, plan"),
+    }),
+    encoding: text("utf-8"),
+    delimiter: text("Found by itself"),
+    no_header: choice(["true", "Is data"]),
+    quotes: choice(["true", "Enclose cells"], ["false", "Are plain text"]),
+    format: choice(...FORMATS.map((each) => [each, each])),
+    sheet: text("Found by itself"),
+    rows_at: text("Found by itself"),
+  };
+}
+
+/** A browser refuses to read a file that has changed on disk since it was chosen. */
+const isReadable = (file) =>
+  file
+    .slice(0, 1)
+    .arrayBuffer()
+    .then(
+      () => true,
+      () => false,
+    );
+
+export function fileSource(isAdding, onChoice) {
+  const prompt = "Choose a file, or drop it here";
+  const [shown, controls] = [h("strong", prompt), fileControls(isAdding)];
+  let file = null;
+  let lastName = null;
+
+  function choose(chosen) {
+    if (lastName && chosen) {
+      // A mended file keeps its columns, but may have been saved in another encoding.
+      const outdated = chosen.name === lastName ? [controls.encoding] : Object.values(controls);
+      for (const control of outdated) control.value = "";
+    }
+    [file, lastName] = [chosen, chosen?.name ?? lastName];
+    input.value = ""; // Or choosing the same file again would go unnoticed.
+    fill(shown, file?.name ?? prompt);
+    onChoice();
+  }
+
+  const input = h("input", {
+    type: "file",
+    "aria-label": "File of examples",
+    onchange: () => input.files[0] && choose(input.files[0]),
+  });
+  const fields = Object.entries(controls).map(([name, each]) => field(FILE_OPTIONS[name], each));
+  const more = h("details", h("summary", "Columns and encoding"), h(".row.options", fields));
+  const zone = h(
+    ".drop",
+    h(".emblem", icon("upload")),
+    shown,
+    h("small", "CSV, Excel, JSON or mail, as it was saved: a text and a label in each row."),
+    input,
+  );
+
+  async function requireUnchanged() {
+    if (await isReadable(file)) return;
+    choose(null);
+    throw refusal(`${lastName} has changed since you chose it: choose it again`);
+  }
+
+  async function learn(api, settings) {
+    if (!file) throw refusal("choose a file first");
+    if (file.size > MAX_FILE_BYTES)
+      throw refusal("the file is over 256 MiB: split it, or compress it with gzip");
+    await requireUnchanged();
+    const chosen = Object.entries(controls).map(([name, { value }]) => [
+      name,
+      LISTS.includes(name) ? value.split(",").map((each) => each.trim()) : value.trim(),
+    ]);
+    try {
+      return await api.upload(file, {
+        ...Object.fromEntries(chosen),
+        ...settings,
+        name: file.name,
+        by: knownName(),
+      });
+    } catch (error) {
+      if (error.code === "unreachable") await requireUnchanged();
+      more.open ||=
+        !error.question &&
+        Object.values(FILE_OPTIONS).some((name) => error.message.includes(`“${name}”`));
+      throw error;
+    }
+  }
+  return {
+    title: "From a file",
+    panel: h(".stack", zone, isAdding && h("small", REPEATS), more),
+    learn,
+  };
+}
+
+export function typedSource() {
+  const rows = h(".stack.tight");
+  function addRow([text, label] = ["", ""]) {
+    const place = rows.children.length + 1;
+    const oninput = () => row === rows.lastChild && addRow();
+    const row = h(
+      ".typed",
+      { oninput, "data-id": `typed-${randomId()}` }, // With an id, a second try counts once.
+      h("input", { placeholder: text || "Text", "aria-label": `Text ${place}`, dir: "auto" }),
+      h("input", {
+        placeholder: label || "Label",
+        "aria-label": `Label ${place}`,
+        autocapitalize: "off",
+      }),
+    );
+    rows.append(row);
+  }
+  STARTERS.forEach((each) => addRow(each));
+
+  async function learn(api, settings) {
+    const examples = [];
+    for (const [index, row] of [...rows.children].entries()) {
+      const [text, label] = [...row.children].map((input) => input.value.trim());
+      if (!text !== !label) throw refusal(`row ${index + 1} needs both a text and a label`);
+      if (text) examples.push({ id: row.dataset.id, text, label });
+    }
+    if (!examples.length) throw refusal("type an example and its label first");
+    // As a file, they are all checked before a model is made.
+    const file = new Blob(examples.map((each) => `${JSON.stringify(each)}\n`));
+    const how = { name: "typed examples", format: "json", id_column: "id", by: knownName() };
+    return { ...(await api.upload(file, { ...settings, ...how })), files: [] };
+  }
+  return {
+    title: "Type examples",
+    panel: h(
+      ".stack.tight",
+      rows,
+      h("small", "A few for each of two labels are enough to start. More rows appear as you type."),
+    ),
+    learn,
+  };
+}

@@ -1,0 +1,59 @@
+// The server words its errors for the command line. Here they name the page's own controls.
+
+/** The upload's options, by the name that the server and its flags give them. */
+export const FILE_OPTIONS = {
+  text_column: "Text column",
+  label_column: "Label column",
+  id_column: "Id column",
+  label: "One label for all rows",
+  fields: "More text columns",
+  attributes: "Category columns",
+  encoding: "Encoding",
+  delimiter: "Separator",
+  no_header: "First row",
+  quotes: "Quotation marks",
+  format: "Format",
+  sheet: "Sheet",
+  rows_at: "Rows at",
+};
+
+const named = (option) => `“${FILE_OPTIONS[option]}”`;
+const OPTION_OF = { field: "fields", attribute: "attributes", "file-format": "format" };
+const optionOf = (flag) => OPTION_OF[flag] ?? flag.replace("-", "_");
+
+const PHRASES = [
+  [/\. If it is, say so with `labels merge`.*/, ". Choose that one, or a name that differs more"],
+  [/ or, to keep them apart, give the model a list of --labels with both/, ", or name them apart"],
+  [/(?:join them with )?`labels merge`(?: joins two)?/, "merge them under Labels"],
+  [/, or free it with `labels remove`/, ""],
+  [/(?:[:;] )?see `labels`(?: for those it has)?/, ""],
+  [/: see `(?:status|dead list)`/, ""],
+  [/`undo` that seeding first/, "first undo that upload under Examples"],
+  [/; `rebuild` drops them/, ""],
+  [/ \(--no-keep-text\)/, ""],
+  [
+    /(?:raise (?:it|the limit) with )?`(configure [^`]+)`(?: changes the list)?/,
+    "an admin can change that with “bayestream $1”",
+  ],
+  [
+    /--containing needs at least (\d) characters, or (\d) with --whole-words/,
+    "search for $1 characters or more, or for $2 with “Whole words only”",
+  ],
+  [/(?:pass )?--no-quotes/gi, `set ${named("quotes")} to “Are plain text”`],
+  [/(?:pass )?--quotes/gi, `set ${named("quotes")} to “Enclose cells”`],
+  [/(?:pass )?--no-header/gi, `set ${named("no_header")} to “Is data”`],
+  [/(?:pass )?--file-format (text|lines|fasttext)/gi, `set ${named("format")} to “$1”`],
+  [/(?:pass )?--label L\b/gi, `fill in ${named("label")}`],
+  [/(--\S+) chooses/, "$1 can choose another"],
+  [
+    /(pass )?(?<![\w'"-])--([a-z]+(?:-[a-z]+)?)/gi,
+    (all, verb, flag) =>
+      Object.hasOwn(FILE_OPTIONS, optionOf(flag))
+        ? `${verb ? "fill in " : ""}${named(optionOf(flag))}`
+        : all,
+  ],
+  [/(?<=\. )(fill in|set)(?= “)/g, (verb) => verb[0].toUpperCase() + verb.slice(1)],
+];
+
+export const inPageWords = (text) =>
+  PHRASES.reduce((said, [pattern, words]) => said.replace(pattern, words), text);
