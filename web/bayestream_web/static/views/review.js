@@ -103,7 +103,7 @@ function trailOf({ write, done, last }, { isSlow }) {
           "strong.waiting",
           verb,
           chip(write.label),
-          ": not done yet, as the server is slow to answer.",
+          "is not done yet, as the server is slow to answer.",
         )
       : [verb, chip(write.label), "…"];
   }

@@ -7,7 +7,7 @@ import { cardHead, field } from "../parts/pieces.js";
 import { action, problem, toast } from "../parts/states.js";
 
 const basisOf = ({ labels, messages, is_fair }, hasOwn) => [
-  `By today's model, on ${counted(labels, "example")} that it was made to set aside`,
+  `Tried with today's model on ${counted(labels, "held-out example")}`,
   messages ? ` and ${counted(messages, "recent message")}.` : ".",
   !is_fair && " Those examples are hard cases, so it may do far better.",
   hasOwn && " A label with its own threshold keeps it.",
