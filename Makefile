@@ -3,9 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := @$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 OLDEST_REDIS := $(shell sed -n 's/.*"redis.hiredis.>=\([0-9.]*\).*/\1/p' pyproject.toml)
-OLDEST := $(abspath $(VENV))/redis-$(OLDEST_REDIS)
+OLDEST_TOKENIZERS := $(shell sed -n 's/.*"tokenizers>=\([0-9.]*\).*/\1/p' pyproject.toml)
+OLDEST := $(abspath $(VENV))/oldest-$(OLDEST_REDIS)-$(OLDEST_TOKENIZERS)
 
-.PHONY: install demo test test-oldest lint chaos accuracy bench disguises files growth mail profile stalls trust lock
+.PHONY: install demo test test-oldest lint chaos accuracy bench desk disguises files growth mail profile stalls trust lock
 
 install: $(VENV)/.product
 
@@ -15,14 +16,15 @@ demo: $(VENV)/.product
 test: $(VENV)/.group-test
 	$(BIN)/pytest -q -n 2 $(ARGS)
 
-# What touches redis-py, on the lowest version that pyproject.toml allows.
+# What touches redis-py and tokenizers, on the lowest versions that pyproject.toml allows.
 test-oldest: export PYTHONPATH := $(OLDEST)$(if $(PYTHONPATH),:$(PYTHONPATH))
 test-oldest: $(VENV)/.group-test
 	@test -d "$(OLDEST)" || $(BIN)/python -m pip install --quiet --disable-pip-version-check \
-		--target "$(OLDEST)" redis==$(OLDEST_REDIS)
+		--no-deps --target "$(OLDEST)" redis==$(OLDEST_REDIS) async-timeout tokenizers==$(OLDEST_TOKENIZERS)
 	$(BIN)/python -c 'import redis; assert redis.__version__ == "$(OLDEST_REDIS)", redis.__version__'
 	$(BIN)/pytest -q -n 2 tests/test_servers.py tests/test_access.py tests/test_stream.py \
 		tests/test_scale_out.py -k "not classic and not through_a_slot_move" $(ARGS)
+	$(BIN)/pytest -q tests/test_encoders.py -k "pooling or names_alone" $(ARGS)
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check .
@@ -32,7 +34,7 @@ lint: $(VENV)/.group-lint
 chaos: $(VENV)/.product
 	$(BIN)/python -m tests.support.chaos $(ARGS)
 
-accuracy disguises files growth mail profile stalls trust: $(VENV)/.group-peers
+accuracy desk disguises files growth mail profile stalls trust: $(VENV)/.group-peers
 	@$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 bench: $(VENV)/.group-peers

@@ -1,16 +1,24 @@
 """Finding, checking and running encoders, and the real one at work."""
 
 import csv
+import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
+import onnx
+import orjson
+import pandas as pd
 import pytest
+from safetensors.numpy import save_file
 
 from bayestream import BayestreamError, InvalidInput, encoders
 from bayestream.encoders import fetching
+from bayestream.encoders.layout import files_in
 from bayestream.encoders.running import Encoder
 from bayestream.model.settings import DEFAULT_ENCODER
 from tests.support.data import rows
@@ -109,7 +117,7 @@ def test_padding_changes_no_vector(tmp_path):
         ("model.onnx", None, "there is no encoder in"),
         ("model.onnx", "not a graph", "cannot use the encoder"),
         ("tokenizer.json", "{", "cannot use the encoder"),
-        ("1_Pooling/config.json", '{"pooling_mode_other": true}', "must choose one of"),
+        ("1_Pooling/config.json", '{"pooling_mode_other": true}', "its pooling is other"),
     ],
 )
 def test_a_bad_folder_makes_no_model(models, tmp_path, file, content, cause):
@@ -194,3 +202,113 @@ encoders.load({tiny_encoder(tmp_path)!r})
 """
     environment = clean_environment(ORT_DISABLE_TELEMETRY=0)
     assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"1\n"
+
+
+def with_files(folder, **files):
+    for name, content in files.items():
+        (path := Path(folder, name.replace("__", "/") + ".json")).parent.mkdir(exist_ok=True)
+        path.write_bytes(orjson.dumps(content))
+    return folder
+
+
+def modules(*kinds):
+    paths = ["", *(f"{number}_{kind}" for number, kind in enumerate(kinds, 1))]
+    named = zip(["Transformer", *kinds], paths, strict=True)
+    return [{"type": f"sentence_transformers.models.{kind}", "path": path} for kind, path in named]
+
+
+def with_dense(folder, activation="Tanh"):
+    dense = {"2_Dense__config": {"activation_function": f"torch.nn.modules.{activation}"}}
+    with_files(folder, modules=modules("Pooling", "Dense", "Normalize"), **dense)
+    chance = np.random.default_rng(0)
+    tensors = {"linear.weight": chance.normal(size=(8, 16)), "linear.bias": chance.normal(size=8)}
+    save_file(tensors, Path(folder, "2_Dense", "model.safetensors"))
+    return tensors
+
+
+def test_a_dense_layer_a_prompt_and_a_named_pooling_are_honoured(tmp_path):
+    tensors = with_dense(folder := tiny_encoder(tmp_path))
+    prompts = {"prompts": {"a": "ferry "}, "default_prompt_name": "a"}
+    with_files(
+        folder, config_sentence_transformers=prompts, sentence_bert_config={"do_lower_case": True}
+    )
+    with_files(folder, **{"1_Pooling__config": {"pooling_mode": "mean"}})
+    table = onnx.numpy_helper.to_array(onnx.load(tmp_path / "model.onnx").graph.initializer[0])
+    wanted = np.tanh(
+        tensors["linear.weight"] @ table[[3, -1]].mean(axis=0) + tensors["linear.bias"]
+    )
+    cash, unknown = Encoder(folder).encode(["CASH", "zzqx"])
+    assert cash == pytest.approx((254 * wanted / np.linalg.norm(wanted)).clip(-127, 127), abs=1)
+    assert not unknown.any()
+
+
+def test_a_model_that_was_made_without_the_layers_keeps_its_vectors(server, models, tmp_path):
+    teach(models(encoder=tiny_encoder(tmp_path)), [("cash", "money"), ("soup", "food")])
+    with_dense(tmp_path)
+    assert run(server, "predict", "bread")[1].startswith("food")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda folder: with_dense(folder, "Mish"), "the activation Mish"),
+        (lambda folder: with_files(folder, modules=modules("LSTM")), "the module LSTM"),
+        (
+            lambda folder: with_files(folder, modules=modules("Pooling", "Dense")),
+            "no model.safetensors",
+        ),
+        (lambda folder: Path(folder, "model.onnx").unlink(), "optimum-cli export onnx --model"),
+        (lambda folder: os.truncate(Path(folder, "model.onnx"), 500), "damaged or cut short"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused_by_name(models, tmp_path, change, cause):
+    change(tiny_encoder(tmp_path))
+    with pytest.raises(BayestreamError, match=cause):
+        models(encoder=tmp_path)
+
+
+def test_weights_in_a_file_of_their_own(tmp_path):
+    before = Encoder(tiny_encoder(tmp_path)).encode(["cash"])
+    path = tmp_path / "model.onnx"
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location="model.onnx_data")
+    assert np.array_equal(Encoder(tmp_path).encode(["cash"]), before)
+
+
+def test_a_partly_filled_cache_is_completed(tmp_path, monkeypatch):
+    hub, cache = Path(tiny_encoder(tmp_path / "hub", pooling="cls_token")), tmp_path / "cache"
+    listing = Mock(return_value=Mock(siblings=[Mock(rfilename=name) for name in files_in(hub)]))
+    shutil.copytree(hub, cache, ignore=shutil.ignore_patterns("config.json"))
+    monkeypatch.setattr("huggingface_hub.model_info", listing)
+    monkeypatch.setattr(
+        "huggingface_hub.try_to_load_from_cache", lambda _, file, **__: str(cache / file)
+    )
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download",
+        lambda _, file, **__: shutil.copy(hub / file, cache / file),
+    )
+    assert (
+        encoders.load("owner/name").digest
+        == encoders.load("owner/name").digest
+        == Encoder(hub).digest
+    )
+    assert listing.call_count == 1
+
+
+def test_the_multilingual_encoder_and_the_warning_of_an_english_one(data, models):
+    real_encoder()
+    (model := models(kind="semantic")).learn_many(rows("xsid", "train"))
+    for language, warnings in (("en", 0), ("de", 1)):
+        model.predict_many(
+            [
+                {"id": n, "text": row[0]}
+                for n, row in enumerate(rows("xsid", f"test-{language}")[:100])
+            ]
+        )
+        assert (
+            sum("--encoder multilingual" in each for each in model.status()["warnings"]) == warnings
+        )
+    model.rebuild(encoder="multilingual")
+    assert not model.status()["warnings"]
+    for language, least in (("en", 0.88), ("de", 0.65), ("zh", 0.78), ("ar", 0.65)):
+        table = pd.DataFrame(rows("xsid", f"test-{language}")[::3], columns=["text", "label"])
+        assert model.evaluate(table)["accuracy"] > least

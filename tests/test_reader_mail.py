@@ -45,7 +45,7 @@ def multipart(*parts):
 def test_what_is_taken_from_a_mail():
     found = read_mail(RAW)
     assert found.broken_parts == 0
-    assert found.document.text == "free café\nnext\nline here"
+    assert found.document.text == "free café\n\nnext\nline here"
     assert found.document.fields == (("subject", "Crème brûlée " * 8 + "today"),)
     kinds = ("multipart/mixed", "multipart/alternative", "text/plain", "text/html")
     assert found.document.attributes == (
@@ -119,9 +119,8 @@ def test_charsets(charset, codec, text):
         "Content-Transfer-Encoding: base64\n\nY2xha",
         "Content-Type: multipart/mixed\n\nno boundary",
         "Content-Type: multipart/mixed; boundary*=c; boundary*0=d\n\ntwo boundaries",
-        "Content-Type: text/html\n\n" + "<b>" * 100_000 + "</i>" * 100_000,
     ],
-    ids=["charset", "base64", "boundary", "parameter", "deep-html"],
+    ids=["charset", "base64", "boundary", "parameter"],
 )
 def test_a_broken_part_is_counted_and_the_mail_kept(tmp_path, part):
     content = multipart(part, "\nthe good part")
@@ -129,6 +128,12 @@ def test_a_broken_part_is_counted_and_the_mail_kept(tmp_path, part):
     assert row.text.endswith("the good part")
     assert findings.as_dict()["broken_parts"] == 1
     assert "1 row with a broken part" in findings.warnings()[0]
+
+
+def test_html_of_any_depth_is_read():
+    deep = "Content-Type: text/html\n\n" + "<b>" * 100_000 + "inside" + "</i>" * 100_000
+    found = read_mail(multipart(deep).encode())
+    assert (found.document.text, found.broken_parts) == ("inside", 0)
 
 
 def test_a_long_body_is_cut_to_fit():

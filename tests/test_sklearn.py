@@ -16,6 +16,7 @@ from sklearn.utils import estimator_checks
 from bayestream import KINDS, InvalidInput
 from bayestream.sklearn import BayestreamClassifier
 from tests.support.data import rows
+from tests.support.encoders import tiny_encoder
 
 TEXTS = ["win cash now", "cash prize", "lunch at noon", "see you at lunch"]
 LABELS = ["spam", "spam", "ham", "ham"]
@@ -169,3 +170,12 @@ def test_without_scikit_learn_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.base", None)
     with pytest.raises(ImportError, match="pip install 'scikit-learn"):
         importlib.import_module("bayestream.sklearn")
+
+
+def test_one_column_and_a_relative_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny_encoder(tmp_path / "mine")
+    texts = np.array([["cash"], ["soup"]])
+    for table in (texts, texts.tolist(), pd.DataFrame(texts, columns=["body"])):
+        classifier = BayestreamClassifier("semantic", encoder="mine").fit(table, ["money", "food"])
+        assert classifier.predict(table).tolist() == ["money", "food"]

@@ -57,7 +57,8 @@ class WordFlags:
 class KindFlags:
     kind: Annotated[Kind | None, _setting("Default: boosted.")] = None
     encoder: Annotated[
-        str | None, _setting("An ONNX encoder; implies semantic.", metavar="NAME|FOLDER")
+        str | None,
+        _setting("`multilingual`, or any ONNX encoder; implies semantic.", metavar="NAME|FOLDER"),
     ] = None
     stop_words: Annotated[str | None, _setting("Words to leave out.", metavar="english|FILE")] = (
         None

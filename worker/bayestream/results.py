@@ -30,6 +30,7 @@ __all__ = [
     "Status",
     "Summary",
     "TellingWord",
+    "TextPart",
     "ThresholdReport",
     "TimelinePoint",
     "TopWords",
@@ -117,6 +118,11 @@ class Content(TypedDict):
     attributes: dict[str, list[str]]
 
 
+class TextPart(TypedDict):
+    kind: str  # own, quoted, greeting, signature or notice
+    text: str
+
+
 class ExampleInfo(Content):
     label: str
     by: str | None
@@ -152,6 +158,7 @@ class MessageInfo(ReviewItem):
     given: str | None  # the label that this text has
     by: str | None
     is_waiting: bool  # for a label
+    text_parts: list[TextPart]  # none, if the text is just the sender's plain words
 
 
 class Reservation(TypedDict):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayestream.arrays import Floats
+from bayestream.encoders import with_full_path
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import LEARN, Request
 from bayestream.engine.scorer import scorers
@@ -36,6 +37,10 @@ __all__ = ["BayestreamClassifier"]
 
 def _documents(rows: Any, settings: Settings) -> list[Document]:
     def document(row: Any) -> Document:
+        if isinstance(row, Mapping) and len(row) == 1 and not settings.fields:
+            row = next(iter(row.values()))  # A frame of one column, whatever its name.
+        elif isinstance(row, list | tuple | np.ndarray) and len(row) == 1:
+            (row,) = row
         message = row if isinstance(row, Mapping) else {"text": row}
         require_text(message, settings.fields)
         fields, attributes = (
@@ -97,7 +102,9 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if isinstance(self.stop_words, str):
             chosen["stop_words"] = read_stop_words(self.stop_words)
         store = MemoryStore()
-        create_if_absent(store, Settings.chosen(chosen | {"max_labels": MOST_LABELS}))
+        create_if_absent(
+            store, Settings.chosen(with_full_path(chosen) | {"max_labels": MOST_LABELS})
+        )
         return store
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:

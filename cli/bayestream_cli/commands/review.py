@@ -73,7 +73,10 @@ def review(
     for number, item in enumerate(items, 1):
         print()
         audit = " [audit: drawn at random, so label it even if it is right]" * item["audit"]
-        say(f"{number}/{len(items)} ({item['id']}){audit} {shorten(item['text'], 1000)}")
+        own = " ".join(each["text"] for each in item["text_parts"] if each["kind"] == "own")
+        say(f"{number}/{len(items)} ({item['id']}){audit} {shorten(own or item['text'], 1000)}")
+        for each in (each for each in item["text_parts"] if each["kind"] != "own"):
+            say(f"  ({each['kind']}) {shorten(' '.join(each['text'].split()), 200)}")
         parts = item["fields"] | {
             name: ", ".join(each) for name, each in item["attributes"].items()
         }

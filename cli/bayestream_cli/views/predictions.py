@@ -49,7 +49,8 @@ def show_explanation(answer: dict[str, Any]) -> None:
     rows = [row("(prior)", answer["prior"])]
     for item in sorted(shown, key=lambda item: -lead(item["contribution"])):
         times = f" ×{item['times']}" if item["times"] > 1 else ""
-        rows.append(row(shorten(item["feature"], 30) + times, item["contribution"], item))
+        part = f" ({item['part']})" * (item["part"] != "own")
+        rows.append(row(shorten(item["feature"], 30) + times + part, item["contribution"], item))
     if rest:
         sums = {label: sum(item["contribution"][label] for item in rest) for label in labels}
         rows.append(row(f"({len(rest)} more)", sums))

@@ -56,7 +56,7 @@ def _model_lines(status: Status) -> list[tuple[str, str]]:
         f"{name.replace('_', ' ')} {size(n or 0)}" for name, n in memory.items() if name != "total"
     ]
     total = memory["total"]
-    newer = "`rebuild` would bring newer rules for words and for few examples"
+    newer = "`rebuild` would bring newer rules for words, signatures, quoted replies and HTML"
     return [
         ("model", f"{status['model']} ({', '.join(traits)})"),
         (

@@ -1,4 +1,4 @@
-"""Making, watching and changing models. No caller can name a local path or an encoder."""
+"""Making, watching and changing models. No caller can name a local path or a download."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request
 from fastapi.responses import PlainTextResponse
@@ -38,6 +38,7 @@ Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
 
 class Creating(Body):
     kind: Kind | None = None
+    encoder: Literal["multilingual"] | None = None
     fields: Names = Field([])
     attributes: Names = Field([])
     labels: Names = Field([])
@@ -189,9 +190,14 @@ async def seed(
 
 
 @route("POST", MODEL + "/rebuild")
-async def rebuild(model: Existing, dry_run: bool = False) -> RebuildReport:
-    """Learn the kept examples afresh, with the same settings."""
-    return await in_lane(model.name, partial(model.rebuild, dry_run=dry_run), is_long=True)
+async def rebuild(
+    model: Existing, dry_run: bool = False, encoder: Literal["multilingual"] | None = None
+) -> RebuildReport:
+    """Learn the kept examples afresh, with the same settings or that encoder."""
+    changes: dict[str, Any] = {"encoder": encoder} if encoder else {}
+    return await in_lane(
+        model.name, partial(model.rebuild, dry_run=dry_run, **changes), is_long=True
+    )
 
 
 @route("POST", MODEL + "/worker")

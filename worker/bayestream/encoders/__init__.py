@@ -1,19 +1,27 @@
 """Sentence encoders: texts to small whole-number vectors. Their libraries load only when used."""
 
 import os
+import re
 import threading
 from collections.abc import Mapping
-from functools import lru_cache
+from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayestream.errors import BayestreamError
+from bayestream.model.settings import SHORT_NAMES
 
 if TYPE_CHECKING:
     from bayestream.encoders.running import Encoder
 
 INSTALL = "pip install 'bayestream[semantic]'"
-_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
+_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub", "safetensors")
+_ENGLISH = re.compile(
+    r"(?i)\b(all-|multi-qa-|paraphrase-(?!multi|xlm)|(?<!multilingual-)e5-|gte-(small|base|large)$)|-en\b"
+)
+_MOST_RUNNING = 16
+_running: dict[tuple[Path, str], "Encoder"] = {}  # by folder, and the digest that was asked for
 _loading = threading.Lock()  # A worker's models start together, and should share one copy.
 
 
@@ -25,24 +33,35 @@ def is_at_hand(name: str) -> bool:
     """Whether it could be used with no installing and no download."""
     if not is_installed():
         return False
-    from bayestream.encoders.fetching import on_disk
+    from bayestream.encoders.fetching import on_disk, pin_of
 
-    return on_disk(name, "") is not None
+    return on_disk(name, "", pin_of(name, "")) is not None
 
 
 def with_full_path(settings: Mapping[str, Any]) -> dict[str, Any]:
     """An encoder's folder must be found from any working directory."""
     name = settings.get("encoder")
-    if isinstance(name, os.PathLike) or (isinstance(name, str) and os.path.isdir(name)):
+    if isinstance(name, os.PathLike) or (
+        isinstance(name, str) and name not in SHORT_NAMES and os.path.isdir(name)
+    ):
         return {**settings, "encoder": os.path.abspath(name)}
     return dict(settings)
 
 
-@lru_cache(maxsize=8)
-def _running(folder: str) -> "Encoder":
+def knows_only_english(name: str) -> bool:
+    """As far as its name tells."""
+    return bool(_ENGLISH.search(Path(name).name))
+
+
+def _in_folder(folder: Path, digest: str) -> "Encoder":
     from bayestream.encoders.running import Encoder
 
-    return Encoder(folder)
+    if (folder, digest) not in _running:
+        if len(_running) >= _MOST_RUNNING:
+            _running.clear()
+        encoder = Encoder(folder, digest)
+        _running[folder, digest] = _running.setdefault((folder, encoder.digest), encoder)
+    return _running[folder, digest]
 
 
 def identity(name: str) -> tuple[str, str]:
@@ -57,19 +76,27 @@ def load(name: str, revision: str = "", digest: str = "") -> "Encoder":
     """`revision` and `digest` are those that a model recorded, if it has been made."""
     if not is_installed():
         raise BayestreamError(f"the semantic kind needs more packages: {INSTALL}")
-    from bayestream.encoders.fetching import PINS, fetched
+    from bayestream.encoders.fetching import fetched, on_disk, pin_of
 
+    pin = pin_of(name, digest)
+    wanted = pin.digest if pin else digest
     with _loading:
-        folder = fetched(name, revision)
-        encoder = _running(str(folder))
-    if name in PINS and encoder.digest != PINS[name].digest:
-        problem = f"the files of {name} are not those published: delete {folder.parents[1]}"
-    elif digest and encoder.digest != digest:
-        problem = (
-            f"the model was made with another encoder than {name} is here (digest {digest:.12}, "
-            f"not {encoder.digest:.12}): put back the files that made it, or `rebuild` it"
+        # Whatever else the cache lacks, files with the recorded digest are the right ones.
+        if wanted and (folder := on_disk(name, revision, pin)):
+            with suppress(BayestreamError):
+                if (encoder := _in_folder(folder, wanted)).digest == wanted:
+                    return encoder
+            _running.pop((folder, wanted), None)
+        folder = fetched(name, revision, pin)
+        encoder = _in_folder(folder, wanted)
+        if wanted in ("", encoder.digest):
+            return encoder
+        _running.clear()  # So that mended files are seen.
+    if pin:
+        raise BayestreamError(
+            f"the files of {name} are not those published: delete {folder.parents[1]}"
         )
-    else:
-        return encoder
-    _running.cache_clear()  # So that mended files are seen.
-    raise BayestreamError(problem)
+    raise BayestreamError(
+        f"the model was made with another encoder than {name} is here (digest {digest:.12}, "
+        f"not {encoder.digest:.12}): put back the files that made it, or `rebuild` it"
+    )

@@ -1,18 +1,26 @@
 """An encoder's files: in a folder, in the Hugging Face cache, or downloaded to it.
 
-They are a graph, a vocabulary and a choice of pooling. None is a program.
+They are a graph, weights, a vocabulary and settings. None is a program.
 """
 
+import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from bayestream.encoders.layout import (
+    POOLING,
+    TOKENISER,
+    WEIGHTS,
+    files_in,
+    files_needed,
+    graph_among,
+)
 from bayestream.errors import BayestreamError
-from bayestream.model.settings import DEFAULT_ENCODER
+from bayestream.model.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 
-TOKENISER, POOLING = "tokenizer.json", "1_Pooling/config.json"
-# The first that is there is used.
-_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_NEEDED = f"{TOKENISER} and one of {', '.join(_GRAPHS)}"
+# Other programs fill the cache too, each with only the files that it needs.
+_WHOLE = ".bayestream-has-every-file"
 
 
 class Pin(NamedTuple):
@@ -25,13 +33,20 @@ PINS = {
     DEFAULT_ENCODER: Pin(
         "751bff37182d3f1213fa05d7196b954e230abad9",
         "0566094454ea419d4d47767cebef302f3a41ca7d5c9e379281c488d9c8cea0b6",
-        (TOKENISER, _GRAPHS[0]),
-    )
+        (TOKENISER, "onnx/model_quantized.onnx"),
+    ),
+    MULTILINGUAL_ENCODER: Pin(
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        "4b2061f84d67f2989a1f5f89fbc16396d3844fe0a8f9acd3abc6e4666a702b83",
+        (TOKENISER, POOLING, WEIGHTS),
+    ),
 }
 
 
-def graph_in(folder: Path) -> Path | None:
-    return next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
+def pin_of(name: str, digest: str) -> Pin | None:
+    """None for a model that was made with other files of that name."""
+    pin = PINS.get(name)
+    return pin if pin and digest in ("", pin.digest) else None
 
 
 def revision_of(name: str, folder: Path) -> str:
@@ -43,17 +58,18 @@ def _is_folder(name: str) -> bool:
     return Path(name).is_absolute() or name.startswith(".")
 
 
-def _on_hub(name: str, revision: str) -> tuple[str, str]:
+def _on_hub(name: str, revision: str, pin: Pin | None) -> tuple[str, str]:
     repository, _, asked = name.partition("@")
-    return repository, PINS[name].revision if name in PINS else revision or asked or "main"
+    return repository, pin.revision if pin else revision or asked or "main"
 
 
-def on_disk(name: str, revision: str) -> Path | None:
+def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
+    """Unless it is pinned, the folder may still lack some of its files."""
     folder = Path(name)
     if not _is_folder(name):
         from huggingface_hub import try_to_load_from_cache
 
-        repository, revision = _on_hub(name, revision)
+        repository, revision = _on_hub(name, revision, pin)
         try:
             cached = try_to_load_from_cache(repository, TOKENISER, revision=revision)
         except ValueError:
@@ -63,45 +79,61 @@ def on_disk(name: str, revision: str) -> Path | None:
         if not isinstance(cached, str):
             return None
         folder = Path(cached).parent
-    return folder if graph_in(folder) and (folder / TOKENISER).is_file() else None
+    return folder if all((folder / file).is_file() for file in (pin.files if pin else ())) else None
 
 
-def _files(name: str, repository: str, revision: str) -> tuple[str, ...]:
-    """The graph comes last, so that a download which has it is whole."""
-    if name in PINS:
-        return PINS[name].files
-    from huggingface_hub import model_info
-
-    listed = {each.rfilename for each in model_info(repository, revision=revision).siblings or ()}
-    graphs = [graph for graph in _GRAPHS if graph in listed]
-    if not (graphs and TOKENISER in listed):
-        raise BayestreamError(f"{repository} is no ONNX encoder: it needs {_NEEDED}")
-    return (*listed & {POOLING}, TOKENISER, graphs[0])
+def _require_graph(name: str, files: list[str]) -> None:
+    if not graph_among(files):
+        raise BayestreamError(
+            f"there is no encoder in {name}: it has no ONNX graph. To export one, run `pip install "
+            f"'optimum-onnx[onnxruntime]' sentence-transformers && optimum-cli export onnx --model "
+            f"{shlex.quote(name)} exported`, and then pass --encoder exported"
+        )
+    if TOKENISER not in files:
+        raise BayestreamError(f"there is no encoder in {name}: it has no {TOKENISER}")
 
 
-def _download(name: str, revision: str) -> None:
-    from huggingface_hub import hf_hub_download
+def _download(name: str, revision: str, pin: Pin | None) -> Path:
+    from huggingface_hub import hf_hub_download, model_info
 
-    repository, revision = _on_hub(name, revision)
-    files = PINS[name].files if name in PINS else ()
+    repository, revision = _on_hub(name, revision, pin)
+    files = list(pin.files if pin else ())
     try:
-        for file in _files(name, repository, revision):
-            hf_hub_download(repository, file, revision=revision)
+        if not pin:
+            listed = [
+                each.rfilename for each in model_info(repository, revision=revision).siblings or ()
+            ]
+            _require_graph(repository, listed)
+        paths = {
+            file: hf_hub_download(repository, file, revision=revision)
+            for file in files or files_needed(listed)
+        }
     except BayestreamError:
         raise
     except Exception as error:  # The client lets out those of whichever HTTP library it has.
         command = " ".join(["hf download", repository, *files, "--revision", revision])
+        copy = (
+            "copy its ~/.cache/huggingface here"
+            if pin
+            else "pass a copy of the folder that it prints as --encoder"
+        )
         raise BayestreamError(
             f"cannot download the encoder {name} ({type(error).__name__}). Check its name, and "
-            f"run `{command}` where there is a network; if that is on another machine, copy its "
-            "~/.cache/huggingface here"
+            f"run `{command}` where there is a network; if that is on another machine, {copy}"
         ) from error
+    folder = Path(paths[TOKENISER]).parent
+    with suppress(OSError):
+        (folder / _WHOLE).touch()
+    return folder
 
 
-def fetched(name: str, revision: str) -> Path:
-    """Uses the network only if the files are not here."""
-    if not (on_disk(name, revision) or _is_folder(name)):
-        _download(name, revision)
-    if folder := on_disk(name, revision):
+def fetched(name: str, revision: str, pin: Pin | None) -> Path:
+    """Uses the network unless every file is known to be here."""
+    if _is_folder(name):
+        folder = Path(name)
+        _require_graph(name, files_in(folder))
         return folder
-    raise BayestreamError(f"there is no encoder in {name}: it needs {_NEEDED}")
+    found = on_disk(name, revision, pin)
+    if found and (pin or ((found / _WHOLE).exists() and graph_among(files_in(found)))):
+        return found
+    return _download(name, revision, pin)

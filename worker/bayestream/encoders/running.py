@@ -4,21 +4,26 @@ import hashlib
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 # Otherwise onnxruntime makes a device id and queues reports, as soon as it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy as np
 import onnxruntime
-import orjson
-from tokenizers import Tokenizer, Truncation
+import tokenizers
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, InvalidProtobuf
+from safetensors import SafetensorError
 from xxhash import xxh3_128_digest
 
 from bayestream.arrays import Floats, Ints, Vectors
-from bayestream.encoders.fetching import POOLING, TOKENISER, graph_in
+from bayestream.encoders import layout
+from bayestream.encoders.bert import graph_from
+from bayestream.encoders.fetching import PINS
+from bayestream.encoders.layout import POOLING, TOKENISER, WEIGHTS, Extras
 from bayestream.errors import BayestreamError
 
 # These three shape the vectors, and so belong to the storage format.
@@ -28,21 +33,32 @@ _UNIT = 254  # the length of a vector
 _TOKENS_PER_RUN = 512
 _MOST_THREADS = 8
 _REMEMBERED = 10_000  # vectors, so that a batch which is tried again is not encoded again
-_POOLINGS = ("mean_tokens", "cls_token", "max_tokens", "lasttoken")
 
 
-def _pooling(folder: Path) -> str:
-    if not (folder / POOLING).is_file():
-        return _POOLINGS[0]
-    config = orjson.loads((folder / POOLING).read_bytes())
-    chosen = [
-        key.removeprefix("pooling_mode_")
-        for key, value in config.items()
-        if key.startswith("pooling_mode_") and value
-    ]
-    if len(chosen) != 1 or chosen[0] not in _POOLINGS:
-        raise ValueError(f"{POOLING} must choose one of {', '.join(_POOLINGS)}")
-    return str(chosen[0])
+def _file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _joined(digests: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _splitter(vocabulary: str, most: int) -> tuple[Callable[[str], list[int]], set[int]]:
+    """A text's tokens, and those that mean nothing. `tokenizers` changed its calls at 1.0."""
+    tokeniser: Any = tokenizers.Tokenizer.from_str(vocabulary)
+    if hasattr(tokeniser, "compile"):
+        tokeniser = tokeniser.compile()
+        options, added = (
+            {"padding": None, "truncation": tokenizers.Truncation(most)},
+            tokeniser.added_tokens,
+        )
+    else:
+        tokeniser.no_padding()
+        tokeniser.enable_truncation(most)
+        options, added = {}, tokeniser.get_added_tokens_decoder()
+    special = {number for number, token in added.items() if token.special}
+    return lambda text: tokeniser.encode(text, **options).ids, special
 
 
 def _threads() -> int:
@@ -64,48 +80,75 @@ def _runs(lengths: Sequence[int]) -> Iterator[list[int]]:
 class Encoder:
     """Threads may share it."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str | Path, digest: str = "") -> None:
+        """Of the ways to read the folder, it takes the one that has this digest, if any has."""
         self.folder = Path(folder)
         self.remembers = _REMEMBERED
         self._recent: OrderedDict[bytes, bytes] = OrderedDict()
         self._lock = threading.Lock()
         try:
-            self._open()
-            self.width: int = self._run([[0] * _MOST_TOKENS]).shape[1]
+            self._open(digest)
+            self.width: int = self._run([[0] * (self._extras.most_tokens or _MOST_TOKENS)]).shape[1]
         except Exception as error:  # Neither library has a root for its errors.
             raise BayestreamError(f"cannot use the encoder in {folder}: {error!s:.300}") from error
 
-    def _open(self) -> None:
-        graph = (graph_in(self.folder) or self.folder).read_bytes()
-        vocabulary, self._pooling = (self.folder / TOKENISER).read_bytes(), _pooling(self.folder)
-        parts = (graph, vocabulary, self._pooling.encode())
-        digests = b"".join(hashlib.sha256(part).digest() for part in parts)
-        self.digest = hashlib.sha256(digests).hexdigest()
+    def _open(self, wanted: str) -> None:
+        folder, files = self.folder, layout.files_in(self.folder)
+        is_built = any(pin.digest == wanted and WEIGHTS in pin.files for pin in PINS.values())
+        graph = WEIGHTS if is_built else layout.graph_among(files) or "model.onnx"
+        self._pooling, beside = (
+            layout.pooling_in(folder / POOLING),
+            layout.weights_beside(graph, files),
+        )
+        digests = [_file_digest(folder / name) for name in (graph, TOKENISER)]
+        digests.append(hashlib.sha256(self._pooling.encode()).digest())
+        digests += (_file_digest(folder / name) for name in beside)
+        # A model that was made without the extras must go on getting the same vectors.
+        self._extras = Extras() if _joined(digests) == wanted else Extras.of(folder, _MOST_TOKENS)
+        self.digest = _joined([*digests, *self._extras.evidence])
 
-        self._tokeniser = Tokenizer.from_str(vocabulary.decode()).compile()
-        added = self._tokeniser.added_tokens
-        self._meaningless = {number for number, token in added.items() if token.special}
+        vocabulary = (folder / TOKENISER).read_text("utf-8")
+        self._tokens_of, self._meaningless = _splitter(
+            vocabulary, self._extras.most_tokens or _MOST_TOKENS
+        )
+        self._meaningless.update(self._tokens_of(self._extras.prompt))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Whole runs side by side use the cores better.
         options.log_severity_level = 4
+        for name in beside:  # The runtime would not follow the cache's links to them.
+            data = np.fromfile(folder / name, np.uint8)
+            options.add_external_initializers_from_files_in_memory(
+                [Path(name).name], [data], [len(data)]
+            )
         onnxruntime.disable_telemetry_events()  # The host program may have imported it first.
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        try:
+            model = graph_from(folder / graph) if is_built else (folder / graph).read_bytes()
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except (InvalidProtobuf, InvalidArgument, SafetensorError):
+            raise ValueError(
+                f"{graph} is damaged or cut short: get it again, "
+                f"after deleting {(folder / graph).resolve()}"
+            ) from None
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
 
     def _pooled(self, states: Floats, mask: Ints) -> Floats:
+        if states.ndim == 2:  # The graph has all the steps.
+            return states
         pooled: Floats
-        if states.ndim == 2:
-            pooled = states
-        elif self._pooling == "cls_token":
+        if self._pooling == "cls_token":
             pooled = states[:, 0]
         elif self._pooling == "lasttoken":
             pooled = states[np.arange(len(mask)), mask.sum(axis=1) - 1]
         elif self._pooling == "max_tokens":
             pooled = np.where(mask[:, :, None], states, -np.inf).max(axis=1)
         else:
-            pooled = (mask[:, None, :].astype(np.float32) @ states)[:, 0]
+            pooled = (mask[:, None, :].astype(np.float32) @ states)[:, 0] / mask.sum(axis=1)[
+                :, None
+            ]
+        for step in self._extras.steps:
+            pooled = step(pooled)
         return pooled
 
     def _run(self, texts: Sequence[Sequence[int]]) -> Vectors:
@@ -113,19 +156,18 @@ class Encoder:
         for row, tokens in enumerate(texts):
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        given["position_ids"] = types + np.arange(ids.shape[1])
         inputs = {name: given[name] for name in self._inputs if name in given}
         (states,) = self._session.run([self._output], inputs)
         pooled = np.nan_to_num(self._pooled(states.astype(np.float32, copy=False), mask))
-        lengths = np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-12)
-        vectors: Vectors = np.rint(pooled / lengths * _UNIT).clip(-127, 127).astype("i1")
+        vectors: Vectors = np.rint(layout.unit_length(pooled) * _UNIT).clip(-127, 127).astype("i1")
         return vectors
 
     def encode_afresh(self, texts: Sequence[str]) -> Vectors:
         """A text of which the encoder knows nothing has a vector of zeros."""
-        encode, truncation = self._tokeniser.encode, Truncation(_MOST_TOKENS)
+        prompted = (self._extras.prompt + text[:_MOST_CHARACTERS] for text in texts)
         tokens = [
-            encode(text[:_MOST_CHARACTERS], padding=None, truncation=truncation).ids
-            for text in texts
+            self._tokens_of(text.lower() if self._extras.lower_case else text) for text in prompted
         ]
         known = [n for n, ids in enumerate(tokens) if not self._meaningless.issuperset(ids)]
         vectors = np.zeros((len(texts), self.width), np.int8)

@@ -12,6 +12,7 @@ from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.store.head import Head, State
 from bayestream.text.documents import Document
 from bayestream.text.features import Encoder, Featuriser, Reading
+from bayestream.text.parts import meant_words
 from bayestream.text.words import Tokeniser
 
 _BETWEEN_WORDS = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z])")
@@ -25,13 +26,14 @@ def first_state(settings: Settings) -> State:
     return state
 
 
-def _encoder(name: str, recorded: tuple[str, str]) -> Encoder:
+def _encoder(name: str, recorded: tuple[str, str], knows_parts: bool) -> Encoder:
     """It is loaded on first use. Taking an example out needs only its stored vector."""
     encoder = cache(lambda: load(name, *recorded))
 
     def encode(documents: Sequence[Document]) -> Vectors:
         parts = ([*(value for _, value in each.fields), each.text] for each in documents)
-        return encoder().encode(["\n".join(filter(None, texts)) for texts in parts])
+        read = meant_words if knows_parts else str
+        return encoder().encode(["\n".join(map(read, filter(None, texts))) for texts in parts])
 
     return encode
 
@@ -41,13 +43,13 @@ def _featuriser(
     fixed: tuple[Any, ...], rules: int, respelled: str | None, encoder: tuple[str, str]
 ) -> Featuriser:
     settings = Settings(**dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
-    return Featuriser(
-        Tokeniser(
-            settings.stop_words, settings.keep_case, settings.token_pattern, rules, respelled
-        ),
-        KIND_NAMED[settings.kind].words_only,
-        _encoder(settings.encoder, encoder) if settings.encoder else None,
+    tokeniser = Tokeniser(
+        settings.stop_words, settings.keep_case, settings.token_pattern, rules, respelled
     )
+    encode = (
+        _encoder(settings.encoder, encoder, tokeniser.knows_parts) if settings.encoder else None
+    )
+    return Featuriser(tokeniser, KIND_NAMED[settings.kind].words_only, encode)
 
 
 def featuriser_of(head: Head) -> Featuriser:

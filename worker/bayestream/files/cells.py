@@ -31,9 +31,9 @@ def _listed(cell: str) -> list[object] | None:
         return None
 
 
-def attribute_in(cell: str) -> object:
-    values = _listed(cell)
-    return cell if values is None else values
+def attribute_in(cells: list[str]) -> list[object]:
+    found = ((cell, _listed(cell)) for cell in cells)
+    return [each for cell, values in found for each in ([cell] if values is None else values)]
 
 
 def label_in(cell: str) -> object:

@@ -13,7 +13,7 @@ TEXT_NAMES = (
     {"message", "body", "content", "sentence", "review", "comment", "document", "description"}
     | {"tweet", "utterance", "question", "query", "sms", "msg"},
 )
-LABEL_NAMES = ({"label"}, {"class", "category", "target", "intent", "sentiment"})
+LABEL_NAMES = ({"label"}, {"class", "category", "target", "intent", "sentiment", "annotation"})
 # These tell a header from data, but could name any column, so the contents must agree.
 WEAK_LABEL_NAMES = {"type", "tag", "topic", "author", "queue", "team", "department", "spam"}
 # Their values repeat too, but are seldom what a model should learn.
@@ -27,6 +27,8 @@ NOT_LABEL_NAMES = {
     "email",
     "channel",
 } | {*("date", "time", "day", "month", "year", "at", "created", "updated", "language", "country")}
+# `multi_label` and `has_text` say something about a label or a text, and hold neither.
+_ABOUT = {"multi", "is", "has", "n", "num", "max"}
 ID_NAMES = {"id", "index", "uuid", "key", "no", "number"}
 
 
@@ -36,7 +38,7 @@ def plain_name(name: str) -> str:
 
 def _name_words(name: str) -> list[str]:
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).casefold())
-    return words if len(words) <= 2 else []
+    return words if len(words) == 1 or (len(words) == 2 and words[0] not in _ABOUT) else []
 
 
 def named(header: Sequence[str], names: set[str], whole: bool = False) -> list[int]:

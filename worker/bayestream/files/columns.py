@@ -1,8 +1,10 @@
 """Which columns hold the text, the label, the id, the fields and the attributes."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
 from unicode_segmentation_rs import unicode_words
@@ -24,6 +26,8 @@ from bayestream.files.options import Findings, ReadOptions, Unclear
 _COLUMNS_SHOWN = 40
 _TOO_FEW_TO_REPEAT = 6  # rows
 _MOST_LABEL_WORDS = 2.5  # on average
+_SET, _UNSET = {"1", "1.0", "true", "yes", "x"}, {"0", "0.0", "false", "no"}
+_NOT_ACCEPTED = {"reject", "ignore"}
 _DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
 
 
@@ -49,6 +53,22 @@ class Layout:
     attributes: dict[str, int]
     is_export: bool
     notes: list[str]
+    one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
+    repeats: dict[int, list[int]]  # the other columns of the same field or attribute
+    verdict: int | None  # where a labelling tool says whether the label was accepted
+
+    @property
+    def used(self) -> set[int]:
+        parts = [*self.fields.values(), *self.attributes.values(), *chain(*self.repeats.values())]
+        roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
+        return {column for column in roles if column is not None}
+
+    def label_among(self, cell: Callable[[int], str]) -> list[str]:
+        """Of one row of a table with 0/1 columns."""
+        return [label for column, label in self.one_hot.items() if plain_name(cell(column)) in _SET]
+
+    def is_rejected(self, cell: Callable[[int], str]) -> bool:
+        return self.verdict is not None and plain_name(cell(self.verdict)) in _NOT_ACCEPTED
 
     @property
     def texts(self) -> list[int]:
@@ -64,7 +84,9 @@ class Layout:
         for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
             if parts:
                 findings.columns[role] = ", ".join(parts)
-        used = {*roles.values(), *self.fields.values(), *self.attributes.values()}
+        if self.one_hot:
+            findings.columns["label"] = ", ".join(_title(self.header, n) for n in self.one_hot)
+        used = self.used
         unused = [column for column in range(self.width) if column not in used]
         findings.other_columns = [_title(self.header, n) for n in unused[:_COLUMNS_SHOWN]]
         findings.notes += self.notes
@@ -94,7 +116,8 @@ class Chooser:
             [row[column].strip() for row in rows if column < len(row) and row[column].strip()]
             for column in range(width)
         ]
-        self._rows = len(rows)
+        self._sample, self._rows = rows, len(rows)
+        self._repeated: dict[int, list[int]] = {}
         self._usual = [n for n in range(width) if self._is_usual(n)]
         self._width = max([filled_width(header or []), *(column + 1 for column in self._usual)])
         self._is_export = tuple(self._names[: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS
@@ -136,6 +159,12 @@ class Chooser:
             found = [int(given) - 1]
         is_part = given in self._options.fields + self._options.attributes
         flags = "Each --field and --attribute needs a column of its own" if is_part else ""
+        if is_part and found and not given.isdecimal():  # pandas numbers the repeats: Comment.1
+            again = re.compile(re.escape(plain_name(given)) + r"(\.\d+)?")
+            others = [n for n, name in enumerate(self._names) if again.fullmatch(plain_name(name))]
+            others = [n for n in others if n != found[0] and n not in self._taken]
+            self._repeated[found[0]], found = others, found[:1]
+            self._taken.update(others)
         if len(found) != 1:
             problem = f"there is {'more than one' if found else 'no'} column {given!r}"
             raise Unclear(self._refusal(problem, flags))
@@ -263,10 +292,41 @@ class Chooser:
         varied = (n for n in nested if self._repeats(n) and len(set(self._values[n])) > 1)
         return self._one("label", likely or varied, free + nested)
 
+    def _one_hot(self) -> dict[int, str]:
+        """A group of 0/1 columns, of which each row has one set, or in a few rows none."""
+        groups: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        for column, name in enumerate((self._header or [])[: len(self._values)]):
+            values = set(map(plain_name, self._values[column]))
+            if column not in self._taken and values and values <= _SET | _UNSET:
+                parent, _, leaf = name.partition(".") if column in self._nested else ("", "", name)
+                groups[parent][column] = leaf.strip()
+        if self._label is not None:  # It may be the object that holds them.
+            groups = defaultdict(dict, {"": groups.get(_title(self._header, self._label), {})})
+        for group in groups.values():
+            counts = [
+                sum(plain_name(row[n]) in _SET for n in group if n < len(row))
+                for row in self._sample
+            ]
+            if len(group) > 1 and max(counts) == 1 and 2 * sum(counts) > len(counts):
+                return group
+        return {}
+
+    def _verdict(self) -> int | None:
+        for column in named(self._names[: len(self._values)], {"answer"}, whole=True):
+            values = set(map(plain_name, self._values[column]))
+            if column not in self._taken and values <= {"accept", *_NOT_ACCEPTED}:
+                self._taken.add(column)
+                return column
+        return None
+
     def layout(self, start: int) -> Layout:
-        label = None
+        label, one_hot, verdict = None, {}, None
         if self._options.reads_labels:
-            label = self._choose_label() if self._label is None else self._label
+            verdict = self._verdict()
+            is_named = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
+            one_hot = {} if is_named and self._label is None else self._one_hot()
+            if not one_hot:
+                label = self._choose_label() if self._label is None else self._label
         return Layout(
             self._header,
             start,
@@ -278,6 +338,9 @@ class Chooser:
             self._attributes,
             self._is_export,
             self._notes,
+            one_hot,
+            self._repeated,
+            verdict,
         )
 
     def would_be_data(self) -> bool | None:

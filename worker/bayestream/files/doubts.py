@@ -1,8 +1,12 @@
 """Signs, once a file has been read, that it was not read as the user meant."""
 
+import re
+from collections import Counter
+
 from bayestream.files.options import Findings, Labels, ReadOptions, Unclear
 
 WITHOUT = {"text": "without text", "label": "without a label"}
+_JOINER = re.compile(r"[#;|,+]")
 
 
 def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> None:
@@ -28,4 +32,23 @@ def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> No
         advice = f"{keep} to skip them, or --label L to give every row one label"
     refusal = f"{problem}. Pass {advice}."
     if options.choose(f"{problem}. Go on without them?", ("yes", "no"), refusal):
+        raise Unclear(refusal)
+
+
+def confirm_if_labels_are_joined(options: ReadOptions, findings: Findings) -> None:
+    """A cell such as `billing;tech` would otherwise become one more label."""
+    pieces = {label: {each.strip() for each in _JOINER.split(label)} for label in findings.labels}
+    mixes = Counter(frozenset(each) for each in pieces.values())
+    joined = [
+        label
+        for label, parts in pieces.items()
+        if len(parts) > 1 and (parts <= pieces.keys() or mixes[frozenset(parts)] > 1)
+    ]
+    if not joined or "label" not in findings.columns:
+        return
+    problem = f"some cells hold several labels, such as {joined[0]!r}, and an example takes one"
+    refusal = f"{problem}. Mend them, or pass --label-column to learn each mix as its own label."
+    if options.label_column:
+        findings.notes.append(f"{problem}: each mix is taken as a label of its own")
+    elif options.choose(f"{problem}. Learn each mix as its own label?", ("yes", "no"), refusal):
         raise Unclear(refusal)

@@ -5,14 +5,23 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from bayestream.errors import InvalidInput
+from bayestream.files.column_names import LABEL_NAMES, best_named
 from bayestream.files.foreign import refuse_binary
-from bayestream.files.mailboxes import MBOX_SUFFIXES, has_mail_header, mail_format, mail_rows
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.formats import TABLE_SUFFIXES, file_rows
+from bayestream.files.mailboxes import (
+    MAIL_SUFFIXES,
+    MBOX_SUFFIXES,
+    has_mail_header,
+    mail_format,
+    mail_rows,
+)
+from bayestream.files.options import Findings, Labels, RawRow, ReadOptions, Unclear
 from bayestream.files.text_file import TextFile
 from bayestream.text.limits import MAX_TEXT_BYTES
 
@@ -84,13 +93,25 @@ def _leads_away(link: Path, root: Path) -> bool:
 
 
 def _text_row(file: TextFile, head: bytes, place: str) -> RawRow:
-    if head[:4] in (b"PAR1", b"PK\x03\x04") and b"\0" in head:
-        raise InvalidInput(
-            f"{file.name} is Parquet, xlsx or another zip file, but a folder is read as texts "
-            "and mails: name such files themselves"
-        )
-    refuse_binary(file.name, head, file.encoding)
+    refuse_binary(file.name, head)
     return RawRow(place, file.whole(MAX_TEXT_BYTES, "a text"))
+
+
+def _table_rows(
+    file: TextFile, options: ReadOptions, findings: Findings, place: str
+) -> Iterator[RawRow]:
+    """Each record is an example. Its label is its folder's, so it must have none of its own."""
+    own = Findings(file.name)
+    try:
+        for row in file_rows(file, replace(options, labels=Labels.UNUSED, label_column=None), own):
+            if options.reads_labels and (
+                options.label_column or best_named(own.other_columns, LABEL_NAMES, only_whole=True)
+            ):
+                raise Unclear("its rows have labels of their own: name such files themselves")
+            yield row._replace(place=f"{place}:{row.place}")
+    except Unclear as error:
+        raise Unclear(f"{place}: {error}") from None
+    findings.notes += (f"{place}: {note}" for note in own.notes)
 
 
 def folder_rows(
@@ -110,13 +131,16 @@ def folder_rows(
         expects_mail = not form and (in_maildir or among_mails(path.parent))
         if not form and in_maildir:
             form = "mail" if has_mail_header(head) or mail_format("", head) else None
-        elif not form and (expects_mail or file.suffix in (".eml", *MBOX_SUFFIXES)):
+        elif not form and (expects_mail or file.suffix in MAIL_SUFFIXES + MBOX_SUFFIXES):
             form = mail_format(file.suffix, head)
         if form in ("mail", "mbox"):
             findings.format = "a folder of mails"
-            for row in mail_rows(file, form == "mbox", findings, str(inside)):
+            for row in mail_rows(file, form == "mbox", options, findings, str(inside)):
                 yield inside, row
         elif expects_mail and not in_maildir and file.suffix != ".txt":
             findings.skipped.add("of something other than mail", str(inside))
+        elif not form and file.suffix in TABLE_SUFFIXES:
+            findings.format = "a folder of tables"
+            yield from ((inside, row) for row in _table_rows(file, options, findings, str(inside)))
         else:
             yield inside, _text_row(file, head, str(inside))

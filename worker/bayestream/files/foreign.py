@@ -1,8 +1,8 @@
 """Names the formats that are not read, so that none is mistaken for CSV or a wrong encoding."""
 
-import codecs
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from bayestream.errors import InvalidInput
 
@@ -56,34 +56,21 @@ def _refusal(name: str, what: str, advice: str) -> InvalidInput:
     return InvalidInput(f"{name} is {what}, which Bayestream does not read: {advice}")
 
 
-def _is_wide_text(head: bytes) -> bool:
-    """UTF-16 or UTF-32, whose NULs call for --encoding."""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        return True
-    return bool(re.match(rb"\0{0,3}(?:[\t\n\r -~]\0{1,3}){4}", head))
-
-
-def refuse_binary(name: str, head: bytes, encoding: str) -> None:
+def refuse_binary(name: str, head: bytes) -> None:
+    """By its first bytes. Any other file is decoded, and that error names the line."""
     is_binary = bool(_CONTROL.search(head[:1024]))
     for signature, (what, advice) in _SIGNATURES.items():
         if head.startswith(signature) and (is_binary or not signature.isalnum()):
             raise _refusal(name, what, advice)
-    if not is_binary or _is_wide_text(head) or re.search("16|32", encoding):
-        return
-    if head[257:262] == b"ustar":
-        raise _refusal(name, "a tar archive", _UNPACK)
-    if b"\0" not in head and "\ufffd" not in head[:1024].decode(errors="replace")[:-1]:
-        return  # Text with a stray control character.
-    if not _CONTROL.search(head[:16]) and head[:16].isascii():
-        return  # It starts as text, so the error about its encoding will name the line.
+    if is_binary:
+        import puremagic
 
-    import puremagic
-
-    try:
-        what = f"a binary file ({puremagic.magic_string(head)[0].name})"
-    except (puremagic.PureError, IndexError):
-        what = "a binary file"
-    raise _refusal(name, what, f"{_ADVICE}, or pass --encoding if it is text")
+        with suppress(puremagic.PureError):
+            for kind in puremagic.magic_string(head):
+                if len(kind.byte_match) > 2 and not kind.mime_type.startswith("text/"):
+                    if kind.extension == ".tar":
+                        raise _refusal(name, "a tar archive", _UNPACK)
+                    raise _refusal(name, f"a binary file ({kind.name})", _ADVICE)
 
 
 def refuse_other_text(name: str, suffix: str, start: str) -> None:

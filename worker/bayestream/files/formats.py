@@ -16,7 +16,8 @@ from bayestream.files.workbooks import workbook_rows
 from bayestream.text.limits import MAX_TEXT_BYTES
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_TABLE_SUFFIXES = (".csv", ".tsv")
+_CSV_SUFFIXES = (".csv", ".tsv")
+TABLE_SUFFIXES = (*_JSON_SUFFIXES, *_CSV_SUFFIXES, ".xlsx", ".parquet")
 _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|"|\[\s*"|$))')
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _LINES_SAMPLED = 20
@@ -43,7 +44,7 @@ def _text_format(file: TextFile, options: ReadOptions) -> str | None:
     start = codecs.decode(file.head(), file.encoding, "replace").lstrip("\ufeff \t\r\n")
     refuse_other_text(file.name, file.suffix, start)
     flags = (options.text_column, options.label_column, options.id_column, options.no_header)
-    if any(flags) or file.suffix in _TABLE_SUFFIXES:
+    if any(flags) or file.suffix in _CSV_SUFFIXES:
         return "csv"
     if _is_fasttext(lines) and not options.delimiter:
         return "fasttext"
@@ -56,13 +57,13 @@ def file_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Itera
         return workbook_rows(file, options, findings)
     if head[:4] == b"PAR1" and (file.suffix == ".parquet" or head[4:5] == b"\x15"):
         return parquet_rows(file, options, findings)
-    if form is None and file.suffix not in _TABLE_SUFFIXES + _JSON_SUFFIXES:
+    if form is None and file.suffix not in _CSV_SUFFIXES + _JSON_SUFFIXES:
         form = mail_format(file.suffix, head)
     if form in ("mail", "mbox"):
         findings.format = form
-        return mail_rows(file, form == "mbox", findings)
+        return mail_rows(file, form == "mbox", options, findings)
     if form is None:
-        refuse_binary(file.name, head, file.encoding)
+        refuse_binary(file.name, head)
         form = _text_format(file, options)
     if form == "json":
         return json_rows(file, options, findings)

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,14 +13,14 @@ from email.parser import BytesParser
 from email.utils import parseaddr
 from itertools import count, islice
 from typing import Any, cast
-from urllib.parse import unquote, urlsplit
 
 import webencodings
 
 from bayestream.errors import InvalidInput
-from bayestream.files.html_text import HtmlText
+from bayestream.files.links import hosts_of
 from bayestream.text.documents import Document
 from bayestream.text.limits import MAX_NAME_BYTES, MAX_TEXT_BYTES, check_document
+from bayestream.text.parts.markup import read_html
 from bayestream.text.words import is_blank
 
 MAX_MAIL_BYTES = 64 * 2**20
@@ -40,7 +41,10 @@ _VERDICT = re.compile(
     re.IGNORECASE,
 )
 _LINK = re.compile(r"""\b(?:(?:https?|ftp)://|www\.)[^\s<>"'()\[\]]{1,500}""", re.IGNORECASE)
-_HOST = re.compile(r"[\w.:-]+")
+_CHARSET_OF_A_WORD = re.compile(r"=\?([\w.:-]+)(?:\*[\w-]+)?\?(?=[bBqQ]\?)")
+# Python also has codecs, such as punycode, in which no mail is written.
+_CHARACTER_SET = re.compile(r"cp\d|iso|utf|euc|gb|big5|shift|koi|mac|hz|johab|tis|ascii")
+_READABLE = ("text/plain", "text/html", "text/enriched")
 _TRANSFER_ENCODINGS = {"", "7bit", "8bit", "binary", "base64", "quoted-printable"}
 
 
@@ -101,8 +105,22 @@ def _header(message: Message, name: str) -> str:
     return " ".join(value.encode(errors="surrogateescape").decode(errors="replace").split())
 
 
-def _subject(message: Message) -> str:
-    subject = _header(message, "subject")
+def _codec(charset: str) -> codecs.CodecInfo | None:
+    """First by browsers' names, since mail calls Windows-1252 Latin-1, as pages do."""
+    known = webencodings.lookup("utf-8" if charset == "us-ascii" else charset)
+    if known and known.name not in ("replacement", "x-user-defined"):
+        return known.codec_info
+    with suppress(LookupError, ValueError):
+        if _CHARACTER_SET.match((codec := codecs.lookup(charset)).name):
+            return codec
+    return None
+
+
+def _with_codec(word: re.Match[str]) -> str:
+    return f"=?{(_codec(word[1].lower()) or codecs.lookup('utf-8')).name}?"
+
+
+def _decoded_subject(subject: str) -> str:
     if "=?" in subject:
         with suppress(ValueError, LookupError):
             subject = str(policy.default.header_factory("subject", subject))
@@ -120,10 +138,7 @@ def _address(value: str) -> str:
 
 def _hosts(links: Iterable[str]) -> Iterator[str]:
     for link in islice(dict.fromkeys(map(str.strip, links)), _MOST_LINKS):
-        with suppress(ValueError):
-            host = urlsplit("//" + link if link[:4].lower() == "www." else link).hostname
-            if found := _HOST.match(unquote(host or "")):
-                yield found[0].lower().strip(".")
+        yield from hosts_of(link)
 
 
 def _fitting(values: Iterable[str], most: int) -> list[str]:
@@ -142,15 +157,22 @@ class _Body:
             inner = cast(list[Message], part.get_payload())
             if part.get_content_subtype() == "alternative":  # The last is the one that is shown.
                 return next(filter(None, list(map(self.text_of, reversed(inner)))), "")
-            return "\n\n".join(filter(None, map(self.text_of, inner)))
-        is_text = part.get_content_maintype() in ("text", "multipart")
+            text = "\n\n".join(filter(None, map(self.text_of, inner)))
+            is_a_mail = part.get_content_maintype() == "message"
+            return textwrap.indent(text, "> ") if is_a_mail else text
+        kind = part.get_content_type()
+        # Beside a body, an invitation or a visiting card is not what the sender wrote.
+        is_text = (
+            kind in _READABLE
+            or kind.startswith("multipart/")
+            or (kind.startswith("text/") and not cast(_Part, part).depth)
+        )
         if not is_text or part.get_content_disposition() == "attachment":
             return ""
         text, is_whole = self._decoded(part)
         if part.get_content_subtype() == "html" and text:
-            page = HtmlText(text)
-            text, is_whole = page.text, is_whole and page.is_whole
-            self.links += page.links
+            text, links = read_html(text, is_whole_page=True)
+            self.links += links
         # A multipart that did not split has lost its boundary.
         self.broken += not is_whole or part.get_content_maintype() == "multipart"
         self.links += _LINK.findall(text)
@@ -162,23 +184,20 @@ class _Body:
         defects = set(map(type, part.defects))
         if errors.InvalidBase64LengthDefect in defects:
             return "", False
-        encoding = _encoding(part)
+        codec = _codec_of(part)
         # Dropping the part would let a made-up charset hide any text.
-        text = webencodings.decode(data, encoding or "utf-8")[0]
-        text = text.replace("\r\n", "\n").replace("\0", "")
+        text = data.decode(codec.name if codec else "utf-8", "replace").removeprefix("\ufeff")
+        text = text.replace("\r\n", "\n").replace("\0", "").encode(errors="replace").decode()
         transfer = _header(part, "content-transfer-encoding").lower()
-        is_damaged = errors.InvalidBase64CharactersDefect in defects or encoding is None
+        is_damaged = errors.InvalidBase64CharactersDefect in defects or codec is None
         return text, transfer in _TRANSFER_ENCODINGS and not is_damaged
 
 
-def _encoding(part: Message) -> webencodings.Encoding | None:
-    """By browsers' names, since mail calls Windows-1252 Latin-1 and GBK GB2312, as pages do."""
+def _codec_of(part: Message) -> codecs.CodecInfo | None:
     try:
-        charset = part.get_content_charset() or "us-ascii"
+        return _codec(part.get_content_charset() or "us-ascii")
     except (ValueError, TypeError):
         return None
-    encoding = webencodings.lookup("utf-8" if charset == "us-ascii" else charset)
-    return encoding if encoding and encoding.name != "replacement" else None
 
 
 def _payload(part: Message) -> bytes:
@@ -189,7 +208,10 @@ def _payload(part: Message) -> bytes:
 
 
 def _digest(message: Message, sender: str, subject: str) -> str:
-    """Of what the sender wrote, less the spaces and `>` that mailboxes and relays change."""
+    """Of what the sender wrote, less the spaces and `>` that mailboxes and relays change.
+
+    Stored examples have it as their id, so it must not follow how a mail is decoded.
+    """
     headers = [sender, subject, *(_header(message, name) for name in _IDENTITY_HEADERS)]
     digest = hashlib.sha256("\0".join(headers).replace(" ", "").encode())
     for part in message.walk():
@@ -200,11 +222,15 @@ def _digest(message: Message, sender: str, subject: str) -> str:
 
 def _read(raw: bytes) -> Mail:
     message, body = _parsed(raw), _Body()
-    text, subject = body.text_of(message), _subject(message)
+    text, written = body.text_of(message), _header(message, "subject")
+    subject = _decoded_subject(_CHARSET_OF_A_WORD.sub(_with_codec, written))
+    in_digest = _decoded_subject(written)
     if is_blank(text) and is_blank(subject):
         if not len(message):
             raise InvalidInput("the mail is empty")
-        subject = "(no subject)"  # A mail that is only an attachment still has its attributes.
+        subject = in_digest = (
+            "(no subject)"  # A mail that is only an attachment still has its attributes.
+        )
     sender = _address(_header(message, "from"))
     lists = (_address(_header(message, name)) for name in _LIST_HEADERS if name in message)
     types = (part.get_content_type() for part in message.walk())
@@ -218,7 +244,7 @@ def _read(raw: bytes) -> Mail:
     others = subject + "".join(value for values in attributes.values() for value in values)
     text = text.encode()[: MAX_TEXT_BYTES - len(others.encode())].decode(errors="ignore").strip()
     document = check_document(text, {"subject": subject}, attributes)
-    return Mail(document, _digest(message, sender, subject), body.broken)
+    return Mail(document, _digest(message, sender, in_digest), body.broken)
 
 
 def read_mail(raw: bytes) -> Mail:

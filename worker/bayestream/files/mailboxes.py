@@ -5,14 +5,15 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise, takewhile
 
 from bayestream.errors import InvalidInput
 from bayestream.files.mail import MAX_MAIL_BYTES, read_mail
-from bayestream.files.options import Findings, RawRow
+from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.text_file import TextFile
 
-MBOX_SUFFIXES = (".mbox", ".mbx")
+MBOX_SUFFIXES, MAIL_SUFFIXES = (".mbox", ".mbx"), (".eml", ".emlx")
+MAIL_ID = "a digest of the mail"
 
 _TRANSPORT_HEADERS = {b"received", b"return-path", b"delivered-to", b"message-id", b"mime-version"}
 _TRANSPORT_HEADERS |= {b"content-type", b"content-transfer-encoding"}
@@ -21,6 +22,15 @@ _HEADER = re.compile(rb"[!-9;-~]{1,100}:")
 _ENVELOPE = re.compile(rb"From (?:\S*\s*$|.{0,300}\d:\d\d)")
 _ESCAPED_FROM = re.compile(rb">+From ")
 _LONGEST_PIECE = 2**16
+# Mail programs leave a deleted mail in its mailbox, with a mark, until they compact that.
+_DELETED = re.compile(
+    rb"^(?:x-mozilla-status: *[0-9a-f]{3}[89a-f]|x-status: *[a-z]*d"
+    rb"|x-mozilla-status2: *[0-9a-f]{2}[2367abef])",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DELETED_IN_MAILDIR = re.compile(r"[:;!_]2,[A-S]*T[A-Za-z]*$")
+_DELETED_IN_EMLX = 2
+_GMAIL_LABELS = re.compile(rb"^x-gmail-labels:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
 
 
 def _starts_mail(line: bytes, following: bytes) -> bool:
@@ -50,7 +60,7 @@ def has_mail_header(head: bytes) -> bool:
 
 def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None:
     """A folder of texts may hold postings or tickets, so there it takes more to be a mail."""
-    if suffix == ".eml":
+    if suffix in MAIL_SUFFIXES:
         return "mail"
     first, second, *_ = [*_lines_of(head), b"", b""]
     if _starts_mail(first, second) or (suffix in MBOX_SUFFIXES and first[:5] in (b"From ", b"")):
@@ -86,6 +96,34 @@ def has_several_mails(file: TextFile) -> bool:
     return len(list(islice(_raw_mails(file), 2))) == 2
 
 
+def _header_block(raw: bytes) -> bytes:
+    return raw[:_LONGEST_PIECE].replace(b"\r\n", b"\n").lstrip().partition(b"\n\n")[0]
+
+
+def _gmail_verdict(raw: bytes) -> str | None:
+    if not (found := _GMAIL_LABELS.search(_header_block(raw))):
+        return None
+    return "Spam" if b"spam" in map(bytes.strip, found[1].lower().split(b",")) else "Not spam"
+
+
+def labels_itself(file: TextFile, options: ReadOptions) -> bool:
+    """Gmail's export puts spam and other mail in one mbox, whose name is then no label."""
+    if not options.reads_labels or options.label_level is not None:
+        return False
+    verdicts = takewhile(bool, (_gmail_verdict(raw) for _, raw in _raw_mails(file)))
+    return any(first != second for first, second in pairwise(verdicts))
+
+
+def _of_emlx(data: bytes) -> tuple[bytes, bool]:
+    """Apple's mail, between its length and its properties, and whether it is deleted."""
+    rest = data.partition(b"\n")[2]
+    mail, start, properties = rest.rpartition(b"<?xml")
+    flags = re.search(rb"<key>flags</key>\s*<integer>(\d{1,20})", properties)
+    if not (start and b"<plist" in properties):
+        return rest, False
+    return mail, bool(flags and int(flags[1]) & _DELETED_IN_EMLX)
+
+
 def _row(raw: bytes, place: int | str, findings: Findings) -> RawRow:
     mail = read_mail(raw)
     if mail.broken_parts:
@@ -98,18 +136,28 @@ def _row(raw: bytes, place: int | str, findings: Findings) -> RawRow:
 
 
 def mail_rows(
-    file: TextFile, is_mbox: bool, findings: Findings, place: str = ""
+    file: TextFile, is_mbox: bool, options: ReadOptions, findings: Findings, place: str = ""
 ) -> Iterator[RawRow]:
     """`place` is the file's path within a folder. A mail past a limit costs only itself."""
-    findings.columns["id"] = "a digest of the mail"
+    findings.columns["id"] = MAIL_ID
+    is_deleted = bool(_DELETED_IN_MAILDIR.search(file.name))
+    if has_verdicts := is_mbox and labels_itself(file, options):
+        findings.columns["label"] = "Spam or not, by X-Gmail-Labels"
     if is_mbox:
         mails = _raw_mails(file)
     else:
         with file.open() as stream:
-            mails = iter([(1, stream.read(MAX_MAIL_BYTES + 1))])
+            raw = stream.read(MAX_MAIL_BYTES + 1)
+        if file.suffix == ".emlx":
+            raw, is_deleted = _of_emlx(raw)
+        mails = iter([(1, raw)])
     for line, raw in mails:
         where = (f"{place}:{line}" if line > 1 else place) if place else line
+        if is_deleted or _DELETED.search(_header_block(raw)):
+            findings.skipped.add("marked as deleted", where)
+            continue
         try:
-            yield _row(raw, where, findings)
+            row = _row(raw, where, findings)
+            yield row._replace(label=_gmail_verdict(raw)) if has_verdicts else row
         except InvalidInput as error:
             findings.skipped.add(f"where {error}", where)

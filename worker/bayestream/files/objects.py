@@ -95,7 +95,7 @@ def object_layout(sample: Sequence[Item], options: ReadOptions, is_all: bool) ->
 
 
 def used_paths(layout: Layout) -> dict[int, str]:
-    columns = {layout.label, layout.id, *layout.texts, *layout.attributes.values()}
+    columns = layout.used
     return {n: path for n, path in enumerate(layout.header or []) if n in columns}
 
 
@@ -110,16 +110,26 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
         name, path = paths[column]
         return item[name] if name in item else value_at(item, path)
 
+    def cell(column: int) -> str:
+        return as_cell(value(column))
+
+    def values(column: int) -> Any:
+        others = layout.repeats.get(column)
+        return list(map(value, [column, *others])) if others else value(column)
+
     for place, item in items:
-        text, label, row_id = value(layout.text), value(layout.label), value(layout.id)
-        row = RawRow(place, _as_text(text), _as_text(label), _as_text(row_id))
+        text, row_id = _as_text(value(layout.text)), _as_text(value(layout.id))
+        label = layout.label_among(cell) if layout.one_hot else _as_text(value(layout.label))
+        row = RawRow(place, text, label, row_id, {}, {}, layout.is_rejected(cell))
         if layout.fields or layout.attributes:
             unseen = {
                 name: n for name, n in unseen.items() if name not in item and value(n) in (None, [])
             }
             row = row._replace(
-                fields={name: _as_field(value(n)) for name, n in layout.fields.items()},
-                attributes={name: _as_attribute(value(n)) for name, n in layout.attributes.items()},
+                fields={name: _as_field(values(n)) for name, n in layout.fields.items()},
+                attributes={
+                    name: _as_attribute(values(n)) for name, n in layout.attributes.items()
+                },
             )
         yield row
     if unseen:

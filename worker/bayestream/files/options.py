@@ -103,6 +103,7 @@ class RawRow(NamedTuple):
     id: object = None
     fields: Mapping[str, object] = {}
     attributes: Mapping[str, object] = {}
+    is_rejected: bool = False  # Its label was only a proposal.
 
 
 class Places:

@@ -13,9 +13,14 @@ from typing import Any
 import msgspec
 
 from bayestream.errors import InvalidInput
-from bayestream.files.doubts import WITHOUT, confirm_if_most_were_skipped
+from bayestream.files.doubts import (
+    WITHOUT,
+    confirm_if_labels_are_joined,
+    confirm_if_most_were_skipped,
+)
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
+from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
 from bayestream.files.options import FORMATS, Findings, RawRow, ReadOptions, Row, Unclear
 from bayestream.files.path_labels import PathLabels
@@ -70,14 +75,18 @@ class Reader:
         if self.has_path and path.is_dir():
             labels = PathLabels(path, options, findings)
             rows = folder_rows(path, options, findings)
-            return (row._replace(label=labels.of(inside)) for inside, row in rows)
+            return (row._replace(label=row.label or labels.of(inside)) for inside, row in rows)
         if not (self.has_path and path.is_file()):  # A pipe cannot be read twice; a copy can.
             pipe = cleanup.enter_context(path.open("rb")) if self.has_path else sys.stdin.buffer
             copy = cleanup.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
             shutil.copyfileobj(pipe, copy)
             copy.flush()
             path = Path(copy.name)
-        found = file_rows(TextFile(path, findings.name, options.encoding), options, findings)
+        found = file_rows(
+            file := TextFile(path, findings.name, options.encoding), options, findings
+        )
+        if findings.format == "mbox" and labels_itself(file, options):
+            return found
         if findings.format == "mbox" and path == self._path:
             label = PathLabels(path, options, findings).of(path)
             return (row._replace(label=label) for row in found)
@@ -94,6 +103,7 @@ class Reader:
                         findings.rows += 1
                         yield row
             confirm_if_most_were_skipped(self._options, findings)
+            confirm_if_labels_are_joined(self._options, findings)
         except Unclear as error:
             raise InvalidInput(f"{findings.name}: {error}") from None
         except (OSError, EOFError, zlib.error) as error:
@@ -117,6 +127,9 @@ class Reader:
 
     def _row(self, raw: RawRow) -> Row | None:
         options = self._options
+        if raw.is_rejected:
+            self.findings.skipped.add("rejected or ignored in labelling", raw.place)
+            return None
         text, row_id = _stripped(raw.text), _stripped(raw.id)
         fields = raw.fields and {name: _stripped(value) for name, value in raw.fields.items()}
         if _is_empty(text) and all(map(_is_empty, fields.values())):

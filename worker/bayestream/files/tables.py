@@ -21,6 +21,9 @@ def table_rows(
     def cell(column: int | None) -> str:
         return cells[column] if column is not None and column < len(cells) else ""
 
+    def cells_of(column: int) -> list[str]:
+        return list(filter(str.strip, map(cell, [column, *layout.repeats.get(column, ())])))
+
     for line, cells in records:
         if line < layout.start + (header is not None) or not any(map(str.strip, cells)):
             continue
@@ -30,10 +33,16 @@ def table_rows(
         if layout.is_export:
             cells = list(map(as_it_was, cells))
         label = cell(layout.label) if layout.is_export else label_in(cell(layout.label))
-        row = RawRow(line, cell(layout.text), label, cell(layout.id))
+        if layout.one_hot:
+            label = layout.label_among(cell)
+        row = RawRow(
+            line, cell(layout.text), label, cell(layout.id), {}, {}, layout.is_rejected(cell)
+        )
         if layout.fields or layout.attributes:
             row = row._replace(
-                fields={name: cell(n) for name, n in layout.fields.items()},
-                attributes={name: attribute_in(cell(n)) for name, n in layout.attributes.items()},
+                fields={name: "\n".join(cells_of(n)) for name, n in layout.fields.items()},
+                attributes={
+                    name: attribute_in(cells_of(n)) for name, n in layout.attributes.items()
+                },
             )
         yield row

@@ -21,6 +21,8 @@ FIXED_AT_CREATION = (
     *("encoder", "fields", "attributes"),
 )
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SHORT_NAMES = {"multilingual": MULTILINGUAL_ENCODER}
 MESSAGE_KEYS = ("text", "label", "id", "op", "meta", "by", "raw_mail", "document_parts")
 _RESERVED = (*MESSAGE_KEYS, "data", "time", "fields", "attributes")
 
@@ -71,7 +73,8 @@ class Settings:
                 f"kind must be {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {self.kind!r}"
             )
         if KIND_NAMED[self.kind].has_encoder:
-            object.__setattr__(self, "encoder", self.encoder or DEFAULT_ENCODER)
+            name = self.encoder or DEFAULT_ENCODER
+            object.__setattr__(self, "encoder", SHORT_NAMES.get(str(name), name))
         elif self.encoder is not None:
             raise InvalidInput(f"encoder belongs to semantic models; {self.kind} has none")
         if self.window and not self.keep_text:

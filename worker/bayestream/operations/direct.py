@@ -11,6 +11,7 @@ from bayestream.engine.requests import AnswerOptions, Outcome, Request
 from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.files.options import Row
 from bayestream.model.settings import check_confidence, whole_number
+from bayestream.operations.examples import text_parts
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
 from bayestream.results import PredictionJson
 from bayestream.store.store import Store
@@ -82,5 +83,7 @@ def predict_many(
             raise InvalidInput(f"row {len(answers)}: " * (len(requests) > 1) + result.reason)
         if request.meta is not None:
             result.answer["meta"] = msgspec.json.decode(request.meta)
+        if explain:
+            result.answer["text_parts"] = text_parts(request.document.text)  # type: ignore[typeddict-unknown-key]
         answers.append(result.answer)
     return answers

@@ -8,7 +8,7 @@ from typing import Literal
 from bayestream.engine import history
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.labels import LabelNames
-from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry
+from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, TextPart
 from bayestream.store.head import Head
 from bayestream.store.moments import EARLIEST, iso_time, millisecond_of, moment_of
 from bayestream.store.records import (
@@ -24,6 +24,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
 from bayestream.text.documents import Document, attribute_lists
 from bayestream.text.limits import check_id
+from bayestream.text.parts import split_parts
 from bayestream.text.phrases import Phrase
 
 _MOST_SCANNED = 20_000  # for one page of a search
@@ -45,6 +46,12 @@ def stretch(since: datetime | None, until: datetime | None) -> tuple[str, str | 
 def content(example_id: str, document: Document) -> Content:
     parts = {"fields": dict(document.fields), "attributes": attribute_lists(document)}
     return {"id": example_id, "text": document.text, **parts}  # type: ignore[typeddict-item]
+
+
+def text_parts(text: str) -> list[TextPart]:
+    parts = split_parts(text)
+    is_plain = len(parts) == 1 and parts[0].text.split() == text.split()
+    return [] if is_plain else [{"kind": kind, "text": words} for kind, words in parts]
 
 
 def require_texts(head: Head, purpose: str) -> Head:

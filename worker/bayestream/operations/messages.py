@@ -7,7 +7,7 @@ from bayestream.engine.snapshot import read_audit
 from bayestream.engine.versions import awaiting, document_to_label, version_of
 from bayestream.errors import UnknownId
 from bayestream.model.labels import LabelNames
-from bayestream.operations.examples import content
+from bayestream.operations.examples import content, text_parts
 from bayestream.results import MessageInfo
 from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
@@ -35,6 +35,7 @@ def message_info(
         "version": version_of(example, answer),
         "given": names.name_of(given.label) if given else None,
         "by": given.by or None if given else None,
+        "text_parts": text_parts(document.text),
         "is_waiting": bool(awaiting(example, answer)),
     }
 

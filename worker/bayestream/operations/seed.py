@@ -10,6 +10,7 @@ from typing import Any
 
 from bayestream.encoders import INSTALL, is_installed
 from bayestream.errors import InvalidInput
+from bayestream.files.mailboxes import MAIL_ID
 from bayestream.files.options import Findings, ReadOptions, Row
 from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
@@ -77,7 +78,8 @@ def _spooled(spool: Spool, readers: list[Reader], head: Head) -> list[File]:
         found = reader.findings
         path = str(Path(found.name).resolve()) if reader.has_path else ""
         path = path.encode(errors="backslashreplace").decode()
-        files.append(File(number, path, digest, found.format == "mbox" or found.unit == "file"))
+        is_folder = found.format == "mbox" or found.unit == "file"
+        files.append(File(number, path, digest, is_folder, found.columns.get("id") == MAIL_ID))
     return files
 
 

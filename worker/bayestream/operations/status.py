@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import asdict
+from itertools import islice
 
 from bayestream.connection import safety
+from bayestream.encoders import knows_only_english
 from bayestream.engine.snapshot import read_audit
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.quality import quality_report
@@ -11,16 +13,39 @@ from bayestream.quality.audit import Audit
 from bayestream.results import Status
 from bayestream.store.change import Change
 from bayestream.store.head import Head, newest_rules
-from bayestream.store.redis import erasures, host, presence, streams
+from bayestream.store.redis import erasures, host, predictions, presence, streams
+from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import suspect_bursts
 from bayestream.stream.monitoring import Metrics, Monitor
+from bayestream.text.english import is_foreign
+from bayestream.text.parts import meant_words
 from bayestream.wording import counted
+
+_SAMPLED, _FEWEST_SAMPLED, _SAMPLED_CHARACTERS = 100, 20, 20_000
+
+
+def _language_warning(store: RedisStore, head: Head) -> str | None:
+    """By the latest kept predictions or, with too few of those, the latest examples."""
+    if not (head.settings.encoder and knows_only_english(head.settings.encoder)):
+        return None
+    documents = [each.answer.document for each in predictions.recent(store, _SAMPLED)]
+    if len(documents) < _FEWEST_SAMPLED:
+        latest = islice(scan(store, newest_first=True, first=_SAMPLED), _SAMPLED)
+        documents = [example.document for _, example, _ in latest]
+    foreign = sum(is_foreign(meant_words(each.shown[:_SAMPLED_CHARACTERS])) for each in documents)
+    if len(documents) < _FEWEST_SAMPLED or 2 * foreign <= len(documents):
+        return None
+    return (
+        f"the encoder knows only English, but {foreign} of the latest {len(documents)} messages "
+        "are in other languages: run `bayestream rebuild --encoder multilingual`"
+    )
 
 
 def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
     info, queue, quality = host.info(store), report["queue"], report["quality"]
     warnings = [safety.refusal(info), *safety.warnings(info), head.state.quality.drift()]
+    warnings.append(_language_warning(store, head))
     warnings += [burst["warning"] for burst in report["bursts"]]
     warnings += [
         f"worker {name} cannot serve this model: {why}"

@@ -10,9 +10,12 @@ from xxhash import xxh3_64_intdigest
 
 from bayestream.arrays import Bools, FeatureKeys, Ints
 
-# The views of a document. A fingerprint stands for the whole of one, and is no evidence.
-TOKENS, PAIRS, FIELDS, ATTRIBUTES, FINGERPRINT = range(5)
-VIEWS = 4
+# The views of a document. The words outside the sender's own have two: ASIDES counts them apart,
+# and ECHOES only looks them up among the TOKENS. A fingerprint stands for a whole document.
+TOKENS, PAIRS, FIELDS, ATTRIBUTES, ASIDES, ECHOES, FINGERPRINT = range(7)
+VIEWS = ECHOES  # that are counted
+_CODES = {TOKENS: 0, PAIRS: 1, FIELDS: 2, ATTRIBUTES: 3, FINGERPRINT: 4, ASIDES: 5}
+_VIEW_OF_CODE = np.array([*_CODES, FINGERPRINT, FINGERPRINT])
 
 _VIEW_BITS, _WORD_BIT = np.uint64(7), np.uint64(8)
 _HASH_BITS = ~(_VIEW_BITS | _WORD_BIT)
@@ -29,12 +32,12 @@ def joined(first: FeatureKeys, second: FeatureKeys) -> FeatureKeys:
 
 
 def keyed(hashed: FeatureKeys, view: int, is_word: Bools | bool = False) -> FeatureKeys:
-    keys: FeatureKeys = hashed & _HASH_BITS | np.uint64(view) | is_word * _WORD_BIT
+    keys: FeatureKeys = hashed & _HASH_BITS | np.uint64(_CODES[view]) | is_word * _WORD_BIT
     return keys
 
 
 def views_of(keys: FeatureKeys) -> Ints:
-    return (keys & _VIEW_BITS).view(np.int64)
+    return _VIEW_OF_CODE.take((keys & _VIEW_BITS).view(np.int64))
 
 
 def are_words(keys: FeatureKeys) -> Bools:

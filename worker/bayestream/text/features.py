@@ -12,12 +12,13 @@ from bayestream.arrays import Bools, FeatureKeys, Ints, Vectors, firsts, ranges
 from bayestream.errors import InvalidInput
 from bayestream.text.documents import Document
 from bayestream.text.feature_keys import (
+    ASIDES,
     ATTRIBUTES,
+    ECHOES,
     FIELDS,
     FINGERPRINT,
     PAIRS,
     TOKENS,
-    VIEWS,
     are_words,
     attribute_word,
     form_keys,
@@ -25,6 +26,7 @@ from bayestream.text.feature_keys import (
     joined,
     keyed,
 )
+from bayestream.text.parts import OWN, is_bare, own_words, split_parts
 from bayestream.text.texts import Texts
 from bayestream.text.words import Tokeniser
 
@@ -78,6 +80,8 @@ class Reading:
         self._numbers: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
         self._tokens: list[int] = []
         self._parts: list[int] = []  # for each text or field: its document, name and length
+        self._asides: list[int] = []  # the tokens outside the sender's own words
+        self._aside_parts: list[int] = []  # as `_parts`, with each one's kind for its name
         self._attributes: list[int] = []  # for each: its document and word
         self._fingerprints: list[bytes] = []
         self._vectors: dict[Document, bytes] = {}
@@ -88,16 +92,23 @@ class Reading:
         """`vectors` are those that were stored, which need not be worked out again."""
         tokeniser, words_only = self.featuriser.tokeniser, self.featuriser.words_only
         split = tokeniser.words if words_only else tokeniser.tokens
-        places, number_of = self.places, self._numbers.__getitem__
+        places, number_of, knows_parts = (
+            self.places,
+            self._numbers.__getitem__,
+            tokeniser.knows_parts,
+        )
         self._vectors = {**vectors, **self._vectors}
         for document in documents:
             place = len(places)
             if places.setdefault(document, place) != place:
                 continue
             self._texts = None
+            text = document.text
             try:
-                tokens = split(document.text)
-                others = self._add_parts(place, document, split) if document.has_parts else ()
+                if document.has_parts or (knows_parts and not is_bare(text)):
+                    tokens, others = self._add_parts(place, document, split)
+                else:
+                    tokens, others = split(text), ()
             except InvalidInput as error:
                 self.refused[document], tokens, others = str(error), [], ()
             self._tokens += map(number_of, tokens)
@@ -108,16 +119,31 @@ class Reading:
 
     def _add_parts(
         self, place: int, document: Document, split: Callable[[str], list[str]]
-    ) -> Sequence[str]:
-        """Returns what they add to the fingerprint."""
-        fields = [(name, split(value)) for name, value in document.fields]
+    ) -> tuple[list[str], Sequence[str]]:
+        """All but the text's own tokens. Returns those, and the rest's part of the fingerprint."""
+        asides: list[tuple[str, list[str]]] = []
+
+        def own_tokens(text: str) -> list[str]:
+            if not self.featuriser.tokeniser.knows_parts:
+                return split(text)
+            parts = split_parts(text)
+            asides.extend((kind, split(words)) for kind, words in parts if kind != OWN)
+            return split(own_words(parts))
+
+        own = own_tokens(document.text)
+        fields = [(name, own_tokens(value)) for name, value in document.fields]
         words = [attribute_word(*attribute) for attribute in document.attributes]
-        for name, tokens in fields:
-            self._tokens += map(self._numbers.__getitem__, tokens)
-            self._parts += (place, self._numbers[name], len(tokens))
+        for found, numbers, parts in (
+            (fields, self._tokens, self._parts),
+            (asides, self._asides, self._aside_parts),
+        ):
+            for name, tokens in found:
+                numbers += map(self._numbers.__getitem__, tokens)
+                parts += (place, self._numbers[name], len(tokens))
         for word in words:
             self._attributes += (place, self._numbers[word])
-        return [*(f"\t{name}\t{' '.join(tokens)}" for name, tokens in fields), *words]
+        named = (f"\t{name}\t{' '.join(tokens)}" for name, tokens in fields + asides)
+        return own, [*named, *words]
 
     def texts(self) -> Texts:
         if self._texts is None:
@@ -179,14 +205,26 @@ class Reading:
             texts, words = _ints(self._attributes).reshape(-1, 2).T
             keys = keyed(hashed[words], ATTRIBUTES, True)
             found.append(_Occurrences(ATTRIBUTES, keys, texts, np.zeros_like(words), words))
+        if self._asides:
+            owners, kinds, lengths = _ints(self._aside_parts).reshape(-1, 3).T
+            (words,) = is_word[tokens := _ints(self._asides)].nonzero()
+            texts, kinds, tokens = (
+                owners.repeat(lengths)[words],
+                kinds.repeat(lengths)[words],
+                tokens[words],
+            )
+            add_joined(ASIDES, texts, kinds, tokens)
+            keys = keyed(hashed[tokens], TOKENS, True)
+            found.append(_Occurrences(ECHOES, keys, texts, np.zeros_like(tokens), tokens))
         return found
 
     def _numbered(self, found: list[_Occurrences]) -> Texts:
-        views, tokens = VIEWS if found[-1].view > PAIRS else len(found), found[TOKENS]
+        views, tokens = found[-1].view + 1, found[TOKENS]
         prints = keyed(np.frombuffer(b"".join(self._fingerprints), "<u8"), FINGERPRINT)
         twins = prints[:0]
         if self.featuriser.tokeniser.has_forms and not self.featuriser.words_only:
-            twins = form_keys(tokens.keys[are_words(tokens.keys)])
+            read = np.concatenate([each.keys for each in found if each.view in (TOKENS, ECHOES)])
+            twins = form_keys(read[are_words(read)])
         keys = np.concatenate([*(each.keys for each in found), prints, twins])
         order = keys.argsort()
         is_first = firsts(keys[order])

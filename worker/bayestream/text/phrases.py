@@ -1,13 +1,12 @@
 """Looking for a name or a phrase in texts, however it was typed or wrapped."""
 
-import html
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 
 import regex
 
 from bayestream.errors import InvalidInput
+from bayestream.text.parts.markup import read_html
 
 _AROUND = 70  # characters
 _SPACES, _INVISIBLE = regex.compile(r"\s+"), regex.compile(r"\p{Cf}")
@@ -23,10 +22,8 @@ def _plain(text: str) -> str:
 
 
 def _readings(text: str) -> list[str]:
-    with suppress(ValueError):  # A character's number with thousands of digits.
-        if "&" in text:
-            return [text, html.unescape(text)]
-    return [text]
+    """As it is, and as a browser would show it."""
+    return [text, read_html(text).text] if "&" in text or "<" in text else [text]
 
 
 class Phrase:

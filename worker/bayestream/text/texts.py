@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bayestream.arrays import Bools, FeatureKeys, Ints, Vectors, ranges
-from bayestream.text.feature_keys import TOKENS, are_words, form_keys, views_of
+from bayestream.text.feature_keys import FINGERPRINT, TOKENS, are_words, form_keys, views_of
 
 
 @dataclass
@@ -55,10 +55,10 @@ class Texts:
         sums = np.append(np.uint64(0), of_words[self.occurrences].cumsum())
         return list(np.diff(sums[self.bounds[:: self.views]]).tolist())
 
-    def places_of(self, texts: Ints) -> tuple[Ints, Ints]:
-        """Where the occurrences of these texts are, and how many each has."""
+    def places_of(self, texts: Ints, before: int = FINGERPRINT) -> tuple[Ints, Ints]:
+        """The places of these texts' occurrences in the earlier views, and how many each has."""
         starts = self.bounds[texts * self.views]
-        lengths = self.bounds[(texts + 1) * self.views] - starts
+        lengths = self.bounds[texts * self.views + min(before, self.views)] - starts
         return ranges(starts, lengths), lengths
 
     def arranged(self, order: Sequence[int]) -> "Texts":

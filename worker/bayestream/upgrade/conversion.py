@@ -15,7 +15,7 @@ from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, set_fields, unlink
-from bayestream.upgrade import format_1
+from bayestream.upgrade import format_1, format_2
 from bayestream.upgrade.heads import UNCONVERTED, EarlierHead
 from bayestream.upgrade.seeding import adoption
 
@@ -41,6 +41,9 @@ def _step(store: Store, edit: Callable[[Store, Change], None]) -> bool:
 def _start(store: Store, change: Change) -> None:
     assert isinstance(change.parent, EarlierHead)
     change.starts_epoch = True  # A worker of format 2 that only predicts checks the epoch.
+    checkpoints = list(filter(format_2.is_checkpoint, change.state.blobs))
+    for name, data in store.cache.blobs(change.parent.state, checkpoints).items():
+        change.blobs[name] = format_2.checkpoint(data, change.settings)
     change.writes += (
         *unlink([format_1.log_key(store.keys)]),
         Write(Command.DELETE_FIELDS, store.keys.head, ["log_bytes"]),

@@ -26,7 +26,16 @@ def upgraded(lines: Iterator[bytes]) -> Iterator[bytes]:
     if header[MAGIC] == b"2":
         settings = codec.decode_settings(header["settings"])
         first = header_line(settings, format_2.state(header["state"], settings)[0])
+        lines = (_of_format_2(each, settings) for each in lines)
     return chain([first], lines)
+
+
+def _of_format_2(given: bytes, settings: Settings) -> bytes:
+    for name, data in split(split(given).get("blobs", b"{}")).items():
+        if format_2.is_checkpoint(name):
+            converted = format_2.checkpoint(msgspec.json.decode(data, type=bytes), settings)
+            return line("blobs", {name: converted})
+    return given
 
 
 def _of_format_1(settings: Settings, state: State, lines: Iterator[bytes]) -> Iterator[bytes]:

@@ -23,7 +23,7 @@ from bayestream.store.keys import Keys
 from bayestream.store.records import Example, KeptPrediction, Labelling
 from bayestream.store.store import Store
 from bayestream.text.documents import Document
-from bayestream.text.feature_keys import FINGERPRINT, PAIRS, TOKENS, hashes, joined, keyed
+from bayestream.text.feature_keys import FINGERPRINT, PAIRS, TOKENS, VIEWS, hashes, joined, keyed
 from bayestream.text.words import DISPUTED_SYMBOLS, OLD_EMOJI_RULES, PLAIN_RULES, Tokeniser
 from bayestream.upgrade.patterns import respelled
 
@@ -60,7 +60,7 @@ def state(data: bytes, settings: Settings) -> State:
     numbers = {label["name"]: number for number, label in labels.items()}
     totals = {
         number: LabelTotals(
-            label["documents"], label["words"], [*label["features"][:2], 0, 0, 0][:4]
+            label["documents"], label["words"], [*label["features"][:2], *[0] * VIEWS][:VIEWS]
         )
         for number, label in labels.items()
         if label["documents"]

@@ -39,15 +39,44 @@ export const select = (attributes, options, chosen) =>
 export const labelSelect = (attributes, names, chosen) =>
   select(attributes, [["", "Any label"], ...names.map((name) => [name, name])], chosen);
 
-/** A message with its fields and attributes. */
-export const content = ({ text, fields, attributes }) =>
+export const PART_NAMES = {
+  quoted: "quoted history",
+  greeting: "greeting",
+  signature: "signature",
+  notice: "notice",
+};
+
+export const ownWords = ({ text, text_parts = [] }) =>
+  text_parts
+    .filter(({ kind }) => kind === "own")
+    .map((part) => part.text)
+    .join("\n") || text;
+
+/** The whole text in its own order, folded, if it has more than the sender's words. */
+function rest({ text_parts = [] }) {
+  const names = new Set(text_parts.map(({ kind }) => PART_NAMES[kind]).filter(Boolean));
+  return (
+    names.size > 0 &&
+    h(
+      "details.rest",
+      h("summary", `With the ${new Intl.ListFormat("en-GB").format(names)}`),
+      text_parts.map(({ kind, text }) =>
+        h(kind === "own" ? "p" : "p.quiet", { dir: "auto" }, text),
+      ),
+    )
+  );
+}
+
+/** A message with its fields and attributes. The sender's own words come first. */
+export const content = ({ text, text_parts, fields, attributes }) =>
   h(
     ".content",
     Object.entries(fields).map(([name, value]) => [
       h("bdi.part", name),
       h("p", { dir: "auto" }, value),
     ]),
-    text && h("p", { dir: "auto" }, text),
+    text && h("p", { dir: "auto" }, ownWords({ text, text_parts })),
+    rest({ text_parts }),
     Object.entries(attributes).map(([name, values]) =>
       h("bdi.badge", `${name}: ${values.join(", ")}`),
     ),

@@ -11,6 +11,7 @@ import { deleteModel } from "./delete-model.js";
 import { fileSource, typedSource } from "./sources.js";
 
 const PROGRESS_MS = 1000;
+const MULTILINGUAL = "multilingual";
 const MOST_LABELS = 12;
 
 function finished(model, isAdding, report) {
@@ -57,7 +58,7 @@ export async function create(root, models, existing) {
   });
   const kind = select(
     {},
-    kinds.map((each) => [each, each]),
+    [...kinds.map((each) => [each, each]), [MULTILINGUAL, "semantic, in any language"]],
     "boosted",
   );
   const sources = [fileSource(isAdding, startOver), typedSource()];
@@ -89,7 +90,9 @@ export async function create(root, models, existing) {
     fill(progress, loading("Reading…"));
     const timer = setInterval(showProgress, PROGRESS_MS, model);
     try {
-      const settings = isAdding ? {} : { kind: kind.value, only_new: true };
+      const settings = isAdding
+        ? {}
+        : { [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value, only_new: true };
       const report = await source.learn(modelApi(model), { ...settings, answer: answers });
       fill(card, finished(model, isAdding, report))
         .querySelector("a")
@@ -133,7 +136,7 @@ export async function create(root, models, existing) {
       h(
         ".row",
         field("Name", name, "Letters, digits, _ . and -"),
-        field("Kind", kind, "Boosted suits most uses."),
+        field("Kind", kind, "Boosted suits most uses. Semantic needs fewer examples."),
       ),
     h(
       ".segments",

@@ -5,7 +5,7 @@ import { counted, gist, number, percent, ranked } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { knownName, nameField } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
-import { bar, chip, content, heading, labelName, when } from "../parts/pieces.js";
+import { bar, chip, content, heading, labelName, ownWords, when } from "../parts/pieces.js";
 import { action, button, empty, keepsNoTexts, loading, report } from "../parts/states.js";
 import { queueOf } from "./review-queue.js";
 
@@ -114,7 +114,7 @@ function trailOf({ write, done, last }, { isSlow }) {
     chip(label),
     isOverruled && (last.given == null ? ", now unlabelled:" : [", now ", labelledAs(last), ":"]),
     " ",
-    last && h("bdi", gist(last)),
+    last && h("bdi", gist({ ...last, text: ownWords(last) })),
   ];
 }
 
@@ -173,7 +173,10 @@ export async function review(page) {
     const focused = [...list.querySelectorAll("button")].indexOf(document.activeElement);
     choices = choicesFor(item, names);
     fill(message, about(item), content(item)).scrollTop = 0;
-    message.classList.toggle("long", message.lastChild.textContent.length > LONG_TEXT);
+    message.classList.toggle(
+      "long",
+      [ownWords(item), ...Object.values(item.fields)].join("").length > LONG_TEXT,
+    );
     const buttons = choices.map(([label, share], index) =>
       h(
         "button.choice",

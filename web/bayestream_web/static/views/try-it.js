@@ -6,7 +6,16 @@ import { percent, ranked, sentence } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { myName } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
-import { bar, cardHead, chip, field, heading, labelName } from "../parts/pieces.js";
+import {
+  bar,
+  cardHead,
+  chip,
+  field,
+  heading,
+  labelName,
+  ownWords,
+  PART_NAMES,
+} from "../parts/pieces.js";
 import { busy, button, empty, toast } from "../parts/states.js";
 
 const TYPING_MS = 150;
@@ -28,7 +37,7 @@ function leads(answer, best, second) {
 }
 
 function marked(text, features) {
-  const words = features.filter((each) => each.type === "word");
+  const words = features.filter((each) => each.type === "word" && each.part === "own");
   const byWord = new Map(words.map((each) => [each.feature.toLowerCase(), each.lead]));
   const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(
     text.slice(0, MOST_MARKED),
@@ -62,7 +71,11 @@ function reasons(answer, text) {
   const row = (each) =>
     h(
       each.lead > 0 ? "li.for" : "li.against",
-      h("bdi.clipped", nameOf(each)),
+      h(
+        "span.clipped",
+        h("bdi", nameOf(each)),
+        each.part !== "own" && h("small", ` in the ${PART_NAMES[each.part]}`),
+      ),
       h(".balance", bar(Math.abs(each.lead / features[0].lead))),
       h("span.count", `${each.lead > 0 ? "+" : "−"}${Math.abs(each.lead).toFixed(2)}`),
     );
@@ -73,7 +86,7 @@ function reasons(answer, text) {
       h("span", h("i.for"), "For ", h("bdi", best)),
       h("span", h("i.against"), "For ", h("bdi", second)),
     ),
-    text && marked(text, features),
+    text && marked(ownWords({ ...answer, text }), features),
     h("ul.evidence", features.slice(0, MOST_FEATURES).map(row)),
   ];
 }

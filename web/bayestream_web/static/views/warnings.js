@@ -30,9 +30,9 @@ function raiseBound(page, setting, now) {
   );
 }
 
-function rebuild(page) {
+function rebuild(page, encoder) {
   async function job() {
-    const { examples } = await page.api.post("/rebuild");
+    const { examples } = await page.api.post("/rebuild", undefined, { encoder });
     toast(`Learned ${counted(examples, "example")} afresh.`);
     page.redraw();
   }
@@ -99,6 +99,12 @@ function explained(page, status, refresh, warning) {
       go(page.link("labels"), "Set the threshold"),
     ];
   }
+  if (warning.startsWith("the encoder knows only English")) {
+    return [
+      "Most recent messages are not in English, which is the only language that this model understands.",
+      button(".small", () => rebuild(page, "multilingual"), "Rebuild for any language…"),
+    ];
+  }
   if (warning.startsWith("accuracy fell"))
     return [sentence(warning), go(page.link("examples"), "See recent labels")];
   const dropped = warning.match(/^[\d,]+ (predictions|dead letters) were dropped/);
@@ -124,7 +130,7 @@ export function warnings(page, status, refresh) {
   }
   if (status.can_be_improved) {
     found.push([
-      "A rebuild would bring this model newer rules for words.",
+      "A rebuild would bring this model newer rules for words, signatures, quoted replies and HTML.",
       button(".small", () => rebuild(page), "Rebuild…"),
     ]);
   }

@@ -11,7 +11,7 @@ from bayestream.arrays import Floats, Ints, firsts
 from bayestream.model.counts.cells import Cells, Found
 from bayestream.model.counts.tables import COUNTS, MISSES, make_table
 from bayestream.model.labels import NO_LABEL, LabelNames, LabelTotals, Totals
-from bayestream.text.feature_keys import FINGERPRINT, VIEWS
+from bayestream.text.feature_keys import ASIDES, FINGERPRINT, VIEWS
 from bayestream.text.texts import Texts
 
 _CELLS_PER_BLOCK = 60_000  # Small enough for the processor's cache.
@@ -121,10 +121,14 @@ class Counts:
         """The slot and the feature of each, fingerprints included."""
         texts = self.texts
         bounds = texts.bounds[span.start * texts.views : span.stop * texts.views + 1 : texts.views]
+        features, lengths = texts.occurrences[bounds[0] : bounds[-1]], bounds[1:] - bounds[:-1]
+        if texts.views > VIEWS:
+            places, lengths = texts.places_of(np.arange(span.start, span.stop), VIEWS)
+            features = texts.occurrences[places]
         prints = texts.fingerprints[span.start : span.stop]
         return (
-            np.concatenate([slots.repeat(bounds[1:] - bounds[:-1]), slots[: len(prints)]]),
-            np.concatenate([texts.occurrences[bounds[0] : bounds[-1]], prints]),
+            np.concatenate([slots.repeat(lengths), slots[: len(prints)]]),
+            np.concatenate([features, prints]),
         )
 
     def _count_forms(self, span: range, slots: Ints, sign: int) -> None:
@@ -144,7 +148,7 @@ class Counts:
         """Add each text of the span to the label in the matching slot."""
         np.add.at(self.documents, slots, 1.0)
         sizes = self.texts.sizes[span.start : span.stop]
-        for view in range(self.texts.views):
+        for view in range(min(self.texts.views, VIEWS)):
             self.view_totals[view] += np.bincount(slots, sizes[:, view], len(self.labels))
         self._add(COUNTS, *self._occurrences(span, slots), 1)
         self._count_forms(span, slots, 1)
@@ -164,8 +168,8 @@ class Counts:
         np.subtract.at(self.view_totals, (views[real], slots[real]), amounts[real])
 
     def add_misses(self, texts: Ints, slots: Ints, amounts: Ints) -> None:
-        """Add each amount to one label's misses, for every feature of one text."""
-        places, lengths = self.texts.places_of(texts)
+        """Add each amount to one label's misses, for the sender's own features of one text."""
+        places, lengths = self.texts.places_of(texts, ASIDES)
         features = self.texts.occurrences[places]
         self._add(MISSES, slots.repeat(lengths), features, amounts.repeat(lengths))
 

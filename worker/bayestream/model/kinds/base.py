@@ -102,7 +102,8 @@ class Kind(ABC):
         """Only for a model that is ready."""
 
     @abstractmethod
-    def explain(self, text: int, features: Ints) -> Evidence: ...
+    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
+        """`views` are those in which the text has these features."""
 
     def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         """`scores`, if the model is ready, end with those of these lessons."""

@@ -7,11 +7,11 @@ import msgspec
 import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints
-from bayestream.text.feature_keys import VIEWS
+from bayestream.text.feature_keys import ECHOES
 
 # The signals: the evidence of each view, and then these. Only the semantic kind has the last.
-CORRECTION, COVERAGE, PRIOR, MEANING = range(VIEWS, VIEWS + 4)
-FIRST_WEIGHTS = (1.3, 0.4, 0.3, 1.0, 0.5, 0.0, 0.7)
+CORRECTION, COVERAGE, PRIOR, MEANING = range(ECHOES + 1, ECHOES + 5)
+FIRST_WEIGHTS = (1.3, 0.4, 0.3, 1.0, 0.1, 0.1, 0.5, 0.0, 0.7)
 
 _LEAST_TOKEN_WEIGHT = 0.05
 _MEMORY = 2000  # examples

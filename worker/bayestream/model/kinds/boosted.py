@@ -27,12 +27,14 @@ from bayestream.model.kinds.blend import (
     slopes,
 )
 from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
-from bayestream.text.feature_keys import FIELDS, VIEWS
+from bayestream.text.feature_keys import ASIDES, FIELDS
 
 _SMOOTHING = 2.0
 _BACK_OFF = 4.0  # how many average examples each label borrows, at first
 _BACK_OFF_HALVES_AT = 10  # examples in the average label
 _EXAMPLES_BEFORE_MISSES = 3  # of a label; earlier, misses only favour whichever came last
+_TELLING_AGREEMENT = 0.15  # of the pairs of a feature's examples, beyond chance
+_FEW_LABELS = 3  # With these, words that lean only a little, as those of style do, are the signal.
 _LONG_TEXT = 64  # features
 _MOST_POWER = 20.0
 _EXAMPLES_TO_SHOW_COMMON = 500
@@ -51,7 +53,7 @@ class _BlendedScores(Scores):
 
 
 def _scales(lengths: Floats) -> Floats:
-    """Text by view. Fields and attributes have their own, or a long text would drown them."""
+    """Text by view. Each other view has its own, or a long text would drown it."""
     lengths = lengths.copy()
     lengths[:, :FIELDS] = lengths[:, :FIELDS].sum(axis=1, keepdims=True)
     scales: Floats = np.maximum(lengths, 1) ** -0.5
@@ -67,7 +69,7 @@ class Boosted(Kind):
         self._blend = msgspec.json.decode(memory.state, type=Blend)
         self._awaiting_step: list[Slopes] = []
         self._awaiting_examples = 0
-        self._correctable = counts.texts.sizes.sum(axis=1) <= _MOST_CORRECTED_FEATURES
+        self._correctable = counts.texts.sizes[:, :ASIDES].sum(axis=1) <= _MOST_CORRECTED_FEATURES
 
     @classmethod
     def first_state(cls) -> bytes:
@@ -82,20 +84,28 @@ class Boosted(Kind):
         average = examples / max(int(np.count_nonzero(documents)), 1)
         return _BACK_OFF / (1 + average / _BACK_OFF_HALVES_AT) / examples
 
-    def _discount(self, seen: Floats, evidence: Floats) -> Floats:
-        """What each feature adds to a length: boilerplate must not dilute the rest.
+    def _telling(self, held: Floats, seen: Floats) -> Floats | float:
+        """By feature, up to 1: how much more often than by chance its examples share a label."""
+        documents = self.counts.documents
+        floor = (_FEW_LABELS / max(int(np.count_nonzero(documents)), _FEW_LABELS)) ** 2
+        if floor == 1:
+            return 1.0
+        chance = float(documents @ (documents - 1) / (documents.sum() * (documents.sum() - 1)))
+        pairs = seen * (seen - 1)
+        agreeing = np.einsum("kf,kf->f", held, held) - seen
+        beyond = np.maximum(agreeing - chance * pairs, 0) / (1 - chance)
+        telling: Floats = np.minimum((beyond + 1) / (_TELLING_AGREEMENT * pairs + 1), 1)
+        return floor + (1 - floor) * telling
 
-        Long texts have so many common words, all saying the same, that their evidence shrinks too.
-        """
+    def _shrinking(self, seen: Floats) -> Floats | float:
+        """Long texts have so many common words, all saying the same, that those count less."""
         examples = float(self.counts.documents.sum())
-        rarity: Floats = np.maximum(1 - seen / (examples + 1), 0)
         average = float(self.counts.view_totals[:FIELDS].sum()) / (examples + 1)
-        if average > _LONG_TEXT:
-            power = min(2 * (average / _LONG_TEXT - 1), _MOST_POWER)
-            shrinking = np.maximum(1 - seen / (examples + _EXAMPLES_TO_SHOW_COMMON), 0) ** power
-            evidence *= shrinking
-            rarity *= shrinking
-        return rarity
+        if average <= _LONG_TEXT:
+            return 1.0
+        power = min(2 * (average / _LONG_TEXT - 1), _MOST_POWER)
+        shrinking: Floats = np.maximum(1 - seen / (examples + _EXAMPLES_TO_SHOW_COMMON), 0) ** power
+        return shrinking
 
     def _measure(self, features: Ints) -> Floats:
         """Rows of evidence, correction and coverage for each label. Then two rows: whether it is a
@@ -113,8 +123,9 @@ class Boosted(Kind):
         layers = measured[:-2].reshape(3, len(shares), -1)
         layers[:2] = counts.table.take(features)
         evidence, correction, coverage = layers
-        np.minimum(evidence, 1, out=coverage)
-        correction *= 1 / (_MISS_UNIT * np.sqrt(seen + _MISS_DAMPING))
+        telling = self._telling(evidence, seen)
+        np.minimum(evidence, telling, out=coverage)
+        correction *= telling / (_MISS_UNIT * np.sqrt(seen + _MISS_DAMPING))
         evidence += borrowed
         evidence += shares * _SMOOTHING
         shares *= seen + _SMOOTHING
@@ -122,7 +133,9 @@ class Boosted(Kind):
         evidence /= shares
         np.log(evidence, out=evidence)
         measured[-2] = counts.texts.is_word[features]
-        measured[-1] = 1 - self._discount(seen, evidence)
+        evidence *= (weight := telling * self._shrinking(seen))
+        # Boilerplate must not dilute the rest.
+        measured[-1] = 1 - weight * np.maximum(1 - seen / (float(counts.documents.sum()) + 1), 0)
         return measured
 
     def _prior(self) -> Floats:
@@ -140,6 +153,7 @@ class Boosted(Kind):
         signals = np.zeros((len(self._blend.weights), width, len(span)), np.float32)
         for view in range(views):
             signals[view] = measures[0, :, :, view]
+        for view in range(min(views, ASIDES)):
             signals[CORRECTION:PRIOR] += measures[1:, :, :, view]
         signals[PRIOR] = self._prior()[:, None]
         return signals, sums[-2].any(axis=1)
@@ -157,18 +171,17 @@ class Boosted(Kind):
         has_known_word |= is_corrected
         return _BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
 
-    def explain(self, text: int, features: Ints) -> Evidence:
+    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
         weights, span, texts = self._blend.weights, range(text, text + 1), self.counts.texts
         lengths = (
             texts.sizes[text]
             - self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)[0]
         )
-        views = texts.view_of[features]
         measures = self._measure(features)[:-2] * _scales(lengths)[0, views]
         evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
-        evidence = evidence * np.take(weights[:VIEWS], views)
-        evidence += weights[COVERAGE] * coverage
-        correction = weights[CORRECTION] * correction
+        is_own = views < ASIDES
+        evidence = evidence * np.take(weights, views) + weights[COVERAGE] * coverage * is_own
+        correction = weights[CORRECTION] * correction * is_own
         scores = self.score(span)
         return Evidence(
             weights[PRIOR] * self._prior(),

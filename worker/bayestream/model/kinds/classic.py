@@ -40,6 +40,6 @@ class Classic(Kind):
         sums = self.counts.sum_by_view(span, self._log_likelihoods, rows).sum(axis=2)
         return Scores(sums[:-1] + self._prior()[:, None], sums[-1] > 0, np.zeros(len(span), bool))
 
-    def explain(self, text: int, features: Ints) -> Evidence:
+    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
         logs = self._log_likelihoods(features)[:-1]
         return Evidence(self._prior(), logs, {"likelihood": np.exp(logs), "log_likelihood": logs})

@@ -59,7 +59,7 @@ def _stored_centres(
 
 class Semantic(Boosted):
     has_encoder = True
-    first_weights = (0.4, 0.15, 0.1, 0.2, 0.3, 0.0, 0.3, 1.0)
+    first_weights = (0.4, 0.15, 0.1, 0.2, 0.03, 0.03, 0.3, 0.0, 0.3, 1.0)
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)
@@ -117,8 +117,8 @@ class Semantic(Boosted):
         signals[MEANING] = self._meaning(span)
         return signals, has_known_word | self._vectors[span.start : span.stop].any(axis=1)
 
-    def explain(self, text: int, features: Ints) -> Evidence:
-        evidence = super().explain(text, features)
+    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
+        evidence = super().explain(text, features, views)
         meaning = self._meaning(range(text, text + 1))[:, 0]
         evidence.wholes["meaning"] = self._blend.weights[MEANING] * meaning
         return evidence

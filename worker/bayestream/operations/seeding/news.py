@@ -17,6 +17,7 @@ class Stated(NamedTuple):
     text: str  # a digest, if the row has an id
     parts: str
     spare_id: str  # for a new example, if it has none
+    is_mail: bool  # Its id is a digest of it, so another text is only another reading.
 
 
 _Likeness = Callable[[Said | Stated], object]
@@ -88,6 +89,8 @@ class Source:
         yield from ((row.spare_id, row) for row in unpaired)
 
     def _step(self, slot: str, before: list[Said], rows: Sequence[Stated]) -> Step:
+        if before and rows[0].is_mail:
+            rows = [row._replace(text=self._last_said(before)[-1].text) for row in rows]
         now = [Said(self.name, row.label, row.text, row.parts) for row in rows]
         if not before:
             return Step(slot, now, [row.row for row in rows], Condition.IS_NEWS)

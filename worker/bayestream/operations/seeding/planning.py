@@ -22,6 +22,7 @@ class File:
     path: str  # empty for standard input
     digest: str
     is_folder: bool  # or a mailbox
+    holds_mail: bool
 
 
 class Plan:
@@ -32,6 +33,7 @@ class Plan:
     ) -> None:
         self._store, self._spool, self._labels = store, spool, labels
         self._digests = {each.number: each.digest for each in files}
+        self._of_mail = {each.number for each in files if each.holds_mail}
         numbers = store.current().state.names.numbers()
         self._identity = cache(lambda label: numbers.get(label) or folded(label))
         self._known = seeded.files(store)
@@ -80,7 +82,14 @@ class Plan:
 
     def _stated(self, row: Spooled) -> Stated:
         spare_id = f"{self._digests[row.file]}:{row.number}"
-        return Stated(row.place, self._labels[row.label], row.text, row.parts, spare_id)
+        return Stated(
+            row.place,
+            self._labels[row.label],
+            row.text,
+            row.parts,
+            spare_id,
+            row.file in self._of_mail,
+        )
 
     def _compare(self, files: list[int], source: Source) -> int:
         """Returns how many ids or texts these files have."""
