@@ -98,7 +98,7 @@ def _accuracies(name, reports, train):
     return accuracy
 
 
-def _few(name, size, run):
+def few_rows(name, size, run):
     """The first `size` rows of each label, or the second, or the third."""
     seen = Counter()
     for row in rows(name, "train"):
@@ -110,7 +110,7 @@ def _few(name, size, run):
 def with_few_rows(product, name, size):
     accuracies, errors = [], []
     for run in range(RUNS):
-        train = list(_few(name, size, run))
+        train = list(few_rows(name, size, run))
         reports = {kind: product.seeded_with(name, kind, train) for kind in KINDS}
         accuracies.append(_accuracies(name, reports, train))
         errors.append(_of_each(reports, "calibration_error"))

@@ -37,7 +37,11 @@ __all__ = ["BayestreamClassifier"]
 
 def _documents(rows: Any, settings: Settings) -> list[Document]:
     def document(row: Any) -> Document:
-        if isinstance(row, Mapping) and len(row) == 1 and not settings.fields:
+        if (
+            isinstance(row, Mapping)
+            and len(row) == 1
+            and not (settings.fields or settings.attributes)
+        ):
             row = next(iter(row.values()))  # A frame of one column, whatever its name.
         elif isinstance(row, list | tuple | np.ndarray) and len(row) == 1:
             (row,) = row

@@ -96,10 +96,8 @@ class Encoder:
         folder, files = self.folder, layout.files_in(self.folder)
         is_built = any(pin.digest == wanted and WEIGHTS in pin.files for pin in PINS.values())
         graph = WEIGHTS if is_built else layout.graph_among(files) or "model.onnx"
-        self._pooling, beside = (
-            layout.pooling_in(folder / POOLING),
-            layout.weights_beside(graph, files),
-        )
+        self._pooling = layout.pooling_in(folder / POOLING)
+        beside = layout.weights_beside(graph, files)
         digests = [_file_digest(folder / name) for name in (graph, TOKENISER)]
         digests.append(hashlib.sha256(self._pooling.encode()).digest())
         digests += (_file_digest(folder / name) for name in beside)
@@ -144,9 +142,8 @@ class Encoder:
         elif self._pooling == "max_tokens":
             pooled = np.where(mask[:, :, None], states, -np.inf).max(axis=1)
         else:
-            pooled = (mask[:, None, :].astype(np.float32) @ states)[:, 0] / mask.sum(axis=1)[
-                :, None
-            ]
+            sums = (mask[:, None, :].astype(np.float32) @ states)[:, 0]
+            pooled = sums / mask.sum(axis=1, keepdims=True)
         for step in self._extras.steps:
             pooled = step(pooled)
         return pooled

@@ -228,9 +228,8 @@ def _read(raw: bytes) -> Mail:
     if is_blank(text) and is_blank(subject):
         if not len(message):
             raise InvalidInput("the mail is empty")
-        subject = in_digest = (
-            "(no subject)"  # A mail that is only an attachment still has its attributes.
-        )
+        # A mail that is only an attachment still has its attributes.
+        subject = in_digest = "(no subject)"
     sender = _address(_header(message, "from"))
     lists = (_address(_header(message, name)) for name in _LIST_HEADERS if name in message)
     types = (part.get_content_type() for part in message.walk())

@@ -82,9 +82,8 @@ class Reader:
             shutil.copyfileobj(pipe, copy)
             copy.flush()
             path = Path(copy.name)
-        found = file_rows(
-            file := TextFile(path, findings.name, options.encoding), options, findings
-        )
+        file = TextFile(path, findings.name, options.encoding)
+        found = file_rows(file, options, findings)
         if findings.format == "mbox" and labels_itself(file, options):
             return found
         if findings.format == "mbox" and path == self._path:

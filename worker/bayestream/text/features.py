@@ -92,11 +92,8 @@ class Reading:
         """`vectors` are those that were stored, which need not be worked out again."""
         tokeniser, words_only = self.featuriser.tokeniser, self.featuriser.words_only
         split = tokeniser.words if words_only else tokeniser.tokens
-        places, number_of, knows_parts = (
-            self.places,
-            self._numbers.__getitem__,
-            tokeniser.knows_parts,
-        )
+        places, number_of = self.places, self._numbers.__getitem__
+        knows_parts = tokeniser.knows_parts
         self._vectors = {**vectors, **self._vectors}
         for document in documents:
             place = len(places)
@@ -208,11 +205,8 @@ class Reading:
         if self._asides:
             owners, kinds, lengths = _ints(self._aside_parts).reshape(-1, 3).T
             (words,) = is_word[tokens := _ints(self._asides)].nonzero()
-            texts, kinds, tokens = (
-                owners.repeat(lengths)[words],
-                kinds.repeat(lengths)[words],
-                tokens[words],
-            )
+            texts, kinds = owners.repeat(lengths)[words], kinds.repeat(lengths)[words]
+            tokens = tokens[words]
             add_joined(ASIDES, texts, kinds, tokens)
             keys = keyed(hashed[tokens], TOKENS, True)
             found.append(_Occurrences(ECHOES, keys, texts, np.zeros_like(tokens), tokens))

@@ -44,9 +44,8 @@ def is_html(text: str) -> bool:
     tags = _KNOWN_TAG.finditer(text)
     if not (first := next(tags, None)):
         return False
-    opens_the_text = not text[: first.start()].strip() and first[2].lower() not in _INLINE.split(
-        "|"
-    )
+    is_inline = first[2].lower() in _INLINE.split("|")
+    opens_the_text = not (is_inline or text[: first.start()].strip())
     return opens_the_text or any(tag[1] or tag[2].lower() == "br" for tag in tags)
 
 
