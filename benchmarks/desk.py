@@ -2,11 +2,12 @@
 
 import random
 import sys
+from statistics import fmean
 
 from bayestream import encoders
 from bayestream.model.settings import DEFAULT_ENCODER
 from bayestream.sklearn import BayestreamClassifier
-from benchmarks.accuracy import NOT_ENGLISH, RUNS, few_rows, mean
+from benchmarks.accuracy import NOT_ENGLISH, RUNS, few_rows
 from benchmarks.classifiers import svm
 from benchmarks.harness import arguments, contender, medians, publish
 from tests.support.data import SETS, rows
@@ -14,6 +15,9 @@ from tests.support.dressing import DRESSES, dressed
 from tests.support.streams import labelled, unlabelled
 
 LANGUAGES = ("en", "de", "zh", "ar")
+# Encoding sets the pace, so the large sets are sampled, and all rows get fewer dresses.
+MOST_LEARNED, MOST_SCORED = 15_000, 2000
+ON_ALL_ROWS = ("bare", "signed", "quoted", "HTML", "unlisted words")
 
 
 def ours(**settings):
@@ -32,40 +36,40 @@ def percent_right(classify, train, test):
     return 100 * right / len(test)
 
 
-def by_dress(name, trains, options):
+def sample(name, part, most):
+    found = rows(name, part)
+    return found if len(found) <= most else random.Random(0).sample(found, most)
+
+
+def by_dress(name, trains, dresses):
     """A row for each classifier. The threads quote training texts of any label."""
     others = [text for text, _ in rows(name, "train")]
     table = {}
-    for dress in options.dresses:
+    for dress in dresses:
         print(name, len(trains[0]), dress, file=sys.stderr)
-        test = dressed(rows(name, "test"), dress, others, seed=RUNS)
+        test = dressed(sample(name, "test", MOST_SCORED), dress, others, seed=RUNS)
         runs = [dressed(train, dress, others, seed) for seed, train in enumerate(trains)]
-        found = [
-            {who: percent_right(CLASSIFIERS[who], train, test) for who in options.only}
-            for train in runs
-        ]
-        for who, accuracy in mean(found).items():
+        for who, classify in CLASSIFIERS.items():
+            accuracy = fmean(percent_right(classify, train, test) for train in runs)
             table.setdefault(f"{name}, {who}", {})[dress] = accuracy
     return table
 
 
-def few(options):
-    return {
-        row: found
-        for name in options.sets
-        if name != NOT_ENGLISH
-        for row, found in by_dress(
-            name, [list(few_rows(name, 10, run)) for run in range(RUNS)], options
-        ).items()
-    }
+def few(sets):
+    table = {}
+    for name in (name for name in sets if name != NOT_ENGLISH):
+        table |= by_dress(name, [list(few_rows(name, 10, run)) for run in range(RUNS)], DRESSES)
+    return table
 
 
-def whole(options):
-    tables = [by_dress(name, [rows(name, "train")], options) for name in options.sets]
-    return {row: found for table in tables for row, found in table.items()}
+def whole(sets):
+    table = {}
+    for name in sets:
+        table |= by_dress(name, [sample(name, "train", MOST_LEARNED)], ON_ALL_ROWS)
+    return table
 
 
-def languages(options):
+def languages(sets):
     classifiers = {
         "semantic, multilingual": ours(kind="semantic", encoder="multilingual"),
         "semantic": CLASSIFIERS["semantic"],
@@ -86,7 +90,7 @@ def _rates(name, tickets):
         return {"learn": runner.rate(labelled(train)), "predict": runner.rate(unlabelled(unseen))}
 
 
-def speed(options):
+def speed(sets):
     sentences = rows("ford", "train")[:20_000]
     table = {}
     for dress in ("bare", "signed", "all three"):
@@ -106,12 +110,10 @@ PARTS = {
 
 
 def main():
-    options = arguments(
-        __doc__, parts=list(PARTS), sets=list(SETS), dresses=list(DRESSES), only=list(CLASSIFIERS)
-    )
+    options = arguments(__doc__, parts=list(PARTS), sets=list(SETS))
     encoders.load(DEFAULT_ENCODER).remembers = 10**6  # Each text is encoded once for all runs.
     for title, measure in map(PARTS.get, options.parts):
-        publish({title: measure(options)}, options.json)
+        publish({title: measure(options.sets)}, options.json)
 
 
 if __name__ == "__main__":

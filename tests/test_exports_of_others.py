@@ -197,6 +197,13 @@ def test_gmails_own_labels_count_only_where_the_name_cannot(models, tmp_path):
     assert models("c").seed(tmp_path)["labels"] == {"Work": 5}
 
 
+def test_a_bad_cell_in_a_column_of_zeros_and_ones_costs_only_its_row(models, tmp_path):
+    rows = ["a b;#N/A;0", "c d;1,00;0", "e f;1.0e+00;0", "g h;0;1", "i j;0;TRUE"]
+    (path := tmp_path / "a.csv").write_text("\n".join(["text;billing;technical", *rows]))
+    report = models().seed(path)
+    assert (report["labels"], report["skipped"]) == ({"billing": 2, "technical": 2}, 1)
+
+
 def test_an_attached_mail_is_quoted_history(models, client):
     (inner := EmailMessage()).set_content("claim your prize")
     for number, words in enumerate(["is this one genuine", ""]):

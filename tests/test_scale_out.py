@@ -93,7 +93,7 @@ def test_counts_stay_exact_through_a_failover(kind):
 def test_only_a_prediction_behind_a_label_waits_for_another_writer(model, server, client):
     teach(model, SPAM_AND_HAM)
     with WorkerProcess(server.url):
-        client.set(key("turn"), "another writer")
+        client.set(key("turn"), "another writer", ex=600)
         before, behind = ({"id": name, "text": "zebra"} for name in ("before", "behind"))
         with client.pipeline() as at_once:
             for message in (before, {"text": "zebra", "label": "animal"}, behind):
@@ -109,7 +109,7 @@ def test_upkeep_that_another_writer_blocks_stops_no_prediction(model, server, cl
     model.configure(window=3)
     monkeypatch.setattr("bayestream.engine.batches.settle", lambda store, **_: None)
     teach(model, SPAM_AND_HAM)
-    client.set(key("turn"), "another writer")
+    client.set(key("turn"), "another writer", ex=600)
     with WorkerProcess(server.url):
         assert model.wait(model.send("cash"), timeout=60).label == "spam"
         assert model.summary()["kept_examples"] == 4

@@ -26,7 +26,7 @@ from bayestream.files.options import Findings, ReadOptions, Unclear
 _COLUMNS_SHOWN = 40
 _TOO_FEW_TO_REPEAT = 6  # rows
 _MOST_LABEL_WORDS = 2.5  # on average
-_SET, _UNSET = {"1", "1.0", "true", "yes", "x"}, {"0", "0.0", "false", "no"}
+_FLAG_WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
 _NOT_ACCEPTED = {"reject", "ignore"}
 _DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
 
@@ -39,6 +39,13 @@ def filled_width(cells: Sequence[str]) -> int:
 def _title(header: Sequence[str] | None, column: int) -> str:
     name = header[column].strip() if header and column < len(header) else ""
     return name or f"column {column + 1}"
+
+
+def _flag(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return _FLAG_WORDS.get(plain_name(cell))
 
 
 @dataclass
@@ -65,7 +72,7 @@ class Layout:
 
     def label_among(self, cell: Callable[[int], str]) -> list[str]:
         """Of one row of a table with 0/1 columns."""
-        return [label for column, label in self.one_hot.items() if plain_name(cell(column)) in _SET]
+        return [label for column, label in self.one_hot.items() if _flag(cell(column)) == 1]
 
     def is_rejected(self, cell: Callable[[int], str]) -> bool:
         return self.verdict is not None and plain_name(cell(self.verdict)) in _NOT_ACCEPTED
@@ -296,16 +303,16 @@ class Chooser:
         """A group of 0/1 columns, of which each row has one set, or in a few rows none."""
         groups: defaultdict[str, dict[int, str]] = defaultdict(dict)
         for column, name in enumerate((self._header or [])[: len(self._values)]):
-            values = set(map(plain_name, self._values[column]))
-            if column not in self._taken and values and values <= _SET | _UNSET:
+            # Most are enough, or one bad cell would cost a whole label.
+            flags = sum(_flag(each) in (0, 1) for each in self._values[column])
+            if column not in self._taken and 4 * flags >= 3 * max(len(self._values[column]), 1):
                 parent, _, leaf = name.partition(".") if column in self._nested else ("", "", name)
                 groups[parent][column] = leaf.strip()
         if self._label is not None:  # It may be the object that holds them.
             groups = defaultdict(dict, {"": groups.get(_title(self._header, self._label), {})})
         for group in groups.values():
             counts = [
-                sum(plain_name(row[n]) in _SET for n in group if n < len(row))
-                for row in self._sample
+                sum(_flag(row[n]) == 1 for n in group if n < len(row)) for row in self._sample
             ]
             if len(group) > 1 and max(counts) == 1 and 2 * sum(counts) > len(counts):
                 return group

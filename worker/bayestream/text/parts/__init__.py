@@ -190,7 +190,26 @@ class _Message:
 
 def is_bare(text: str) -> bool:
     """A quick test, which most single sentences pass: it is all the sender's own."""
-    return not ("\n" in text or "<" in text or ":" in text or "\r" in text or "--" in text)
+    has_marks = "\n" in text or "<" in text or ":" in text or "\r" in text or "--" in text
+    return not (has_marks or wordings.PHONE_OR_MAIL.search(text))
+
+
+def _parts_of_a_line(text: str) -> list[Part]:
+    """Exports often lose a message's line breaks."""
+    history = (":" in text or "--" in text) and wordings.HISTORY_IN_A_LINE.search(text)
+    hello, signature = 0, (end := history.start() if history else len(text))
+    last = max(
+        end - _LONGEST_NOTICE, (text[:end] + " ").rfind("? "), 0
+    )  # A signature asks nothing.
+    if wordings.PHONE_OR_MAIL.search(text, last, end) and (
+        closing := wordings.SIGNATURE_IN_A_LINE.search(text, last, end)
+    ):
+        signature = closing.start()
+        greeting = wordings.HELLO_IN_A_LINE.match(text, 0, min(signature - 1, _LONGEST_LOOK))
+        hello = greeting.end() if greeting else 0
+    pieces = (text[:hello], text[hello:signature], text[signature:end], text[end:])
+    parts = map(Part, (GREETING, OWN, SIGNATURE, QUOTED), pieces)
+    return [part for part in parts if part.text or part.kind == OWN]
 
 
 def own_words(parts: Iterable[Part]) -> str:
@@ -210,10 +229,7 @@ def split_parts(text: str, forwards: int = _MOST_FORWARDS) -> list[Part]:
     if "<" in text and is_html(text):
         text = read_html(text).text or text
     if "\n" not in text and "\r" not in text:
-        history = (":" in text or "--" in text) and wordings.HISTORY_IN_A_LINE.search(text)
-        if not history:
-            return [Part(OWN, text)]
-        return [Part(OWN, text[: history.start()]), Part(QUOTED, text[history.start() :])]
+        return _parts_of_a_line(text)
     parts = (message := _Message(text)).parts()
     if any(kind == OWN and _WORDLIKE.search(words) for kind, words in parts):
         return parts

@@ -53,6 +53,7 @@ _HELLO = _any("""
 """)
 _ADDRESSED = _any("team, there, all, again, everyone, folks, guys, support, sirs?, madam, zusammen")
 HELLO = re.compile(rf"{_HELLO}(?:(?: \S+){{1,5}}[,，]|(?: \S+)?(?: {_ADDRESSED})? ?[,，!！.:：]?)$")
+HELLO_IN_A_LINE = re.compile(rf"{_HELLO}(?: [^\s,!.?]+){{0,3}}[,!] ", re.IGNORECASE)
 _REGARDS = _any("""
     regards, wishes, sincerely, faithfully, truly, cordially, respectfully, cheers, best, warmly
     thanks, thank you, thx, rgds, br, yours, take care, gratefully, grüßen?, grüssen?, gruß, gruss
@@ -71,6 +72,12 @@ _POLITE = _any("""
 REGARDS = re.compile(
     rf"(?:{_POLITE} ){{0,4}}{_REGARDS}(?: (?:{_POLITE}|{_REGARDS})){{0,4}}"
     r" ?(?:[,，!！.。]+ ?(.*))?$"
+)
+# In a text whose line breaks were lost: a closing, a name, and soon a way to reach that person.
+PHONE_OR_MAIL = re.compile(r"@|[0-9](?:[ ().-]{0,2}[0-9]){6}")
+SIGNATURE_IN_A_LINE = re.compile(
+    rf"(?<= )(?:--|(?=[A-Z])(?i:(?:{_POLITE} ){{1,4}}{_REGARDS},?|{_REGARDS},))"
+    rf"(?= [A-ZÀ-Þ][^\W\d_]{{1,30}} [A-ZÀ-Þ].{{1,150}}?(?:{PHONE_OR_MAIL.pattern}))"
 )
 DEVICE = re.compile(
     r"(?:sent|envoyé|enviado|inviato|verzonden|gesendet|skickat|отправлено) "
