@@ -129,8 +129,12 @@ class ExampleInfo(Content):
     time: str  # ISO 8601
 
 
+class ListedExample(ExampleInfo):
+    text_parts: list[TextPart]
+
+
 class ExamplePage(TypedDict):
-    examples: list[ExampleInfo]
+    examples: list[ListedExample]
     next: str | None  # pass it as `after`; None at the end
     scanned: int
     found: int  # among those; with a limit of 0, they are only counted

@@ -30,8 +30,8 @@ export function ago(time) {
 }
 
 /** The start of a message, on one line. */
-export const gist = ({ fields, text }) =>
-  [...Object.values(fields), text].filter(Boolean).join(" · ").slice(0, 400);
+export const gist = (message) =>
+  [...Object.values(message.fields), ownWords(message)].filter(Boolean).join(" · ").slice(0, 400);
 
 /** A first word such as mail.csv keeps its case. */
 export const sentence = (text) =>
@@ -40,3 +40,9 @@ export const sentence = (text) =>
 
 /** [label, probability] pairs, likeliest first. An object would put labels like "7" first. */
 export const ranked = (probabilities) => Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
+
+export const ownWords = ({ text, text_parts = [] }) =>
+  text_parts
+    .filter(({ kind }) => kind === "own")
+    .map((part) => part.text)
+    .join("\n") || text;

@@ -111,7 +111,8 @@ def example_page(store: RedisStore, search: Search, after: str | None, limit: in
         page["scanned"] += 1
         if found := search.result(key, example, names):
             page["found"] += 1
-            page["examples"] += [found] * bool(limit)
+            if limit:
+                page["examples"].append({**found, "text_parts": text_parts(found["text"])})
         if 0 < limit <= page["found"] or page["scanned"] >= _MOST_SCANNED:
             page["next"] = order_member(key, example)
             break

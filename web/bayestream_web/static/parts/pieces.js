@@ -1,7 +1,7 @@
 // Small things that several views show.
 
 import { h } from "../dom.js";
-import { ago, moment } from "../format.js";
+import { ago, moment, ownWords } from "../format.js";
 
 export const heading = (title, about, ...actions) =>
   h(
@@ -45,12 +45,6 @@ export const PART_NAMES = {
   signature: "signature",
   notice: "notice",
 };
-
-export const ownWords = ({ text, text_parts = [] }) =>
-  text_parts
-    .filter(({ kind }) => kind === "own")
-    .map((part) => part.text)
-    .join("\n") || text;
 
 /** The whole text in its own order, folded, if it has more than the sender's words. */
 function rest({ text_parts = [] }) {

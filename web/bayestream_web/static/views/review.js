@@ -1,11 +1,11 @@
 // One message at a time, a key press each.
 
 import { fill, h } from "../dom.js";
-import { counted, gist, number, percent, ranked } from "../format.js";
+import { counted, gist, number, ownWords, percent, ranked } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { knownName, nameField } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
-import { bar, chip, content, heading, labelName, ownWords, when } from "../parts/pieces.js";
+import { bar, chip, content, heading, labelName, when } from "../parts/pieces.js";
 import { action, button, empty, keepsNoTexts, loading, report } from "../parts/states.js";
 import { queueOf } from "./review-queue.js";
 
@@ -114,7 +114,7 @@ function trailOf({ write, done, last }, { isSlow }) {
     chip(label),
     isOverruled && (last.given == null ? ", now unlabelled:" : [", now ", labelledAs(last), ":"]),
     " ",
-    last && h("bdi", gist({ ...last, text: ownWords(last) })),
+    last && h("bdi", gist(last)),
   ];
 }
 

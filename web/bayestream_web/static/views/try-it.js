@@ -2,20 +2,11 @@
 
 import { connection } from "../api.js";
 import { fill, h, session } from "../dom.js";
-import { percent, ranked, sentence } from "../format.js";
+import { percent, ranked, sentence, ownWords } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { myName } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
-import {
-  bar,
-  cardHead,
-  chip,
-  field,
-  heading,
-  labelName,
-  ownWords,
-  PART_NAMES,
-} from "../parts/pieces.js";
+import { bar, cardHead, chip, field, heading, labelName, PART_NAMES } from "../parts/pieces.js";
 import { busy, button, empty, toast } from "../parts/states.js";
 
 const TYPING_MS = 150;
