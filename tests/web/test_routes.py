@@ -137,7 +137,8 @@ def test_reads_are_the_librarys(web, http, tickets):
     assert http.get("status").json().keys() == tickets.status().keys()
     first = http.get("examples?limit=30").json()
     rest = http.get("examples", params={"after": first["next"]}).json()
-    assert first["examples"] + rest["examples"] == list(tickets.examples())[::-1]
+    oldest_first = [{**each, "text_parts": []} for each in tickets.examples()]
+    assert first["examples"] + rest["examples"] == oldest_first[::-1]
 
 
 def test_two_reviewers_get_different_messages(http, tickets):
