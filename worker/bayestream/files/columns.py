@@ -2,9 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
 from unicode_segmentation_rs import unicode_words
@@ -21,85 +19,17 @@ from bayestream.files.column_names import (
     plain_name,
 )
 from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD
-from bayestream.files.options import Findings, ReadOptions, Unclear
+from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
+from bayestream.files.options import ReadOptions, Unclear
 
-_COLUMNS_SHOWN = 40
 _TOO_FEW_TO_REPEAT = 6  # rows
 _MOST_LABEL_WORDS = 2.5  # on average
-_FLAG_WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
-_NOT_ACCEPTED = {"reject", "ignore"}
 _DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
 
 
 def filled_width(cells: Sequence[str]) -> int:
     """The number of cells, without trailing empty ones."""
     return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
-
-
-def _title(header: Sequence[str] | None, column: int) -> str:
-    name = header[column].strip() if header and column < len(header) else ""
-    return name or f"column {column + 1}"
-
-
-def _flag(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return _FLAG_WORDS.get(plain_name(cell))
-
-
-@dataclass
-class Layout:
-    header: list[str] | None
-    start: int  # the line of the header, or of the first row
-    width: int
-    text: int | None
-    label: int | None
-    id: int | None
-    fields: dict[str, int]
-    attributes: dict[str, int]
-    is_export: bool
-    notes: list[str]
-    one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
-    repeats: dict[int, list[int]]  # the other columns of the same field or attribute
-    verdict: int | None  # where a labelling tool says whether the label was accepted
-
-    @property
-    def used(self) -> set[int]:
-        parts = [*self.fields.values(), *self.attributes.values(), *chain(*self.repeats.values())]
-        roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
-        return {column for column in roles if column is not None}
-
-    def label_among(self, cell: Callable[[int], str]) -> list[str]:
-        """Of one row of a table with 0/1 columns."""
-        return [label for column, label in self.one_hot.items() if _flag(cell(column)) == 1]
-
-    def is_rejected(self, cell: Callable[[int], str]) -> bool:
-        return self.verdict is not None and plain_name(cell(self.verdict)) in _NOT_ACCEPTED
-
-    @property
-    def texts(self) -> list[int]:
-        return [column for column in (self.text, *self.fields.values()) if column is not None]
-
-    def report(self, findings: Findings) -> None:
-        roles = {"text": self.text, "label": self.label, "id": self.id}
-        findings.columns = {
-            role: _title(self.header, column)
-            for role, column in roles.items()
-            if column is not None
-        }
-        for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
-            if parts:
-                findings.columns[role] = ", ".join(parts)
-        if self.one_hot:
-            findings.columns["label"] = ", ".join(_title(self.header, n) for n in self.one_hot)
-        used = self.used
-        unused = [column for column in range(self.width) if column not in used]
-        findings.other_columns = [_title(self.header, n) for n in unused[:_COLUMNS_SHOWN]]
-        findings.notes += self.notes
-        if self.is_export and (left := [n for n in unused if n >= len(EXPORT_COLUMNS)]):
-            names = ", ".join(repr(_title(self.header, n)) for n in left[:_COLUMNS_SHOWN])
-            findings.notes.append(f"left out {names}, which no --field or --attribute names")
 
 
 class Chooser:
@@ -147,11 +77,11 @@ class Chooser:
 
     def _shown(self, column: int) -> str:
         if self._header:
-            return f"{column + 1} {_title(self._header, column)!r}"
+            return f"{column + 1} {column_title(self._header, column)!r}"
         return f"{column + 1} (such as {''.join(self._values[column][:1])[:30]!r})"
 
     def _refusal(self, problem: str, flags: str = "") -> str:
-        columns = ", ".join(map(self._shown, range(min(self._width, _COLUMNS_SHOWN))))
+        columns = ", ".join(map(self._shown, range(min(self._width, COLUMNS_SHOWN))))
         label = " and --label-column" if self._options.reads_labels else ""
         lines = ", or --label L if each line is a text" if self._options.needs_labels else ""
         advice = flags or f"Pass --text-column{label}, by name or number{lines}"
@@ -194,12 +124,12 @@ class Chooser:
         """`otherwise` is offered if there is no candidate, but never taken unasked."""
         columns = sorted(set(candidates))
         if len(columns) != 1:
-            likely = " or ".join(map(self._shown, columns[:_COLUMNS_SHOWN]))
+            likely = " or ".join(map(self._shown, columns[:COLUMNS_SHOWN]))
             problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
             doubt = f"No column looks like the {role}. " * (not columns)
             if not (columns := columns or list(otherwise)):
                 raise Unclear(self._refusal(problem))
-            titles = [_title(self._header, n) for n in columns]
+            titles = [column_title(self._header, n) for n in columns]
             if not self._header or len(set(titles)) < len(titles):
                 titles = list(map(self._shown, columns))
             question = f"{doubt}Which column holds the {role}?"
@@ -272,9 +202,11 @@ class Chooser:
         label = self._one("label", found)
         rivals = self._others_named(LABEL_NAMES, found)
         if rivals and len(found) == 1:
-            others = " or ".join(repr(_title(self._header, n)) for n in rivals[:_COLUMNS_SHOWN])
+            others = " or ".join(
+                repr(column_title(self._header, n)) for n in rivals[:COLUMNS_SHOWN]
+            )
             self._notes.append(
-                f"the labels are from {_title(self._header, label)!r}, not {others}: "
+                f"the labels are from {column_title(self._header, label)!r}, not {others}: "
                 "--label-column chooses"
             )
         return label
@@ -304,15 +236,17 @@ class Chooser:
         groups: defaultdict[str, dict[int, str]] = defaultdict(dict)
         for column, name in enumerate((self._header or [])[: len(self._values)]):
             # Most are enough, or one bad cell would cost a whole label.
-            flags = sum(_flag(each) in (0, 1) for each in self._values[column])
+            flags = sum(flag_value(each) in (0, 1) for each in self._values[column])
             if column not in self._taken and 4 * flags >= 3 * max(len(self._values[column]), 1):
                 parent, _, leaf = name.partition(".") if column in self._nested else ("", "", name)
                 groups[parent][column] = leaf.strip()
         if self._label is not None:  # It may be the object that holds them.
-            groups = defaultdict(dict, {"": groups.get(_title(self._header, self._label), {})})
+            groups = defaultdict(
+                dict, {"": groups.get(column_title(self._header, self._label), {})}
+            )
         for group in groups.values():
             counts = [
-                sum(_flag(row[n]) == 1 for n in group if n < len(row)) for row in self._sample
+                sum(flag_value(row[n]) == 1 for n in group if n < len(row)) for row in self._sample
             ]
             if len(group) > 1 and max(counts) == 1 and 2 * sum(counts) > len(counts):
                 return group
@@ -321,7 +255,7 @@ class Chooser:
     def _verdict(self) -> int | None:
         for column in named(self._names[: len(self._values)], {"answer"}, whole=True):
             values = set(map(plain_name, self._values[column]))
-            if column not in self._taken and values <= {"accept", *_NOT_ACCEPTED}:
+            if column not in self._taken and values <= {"accept", *NOT_ACCEPTED}:
                 self._taken.add(column)
                 return column
         return None

@@ -8,8 +8,9 @@ from contextlib import suppress
 from itertools import islice
 
 from bayestream.errors import InvalidInput
-from bayestream.files.columns import Layout, filled_width
+from bayestream.files.columns import filled_width
 from bayestream.files.headers import Record, best_header_score, find_layout, sample_of
+from bayestream.files.layout import Layout
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile

@@ -7,7 +7,8 @@ from dataclasses import replace
 from unicode_segmentation_rs import unicode_words
 
 from bayestream.files.column_names import header_score
-from bayestream.files.columns import Chooser, Layout
+from bayestream.files.columns import Chooser
+from bayestream.files.layout import Layout
 from bayestream.files.options import ReadOptions
 
 Record = tuple[int, list[str]]  # its first line, and its cells

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from bayestream.files.cells import attribute_in, label_in
-from bayestream.files.columns import Layout
 from bayestream.files.exports import as_it_was
 from bayestream.files.headers import Record
+from bayestream.files.layout import Layout
 from bayestream.files.options import Findings, RawRow
 
 

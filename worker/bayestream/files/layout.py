@@ -1,0 +1,81 @@
+"""The role of each column of a table, once it is chosen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from bayestream.files.column_names import plain_name
+from bayestream.files.exports import EXPORT_COLUMNS
+from bayestream.files.options import Findings
+
+COLUMNS_SHOWN = 40
+_FLAG_WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
+NOT_ACCEPTED = {"reject", "ignore"}
+
+
+def column_title(header: Sequence[str] | None, column: int) -> str:
+    name = header[column].strip() if header and column < len(header) else ""
+    return name or f"column {column + 1}"
+
+
+def flag_value(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return _FLAG_WORDS.get(plain_name(cell))
+
+
+@dataclass
+class Layout:
+    header: list[str] | None
+    start: int  # the line of the header, or of the first row
+    width: int
+    text: int | None
+    label: int | None
+    id: int | None
+    fields: dict[str, int]
+    attributes: dict[str, int]
+    is_export: bool
+    notes: list[str]
+    one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
+    repeats: dict[int, list[int]]  # the other columns of the same field or attribute
+    verdict: int | None  # where a labelling tool says whether the label was accepted
+
+    @property
+    def used(self) -> set[int]:
+        parts = [*self.fields.values(), *self.attributes.values(), *chain(*self.repeats.values())]
+        roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
+        return {column for column in roles if column is not None}
+
+    def label_among(self, cell: Callable[[int], str]) -> list[str]:
+        """Of one row of a table with 0/1 columns."""
+        return [label for column, label in self.one_hot.items() if flag_value(cell(column)) == 1]
+
+    def is_rejected(self, cell: Callable[[int], str]) -> bool:
+        return self.verdict is not None and plain_name(cell(self.verdict)) in NOT_ACCEPTED
+
+    @property
+    def texts(self) -> list[int]:
+        return [column for column in (self.text, *self.fields.values()) if column is not None]
+
+    def report(self, findings: Findings) -> None:
+        roles = {"text": self.text, "label": self.label, "id": self.id}
+        findings.columns = {
+            role: column_title(self.header, column)
+            for role, column in roles.items()
+            if column is not None
+        }
+        for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
+            if parts:
+                findings.columns[role] = ", ".join(parts)
+        if self.one_hot:
+            findings.columns["label"] = ", ".join(
+                column_title(self.header, n) for n in self.one_hot
+            )
+        used = self.used
+        unused = [column for column in range(self.width) if column not in used]
+        findings.other_columns = [column_title(self.header, n) for n in unused[:COLUMNS_SHOWN]]
+        findings.notes += self.notes
+        if self.is_export and (left := [n for n in unused if n >= len(EXPORT_COLUMNS)]):
+            names = ", ".join(repr(column_title(self.header, n)) for n in left[:COLUMNS_SHOWN])
+            findings.notes.append(f"left out {names}, which no --field or --attribute names")
