@@ -12,11 +12,11 @@ from tests.support.data import ROOT
 PUBLIC = ("bayestream", "bayestream.aio", "bayestream.files", "bayestream.results")
 # Each may import those before it.
 LAYERS = (
-    *("errors", "wording", "results", "arrays", "text", "model", "quality"),
+    *("errors", "wording", "results", "arrays", "text", "model", "quality", "likeness"),
     *("connection", "encoders", "files", "store", "engine", "upgrade", "stream"),
     *("operations", "jobs", "client", "aio", "sklearn", "__init__"),
 )
-PURE = ("arrays", "text", "model", "quality")
+PURE = ("arrays", "text", "model", "quality", "likeness")
 PURE_LIBRARIES = {
     *("abc", "bisect", "collections", "contextlib", "dataclasses", "functools", "hashlib", "heapq"),
     *("html", "itertools", "math", "numbers", "operator", "re", "string", "typing", "unicodedata"),

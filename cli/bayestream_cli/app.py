@@ -20,7 +20,9 @@ from bayestream_cli.commands import (
     review,
     seed,
     serve,
+    suspects,
     teach,
+    topics,
     worker,
 )
 from bayestream_cli.flags import with_flag_groups
@@ -74,7 +76,7 @@ def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = N
 
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, seed.seed, predict.predict, observe.status, serve.serve],
-    "Correct": [teach.learn, teach.label, teach.forget, review.review],
+    "Correct": [teach.learn, teach.label, teach.forget, review.review, suspects.suspects],
     "Trace and take back": [
         examples.examples,
         examples.history,
@@ -95,6 +97,9 @@ for _panel, _commands in _PANELS.items():
 for _command in (dead.list_, dead.replay, dead.discard):
     _add(dead_app, _command)
 app.add_typer(dead_app, name="dead", rich_help_panel="Streams")
+topics_app = typer.Typer(callback=_runnable(topics.topics), invoke_without_command=True)
+_add(topics_app, topics.label)
+app.add_typer(topics_app, name="topics", rich_help_panel="Correct")
 labels_app = typer.Typer(callback=_runnable(labels.labels), invoke_without_command=True)
 for _command in (labels.rename, labels.merge, labels.remove):
     _add(labels_app, _command)

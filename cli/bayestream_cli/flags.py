@@ -10,7 +10,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
-from typer import Option
+from typer import Context, Option
 
 from bayestream import InvalidInput, open_model
 from bayestream.files import FORMATS
@@ -116,6 +116,14 @@ def moment(text: str | None) -> datetime | None:
         raise InvalidInput(
             f"cannot read the time {text!r}: write 2026-05-01T14:30, or an age such as 15m, 2h, 7d"
         ) from None
+
+
+def refuse_flags_before_subcommand(context: Context) -> None:
+    sources = (context.get_parameter_source(name) for name in context.params)
+    if any(source and source.name == "COMMANDLINE" for source in sources):
+        raise InvalidInput(
+            f"put the flags after `{context.info_name} {context.invoked_subcommand}`"
+        )
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

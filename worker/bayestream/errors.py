@@ -29,6 +29,10 @@ class UnknownModel(BayestreamError):
     """The server has no model of this name."""
 
 
+class BadEncoder(BayestreamError):
+    """The model's encoder cannot be had, or cannot be used, on this machine."""
+
+
 class NewerVersion(BayestreamError):
     """A later version of Bayestream stored this."""
 

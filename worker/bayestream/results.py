@@ -14,10 +14,14 @@ __all__ = [
     "ExamplePage",
     "Forgotten",
     "FrequentWord",
+    "GroupReport",
     "Headline",
     "HistoryEntry",
     "LabelInfo",
+    "LabellingReport",
     "MessageInfo",
+    "NewTopic",
+    "Offered",
     "Prediction",
     "PredictionJson",
     "QualityReport",
@@ -29,11 +33,16 @@ __all__ = [
     "Sent",
     "Status",
     "Summary",
+    "Suspect",
+    "SuspectPair",
+    "SuspectSender",
+    "Suspects",
     "TellingWord",
     "TextPart",
     "ThresholdReport",
     "TimelinePoint",
     "TopWords",
+    "Topic",
     "Trial",
     "TuneReport",
     "UndoChange",
@@ -165,10 +174,73 @@ class MessageInfo(ReviewItem):
     text_parts: list[TextPart]  # none, if the text is just the sender's plain words
 
 
+class Offered(MessageInfo):
+    """Its `label` and `confidence` are those of the model as it is now."""
+
+    probabilities: dict[str, float]
+
+
 class Reservation(TypedDict):
-    messages: list[MessageInfo]  # those that still exist, and then the new ones
+    messages: list[Offered]  # those that still exist, and then the new ones
     taken: list[str]  # the ids among them that other reviewers hold
     with_others: int  # waiting messages that were passed over for that reason
+
+
+class NewTopic(TypedDict):
+    size: int
+    words: list[str]
+    label: str | None  # the model's commonest answer
+
+
+class Topic(NewTopic):
+    ids: list[str]  # the most typical first
+    texts: list[str]  # of the first few
+    confidence: float | None  # in that label, over the whole group
+    is_new: bool  # large, doubtful, and unlike the examples
+
+
+class GroupReport(TypedDict):
+    group: str  # for `undo`
+    labelled: int
+    skipped: list[str]  # the ids that no longer waited, or were refused
+
+
+class Suspect(Content):
+    label: str
+    by: str | None
+    suggested: str
+    confidence: float  # in the suggestion, of a model that has not learned the example
+    version: str
+    text_parts: list[TextPart]
+
+
+class SuspectSender(TypedDict):
+    by: str | None
+    suspects: int
+    examples: int
+
+
+class SuspectPair(TypedDict):
+    label: str
+    suggested: str
+    suspects: int
+
+
+class Suspects(list[Suspect]):
+    """The likeliest wrong first. The totals count only those that are probably wrong."""
+
+    judged: int  # examples
+    probably_wrong: int
+    senders: list[SuspectSender]
+    pairs: list[SuspectPair]
+
+
+class LabellingReport(TypedDict):
+    labels: int  # the latest ones, which the rest is about
+    new_labels: int  # names that only those have
+    changed: float  # the share of the answers to waiting messages
+    stage: Literal["exploring", "improving", "settled"]
+    advice: str
 
 
 class UndoChange(TypedDict):
@@ -196,6 +268,7 @@ class EraseReport(TypedDict):
     texts: dict[str, str]  # of a dry run, by id: the words around what was found
     examples: int
     predictions: int
+    backlog: int
     entries: dict[str, int]  # by stream
     out_of_reach: list[str]
     dry_run: bool
@@ -212,13 +285,17 @@ class Comparison(TypedDict):
     test_rows: int
     old: Headline
     new: Headline
+    gain: float  # in accuracy
+    interval: Interval  # of the gain
+    is_worse: bool  # clearly
 
 
 class RebuildReport(TypedDict):
     kind: str
     examples: int
     not_kept: int  # older examples, which the new model will not have
-    comparison: Comparison | None  # of a dry run
+    comparison: Comparison | None  # of a dry run, or of new settings
+    back: str | None  # the command that brings the earlier settings back
     dry_run: bool
 
 
@@ -229,6 +306,7 @@ class SeedReport(TypedDict):
     already_seeded: int
     skipped: int
     refused: int
+    backlog: int  # rows that were put there
     labels: dict[str, int]
     files: list[dict[str, Any]]
     read: list[str]  # a line about each file
@@ -315,6 +393,7 @@ class QualityReport(TypedDict):
     labels: dict[str, dict[str, float | None]]
     confusions: list[dict[str, Any]]
     threshold: float | None  # in force; None while a target precision lacks the labels
+    unmet_target: str | None  # why a target precision answers little or nothing, with the remedy
     thresholds: list[dict[str, float]]  # what each would have done for the recent labels
 
 
@@ -350,6 +429,9 @@ class Status(TypedDict):
     vocabulary: int
     labels: dict[str, dict[str, int]]
     kept_examples: int
+    backlog: int  # seeded rows that wait for a label
+    labelling: LabellingReport | None
+    new_topics: list[NewTopic]
     settings: dict[str, Any]
     memory: dict[str, int | None]
     queue: dict[str, Any]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bayestream.arrays import Floats
 from bayestream.encoders import with_full_path
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import LEARN, Request
+from bayestream.engine.requests import LEARN, PREDICT, Request
 from bayestream.engine.scorer import scorers
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
@@ -143,7 +143,7 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         first = 0 if afresh else self._seen
         examples = list(map(Labelled, documents, map(names.__getitem__, y.tolist())))
         ordered = enumerate(in_seeding_order(examples, settings), first)
-        results = run_all(store, [Request(LEARN, str(n), *example) for n, example in ordered])
+        results = run_all(store, [Request(LEARN, str(n), e.document, e.label) for n, e in ordered])
         self._store, self._names, self._seen = store, names, first + len(examples)
         self.classes_ = known
         if reason := next((result.reason for result in results if result.reason), None):
@@ -155,7 +155,7 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         documents = _documents(X, self._store.current().settings)
         columns = {self._names[label]: n for n, label in enumerate(self.classes_.tolist())}
         scores = np.full((len(documents), len(columns)), -np.inf)
-        for rows, (scorer,) in scorers(self._store, documents):
+        for rows, (scorer,) in scorers(self._store, [Request(PREDICT, "", d) for d in documents]):
             found = scorer.scores().log.T if scorer.kind.is_ready() else 0
             scores[rows, [columns[name] for name in scorer.names]] = found
         logs: Floats = log_softmax(scores, axis=1)

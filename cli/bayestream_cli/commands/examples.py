@@ -117,6 +117,7 @@ def undo(
     label: OfLabel = None,
     containing: Containing = None,
     burst: Annotated[int | None, Option(metavar="ID", help="One that `status` warns of.")] = None,
+    group: Annotated[str | None, Option(metavar="ID", help="One that `topics label` gave.")] = None,
     without: Without = None,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -135,6 +136,7 @@ def undo(
         label=label,
         containing=containing,
         burst=burst,
+        group=group,
         without=without or (),
     )
     if not (yes or dry_run):
@@ -164,8 +166,9 @@ def dismiss(
 
 
 def _erase_summary(result: EraseReport) -> str:
+    backlog = f"{counted(result['backlog'], 'row')} of the backlog, " * bool(result["backlog"])
     return (
-        f"{counted(result['examples'], 'example')}, "
+        f"{counted(result['examples'], 'example')}, {backlog}"
         f"{counted(result['predictions'], 'kept prediction')} "
         f"and {counted(sum(result['entries'].values()), 'message')} on the streams"
     )

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from bayestream import InvalidInput
-from bayestream_cli.flags import DryRun, Json, Target, Yes
+from bayestream_cli.flags import DryRun, Json, Target, Yes, refuse_flags_before_subcommand
 from bayestream_cli.output import console, counted, report, say_json, table
 from bayestream_cli.prompts import confirm
 
@@ -16,10 +15,7 @@ def labels(context: Context, target: Target, json: Json = False) -> None:
     Example: bayestream labels --json
     """
     if context.invoked_subcommand:
-        sources = (context.get_parameter_source(name) for name in context.params)
-        if any(source and source.name == "COMMANDLINE" for source in sources):
-            raise InvalidInput(f"put the flags after `labels {context.invoked_subcommand}`")
-        return None
+        return refuse_flags_before_subcommand(context)
     found = target.client.labels()
     if json:
         return say_json(found)

@@ -7,9 +7,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import list_models
-from bayestream.results import RebuildReport
-from bayestream_cli.flags import Json, Target, Url, Yes
-from bayestream_cli.output import console, counted, decimal, report, say, say_json, table, warn
+from bayestream.results import Comparison, RebuildReport
+from bayestream_cli.flags import FileFlags, Json, Target, Url, Yes
+from bayestream_cli.output import (
+    console,
+    counted,
+    decimal,
+    note,
+    percent,
+    report,
+    say,
+    say_json,
+    table,
+    warn,
+)
 from bayestream_cli.prompts import confirm, progress_bar
 from bayestream_cli.setting_flags import Adjustable, KindFlags, WordFlags
 
@@ -37,12 +48,28 @@ def configure(*, settings: Adjustable, target: Target, json: Json = False) -> No
     if changes and (gone := before["kept_examples"] - after["kept_examples"]) > 0:
         effect = "left the model" if now.window else "can no longer be corrected, but will count"
         warn([f"{counted(gone, 'example')} {effect}"])
+    if changes.get("target_precision"):
+        warn(filter(None, [model.status()["quality"]["unmet_target"]]))
     if json:
         return say_json({"model": target.model, **asdict(now)})
     lists = {name: ", ".join(getattr(now, name)) for name in ("fields", "attributes", "labels")}
     for name, value in (asdict(now) | lists | {"stop_words": len(now.stop_words)}).items():
         say(f"{name.replace('_', '-'):<17}{value}")
     return None
+
+
+def _difference(comparison: Comparison) -> str:
+    old, new = (percent(each["accuracy"]) for each in (comparison["old"], comparison["new"]))
+    low, high = (100 * bound for bound in comparison["interval"])
+    return (
+        f"accuracy goes from {old} to {new}: {100 * comparison['gain']:+.1f} points, "
+        f"with a 95% interval of {low:+.1f} to {high:+.1f}"
+    )
+
+
+def _ask_if_worse(comparison: Comparison) -> None:
+    note(f"The new model is clearly worse; {_difference(comparison)}.")
+    confirm("Rebuild all the same?", "nothing was rebuilt")
 
 
 def _show_rebuild(result: RebuildReport, model: str) -> None:
@@ -54,7 +81,10 @@ def _show_rebuild(result: RebuildReport, model: str) -> None:
             for name, each in (("as it is", comparison["old"]), ("rebuilt", comparison["new"]))
         )
         console().print(table(title, ["", "accuracy>", "log loss>", "calibration error>"], rows))
+        say("clearly worse; " * comparison["is_worse"] + _difference(comparison))
     say(f"{'would rebuild' if result['dry_run'] else 'rebuilt'} {source}")
+    if result["back"]:
+        say(f"to go back: {result['back']}")
 
 
 def rebuild(
@@ -62,11 +92,15 @@ def rebuild(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only compare old and new on held-out examples.")
     ] = False,
+    test: Annotated[
+        Path | None, Option(metavar="FILE", help="Compare on this file, not on held-out examples.")
+    ] = None,
     yes: Yes = False,
     ignore_case: Annotated[bool, Option("--no-keep-case", help="Undo --keep-case.")] = False,
     chosen: KindFlags,
     words: WordFlags,
     settings: Adjustable,
+    reading: FileFlags,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -85,7 +119,13 @@ def rebuild(
         else:
             confirm(f"Rebuild, though {loss}?", "nothing was rebuilt")
     with progress_bar("rebuilding") as progress:
-        result = model.rebuild(dry_run=dry_run, progress=progress, **changes)
+        result = model.rebuild(
+            test=test,
+            if_worse=(lambda _: None) if yes else _ask_if_worse,
+            dry_run=dry_run,
+            progress=progress,
+            **changes | reading.options(),
+        )
     if json:
         return say_json(result)
     return _show_rebuild(result, target.model)

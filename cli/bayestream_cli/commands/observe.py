@@ -11,7 +11,7 @@ from bayestream import BayestreamError, InvalidInput
 from bayestream_cli.flags import Json, Target
 from bayestream_cli.output import console, report, say, say_json, table
 
-_WATCH_SECONDS = 1.0
+_WATCH_SECONDS, _REUSE_SECONDS = 1.0, 30.0
 
 
 def _watch(target: Target, json: bool) -> None:
@@ -26,7 +26,7 @@ def _watch(target: Target, json: bool) -> None:
             screen.enter_context(Live(console=console(), auto_refresh=False)) if is_live else None
         )
         while True:
-            current = target.client.status()
+            current = target.client.status(reuse=_REUSE_SECONDS)
             history.add(current)
             if live:
                 live.update(status_view(current, history), refresh=True)

@@ -90,10 +90,13 @@ def predict(
                     yield message or " | ".join(given or ()), answer
             sys.stdout.flush()
 
-    is_unready = False
+    is_unready = is_unsure = False
+    has_answered = min_confidence is not None
     writer, labels = csv.writer(sys.stdout, lineterminator="\n"), []
     for number, (text, answer) in enumerate(answers(), 1):
         is_unready = answer.get("reason") == "not_ready"
+        is_unsure |= answer.get("reason") == "low_confidence"
+        has_answered |= answer["label"] is not None
         if format == "csv":
             if number == 1:
                 labels = [each["label"] for each in model.labels()] if model.exists() else []
@@ -105,5 +108,7 @@ def predict(
             show_prediction(answer, text)
             if explain:
                 show_explanation(answer)
+    if is_unsure and not has_answered and model.configure().target_precision:
+        warn(filter(None, [model.status()["quality"]["unmet_target"]]))
     if is_unready and not model.exists():
         warn([f"there is no model named {target.model} yet; see `models`"])

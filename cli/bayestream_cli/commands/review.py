@@ -1,16 +1,22 @@
-"""Labelling the predictions that the model was least sure of."""
+"""Labelling one message at a time, with a key press each."""
 
 import sys
-from typing import Annotated
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Annotated, TypeVar
 
 import typer
 
 from bayestream import InvalidInput
-from bayestream.results import ReviewItem
+from bayestream.results import Offered, Suspect
 from bayestream_cli.flags import By, Json, Target
-from bayestream_cli.output import percent, say, say_json, shorten, warn
+from bayestream_cli.output import console, percent, say, say_json, shorten, warn
+from bayestream_cli.prompts import progress_bar
 
 _MOST_CHOICES = 9
+_ACCEPT = ("a", "\r", "\n")
+
+Item = TypeVar("Item", Offered, Suspect)
 
 
 def _key() -> str:
@@ -24,66 +30,60 @@ def _key() -> str:
     return key or "q"
 
 
-def _choose(target: Target, item: ReviewItem) -> str | None:
+def _choose(menu: list[str], keys: Mapping[str, str]) -> str | None:
     """A label, the empty string to skip, or None to stop."""
-    (now,) = target.client.predict_many(
-        [{"text": item["text"], "document_parts": item}], top=_MOST_CHOICES
-    )
-    known = now.probabilities or (
-        target.client.exists() and [each["label"] for each in target.client.labels()]
-    )
-    choices = list(known or ())[:_MOST_CHOICES]
-    keys = {str(number): label for number, label in enumerate(choices, 1)} | {"s": ""}
-    menu = [f"[{number}] {label}" for number, label in enumerate(choices, 1)]
-    if item["label"]:
-        keys |= dict.fromkeys(("a", "\r", "\n"), item["label"])
-        menu.insert(0, f"[a]ccept {item['label']} ({percent(item['confidence'])})")
     say("  ".join([*menu, "[o]ther", "[s]kip", "[q]uit"]))
     sys.stdout.flush()
     while (key := _key()) != "q":
         if key == "o":
             return str(typer.prompt("label", default="", show_default=False)).strip()
-        if key in keys:
-            return keys[key]
+        if key == "s" or key in keys:
+            return keys.get(key, "")
     return None
 
 
-def review(
-    *,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")] = 20,
-    by: By = None,
-    target: Target,
-    json: Json = False,
-) -> None:
-    """Label the recent predictions that the model was least sure of, a key press each.
+def _ask_of_waiting(target: Target, item: Offered) -> str | None:
+    """The labels of this sitting have taught the model since the item was chosen."""
+    message = {"text": item["text"], "document_parts": item}
+    (now,) = target.client.predict_many([message], top=_MOST_CHOICES, min_confidence=0)
+    known = now.probabilities or (
+        target.client.exists() and [each["label"] for each in target.client.labels()]
+    )
+    choices = list(known or ())[:_MOST_CHOICES]
+    keys = {str(number): label for number, label in enumerate(choices, 1)}
+    menu = [f"[{number}] {label}" for number, label in keys.items()]
+    if now.label:
+        keys |= dict.fromkeys(_ACCEPT, now.label)
+        menu.insert(0, f"[a]ccept {now.label} ({percent(now.confidence)})")
+    return _choose(menu, keys)
 
-    Example: bayestream review -n 10
-    """
-    if target.client.exists() and not target.client.configure().keep_text:
-        raise InvalidInput("this model keeps no texts (--no-keep-text), so has none to review")
-    items = target.client.review(limit)
-    if json:
-        for item in items:
-            say_json(item)
-        return
-    if not items:
-        say("nothing to review: only predictions of messages with an id are kept")
-        return
+
+def _ask_of_suspect(item: Suspect) -> str | None:
+    label, suggested = item["label"], item["suggested"]
+    given = label + (f" (by {item['by']})" if item["by"] else "")
+    menu = [f"[k]eep {given}", f"[a]ccept {suggested} ({percent(item['confidence'])})"]
+    return _choose(menu, {"k": label} | dict.fromkeys(_ACCEPT, suggested))
+
+
+def _show(item: Offered | Suspect, place: str) -> None:
+    print()
+    audit = " [audit: drawn at random, so label it even if it is right]" * bool(item.get("audit"))
+    own = " ".join(each["text"] for each in item["text_parts"] if each["kind"] == "own")
+    say(f"{place} ({item['id']}){audit} {shorten(own or item['text'], 1000)}")
+    for each in (each for each in item["text_parts"] if each["kind"] != "own"):
+        say(f"  ({each['kind']}) {shorten(' '.join(each['text'].split()), 200)}")
+    parts = item["fields"] | {name: ", ".join(each) for name, each in item["attributes"].items()}
+    for name, value in parts.items():
+        say(f"  {name}: {shorten(value, 1000)}")
+
+
+def _sit(
+    target: Target, items: Sequence[Item], ask: Callable[[Item], str | None], by: str | None
+) -> None:
     labelled = 0
     for number, item in enumerate(items, 1):
-        print()
-        audit = " [audit: drawn at random, so label it even if it is right]" * item["audit"]
-        own = " ".join(each["text"] for each in item["text_parts"] if each["kind"] == "own")
-        say(f"{number}/{len(items)} ({item['id']}){audit} {shorten(own or item['text'], 1000)}")
-        for each in (each for each in item["text_parts"] if each["kind"] != "own"):
-            say(f"  ({each['kind']}) {shorten(' '.join(each['text'].split()), 200)}")
-        parts = item["fields"] | {
-            name: ", ".join(each) for name, each in item["attributes"].items()
-        }
-        for name, value in parts.items():
-            say(f"  {name}: {shorten(value, 1000)}")
-        label = _choose(target, item)
-        if label is None:
+        _show(item, f"{number}/{len(items)}")
+        if (label := ask(item)) is None:
             break
         try:
             if label:
@@ -93,3 +93,39 @@ def review(
         except InvalidInput as error:
             warn([str(error)])
     say(f"labelled {labelled} of {len(items)}")
+
+
+def review(
+    *,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to show.")] = 20,
+    suspects: Annotated[
+        bool, typer.Option("--suspects", help="Check the labels that are probably wrong.")
+    ] = False,
+    by: By = None,
+    target: Target,
+    json: Json = False,
+) -> None:
+    """Label the waiting messages that would teach the model most, a key press each.
+
+    Example: bayestream review -n 10
+    """
+    model = target.client
+    if model.exists() and not model.configure().keep_text:
+        raise InvalidInput("this model keeps no texts (--no-keep-text), so has none to review")
+    with progress_bar("judging") as progress:
+        doubted = model.suspects(limit, progress=progress) if suspects else []
+    waiting = [] if suspects else model.review(limit)
+    if json:
+        for item in doubted or waiting:
+            say_json(item)
+    elif doubted:
+        _sit(target, doubted, _ask_of_suspect, by)
+    elif waiting:
+        _sit(target, waiting, partial(_ask_of_waiting, target), by)
+        from bayestream_cli.views.status import labelling_view
+
+        console().print(labelling_view(model.status()))
+    elif suspects:
+        say("nothing to review: no label looks wrong")
+    else:
+        say("nothing to review: only a backlog, and predictions of messages with an id, are kept")

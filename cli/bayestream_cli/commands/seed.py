@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from bayestream.results import SeedReport
 from bayestream_cli.flags import By, FileFlags, Json, Target
@@ -19,7 +19,10 @@ def _show(summary: SeedReport, model: str) -> None:
     if len(labels) > _LABELS_SHOWN:
         labels[_LABELS_SHOWN:] = [f"and {counted(len(labels) - _LABELS_SHOWN, 'more label')}"]
     breakdown = ": " + ", ".join(labels) if labels else ""
-    say(f"learned {counted(summary['learned'], 'example')} into {model}{breakdown}")
+    if summary["learned"] or not summary["backlog"]:
+        say(f"learned {counted(summary['learned'], 'example')} into {model}{breakdown}")
+    if summary["backlog"]:
+        say(f"kept {counted(summary['backlog'], 'row')} in the backlog of {model}")
     if summary["replaced"]:
         say(f"{counted(summary['replaced'], 'row')} replaced an earlier version")
     if summary["already_seeded"]:
@@ -32,6 +35,12 @@ def seed(
         Argument(help="CSV, JSON, xlsx, Parquet, mail, folders, or - for stdin."),
     ],
     *,
+    backlog: Annotated[
+        bool, Option("--backlog", help="Keep the rows that have no label, for review.")
+    ] = False,
+    unlabelled: Annotated[
+        bool, Option("--unlabelled", help="Keep every row for review, and learn none.")
+    ] = False,
     by: By = None,
     reading: FileFlags,
     chosen: KindFlags,
@@ -47,7 +56,9 @@ def seed(
 
     options = reading.options() | chosen.given() | words.given() | settings.given()
     with progress_bar("learning") as progress:
-        summary = target.client.seed(files, by=by, progress=progress, **options)
+        summary = target.client.seed(
+            files, by=by, progress=progress, backlog=backlog, unlabelled=unlabelled, **options
+        )
     warn(summary["warnings"])
     if json:
         return say_json(summary)

@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import InvalidInput
-from bayestream_cli.flags import By, Json, Since, Target, Until, With, message_fields, moment
+from bayestream_cli.flags import By, Json, Since, Target, Until, With, Yes, message_fields, moment
 from bayestream_cli.output import counted, note, report, say, say_json
+from bayestream_cli.prompts import confirm
 
 
 @contextmanager
@@ -75,13 +76,25 @@ def _forget_each(target: Target, ids: list[str]) -> tuple[list[str], list[str]]:
     return forgotten, problems
 
 
+def _forget_backlog(target: Target, dry_run: bool, yes: bool, json: bool) -> None:
+    rows = target.client.forget_backlog(dry_run=True)
+    if rows and not dry_run:
+        if not yes:
+            confirm(f"Forget the backlog's {counted(rows, 'row')}?", "nothing was forgotten")
+        rows = target.client.forget_backlog()
+    done = f"{'would forget' if dry_run else 'forgot'} {counted(rows, 'row')} of the backlog"
+    report(json, {"count": rows, "dry_run": dry_run}, done)
+
+
 def forget(
     ids: Annotated[list[str] | None, Argument(metavar="ID...", help="Examples' ids.")] = None,
     *,
     since: Since = None,
     until: Until = None,
     label: Annotated[str | None, Option(help="Only this label's examples.")] = None,
+    backlog: Annotated[bool, Option("--backlog", help="The rows that wait in it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list the stretch's ids.")] = False,
+    yes: Yes = False,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -89,6 +102,11 @@ def forget(
 
     Example: bayestream forget --since 2h --label spam --dry-run
     """
+    if backlog:
+        if ids or since or until or label:
+            raise InvalidInput("--backlog goes with no ids, times or label")
+        _forget_backlog(target, dry_run, yes, json)
+        return
     problems: list[str] = []
     restored: list[str] = []
     forgotten: list[str]

@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.filesize import decimal as size
 
-from bayestream.results import QualityReport, Status
+from bayestream.results import Estimate, QualityReport, Status
 from bayestream_cli.output import counted, percent, styled, table
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -74,16 +74,26 @@ def _model_lines(status: Status) -> list[tuple[str, str]]:
     ]
 
 
-def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
-    if not quality["scored"]:
-        return []
-    estimate = quality["estimate"]
+def _labelling_lines(status: Status) -> list[tuple[str, str]]:
+    waiting, progress = f"{counted(status['backlog'], 'row')} without a label", status["labelling"]
+    return [("backlog", waiting)] * bool(status["backlog"]) + (
+        [("labelling", progress["advice"])] if progress else []
+    )
+
+
+def _estimate_lines(estimate: Estimate) -> list[tuple[str, str]]:
     bounds = " to ".join(map(percent, estimate["interval"] or ()))
     basis = _BASES[estimate["basis"]].format(counted(estimate["labels"], "label"))
     figure = percent(estimate["accuracy"]) + f" ({bounds})" * bool(bounds)
     of_what = " of the answers that it gave" * (estimate["measure"] == "precision")
+    return [(estimate["measure"], f"{figure}{of_what}, {basis}")]
+
+
+def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
+    if not quality["scored"]:
+        return []
     return [
-        (estimate["measure"], f"{figure}{of_what}, {basis}"),
+        *_estimate_lines(quality["estimate"]),
         (
             "all labels",
             f"{percent(quality['recent_accuracy'])} recent, "
@@ -102,7 +112,7 @@ def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[s
     return [
         (
             "queue",
-            f"{queue['backlog']:,} backlog, {queue['pending']:,} pending, "
+            f"{queue['backlog']:,} unread, {queue['pending']:,} pending, "
             f"{queue['dead_letters']:,} dead letters",
         ),
         ("workers", f"{queue['workers']}, at {queue['throughput']:,.0f} messages a second"),
@@ -127,16 +137,26 @@ def _server_lines(status: Status) -> list[tuple[str, str]]:
     return [*lines, ("produce", f"{where}XADD '{stream}' '*' text hello")]
 
 
+def _lines_view(lines: Iterable[tuple[str, str]]) -> RenderableType:
+    return table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines))
+
+
+def labelling_view(status: Status) -> RenderableType:
+    estimate = status["quality"]["estimate"]
+    return _lines_view(
+        _estimate_lines(estimate) * (estimate["basis"] == "audit") + _labelling_lines(status)
+    )
+
+
 def status_view(status: Status, history: History | None = None) -> RenderableType:
     lines = [
         *_model_lines(status),
         *_quality_lines(status["quality"]),
+        *_labelling_lines(status),
         *_queue_lines(status["queue"], history),
         *_server_lines(status),
     ]
-    parts: list[RenderableType] = [
-        table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines))
-    ]
+    parts = [_lines_view(lines)]
     labels = sorted(status["labels"].items(), key=lambda pair: -pair[1]["documents"])
     rows = []
     for name, label in labels[:_LABELS_SHOWN]:

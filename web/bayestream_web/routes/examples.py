@@ -62,6 +62,7 @@ class Labelling(Body):
 class Undoing(Search):
     ids: Ids | None = None
     burst: int | None = None
+    group: str | None = None
     without: LeftOut = Field([])
     undone_by: str | None = None
     version: str | None = Field(None, description="A dry run's, with its `until`.")

@@ -17,6 +17,7 @@ from starlette.concurrency import run_in_threadpool
 from bayestream import KINDS, InvalidInput, Model, list_models, metrics_text
 from bayestream.files import FORMATS
 from bayestream.results import (
+    Comparison,
     RebuildReport,
     SeedReport,
     Status,
@@ -56,6 +57,8 @@ class Configuring(Body):
 class Seeding(Creating):
     name: str = Field("upload", description="The file's name, whose ending may tell its format.")
     only_new: bool = Field(False, description="Refuse if the model exists.")
+    backlog: bool = Field(False, description="Keep the rows that have no label, for review.")
+    unlabelled: bool = Field(False, description="Keep every row for review, and learn none.")
     by: str | None = None
     text_column: str | None = None
     label_column: str | None = None
@@ -69,6 +72,13 @@ class Seeding(Creating):
     quotes: bool | None = None
     format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] | None = None
     answer: Names = Field([], description="A choice for each `question` so far, in order.")
+
+
+class Rebuilding(Body):
+    kind: Kind | None = None
+    encoder: Literal["multilingual"] | None = None
+    dry_run: bool = False
+    yes: bool = Field(False, description="Even if the new model is clearly worse.")
 
 
 class Dismissing(Body):
@@ -130,9 +140,9 @@ def configure(model: Existing, settings: Configuring) -> dict[str, Any]:
 
 
 @route("GET", MODEL + "/status")
-def status(model: Existing) -> Status:
-    """What `bayestream status --json` prints."""
-    if not (report := model.status())["exists"]:
+def status(model: Existing, reuse: Annotated[float, Query(ge=0, le=3600)] = 0) -> Status:
+    """What `bayestream status --json` prints. Its costly parts may be `reuse` seconds old."""
+    if not (report := model.status(reuse=reuse))["exists"]:
         model.summary()
     return report
 
@@ -189,15 +199,22 @@ async def seed(
     return report
 
 
-@route("POST", MODEL + "/rebuild")
-async def rebuild(
-    model: Existing, dry_run: bool = False, encoder: Literal["multilingual"] | None = None
-) -> RebuildReport:
-    """Learn the kept examples afresh, with the same settings or that encoder."""
-    changes: dict[str, Any] = {"encoder": encoder} if encoder else {}
-    return await in_lane(
-        model.name, partial(model.rebuild, dry_run=dry_run, **changes), is_long=True
+def _refuse_worse(comparison: Comparison) -> None:
+    low, high = (-100 * bound for bound in reversed(comparison["interval"]))
+    loss = (
+        f"the new model is clearly worse: {comparison['new']['accuracy']:.1%} right in place of "
+        f"{comparison['old']['accuracy']:.1%}, a loss of {low:.1f} to {high:.1f} points"
     )
+    question: Question = {"text": f"{loss}. Rebuild all the same?", "choices": ["yes", "no"]}
+    raise Undecided(f"{loss}. Nothing was rebuilt; yes=true rebuilds all the same", question)
+
+
+@route("POST", MODEL + "/rebuild")
+async def rebuild(model: Existing, how: Annotated[Rebuilding, Query()]) -> RebuildReport:
+    """Learn the kept examples afresh, with the same settings, or with that kind or encoder."""
+    options = how.model_dump(exclude_defaults=True, exclude={"yes"})
+    job = partial(model.rebuild, if_worse=None if how.yes else _refuse_worse, **options)
+    return await in_lane(model.name, job, is_long=True)
 
 
 @route("POST", MODEL + "/worker")

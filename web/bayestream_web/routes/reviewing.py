@@ -1,19 +1,27 @@
 """Handing messages to the people who label them."""
 
+from functools import partial
 from typing import Annotated, TypedDict
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import Field, StrictInt
 
-from bayestream import Model
-from bayestream.results import MessageInfo
-from bayestream_web.limits import MAX_LIST, MAX_PASSED_OVER, MAX_REVIEW
+from bayestream.results import (
+    GroupReport,
+    MessageInfo,
+    Offered,
+    Reservation,
+    Suspect,
+    SuspectPair,
+    SuspectSender,
+    Topic,
+)
+from bayestream_web.lanes import in_lane
+from bayestream_web.limits import MAX_GROUP, MAX_LIST, MAX_PASSED_OVER, MAX_REVIEW
 from bayestream_web.models import Existing
 from bayestream_web.routing import MODEL, Body, Routes
 
 route = Routes("review")
-
-_SUGGESTIONS = 9  # One for each number key.
 
 
 class Reserving(Body):
@@ -29,23 +37,22 @@ class TakingBack(Body):
     by: str | None = None
 
 
-class Offered(MessageInfo):
-    probabilities: dict[str, float]  # as the model is now
+class Ids(Body):
+    ids: list[str] = Field(max_length=MAX_LIST)
 
 
-class Reserved(TypedDict):
-    messages: list[Offered]
-    taken: list[str]
-    with_others: int
+class Group(Body):
+    ids: list[str] = Field(max_length=MAX_GROUP)
+    label: str | StrictInt
+    by: str | None = None
 
 
-def _offered(model: Model, items: list[MessageInfo]) -> list[Offered]:
-    messages = [{"text": item["text"], "document_parts": item} for item in items]
-    answers = model.predict_many(messages, top=_SUGGESTIONS)
-    return [
-        {**item, "probabilities": answer.probabilities}
-        for item, answer in zip(items, answers, strict=True)
-    ]
+class SuspectsReport(TypedDict):
+    suspects: list[Suspect]
+    judged: int
+    probably_wrong: int
+    senders: list[SuspectSender]
+    pairs: list[SuspectPair]
 
 
 @route("GET", MODEL + "/review")
@@ -57,18 +64,57 @@ def review(
 ) -> list[Offered]:
     """What to label next. Others are not given a `reviewer`'s items until that one asks again."""
     model.summary()
-    return _offered(model, model.review(limit, reviewer=reviewer, skip=skip))
+    return model.review(limit, reviewer=reviewer, skip=skip)
 
 
 @route("POST", MODEL + "/review/reserve")
-def reserve(model: Existing, wanted: Reserving) -> Reserved:
+def reserve(model: Existing, wanted: Reserving) -> Reservation:
     """Keep these messages for five more minutes, see them as they are now, and get `more`."""
     model.summary()
-    found = model.reserve(**dict(wanted))
-    return {**found, "messages": _offered(model, found["messages"])}
+    return model.reserve(**dict(wanted))
 
 
 @route("POST", MODEL + "/review/take-back")
 def take_back(model: Existing, label: TakingBack) -> None:
     """Undo the one label that this sender gave with this version."""
     model.take_back(**dict(label))
+
+
+@route("POST", MODEL + "/messages")
+def messages(model: Existing, wanted: Ids) -> list[MessageInfo]:
+    """What these ids stand for now. Those that nothing has are left out."""
+    model.summary()
+    return model.messages(wanted.ids)
+
+
+@route("GET", MODEL + "/topics")
+def topics(model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_REVIEW)] = 10) -> list[Topic]:
+    """Groups of like messages that wait for a label, those that the model knows least first."""
+    return model.topics(limit)
+
+
+@route("POST", MODEL + "/topics/label")
+def label_group(model: Existing, group: Group) -> GroupReport:
+    """Label those of these messages that still wait, as one `group` that can be undone."""
+    return model.label_group(group.ids, str(group.label), by=group.by)
+
+
+@route("GET", MODEL + "/suspects")
+async def suspects(
+    model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_PASSED_OVER)] = 20
+) -> SuspectsReport:
+    """Examples whose label is probably wrong, likeliest first. It takes a few seedings' time."""
+    found = await in_lane(model.name, partial(model.suspects, limit), is_long=True)
+    return {
+        "suspects": list(found),
+        "judged": found.judged,
+        "probably_wrong": found.probably_wrong,
+        "senders": found.senders,
+        "pairs": found.pairs,
+    }
+
+
+@route("DELETE", MODEL + "/backlog")
+def forget_backlog(model: Existing, dry_run: bool = False) -> dict[str, int]:
+    """Take out the rows that wait in the backlog, and return their `count`."""
+    return {"count": model.forget_backlog(dry_run=dry_run)}

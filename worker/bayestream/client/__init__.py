@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from bayestream.client.correcting import Correcting
+from bayestream.client.labelling import Labelling
 from bayestream.client.learning import Learning
 from bayestream.client.managing import Managing
 from bayestream.client.streaming import Streaming
@@ -26,7 +27,7 @@ from bayestream.upgrade.stores import UpgradingStore
 Found = TypeVar("Found")
 
 
-class Model(Learning, Streaming, Correcting, Managing):
+class Model(Learning, Streaming, Labelling, Correcting, Managing):
     """A named model on a Redis server; get one from `open_model`. Threads may share it."""
 
 

@@ -9,7 +9,7 @@ from bayestream.model.settings import whole_number
 from bayestream.operations import direct
 from bayestream.operations import examples as kept
 from bayestream.operations import labels as labelling
-from bayestream.operations.inputs import label_request, listed
+from bayestream.operations.inputs import checked_ids, label_request, listed
 from bayestream.results import (
     EraseReport,
     ExampleInfo,
@@ -18,7 +18,6 @@ from bayestream.results import (
     HistoryEntry,
     LabelInfo,
     MessageInfo,
-    Reservation,
     UndoReport,
 )
 from bayestream.store.moments import event_time
@@ -54,6 +53,12 @@ class Correcting(Connected):
 
         return message(self._store, id)
 
+    def messages(self, ids: Iterable[str]) -> list[MessageInfo]:
+        """The same for many. Ids that nothing has are left out."""
+        from bayestream.operations.messages import messages
+
+        return messages(self._store, checked_ids(ids))
+
     def forget(self, id: str, *, at: datetime | str | int | None = None) -> None:
         """Take out an example or a kept prediction, with its stored text and its history."""
         direct.change(
@@ -72,25 +77,6 @@ class Correcting(Connected):
         from bayestream.operations.undo import forget_since
 
         return forget_since(self._store, since, until, label, dry_run)
-
-    def review(
-        self, limit: int = 20, *, reviewer: str | None = None, skip: Iterable[str] = ()
-    ) -> list[MessageInfo]:
-        """Recent, unlabelled predictions: the least sure, and a random audit among them.
-
-        What a `reviewer` is given, other reviewers are not, until that one asks again.
-        """
-        from bayestream.operations.review import review
-
-        return review(self._store, limit, reviewer, skip)
-
-    def reserve(
-        self, reviewer: str, ids: Iterable[str] = (), *, more: int = 0, skip: Iterable[str] = ()
-    ) -> Reservation:
-        """Keep just these messages from other reviewers, and up to `more` that `review` chooses."""
-        from bayestream.operations.review import reserve
-
-        return reserve(self._store, reviewer, ids, more, skip)
 
     def _search(
         self,
@@ -148,6 +134,7 @@ class Correcting(Connected):
         ids: Iterable[str] | None = None,
         containing: str | None = None,
         burst: int | None = None,
+        group: str | None = None,
         without: Iterable[str] = (),
         undone_by: str | None = None,
         version: str | None = None,
@@ -159,7 +146,7 @@ class Correcting(Connected):
         """
         from bayestream.operations.undo import Scope, undo
 
-        scope = Scope(since, until, by, label, ids, containing, burst, without)
+        scope = Scope(since, until, by, label, ids, containing, burst, group, without)
         return undo(self._store, scope, undone_by, version, dry_run)
 
     def erase(

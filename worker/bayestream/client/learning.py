@@ -122,15 +122,18 @@ class Learning(Connected):
         by: str | None = None,
         progress: Callable[[int, int], None] | None = None,
         only_new: bool = False,
+        backlog: bool = False,
+        unlabelled: bool = False,
         **options: Any,
     ) -> SeedReport:
         """Learn from files. `options` say how to read them, and give a new model its settings.
 
-        With `only_new`, it refuses a model that exists.
+        With `only_new`, it refuses a model that exists. With `backlog`, the rows that have no
+        label are kept for review, and with `unlabelled` all are.
         """
         from bayestream.operations.seed import seed
 
-        return seed(self._store, paths, by, progress, only_new, options)
+        return seed(self._store, paths, by, progress, only_new, backlog, unlabelled, options)
 
     def evaluate(
         self, paths: Paths, *, holdout: float | None = None, seed: int = 0, **options: Any

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from bayestream.client.base import Connected
+from bayestream.client.learning import Paths
 from bayestream.model.settings import Settings
 from bayestream.operations import lifecycle
-from bayestream.results import RebuildReport, Status, Summary
+from bayestream.results import Comparison, RebuildReport, Status, Summary
 
 
 class Managing(Connected):
@@ -30,14 +31,19 @@ class Managing(Connected):
     def rebuild(
         self,
         *,
+        test: Paths | None = None,
+        if_worse: Callable[[Comparison], object] | None = None,
         dry_run: bool = False,
         progress: Callable[[int, int], None] | None = None,
         **settings: Any,
     ) -> RebuildReport:
-        """Learn the kept examples afresh, with any `Settings` changed, and swap the result in."""
+        """Learn the kept examples afresh, with any `Settings` changed, and swap the result in.
+
+        If the new settings prove clearly worse, `if_worse` is called first, and can raise to stop.
+        """
         from bayestream.jobs.rebuild import rebuild
 
-        return rebuild(self._store, settings, dry_run, progress)
+        return rebuild(self._store, settings, test, if_worse, dry_run, progress)
 
     def drop(self) -> bool:
         """Delete the model and its streams. False if there was nothing to delete."""
@@ -50,11 +56,11 @@ class Managing(Connected):
         """What `list_models` says of it. Raises UnknownModel."""
         return lifecycle.summary(self.name, self._store.existing())
 
-    def status(self) -> Status:
-        """What `bayestream status --json` prints."""
+    def status(self, *, reuse: float = 0) -> Status:
+        """What `bayestream status --json` prints. Its costly parts may be `reuse` seconds old."""
         from bayestream.operations.status import status
 
-        return status(self._store)
+        return status(self._store, reuse)
 
     def dismiss(self, warning: int | str) -> None:
         """End the warning of a burst, by its id, or of an unfinished seeding, by its file."""

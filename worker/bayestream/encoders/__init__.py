@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bayestream.errors import BayestreamError
+from bayestream.errors import BadEncoder
 from bayestream.model.settings import SHORT_NAMES
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def identity(name: str) -> tuple[str, str]:
 def load(name: str, revision: str = "", digest: str = "") -> "Encoder":
     """`revision` and `digest` are those that a model recorded, if it has been made."""
     if not is_installed():
-        raise BayestreamError(f"the semantic kind needs more packages: {INSTALL}")
+        raise BadEncoder(f"the semantic kind needs more packages: {INSTALL}")
     from bayestream.encoders.fetching import fetched, on_disk, pin_of
 
     pin = pin_of(name, digest)
@@ -83,7 +83,7 @@ def load(name: str, revision: str = "", digest: str = "") -> "Encoder":
     with _loading:
         # Whatever else the cache lacks, files with the recorded digest are the right ones.
         if wanted and (folder := on_disk(name, revision, pin)):
-            with suppress(BayestreamError):
+            with suppress(BadEncoder):
                 if (encoder := _in_folder(folder, wanted)).digest == wanted:
                     return encoder
             _running.pop((folder, wanted), None)
@@ -93,10 +93,8 @@ def load(name: str, revision: str = "", digest: str = "") -> "Encoder":
             return encoder
         _running.clear()  # So that mended files are seen.
     if pin:
-        raise BayestreamError(
-            f"the files of {name} are not those published: delete {folder.parents[1]}"
-        )
-    raise BayestreamError(
+        raise BadEncoder(f"the files of {name} are not those published: delete {folder.parents[1]}")
+    raise BadEncoder(
         f"the model was made with another encoder than {name} is here (digest {digest:.12}, "
         f"not {encoder.digest:.12}): put back the files that made it, or `rebuild` it"
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestream.errors import BayestreamError
+from bayestream.errors import BadEncoder
 
 _HEADS, _EPSILON, _OPSET = 12, 1e-12, 20
 
@@ -77,7 +77,7 @@ def graph_from(weights: Path) -> bytes:
         from onnx import TensorProto, helper, numpy_helper
         from safetensors.numpy import load_file
     except ImportError:
-        raise BayestreamError(
+        raise BadEncoder(
             "this encoder needs more packages: pip install 'bayestream[semantic]'"
         ) from None
 

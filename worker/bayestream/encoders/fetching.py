@@ -16,7 +16,7 @@ from bayestream.encoders.layout import (
     files_needed,
     graph_among,
 )
-from bayestream.errors import BayestreamError
+from bayestream.errors import BadEncoder
 from bayestream.model.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 
 # Other programs fill the cache too, each with only the files that it needs.
@@ -73,7 +73,7 @@ def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
         try:
             cached = try_to_load_from_cache(repository, TOKENISER, revision=revision)
         except ValueError:
-            raise BayestreamError(
+            raise BadEncoder(
                 f"the encoder {name!r} is neither a folder nor a name such as {DEFAULT_ENCODER}"
             ) from None
         if not isinstance(cached, str):
@@ -84,13 +84,13 @@ def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
 
 def _require_graph(name: str, files: list[str]) -> None:
     if not graph_among(files):
-        raise BayestreamError(
+        raise BadEncoder(
             f"there is no encoder in {name}: it has no ONNX graph. To export one, run `pip install "
             f"'optimum-onnx[onnxruntime]' sentence-transformers && optimum-cli export onnx --model "
             f"{shlex.quote(name)} exported`, and then pass --encoder exported"
         )
     if TOKENISER not in files:
-        raise BayestreamError(f"there is no encoder in {name}: it has no {TOKENISER}")
+        raise BadEncoder(f"there is no encoder in {name}: it has no {TOKENISER}")
 
 
 def _download(name: str, revision: str, pin: Pin | None) -> Path:
@@ -108,7 +108,7 @@ def _download(name: str, revision: str, pin: Pin | None) -> Path:
             file: hf_hub_download(repository, file, revision=revision)
             for file in files or files_needed(listed)
         }
-    except BayestreamError:
+    except BadEncoder:
         raise
     except Exception as error:  # The client lets out those of whichever HTTP library it has.
         command = " ".join(["hf download", repository, *files, "--revision", revision])
@@ -117,7 +117,7 @@ def _download(name: str, revision: str, pin: Pin | None) -> Path:
             if pin
             else "pass a copy of the folder that it prints as --encoder"
         )
-        raise BayestreamError(
+        raise BadEncoder(
             f"cannot download the encoder {name} ({type(error).__name__}). Check its name, and "
             f"run `{command}` where there is a network; if that is on another machine, {copy}"
         ) from error

@@ -24,7 +24,7 @@ from bayestream.encoders import layout
 from bayestream.encoders.bert import graph_from
 from bayestream.encoders.fetching import PINS
 from bayestream.encoders.layout import POOLING, TOKENISER, WEIGHTS, Extras
-from bayestream.errors import BayestreamError
+from bayestream.errors import BadEncoder
 
 # These three shape the vectors, and so belong to the storage format.
 _MOST_TOKENS, _MOST_CHARACTERS = 128, 4096
@@ -90,7 +90,7 @@ class Encoder:
             self._open(digest)
             self.width: int = self._run([[0] * (self._extras.most_tokens or _MOST_TOKENS)]).shape[1]
         except Exception as error:  # Neither library has a root for its errors.
-            raise BayestreamError(f"cannot use the encoder in {folder}: {error!s:.300}") from error
+            raise BadEncoder(f"cannot use the encoder in {folder}: {error!s:.300}") from error
 
     def _open(self, wanted: str) -> None:
         folder, files = self.folder, layout.files_in(self.folder)
@@ -182,7 +182,7 @@ class Encoder:
                     list(pool.map(fill, runs))
         except Exception as error:  # No message is to blame, so none must go to `dead`.
             failure = type(error).__name__
-            raise BayestreamError(f"the encoder in {self.folder} failed with {failure}") from error
+            raise BadEncoder(f"the encoder in {self.folder} failed with {failure}") from error
         return vectors
 
     def encode(self, texts: Sequence[str]) -> Vectors:

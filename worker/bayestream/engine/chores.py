@@ -74,7 +74,7 @@ class Chores:
             and new
             and (draft.label_of(old), old.document) == (draft.label_of(new), new.document)
         ):
-            draft.examples[request.id] = replace(new, trace=old.trace)
+            draft.examples[request.id] = replace(new, trace=old.trace, tally=old.tally)
             return UNCHANGED
         if old and old.label:
             draft.retract(old)
@@ -83,9 +83,11 @@ class Chores:
             return FORGOTTEN
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
-        draft.examples[request.id] = new = replace(new, trace=Trace(mark=new.trace.mark))
+        draft.examples[request.id] = new = replace(
+            new, trace=Trace(mark=new.trace.mark), tally=None
+        )
         if label := draft.label_of(new):
             origin = RESTORED if was_corrected(new.history) else REBUILT
-            note = LessonNote(origin, Labelling(label, moment))
+            note = LessonNote(origin, Labelling(label, moment), example=new)
             draft.teach(new.document, label, new.trace, note)
         return LEARNED

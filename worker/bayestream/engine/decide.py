@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from bayestream.engine import checkpoints, live_figures
+from bayestream.engine import checkpoints, history, live_figures
+from bayestream.engine.backlog import Shelf
 from bayestream.engine.chores import Chores
 from bayestream.engine.draft import Draft
 from bayestream.engine.edits import UNCHANGED, Edits, refused
@@ -33,7 +34,7 @@ from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
-_OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO}
+_OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.SHELVE}
 
 Question = tuple[int, KeptPrediction | None]  # its place among the requests, and its record
 
@@ -50,7 +51,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     change = Change.to(head) if snapshot.writes else Change.beside(head)
     draft = Draft(snapshot, change.state)
     edits = Edits(snapshot, draft, horizon) if snapshot.writes else None
-    results, questions = _take_requests(snapshot, draft, edits)
+    shelf = Shelf(snapshot, draft, change)
+    results, questions = _take_requests(snapshot, draft, edits, shelf)
 
     schedule = draft.schedule
     scorer = Scorer(snapshot, schedule.texts(), head.settings, change.state, schedule.labels())
@@ -60,7 +62,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
         of_questions = scores[asked] if schedule.changes_counts else scores
         ranking = rank_labels(of_questions, scorer.names, options.top, least)
         _answer(snapshot, scorer.kind, questions, ranking, results, options)
-    if edits and not draft.examples and {each.action for each in snapshot.requests} <= _OF_USERS:
+    is_unchanged = not (draft.examples or change.backlog)
+    if edits and is_unchanged and {each.action for each in snapshot.requests} <= _OF_USERS:
         change = Change.beside(head)  # All were refused.
     elif edits:
         if taught:
@@ -69,17 +72,19 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
             live_figures.record_lessons(change, draft, ranking, scorer.kind.counts.labels, now)
         edits.watcher.finish(change.state.lessons)
         _add_writes(snapshot, draft, scorer.kind, change)
+        if snapshot.records.backlog:
+            shelf.follow_examples()
     if head.settings.keeps_answers:
         change.answers = draft.answers
     return Decision(results, change)
 
 
 def _take_requests(
-    snapshot: Snapshot, draft: Draft, edits: Edits | None
+    snapshot: Snapshot, draft: Draft, edits: Edits | None, shelf: Shelf
 ) -> tuple[list[Result], list[Question]]:
     results: list[Result] = []
     questions: list[Question] = []
-    handlers = _handlers(edits, Chores(snapshot, draft)) if edits else {}
+    handlers = _handlers(edits, Chores(snapshot, draft), shelf) if edits else {}
     unreadable, schedule, places = snapshot.reading.refused, draft.schedule, draft.places
     for request, at in zip(snapshot.requests, snapshot.moments, strict=True):
         action = request.action
@@ -125,13 +130,14 @@ def _take_requests(
 
 
 def _handlers(
-    edits: Edits, chores: Chores
+    edits: Edits, chores: Chores, shelf: Shelf
 ) -> dict[Action, Callable[[Request, str, Example | None], Result]]:
     return {
         LABEL: edits.label,
         FORGET: edits.forget,
         Action.UNDO: edits.undo,
         Action.ERASE: edits.erase,
+        Action.SHELVE: shelf.shelve,
         Action.EXPIRE: chores.expire,
         Action.RELEASE: chores.release,
         Action.SWEEP: chores.sweep,
@@ -150,6 +156,7 @@ def _answer(
 ) -> None:
     labels, requests, predicted = kind.counts.labels, snapshot.requests, Outcome.PREDICTED
     answers = make_answers(ranking, kind.counts.names)
+    has_vectors = bool(snapshot.reading.featuriser.encode)
     best_slots, choices = ranking.slots[:, 0].tolist(), ranking.choices.tolist()
     for text, ((place, kept), answer) in enumerate(zip(questions, answers, strict=True)):
         answer["id"] = requests[place].id or None
@@ -158,6 +165,8 @@ def _answer(
             kept.confidence = answer["confidence"]
             kept.best = labels[best_slots[text]] if answer["probabilities"] else NO_LABEL
             kept.given = NO_LABEL if answer["label"] is None else kept.best
+        if kept and has_vectors:
+            kept.vector = snapshot.reading.tagged_vector(kept.document)
         if options.explain:
             answer.update(explain(kind, text))  # type: ignore[typeddict-item]
 
@@ -174,6 +183,7 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
         change.blobs |= {KIND_BLOBS + name: data for name, data in memory.blobs.items()}
     if draft.taken_back:
         live_figures.take_back(change, draft)
+    live_figures.follow_relabels(change, draft, snapshot.records.examples)
     if Action.RELEASE not in actions:  # Such an example stays in the counts.
         live_figures.follow_streaks(change, draft, snapshot.records.examples)
     state.quality.keep_only(state.totals.labels)
@@ -193,7 +203,7 @@ def _mark_labelled(snapshot: Snapshot, draft: Draft, change: Change) -> None:
             change.answer_labels[key] = str(example.label) if is_labelled else ""
     if audit := snapshot.audit:
         labelled = {
-            key: example.label if example else None
+            key: history.own_label(example, draft.names) if example else None
             for key, example in draft.examples.items()
             if key in audit.draws
         }

@@ -21,7 +21,8 @@ class LessonNote(msgspec.Struct, gc=False):
     origin: Origin
     labelling: Labelling | None = None  # if it has a new text, or an answer to be held against
     answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
-    given: Given | None = None  # if a user gave it
+    given: Given | None = None  # if a user gave it, and by itself
+    example: Example | None = None  # with a `labelling`: the record that is to keep its tally
 
 
 class Draft:
@@ -46,7 +47,7 @@ class Draft:
     def answer(self, example_id: str) -> KeptPrediction | None:
         if example_id in self.answers:
             return self.answers[example_id]
-        return self._stored.answers.get(example_id)
+        return self._stored.answer(example_id)
 
     def label_of(self, example: Example | None) -> int:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""

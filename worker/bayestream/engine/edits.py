@@ -7,12 +7,12 @@ from msgspec.structs import replace
 from bayestream.engine import history
 from bayestream.engine.draft import Draft, LessonNote
 from bayestream.engine.naming import Naming
-from bayestream.engine.requests import LEARN, Condition, Outcome, Request, Result
+from bayestream.engine.requests import LABEL, LEARN, Condition, Outcome, Request, Result
 from bayestream.engine.snapshot import Snapshot
 from bayestream.engine.versions import awaiting, version_of
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL
-from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, RESTORED
+from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, GROUPED, RESTORED
 from bayestream.quality.bursts import Watcher
 from bayestream.quality.streaks import Given
 from bayestream.store.moments import EARLIEST
@@ -31,7 +31,16 @@ def refused(reason: str) -> Result:
 
 def _labelling(request: Request, label: int, moment: str) -> Labelling:
     return Labelling(
-        label, moment, None, request.by, STANDING, None, 0, request.is_from_file, request.seen
+        label,
+        moment,
+        None,
+        request.by,
+        STANDING,
+        None,
+        0,
+        request.is_from_file,
+        request.seen,
+        request.group,
     )
 
 
@@ -94,6 +103,8 @@ class Edits:
         label = self._draft.label_of(old)
         if answer := awaiting(old, self._draft.answer(request.id)):
             return self._put(request, answer.document, moment, answer.moment, old, answer)
+        if request.group:  # It has been labelled or erased since the person saw its group.
+            return UNCHANGED
         if not (old and label):
             return self._unknown(request)
         if label == self._numbers.get(request.label):
@@ -168,7 +179,7 @@ class Edits:
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)
         examples = draft.documents.get(label, 0)
         share = (examples + 1) / (draft.all_documents + 2)
-        is_burst = self.watcher.see(lesson, label, share, is_relabel, moment)
+        is_burst = not request.group and self.watcher.see(lesson, label, share, is_relabel, moment)
         origin = BURST if is_burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))
         labelling = _labelling(request, label, moment)
@@ -178,7 +189,12 @@ class Edits:
         if old or text_moment != moment or not self._settings.keep_text:
             example = self._in_place_of(old, example).last_asked(moment, text_moment)
             labelling = example.history[-1]
+        if old and is_relabel:
+            example.tally, labelling.is_confirmed = old.tally, bool(request.seen)
         draft.examples[request.id] = example
+        if request.group:
+            draft.teach(document, label, example.trace, LessonNote(GROUPED))
+            return REPLACED if old_label else LEARNED
         judged = labelling if scored and (answer or not same_text) else None
         mends = bool(old and is_relabel and self._mends(old, label))
         given = Given(
@@ -193,7 +209,9 @@ class Edits:
             mends,
             is_burst,
         )
-        draft.teach(document, label, example.trace, LessonNote(origin, judged, answer, given))
+        draft.teach(
+            document, label, example.trace, LessonNote(origin, judged, answer, given, example)
+        )
         return REPLACED if old_label else LEARNED
 
     def _mends(self, old: Example, label: int) -> bool:
@@ -218,11 +236,20 @@ class Edits:
     def _repeat(self, request: Request, old: Example, moment: str, text_moment: str) -> Result:
         """Another sender's agreement goes into the history, so that it outlives an undo."""
         given = history.in_force(old.history, self._draft.names)
-        if given and (given.by != request.by or request.seen):
-            agreement = replace(_labelling(request, old.label, moment), document=old.document)
+        # On the stream, the same label again is more likely a program's than a second look.
+        confirms = request.action is LABEL and not request.moment
+        if given and (given.by != request.by or request.seen or (confirms and given.group)):
+            agreement = _labelling(request, old.label, moment)
+            agreement.document, agreement.is_confirmed = (
+                old.document,
+                confirms or given.is_confirmed,
+            )
             past = [*history.spelled_out(old), agreement]
             kept = history.compacted(past, None if old.digest else old.document)
             old = replace(old, position=moment, history=kept)
+        elif confirms:
+            marked = [replace(e, is_confirmed=True) if e is given else e for e in old.history]
+            old = replace(old, history=marked)
         self._draft.examples[request.id] = old.last_asked(moment, text_moment)
         return UNCHANGED
 
@@ -288,7 +315,8 @@ class Edits:
         if changes:
             # A correction that was never in force has no mark yet.
             trace = Trace(mark=now.mark or draft.state.lessons * history.was_corrected(kept))
-            example = replace(example, label=label, document=document, trace=trace)
+            tally = old.tally if document == old.document else None
+            example = replace(example, label=label, document=document, trace=trace, tally=tally)
             draft.teach(document, label, trace, LessonNote(RESTORED))
         # With an earlier text back, a prediction of the later one awaits a label again.
         text_moment = old.text_moment if document == old.document else now.moment

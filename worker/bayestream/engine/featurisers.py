@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from xxhash import xxh32_digest
+
 from bayestream.arrays import Vectors
 from bayestream.encoders import identity, load
 from bayestream.model.kinds import KIND_NAMED
@@ -49,7 +51,8 @@ def _featuriser(
     encode = (
         _encoder(settings.encoder, encoder, tokeniser.knows_parts) if settings.encoder else None
     )
-    return Featuriser(tokeniser, KIND_NAMED[settings.kind].words_only, encode)
+    tag = xxh32_digest(f"{encoder[1]} {rules}".encode()) if encode else b""
+    return Featuriser(tokeniser, KIND_NAMED[settings.kind].words_only, encode, tag)
 
 
 def featuriser_of(head: Head) -> Featuriser:

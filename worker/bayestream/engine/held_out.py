@@ -1,47 +1,76 @@
-"""What the model would answer for some of its examples, had it not learned them."""
+"""What the model would answer, had it not learned some of its examples.
+
+They are taken out together, in a change that is never committed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from bayestream.engine.draft import Draft
 from bayestream.engine.featurisers import name_vectors
-from bayestream.engine.requests import FORGET, Request
+from bayestream.engine.requests import FORGET, PREDICT, Request
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import prepare, take_snapshot
 from bayestream.model.answers import make_answers, rank_labels
 from bayestream.results import PredictionJson
 from bayestream.store import codec
 from bayestream.store.store import Store
+from bayestream.text.documents import Document
+
+_SHARE_OUT = 0.05  # of the examples, at once: the rest must still be today's model
 
 
-def held_out_answers(store: Store, ids: Sequence[str]) -> list[tuple[str, PredictionJson]]:
-    """Each one's label and best answer, for as many as fit one batch.
+class _Without:
+    """As many of the examples as fit one batch beside the questions."""
 
-    They are taken out together, in a change that is never committed.
-    """
-    prepared = prepare(store.known(), [Request(FORGET, key) for key in ids])
-    snapshot = take_snapshot(store, prepared, commits=False)
-    settings = snapshot.head.settings
-    snapshot = replace(
-        snapshot, name_vectors=name_vectors(snapshot.reading.featuriser, settings.labels)
-    )
-    draft = Draft(snapshot, codec.copy_state(snapshot.head.state))
-    examples = [
-        each
-        for each in snapshot.records.examples.values()
-        if draft.label_of(each)
-        and not each.digest
-        and each.document not in snapshot.reading.refused
-    ]
-    if not examples:
-        return []
-    for example in examples:
-        draft.retract(example)
-    for example in examples:
-        draft.schedule.ask(draft.places[example.document], "")
-    schedule = draft.schedule
-    scorer = Scorer(snapshot, schedule.texts(), settings, draft.state, schedule.labels())
-    scores, asked, _ = schedule.run(scorer.kind)
-    ranking = rank_labels(scores[asked], scorer.names, 1, scorer.thresholds(0))
-    labels = (draft.names.name_of(each.label) or "" for each in examples)
-    return list(zip(labels, make_answers(ranking, scorer.names), strict=True))
+    def __init__(self, store: Store, ids: Sequence[str], questions: Sequence[Request] = ()) -> None:
+        requests = [*questions, *(Request(FORGET, key) for key in ids)]
+        snapshot = take_snapshot(store, prepare(store.known(), requests), commits=False)
+        names = name_vectors(snapshot.reading.featuriser, snapshot.head.settings.labels)
+        self._snapshot = snapshot = replace(snapshot, name_vectors=names)
+        self._draft = draft = Draft(snapshot, codec.copy_state(snapshot.head.state))
+        self.asked = [each.document for each in snapshot.requests if each.action is PREDICT]
+        self.examples = {
+            key: each
+            for key, each in snapshot.records.examples.items()
+            if draft.label_of(each)
+            and not each.digest
+            and each.document not in snapshot.reading.refused
+        }
+        for example in self.examples.values():
+            draft.retract(example)
+
+    def answers(self, documents: Sequence[Document], least: float | None) -> list[PredictionJson]:
+        """Once only."""
+        if not documents:
+            return []
+        snapshot, draft, schedule = self._snapshot, self._draft, self._draft.schedule
+        for document in documents:
+            schedule.ask(draft.places[document], "")
+        settings = snapshot.head.settings
+        scorer = Scorer(snapshot, schedule.texts(), settings, draft.state, schedule.labels())
+        scores, asked, _ = schedule.run(scorer.kind)
+        ranking = rank_labels(scores[asked], scorer.names, 1, scorer.thresholds(least))
+        return make_answers(ranking, scorer.names)
+
+
+def held_out_answers(
+    store: Store, ids: Sequence[str], least: float | None = None
+) -> dict[str, tuple[int, PredictionJson]]:
+    """Each example's label, and its answer. `least` is in place of the model's thresholds."""
+    size, found = max(round(_SHARE_OUT * store.known().state.totals.documents), 1), {}
+    for start in range(0, len(ids), size):
+        model = store.retrying(partial(_Without, store, ids[start : start + size]))
+        answers = model.answers([each.document for each in model.examples.values()], least)
+        for (key, example), answer in zip(model.examples.items(), answers, strict=True):
+            found[key] = example.label, answer
+    return found
+
+
+def answers_without(
+    store: Store, ids: Sequence[str], questions: Sequence[Request]
+) -> tuple[int, list[PredictionJson]]:
+    """How many of these examples could be taken out, and then the first questions' best labels."""
+    model = store.retrying(partial(_Without, store, ids, questions))
+    return len(model.examples), model.answers(model.asked, 0)

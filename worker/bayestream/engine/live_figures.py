@@ -1,6 +1,7 @@
 """What a batch's labels say about the model: live quality, reliability, bursts and the audit."""
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -10,8 +11,10 @@ from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.answers import Ranking
 from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import NO_LABEL
+from bayestream.model.origins import GROUPED
 from bayestream.quality.audit import Audit
 from bayestream.quality.live import Guess
+from bayestream.quality.reliability import Tally
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.moments import millisecond_of
@@ -28,6 +31,7 @@ def record_lessons(
     state, names = change.state, change.state.names
     guesses: list[Guess] = []
     confidences, are_right, guarded = [], [], 0
+    tallied: list[tuple[Example | None, int]] = []
     best_of = (ranking.slots[:, 0], ranking.probabilities[:, 0])
     columns = (*best_of, ranking.choices, ranking.has_known_word, ranking.is_answered)
     for note, slot, confidence, choices, is_known, is_answered in zip(
@@ -38,7 +42,9 @@ def record_lessons(
         if label := note.given:
             guarded += label.is_in_burst
             label.is_disputed = best not in (NO_LABEL, label.label)
-        if answer := note.answer:
+        else:
+            guarded += note.origin is GROUPED
+        if (answer := note.answer) and answer.given is not None:
             best, confidence = names.current(answer.best), answer.confidence
             given = answer.given and names.current(answer.given)
         if (labelling := note.labelling) and given is not None:
@@ -48,10 +54,29 @@ def record_lessons(
             if best and note.origin.sets_threshold:
                 confidences.append(confidence)
                 are_right.append(best == labelling.label)
+                tallied.append((note.example, best))
     state.quality.record(guesses, now)
-    state.reliability.record(confidences, are_right)
+    era, first = len(state.reliability.cuts), state.reliability.recorded + 1
+    bins = state.reliability.record(confidences, are_right)
+    for number, (example, best), place, is_right in zip(count(first), tallied, bins, are_right):
+        if example:
+            example.tally = Tally(era, number, place, best, is_right)
     if KIND_NAMED[change.settings.kind].rehearses:
         state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * guarded
+
+
+def follow_relabels(change: Change, draft: Draft, before: Mapping[str, Example]) -> None:
+    """A guess that a wrong label made look wrong was right after all, or the reverse."""
+    if not before:
+        return
+    current, reliability = change.state.names.current, change.state.reliability
+    in_burst = {note.given.id for note in draft.notes if note.given and note.given.is_in_burst}
+    for key in before.keys() & draft.examples.keys():
+        new = draft.examples[key]
+        if new and new.tally and new.label != before[key].label:
+            is_right = current(new.tally.guess) == current(new.label)
+            if is_right or key not in in_burst:  # A bad macro must not silence the model.
+                new.tally = reliability.mend(new.tally, is_right)
 
 
 def follow_streaks(change: Change, draft: Draft, before: Mapping[str, Example]) -> None:
@@ -97,7 +122,7 @@ def follow_audit(change: Change, audit: Audit, labelled: dict[str, int | None]) 
         for key, draw in audit.draws.items()
         if labelled.get(key, NO_LABEL) is not None
     }
-    store_audit(change, Audit(draws))
+    store_audit(change, replace(audit, draws=draws))
 
 
 def store_audit(change: Change, audit: Audit) -> None:

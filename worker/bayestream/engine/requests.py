@@ -19,6 +19,7 @@ class Action(Enum):
     LABEL = auto()
     FORGET = auto()
     UNDO = auto()
+    SHELVE = auto()  # wait in the backlog
     ERASE = auto()  # forget, and leave not even the id
     # The rest are the model's own.
     EXPIRE = auto()  # leave the window
@@ -55,6 +56,7 @@ class Selection:
     by: str | None = None
     label: int | None = None
     seen: str | None = None  # the version of the message that the label was given to
+    group: str | None = None
 
     def holds(self, moment: str) -> bool:
         return self.since <= moment and (self.until is None or moment < self.until)
@@ -63,6 +65,7 @@ class Selection:
 class Condition(IntEnum):
     IS_NEWS = auto()  # the example was not forgotten, and has never had this text and label
     HAS_THE_LABEL = auto()  # the example is kept, with this label in force
+    IS_SHELVED = auto()  # the backlog still has this very row
 
 
 class Request(msgspec.Struct, frozen=True, gc=False):
@@ -79,6 +82,8 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     is_from_file: bool = False  # so its label's spelling was settled with the whole file in view
     seen: str = ""  # the version that the message must still have
     only_if: Condition | None = None  # for a row that may be older than what the example has
+    group: str = ""  # names the step that labels many waiting messages at once
+    vector: bytes = b""  # the document's, tagged, if it was stored
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from bayestream.arrays import Floats
-from bayestream.engine.requests import PREDICT, Request
+from bayestream.engine.requests import Request
 from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, prepare, take_snapshot
 from bayestream.errors import InvalidInput
 from bayestream.model.counts.batch import Counts
@@ -16,7 +16,6 @@ from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
 from bayestream.store.head import State
 from bayestream.store.store import Store
-from bayestream.text.documents import Document
 
 _UNREACHABLE = 1.01
 
@@ -76,13 +75,12 @@ def _snapshot(store: Store, requests: Sequence[Request]) -> Snapshot:
 
 
 def scorers(
-    store: Store, documents: Sequence[Document], variants: Sequence[Settings] = ()
+    store: Store, questions: Sequence[Request], variants: Sequence[Settings] = ()
 ) -> Iterator[tuple[slice, list[Scorer]]]:
-    """A batch of the documents at a time, with a scorer for the model's own settings, or else
+    """A batch of the questions at a time, with a scorer for the model's own settings, or else
     one for each variant that the same counts can serve. It changes nothing."""
     done = 0
-    while some := documents[done : done + BATCH_SIZE]:
-        requests = [Request(PREDICT, "", document) for document in some]
+    while requests := questions[done : done + BATCH_SIZE]:
         snapshot = store.retrying(partial(_snapshot, store, requests))
         for reason in snapshot.reading.refused.values():
             raise InvalidInput(reason)

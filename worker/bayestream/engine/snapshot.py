@@ -81,11 +81,10 @@ def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = 
     """The costly part of the first batch of these. It needs no lock, so it can be done ahead."""
     featuriser, requests = featuriser_of(head), requests[: batch_length(head, requests)]
     documents = [each.document for each in requests if each.document is not NO_DOCUMENT]
-    if earlier and earlier.reading.featuriser is featuriser:
-        reading = earlier.reading
-        reading.add(documents)
-    else:
-        reading = Reading(featuriser, documents)
+    is_begun = earlier and earlier.reading.featuriser is featuriser
+    reading = earlier.reading if earlier and is_begun else Reading(featuriser)
+    stored = ((each.document, featuriser.untagged(each.vector)) for each in requests)
+    reading.add(documents, {k: vector for k, vector in stored if vector} if featuriser.tag else {})
     reading.texts()
     _name_vectors(head, requests)
     return Prepared(head, requests, reading)
@@ -96,14 +95,16 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
     documents: list[Document] = []
     vectors: dict[Document, bytes] = {}
     for request in requests:
-        if request.action is LABEL and (answer := records.answers.get(request.id)):
+        if request.action is LABEL and (answer := records.answer(request.id)):
             documents.append(answer.document)
+            if vector := reading.featuriser.untagged(answer.vector):
+                vectors[answer.document] = vector
         example = records.examples.get(request.id)
         if (
             example
             and example.label
             and not example.digest
-            and request.action is not Action.RELEASE
+            and request.action not in (Action.RELEASE, Action.SHELVE)
         ):
             documents.append(example.document)
             if example.trace.vector:
@@ -144,7 +145,7 @@ def take_snapshot(
         or batch_bytes(stored.head) < batch_bytes(known) // 2
     ):
         raise Conflict
-    if records.examples or records.answers:
+    if records.examples or records.answers or records.backlog:
         _read_records(reading, requests, records)
 
     head = stored.head

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from bayestream.engine.decide import decide
 from bayestream.engine.requests import USUAL, Action, Request
-from bayestream.engine.snapshot import BATCH_SIZE, prepare, take_snapshot
+from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, prepare, take_snapshot
 from bayestream.errors import Damaged
 from bayestream.store import word_hashes
 from bayestream.store.change import Change
@@ -50,6 +50,23 @@ def _release_forgotten(store: Store, head: Head) -> Change:
     return _chore(store, head, Action.RELEASE, store.ids_at(oldest, forgotten=True))
 
 
+def shorten_backlog(store: Store, change: Change, most: int) -> None:
+    """One step towards so many waiting rows. Those that stay are a random sample."""
+    rows = change.state.backlog.rows
+    ids = store.backlog_ids(range(max(most, rows - BATCH_SIZE), rows))
+    if not ids:
+        raise Damaged("its index of the backlog is missing")
+    change.before = store.read(Wanted(ids, batch_bytes(change.parent))).records
+    change.backlog = dict.fromkeys(change.before.backlog)
+    change.frees_memory = True
+
+
+def _trim_backlog(store: Store, change: Change) -> None:
+    held, settings = change.state.backlog, change.settings
+    by_size = held.rows * settings.keep_bytes // max(held.size, 1)
+    shorten_backlog(store, change, min(settings.keep_backlog, by_size))
+
+
 def _rehearse(store: Store, head: Head) -> Change:
     state = head.state
     wanted = min(state.rehearsals_owed, state.examples // 2, BATCH_SIZE)
@@ -87,6 +104,8 @@ def _of_storage(store: Store, head: Head) -> Step | None:
         return _edit(word_hashes.catch_up)
     if state.forgotten > _KEPT_FORGOTTEN_IDS and not store.is_staged:
         return _release_forgotten
+    if state.backlog.exceeds(head.settings):
+        return _edit(_trim_backlog)
     return None
 
 

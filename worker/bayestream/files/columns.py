@@ -20,7 +20,7 @@ from bayestream.files.column_names import (
 )
 from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD
 from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
-from bayestream.files.options import ReadOptions, Unclear
+from bayestream.files.options import NO_LABELS, Labels, ReadOptions, Unclear
 
 _TOO_FEW_TO_REPEAT = 6  # rows
 _MOST_LABEL_WORDS = 2.5  # on average
@@ -85,6 +85,7 @@ class Chooser:
         label = " and --label-column" if self._options.reads_labels else ""
         lines = ", or --label L if each line is a text" if self._options.needs_labels else ""
         advice = flags or f"Pass --text-column{label}, by name or number{lines}"
+        advice += f". If it has no labels, {NO_LABELS}" * (self._options.needs_labels and not flags)
         return f"{problem}. The columns are {columns}. {advice}."
 
     def _find(self, given: str) -> int:
@@ -211,9 +212,22 @@ class Chooser:
             )
         return label
 
+    def _label_of_a_backlog(self) -> int | None:
+        """A product or an agent repeats as labels do. Only labels are still being filled in."""
+        weak = [n for n in named(self._names, WEAK_LABEL_NAMES) if n not in self._taken]
+        begun = [n for n in weak if n < len(self._values) and 0 < len(self._values[n]) < self._rows]
+        if found := best_named(self._nested_names, LABEL_NAMES, self._taken) or begun:
+            return self._one("label", found)
+        if likely := [n for n in self._free() if self._repeats(n) and self._looks_like_labels(n)]:
+            names = " or ".join(repr(column_title(self._header, n)) for n in likely[:COLUMNS_SHOWN])
+            self._notes.append(f"took no labels from {names}: --label-column chooses")
+        return None
+
     def _choose_label(self) -> int | None:
         if found := best_named(self._names, LABEL_NAMES, self._taken):
             return self._label_by_name(found)
+        if self._options.labels is Labels.IF_NAMED:
+            return self._label_of_a_backlog()
         free, nested = self._free(), self._free(nested=True)
         likely = list(filter(self._repeats, free))
         is_weakly_named = any(n in free for n in named(self._names, WEAK_LABEL_NAMES))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from bayestream.files.options import Findings, Labels, ReadOptions, Unclear
+from bayestream.files.options import NO_LABELS, Findings, Labels, ReadOptions, Unclear
 
 WITHOUT = {"text": "without text", "label": "without a label"}
 _JOINER = re.compile(r"[#;|,+]")
@@ -30,7 +30,7 @@ def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> No
     else:
         keep = "--label-level 1" if findings.unit == "file" else "--file-format fasttext"
         advice = f"{keep} to skip them, or --label L to give every row one label"
-    refusal = f"{problem}. Pass {advice}."
+    refusal = f"{problem}. Pass {advice}." + f" Or {NO_LABELS}." * (role == "label")
     if options.choose(f"{problem}. Go on without them?", ("yes", "no"), refusal):
         raise Unclear(refusal)
 

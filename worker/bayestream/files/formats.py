@@ -9,7 +9,7 @@ from bayestream.files.delimited import Delimited
 from bayestream.files.foreign import refuse_binary, refuse_other_text
 from bayestream.files.json_files import json_rows
 from bayestream.files.mailboxes import mail_format, mail_rows
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import NO_LABELS, Findings, RawRow, ReadOptions
 from bayestream.files.parquet import parquet_rows
 from bayestream.files.text_file import TextFile
 from bayestream.files.workbooks import workbook_rows
@@ -75,7 +75,9 @@ def file_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Itera
         findings.format = "fastText"
         return _fasttext_rows(file, options)
     if options.needs_labels:
-        raise InvalidInput(f"{file.name} is plain text, which has no labels: pass --label L")
+        raise InvalidInput(
+            f"{file.name} is plain text, which has no labels: pass --label L, or {NO_LABELS}"
+        )
     findings.format = "plain text"
     if form == "text":
         return iter([RawRow(1, file.whole(MAX_TEXT_BYTES, "a text"))])

@@ -15,6 +15,8 @@ from bayestream.wording import counted
 
 FORMATS = ("csv", "json", "fasttext", "lines", "text", "mail", "mbox")
 
+NO_LABELS = "pass --backlog to keep its rows for review"  # the remedy for a file that has none
+
 _PLACES_SHOWN = 10
 
 
@@ -25,6 +27,7 @@ class Unclear(InvalidInput):
 class Labels(Enum):
     REQUIRED = "required"
     OPTIONAL = "optional"
+    IF_NAMED = "if named"  # optional, and no column is taken for them by its contents alone
     UNUSED = "unused"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bayestream.files.folders import holds_mail, is_maildir, sample_files, subfolders, visible
 from bayestream.files.mailboxes import MBOX_SUFFIXES, has_several_mails, mail_format
-from bayestream.files.options import Findings, ReadOptions, Unclear
+from bayestream.files.options import NO_LABELS, Findings, ReadOptions, Unclear
 from bayestream.files.text_file import TextFile
 
 _VERDICTS = {"spam", "ham"}
@@ -70,6 +70,7 @@ def _ask(levels: dict[int, list[str]], problem: str, options: ReadOptions) -> in
     levels = {level: names for level, names in levels.items() if names}
     choices = [f"{_shown(names)} (--label-level {level})" for level, names in levels.items()]
     refusal = f"{problem}. The labels could be {' or '.join(choices)}; or pass --label L."
+    refusal += f" If it has no labels, {NO_LABELS}."
     return list(levels)[options.choose(f"{problem}. Which are the labels?", choices, refusal)]
 
 

@@ -22,7 +22,7 @@ from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
 from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
-from bayestream.files.options import FORMATS, Findings, RawRow, ReadOptions, Row, Unclear
+from bayestream.files.options import FORMATS, NO_LABELS, Findings, RawRow, ReadOptions, Row, Unclear
 from bayestream.files.path_labels import PathLabels
 from bayestream.files.text_file import TextFile
 from bayestream.text.limits import check_document, check_id, check_label, check_text
@@ -90,7 +90,7 @@ class Reader:
             label = PathLabels(path, options, findings).of(path)
             return (row._replace(label=label) for row in found)
         if findings.format in ("mail", "mbox") and options.needs_labels:
-            raise Unclear("a mail has no label of its own: pass --label L")
+            raise Unclear(f"a mail has no label of its own: pass --label L, or {NO_LABELS}")
         return found
 
     def __iter__(self) -> Iterator[Row]:
@@ -110,9 +110,9 @@ class Reader:
             name = getattr(error, "filename", None) or findings.name
             raise InvalidInput(f"cannot read {name}: {cause}") from None
         if not findings.rows:
-            raise InvalidInput(
-                "; ".join([f"{findings.name} has no usable rows", *findings.warnings()])
-            )
+            remedy = [NO_LABELS] * (WITHOUT["label"] in findings.skipped.counts)
+            problem = f"{findings.name} has no usable rows"
+            raise InvalidInput("; ".join([problem, *findings.warnings(), *remedy]))
 
     def _checked(self, raw: RawRow) -> Row | None:
         findings = self.findings

@@ -11,7 +11,7 @@ from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
 from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
-from bayestream.store.head import Head
+from bayestream.store.head import Backlog, Head
 from bayestream.store.redis.examples import index_matches
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.feature_keys import VIEWS, are_words, views_of, word_keys
@@ -60,6 +60,10 @@ def problems_of(copy: LocalCopy) -> list[str]:
         labels = [codec.decode_example(data).label for _, data in copy.examples.pairs()]
         for _, data in copy.answers.pairs():
             codec.decode_answer(data)
+        backlog = Backlog()
+        for _, data in copy.pairs(copy.keys.backlog):
+            backlog.add(codec.decode_backlog_row(data), 1)
+        found += ["the backlog does not match its count"] * (backlog != state.backlog)
         copy.cache.blobs(state, state.blobs)
         blobs = read_kind_blobs(copy, head)
         found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)

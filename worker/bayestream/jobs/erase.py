@@ -35,6 +35,7 @@ class _Traces:
     seen: set[str] = field(default_factory=set)  # the ids that something has
     examples: int = 0
     predictions: int = 0
+    backlog: int = 0
     # By the kind of stream, and then by the stream: each entry, with the id that it is about.
     entries: dict[str, dict[str, dict[str, str]]] = field(default_factory=lambda: defaultdict(dict))
 
@@ -70,6 +71,7 @@ def _contents(store: RedisStore) -> Iterator[tuple[str, Iterable[str]]]:
 
     yield from on_streams("in")
     yield from ((key, kept.document.values()) for key, kept in predictions.every(store))
+    yield from ((key, row.document.values()) for key, row in predictions.every_backlog_row(store))
     for key, example, _ in scan(store):
         for document in {each.document for each in history.spelled_out(example)}:
             yield key, document.values() if document else ()
@@ -88,7 +90,8 @@ def _find(store: RedisStore, ids: set[str]) -> _Traces:
     for _, _, records in read_records(store, sorted(ids)):
         traces.examples += sum(bool(example.label) for example in records.examples.values())
         traces.predictions += len(records.answers)
-        traces.seen.update(records.examples, records.answers)
+        traces.backlog += sum(not row.is_labelled for row in records.backlog.values())
+        traces.seen.update(records.examples, records.answers, records.backlog)
     traces.seen.update(
         ids & store.retrying(lambda: read_audit(store, store.current())).draws.keys()
     )
@@ -124,6 +127,7 @@ def _plan(
         "texts": {key: texts[key] for key in sorted(texts.keys() & traces.ids)},
         "examples": traces.examples,
         "predictions": traces.predictions,
+        "backlog": traces.backlog,
         "entries": {kind: sum(map(len, each.values())) for kind, each in traces.entries.items()},
         "out_of_reach": _out_of_reach(store, bool(phrase)),
         "dry_run": True,

@@ -1,37 +1,37 @@
 """`rebuild`: learn the kept examples afresh beside the live model, catch up, and swap."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
-from itertools import islice
 from typing import Any
 
-from bayestream.encoders import with_full_path
 from bayestream.engine.batches import run_all
 from bayestream.engine.featurisers import first_state
 from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
-from bayestream.model.settings import Settings
+from bayestream.model.settings import FIXED_AT_CREATION, Settings
+from bayestream.operations.backlog import encode_again
+from bayestream.operations.comparison import compare, way_back
 from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import in_batches
+from bayestream.operations.labelling.audit import judge_again
 from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
+from bayestream.operations.reading import Paths, split_options
 from bayestream.operations.seed import Progress
-from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Comparison, RebuildReport
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.copies.following import FollowingCopy
 from bayestream.store.copies.staging import staging, swap_in
 from bayestream.store.head import Head
-from bayestream.store.redis.examples import scan
 from bayestream.store.redis.lease import Lease, leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict
-from bayestream.text.documents import NO_DOCUMENT, Labelled
+from bayestream.text.documents import NO_DOCUMENT
 
-_MOST_COMPARED = 50_000
-_HELD_OUT = 0.2
+_OF_SCORES = (*FIXED_AT_CREATION, "alpha", "window")
 _FEW_BEHIND = 500  # examples, which are learned while the writers wait
 _MOST_CATCH_UPS = 10
 
@@ -44,25 +44,6 @@ def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
         raise InvalidInput("rebuild first, then `configure --no-keep-text`")
     reconfigure(Change.to(head), settings, changes)  # Fails now, and not at the swap.
     return settings
-
-
-def _compare(store: RedisStore, head: Head, settings: Settings) -> Comparison:
-    def as_it_is(change: Change) -> None:
-        change.state.word_rules = head.state.word_rules
-        change.state.token_pattern = head.state.token_pattern
-
-    latest = islice(scan(store, newest_first=True), _MOST_COMPARED)
-    rows = [
-        Labelled(example.document, label)
-        for _, example, names in latest
-        if (label := names.name_of(example.label)) and not example.digest
-    ]
-    train, test = stratified_split(rows[::-1], _HELD_OUT, 0)
-    old, new = (
-        score(trained(*how), test)[0].headline()
-        for how in ((head.settings, train, as_it_is), (settings, train, None))
-    )
-    return {"train_rows": len(train), "test_rows": len(test), "old": old, "new": new}
 
 
 class _Rebuilding:
@@ -120,7 +101,7 @@ class _Rebuilding:
         swap_in(live, self._staged, change := Change.to(head))
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.quality, state.watch = old.names, old.quality, old.watch
-        state.streaks = old.streaks
+        state.streaks, state.backlog = old.streaks, old.backlog
         state.unfinished_seeds = old.unfinished_seeds
         state.lessons, state.audited, state.numbering = old.lessons, old.audited, old.numbering
         change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
@@ -130,25 +111,46 @@ class _Rebuilding:
 
 
 def rebuild(
-    store: RedisStore, changes: Mapping[str, Any], dry_run: bool, progress: Progress
+    store: RedisStore,
+    options: Mapping[str, Any],
+    test: Paths | None,
+    if_worse: Callable[[Comparison], object] | None,
+    dry_run: bool,
+    progress: Progress,
 ) -> RebuildReport:
-    head, changes = store.existing(), with_full_path(changes)
-    settings = _new_settings(head, changes)
+    head, (reading, changes) = store.existing(), split_options(options)
+    old, settings = head.settings, _new_settings(head, changes)
     if head.state.totals.documents and not head.state.examples:
         raise InvalidInput("the model keeps no examples (--keep-examples), so cannot rebuild")
     first_state(settings)  # Fails now if it could not be used.
     not_kept = max(head.state.totals.documents - head.state.examples, 0)
-    comparison = _compare(store, head, settings) if dry_run else None
+    scores_otherwise = any(getattr(old, name) != getattr(settings, name) for name in _OF_SCORES)
+    needs_proof = dry_run or scores_otherwise or test is not None
+    comparison = compare(store, settings, test, reading) if needs_proof else None
     if not dry_run:
+        if comparison and comparison["is_worse"]:
+            (if_worse or _warn)(comparison)
         store.open_for_writing()
         _rebuild(store, changes, progress)
+        encode_again(store)
+        if scores_otherwise:
+            judge_again(store)
     return {
         "kind": settings.kind,
         "examples": store.known().state.examples,
         "not_kept": not_kept,
         "comparison": comparison,
+        "back": None if dry_run else way_back(store.name, old, settings),
         "dry_run": dry_run,
     }
+
+
+def _warn(comparison: Comparison) -> None:
+    accuracies = (100 * each["accuracy"] for each in (comparison["old"], comparison["new"]))
+    logging.getLogger("bayestream").warning(
+        "this rebuild takes the accuracy from %.1f%% to %.1f%%; its report's `back` undoes that",
+        *accuracies,
+    )
 
 
 def _rebuild(store: RedisStore, changes: Mapping[str, Any], progress: Progress) -> None:

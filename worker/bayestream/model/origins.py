@@ -18,6 +18,8 @@ FIRST_LABEL =         Origin(True,  True,      True,  True,  True)
 CORRECTION =          Origin(True,  False,     True,  True,  True)
 # Correcting the model on a burst would teach it that everything has that label.
 BURST =               Origin(False, False,     True,  True,  False)
+# A person who labels a whole topic has not read each message, and all of them have one label.
+GROUPED =             Origin(False, False,     True,  False, False)
 # The rest are replays: an example that the model has had before keeps the mark that it had.
 REHEARSED =           Origin(True,  True,      False, False, False)
 REBUILT =             Origin(True,  True,      False, False, True)

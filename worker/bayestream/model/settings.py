@@ -33,6 +33,7 @@ _WHOLE_NUMBERS = {
     "window": (0, _LARGEST),
     "keep_examples": (0, _LARGEST),
     "keep_predictions": (0, _LARGEST),
+    "keep_backlog": (0, _LARGEST),
     "keep_bytes": (0, _LARGEST),
     "max_labels": (2, MOST_LABELS),
     "max_out": (1, _LARGEST),
@@ -60,6 +61,7 @@ class Settings:
     keep_text: bool = True
     keep_examples: int = 1_000_000
     keep_predictions: int = 100_000
+    keep_backlog: int = 1_000_000
     keep_bytes: int = 512 * 2**20
     max_labels: int = 1000
     max_out: int = 1_000_000

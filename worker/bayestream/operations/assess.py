@@ -17,6 +17,7 @@ from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Trial, TuneReport
 from bayestream.store.head import Head, State
 from bayestream.store.redis.store import RedisStore
+from bayestream.stream.alerts import unmet_target
 from bayestream.wording import counted
 
 
@@ -34,7 +35,7 @@ def evaluate(
         overlap = Overlap(store, rows)
         (evaluation,) = score(store, respelled(overlap.rows_to_score(), [rows], head, reading))
         counts = {"file_rows": overlap.file_rows, "learned_rows": overlap.learned_rows}
-        warnings = overlap.warnings()
+        warnings = [*overlap.warnings(), *filter(None, [unmet_target(store.name, head)])]
     else:
         train, test = stratified_split(respelled(list(rows), [rows], head, reading), holdout, seed)
         (evaluation,) = score(trained(settings, train), test)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Literal
 
 from bayestream.engine import history
+from bayestream.engine.featurisers import featuriser_of
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.labels import LabelNames
 from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, TextPart
@@ -22,12 +24,13 @@ from bayestream.store.records import (
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
-from bayestream.text.documents import Document, attribute_lists
+from bayestream.text.documents import Document, Labelled, attribute_lists
 from bayestream.text.limits import check_id
-from bayestream.text.parts import split_parts
+from bayestream.text.parts import own_words, split_parts
 from bayestream.text.phrases import Phrase
 
 _MOST_SCANNED = 20_000  # for one page of a search
+_CHARACTERS_EACH = 1000
 _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
     STANDING: "replaced",
     UNDONE: "undone",
@@ -52,6 +55,28 @@ def text_parts(text: str) -> list[TextPart]:
     parts = split_parts(text)
     is_plain = len(parts) == 1 and parts[0].text.split() == text.split()
     return [] if is_plain else [{"kind": kind, "text": words} for kind, words in parts]
+
+
+def own_text(document: Document) -> str:
+    """The sender's own words, on one line."""
+    texts = [*(value for _, value in document.fields), document.text]
+    own = (" ".join((own_words(split_parts(text)) or text).split()) for text in texts)
+    return " | ".join(filter(None, own))
+
+
+def vector_of(head: Head, example: Example) -> bytes:
+    """Tagged, so that it need not be worked out again."""
+    return example.trace.vector and featuriser_of(head).tag + example.trace.vector
+
+
+def latest_examples(store: RedisStore, most: int) -> Iterator[tuple[str, Example, Labelled]]:
+    """Newest first, for a model in memory to learn. Of long texts it gives fewer."""
+    room = most * _CHARACTERS_EACH
+    for key, example, names in islice(scan(store, newest_first=True), most):
+        if (label := names.name_of(example.label)) and not example.digest:
+            yield key, example, Labelled(example.document, label, vector_of(store.known(), example))
+            if (room := room - example.document.size) < 0:
+                break
 
 
 def require_texts(head: Head, purpose: str) -> Head:

@@ -8,6 +8,7 @@ from bayestream.files.options import Findings, ReadOptions, Row
 from bayestream.model.spellings import commonest_first
 from bayestream.operations.reading import FileRows
 from bayestream.store.head import Head
+from bayestream.text.documents import Labelled
 
 
 def settle_spellings(
@@ -34,7 +35,7 @@ def settle_spellings(
 
 def respelled(
     rows: Iterable[Row], files: Iterable[FileRows], head: Head, reading: Mapping[str, Any]
-) -> Iterator[Row]:
+) -> Iterator[Labelled]:
     """Rows of files that have been read."""
     names = settle_spellings((found for each in files for found in each.findings), head, reading)
-    return (row._replace(label=names[row.label]) for row in rows)
+    return (Labelled(row.document, names[row.label]) for row in rows)

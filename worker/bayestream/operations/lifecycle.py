@@ -99,6 +99,7 @@ def drop_unwanted(change: Change) -> None:
     """Delete the texts that the new settings no longer keep."""
     settings = change.settings
     change.drops_answers = not settings.keeps_answers
+    change.drops_backlog = not settings.keep_text
     change.drops_examples = change.parent.settings.keep_text and not settings.keep_text
 
 

@@ -1,22 +1,35 @@
 """What an id stands for now, as a person who is about to label it should see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from bayestream.engine import history
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import PREDICT, AnswerOptions, Request
 from bayestream.engine.snapshot import read_audit
 from bayestream.engine.versions import awaiting, document_to_label, version_of
 from bayestream.errors import UnknownId
 from bayestream.model.labels import LabelNames
-from bayestream.operations.examples import content, text_parts
-from bayestream.results import MessageInfo
+from bayestream.operations.examples import content, text_parts, vector_of
+from bayestream.results import MessageInfo, Offered
+from bayestream.store.head import Head
 from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
 from bayestream.store.redis.examples import read_records
 from bayestream.store.store import Store
 from bayestream.text.limits import check_id
 
+_SUGGESTIONS = AnswerOptions(top=9, min_confidence=0)  # One for each number key.
 
-def message_info(
+
+def question(answer: KeptPrediction) -> Request:
+    return Request(PREDICT, "", answer.document, vector=answer.vector)
+
+
+def question_of_example(head: Head, example: Example) -> Request:
+    return Request(PREDICT, "", example.document, vector=vector_of(head, example))
+
+
+def _message_info(
     key: str,
     example: Example | None,
     answer: KeptPrediction | None,
@@ -40,17 +53,35 @@ def message_info(
     }
 
 
-def messages(store: Store, ids: Sequence[str]) -> list[MessageInfo]:
-    """Of those that could be labelled, in order."""
+def _found(store: Store, ids: Sequence[str]) -> Iterator[tuple[MessageInfo, Request]]:
     draws = store.retrying(lambda: read_audit(store, store.current())).draws
-    found = []
     for head, served, records in read_records(store, ids):
         for key in served:
-            example, answer = records.examples.get(key), records.answers.get(key)
-            if awaiting(example, answer) or (example and head.state.names.current(example.label)):
-                is_audit = bool(answer and key in draws and draws[key].moment == answer.moment)
-                found.append(message_info(key, example, answer, is_audit, head.state.names))
-    return found
+            example, answer = records.examples.get(key), records.answer(key)
+            if waiting := awaiting(example, answer):
+                asked = question(waiting)
+            elif example and head.state.names.current(example.label):
+                asked = question_of_example(head, example)
+            else:
+                continue
+            is_audit = key in draws and (not answer or draws[key].moment == answer.moment)
+            yield _message_info(key, example, answer, is_audit, head.state.names), asked
+
+
+def messages(store: Store, ids: Sequence[str]) -> list[MessageInfo]:
+    """Of those that could be labelled, in order."""
+    return [info for info, _ in _found(store, ids)]
+
+
+def with_suggestions(store: Store, ids: Sequence[str]) -> list[Offered]:
+    """The same, with what the model says now in place of what it said when they arrived."""
+    found, offered = list(_found(store, ids)), list[Offered]()
+    results = run_all(store, [asked for _, asked in found], _SUGGESTIONS)
+    for (info, _), result in zip(found, results, strict=True):
+        shares = result.answer["probabilities"] if result.answer else {}
+        label, confidence = next(iter(shares.items()), (None, None))
+        offered.append({**info, "label": label, "confidence": confidence, "probabilities": shares})
+    return offered
 
 
 def message(store: Store, key: str) -> MessageInfo:

@@ -18,6 +18,7 @@ from bayestream.quality.reliability import EDGES
 from bayestream.results import Estimate, QualityReport, TimelinePoint
 from bayestream.store.head import Head
 from bayestream.store.moments import iso_time
+from bayestream.stream.alerts import unmet_target
 
 _CONFUSIONS = 10
 _FEW_DECLINED = 0.1  # as for having no known word
@@ -75,7 +76,7 @@ def _timeline(quality: Quality) -> list[TimelinePoint]:
     return points[::-1]
 
 
-def quality_report(head: Head, audit: Audit) -> QualityReport:
+def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
     state, quality, name_of = head.state, head.state.quality, head.state.names.name_of
     estimate, latest = _estimate(head, audit), quality.latest
     by_label = audit.by_label(state.names) if estimate["basis"] == "audit" else quality.by_label
@@ -103,6 +104,7 @@ def quality_report(head: Head, audit: Audit) -> QualityReport:
             if true and guess
         ][:_CONFUSIONS],
         "threshold": threshold_in_force(head.settings, state),
+        "unmet_target": unmet_target(model, head),
         "thresholds": [
             {
                 "threshold": at,

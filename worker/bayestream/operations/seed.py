@@ -1,5 +1,6 @@
 """`seed`: from paths and options to a report."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -10,11 +11,14 @@ from typing import Any
 
 from bayestream.encoders import INSTALL, is_installed
 from bayestream.errors import InvalidInput
+from bayestream.files.doubts import WITHOUT
 from bayestream.files.mailboxes import MAIL_ID
-from bayestream.files.options import Findings, ReadOptions, Row
+from bayestream.files.options import Findings, Labels, ReadOptions, Row
 from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
+from bayestream.operations.backlog import Unlabelled
+from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
 from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
 from bayestream.operations.reading import Paths, open_readers, split_options
@@ -24,15 +28,19 @@ from bayestream.operations.seeding.spool import Spool
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
+from bayestream.stream.alerts import command, unmet_target
 from bayestream.text.limits import check_sender
 from bayestream.upgrade.seeding import recognise
 from bayestream.wording import counted
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
 _FEW_EXAMPLES = 20  # a label
+_GIVING_LABELS = ("label", "label_column", "label_level")
 
 
-def _warnings(learning: Learning, findings: list[Findings], head: Head) -> list[str]:
+def _warnings(
+    learning: Learning, refusals: Counter[str], findings: list[Findings], head: Head
+) -> list[str]:
     known, window, labels = head.state.labels(), head.settings.window, learning.learned
     warnings = [warning for each in findings for warning in each.warnings()]
     if window and labels.total() > window:
@@ -40,11 +48,15 @@ def _warnings(learning: Learning, findings: list[Findings], head: Head) -> list[
             f"the window keeps only the last {counted(window, 'row')}, in file order, with "
             f"{len(known):,} of the {counted(len(labels), 'label')}"
         )
-    refusals = learning.refusals.items()
-    return warnings + [f"refused {counted(count, 'row')}: {why}" for why, count in refusals]
+    return warnings + [f"refused {counted(n, 'row')}: {why}" for why, n in refusals.items()]
 
 
-def _hint(head: Head, model: str) -> str | None:
+def _hint(head: Head, model: str, findings: list[Findings], backlog: int) -> str | None:
+    if backlog:
+        topics, review = (command(model, name) for name in ("topics", "review"))
+        return f"`{topics}` shows what the backlog holds, and `{review}` asks for its labels"
+    if any(WITHOUT["label"] in each.skipped.counts for each in findings):
+        return "--backlog would keep the rows without a label for review"
     sizes = [label.documents for label in head.state.totals.labels.values()]
     can_rebuild = head.settings.kind == "boosted" and head.settings.keep_text
     if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
@@ -61,7 +73,7 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
     """`labels` are those so far. A wrong column is refused before the whole file is read."""
     limit, held = head.settings.max_labels, head.spellings().held
     for row in reader:
-        if row.label not in held and not head.settings.labels:
+        if row.label and row.label not in held and not head.settings.labels:
             labels.add(folded(row.label))
         if len(labels) > limit:
             raise InvalidInput(
@@ -71,11 +83,12 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
         yield row
 
 
-def _spooled(spool: Spool, readers: list[Reader], head: Head) -> list[File]:
+def _spooled(spool: Spool, unlabelled: Unlabelled, readers: list[Reader], head: Head) -> list[File]:
     files, labels = [], set(map(folded, head.state.labels()))
     for number, reader in enumerate(readers):
-        digest = spool.add(number, _within_the_limit(reader, head, labels))
-        found = reader.findings
+        digest = spool.add(number, unlabelled.sift(_within_the_limit(reader, head, labels)))
+        if not (found := reader.findings).labels:
+            continue
         path = str(Path(found.name).resolve()) if reader.has_path else ""
         path = path.encode(errors="backslashreplace").decode()
         is_folder = found.format == "mbox" or found.unit == "file"
@@ -91,12 +104,16 @@ def _confirm_counting_twice(options: ReadOptions) -> None:
 
 
 def _learn_planned(
-    learning: Learning, spool: Spool, settings: Settings, total: int, progress: Progress
+    learning: Learning,
+    spool: Spool,
+    settings: Settings,
+    rows: int,
+    advance: Callable[[int], object],
 ) -> None:
-    settled = total - spool.steps()
+    settled = rows - spool.steps()
     # A window is the latest examples, so it takes a file in its own order.
     steps = spool.planned(is_mixed=not settings.window)
-    learning.run(steps, lambda done: progress and progress(settled + done, total))
+    learning.run(steps, lambda done: advance(settled + done))
 
 
 def _name_of(findings: list[Findings]) -> str:
@@ -110,6 +127,8 @@ def seed(
     by: str | None,
     progress: Progress,
     only_new: bool,
+    backlog: bool,
+    unlabelled: bool,
     options: Mapping[str, Any],
 ) -> SeedReport:
     """Nothing is changed until every file has been read to its end."""
@@ -121,37 +140,56 @@ def seed(
         require_settings(head, store.name, wanted)
     else:
         head = replace(head, settings=Settings.chosen(wanted))
-    readers = open_readers(paths, head.settings, reading)
+    if backlog or unlabelled:
+        require_texts(head, "have a backlog")
+    if unlabelled and any(reading.get(name) is not None for name in _GIVING_LABELS):
+        raise InvalidInput("--unlabelled goes with no flag that gives labels")
+    which = Labels.UNUSED if unlabelled else Labels.IF_NAMED if backlog else Labels.REQUIRED
+    readers = open_readers(paths, head.settings, reading, which)
     findings = [reader.findings for reader in readers]
-    with closing(Spool()) as spool:
-        files = _spooled(spool, readers, head)
+    waiting = Unlabelled(head.settings, which is not Labels.REQUIRED or head.state.backlog.rows > 0)
+    with closing(Spool()) as spool, closing(waiting):
+        files = _spooled(spool, waiting, readers, head)
         labels = settle_spellings(findings, head, reading)
         if were_seeded_otherwise(store, spool, files):
             _confirm_counting_twice(ReadOptions(ask=reading.get("ask")))
         create_if_absent(store, head.settings, only_new)
         store.open_for_writing()
-        recognise(store, [(partial(spool.rows, n), each.rows) for n, each in enumerate(findings)])
+        sizes = {each.number: findings[each.number].labels.total() for each in files}
+        recognise(store, [(partial(spool.rows, number), size) for number, size in sizes.items()])
         learning = Learning(store, _name_of(findings), labels, sender, wanted)
-        total = sum(each.rows for each in findings)
+        total, labelled = sum(each.rows for each in findings), sum(sizes.values())
+
+        def advance(done: int) -> None:
+            if progress:
+                progress(done, total)
+
         while True:
             plan = Plan(store, spool, files, labels)
             with suppress(Overtaken):
-                _learn_planned(learning, spool, head.settings, total, progress)
+                _learn_planned(learning, spool, head.settings, labelled, advance)
                 break
+        if waiting.count:
+            learning.begin()
+        waiting.keep(store, lambda done: advance(labelled + done))
     # A spelling that the user has vouched for becomes an alias, and is not asked about again.
     aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
     learning.finish(plan.files, aliases)
-    learned, refused, head = learning.learned.total(), learning.refusals.total(), store.known()
+    learned, refusals = learning.learned.total(), learning.refusals + waiting.refusals
+    refused, head = refusals.total(), store.known()
+    warnings = _warnings(learning, refusals, findings, head)
+    warnings += filter(None, [unmet_target(store.name, head)] if learned else [])
     return {
         "learned": learned,
         "new": learning.outcomes["learned"],
         "replaced": learning.outcomes["replaced"] + plan.outdated,
-        "already_seeded": total - learned - refused - plan.outdated,
+        "already_seeded": total - learned - refused - plan.outdated - waiting.kept,
         "skipped": sum(each.skipped.counts.total() for each in findings),
         "refused": refused,
+        "backlog": waiting.kept,
         "labels": dict(learning.learned.most_common()),
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
-        "warnings": _warnings(learning, findings, head),
-        "hint": _hint(head, store.name),
+        "warnings": warnings,
+        "hint": _hint(head, store.name, findings, waiting.kept),
     }

@@ -8,6 +8,7 @@ from bayestream.connection import safety
 from bayestream.encoders import knows_only_english
 from bayestream.engine.snapshot import read_audit
 from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.operations.labelling.figures import figures_of_today
 from bayestream.operations.quality import quality_report
 from bayestream.quality.audit import Audit
 from bayestream.results import Status
@@ -16,7 +17,7 @@ from bayestream.store.head import Head, newest_rules
 from bayestream.store.redis import erasures, host, predictions, presence, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import suspect_bursts
+from bayestream.stream.alerts import command, suspect_bursts
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
 from bayestream.text.parts import meant_words
@@ -72,22 +73,24 @@ def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
             "live accuracy rests on labels that people chose to give, so it may be far too low: "
             "label the audit items of `bayestream review` for a true figure"
         )
-    if quality["threshold"] is None:
-        warnings.append(
-            f"too few labels show a precision of {head.settings.target_precision:.1%}, so the "
-            "model declines to answer: label more, or lower --target-precision"
-        )
+    warnings.append(quality["unmet_target"])
+    warnings += [
+        f"a new topic: {counted(topic['size'], 'recent message')} are like each other and unlike "
+        f"the examples, and the model is unsure of them ({', '.join(topic['words'])}). "
+        f"See `{command(store.name, 'topics')}`"
+        for topic in report["new_topics"]
+    ]
     return list(filter(None, warnings))
 
 
-def status(store: RedisStore) -> Status:
+def status(store: RedisStore, reuse: float) -> Status:
     """Also works before the first write, when there may already be a queue."""
 
     def read() -> tuple[Head, Audit]:
         return (head := store.current()), read_audit(store, head)
 
     head, audit = store.retrying(read)
-    state = head.state
+    state, today = head.state, figures_of_today(store, head, audit, reuse)
     labels = dict(sorted(state.labels().items()))
     report: Status = {
         "model": store.name,
@@ -100,10 +103,13 @@ def status(store: RedisStore) -> Status:
             for name, label in labels.items()
         },
         "kept_examples": state.examples,
+        "backlog": state.backlog.rows,
+        "labelling": today.labelling,
+        "new_topics": today.new_topics,
         "settings": asdict(head.settings),
         "memory": host.memory(store, labels),
         "queue": streams.figures(store),
-        "quality": quality_report(head, audit),
+        "quality": quality_report(store.name, head, audit.judged_as(today.audit)),
         "bursts": suspect_bursts(store, state),
         "unfinished": {"erasing": erasures.abandoned(store), "seeding": state.unfinished_seeds},
         "can_be_improved": state.word_rules < newest_rules(head.settings)

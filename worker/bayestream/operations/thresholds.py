@@ -1,7 +1,6 @@
 """What each threshold would answer and get right, with the model as it is now."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,11 +9,12 @@ from bayestream.arrays import Bools
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
-from bayestream.engine.requests import PREDICT, AnswerOptions, Request
+from bayestream.engine.requests import AnswerOptions
 from bayestream.engine.snapshot import read_audit
 from bayestream.model.answers import NOT_READY
 from bayestream.model.spellings import folded
 from bayestream.operations.examples import require_texts
+from bayestream.operations.messages import question
 from bayestream.quality.live import ratio
 from bayestream.results import PredictionJson, ThresholdReport
 from bayestream.store.redis import predictions
@@ -24,8 +24,6 @@ from bayestream.store.redis.store import RedisStore
 _THRESHOLDS = np.arange(100) / 100
 _MOST_LABELS, _MOST_SCANNED, _FEWEST_FAIR = 500, 5000, 20
 _MOST_MESSAGES, _FEWEST_MESSAGES = 500, 50
-_MOST_ENCODED = 150
-_SHARE_OUT = 0.05  # of the examples, at once: the rest must still be today's model
 
 Guess = tuple[str | None, float]  # the best label, if there is one, and its probability
 
@@ -41,7 +39,7 @@ def _latest_labelled(store: RedisStore) -> tuple[list[str], bool]:
     for key, example, names in islice(scan(store, newest_first=True), _MOST_SCANNED):
         came_late = any(each.score and each.score[2] for each in example.history)
         is_chosen = came_late or history.was_corrected(example.history)
-        if names.current(example.label):
+        if history.own_label(example, names) and names.current(example.label):
             (chosen if is_chosen and key not in audited else fair).append(key)
         if len(fair) == _MOST_LABELS:
             break
@@ -52,12 +50,10 @@ def _latest_labelled(store: RedisStore) -> tuple[list[str], bool]:
 def _traffic(store: RedisStore) -> list[Guess]:
     """Of the latest kept predictions. One that has been learned since keeps its first answer."""
     head = store.known()
-    recent = list(
-        predictions.recent(store, _MOST_ENCODED if head.settings.encoder else _MOST_MESSAGES)
-    )
+    recent = list(predictions.recent(store, _MOST_MESSAGES))
     if len(recent) < _FEWEST_MESSAGES:
         return []
-    requests = [Request(PREDICT, "", each.answer.document) for each in recent if not each.label]
+    requests = [question(each.answer) for each in recent if not each.label]
     results = run_all(store, requests, AnswerOptions(1, 0))
     return [_guess(each.answer) for each in results if each.answer] + [
         (head.state.names.name_of(each.answer.best), each.answer.confidence or 0)
@@ -78,13 +74,9 @@ def _answered(guesses: Sequence[Guess], own: Mapping[str, float]) -> Bools:
 def thresholds(store: RedisStore) -> ThresholdReport:
     head = require_texts(store.existing(), "try thresholds on its examples")
     ids, is_fair = _latest_labelled(store)
-    size = max(round(_SHARE_OUT * head.state.totals.documents), 1)
     judged = [
-        (label, _guess(answer))
-        for start in range(0, len(ids), size)
-        for label, answer in store.retrying(
-            partial(held_out_answers, store, ids[start : start + size])
-        )
+        (store.known().state.names.name_of(label), _guess(answer))
+        for label, answer in held_out_answers(store, ids, 0).values()
         if answer.get("reason") != NOT_READY
     ]
     own = {folded(label): least for label, least in head.settings.label_confidence.items()}

@@ -2,29 +2,34 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
+
+from xxhash import xxh3_64_intdigest
 
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import LEARN, Request
-from bayestream.engine.scorer import scorers, threshold_in_force
+from bayestream.engine.featurisers import first_state
+from bayestream.engine.requests import LEARN, PREDICT, Request
+from bayestream.engine.scorer import Scorer, scorers, threshold_in_force
 from bayestream.errors import InvalidInput
-from bayestream.files.options import Row as FileRow
 from bayestream.model.settings import MOST_LABELS, Settings
+from bayestream.operations.examples import own_text
 from bayestream.operations.inputs import in_batches
-from bayestream.operations.lifecycle import start_model
+from bayestream.operations.lifecycle import adopt
 from bayestream.operations.seeding.spool import shuffle_keys
 from bayestream.quality.evaluation import Evaluation
 from bayestream.store.change import Change
+from bayestream.store.head import State
 from bayestream.store.in_memory import MemoryStore
 from bayestream.store.store import Store
 from bayestream.text.documents import Labelled
 
-Row = TypeVar("Row", FileRow, Labelled)
+FOLDS = 5
 
 
-def stratified_split(rows: Iterable[Row], share: float, seed: int) -> tuple[list[Row], list[Row]]:
+def stratified_split(
+    rows: Iterable[Labelled], share: float, seed: int
+) -> tuple[list[Labelled], list[Labelled]]:
     """Rows to learn and rows to hold out, in order. Every label keeps at least one to learn."""
     if not 0 < share < 1:
         raise InvalidInput("--holdout is a share between 0 and 1, such as 0.3")
@@ -38,36 +43,64 @@ def stratified_split(rows: Iterable[Row], share: float, seed: int) -> tuple[list
     return [row for n, row in enumerate(listed) if n not in held], [listed[n] for n in sorted(held)]
 
 
-def in_seeding_order(rows: Sequence[Row], settings: Settings) -> list[Row]:
+def in_seeding_order(rows: Sequence[Labelled], settings: Settings) -> list[Labelled]:
     key = shuffle_keys()
     return list(rows) if settings.window else sorted(rows, key=lambda _: key())
 
 
-def trained(
-    settings: Settings, rows: Sequence[Row], adjust: Callable[[Change], None] | None = None
-) -> MemoryStore:
-    """A model in memory that has learned the rows as `seed` would teach them."""
+def folds_of(rows: Sequence[Labelled]) -> Iterator[tuple[list[Labelled], list[int]]]:
+    """Each fold's rows to learn, and the places of those to judge. A text's copies share one."""
+    texts = (own_text(row.document).casefold().encode() for row in rows)
+    folds = [xxh3_64_intdigest(text) % FOLDS for text in texts]
+    for fold in range(FOLDS):
+        others = [row for row, own in zip(rows, folds, strict=True) if own != fold]
+        if len(others) < len(rows) and len({row.label for row in others}) > 1:
+            yield others, [place for place, own in enumerate(folds) if own == fold]
+
+
+def trained(settings: Settings, rows: Sequence[Labelled], like: State | None = None) -> MemoryStore:
+    """A model in memory that has learned the rows as `seed` would teach them.
+
+    It reads texts by the newest rules, or else as the model that it is to be `like` does.
+    """
+
+    def start(change: Change) -> None:
+        state = State.first(settings) if like else first_state(settings)
+        if like:
+            state.word_rules, state.token_pattern = like.word_rules, like.token_pattern
+            state.encoder = like.encoder
+        change.state = state
+        adopt(change, replace(settings, max_labels=MOST_LABELS))
+
     if len({row.label for row in rows}) < 2:
         raise InvalidInput("the rows to learn from need at least two labels")
-    store = MemoryStore()
-    store.update(lambda change: start_model(change, replace(settings, max_labels=MOST_LABELS)))
-    if adjust:
-        store.update(adjust)
-    ordered = enumerate(in_seeding_order(rows, settings))
-    run_all(
-        store, [Request(LEARN, str(n), r.document, r.label, is_from_file=True) for n, r in ordered]
-    )
+    (store := MemoryStore()).update(start)
+    requests = [
+        Request(LEARN, str(n), row.document, row.label, is_from_file=True, vector=row.vector)
+        for n, row in enumerate(in_seeding_order(rows, settings))
+    ]
+    run_all(store, requests)
     return store
 
 
-def score(store: Store, rows: Iterable[Row], variants: Sequence[Settings] = ()) -> list[Evaluation]:
+def scored(
+    store: Store, rows: Iterable[Labelled], variants: Sequence[Settings] = ()
+) -> Iterator[tuple[list[Labelled], list[Scorer]]]:
+    """Some rows at a time, with a scorer for the model's settings or for each variant of them."""
+    for batch in in_batches(rows):
+        questions = [Request(PREDICT, "", row.document, vector=row.vector) for row in batch]
+        yield from ((batch[taken], found) for taken, found in scorers(store, questions, variants))
+
+
+def score(
+    store: Store, rows: Iterable[Labelled], variants: Sequence[Settings] = ()
+) -> list[Evaluation]:
     """One evaluation, or one for each variant of the settings that the same counts can serve."""
     head = store.current()
     evaluations = [
         Evaluation(threshold_in_force(each, head.state)) for each in variants or [head.settings]
     ]
-    for batch in in_batches(Labelled(r.document, r.label) for r in rows):
-        for taken, found in scorers(store, [row.document for row in batch], variants):
-            for evaluation, scorer in zip(evaluations, found, strict=True):
-                evaluation.add(batch[taken], scorer.names, scorer.scores(), scorer.thresholds())
+    for some, found in scored(store, rows, variants):
+        for evaluation, scorer in zip(evaluations, found, strict=True):
+            evaluation.add(some, scorer.names, scorer.scores(), scorer.thresholds())
     return evaluations

@@ -18,6 +18,7 @@ from bayestream.model.labels import LabelNames
 from bayestream.model.settings import whole_number
 from bayestream.operations.examples import is_found, require_texts, stretch
 from bayestream.operations.inputs import checked_ids
+from bayestream.operations.labelling.topics import group_start
 from bayestream.operations.labels import find_label, number_of
 from bayestream.quality.streaks import Streak
 from bayestream.results import Forgotten, UndoChange, UndoReport
@@ -49,6 +50,7 @@ class Scope:
     ids: Iterable[str] | None
     containing: str | None
     burst: int | None
+    group: str | None
     without: Iterable[str]
 
 
@@ -72,7 +74,10 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
     checkpoint = msgspec.json.decode(
         store.cache.blobs(state, [name])[name], type=checkpoints.Checkpoint
     )
-    state.kind, state.reliability = checkpoint.kind, checkpoint.reliability
+    state.kind, state.reliability = (
+        checkpoint.kind,
+        state.reliability.back_to(checkpoint.reliability),
+    )
     change.blobs |= {each[2]: b"" for each in taken if each[1] > first}
 
 
@@ -116,13 +121,18 @@ class _Plan:
     def __init__(self, store: RedisStore, scope: Scope) -> None:
         head = require_texts(store.existing(), "undo")
         by = None if scope.by is None else check_sender(scope.by)
-        if scope.since is None and scope.burst is None and not by:
-            raise InvalidInput("say what to undo: --since a time, --by a sender, or a --burst")
+        if scope.since is None and scope.burst is None and scope.group is None and not by:
+            raise InvalidInput(
+                "say what to undo: --since a time, --by a sender, a --burst or a --group"
+            )
         label = None if scope.label is None else number_of(head, scope.label)
         self.selection = Selection(*stretch(scope.since, scope.until), by, label)
         self._streak = None if scope.burst is None else _streak(head.state, scope.burst)
         if self._streak:
             self._narrow_to(history.selection_of(self._streak, head.state.names))
+        if scope.group is not None:
+            since = max(self.selection.since, start_of(group_start(scope.group)))
+            self.selection = replace(self.selection, since=since, group=scope.group)
         self._phrase = Phrase(scope.containing) if scope.containing else None
         self._without = set(checked_ids(scope.without))
         self.ids: list[str] = []

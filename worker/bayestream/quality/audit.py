@@ -1,8 +1,9 @@
-"""The audit: predictions drawn at random for people to label, which no choice has biased."""
+"""The audit: messages drawn at random for people to label, which no choice has biased."""
 
 from collections import Counter
 
 import msgspec
+from msgspec.structs import replace
 
 from bayestream.model.labels import NO_LABEL, LabelNames
 from bayestream.quality.live import interval
@@ -12,7 +13,9 @@ MOST_DRAWS = 500
 
 
 class Draw(msgspec.Struct, array_like=True):
-    moment: str  # of the prediction
+    """Its answer is the one that it got, until a later model has judged it."""
+
+    moment: str  # of the prediction, or of the row
     best: int  # NO_LABEL if the model had no scores
     was_answered: bool
     confidence: float
@@ -23,11 +26,24 @@ class Draw(msgspec.Struct, array_like=True):
 
 class Audit(msgspec.Struct):
     draws: dict[str, Draw] = {}  # by id, oldest first
+    judged: int = 0  # the model's latest lesson when the labelled draws were last judged
+
+    def judged_as(self, other: "Audit | None") -> "Audit":
+        """With the answers that the other has for the same draws."""
+        if other is None:
+            return self
+        draws = dict(self.draws)
+        for key, new in other.draws.items():
+            if (old := draws.get(key)) and old.moment == new.moment:
+                draws[key] = replace(new, truth=old.truth, offers=old.offers, lesson=old.lesson)
+        return Audit(draws, other.judged)
 
     def labelled(self, names: LabelNames) -> list[tuple[int, int, Draw]]:
-        """The true and the best label of each draw that has its label."""
+        """The true and the best label of each draw that has its label, and was judged."""
         found = [(names.current(d.truth), names.current(d.best), d) for d in self.draws.values()]
-        return [each for each in found if each[0]]
+        return [
+            (true, best, d) for true, best, d in found if true and (d.best or not d.was_answered)
+        ]
 
     def accuracy(self, names: LabelNames) -> tuple[int, int, tuple[float, float]]:
         """How many answers were right, how many are labelled, and an interval.

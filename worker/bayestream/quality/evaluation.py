@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bayestream.arrays import Floats, softmax
+from bayestream.arrays import Bools, Floats, softmax
 from bayestream.errors import InvalidInput
 from bayestream.model.answers import rank_labels
 from bayestream.model.kinds.base import Scores
@@ -25,7 +25,7 @@ _FALSE_POSITIVE_RATES = (0.001, 0.01)
 
 
 class Evaluation:
-    """Scores the most probable label of every row. It keeps one number for each, at most."""
+    """Scores the most probable label of every row. It keeps two numbers for each, at most."""
 
     def __init__(self, threshold: float | None) -> None:
         self._threshold = threshold
@@ -33,6 +33,7 @@ class Evaluation:
         self._margins: dict[str, list[Floats]] = {}  # for the first of two labels, by true label
         self._confusion: Counter[tuple[str, str]] = Counter()
         self._log_loss = 0.0
+        self.are_right: list[Bools] = []  # by row, in pieces
         self._bins = np.zeros((3, _BINS))  # rows, right, confidence
         self._covered = np.zeros((2, len(_THRESHOLDS)))  # rows, right
         self._declined: Counter[str] = Counter(no_known_words=0, low_confidence=0)
@@ -50,6 +51,7 @@ class Evaluation:
         truth = np.array([place.get(row.label, -1) for row in rows])
         best, confidence = probabilities.argmax(axis=0), probabilities.max(axis=0)
         right = best == truth
+        self.are_right.append(right)
         guesses = [labels[by_name[index]] for index in best.tolist()]
 
         self._confusion.update(zip([row.label for row in rows], guesses, strict=True))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from bayestream.arrays import Floats, Ints
+from bayestream.arrays import Bools, Floats, Ints
 from bayestream.quality.live import ratio
 
 
@@ -17,6 +17,14 @@ def auc(positives: Floats, negatives: Floats) -> float:
 def caught(positives: Floats, negatives: Floats, rate: float) -> float:
     """The share of the positives above the score that at most `rate` of the negatives pass."""
     return float((positives > np.sort(negatives)[-1 - int(rate * len(negatives))]).mean())
+
+
+def paired_gain(before: Bools, after: Bools) -> tuple[float, tuple[float, float]]:
+    """In accuracy on the same rows, with Agresti and Min's 95% interval."""
+    won, lost, rows = int((after & ~before).sum()), int((before & ~after).sum()), len(before)
+    middle = (won - lost) / (rows + 2)
+    spread = 1.96 * ((won + lost + 1) / (rows + 2) - middle**2) ** 0.5 / (rows + 2) ** 0.5
+    return (won - lost) / rows, (max(middle - spread, -1), min(middle + spread, 1))
 
 
 def _symmetry_p(matrix: Ints) -> float | None:

@@ -2,14 +2,23 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 
 from bayestream.model.counts.batch import WordCounts
 from bayestream.model.counts.cells import NO_CELLS, Cells
 from bayestream.model.settings import Settings
 from bayestream.store import codec
-from bayestream.store.head import Head, State
+from bayestream.store.head import Backlog, Head, State
 from bayestream.store.keys import Keys
-from bayestream.store.records import Example, KeptPrediction, Records, order_members
+from bayestream.store.records import (
+    BacklogRow,
+    Example,
+    KeptPrediction,
+    Records,
+    backlog_member,
+    order_members,
+    removal_key,
+)
 from bayestream.store.runs.run import Run
 from bayestream.store.writes import (
     AnswerChanges,
@@ -36,10 +45,13 @@ class Change:
     examples: dict[str, Example | None] = field(default_factory=dict)
     answers: dict[str, KeptPrediction | None] = field(default_factory=dict)
     answer_labels: dict[str, str] = field(default_factory=dict)
+    backlog: dict[str, BacklogRow | None] = field(default_factory=dict)
+    removed_for_good: list[str] = field(default_factory=list)  # No file brings these rows back.
     learned_ids: list[str] = field(default_factory=list)  # which labels in `dead` may await
     blobs: dict[str, bytes] = field(default_factory=dict)  # an empty one is deleted
     drops_examples: bool = False  # all of them, though their counts stay
     drops_answers: bool = False
+    drops_backlog: bool = False
     writes: list[Write] = field(default_factory=list)  # these go first
     new_runs: dict[Run, Cells] = field(default_factory=dict)  # written by `writes`
     starts_epoch: bool = False
@@ -79,6 +91,8 @@ class Change:
         self._write_words(keys, stamp)
         if self.examples:
             self._write_examples(keys)
+        if self.backlog:
+            self._write_backlog(keys)
         if self.blobs:
             self._write_blobs(keys, stamp)
         is_new = self.starts_epoch or self.settings != parent.settings or not parent.epoch
@@ -99,6 +113,9 @@ class Change:
         if self.drops_answers:
             self.writes += unlink(keys.of_answers)
             self.writes.append(Write(Command.DELETE_FIELDS, keys.stats, ["answer_bytes"]))
+        if self.drops_backlog:
+            self.writes += unlink(keys.of_backlog)
+            self.state.backlog = Backlog()
         if self.drops_examples:
             self.writes += unlink(keys.of_examples)
             self.state.examples = self.state.example_bytes = self.state.forgotten = 0
@@ -122,6 +139,23 @@ class Change:
         stored.update({name: f"{name}@{stamp}" for name in new})
         self.writes.append(Write(Command.DELETE_FIELDS, keys.blobs, outdated))
         self.writes.append(set_fields(keys.blobs, [stored[name] for name in new], [*new.values()]))
+
+    def _write_backlog(self, keys: Keys) -> None:
+        old = {key: row for key, row in self.before.backlog.items() if key in self.backlog}
+        new = {key: row for key, row in self.backlog.items() if row}
+        for rows, sign in ((old, -1), (new, 1)):
+            for row in rows.values():
+                self.state.backlog.add(row, sign)
+        records = [codec.encode(row) if row else b"" for row in self.backlog.values()]
+        removed = [removal_key(key, old[key].document) for key in self.removed_for_good]
+        self.writes += (
+            set_fields(keys.seeded_rows, removed, [b"{}"] * len(removed)),
+            *store_fields(keys.backlog, list(self.backlog), records),
+            Write(
+                Command.REMOVE_MEMBERS, keys.backlog_order, [*starmap(backlog_member, old.items())]
+            ),
+            add_members(keys.backlog_order, [*starmap(backlog_member, new.items())]),
+        )
 
     def _write_examples(self, keys: Keys) -> None:
         state, encode = self.state, codec.encode_example

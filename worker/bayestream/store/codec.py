@@ -11,7 +11,7 @@ from bayestream.model.kinds import KINDS
 from bayestream.model.settings import SETTING_NAMES, Settings
 from bayestream.quality.audit import Audit
 from bayestream.store.head import FORMAT, Head, State
-from bayestream.store.records import Example, KeptPrediction
+from bayestream.store.records import BacklogRow, Example, KeptPrediction
 from bayestream.text.words import NEWEST_RULES
 
 # What decoding raises on anything but the bytes that were written.
@@ -21,6 +21,7 @@ encode = msgspec.json.Encoder().encode
 _state = msgspec.json.Decoder(State).decode
 encode_example = msgspec.msgpack.Encoder().encode
 _example = msgspec.msgpack.Decoder(Example).decode
+_backlog_row = msgspec.json.Decoder(BacklogRow).decode
 _answer = msgspec.json.Decoder(KeptPrediction).decode
 
 
@@ -97,6 +98,13 @@ def decode_answer(data: bytes) -> KeptPrediction:
         return _answer(data)
     except MALFORMED:
         raise Damaged("a kept prediction cannot be read") from None
+
+
+def decode_backlog_row(data: bytes) -> BacklogRow:
+    try:
+        return _backlog_row(data)
+    except MALFORMED:
+        raise Damaged("a row of its backlog cannot be read") from None
 
 
 def decode_audit(data: bytes | None) -> Audit:

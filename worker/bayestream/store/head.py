@@ -12,10 +12,26 @@ from bayestream.quality.bursts import Watch
 from bayestream.quality.live import Quality
 from bayestream.quality.reliability import Reliability
 from bayestream.quality.streaks import Streaks
+from bayestream.store.records import BacklogRow
 from bayestream.store.runs.run import Merge, Run
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES
 
 FORMAT = 3
+
+
+class Backlog(msgspec.Struct):
+    """The rows that wait for a label."""
+
+    rows: int = 0
+    size: int = 0  # in characters, and bytes of vectors
+
+    def add(self, row: BacklogRow | None, sign: int) -> None:
+        if row and not row.is_labelled:
+            self.rows += sign
+            self.size += sign * (row.document.size + len(row.vector))
+
+    def exceeds(self, settings: Settings) -> bool:
+        return self.rows > settings.keep_backlog or self.size > settings.keep_bytes
 
 
 class State(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,6 +50,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     examples: int = 0
     example_bytes: int = 0
     forgotten: int = 0
+    backlog: Backlog = msgspec.field(default_factory=Backlog)
 
     quality: Quality = msgspec.field(default_factory=Quality)
     reliability: Reliability = msgspec.field(default_factory=Reliability)

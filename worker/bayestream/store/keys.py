@@ -46,6 +46,8 @@ class Keys:
         self.answers = prefix + "answers"
         self.answer_order = prefix + "answers:order"
         self.answer_labels = prefix + "answers:labels"
+        self.backlog = prefix + "backlog"
+        self.backlog_order = prefix + "backlog:order"
         self.reviewers = prefix + "reviewers"
         self.seeds = prefix + "seeds"
         self.seeded_rows = prefix + "seeds:rows"
@@ -71,6 +73,10 @@ class Keys:
     @property
     def of_examples(self) -> list[str]:
         return [self.examples, self.example_order, self.forgotten_order]
+
+    @property
+    def of_backlog(self) -> list[str]:
+        return [self.backlog, self.backlog_order]
 
     @property
     def of_seeds(self) -> list[str]:

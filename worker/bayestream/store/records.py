@@ -1,4 +1,4 @@
-"""What is kept for an id: a learned example with its history, or an answer that awaits a label."""
+"""What is kept for an id: an example with its history, a prediction, or a row of the backlog."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 import msgspec
+from xxhash import xxh3_64_intdigest
 
 from bayestream.model.kinds.base import Trace
+from bayestream.quality.reliability import Tally
 from bayestream.text.documents import Document, Parts
 
 STANDING, UNDONE, UNDO = range(3)
@@ -24,6 +26,8 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     mark: int = 0  # the example's, when this was last in force; an undo gives it back
     is_from_file: bool = False
     seen: str = ""  # the version of the message that its sender had in view
+    group: str = ""  # names the step that gave it to many messages at once
+    is_confirmed: bool = False  # by a person who took a second look at the example
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -37,6 +41,7 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     own_moment: str = ""
     own_text_moment: str = ""
     digest: str = ""  # in place of a document that may not be kept
+    tally: Tally | None = None  # what it added to the reliability
 
     @property
     def moment(self) -> str:
@@ -66,6 +71,19 @@ class KeptPrediction(msgspec.Struct, array_like=True, omit_defaults=True, gc=Fal
     best: int = 0
     confidence: float | None = None
     numbering: int = 0  # of the labels that `given` and `best` stand for
+    vector: bytes = b""  # tagged, if the model has an encoder
+
+
+class BacklogRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """It stays once it has a label, because the audit draws from all the rows alike."""
+
+    document: Document
+    moment: str
+    vector: bytes = b""  # tagged, if the model has an encoder
+    is_labelled: bool = False
+
+    def as_answer(self) -> KeptPrediction:
+        return KeptPrediction(self.document, self.moment, vector=self.vector)
 
 
 @dataclass
@@ -76,6 +94,14 @@ class Records:
     examples: dict[str, Example] = field(default_factory=dict)
     sizes: dict[str, int] = field(default_factory=dict)  # of the examples, as stored
     answers: dict[str, KeptPrediction] = field(default_factory=dict)
+    backlog: dict[str, BacklogRow] = field(default_factory=dict)
+
+    def answer(self, key: str) -> KeptPrediction | None:
+        """A row that waits in the backlog is like a prediction that was never made."""
+        answer, row = self.answers.get(key), self.backlog.get(key)
+        if row and not row.is_labelled and not (answer and answer.moment > row.moment):
+            return row.as_answer()
+        return answer
 
 
 def digest_of(document: Document) -> str:
@@ -96,6 +122,11 @@ def row_digest(document: Document) -> str:
     return digest_of(Document(plain(document.text), fields, attributes))
 
 
+def removal_key(key: str, document: Document) -> str:
+    """All that is left of a row which has left the backlog for good."""
+    return blake2b(f"{row_digest(document)} {key}".encode(), digest_size=12).hexdigest()
+
+
 def order_member(example_id: str, example: Example) -> str:
     return f"{example.position} {example_id}"
 
@@ -107,6 +138,16 @@ def order_members(examples: Mapping[str, Example | None], live: bool) -> list[st
         for key, example in examples.items()
         if example and bool(example.label) is live
     ]
+
+
+def lot_of(key: str) -> int:
+    """An id's place in an order that is as good as random, and never changes."""
+    return xxh3_64_intdigest(key.encode()) >> 32
+
+
+def backlog_member(key: str, row: BacklogRow) -> str:
+    """Those that wait come first, and then the labelled ones. Each are in order of their lots."""
+    return f"{row.is_labelled:d}{lot_of(key):08x} {key}"
 
 
 def id_in(member: bytes) -> str:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bayestream.errors import Damaged
 from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, UNDONE, Example, row_digest
+from bayestream.store.records import STANDING, UNDONE, Example, removal_key, row_digest
 from bayestream.store.store import Store
 from bayestream.store.writes import set_fields
 from bayestream.text.documents import Document
@@ -83,6 +83,11 @@ def rows(store: Store, keys: Iterable[str]) -> dict[str, Slots]:
 def put_rows(store: Store, change: Change, changed: Mapping[str, Slots]) -> None:
     values = list(map(codec.encode, changed.values()))
     change.writes.append(set_fields(store.keys.seeded_rows, list(changed), values))
+
+
+def were_removed(store: Store, rows: Iterable[tuple[str, Document]]) -> list[bool]:
+    """From the backlog, for good. Each row is an id and its document."""
+    return list(map(bool, store.fields(store.keys.seeded_rows, [removal_key(*r) for r in rows])))
 
 
 def files(store: Store) -> dict[str, SeededFile]:

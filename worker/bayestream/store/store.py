@@ -112,10 +112,17 @@ class Store(ABC):
         if answer.numbering == head.state.numbering:
             return answer
         # A model that has since been replaced gave it. Its text can still be labelled.
-        return KeptPrediction(answer.document, answer.moment, numbering=head.state.numbering)
+        return KeptPrediction(
+            answer.document, answer.moment, numbering=head.state.numbering, vector=answer.vector
+        )
 
     def _decode_records(
-        self, head: Head, ids: Sequence[str], examples: Sequence[bytes], answers: Sequence[bytes]
+        self,
+        head: Head,
+        ids: Sequence[str],
+        examples: Sequence[bytes],
+        answers: Sequence[bytes] = (),
+        backlog: Sequence[bytes] = (),
     ) -> Records:
         records = Records(len(examples))
         for key, data in zip(ids, examples, strict=False) if any(examples) else ():
@@ -125,6 +132,9 @@ class Store(ABC):
         for key, data in zip(ids, answers, strict=False):
             if data:
                 records.answers[key] = self.decode_answer(head, data)
+        for key, data in zip(ids, backlog, strict=False):
+            if data:
+                records.backlog[key] = codec.decode_backlog_row(data)
         return records
 
     def read(self, wanted: Wanted = HEAD_ONLY) -> Stored:
@@ -239,6 +249,12 @@ class Store(ABC):
         """Of the kept examples, or of the forgotten ones. The oldest is at position 0."""
         order = self.keys.forgotten_order if forgotten else self.keys.example_order
         return list(map(id_in, self._members(order, positions)))
+
+    def backlog_ids(self, positions: range) -> list[str]:
+        """By lot: first the rows that wait, and then the labelled ones."""
+        return list(
+            map(id_in, self._members(self.keys.backlog_order, positions) if positions else ())
+        )
 
     def all_cells(self, head: Head) -> Iterator[Cells]:
         """In order and summed, a piece at a time."""

@@ -1,14 +1,21 @@
-"""Suspect bursts of labels as people are told of them."""
+"""What both `status` and a worker warn of: suspect bursts, and a target that is not met."""
 
 import shlex
 
+from bayestream.quality.reliability import EDGES, labels_to_show
 from bayestream.quality.streaks import Streak
 from bayestream.results import BurstReport
-from bayestream.store.head import State
+from bayestream.store.head import Head, State
 from bayestream.store.moments import iso_time, millisecond_of
 from bayestream.store.redis.store import RedisStore
 
 _SHOWN_MS = 24 * 3600 * 1000
+_NEXT_TO_NOTHING = 0.1  # of the messages
+_ENOUGH_TO_BLAME_LABELS = 500
+
+
+def command(model: str, *words: str) -> str:
+    return shlex.join(["bayestream", words[0], *["-m", model] * (model != "default"), *words[1:]])
 
 
 def _report(model: str, state: State, streak: Streak) -> BurstReport:
@@ -17,9 +24,8 @@ def _report(model: str, state: State, streak: Streak) -> BurstReport:
         iso_time(millisecond_of(streak.since)),
         iso_time(millisecond_of(streak.until) + 1),
     )
-    flags = ["-m", model] * (model != "default")
-    undo = shlex.join(["bayestream", "undo", *flags, "--burst", str(streak.number)])
-    dismiss = shlex.join(["bayestream", "dismiss", *flags, str(streak.number)])
+    undo = command(model, "undo", "--burst", str(streak.number))
+    dismiss = command(model, "dismiss", str(streak.number))
     what = f"labels {label!r}" if label else "relabels"
     who = {None: "by several senders", "": "by no named sender"}.get(streak.by, f"by {streak.by!r}")
     return {
@@ -36,6 +42,36 @@ def _report(model: str, state: State, streak: Streak) -> BurstReport:
             f"If they are wrong, run: {undo}"
         ),
     }
+
+
+def unmet_target(model: str, head: Head) -> str | None:
+    """Why a target precision answers little or nothing, what could be had, and the remedy."""
+    if not (target := head.settings.target_precision):
+        return None
+    reliability = head.state.trusted_reliability()
+    scored, threshold = reliability.above()[0], reliability.threshold(target)
+    answered = 0 if threshold is None else scored[EDGES.searchsorted(threshold)] / scored[0]
+    if answered >= _NEXT_TO_NOTHING:
+        return None
+    effect = f"answers only {answered:.0%} of the messages" if answered else "declines to answer"
+    goal = f"a precision of {target:.1%}, so the model {effect}"
+    if scored[0] >= _ENOUGH_TO_BLAME_LABELS:
+        why = (
+            f"even its surest answers disagree with the labels too often for {goal}. Some labels "
+            f"may be wrong: mend those that `{command(model, 'suspects')}` lists"
+        )
+    else:
+        why = (
+            f"too few labels show {goal}. That takes {labels_to_show(target):,} sure answers, and "
+            f"{scored[0]:,.0f} answers have met a label so far: label more"
+        )
+    if not (best := reliability.attainable(target, _NEXT_TO_NOTHING)):
+        return f"{why}, or lower --target-precision"
+    lower = command(model, "configure", "--target-precision", f"{best.precision:g}")
+    return (
+        f"{why}. The best that can be shown is {best.precision:.0%}, on {best.answered:.0%} of the "
+        f"messages: `{lower}`"
+    )
 
 
 def suspect_bursts(store: RedisStore, state: State) -> list[BurstReport]:

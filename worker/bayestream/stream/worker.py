@@ -17,7 +17,7 @@ from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersi
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
-from bayestream.stream.alerts import suspect_bursts
+from bayestream.stream.alerts import suspect_bursts, unmet_target
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.entries import SharedStream
 from bayestream.stream.inbox import Inbox
@@ -202,9 +202,10 @@ class Worker:
             head = self._store.current()
         bursts = suspect_bursts(self._store, head.state)
         if head.stamp != self._last_stamp:
-            self._last_stamp, drift = head.stamp, head.state.quality.drift()
-            self._warned_of -= set() if drift else {"drift"}
-            self._warn_once({"drift": drift} if drift else {})
+            self._last_stamp = head.stamp
+            states = {"drift": head.state.quality.drift(), "target": unmet_target(self.model, head)}
+            self._warned_of -= {cause for cause, warning in states.items() if not warning}
+            self._warn_once({cause: warning for cause, warning in states.items() if warning})
             # Labels and senders are users' text, which stays out of the log.
             warning = f"a suspect burst of labels; see `bayestream status -m {self.model}`"
             self._warn_once({each["undo"] + each["since"]: warning for each in bursts})

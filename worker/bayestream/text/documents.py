@@ -37,6 +37,7 @@ NO_DOCUMENT = Document()
 class Labelled(NamedTuple):
     document: Document
     label: str
+    vector: bytes = b""  # the document's, tagged, if it was stored
 
 
 def attribute_lists(document: Document) -> dict[str, list[str]]:

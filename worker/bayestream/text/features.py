@@ -45,6 +45,11 @@ class Featuriser:
     # Every word each time that it occurs; or else tokens, pairs and the rest, each once.
     words_only: bool
     encode: Encoder | None = None
+    tag: bytes = b""  # of its vectors, for records that may outlive it
+
+    def untagged(self, vector: bytes) -> bytes:
+        """Empty if another encoder made it."""
+        return vector[len(self.tag) :] if self.tag and vector.startswith(self.tag) else b""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +152,10 @@ class Reading:
             self._texts = self._numbered(self._occurrences())
             self._texts.vectors = self._encoded()
         return self._texts
+
+    def tagged_vector(self, document: Document) -> bytes:
+        """Once `texts` has been called. It is empty without an encoder."""
+        return self.featuriser.tag + self._vectors.get(document, b"")
 
     def _encoded(self) -> Vectors | None:
         if not (self.featuriser.encode and self.places):

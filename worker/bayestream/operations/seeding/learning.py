@@ -64,6 +64,10 @@ class Learning:
                 on_progress(done)
         self._learn(waiting)
 
+    def begin(self) -> None:
+        """For a run with other work than lessons, so that `status` can tell if it stops."""
+        self._store.update(partial(self._record, [], []))
+
     def finish(self, files: Mapping[str, SeededFile], aliases: Mapping[str, str]) -> None:
         if self.refusals:  # Such a file is not done with, and must be compared again.
             files = {name: replace(file, digest="") for name, file in files.items()}

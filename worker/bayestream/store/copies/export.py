@@ -31,6 +31,7 @@ def _json_hashes(keys: Keys) -> dict[str, str]:
     return {
         "seeds": keys.seeds,
         "seeded_rows": keys.seeded_rows,
+        "backlog": keys.backlog,
         "predictions": keys.answers,
         "prediction_labels": keys.answer_labels,
     }
@@ -64,6 +65,8 @@ def lines(copy: LocalCopy) -> Iterator[bytes]:
         yield line("examples", {k.decode(): codec.decode_example(v) for k, v in piece.items()})
     for _, data in copy.answers.pairs():  # Or the export would fail only when it is needed.
         codec.decode_answer(data)
+    for _, data in copy.pairs(copy.keys.backlog):
+        codec.decode_backlog_row(data)
     for section, key in _json_hashes(copy.keys).items():
         for piece in in_pieces(copy.pairs(key)):
             yield line(section, {name.decode(): Raw(value) for name, value in piece.items()})

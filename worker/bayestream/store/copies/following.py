@@ -31,13 +31,14 @@ class FollowingCopy(LocalCopy):
         keys, source = self.keys, self._source
         # Predictions are not in the journal. They go first, so that none is newer than the head.
         kept = [keys.answers, keys.answer_labels, keys.head, *keys.of_seeds, keys.examples]
-        return [*kept, *source.count_hashes, *source.word_hashes()]
+        return [*kept, keys.backlog, *source.count_hashes, *source.word_hashes()]
 
     def _scan(self, after_page: Callable[[], object]) -> None:
         state = self._source.known().state
         sizes = {
             self.keys.examples: state.examples * _PAGE_BYTES // (state.example_bytes + 1) + 1,
             self.keys.answers: 200,
+            self.keys.backlog: 200,
             self.keys.blobs: 4,
         }
         for held in self.hashes.values():

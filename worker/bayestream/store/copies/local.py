@@ -62,6 +62,7 @@ class LocalCopy(MemoryStore):
         self._spools = {
             self.keys.examples: self.examples,
             self.keys.answers: self.answers,
+            self.keys.backlog: Spool(),
             self.keys.seeded_rows: Spool(),
         }
         self.hashes.update(self._spools)

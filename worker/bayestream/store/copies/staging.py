@@ -8,7 +8,7 @@ from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.packing import in_pieces
-from bayestream.store.records import order_members
+from bayestream.store.records import backlog_member, order_members
 from bayestream.store.redis.lease import Lease
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.writes import Command, Write, add_members, set_fields, unlink
@@ -46,6 +46,9 @@ def upload(copy: LocalCopy, staged: RedisStore) -> None:
                 examples = {k.decode(): codec.decode_example(v) for k, v in piece.items()}
                 for order, is_live in ((keys.example_order, True), (keys.forgotten_order, False)):
                     writes.append(add_members(order, order_members(examples, is_live)))
+            elif target == keys.backlog:
+                rows = ((k.decode(), codec.decode_backlog_row(v)) for k, v in piece.items())
+                writes.append(add_members(keys.backlog_order, [backlog_member(*r) for r in rows]))
             staged.run_commit({}, writes)
 
 
@@ -53,7 +56,8 @@ def swap_in(live: RedisStore, staged: RedisStore, change: Change, is_import: boo
     """Make a change to the live model, which has the lock, into the swap."""
 
     def parts(store: RedisStore) -> list[str]:
-        return store.parts() + [*store.keys.of_seeds, store.keys.answer_labels] * is_import
+        keys = store.keys
+        return store.parts() + [*keys.of_seeds, *keys.of_backlog, keys.answer_labels] * is_import
 
     head = staged.current()
     change.settings, change.state = head.settings, codec.copy_state(head.state)

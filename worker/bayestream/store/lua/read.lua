@@ -1,17 +1,18 @@
 -- Reads a model at one instant; for a writer, also takes or renews the write lock.
 --
--- KEYS    head, examples, answers, lock, next writer, input
+-- KEYS    head, examples, answers, backlog, lock, next writer, input
 -- ARGV    plan, then the ids as a MessagePack array
 -- plan    stamp: of the head that the caller has, if any
 --         writer, lock_ms: who wants the lock, and for how long; waits: and will ask again
 --         bytes: serve no more ids once their records have passed this size
 --         clock: also read the time and the input's last entry id
 -- Result  false if another writer has the lock, or else
---         {head fields or false if unchanged, examples, answers, clock}
---         Examples and answers are MessagePack arrays; an absent record is empty.
+--         {head fields or false if unchanged, examples, answers, backlog, clock}
+--         The three sorts of record are MessagePack arrays. An absent record is empty, and so is
+--         the array of answers, or of the backlog, if the model has none.
 
 local plan = cjson.decode(ARGV[1])
-local head, examples, answers, lock, next_writer, input = unpack(KEYS)
+local head, examples, answers, backlog, lock, next_writer, input = unpack(KEYS)
 local STEP = 32 -- small, since any record may be huge
 
 if plan.writer then
@@ -30,18 +31,25 @@ end
 
 local fields = (redis.call('HGET', head, 'stamp') or '') ~= plan.stamp and redis.call('HGETALL', head)
 
-local ids, budget, found_examples, found_answers = cmsgpack.unpack(ARGV[2]), plan.bytes, {}, {}
+local ids, budget = cmsgpack.unpack(ARGV[2]), plan.bytes
+local found_examples, found_answers, found_rows = {}, {}, {}
+local has_backlog = #ids > 0 and redis.call('EXISTS', backlog) == 1
 local has_answers = #ids > 0 and redis.call('EXISTS', answers) == 1
 for first = 1, #ids, STEP do
   local last = math.min(first + STEP - 1, #ids)
   local some_examples = redis.call('HMGET', examples, unpack(ids, first, last))
   local some_answers = has_answers and redis.call('HMGET', answers, unpack(ids, first, last))
+  local some_rows = has_backlog and redis.call('HMGET', backlog, unpack(ids, first, last))
   for index = first, last do
     local example = some_examples[index - first + 1] or ''
     found_examples[index], budget = example, budget - #example
     if has_answers then
       local answer = some_answers[index - first + 1] or ''
       found_answers[index], budget = answer, budget - #answer
+    end
+    if has_backlog then
+      local row = some_rows[index - first + 1] or ''
+      found_rows[index], budget = row, budget - #row
     end
     if budget < 0 then break end
   end
@@ -60,4 +68,4 @@ if plan.clock then
   end
 end
 
-return {fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), clock}
+return {fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), cmsgpack.pack(found_rows), clock}

@@ -34,6 +34,7 @@ def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
         "counts": [keys.head, *store.count_hashes, *map(keys.words, labels)],
         "examples": [*keys.of_examples, *keys.of_seeds],
         "kept_predictions": keys.of_answers,
+        "backlog": keys.of_backlog,
         "streams": [keys.input, keys.output, keys.dead],
     }
     if server.memory_usage(keys.head) is None:

@@ -1,4 +1,4 @@
-"""The predictions that await a label, and who is reviewing them."""
+"""The predictions and the backlog's rows that await a label, and who is reviewing them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Head
 from bayestream.store.packing import pack
-from bayestream.store.records import Example, KeptPrediction
+from bayestream.store.records import BacklogRow, Example, KeptPrediction
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 
@@ -23,26 +23,53 @@ class Recent:
     id: str
     answer: KeptPrediction
     label: int | None  # None until someone has labelled or forgotten it
-    example: Example | None = None  # from before it, if it has no label
+    example: Example | None  # from before it, if it has no label
+
+
+def latest_ids(store: RedisStore, most: int) -> list[str]:
+    """Of predictions, newest first."""
+    members = store.server.call("ZREVRANGE", store.keys.answer_order, 0, most - 1)
+    return [member.decode() for member in members]
+
+
+def unlabelled(store: RedisStore, ids: Sequence[str]) -> list[str]:
+    """Of these predictions, by a quick look that `read` may overrule."""
+    labels = store.fields(store.keys.answer_labels, ids)
+    return [key for key, label in zip(ids, labels, strict=True) if not label]
+
+
+def backlog_length(store: RedisStore) -> int:
+    """With its labelled rows."""
+    return int(store.server.call("ZCARD", store.keys.backlog_order))
+
+
+def read(store: RedisStore, ids: Sequence[str]) -> Iterator[Recent]:
+    for _, served, records in read_records(store, ids):
+        for key, label in zip(served, store.fields(store.keys.answer_labels, served), strict=True):
+            example, answer = records.examples.get(key), records.answer(key)
+            if answer and not (example and example.text_moment >= answer.moment):
+                is_marked = label and answer is records.answers.get(key)
+                yield Recent(key, answer, int(label) if label and is_marked else None, example)
+            elif example and (answer or key in records.backlog):
+                yield Recent(
+                    key, answer or records.backlog[key].as_answer(), example.label, example
+                )
 
 
 def recent(store: RedisStore, most: int) -> Iterator[Recent]:
-    """Newest first."""
-    members = store.server.call("ZREVRANGE", store.keys.answer_order, 0, most - 1)
-    for _, ids, records in read_records(store, [member.decode() for member in members]):
-        for key, label in zip(ids, store.fields(store.keys.answer_labels, ids), strict=True):
-            if answer := records.answers.get(key):
-                example = records.examples.get(key)
-                if example and example.text_moment >= answer.moment:
-                    yield Recent(key, answer, example.label)
-                else:
-                    yield Recent(key, answer, int(label) if label else None, example)
+    """Predictions, newest first."""
+    return read(store, latest_ids(store, most))
 
 
 def every(store: RedisStore) -> Iterator[tuple[str, KeptPrediction]]:
     for page in store.pages(store.keys.answers, _PAGE):
         head = store.known()
         yield from ((key.decode(), store.decode_answer(head, data)) for key, data in page.items())
+
+
+def every_backlog_row(store: RedisStore) -> Iterator[tuple[str, BacklogRow]]:
+    for page in store.pages(store.keys.backlog, _PAGE):
+        yield from ((key.decode(), codec.decode_backlog_row(data)) for key, data in page.items())
 
 
 def reserve(store: RedisStore, reviewer: str, ids: Sequence[str]) -> set[str]:

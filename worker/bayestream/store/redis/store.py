@@ -73,19 +73,18 @@ class RedisStore(Store):
             plan["stamp"] = known.stamp
         if lock:
             plan |= {"writer": self._writer_name, "lock_ms": self._lock_ms, "waits": wanted.waits}
-        declared = (keys.head, keys.examples, keys.answers, keys.lock, keys.next_writer, keys.input)
+        records = (keys.examples, keys.answers, keys.backlog)
+        declared = (keys.head, *records, keys.lock, keys.next_writer, keys.input)
         reply = self.server.run("read", declared, plan, pack(wanted.ids))
         if reply is None:
             return None
         self._is_locked_in_redis |= lock
-        fields, examples, answers, clock = reply
+        fields, *packed, clock = reply
         if not (known and fields is None):
             known = self._follow(
                 self._decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
             )
-        stored = Stored(
-            known, self._decode_records(known, wanted.ids, unpack(examples), unpack(answers))
-        )
+        stored = Stored(known, self._decode_records(known, wanted.ids, *map(unpack, packed)))
         if clock:
             stored.now = int(clock[0]) * 1000 + int(clock[1]) // 1000
             stored.last_entry = clock[2].decode()

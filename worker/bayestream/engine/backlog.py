@@ -1,0 +1,58 @@
+"""The rules for the backlog: rows that a file gave without a label."""
+
+from msgspec.structs import replace
+
+from bayestream.engine.draft import Draft
+from bayestream.engine.edits import LEARNED, UNCHANGED, refused
+from bayestream.engine.requests import Action, Request, Result
+from bayestream.engine.snapshot import Snapshot
+from bayestream.store.change import Change
+from bayestream.store.records import BacklogRow, Example
+
+
+class Shelf:
+    def __init__(self, snapshot: Snapshot, draft: Draft, change: Change) -> None:
+        self._snapshot, self._draft, self._change = snapshot, draft, change
+        self._held = replace(draft.state.backlog)
+
+    def shelve(self, request: Request, moment: str, old: Example | None) -> Result:
+        snapshot, document = self._snapshot, request.document
+        settings, before = snapshot.head.settings, snapshot.records.backlog.get(request.id)
+        if not settings.keep_text:
+            return refused("the model keeps no texts (--no-keep-text)")
+        if reason := snapshot.reading.refused.get(document):
+            return refused(reason)
+        before = self._change.backlog.get(request.id, before)
+        row = BacklogRow(document, moment, snapshot.reading.tagged_vector(document))
+        if before and before.document == document:  # After a rebuild, it may need its vector.
+            if before.vector != row.vector:
+                self._change.backlog[request.id] = replace(before, vector=row.vector)
+            return UNCHANGED
+        if self._draft.label_of(old) or request.only_if:
+            return UNCHANGED
+        held = replace(self._held)
+        held.add(before, -1)
+        held.add(row, 1)
+        if held.exceeds(settings):
+            flag = "--keep-backlog" if held.rows > settings.keep_backlog else "--keep-bytes"
+            return refused(f"the backlog is full; `configure {flag}` makes room")
+        self._held, self._change.backlog[request.id] = held, row
+        return LEARNED
+
+    def follow_examples(self) -> None:
+        """A row waits for as long as its id has no label, and leaves when its example does."""
+        draft, change, rows = self._draft, self._change, self._snapshot.records.backlog
+        actions = {each.id: each.action for each in self._snapshot.requests if each.id in rows}
+        for key in rows.keys() & draft.examples.keys():
+            row, example = rows[key], draft.examples[key]
+            is_labelled = bool(draft.label_of(example))
+            if example:
+                is_gone = not example.history  # It was forgotten. An undo leaves its history.
+            else:
+                is_swept = actions[key] is Action.SWEEP
+                is_gone = actions[key] is Action.ERASE or (row.is_labelled and not is_swept)
+            if is_gone:
+                change.backlog[key] = None
+                change.removed_for_good.append(key)
+            elif is_labelled != row.is_labelled:
+                change.backlog[key] = replace(row, is_labelled=is_labelled)

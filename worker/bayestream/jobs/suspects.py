@@ -1,0 +1,110 @@
+"""`suspects`: examples whose label is probably wrong, each judged by a model that never saw it.
+
+Taking one example out of the live model is not enough, since others' corrections remember it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from bayestream.arrays import softmax
+from bayestream.engine.history import in_force
+from bayestream.engine.scorer import Scorer
+from bayestream.engine.versions import version_of
+from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.settings import whole_number
+from bayestream.operations.examples import content, latest_examples, require_texts, text_parts
+from bayestream.operations.seed import Progress
+from bayestream.operations.trials import FOLDS, folds_of, scored, trained
+from bayestream.results import Suspects
+from bayestream.store.head import Head
+from bayestream.store.redis.store import RedisStore
+from bayestream.text.documents import Labelled
+
+_MOST_JUDGED = 100_000
+_PROBABLY_WRONG = np.log(20)  # how much likelier the suggestion is than the label
+_LEAST_CONFIDENCE = 0.3
+_MOST_NAMED = 10
+_LEAST_PROBABILITY = 1e-300
+
+
+class Verdict(NamedTuple):
+    doubt: float  # log p(suggested) - log p(given)
+    suggested: str
+    confidence: float
+
+    @property
+    def is_probably_wrong(self) -> bool:
+        return bool(self.doubt >= _PROBABLY_WRONG and self.confidence >= _LEAST_CONFIDENCE)
+
+
+def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
+    """None where the model agrees with the label, or has nothing to go by."""
+    scores, slots = scorer.scores(), {name: slot for slot, name in enumerate(scorer.names)}
+    probabilities = softmax(scores.log)
+    given, columns = np.array([slots.get(row.label, -1) for row in rows]), np.arange(len(rows))
+    best, confidence = probabilities.argmax(axis=0), probabilities.max(axis=0)
+    # A label with no other example may be a typo, or just rare. It gets all that the best lacks.
+    is_known = (given >= 0) & np.isfinite(scores.log[given, columns])
+    of_given = np.where(is_known, probabilities[given, columns], 1 - confidence)
+    doubts = np.log(confidence / np.maximum(of_given, _LEAST_PROBABILITY)) * scores.has_known_word
+    for doubt, slot, sureness in zip(doubts.tolist(), best, confidence.tolist(), strict=True):
+        yield Verdict(doubt, scorer.names[slot], sureness) if doubt > 0 else None
+
+
+def cross_validated(head: Head, rows: Sequence[Labelled], progress: Progress) -> dict[int, Verdict]:
+    """By place, for the rows whose label the other folds dispute."""
+    settings, like, disputed = replace(head.settings, window=0), head.state, dict[int, Verdict]()
+    if is_textbook := KIND_NAMED[settings.kind].words_only:  # It is sure of everything.
+        settings = replace(settings, kind="boosted")
+    for done, (others, places) in enumerate(folds_of(rows), 1):
+        judge = trained(settings, others, None if is_textbook else like)
+        pieces = scored(judge, map(rows.__getitem__, places))
+        verdicts = (each for some, (scorer,) in pieces for each in _verdicts(some, scorer))
+        disputed |= {place: each for place, each in zip(places, verdicts, strict=True) if each}
+        if progress:
+            progress(done, FOLDS)
+    return disputed
+
+
+def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
+    limit = whole_number("limit", limit, 0)
+    head = require_texts(store.existing(), "judge its examples")
+    kept = list(latest_examples(store, _MOST_JUDGED))
+    names, rows = store.known().state.names, [row for _, _, row in kept]
+    given = [in_force(example.history, names) for _, example, _ in kept]
+    senders = [each.by or None if each else None for each in given]
+    confirmed = {place for place, each in enumerate(given) if each and each.is_confirmed}
+    disputed = cross_validated(head, rows, progress)
+    ranked = sorted(disputed.keys() - confirmed, key=lambda n: (-disputed[n].doubt, kept[n][0]))
+
+    found = Suspects()
+    for place in ranked[:limit]:
+        key, example, row = kept[place]
+        found.append(
+            {
+                **content(key, row.document),
+                "label": row.label,
+                "by": senders[place],
+                "suggested": disputed[place].suggested,
+                "confidence": disputed[place].confidence,
+                "version": version_of(example, None),
+                "text_parts": text_parts(row.document.text),
+            }
+        )
+    wrong = [place for place in ranked if disputed[place].is_probably_wrong]
+    examples, by_sender = Counter(senders), Counter(senders[place] for place in wrong)
+    by_pair = Counter((rows[place].label, disputed[place].suggested) for place in wrong)
+    found.judged, found.probably_wrong = len(rows), len(wrong)
+    found.senders = [
+        {"by": by, "suspects": count, "examples": examples[by]}
+        for by, count in by_sender.most_common(_MOST_NAMED)
+    ]
+    found.pairs = [
+        {"label": label, "suggested": suggested, "suspects": count}
+        for (label, suggested), count in by_pair.most_common(_MOST_NAMED)
+    ]
+    return found

@@ -1,0 +1,141 @@
+"""The backlog: keeping a file's unlabelled rows for review, and letting them go."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import msgspec
+
+from bayestream.engine.batches import run_all
+from bayestream.engine.featurisers import featuriser_of
+from bayestream.engine.requests import Action, Condition, Outcome, Request
+from bayestream.engine.upkeep import shorten_backlog
+from bayestream.errors import InvalidInput
+from bayestream.files.options import Row
+from bayestream.model.settings import Settings
+from bayestream.operations.inputs import in_batches
+from bayestream.store import codec, seeded
+from bayestream.store.change import Change
+from bayestream.store.records import row_digest
+from bayestream.store.redis import predictions
+from bayestream.store.redis.examples import read_records
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Store
+from bayestream.text.documents import Document
+
+_ID_LENGTH = 16
+_document = msgspec.json.Decoder(Document).decode
+
+
+class Unlabelled:
+    """A run's rows that have no label, in a temporary file.
+
+    One with no id is known by its text, so that a file can be seeded again in any order.
+    """
+
+    def __init__(self, settings: Settings, notes_labelled: bool) -> None:
+        """With `notes_labelled`, a row with a label ends the wait of its text."""
+        self._settings, self._notes_labelled = settings, notes_labelled
+        self._file = sqlite3.connect("")
+        self._file.execute("CREATE TABLE rows (id, digest, document)")
+        self.count = self.kept = 0
+        self.refusals: Counter[str] = Counter()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def sift(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Passes on those that have a label."""
+        for row in rows:
+            if not row.label or (self._notes_labelled and not row.id):
+                digest = "" if row.id else row_digest(row.document)[:_ID_LENGTH]
+                document = None if row.label else codec.encode(row.document)
+                self._file.execute("INSERT INTO rows VALUES (?,?,?)", (row.id, digest, document))
+            if row.label:
+                yield row
+            elif (count := self.count + 1) <= self._settings.keep_backlog:
+                self.count = count
+            else:
+                raise InvalidInput(
+                    f"a backlog holds at most {self._settings.keep_backlog:,} rows, so nothing was "
+                    "kept: seed a part of the file, or raise the limit with --keep-backlog"
+                )
+
+    def _rows(self, are_labelled: bool) -> Iterator[Request]:
+        found = self._file.execute(
+            """
+            SELECT id, digest, copy, document FROM (
+                SELECT *, rowid AS place, row_number() OVER (
+                    PARTITION BY id, digest ORDER BY rowid
+                ) AS copy, count(*) OVER (PARTITION BY id, digest) AS copies FROM rows
+            ) WHERE (document IS NULL) = ? AND (id = '' OR copy = copies) ORDER BY place
+            """,
+            [are_labelled],
+        )
+        for key, digest, copy, document in found:
+            key = key or digest + f"-{copy}" * (copy > 1)
+            yield Request(Action.SHELVE, key, _document(document or b"[]"))
+
+    def keep(self, store: Store, on_progress: Callable[[int], object]) -> None:
+        """Safe to run again. `on_progress` is told how many rows are done."""
+        for batch in in_batches(self._rows(are_labelled=True)):
+            for _, ids, records in read_records(store, [each.id for each in batch]):
+                if any(not row.is_labelled for row in records.backlog.values()):
+                    store.update(partial(_let_go, store, list(ids)))
+        done = 0
+        for batch in in_batches(self._rows(are_labelled=False)):
+            for result in run_all(store, _news(store, batch)):
+                self.kept += result.outcome is Outcome.LEARNED
+                self.refusals.update([result.reason] if result.reason else [])
+            on_progress(done := done + len(batch))
+
+
+def _news(store: Store, batch: list[Request]) -> list[Request]:
+    """The others need not even be encoded."""
+    held: dict[str, Document] = {}
+    for _, _, records in read_records(store, [each.id for each in batch]):
+        held |= {key: row.document for key, row in records.backlog.items()}
+    removed = seeded.were_removed(store, ((each.id, each.document) for each in batch))
+    return [
+        each
+        for each, was_removed in zip(batch, removed, strict=True)
+        if not (was_removed or (each.id in held and _is_same(held[each.id], each.document)))
+    ]
+
+
+def _is_same(one: Document, other: Document) -> bool:
+    return one == other or row_digest(one) == row_digest(other)
+
+
+def _let_go(store: Store, ids: list[str], change: Change) -> None:
+    for _, _, records in read_records(store, ids):
+        change.before.backlog |= records.backlog
+    change.backlog = {
+        key: None for key, row in change.before.backlog.items() if not row.is_labelled
+    }
+
+
+def clear(store: RedisStore, dry_run: bool) -> int:
+    """Returns how many rows waited."""
+
+    def step(change: Change) -> None:
+        if change.state.backlog.rows:
+            shorten_backlog(store, change, 0)
+
+    rows = store.existing().state.backlog.rows
+    while not dry_run and store.current().state.backlog.rows:
+        store.update(step)
+    return rows
+
+
+def encode_again(store: RedisStore) -> None:
+    """After a rebuild has brought another encoder, or each `review` would have to."""
+    featuriser = featuriser_of(store.current())
+    outdated = (
+        Request(Action.SHELVE, key, row.document, only_if=Condition.IS_SHELVED)
+        for key, row in predictions.every_backlog_row(store)
+        if (not featuriser.untagged(row.vector) if featuriser.encode else row.vector)
+    )
+    for batch in in_batches(outdated):
+        run_all(store, batch)

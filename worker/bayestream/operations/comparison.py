@@ -1,0 +1,120 @@
+"""Whether a model would be better or worse with other settings, and how to go back to its own."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayestream.errors import InvalidInput
+from bayestream.model.settings import SETTING_NAMES, Settings
+from bayestream.operations.examples import latest_examples
+from bayestream.operations.file_labels import respelled
+from bayestream.operations.lifecycle import flag
+from bayestream.operations.overlap import Overlap
+from bayestream.operations.reading import FileRows, Paths, open_readers
+from bayestream.operations.trials import folds_of, scored, trained
+from bayestream.quality.evaluation import Evaluation
+from bayestream.quality.metrics import paired_gain
+from bayestream.results import Comparison
+from bayestream.store.head import Head
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Store
+from bayestream.stream.alerts import command
+from bayestream.text.documents import Labelled
+from bayestream.text.stop_words import ENGLISH
+
+_MOST_COMPARED = 50_000
+_ENOUGH_HELD_OUT = 2000
+_STOP_WORDS_FILE = "earlier-stop-words.txt"
+
+Trial = tuple[int, Sequence[Labelled], Store, Store]  # rows learned, rows to score, old and new
+
+
+def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[Trial]:
+    """A small model needs every fold for an interval that tells anything."""
+    held_out = 0
+    for others, places in folds_of(rows):
+        old, new = trained(head.settings, others, head.state), trained(settings, others)
+        yield len(others), [rows[place] for place in places], old, new
+        if (held_out := held_out + len(places)) >= _ENOUGH_HELD_OUT:
+            break
+
+
+def _test_rows(
+    store: RedisStore, head: Head, settings: Settings, test: Paths, reading: Mapping[str, Any]
+) -> list[Labelled]:
+    fields = {*head.settings.fields, *settings.fields}
+    attributes = {*head.settings.attributes, *settings.attributes} - fields
+    of_both = replace(settings, fields=tuple(fields), attributes=tuple(attributes))
+    rows = FileRows(open_readers(test, of_both, reading))
+    overlap = Overlap(store, rows)
+    if overlap.learned_rows == overlap.file_rows:
+        raise InvalidInput(
+            "the model has learned every row of the test file, so that can prove nothing: "
+            "leave --test out, or give rows that it has not learned"
+        )
+    return list(respelled(overlap.rows_to_score(), [rows], head, reading))
+
+
+def _compared(trials: Iterable[Trial]) -> Comparison | None:
+    old, new, learned = Evaluation(None), Evaluation(None), []
+    for count, rows, *models in trials:
+        learned.append(count)
+        for evaluation, model in zip((old, new), models, strict=True):
+            for some, (scorer,) in scored(model, rows):
+                evaluation.add(some, scorer.names, scorer.scores(), scorer.thresholds())
+    if not learned:
+        return None
+    before, after = np.concatenate(old.are_right), np.concatenate(new.are_right)
+    gain, interval = paired_gain(before, after)
+    return {
+        "train_rows": sum(learned) // len(learned),
+        "test_rows": len(before),
+        "old": old.headline(),
+        "new": new.headline(),
+        "gain": gain,
+        "interval": interval,
+        "is_worse": interval[1] < 0,
+    }
+
+
+def compare(
+    store: RedisStore, settings: Settings, test: Paths | None, reading: Mapping[str, Any]
+) -> Comparison | None:
+    """None if there are too few examples to hold any out."""
+    head = store.existing()
+    tested = None if test is None else _test_rows(store, head, settings, test, reading)
+    rows = [row for _, _, row in latest_examples(store, _MOST_COMPARED)][::-1]
+    if tested is None:
+        return _compared(_on_folds(head, settings, rows))
+    has_all = len(rows) >= head.state.examples  # Otherwise the live model has an unfair lead.
+    old = store if has_all else trained(head.settings, rows, head.state)
+    return _compared([(len(rows), tested, old, trained(settings, rows))])
+
+
+def _flags(name: str, value: Any) -> list[str]:
+    if name == "keep_case":
+        return ["--keep-case" if value else "--no-keep-case"]
+    if name == "stop_words":
+        value = "" if not value else "english" if value == ENGLISH else _STOP_WORDS_FILE
+    elif name == "labels":
+        value = ",".join(value)
+    elif name == "label_confidence":
+        value = tuple(f"{label}={least}" for label, least in value.items())
+    values = (value or [""]) if isinstance(value, tuple) else ["" if value is None else value]
+    return [word for each in values for word in (flag(name), str(each))]
+
+
+def way_back(model: str, old: Settings, new: Settings) -> str | None:
+    """The command that undoes a rebuild from the old settings to the new."""
+    changed = [name for name in SETTING_NAMES if getattr(old, name) != getattr(new, name)]
+    inapplicable = ["encoder"] * (not old.encoder) + ["alpha"] * (old.kind != "classic")
+    names = [name for name in changed if name not in inapplicable]
+    if not (words := [word for name in names for word in _flags(name, getattr(old, name))]):
+        return None
+    back = command(model, "rebuild", *words, "--yes")
+    if _STOP_WORDS_FILE in words:
+        return f"printf '%s ' {shlex.join(old.stop_words)} > {_STOP_WORDS_FILE} && {back}"
+    return back

@@ -1,0 +1,116 @@
+"""Drawing the audit, and judging it by the model as it is now."""
+
+import heapq
+from collections.abc import Container
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
+from bayestream.engine.held_out import held_out_answers
+from bayestream.engine.history import own_label
+from bayestream.engine.live_figures import store_audit
+from bayestream.engine.snapshot import read_audit
+from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.operations.labelling.samples import RECENT
+from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
+from bayestream.store.change import Change
+from bayestream.store.head import Head
+from bayestream.store.records import lot_of
+from bayestream.store.redis import predictions
+from bayestream.store.redis.predictions import Recent
+from bayestream.store.redis.store import RedisStore
+
+AUDIT_EVERY = 4  # items
+_MOST_OFFERS = 3  # of a draw that people keep passing over
+_GROWTH = 1.05  # of the model, after which the stored draws are judged again
+
+
+def judged_today(store: RedisStore, audit: Audit) -> Audit:
+    """Each labelled draw has the answer of today's model, without that example."""
+    labelled = [key for key, draw in audit.draws.items() if draw.truth]
+    answers, state = held_out_answers(store, labelled), store.known().state
+    numbers, draws = state.names.numbers(), dict(audit.draws)
+    for key, (_, answer) in answers.items():
+        draws[key] = replace(
+            draws[key],
+            best=numbers.get(next(iter(answer["probabilities"]), ""), NO_LABEL),
+            was_answered=answer["label"] is not None,
+            confidence=answer["confidence"] or 0,
+        )
+    return Audit(draws, state.lessons)
+
+
+def judge_again(store: RedisStore) -> None:
+    """And store that, since a target precision may rest on it. Only the storing takes the lock."""
+    audit = store.retrying(lambda: read_audit(store, store.current()))
+    if any(draw.truth for draw in audit.draws.values()):
+        today = judged_today(store, audit)
+        store.update(lambda c: store_audit(c, read_audit(store, c.parent).judged_as(today)))
+
+
+def _lowest_lots(store: RedisStore, head: Head) -> list[str]:
+    """Among the latest predictions, and as much of the backlog as those leave room for."""
+    lots: dict[str, float] = {key: lot_of(key) for key in predictions.latest_ids(store, RECENT)}
+    if (room := RECENT - len(lots)) and (rows := predictions.backlog_length(store)):
+        waiting, thinning = head.state.backlog.rows, max(rows / room, 1)
+        for stretch in (range(min(waiting, MOST_DRAWS)), range(waiting, waiting + MOST_DRAWS)):
+            lots = {key: lot_of(key) * thinning for key in store.backlog_ids(stretch)} | lots
+    return heapq.nsmallest(MOST_DRAWS, lots, key=lots.__getitem__)
+
+
+def _truth(lot: Recent, names: LabelNames) -> int | None:
+    """None until someone has looked at this very message."""
+    return own_label(lot.example, names) or None if lot.label and lot.example else lot.label
+
+
+def _drawn(
+    audit: Audit, lots: list[Recent], unavailable: Container[str], wanted: int, head: Head
+) -> tuple[Audit, list[str]]:
+    """The audit as it is now, and the draws to offer.
+
+    Every message has a lot, fixed by chance, and the lowest are drawn. One that already has its
+    label counts too: leaving those out would leave the sure ones in.
+    """
+    draws, offered, lesson = dict(audit.draws), list[str](), head.state.lessons
+    for each in lots:
+        answer, draw = each.answer, draws.get(each.id)
+        if draw is None or draw.moment != answer.moment:
+            if len(offered) >= wanted:
+                break
+            may_be_answered = answer.given != NO_LABEL
+            draw = Draw(answer.moment, answer.best, may_be_answered, answer.confidence or 0)
+        if (truth := _truth(each, head.state.names)) is not None:
+            draw = replace(draw, truth=truth)
+        elif len(offered) < wanted and each.id not in unavailable:
+            draw = replace(draw, offers=draw.offers + (draw.lesson != lesson), lesson=lesson)
+            offered += [each.id] * (draw.offers <= _MOST_OFFERS)
+        draws[each.id] = draw
+    lowest = {each.id for each in lots}
+    for key in [key for key in draws if key not in lowest][: max(len(draws) - MOST_DRAWS, 0)]:
+        del draws[key]
+    return replace(audit, draws=draws), offered
+
+
+def audit_items(store: RedisStore, unavailable: Container[str], sitting: int) -> list[str]:
+    """The draws for a sitting of so many items. A server that takes no write gives none."""
+    head, earlier = store.retrying(lambda: (head := store.current(), read_audit(store, head)))
+    if not head.exists or head.awaits_upgrade:  # Only looking must not make or upgrade a model.
+        return []
+    lots = list(predictions.read(store, _lowest_lots(store, head)))
+
+    def step() -> list[str]:
+        head = store.lock().head
+        before = read_audit(store, head)
+        wanted = (sitting + head.state.lessons % AUDIT_EVERY) // AUDIT_EVERY
+        audit, offered = _drawn(before, lots, unavailable, wanted, head)
+        if audit != before and head.exists:
+            store_audit(change := Change.to(head), audit)
+            store.commit(change)
+        return offered
+
+    with suppress(Forbidden, OutOfMemory, WritesRefused):
+        if head.state.lessons > earlier.judged * _GROWTH:
+            judge_again(store)
+        return store.retrying(step) if lots else []
+    return []

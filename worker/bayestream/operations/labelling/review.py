@@ -1,0 +1,92 @@
+"""What to ask people to label: the messages that teach the most, and a random audit among them."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+from bayestream.errors import InvalidInput
+from bayestream.likeness.picking import Picker, exploring_share
+from bayestream.model.settings import whole_number
+from bayestream.operations.inputs import checked_ids
+from bayestream.operations.labelling import samples
+from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
+from bayestream.operations.messages import question, with_suggestions
+from bayestream.results import Offered, Reservation
+from bayestream.store.redis import predictions
+from bayestream.store.redis.store import RedisStore
+from bayestream.text.limits import check_sender
+
+_SAMPLED = 3000
+_JUST_SEEN = 20  # of the latest examples
+
+
+def _most_telling(store: RedisStore, count: int, without: set[str], beside: list[str]) -> list[str]:
+    """The least sure first, and any near-duplicates last. The person will also see `beside`."""
+    head = store.current()
+    state, turn = head.state, head.state.lessons + 1
+    ids = samples.waiting_ids(store, head, samples.RECENT + len(without), turn)
+    waiting = samples.sample(store, ids, max(_SAMPLED, count), turn, without, least=count)
+    if not (count := min(count, len(waiting))):
+        return []
+    sitting = [question(each.answer) for each in predictions.read(store, beside)]
+    sitting += samples.examples_at(
+        store, range(max(state.examples - _JUST_SEEN, 0), state.examples)
+    )
+    guesses = samples.Guesses.of(store, list(waiting.values()))
+    space = samples.space_of(
+        head, [*waiting.values(), *samples.some_examples(store, head), *sitting]
+    )
+    picker = Picker(space, guesses.doubts, guesses.margins, len(sitting))
+
+    share = exploring_share(len(state.totals.labels), state.totals.documents)
+    exploring = min(int(share * count + random.Random(turn).random()), count)
+    picked = picker.covering(exploring) + picker.torn(count - exploring)
+    picked.sort(key=lambda n: (picker.repeats_of[n], -guesses.doubts[n]))
+    return list(map(list(waiting).__getitem__, picked))
+
+
+def _choose(
+    store: RedisStore, limit: int, reviewer: str, skip: set[str], held: Sequence[str] = ()
+) -> tuple[list[Offered], set[str]]:
+    """With the ids that other reviewers hold. This one keeps those `held`."""
+    taken = predictions.reserve(store, reviewer, held) if reviewer else set()
+    while limit:
+        audited = audit_items(store, skip | taken, limit)[:limit]
+        ids = _most_telling(
+            store, limit - len(audited), {*skip, *taken, *audited}, [*held, *audited]
+        )
+        for number, key in enumerate(audited, 1):
+            ids.insert(number * AUDIT_EVERY - 1, key)
+        taken |= predictions.reserve(store, reviewer, [*held, *ids]) if reviewer else set()
+        if taken.isdisjoint(ids):
+            items = with_suggestions(store, ids)
+            for item in items:
+                item["audit"] = item["id"] in audited
+            if len(items) < limit:  # That is all there is, so the audit need not be spread.
+                items.sort(key=lambda item: item["confidence"] or 0)
+            return [item for item in items if item["is_waiting"] or item["audit"]], taken
+    return [], taken
+
+
+def review(
+    store: RedisStore, limit: int, reviewer: str | None, skip: Iterable[str]
+) -> list[Offered]:
+    """With a `reviewer`, the items are kept from the others until that one asks again."""
+    limit, skipped = whole_number("limit", limit, 0), set(checked_ids(skip))
+    return _choose(store, limit, check_sender(reviewer), skipped)[0]
+
+
+def reserve(
+    store: RedisStore, reviewer: str, ids: Iterable[str], more: int, skip: Iterable[str]
+) -> Reservation:
+    if not (reviewer := check_sender(reviewer)):
+        raise InvalidInput("name the reviewer")
+    more, skipped = whole_number("more", more, 0), set(checked_ids(skip))
+    found = with_suggestions(store, checked_ids(ids))
+    held = [each["id"] for each in found]
+    new, taken = _choose(store, more, reviewer, {*skipped, *held}, held)
+    passed_over = predictions.read(store, list(taken - {*skipped, *held}) if more else [])
+    return {
+        "messages": found + new,
+        "taken": sorted(taken.intersection(held)),
+        "with_others": sum(each.label is None for each in passed_over),
+    }

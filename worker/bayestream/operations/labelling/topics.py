@@ -1,0 +1,96 @@
+"""`topics`: groups of waiting messages, and labelling a group in one step."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from bayestream.engine.batches import run_all
+from bayestream.engine.requests import LABEL, Outcome, Request
+from bayestream.errors import InvalidInput
+from bayestream.model.settings import whole_number
+from bayestream.operations.examples import own_text, require_texts
+from bayestream.operations.inputs import checked_ids
+from bayestream.operations.labelling import samples
+from bayestream.results import GroupReport, NewTopic, Topic
+from bayestream.store.head import Head
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Wanted
+from bayestream.text.limits import check_label, check_sender
+
+_MOST_GROUPED = 20_000
+_WATCHED = 2000  # of the latest predictions, for new topics
+_FEWEST_WATCHED = 15
+_MOST_WARNED_OF = 3
+_TYPICAL, _SHOWN = 5, 300  # texts, and characters of each
+_TAKEN = (Outcome.LEARNED, Outcome.REPLACED)
+
+
+def _topics(
+    store: RedisStore, head: Head, ids: Sequence[str], most: int, limit: int, only_new: bool = False
+) -> list[Topic]:
+    from bayestream.likeness.grouping import groups_of, telling_words  # scipy is slow to load.
+
+    if not (waiting := samples.sample(store, ids, most)):
+        return []
+    keys, questions = list(waiting), list(waiting.values())
+    guesses = samples.Guesses.of(store, questions)
+    space = samples.space_of(head, questions + samples.some_examples(store, head))
+    found: list[Topic] = []
+    for group in groups_of(space.points, guesses.doubts, limit, only_new):
+        members, texts = group.members.tolist(), dict[str, None]()
+        for member in islice(members, _TYPICAL**2):
+            texts[own_text(questions[member].document)[:_SHOWN]] = None
+        ((label, _),) = Counter(guesses.labels[n] for n in members).most_common(1)
+        sureness = sum(1 - guesses.doubts[n] for n in members if guesses.labels[n] == label)
+        found.append(
+            {
+                "size": len(members),
+                "ids": [keys[n] for n in members],
+                "words": telling_words(space, group.members),
+                "texts": list(texts)[:_TYPICAL],
+                "label": label,
+                "confidence": float(sureness / len(members)) if label else None,
+                "is_new": group.is_new,
+            }
+        )
+    return found
+
+
+def topics(store: RedisStore, limit: int) -> list[Topic]:
+    limit, head = whole_number("limit", limit, 0), require_texts(store.current(), "group them")
+    if not (ids := samples.waiting_ids(store, head, _MOST_GROUPED)):
+        store.existing()
+    return _topics(store, head, ids, _MOST_GROUPED, limit)
+
+
+def new_topics(store: RedisStore, head: Head) -> list[NewTopic]:
+    """Among the latest predictions. A backlog is expected to hold what the model does not know."""
+    ids = samples.recent_ids(store, _WATCHED)
+    if len(ids) < _FEWEST_WATCHED or len(head.state.totals.labels) < 2:
+        return []
+    return [
+        {"size": each["size"], "words": each["words"], "label": each["label"]}
+        for each in _topics(store, head, ids, _WATCHED, _MOST_WARNED_OF, only_new=True)
+    ]
+
+
+def group_start(group: object) -> int:
+    """A group's name starts with the millisecond before its labels."""
+    start = group.partition("-")[0] if isinstance(group, str) else ""
+    if not (start.isascii() and start.isdecimal() and len(start) < 16):
+        raise InvalidInput(f"{group!r} is no group: take the one that `topics label` printed")
+    return int(start)
+
+
+def label_group(store: RedisStore, ids: Iterable[str], label: str, by: str | None) -> GroupReport:
+    keys, label, sender = checked_ids(ids), check_label(label), check_sender(by)
+    require_texts(store.existing(), "label them")
+    group = f"{store.read(Wanted(clock=True)).now}-{os.urandom(2).hex()}"
+    requests = [Request(LABEL, key, label=label, by=sender, group=group) for key in keys]
+    results = run_all(store, requests)
+    reasons = [each.reason for each in results if each.reason]
+    skipped = [k for k, each in zip(keys, results, strict=True) if each.outcome not in _TAKEN]
+    if reasons and len(skipped) == len(keys):
+        raise InvalidInput(reasons[0])
+    return {"group": group, "labelled": len(keys) - len(skipped), "skipped": skipped}
