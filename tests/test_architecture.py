@@ -19,7 +19,18 @@ LAYERS = (
 PURE = ("arrays", "text", "model", "quality", "likeness")
 PURE_LIBRARIES = {
     *("abc", "bisect", "collections", "contextlib", "dataclasses", "functools", "hashlib", "heapq"),
-    *("html", "itertools", "math", "numbers", "operator", "re", "string", "typing", "unicodedata"),
+    *(
+        "html",
+        "itertools",
+        "math",
+        "numbers",
+        "operator",
+        "re",
+        "statistics",
+        "string",
+        "typing",
+        "unicodedata",
+    ),
     *("msgspec", "numpy", "regex", "scipy", "unicode_segmentation_rs", "xxhash", "bayestream"),
     "time",  # for the bound on a token pattern
 }

@@ -1,7 +1,6 @@
 """The audit, review, and thresholds that follow a target."""
 
 import pytest
-from xxhash import xxh3_64_intdigest
 
 from bayestream import open_model
 from tests.support.data import rows
@@ -17,12 +16,7 @@ def ask(model, count):
 
 
 @pytest.mark.parametrize("lazy", [False, True])
-def test_the_audit_covers_the_truth_where_chosen_labels_do_not(
-    data, models, cli, lazy, monkeypatch
-):
-    # The draw follows the clock, and a 95% interval must miss one draw in twenty. So fix the draw.
-    by_id = "bayestream.operations.review.xxh3_64_intdigest"
-    monkeypatch.setattr(by_id, lambda id_and_time: xxh3_64_intdigest(id_and_time.split()[0]))
+def test_the_audit_covers_the_truth_where_chosen_labels_do_not(data, models, cli, lazy):
     truth = work_a_desk(model := models(), "banking77", seed=0, lazy=lazy)
     quality = model.status()["quality"]
     low, high = quality["estimate"]["interval"]

@@ -96,4 +96,6 @@ def test_a_rebuild_keeps_the_threshold_that_the_audit_set(data, models):
     assert before["estimate"]["basis"] == "audit"
     assert before["threshold"] is not None
     model.rebuild()
-    assert model.status()["quality"] == before
+    after, of_today = model.status()["quality"], {"estimate": None, "labels": None}
+    assert after | of_today == before | of_today
+    assert after["estimate"]["accuracy"] == pytest.approx(before["estimate"]["accuracy"], abs=0.05)

@@ -64,8 +64,9 @@ def test_a_dry_run_compares_and_changes_nothing(model, client, cli):
     teach(model, ROWS[:300])
     before = dump_keys(client)
     comparison = cli.json("rebuild", "--dry-run", "--token-pattern", "u.*")["comparison"]
-    assert comparison["test_rows"] == 60
+    assert comparison["test_rows"] == 300  # So small a model is judged on every fold.
     assert comparison["old"]["accuracy"] > 0.9 > 0.5 > comparison["new"]["accuracy"]
+    assert comparison["interval"][0] < comparison["gain"] < comparison["interval"][1] < 0
     assert dump_keys(client) == before
 
 

@@ -168,9 +168,13 @@ def test_one_label_does_not_send_the_sums(model):
     assert field() != before
 
 
-def test_a_late_label_is_encoded_before_the_turn(model, monkeypatch):
+def test_a_late_label_is_encoded_before_the_turn_and_only_if_it_must_be(
+    model, monkeypatch, tmp_path
+):
     teach(model, FEW)
     model.predict("soup bread", id="late")
+    model.rebuild(encoder=tiny_encoder(tmp_path, width=8, seed=1))
+    model.predict("bread dinner", id="later")
     usual, turns = Encoder.encode, []
 
     def encode(self, texts):
@@ -179,6 +183,7 @@ def test_a_late_label_is_encoded_before_the_turn(model, monkeypatch):
 
     monkeypatch.setattr(Encoder, "encode", encode)
     model.label("late", "food")
+    model.label("later", "food")
     assert turns == [False]
 
 

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream import Settings, UnknownId
-from bayestream.files import Row
 from bayestream.model.counts.cells import Cells
 from bayestream.operations import direct
 from bayestream.operations.trials import in_seeding_order, trained
 from bayestream.store import change
 from bayestream.store.runs import cache, merging
 from bayestream.store.runs.run import Run
+from bayestream.text.documents import Document, Labelled
 from tests.support.models import drain, expected_words, store_of, teach
 from tests.support.streams import key, labelled, word_counts, xadd
 
@@ -76,9 +76,12 @@ def test_a_model_too_large_to_hold_answers_alike(model, models, monkeypatch):
 def test_the_model_in_memory_is_the_one_in_redis(models, kind, window):
     """Sorted, so that with a window it both expires and rehearses."""
     settings = Settings(kind=kind, window=window)
-    rows = [Row(text, label, "") for text, label in sorted(ROWS, key=lambda row: row[1])[100:500]]
+    rows = [
+        Labelled(Document(text), label)
+        for text, label in sorted(ROWS, key=lambda row: row[1])[100:500]
+    ]
     model = models(kind=kind, window=window)
-    model.learn_many(in_seeding_order(rows, settings))
+    model.learn_many([(e.document.text, e.label) for e in in_seeding_order(rows, settings)])
     in_memory = pickle.loads(pickle.dumps(trained(settings, rows)))
     (answer,) = direct.predict_many(in_memory, ["w1 v2"], 0, None)
     assert answer["probabilities"] == pytest.approx(model.predict("w1 v2").probabilities)

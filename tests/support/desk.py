@@ -3,6 +3,7 @@
 import random
 
 from tests.support.data import rows
+from tests.support.labelling import outcome
 
 SEEDED = 3000
 
@@ -36,19 +37,18 @@ def burst(model, labels, bad=True):
 
 
 def work_a_desk(model, name, seed, rounds=8, lazy=False):
-    """Returns the true accuracy of the answers given. A lazy desk confirms only audit items."""
+    """Returns its true accuracy at the end. A lazy desk confirms only audit items."""
     chance = random.Random(seed)
-    pool = chance.sample(rows(name, "train"), 400 + rounds * 250)
+    pool = chance.sample(rows(name, "train"), 2400 + rounds * 250)
+    pool, unseen = pool[:-2000], pool[-2000:]
     model.learn_many(pool[:400])
-    truth, right = {}, []
+    truth = {}
     for start in range(400, len(pool), 250):
-        arrived = {f"m{n}": pool[n] for n in range(start, start + 250)}
+        arrived = {f"m{seed}-{n}": pool[n] for n in range(start, start + 250)}
         truth |= {key: label for key, (_, label) in arrived.items()}
-        answers = model.predict_many(
-            [{"id": key, "text": text} for key, (text, _) in arrived.items()]
-        )
-        right += [each.label == truth[each.id] for each in answers if each.label]
+        model.predict_many([{"id": key, "text": text} for key, (text, _) in arrived.items()])
         for item in model.review(32):
             if item["audit"] or not lazy or item["label"] != truth[item["id"]]:
                 model.label(item["id"], truth[item["id"]], by="desk")
-    return sum(right) / len(right)
+    answered, right = outcome(model, unseen)
+    return right / answered

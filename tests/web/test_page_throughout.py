@@ -18,6 +18,7 @@ def test_markup_stays_text_and_every_view_is_accessible(tab, tickets, redis, scr
     for name in ("__proto__", "constructor", "7"):
         tickets.learn(text=f"about {name}", label=name)
     tickets.learn(id=MARKUP, text=text, label=label, by=MARKUP)
+    tickets.learn(id=MARKUP + "!", text=EXAMPLES[0]["text"], label="shipping", by=MARKUP + "!")
     tickets.predict(text, id="..")
     xadd(redis.client, [{"id": MARKUP + "?", "label": MARKUP}], tickets.name)
     page = tab("overview", name=MARKUP, reduced_motion="reduce", **screen)
@@ -33,6 +34,15 @@ def test_markup_stays_text_and_every_view_is_accessible(tab, tickets, redis, scr
     check("[role=option]")
     page.get_by_role("option", name="onerror").click()
     eventually(lambda: [each["id"] for each in tickets.examples(by=MARKUP)] == [MARKUP, ".."])
+    tickets.predict_many([{"id": f"{MARKUP}{n}", "text": f"{MARKUP} voucher"} for n in range(5)])
+    page.get_by_role("link", name="Suspects").click()
+    page.get_by_text("Probably wrong").wait_for()
+    page.check_access()
+    page.get_by_role("link", name="Topics").click()
+    check(".topic")
+    page.button("Read and label…").click()
+    check("dialog td")
+    page.press("Escape")
     page.get_by_role("link", name="Try it").click()
     page.get_by_label("Message").fill(text)
     check(".marked")
@@ -53,6 +63,8 @@ def test_the_views_of_an_empty_model_say_what_to_do(tabs, web, blank):
     for view, words in {
         "overview": "once it has examples of two labels",
         "review": "Nothing to review",
+        "suspects": "No label looks wrong",
+        "topics": "No topics",
         "try": "The answer appears here",
         "examples": "No examples yet",
         "labels": "No labels yet",

@@ -95,6 +95,8 @@ def test_a_mistyped_model_is_not_made(web, redis, http, blank, was_dropped):
         "undo": {"by": "ana"},
         "reserve": {"reviewer": "ana"},
         "take_back": {"id": "x", "version": "1"},
+        "messages": {"ids": ["x"]},
+        "label_group": {"ids": ["x"], "label": "a"},
         "dismiss": {"warning": 1},
         "erase": {"ids": ["x"]},
         "rename_label": {"old": "a", "new": "b"},

@@ -73,6 +73,7 @@ export function modelApi(model, signal) {
     post: write("POST"),
     put: write("PUT"),
     patch: write("PATCH"),
+    delete: (path) => request("DELETE", base + path),
     drop: () => request("DELETE", base, { query: { confirm: model } }),
     upload: (file, query) => request("POST", `${base}/seed`, { file, query }),
     download: (query) => request("GET", `${base}/download`, { query, raw: true }),

@@ -10,13 +10,17 @@ import { deadLetters } from "./views/dead-letters.js";
 import { examples } from "./views/examples.js";
 import { labels } from "./views/labels.js";
 import { overview } from "./views/overview.js";
-import { review } from "./views/review.js";
 import { signIn } from "./views/sign-in.js";
+import { suspects } from "./views/suspects.js";
+import { topics } from "./views/topics.js";
 import { tryIt } from "./views/try-it.js";
+import { waiting } from "./views/waiting.js";
 
 const VIEWS = new Map([
   ["overview", { title: "Overview", draw: overview }],
-  ["review", { title: "Review", draw: review }],
+  ["review", { title: "Review", draw: waiting }],
+  ["suspects", { title: "Suspects", draw: suspects, under: "review" }],
+  ["topics", { title: "Topics", draw: topics }],
   ["try", { title: "Try it", draw: tryIt }],
   ["examples", { title: "Examples", draw: examples }],
   ["labels", { title: "Labels", draw: labels }],

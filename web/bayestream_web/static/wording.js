@@ -29,6 +29,10 @@ const PHRASES = [
   [/(?:[:;] )?see `labels`(?: for those it has)?/, ""],
   [/: see `(?:status|dead list)`/, ""],
   [/`undo` that seeding first/, "first undo that upload under Examples"],
+  [/: mend those that `bayestream suspects[^`]*` lists/, ""],
+  [/: `bayestream configure[^`]*`$|, or lower --target-precision$/, ""],
+  [/pass --backlog to keep its rows for review/, "keep its rows for review"],
+  [/raise the limit with --keep-backlog/, "have an admin raise the limit"],
   [/; `rebuild` drops them/, ""],
   [/ \(--no-keep-text\)/, ""],
   [

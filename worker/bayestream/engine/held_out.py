@@ -50,6 +50,7 @@ class _Without:
             schedule.ask(draft.places[document], "")
         settings = snapshot.head.settings
         scorer = Scorer(snapshot, schedule.texts(), settings, draft.state, schedule.labels())
+        scorer.kind.is_exact = True
         scores, asked, _ = schedule.run(scorer.kind)
         ranking = rank_labels(scores[asked], scorer.names, 1, scorer.thresholds(least))
         return make_answers(ranking, scorer.names)

@@ -9,7 +9,7 @@ from unicode_segmentation_rs import unicode_words
 from bayestream.files.column_names import header_score
 from bayestream.files.columns import Chooser
 from bayestream.files.layout import Layout
-from bayestream.files.options import ReadOptions
+from bayestream.files.options import NO_LABELS, ReadOptions
 
 Record = tuple[int, list[str]]  # its first line, and its cells
 
@@ -44,6 +44,7 @@ def _is_data(start: int, cells: list[str], chooser: Chooser, options: ReadOption
         f"cannot tell whether {line} is a header. "
         "Pass --no-header, or name its text column with --text-column."
     )
+    refusal += f" If it has no labels, {NO_LABELS}." * options.needs_labels
     return bool(options.choose(f"What is {line}?", ("a header", "a row of data"), refusal))
 
 

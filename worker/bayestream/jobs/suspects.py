@@ -25,20 +25,19 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.text.documents import Labelled
 
 _MOST_JUDGED = 100_000
-_PROBABLY_WRONG = np.log(20)  # how much likelier the suggestion is than the label
+_TIMES_LIKELIER = 20  # A label is probably wrong if the suggestion is so much likelier.
 _LEAST_CONFIDENCE = 0.3
 _MOST_NAMED = 10
-_LEAST_PROBABILITY = 1e-300
 
 
 class Verdict(NamedTuple):
-    doubt: float  # log p(suggested) - log p(given)
+    of_given: float  # the probability of the label that it has
     suggested: str
     confidence: float
 
     @property
     def is_probably_wrong(self) -> bool:
-        return bool(self.doubt >= _PROBABLY_WRONG and self.confidence >= _LEAST_CONFIDENCE)
+        return self.confidence >= max(_TIMES_LIKELIER * self.of_given, _LEAST_CONFIDENCE)
 
 
 def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
@@ -50,9 +49,10 @@ def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | No
     # A label with no other example may be a typo, or just rare. It gets all that the best lacks.
     is_known = (given >= 0) & np.isfinite(scores.log[given, columns])
     of_given = np.where(is_known, probabilities[given, columns], 1 - confidence)
-    doubts = np.log(confidence / np.maximum(of_given, _LEAST_PROBABILITY)) * scores.has_known_word
-    for doubt, slot, sureness in zip(doubts.tolist(), best, confidence.tolist(), strict=True):
-        yield Verdict(doubt, scorer.names[slot], sureness) if doubt > 0 else None
+    is_disputed = (confidence > of_given) & scores.has_known_word
+    for n in range(len(rows)):
+        verdict = Verdict(float(of_given[n]), scorer.names[best[n]], float(confidence[n]))
+        yield verdict if is_disputed[n] else None
 
 
 def cross_validated(head: Head, rows: Sequence[Labelled], progress: Progress) -> dict[int, Verdict]:
@@ -79,7 +79,7 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
     senders = [each.by or None if each else None for each in given]
     confirmed = {place for place, each in enumerate(given) if each and each.is_confirmed}
     disputed = cross_validated(head, rows, progress)
-    ranked = sorted(disputed.keys() - confirmed, key=lambda n: (-disputed[n].doubt, kept[n][0]))
+    ranked = sorted(disputed.keys() - confirmed, key=lambda n: (disputed[n].of_given, kept[n][0]))
 
     found = Suspects()
     for place in ranked[:limit]:

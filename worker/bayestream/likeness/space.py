@@ -1,5 +1,6 @@
 """Messages as points, so that any two have a likeness of up to 1."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from bayestream.text.words import NEWEST_RULES, Tokeniser
 
 # Whatever the model's own rules, a signature must not make two messages alike.
 _FEATURISER = Featuriser(Tokeniser(rules=NEWEST_RULES), words_only=False)
+_DIGIT = re.compile(r"\d")
+_FEWEST_WITH_A_CODE = 10  # messages, such as those about one error
 
 
 def _scaled(rows: csr_array) -> csr_array:
@@ -65,8 +68,13 @@ class Space:
         distinct = csr_array(
             (np.ones(len(columns), np.float32), places), (len(texts), len(features))
         )
-        self.has_word: csr_array = distinct[np.array([reading.places[each] for each in documents])]
-        self.spellings = [texts.names[place] for place in texts.spelling[1, features].tolist()]
+        has_word = distinct[np.array([reading.places[each] for each in documents])]
+        spellings = [texts.names[place] for place in texts.spelling[1, features].tolist()]
+        # An order number is so rare that it would outweigh all that a text is about.
+        has_digit = np.array([bool(_DIGIT.search(word)) for word in spellings], np.bool_)
+        (kept,) = (~has_digit | (has_word.sum(axis=0) >= _FEWEST_WITH_A_CODE)).nonzero()
+        self.has_word: csr_array = has_word[:, kept]
+        self.spellings = [spellings[column] for column in kept.tolist()]
 
         rarity = 1 + np.log((len(documents) + 1) / (self.has_word.sum(axis=0) + 1))
         meanings = None
@@ -76,5 +84,5 @@ class Space:
         self.points = Points(_scaled(csr_array(self.has_word * rarity)), meanings)
 
     def wordings(self) -> Points:
-        """Every word counts the same here, so a rare order number does not tell two texts apart."""
+        """Every word counts the same here, so one rare name does not tell two texts apart."""
         return Points(_scaled(self.has_word))

@@ -37,10 +37,10 @@ def _measure(head: Head) -> Literal["accuracy", "precision"]:
 
 def _estimate(head: Head, audit: Audit) -> Estimate:
     quality, measure = head.state.quality, _measure(head)
-    right, labels, bounds = audit.accuracy(head.state.names)
+    accuracy, labels, bounds = audit.accuracy(head.state.names)
     if labels and quality.chosen_share:
         return {
-            "accuracy": right / labels,
+            "accuracy": accuracy,
             "interval": bounds,
             "basis": "audit",
             "measure": measure,

@@ -1,17 +1,13 @@
 """`seed`: from paths and options to a report."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
-from bayestream.encoders import INSTALL, is_installed
 from bayestream.errors import InvalidInput
-from bayestream.files.doubts import WITHOUT
 from bayestream.files.mailboxes import MAIL_ID
 from bayestream.files.options import Findings, Labels, ReadOptions, Row
 from bayestream.files.reader import Reader
@@ -22,51 +18,18 @@ from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
 from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
 from bayestream.operations.reading import Paths, open_readers, split_options
+from bayestream.operations.seeding.advice import hint_after, warnings_after
 from bayestream.operations.seeding.learning import Learning, Overtaken
 from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
 from bayestream.operations.seeding.spool import Spool
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
-from bayestream.stream.alerts import command, unmet_target
 from bayestream.text.limits import check_sender
 from bayestream.upgrade.seeding import recognise
-from bayestream.wording import counted
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
-_FEW_EXAMPLES = 20  # a label
 _GIVING_LABELS = ("label", "label_column", "label_level")
-
-
-def _warnings(
-    learning: Learning, refusals: Counter[str], findings: list[Findings], head: Head
-) -> list[str]:
-    known, window, labels = head.state.labels(), head.settings.window, learning.learned
-    warnings = [warning for each in findings for warning in each.warnings()]
-    if window and labels.total() > window:
-        warnings.append(
-            f"the window keeps only the last {counted(window, 'row')}, in file order, with "
-            f"{len(known):,} of the {counted(len(labels), 'label')}"
-        )
-    return warnings + [f"refused {counted(n, 'row')}: {why}" for why, n in refusals.items()]
-
-
-def _hint(head: Head, model: str, findings: list[Findings], backlog: int) -> str | None:
-    if backlog:
-        topics, review = (command(model, name) for name in ("topics", "review"))
-        return f"`{topics}` shows what the backlog holds, and `{review}` asks for its labels"
-    if any(WITHOUT["label"] in each.skipped.counts for each in findings):
-        return "--backlog would keep the rows without a label for review"
-    sizes = [label.documents for label in head.state.totals.labels.values()]
-    can_rebuild = head.settings.kind == "boosted" and head.settings.keep_text
-    if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
-        return None
-    steps = [INSTALL] * (not is_installed())
-    steps.append("bayestream rebuild --kind semantic" + f" -m {model}" * (model != "default"))
-    return (
-        "with so few examples a label, the semantic kind, which knows what English words mean, is "
-        f"usually right far more often: {' && '.join(steps)}"
-    )
 
 
 def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[Row]:
@@ -143,7 +106,7 @@ def seed(
     if backlog or unlabelled:
         require_texts(head, "have a backlog")
     if unlabelled and any(reading.get(name) is not None for name in _GIVING_LABELS):
-        raise InvalidInput("--unlabelled goes with no flag that gives labels")
+        raise InvalidInput("the rows cannot be both unlabelled and given labels")
     which = Labels.UNUSED if unlabelled else Labels.IF_NAMED if backlog else Labels.REQUIRED
     readers = open_readers(paths, head.settings, reading, which)
     findings = [reader.findings for reader in readers]
@@ -177,8 +140,6 @@ def seed(
     learning.finish(plan.files, aliases)
     learned, refusals = learning.learned.total(), learning.refusals + waiting.refusals
     refused, head = refusals.total(), store.known()
-    warnings = _warnings(learning, refusals, findings, head)
-    warnings += filter(None, [unmet_target(store.name, head)] if learned else [])
     return {
         "learned": learned,
         "new": learning.outcomes["learned"],
@@ -190,6 +151,6 @@ def seed(
         "labels": dict(learning.learned.most_common()),
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
-        "warnings": warnings,
-        "hint": _hint(head, store.name, findings, waiting.kept),
+        "warnings": warnings_after(store.name, head, findings, learning.learned, refusals),
+        "hint": hint_after(store.name, head, findings, waiting.kept),
     }

@@ -1,6 +1,7 @@
 """The audit: messages drawn at random for people to label, which no choice has biased."""
 
 from collections import Counter
+from statistics import fmean
 
 import msgspec
 from msgspec.structs import replace
@@ -27,6 +28,7 @@ class Draw(msgspec.Struct, array_like=True):
 class Audit(msgspec.Struct):
     draws: dict[str, Draw] = {}  # by id, oldest first
     judged: int = 0  # the model's latest lesson when the labelled draws were last judged
+    usual_confidence: float | None = None  # of that model's answers to messages that were not drawn
 
     def judged_as(self, other: "Audit | None") -> "Audit":
         """With the answers that the other has for the same draws."""
@@ -36,7 +38,7 @@ class Audit(msgspec.Struct):
         for key, new in other.draws.items():
             if (old := draws.get(key)) and old.moment == new.moment:
                 draws[key] = replace(new, truth=old.truth, offers=old.offers, lesson=old.lesson)
-        return Audit(draws, other.judged)
+        return replace(other, draws=draws)
 
     def labelled(self, names: LabelNames) -> list[tuple[int, int, Draw]]:
         """The true and the best label of each draw that has its label, and was judged."""
@@ -45,15 +47,25 @@ class Audit(msgspec.Struct):
             (true, best, d) for true, best, d in found if true and (d.best or not d.was_answered)
         ]
 
-    def accuracy(self, names: LabelNames) -> tuple[int, int, tuple[float, float]]:
-        """How many answers were right, how many are labelled, and an interval.
+    def accuracy(self, names: LabelNames) -> tuple[float, int, tuple[float, float]]:
+        """The share of the answers that are right, how many are labelled, and an interval.
 
         People skip selectively too, so the interval allows for any label on the other draws.
         """
-        answers = [true == best for true, best, draw in self.labelled(names) if draw.was_answered]
-        right, total = sum(answers), sum(draw.was_answered for draw in self.draws.values())
+        answers = [(true == best, d) for true, best, d in self.labelled(names) if d.was_answered]
+        if not answers:
+            return 0, 0, (0, 1)
+        right = sum(is_right for is_right, _ in answers)
+        total = sum(draw.was_answered for draw in self.draws.values())
         low, high = interval(right, total)[0], interval(right + total - len(answers), total)[1]
-        return right, len(answers), (low, high)
+        # Review asks for nothing that is like an example, so a model without one of its examples
+        # has a gap just there. That shows in its confidence, and is made up for.
+        own = fmean(draw.confidence for _, draw in answers)
+        gap = 0 if self.usual_confidence is None else self.usual_confidence - own
+        low, share, high = (
+            min(max(each + gap, 0), 1) for each in (low, right / len(answers), high)
+        )
+        return share, len(answers), (low, high)
 
     def by_label(self, names: LabelNames) -> dict[int, list[int]]:
         """True, guessed and both, as live quality counts them."""

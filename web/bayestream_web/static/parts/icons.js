@@ -5,6 +5,7 @@ const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0
 const PATHS = {
   overview: "M3 13h4l3-8 4 14 3-6h4",
   review: "M4 13l2.5-8h11L20 13v6H4zM4 13h5l1 2.5h4l1-2.5h5",
+  topics: `${ring(8, 8, 4)}${ring(17.5, 10.5, 2.5)}${ring(12, 17.5, 3)}`,
   try: "M4 5h16v11H11l-4 4v-4H4zM8.5 9h7M8.5 12h4",
   examples: "M9 6h11M9 12h11M9 18h11M4.5 6h.1M4.5 12h.1M4.5 18h.1",
   labels: "M4 4h7.5l9 9-7.5 7.5-9-9zM8.5 8.5h.1",

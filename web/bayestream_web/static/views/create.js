@@ -8,27 +8,39 @@ import { chip, field, heading, select } from "../parts/pieces.js";
 import { action, busy, button, empty, loading, problem } from "../parts/states.js";
 import { inPageWords } from "../wording.js";
 import { deleteModel } from "./delete-model.js";
-import { fileSource, typedSource } from "./sources.js";
+import { fileSource, lacksLabels, typedSource } from "./sources.js";
 
 const PROGRESS_MS = 1000;
 const MULTILINGUAL = "multilingual";
 const MOST_LABELS = 12;
+const NO_LABELS = "Does the file have no labels yet? Then you can label its rows here.";
 
-function finished(model, isAdding, report) {
-  const { learned, already_seeded, refused, skipped, files, warnings } = report;
-  const { columns = {} } = files[0] ?? {};
+function finished(model, isAdding, report, keepUnlabelled) {
+  const { backlog, learned, already_seeded, refused, skipped, files, warnings } = report;
+  const { columns = {}, skipped: reasons = {} } = files[0] ?? {};
+  const unlabelled = reasons["without a label"]?.count;
   const replaced = learned - report.new;
   const facts = [
     replaced > 0 && `${counted(replaced, "row")} replaced an example that the model had.`,
-    already_seeded > 0 && `${counted(already_seeded, "row")} had been learned before.`,
+    already_seeded > 0 && `${counted(already_seeded, "row")} had been uploaded before.`,
+    backlog > 0 && learned > 0 && `${counted(backlog, "row")} without a label went into the backlog.`,
     refused + skipped > 0 && `${counted(refused + skipped, "row")} could not be used.`,
     columns.text && `The texts are from the column “${columns.text}”.`,
     columns.label && `The labels are from the column “${columns.label}”.`,
   ];
   const labels = Object.entries(report.labels).sort((a, b) => b[1] - a[1]);
-  const title = `Learned ${counted(report.new, isAdding ? "new example" : "example")}`;
+  const title =
+    backlog && !learned
+      ? `Kept ${counted(backlog, "row")} for review`
+      : `Learned ${counted(report.new, isAdding ? "new example" : "example")}`;
   const actions = [
-    h("a.button.primary", { href: `#/${model}/try` }, "Try it"),
+    backlog
+      ? [
+          h("a.button.primary", { href: `#/${model}/topics` }, "See the topics"),
+          h("a.button", { href: `#/${model}/review` }, "Review"),
+        ]
+      : h("a.button.primary", { href: `#/${model}/try` }, "Try it"),
+    unlabelled && button("", keepUnlabelled, `Keep the ${counted(unlabelled, "row")} without a label`),
     h("a.button", { href: `#/${model}/overview` }, "Overview"),
     !isAdding && button(".plain", () => deleteModel(model), "Delete it…"),
   ];
@@ -85,16 +97,21 @@ export async function create(root, models, existing) {
       fill(progress, loading(`The model has ${counted(now.documents, "example")} so far…`));
   }
 
-  async function submit(answers) {
+  function keepUnlabelled(answers, isMade) {
+    source.keepUnlabelled();
+    return submit(answers, isMade);
+  }
+
+  async function submit(answers, isMade = isAdding) {
     const model = name.value;
     fill(progress, loading("Reading…"));
     const timer = setInterval(showProgress, PROGRESS_MS, model);
     try {
-      const settings = isAdding
+      const settings = isMade
         ? {}
         : { [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value, only_new: true };
       const report = await source.learn(modelApi(model), { ...settings, answer: answers });
-      fill(card, finished(model, isAdding, report))
+      fill(card, finished(model, isAdding, report, () => keepUnlabelled(answers, true)))
         .querySelector("a")
         .focus();
     } catch (error) {
@@ -102,22 +119,25 @@ export async function create(root, models, existing) {
       if (error.code === "unreachable")
         error.message +=
           ". A part of the examples may have been learned: the model's Overview says so";
-      if (!error.question) throw error;
-      const choice = (text) =>
-        h(
-          "button",
-          { type: "button", onclick: () => busy(form, () => submit([...answers, text])) },
-          h("bdi", text),
-        );
+      const offersBacklog = source.keepUnlabelled && lacksLabels(error);
+      const choice = (text, job) =>
+        h("button", { type: "button", onclick: () => busy(form, job) }, h("bdi", text));
+      const { text, choices } = error.question ?? { text: NO_LABELS, choices: [] };
+      if (!choices.length && !offersBacklog) throw error;
       fill(
         progress,
         h(
           ".question",
-          h("p", sentence(inPageWords(error.question.text))),
-          h(".actions", error.question.choices.map(choice)),
+          h("p", sentence(inPageWords(text))),
+          h(
+            ".actions",
+            choices.map((each) => choice(each, () => submit([...answers, each]))),
+            offersBacklog && choice("Keep the rows for review", () => keepUnlabelled(answers)),
+          ),
         ),
       );
       progress.querySelector("button").focus();
+      if (!error.question) throw error;
     } finally {
       clearInterval(timer);
     }
@@ -160,7 +180,7 @@ export async function create(root, models, existing) {
       ".narrow",
       heading(
         title,
-        "Show it texts with their labels. It answers at once, and learns from each correction.",
+        "Show it texts, with their labels or without. It learns from each label that you give.",
       ),
       fill(card, form),
     ),

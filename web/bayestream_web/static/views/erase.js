@@ -8,10 +8,11 @@ import { loading, report, toast } from "../parts/states.js";
 import { ROWS_AT_ONCE, tickedRows } from "../parts/ticked.js";
 import { inPageWords } from "../wording.js";
 
-function amounts({ examples, predictions, entries }) {
+function amounts({ examples, backlog, predictions, entries }) {
   const onStreams = Object.values(entries).reduce((sum, count) => sum + count, 0);
   return [
     h("strong", counted(examples, "example")),
+    backlog > 0 && `, ${counted(backlog, "row")} of the backlog`,
     `, ${counted(predictions, "kept prediction")} and ${counted(onStreams, "message")} on the streams.`,
   ];
 }

@@ -3,15 +3,18 @@
 import { fill, h } from "../dom.js";
 import { counted, duration, moment, number, percent } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
+import { formDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { mergeLabels } from "../parts/merge.js";
 import { bar, cardHead, chip, heading } from "../parts/pieces.js";
-import { button, loading } from "../parts/states.js";
+import { stageOf } from "../parts/progress.js";
+import { button, loading, toast } from "../parts/states.js";
 import { letterRow } from "./dead-letters.js";
 import { deleteModel } from "./delete-model.js";
 import { warnings } from "./warnings.js";
 
 const REFRESH_MS = 2000;
+const REUSE_SECONDS = 30; // for the figures that take the server a while
 const MOST_ROWS = 6;
 const MOST_LETTERS = 3;
 const MEASURES = { accuracy: "Accuracy", precision: "Right when it answers" };
@@ -55,7 +58,7 @@ function tiles(status) {
     ),
     answered(status),
     tile(
-      "Backlog",
+      "Queue",
       number(waiting),
       waiting ? `The oldest for ${duration(queue.oldest_waiting_seconds)}` : "Nothing is waiting",
     ),
@@ -66,6 +69,29 @@ function tiles(status) {
         ? `${counted(Math.round(queue.throughput), "message")} a second`
         : "Only the stream needs one",
     ),
+  ];
+}
+
+function backlog(page, [rows, labelling]) {
+  async function job() {
+    const { count } = await page.api.delete("/backlog");
+    toast(`Forgot ${counted(count, "row")}.`);
+    page.redraw();
+  }
+  const forget = () =>
+    formDialog(
+      { title: "Forget the backlog?", verb: "Forget it", isDangerous: true, job },
+      h("p", "The rows that have no label go. What the model has learned stays."),
+    );
+  return [
+    cardHead(
+      "Backlog",
+      `${counted(rows, "uploaded row")} without a label. A few hundred labels are often enough.`,
+      h("a.button.small", { href: page.link("topics") }, "See the topics"),
+      h("a.button.small", { href: page.link("review") }, "Label some"),
+      button(".plain.small", forget, "Forget…"),
+    ),
+    labelling && stageOf(labelling),
   ];
 }
 
@@ -174,6 +200,7 @@ export async function overview(page) {
     health: h("span"),
     warnings: h("ul.warnings"),
     tiles: h("dl.tiles"),
+    backlog: h("section.card.progress", { hidden: true }),
     accuracy: h("section.card", loading("Reading the live figures…")),
     confusions: h("section.card", loading()),
     dead: h("section.card", loading()),
@@ -185,8 +212,10 @@ export async function overview(page) {
     if (drawn[name] !== (drawn[name] = JSON.stringify(data))) fill(parts[name], draw(data));
   }
 
-  async function refresh() {
-    const status = await page.api.get("/status");
+  const refresh = () => show(0);
+
+  async function show(reuse) {
+    const status = await page.api.get("/status", { reuse });
     const { quality, queue } = status;
     const labels = Object.values(status.labels);
     fill(
@@ -202,6 +231,8 @@ export async function overview(page) {
     update("warnings", [status.warnings, status.can_be_improved, labels.length < 2], () =>
       warnings(page, status, refresh),
     );
+    parts.backlog.hidden = !status.backlog;
+    update("backlog", [status.backlog, status.labelling], (data) => backlog(page, data));
     update("accuracy", [quality.timeline, MEASURES[quality.estimate.measure]], (data) =>
       accuracy(page, data),
     );
@@ -221,6 +252,7 @@ export async function overview(page) {
     heading("Overview", parts.size, parts.health),
     parts.warnings,
     parts.tiles,
+    parts.backlog,
     parts.accuracy,
     h(".columns", parts.confusions, parts.dead),
     h(
@@ -229,5 +261,5 @@ export async function overview(page) {
     ),
   );
   await refresh();
-  page.every(REFRESH_MS, refresh);
+  page.every(REFRESH_MS, () => show(REUSE_SECONDS));
 }

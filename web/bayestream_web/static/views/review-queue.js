@@ -1,4 +1,4 @@
-// One tab's review of one model. The screen and every request follow from `screen`.
+// One tab's queue of one model. The screen and every request follow from `screen`.
 //
 // A label names the version of the message that is on screen, and the message stays there until the
 // server has saved or refused it. If the message changes meanwhile, a notice takes its place, so
@@ -11,7 +11,7 @@ const BATCH = 6;
 const REFILL_AT = 3;
 const SLOW_MS = 1500;
 const MOST_DONE = 50;
-const MOST_SKIPPED = 10000; // as many as a review looks at
+const MOST_SKIPPED = 10000; // as many as the server takes
 
 const queues = new Map();
 const textOf = ({ text, fields, attributes }) => JSON.stringify([text, fields, attributes]);
@@ -29,14 +29,17 @@ addEventListener("beforeunload", (event) => {
 });
 
 /** It outlives the view, so that a label is seen through wherever the person goes. */
-export function queueOf(model) {
-  if (!queues.has(model)) queues.set(model, new ReviewQueue(model));
-  return queues.get(model);
+export function queueOf(model, name = "review") {
+  const key = `${name} of ${model}`;
+  if (!queues.has(key)) queues.set(key, new ReviewQueue(model, key));
+  return queues.get(key);
 }
 
 export function forgetQueue(model) {
-  queues.delete(model);
-  session.set(`review of ${model}`, null);
+  for (const key of [`review of ${model}`, `suspects of ${model}`]) {
+    queues.delete(key);
+    session.set(key, null);
+  }
 }
 
 class ReviewQueue {
@@ -49,6 +52,7 @@ class ReviewQueue {
 
   last = null; // how the latest of `done` stands: undefined if it is gone
   #items = [];
+  #listed = null; // the version of each id that is to come, if the server does not choose them
   #notice = null;
   #others = null; // how many others hold, once nothing more is to be had
   #isSlow = false;
@@ -60,8 +64,8 @@ class ReviewQueue {
   #onChange = null;
   #onError = null;
 
-  constructor(model) {
-    [this.#api, this.#key] = [modelApi(model), `review of ${model}`];
+  constructor(model, key) {
+    [this.#api, this.#key] = [modelApi(model), key];
     const { ids = [], ...kept } = session.get(this.#key) ?? {};
     Object.assign(this, kept);
     this.#unread = ids;
@@ -77,6 +81,21 @@ class ReviewQueue {
   }
 
   #ids = () => [...this.#unread, ...this.#items.map((item) => item.id)];
+
+  /** Has the queue go through these examples, but for any that change meanwhile. */
+  through(examples) {
+    this.#listed = new Map(examples.map(({ id, version }) => [id, version]));
+    [this.#unread, this.#items] = [[], []];
+    return this;
+  }
+
+  #isDue = (message) =>
+    message && (this.#listed ? this.#listed.get(message.id) === message.version : message.is_waiting);
+
+  #nextListed(count) {
+    const passed = new Set([...this.#ids(), ...this.skipped]);
+    return [...this.#listed.keys()].filter((id) => !passed.has(id)).slice(0, count);
+  }
 
   #changed() {
     const { write, done, skipped, count } = this;
@@ -110,9 +129,12 @@ class ReviewQueue {
   }
 
   async #sync(takenBack) {
+    const wanted = this.#ids().length > REFILL_AT ? 0 : BATCH;
+    const listed = this.#listed ? this.#nextListed(wanted) : [];
+    this.#unread.push(...listed);
     const [held, last] = [this.#ids(), this.done.at(-1)];
     const ids = [...new Set([takenBack, ...held, last?.id].filter(Boolean))];
-    const more = held.length > REFILL_AT ? 0 : BATCH;
+    const more = this.#listed ? 0 : wanted;
     const skip = more ? this.skipped : [];
     this.#written = new Set([this.write?.isTakingBack ? null : this.write?.id]);
     const reply = await this.#api.postBriefly("/review/reserve", { reviewer, ids, more, skip });
@@ -132,17 +154,18 @@ class ReviewQueue {
       if (isSame) return [item === shown ? Object.assign(item, { version: now.version }) : now];
       if (item === shown)
         this.#notice = { id: item.id, now: found.get(item.id), isTaken: now === null };
-      return now?.is_waiting ? [now] : [];
+      return this.#isDue(now) ? [now] : [];
     });
-    const arrived = this.#unread.filter(isTold).map(free);
+    const arrived = this.#unread.filter(isTold);
+    for (const id of arrived) if (!this.#isDue(free(id))) this.#listed?.delete(id);
     this.#unread = this.#unread.filter((id) => !isTold(id));
     const fresh = reply.messages.filter(({ id }) => !ids.includes(id));
-    this.#items.push(...arrived.filter((each) => each?.is_waiting), ...fresh);
+    this.#items.push(...arrived.map(free).filter(this.#isDue), ...fresh);
     if (takenBack) this.#bringBack(takenBack, free(takenBack));
     if (last && last === this.done.at(-1)) this.last = found.get(last.id);
-    this.#others = more && !fresh.length ? reply.with_others : null;
+    this.#others = wanted && !fresh.length && !listed.length ? reply.with_others : null;
     this.#changed();
-    if (!more && !this.#items.length) await this.#sync();
+    if (this.#others == null && !this.#items.length) await this.#sync();
   }
 
   #bringBack(id, now) {
@@ -234,6 +257,7 @@ class ReviewQueue {
       this.#written.add(id);
     }
     this.#drop(id);
+    this.#listed?.delete(id);
     this.done = [...this.done, { id, version, label, by }].slice(-MOST_DONE);
     this.last = item ? { ...item, given: label, by } : null;
     this.count += 1;

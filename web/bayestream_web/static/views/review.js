@@ -1,21 +1,18 @@
-// One message at a time, a key press each.
+// The desk that both of Review's queues use: one message at a time, a key press each.
 
 import { fill, h } from "../dom.js";
-import { counted, gist, number, ownWords, percent, ranked } from "../format.js";
+import { counted, gist, number, ownWords, percent } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { knownName, nameField } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
 import { bar, chip, content, heading, labelName, when } from "../parts/pieces.js";
-import { action, button, empty, keepsNoTexts, loading, report } from "../parts/states.js";
-import { queueOf } from "./review-queue.js";
+import { action, button, keepsNoTexts, loading, report } from "../parts/states.js";
 
 const POLL_MS = 4000;
 const LONG_TEXT = 240; // characters
-const NUMBER_KEYS = 9;
-const CHOICES_AMONG_MANY = 5;
-const ABOUT = "The messages that the model is least sure of. It learns from each answer.";
+const QUEUES = { review: "Waiting", suspects: "Suspects" };
 
-function askWho(page) {
+function askWho(page, purpose) {
   const [control, save] = nameField();
   const onsubmit = action(() => {
     save();
@@ -26,7 +23,7 @@ function askWho(page) {
     h(
       "form.card.stack.gate",
       { onsubmit },
-      heading("Review", ABOUT),
+      heading("Review", purpose),
       control,
       h("button.primary", "Start reviewing"),
     ),
@@ -34,35 +31,7 @@ function askWho(page) {
   control.querySelector("input").focus();
 }
 
-/** The likeliest labels, then the most common. */
-function choicesFor(item, names) {
-  const likely = new Map(ranked(item.probabilities));
-  const count = names.length > NUMBER_KEYS ? CHOICES_AMONG_MANY : NUMBER_KEYS;
-  return [...new Set([...likely.keys(), ...names])]
-    .slice(0, count)
-    .map((label) => [label, likely.get(label)]);
-}
-
-const arrival = (item) =>
-  item.audit
-    ? h(
-        "span",
-        h("span.badge.accent", "Spot check"),
-        " Drawn at random: label it even if the model is right.",
-      )
-    : h(
-        "span.badge",
-        item.label ? `${percent(item.confidence)} sure when it arrived` : "The model had no guess",
-      );
-
-const labelledAs = ({ given, by }) => [chip(given), by && [" by ", h("bdi", by)]];
-
-const about = (item) =>
-  h(
-    ".about",
-    item.given == null ? arrival(item) : h("span.given", "Already labelled ", labelledAs(item)),
-    h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000)),
-  );
+export const labelledAs = ({ given, by }) => [chip(given), by && [" by ", h("bdi", by)]];
 
 function whatHappened({ now, isTaken, unsaved, wasTakenBack }) {
   const change = isTaken
@@ -78,20 +47,6 @@ function whatHappened({ now, isTaken, unsaved, wasTakenBack }) {
     unsaved != null && h("h2", "Your label ", chip(unsaved), " was not saved"),
     h("p", wasTakenBack && isTaken && "Your label is taken back. ", change),
   ];
-}
-
-function nothingWaits(page, queue, others) {
-  const { skipped } = queue;
-  return empty(
-    "check",
-    others ? `${counted(others, "message")} with other reviewers` : "Nothing to review",
-    others
-      ? "Those that another tab leaves come here by themselves, within five minutes."
-      : "A message comes here when it is predicted with an id. New ones appear by themselves.",
-    skipped.length > 0 &&
-      button("", () => queue.unskip(), `Show ${counted(skipped.length, "skipped message")}`),
-    h("a.button", { href: page.link("try") }, "Try a text"),
-  );
 }
 
 /** The write that is under way, or else the latest label as it stands now. */
@@ -128,15 +83,34 @@ function keyOf({ key, code }) {
 /** The second click of a double click would land on the next message. */
 const singleClick = (job) => (event) => event.detail > 1 || job();
 
-export async function review(page) {
-  if (!knownName()) return askWho(page);
+/** The labels' names, the commonest first. Without them, the page has said what is lacking. */
+export async function prepare(page, purpose) {
+  if (!knownName()) return askWho(page, purpose);
   const [labels, settings] = await Promise.all([
     page.api.get("/labels"),
     page.api.get("/settings"),
   ]);
-  if (!settings.keep_text) return fill(page.root, keepsNoTexts("Review", "it has none to review"));
-  const names = labels.sort((a, b) => b.documents - a.documents).map((each) => each.label);
-  const queue = queueOf(page.model);
+  if (settings.keep_text)
+    return labels.sort((a, b) => b.documents - a.documents).map((each) => each.label);
+  fill(page.root, keepsNoTexts("Review", "it has none to review"));
+}
+
+export const frame = (page, view, purpose, tally, ...children) =>
+  h(
+    ".narrow.review",
+    heading("Review", purpose, tally),
+    h(
+      "nav.segments",
+      { "aria-label": "Queues" },
+      Object.entries(QUEUES).map(([name, title]) =>
+        h("a", { href: page.link(name), "aria-current": name === view && "page" }, title),
+      ),
+    ),
+    children,
+  );
+
+/** `kind` says how this queue's messages are introduced, and which labels get a key. */
+export async function desk(page, queue, names, kind) {
   let shown;
   let choices = [];
 
@@ -153,9 +127,9 @@ export async function review(page) {
     "aria-label": "Message",
   });
   const list = h("ol.choices");
-  const picker = labelPicker(`Search ${counted(names.length, "label")}`, names, give, true);
+  const picker = labelPicker("Search the labels, or type a new one", names, give, true);
   picker.append(h("kbd", "/"));
-  const desk = h(
+  const card = h(
     "section.card.desk",
     message,
     list,
@@ -171,17 +145,19 @@ export async function review(page) {
 
   function drawItem(item) {
     const focused = [...list.querySelectorAll("button")].indexOf(document.activeElement);
-    choices = choicesFor(item, names);
-    fill(message, about(item), content(item)).scrollTop = 0;
+    choices = kind.choicesFor(item, names);
+    const origin = h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000));
+    fill(message, h(".about", kind.about(item), origin), content(item)).scrollTop = 0;
     message.classList.toggle(
       "long",
       [ownWords(item), ...Object.values(item.fields)].join("").length > LONG_TEXT,
     );
-    const buttons = choices.map(([label, share], index) =>
+    const buttons = choices.map(({ label, share, verb }, index) =>
       h(
         "button.choice",
         { onclick: singleClick(() => give(label)) },
         h("kbd", index + 1),
+        verb && h("span.verb", verb),
         labelName(label),
         share != null && [bar(share), h("span.count", percent(share))],
       ),
@@ -191,6 +167,7 @@ export async function review(page) {
       buttons.map((each) => h("li", each)),
     );
     buttons[focused]?.focus({ preventScroll: true });
+    if (!choices.length) picker.input.focus();
     if (message.getBoundingClientRect().top < 0) message.scrollIntoView();
   }
 
@@ -213,19 +190,22 @@ export async function review(page) {
     fill(tally, `${number(queue.count)} labelled`);
     trail.hidden = !queue.write && !done.length;
     fill(last, !trail.hidden && trailOf(queue, screen));
-    desk.hidden = ["finding", "idle"].includes(screen.phase);
-    idle.hidden = !desk.hidden;
-    desk.dataset.phase = screen.phase;
-    const now = screen.item ?? JSON.stringify([screen, desk.hidden && queue.skipped.length]);
+    card.hidden = ["finding", "idle"].includes(screen.phase);
+    idle.hidden = !card.hidden;
+    card.dataset.phase = screen.phase;
+    const now = screen.item ?? JSON.stringify([screen, card.hidden && queue.skipped.length]);
     if (now === shown) return;
     shown = now;
     if (screen.item) drawItem(screen.item);
-    else if (desk.hidden) fill(message);
+    else if (card.hidden) fill(message);
     else drawInstead(screen);
+    const { length } = queue.skipped;
+    const unskip =
+      length > 0 && button("", () => queue.unskip(), `Show ${counted(length, "skipped message")}`);
     fill(
       idle,
-      screen.phase === "idle" && nothingWaits(page, queue, screen.others),
-      screen.phase === "finding" && loading("Finding the least sure messages…"),
+      screen.phase === "idle" && kind.whenIdle(screen.others, unskip),
+      screen.phase === "finding" && loading(kind.finding),
     );
   }
 
@@ -238,12 +218,12 @@ export async function review(page) {
     const choice = choices[key - 1];
     const job =
       { s: skip, u: takeBack, "/": () => picker.input.focus() }[key] ??
-      (choice && (() => give(choice[0])));
+      (choice && (() => give(choice.label)));
     if (job) event.preventDefault();
     job?.();
   }
 
-  fill(page.root, h(".narrow.review", heading("Review", ABOUT, tally), desk, idle, trail));
+  fill(page.root, frame(page, kind.view, kind.purpose, tally, card, idle, trail), kind.below);
   addEventListener("keydown", onKey, { signal: page.signal });
   page.every(POLL_MS, () => queue.sync());
   await queue.open(page.signal, draw, report);

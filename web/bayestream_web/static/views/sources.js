@@ -17,6 +17,8 @@ const STARTERS = [
   ["Please send me a refund", "billing"],
 ];
 
+export const lacksLabels = (error) => Boolean(error.error?.includes("pass --backlog"));
+
 function fileControls(isAdding) {
   const text = (placeholder) => h("input", { placeholder, autocapitalize: "off" });
   const choice = (...options) => select({}, [["", "Found by itself"], ...options]);
@@ -53,6 +55,7 @@ const isReadable = (file) =>
 export function fileSource(isAdding, onChoice) {
   const prompt = "Choose a file, or drop it here";
   const [shown, controls] = [h("strong", prompt), fileControls(isAdding)];
+  const backlog = h("input", { type: "checkbox" });
   let file = null;
   let lastName = null;
 
@@ -79,7 +82,7 @@ export function fileSource(isAdding, onChoice) {
     ".drop",
     h(".emblem", icon("upload")),
     shown,
-    h("small", "CSV, Excel, JSON or mail, as it was saved: a text and a label in each row."),
+    h("small", "CSV, Excel, JSON or mail, as it was saved: a text in each row, and its label if it has one."),
     input,
   );
 
@@ -103,20 +106,29 @@ export function fileSource(isAdding, onChoice) {
         ...Object.fromEntries(chosen),
         ...settings,
         name: file.name,
+        backlog: backlog.checked || null,
         by: knownName(),
       });
     } catch (error) {
       if (error.code === "unreachable") await requireUnchanged();
       more.open ||=
         !error.question &&
+        !lacksLabels(error) &&
         Object.values(FILE_OPTIONS).some((name) => error.message.includes(`“${name}”`));
       throw error;
     }
   }
   return {
     title: "From a file",
-    panel: h(".stack", zone, isAdding && h("small", REPEATS), more),
+    panel: h(
+      ".stack",
+      zone,
+      h("label.check", backlog, "Keep the rows that have no label, for review"),
+      isAdding && h("small", REPEATS),
+      more,
+    ),
     learn,
+    keepUnlabelled: () => (backlog.checked = true),
   };
 }
 

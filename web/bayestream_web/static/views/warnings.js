@@ -1,12 +1,13 @@
 // The status's warnings in a labeller's words, each with its remedy. Others are shown as they are.
 
 import { h } from "../dom.js";
-import { counted, number, sentence } from "../format.js";
-import { formDialog } from "../parts/dialog.js";
+import { counted, number, percent, sentence } from "../format.js";
+import { formDialog, openDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { chip, field } from "../parts/pieces.js";
 import { button, toast } from "../parts/states.js";
 import { undoBurst } from "../parts/undo.js";
+import { inPageWords } from "../wording.js";
 import { erase } from "./erase.js";
 
 const go = (href, text) => h("a.button.small", { href }, text);
@@ -30,11 +31,36 @@ function raiseBound(page, setting, now) {
   );
 }
 
+const showRebuilt = ({ comparison, back }) =>
+  openDialog(
+    "modal",
+    "Rebuilt",
+    comparison &&
+      h(
+        "p",
+        `On ${counted(comparison.test_rows, "held-out example")}, accuracy went from `,
+        `${percent(comparison.old.accuracy, 1)} to ${percent(comparison.new.accuracy, 1)}.`,
+      ),
+    h("p", "To go back, an admin can run ", h("code", back)),
+  );
+
 function rebuild(page, encoder) {
+  async function run(yes) {
+    const report = await page.api.post("/rebuild", undefined, { encoder, yes });
+    toast(`Learned ${counted(report.examples, "example")} afresh.`);
+    await page.redraw();
+    if (report.back) showRebuilt(report);
+  }
   async function job() {
-    const { examples } = await page.api.post("/rebuild", undefined, { encoder });
-    toast(`Learned ${counted(examples, "example")} afresh.`);
-    page.redraw();
+    try {
+      await run(false);
+    } catch (error) {
+      if (!error.question) throw error;
+      formDialog(
+        { title: "It would be worse", verb: "Rebuild", isDangerous: true, job: () => run(true) },
+        h("p", sentence(error.question.text)),
+      );
+    }
   }
   const about =
     "The kept examples are learned afresh, and the result is swapped in. The model answers meanwhile. Examples that are no longer kept are lost.";
@@ -93,10 +119,26 @@ function explained(page, status, refresh, warning) {
       go(page.link("review"), "Review"),
     ];
   }
-  if (warning.startsWith("too few labels")) {
+  if (warning === status.quality.unmet_target) {
     return [
-      "The model declines to answer until more labels show that it meets its target.",
-      go(page.link("labels"), "Set the threshold"),
+      sentence(inPageWords(warning)),
+      h(
+        ".actions",
+        warning.includes("bayestream suspects") && go(page.link("suspects"), "Check the suspects"),
+        go(page.link("labels"), "Set the threshold"),
+      ),
+    ];
+  }
+  if (warning.startsWith("a new topic")) {
+    const alike = status.warnings.filter((each) => each.startsWith("a new topic"));
+    const { size, words } = status.new_topics[alike.indexOf(warning)];
+    return [
+      [
+        `A new topic: ${counted(size, "recent message")} about `,
+        h("bdi", words.join(", ") || "one thing"),
+        " are unlike the examples, and may be misrouted.",
+      ],
+      go(page.link("topics"), "See the topics"),
     ];
   }
   if (warning.startsWith("the encoder knows only English")) {
@@ -125,7 +167,9 @@ export function warnings(page, status, refresh) {
   if (Object.keys(status.labels).length < 2) {
     found.push([
       "The model answers once it has examples of two labels.",
-      go(`#/new?model=${page.model}`, "Add examples"),
+      status.backlog
+        ? go(page.link("topics"), "Find the labels")
+        : go(`#/new?model=${page.model}`, "Add examples"),
     ]);
   }
   if (status.can_be_improved) {

@@ -79,6 +79,9 @@ class Kind(ABC):
     def __init__(self, counts: Counts, memory: Memory) -> None:
         self.counts = counts
         self._memory = memory
+        self.is_exact = (
+            False  # A kind that puts off some of its arithmetic must then do it at once.
+        )
 
     @classmethod
     def first_state(cls) -> bytes:

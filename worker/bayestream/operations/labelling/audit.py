@@ -3,16 +3,20 @@
 import heapq
 from collections.abc import Container
 from contextlib import suppress
+from statistics import fmean
 
 from msgspec.structs import replace
 
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
+from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
 from bayestream.engine.history import own_label
 from bayestream.engine.live_figures import store_audit
+from bayestream.engine.requests import AnswerOptions
 from bayestream.engine.snapshot import read_audit
 from bayestream.model.labels import NO_LABEL, LabelNames
-from bayestream.operations.labelling.samples import RECENT
+from bayestream.operations.labelling.samples import RECENT, within
+from bayestream.operations.messages import question
 from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -23,12 +27,28 @@ from bayestream.store.redis.store import RedisStore
 
 AUDIT_EVERY = 4  # items
 _MOST_OFFERS = 3  # of a draw that people keep passing over
+_COMPARED, _FEWEST_COMPARED = 500, 50  # messages beside the draws
+_BEST = AnswerOptions(top=1)
 _GROWTH = 1.05  # of the model, after which the stored draws are judged again
+
+
+def _usual_confidence(store: RedisStore, audit: Audit) -> float | None:
+    """Of today's answers to the next lots, which are as random as the draws."""
+    lots = _lowest_lots(store, store.known(), MOST_DRAWS + _COMPARED)
+    others = predictions.read(store, [key for key in lots if key not in audit.draws])
+    some = within(others, lambda each: each.answer.document.size, _COMPARED)
+    asked = run_all(store, [question(each.answer) for each in some if not each.label], _BEST)
+    learned = held_out_answers(store, [each.id for each in some if each.label]).values()
+    answers = [*(each.answer for each in asked), *(answer for _, answer in learned)]
+    given = [each["confidence"] or 0 for each in answers if each and each["label"] is not None]
+    return fmean(given) if len(given) >= _FEWEST_COMPARED else None
 
 
 def judged_today(store: RedisStore, audit: Audit) -> Audit:
     """Each labelled draw has the answer of today's model, without that example."""
     labelled = [key for key, draw in audit.draws.items() if draw.truth]
+    if not labelled:
+        return audit
     answers, state = held_out_answers(store, labelled), store.known().state
     numbers, draws = state.names.numbers(), dict(audit.draws)
     for key, (_, answer) in answers.items():
@@ -38,25 +58,24 @@ def judged_today(store: RedisStore, audit: Audit) -> Audit:
             was_answered=answer["label"] is not None,
             confidence=answer["confidence"] or 0,
         )
-    return Audit(draws, state.lessons)
+    return Audit(draws, state.lessons, _usual_confidence(store, audit))
 
 
 def judge_again(store: RedisStore) -> None:
     """And store that, since a target precision may rest on it. Only the storing takes the lock."""
     audit = store.retrying(lambda: read_audit(store, store.current()))
-    if any(draw.truth for draw in audit.draws.values()):
-        today = judged_today(store, audit)
+    if (today := judged_today(store, audit)) != audit:
         store.update(lambda c: store_audit(c, read_audit(store, c.parent).judged_as(today)))
 
 
-def _lowest_lots(store: RedisStore, head: Head) -> list[str]:
+def _lowest_lots(store: RedisStore, head: Head, most: int) -> list[str]:
     """Among the latest predictions, and as much of the backlog as those leave room for."""
     lots: dict[str, float] = {key: lot_of(key) for key in predictions.latest_ids(store, RECENT)}
     if (room := RECENT - len(lots)) and (rows := predictions.backlog_length(store)):
         waiting, thinning = head.state.backlog.rows, max(rows / room, 1)
-        for stretch in (range(min(waiting, MOST_DRAWS)), range(waiting, waiting + MOST_DRAWS)):
+        for stretch in (range(min(waiting, most)), range(waiting, waiting + most)):
             lots = {key: lot_of(key) * thinning for key in store.backlog_ids(stretch)} | lots
-    return heapq.nsmallest(MOST_DRAWS, lots, key=lots.__getitem__)
+    return heapq.nsmallest(most, lots, key=lots.__getitem__)
 
 
 def _truth(lot: Recent, names: LabelNames) -> int | None:
@@ -97,7 +116,7 @@ def audit_items(store: RedisStore, unavailable: Container[str], sitting: int) ->
     head, earlier = store.retrying(lambda: (head := store.current(), read_audit(store, head)))
     if not head.exists or head.awaits_upgrade:  # Only looking must not make or upgrade a model.
         return []
-    lots = list(predictions.read(store, _lowest_lots(store, head)))
+    lots = list(predictions.read(store, _lowest_lots(store, head, MOST_DRAWS)))
 
     def step() -> list[str]:
         head = store.lock().head

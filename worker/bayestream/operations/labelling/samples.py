@@ -27,9 +27,10 @@ _MOST_EXAMPLES = 2000
 Item = TypeVar("Item")
 
 
-def _within(
+def within(
     items: Iterable[Item], size: Callable[[Item], int], most: int, least: int = 1
 ) -> list[Item]:
+    """The first items, up to `most` of them, or fewer if they are long."""
     taken, room = list[Item](), most * CHARACTERS_EACH
     for item in items:
         if len(taken) >= most or (room <= 0 and len(taken) >= least):
@@ -64,7 +65,7 @@ def sample(
     wanted = sorted(key for key in ids if key not in without)
     random.Random(turn).shuffle(wanted)
     waiting = (each for each in predictions.read(store, wanted) if each.label is None)
-    taken = _within(waiting, lambda each: each.answer.document.size, most, least)
+    taken = within(waiting, lambda each: each.answer.document.size, most, least)
     return {each.id: question(each.answer) for each in taken}
 
 
@@ -75,7 +76,7 @@ def examples_at(store: RedisStore, positions: Sequence[int]) -> list[Request]:
         for example in records.examples.values()
         if not example.digest
     )
-    return _within(found, lambda each: each.document.size, _MOST_EXAMPLES)
+    return within(found, lambda each: each.document.size, _MOST_EXAMPLES)
 
 
 def some_examples(store: RedisStore, head: Head) -> list[Request]:

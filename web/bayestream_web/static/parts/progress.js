@@ -1,0 +1,35 @@
+// How the labelling is going, so that a person knows when to stop.
+
+import { h } from "../dom.js";
+import { counted, number, percent, sentence } from "../format.js";
+
+const STAGES = {
+  exploring: "Still finding labels",
+  improving: "Still improving",
+  settled: "You can stop",
+};
+
+const figure = (name, value, note) =>
+  h("div", h("dt", name), h("dd.figure", value), h("dd.quiet", note));
+
+export const stageOf = ({ stage, advice }) =>
+  h("p", h(stage === "settled" ? "span.badge.good" : "span.badge", STAGES[stage]), " ", sentence(advice));
+
+/** Nothing, if there is nothing to tell. */
+export function progress({ backlog, labelling, labels, quality: { estimate } }) {
+  const sizes = Object.values(labels).map((each) => each.documents);
+  const examples = sizes.reduce((sum, size) => sum + size, 0);
+  const bounds = estimate.interval?.map((each) => percent(each)).join(" to ");
+  return (
+    (backlog > 0 || labelling) && [
+      h(
+        "dl.figures",
+        figure("Learned", number(examples), counted(sizes.length, "label")),
+        backlog > 0 && figure("Backlog", number(backlog), "without a label"),
+        estimate.basis === "audit" &&
+          figure("Right", percent(estimate.accuracy), `${bounds}, by spot checks`),
+      ),
+      labelling && stageOf(labelling),
+    ]
+  );
+}

@@ -1,0 +1,72 @@
+// Review's first queue: the messages that wait for a label.
+
+import { fill, h } from "../dom.js";
+import { counted, percent, ranked } from "../format.js";
+import { progress } from "../parts/progress.js";
+import { empty } from "../parts/states.js";
+import { queueOf } from "./review-queue.js";
+import { desk, labelledAs, prepare } from "./review.js";
+
+const ABOUT = "The messages that would teach the model most. It learns from each answer.";
+const NUMBER_KEYS = 9;
+const CHOICES_AMONG_MANY = 5;
+const POLL_MS = 3000;
+const LABELS_BETWEEN_FIGURES = 5;
+
+/** The likeliest labels, then the most common. */
+function choicesFor(item, names) {
+  const likely = new Map(ranked(item.probabilities));
+  const count = names.length > NUMBER_KEYS ? CHOICES_AMONG_MANY : NUMBER_KEYS;
+  return [...new Set([...likely.keys(), ...names])]
+    .slice(0, count)
+    .map((label) => ({ label, share: likely.get(label) }));
+}
+
+function about(item) {
+  if (item.audit)
+    return h(
+      "span",
+      h("span.badge.accent", "Spot check"),
+      " Drawn at random: label it even if the model is right.",
+    );
+  if (item.given != null) return h("span.given", "Already labelled ", labelledAs(item));
+  return h("span.badge", item.label ? `${percent(item.confidence)} sure` : "The model has no guess");
+}
+
+function nothingWaits(page, others, unskip) {
+  return empty(
+    "check",
+    others ? `${counted(others, "message")} with other reviewers` : "Nothing to review",
+    others
+      ? "Those that another tab leaves come here by themselves, within five minutes."
+      : "A message comes here when it is predicted with an id, or uploaded without a label. New ones appear by themselves.",
+    unskip,
+    h("a.button", { href: page.link("try") }, "Try a text"),
+  );
+}
+
+export async function waiting(page) {
+  const names = await prepare(page, ABOUT);
+  if (!names) return;
+  const [queue, figures] = [queueOf(page.model), h("section.card.narrow.progress", { hidden: true })];
+  let told = null;
+
+  async function drawFigures() {
+    const isDue = Math.abs(queue.count - told) >= LABELS_BETWEEN_FIGURES;
+    if (told != null && !isDue && (told === queue.count || queue.screen.phase !== "idle")) return;
+    told = queue.count;
+    figures.hidden = !fill(figures, progress(await page.api.get("/status"))).hasChildNodes();
+  }
+
+  await desk(page, queue, names, {
+    view: "review",
+    purpose: ABOUT,
+    finding: "Choosing the messages…",
+    about,
+    choicesFor,
+    whenIdle: (others, unskip) => nothingWaits(page, others, unskip),
+    below: figures,
+  });
+  page.every(POLL_MS, drawFigures);
+  await drawFigures();
+}

@@ -1,0 +1,45 @@
+"""What a user is told after a seeding, beside its counts."""
+
+from collections import Counter
+from statistics import median
+
+from bayestream.encoders import INSTALL, is_installed
+from bayestream.files.doubts import WITHOUT
+from bayestream.files.options import Findings
+from bayestream.store.head import Head
+from bayestream.stream.alerts import command, unmet_target
+from bayestream.wording import counted
+
+_FEW_EXAMPLES = 20  # a label
+
+
+def warnings_after(
+    model: str, head: Head, findings: list[Findings], learned: Counter[str], refusals: Counter[str]
+) -> list[str]:
+    known, window = head.state.labels(), head.settings.window
+    warnings = [warning for each in findings for warning in each.warnings()]
+    if window and learned.total() > window:
+        warnings.append(
+            f"the window keeps only the last {counted(window, 'row')}, in file order, with "
+            f"{len(known):,} of the {counted(len(learned), 'label')}"
+        )
+    warnings += [f"refused {counted(count, 'row')}: {why}" for why, count in refusals.items()]
+    return [*warnings, *filter(None, [unmet_target(model, head)] if learned else [])]
+
+
+def hint_after(model: str, head: Head, findings: list[Findings], backlog: int) -> str | None:
+    if backlog:
+        topics, review = (command(model, name) for name in ("topics", "review"))
+        return f"`{topics}` shows what the backlog holds, and `{review}` asks for its labels"
+    if any(WITHOUT["label"] in each.skipped.counts for each in findings):
+        return "--backlog would keep the rows without a label for review"
+    sizes = [label.documents for label in head.state.totals.labels.values()]
+    can_rebuild = head.settings.kind == "boosted" and head.settings.keep_text
+    if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
+        return None
+    steps = [INSTALL] * (not is_installed())
+    steps.append("bayestream rebuild --kind semantic" + f" -m {model}" * (model != "default"))
+    return (
+        "with so few examples a label, the semantic kind, which knows what English words mean, is "
+        f"usually right far more often: {' && '.join(steps)}"
+    )
