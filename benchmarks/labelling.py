@@ -227,9 +227,12 @@ def _costs(kind, size):
     }
     with RedisServer() as server, open_model(url=server.url) as model:
         found = {"seed a backlog": _seconds(person.start_backlog, model, table, kind=kind)}
-        person.label_until(model, dict(table), person.at_random, 1000)
-        model.review()
-        found["review"] = statistics.median(_seconds(model.review) for _ in range(5))
+        person.label_until(model, waiting := dict(table), person.by_review, 700)
+        sittings = [
+            _seconds(person.label_until, model, waiting, person.by_review, examples)
+            for examples in range(720, 1020, person.SITTING)
+        ]
+        found["review"], found["slowest review"] = statistics.median(sittings), max(sittings)
         found["topics"], found["status"] = _seconds(model.topics), _seconds(model.status)
         with _slowest_label(server.url) as seconds:
             model.review(), model.topics(), model.status()

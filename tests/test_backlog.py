@@ -17,7 +17,7 @@ TABLE = {f"t{n}": (f"{word} number w{n}", "") for n, word in enumerate(["cash", 
 
 
 def waiting(model):
-    found = {item["id"] for item in model.review(1000) if item["is_waiting"]}
+    found = {item["id"] for item in model.review(5000) if item["is_waiting"]}
     assert len(found) == model.status()["backlog"]
     return found
 
@@ -163,9 +163,11 @@ def test_it_survives_an_export_and_a_rebuild(model, models, tmp_path):
     assert not copy.check()
 
 
-def test_a_label_may_come_on_the_stream(model, server, client):
+def test_a_label_may_come_on_the_stream_even_before_its_row(model, server, client):
+    xadd(client, [{"id": "t0", "label": "spam"}])
+    drain(server.url)
     start_backlog(model, TABLE)
-    xadd(client, [{"id": "t0", "label": "spam"}, {"id": "t1", "op": "forget"}])
+    xadd(client, [{"id": "t1", "op": "forget"}])
     drain(server.url)
     assert (documents(model), waiting(model)) == ({"spam": 1}, TABLE.keys() - {"t0", "t1"})
 
@@ -205,6 +207,19 @@ def test_after_any_steps_just_the_unlabelled_rows_wait(model, seed):
             assert start_backlog(model, TABLE)["backlog"] == 0
         assert waiting(model) == TABLE.keys() - labels.keys() - gone
     assert not model.check()
+
+
+def test_a_seeding_that_stops_is_warned_of_and_can_be_finished(model):
+    table = {f"t{n}": (f"text {n}", "") for n in range(2500)}
+
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        start_backlog(model, table, progress=stop)
+    assert "has not finished" in model.status()["warnings"][0]
+    assert start_backlog(model, table)["backlog"] == 1500
+    assert (len(waiting(model)), model.status()["warnings"]) == (2500, [])
 
 
 def test_a_row_that_leaves_the_window_does_not_wait_again(models, client):

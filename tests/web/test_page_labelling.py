@@ -24,7 +24,7 @@ def test_an_export_without_labels_is_kept_grouped_and_reviewed(tabs, web, blank)
     page = tabs(web, "new")
     page.expected_statuses = [422]
     upload(page, blank.name, "id,body\n" + "".join(f"{k},{t}\n" for k, (t, _) in TABLE.items()))
-    page.button("Keep the rows for review").click()
+    page.button("No labels yet: keep the rows for review").click()
     expect(page.get_by_text("Kept 160 rows for review")).to_be_visible()
 
     page.get_by_role("link", name="See the topics").click()

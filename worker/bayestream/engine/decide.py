@@ -174,7 +174,8 @@ def _answer(
 def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) -> None:
     state, actions = change.state, {request.action for request in snapshot.requests}
     change.before, change.examples = snapshot.records, draft.examples
-    change.learned_ids = [request.id for request in snapshot.requests if request.action is LEARN]
+    arriving = (LEARN, Action.SHELVE)
+    change.learned_ids = [each.id for each in snapshot.requests if each.action in arriving]
     change.frees_memory = actions <= {*SHRINKING}
     if draft.schedule.changes_counts:
         memory, counts = kind.finish(), kind.counts.changes()

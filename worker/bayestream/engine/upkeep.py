@@ -54,9 +54,9 @@ def shorten_backlog(store: Store, change: Change, most: int) -> None:
     """One step towards so many waiting rows. Those that stay are a random sample."""
     rows = change.state.backlog.rows
     ids = store.backlog_ids(range(max(most, rows - BATCH_SIZE), rows))
-    if not ids:
-        raise Damaged("its index of the backlog is missing")
     change.before = store.read(Wanted(ids, batch_bytes(change.parent))).records
+    if not change.before.backlog:
+        raise Damaged("part of its backlog is missing")
     change.backlog = dict.fromkeys(change.before.backlog)
     change.frees_memory = True
 

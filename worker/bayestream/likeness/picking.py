@@ -49,7 +49,7 @@ class Picker:
         """Those that are like the most doubtful messages which no label is yet like."""
         if not count:
             return []
-        likeness = self._points[: max(_CANDIDATES, count)].likeness(self._points)
+        likeness = self._points[:_CANDIDATES].likeness(self._points)
         most = min(_NEIGHBOURS, len(self._points))
         neighbours: Ints = np.argpartition(likeness, -most, axis=1)[:, -most:]
         likeness = np.take_along_axis(likeness, neighbours, axis=1)

@@ -37,7 +37,9 @@ def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[
     held_out = 0
     for others, places in folds_of(rows):
         old, new = trained(head.settings, others, head.state), trained(settings, others)
-        yield len(others), [rows[place] for place in places], old, new
+        # A small window may be left with one label.
+        if all(len(each.known().state.totals.labels) > 1 for each in (old, new)):
+            yield len(others), [rows[place] for place in places], old, new
         if (held_out := held_out + len(places)) >= _ENOUGH_HELD_OUT:
             break
 

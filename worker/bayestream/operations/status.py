@@ -68,7 +68,7 @@ def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
         if queue[name]:
             what = name.removeprefix("dropped_").replace("_", " ")
             warnings.append(f"{queue[name]:,} {what} were dropped unread by their stream's bound")
-    if quality["estimate"]["basis"] == "chosen":
+    if quality["estimate"]["basis"] == "chosen" and quality["estimate"]["labels"]:
         warnings.append(
             "live accuracy rests on labels that people chose to give, so it may be far too low: "
             "label the audit items of `bayestream review` for a true figure"

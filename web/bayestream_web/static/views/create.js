@@ -93,7 +93,7 @@ export async function create(root, models, existing) {
     const now = (await request("GET", "v1/models").catch(() => [])).find(
       (each) => each.model === model,
     );
-    if (now && progress.querySelector(".loading"))
+    if (now?.documents && progress.querySelector(".loading"))
       fill(progress, loading(`The model has ${counted(now.documents, "example")} so far…`));
   }
 
@@ -132,7 +132,7 @@ export async function create(root, models, existing) {
           h(
             ".actions",
             choices.map((each) => choice(each, () => submit([...answers, each]))),
-            offersBacklog && choice("Keep the rows for review", () => keepUnlabelled(answers)),
+            offersBacklog && choice("No labels yet: keep the rows for review", () => keepUnlabelled(answers)),
           ),
         ),
       );

@@ -170,6 +170,7 @@ class ReviewQueue {
 
   #bringBack(id, now) {
     this.#items = this.#items.filter((item) => item.id !== id);
+    if (now) this.#listed?.set(id, now.version);
     if (now) this.#items.unshift(now);
     else this.#notice = { id, isTaken: now === null, wasTakenBack: true };
   }

@@ -57,6 +57,7 @@ async function labelGroup(page, topic, names, onDone) {
 
   const heads = ["Message"];
   const rows = await tickedRows({ heads, total: ids.length, rowsFrom, without, onChange: draw });
+  rows.classList.add("members");
   const dialog = formDialog(
     { title: titleOf(topic), verb: "Label", isWide: true, job },
     field("Label", input, novelty),

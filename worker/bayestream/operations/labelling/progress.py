@@ -62,7 +62,7 @@ def progress(store: RedisStore, head: Head) -> LabellingReport | None:
     }
     if new_labels:
         report["stage"] = "exploring"
-        report["advice"] = f"{said}, and {new_labels:,} of their names were new to it: keep going"
+        report["advice"] = f"{said}, and gave it {counted(new_labels, 'new name')}: keep going"
     elif changed < _SETTLED and labels >= _LATEST:
         report["stage"] = "settled"
         report["advice"] = f"{said}: more will gain little, so you can stop"

@@ -3,45 +3,63 @@
 import random
 from collections.abc import Iterable, Sequence
 
+from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
 from bayestream.likeness.picking import Picker, exploring_share
 from bayestream.model.settings import whole_number
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
+from bayestream.operations.labelling.samples import Guesses
 from bayestream.operations.messages import question, with_suggestions
 from bayestream.results import Offered, Reservation
+from bayestream.store.head import Head
 from bayestream.store.redis import predictions
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.limits import check_sender
 
 _SAMPLED = 3000
+_MOST_PICKED = 300  # A longer list goes on with the least sure.
 _JUST_SEEN = 20  # of the latest examples
 
 
+def _picked(
+    store: RedisStore,
+    head: Head,
+    waiting: list[Request],
+    guesses: Guesses,
+    count: int,
+    beside: list[str],
+) -> list[int]:
+    """Places among those that wait: the least sure first, and any near-duplicates last."""
+    state = head.state
+    sitting = [question(each.answer) for each in predictions.read(store, beside[:_MOST_PICKED])]
+    sitting += samples.examples_at(
+        store, range(max(state.examples - _JUST_SEEN, 0), state.examples)
+    )
+    space = samples.space_of(head, [*waiting, *samples.some_examples(store, head), *sitting])
+    picker = Picker(
+        space, guesses.doubts[: len(waiting)], guesses.margins[: len(waiting)], len(sitting)
+    )
+    share = exploring_share(len(state.totals.labels), state.totals.documents)
+    exploring = min(int(share * count + random.Random(state.lessons).random()), count)
+    picked = picker.covering(exploring) + picker.torn(count - exploring)
+    return sorted(picked, key=lambda n: (picker.repeats_of[n], -guesses.doubts[n]))
+
+
 def _most_telling(store: RedisStore, count: int, without: set[str], beside: list[str]) -> list[str]:
-    """The least sure first, and any near-duplicates last. The person will also see `beside`."""
+    """The person will also see those `beside` them."""
     head = store.current()
-    state, turn = head.state, head.state.lessons + 1
+    turn = head.state.lessons + 1
     ids = samples.waiting_ids(store, head, samples.RECENT + len(without), turn)
     waiting = samples.sample(store, ids, max(_SAMPLED, count), turn, without, least=count)
     if not (count := min(count, len(waiting))):
         return []
-    sitting = [question(each.answer) for each in predictions.read(store, beside)]
-    sitting += samples.examples_at(
-        store, range(max(state.examples - _JUST_SEEN, 0), state.examples)
-    )
-    guesses = samples.Guesses.of(store, list(waiting.values()))
-    space = samples.space_of(
-        head, [*waiting.values(), *samples.some_examples(store, head), *sitting]
-    )
-    picker = Picker(space, guesses.doubts, guesses.margins, len(sitting))
-
-    share = exploring_share(len(state.totals.labels), state.totals.documents)
-    exploring = min(int(share * count + random.Random(turn).random()), count)
-    picked = picker.covering(exploring) + picker.torn(count - exploring)
-    picked.sort(key=lambda n: (picker.repeats_of[n], -guesses.doubts[n]))
-    return list(map(list(waiting).__getitem__, picked))
+    keys, questions = list(waiting), list(waiting.values())
+    guesses = Guesses.of(store, questions)
+    picked = _picked(store, head, questions[:_SAMPLED], guesses, min(count, _MOST_PICKED), beside)
+    by_doubt = (-guesses.doubts).argsort(kind="stable").tolist()
+    return [keys[place] for place in list(dict.fromkeys(picked + by_doubt))[:count]]
 
 
 def _choose(
