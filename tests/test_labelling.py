@@ -72,8 +72,9 @@ def test_review_beats_chance_and_status_knows_how_well(data, models, cli):
         accuracy[name] = person.outcome(model, rows("banking77", "test"))[1]
     assert accuracy["default"] > accuracy["random"] + 0.03
     status = model.status()
-    low, high = status["quality"]["estimate"]["interval"]
-    assert low < accuracy["default"] < high < low + 0.25
+    estimate = status["quality"]["estimate"]
+    assert (estimate["basis"], estimate["labels"] >= 70) == ("audit", True)
+    assert estimate["accuracy"] == pytest.approx(accuracy["default"], abs=0.15)  # 3 standard errors
     assert status["labelling"]["stage"] != "settled"
     assert "the last 100 labels changed" in cli("review", input="q").stdout
 

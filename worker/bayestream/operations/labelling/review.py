@@ -23,6 +23,11 @@ _MOST_PICKED = 300  # A longer list goes on with the least sure.
 _JUST_SEEN = 20  # of the latest examples
 
 
+def _turn(head: Head) -> int:
+    """Chance is drawn anew after each label, so asking twice gives the same items."""
+    return head.state.lessons + 1
+
+
 def _picked(
     store: RedisStore,
     head: Head,
@@ -42,7 +47,7 @@ def _picked(
         space, guesses.doubts[: len(waiting)], guesses.margins[: len(waiting)], len(sitting)
     )
     share = exploring_share(len(state.totals.labels), state.totals.documents)
-    exploring = min(int(share * count + random.Random(state.lessons).random()), count)
+    exploring = min(int(share * count + random.Random(_turn(head)).random()), count)
     picked = picker.covering(exploring) + picker.torn(count - exploring)
     return sorted(picked, key=lambda n: (picker.repeats_of[n], -guesses.doubts[n]))
 
@@ -50,7 +55,7 @@ def _picked(
 def _most_telling(store: RedisStore, count: int, without: set[str], beside: list[str]) -> list[str]:
     """The person will also see those `beside` them."""
     head = store.current()
-    turn = head.state.lessons + 1
+    turn = _turn(head)
     ids = samples.waiting_ids(store, head, samples.RECENT + len(without), turn)
     waiting = samples.sample(store, ids, max(_SAMPLED, count), turn, without, least=count)
     if not (count := min(count, len(waiting))):
