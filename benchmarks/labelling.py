@@ -235,21 +235,21 @@ def _costs(kind, size):
         found["review"], found["slowest review"] = statistics.median(sittings), max(sittings)
         found["topics"], found["status"] = _seconds(model.topics), _seconds(model.status)
         with _slowest_label(server.url) as seconds:
-            model.review(), model.topics(), model.status()
+            model.review(), model.topics(), model.status(), model.suspects()
+        found["a worker's slowest answer"] = max(seconds)
         model.drop()
         if kind == "semantic":  # Or it would remember these texts, as a new process does not.
             table = {key: (f"{text}.", label) for key, (text, label) in table.items()}
         found["seed"] = _seconds(person.seed_rows, model, table, kind=kind)
         found["suspects"] = _seconds(model.suspects)
         found["suspects, in seedings"] = found["suspects"] / found["seed"]
-        with _slowest_label(server.url) as more:
-            model.suspects()
-    return found | {"a worker's slowest answer": max(seconds + more)}
+    print(kind, size, found, file=sys.stderr)
+    return found
 
 
 def costs(options):
-    cases = product(options.kinds, (10_000, 100_000))
-    return {"seconds": {f"{kind}, {size:,}": _costs(kind, size) for kind, size in cases}}
+    cases = product((10_000, 100_000), options.kinds)
+    return {"seconds": {f"{kind}, {size:,}": _costs(kind, size) for size, kind in cases}}
 
 
 PARTS = {each.__name__: each for each in (review, suspects, topics, costs)}

@@ -83,9 +83,8 @@ class Chores:
             return FORGOTTEN
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
-        draft.examples[request.id] = new = replace(
-            new, trace=Trace(mark=new.trace.mark), tally=None
-        )
+        new = replace(new, trace=Trace(mark=new.trace.mark), tally=None)
+        draft.examples[request.id] = new
         if label := draft.label_of(new):
             origin = RESTORED if was_corrected(new.history) else REBUILT
             note = LessonNote(origin, Labelling(label, moment), example=new)

@@ -209,9 +209,8 @@ class Edits:
             mends,
             is_burst,
         )
-        draft.teach(
-            document, label, example.trace, LessonNote(origin, judged, answer, given, example)
-        )
+        note = LessonNote(origin, judged, answer, given, example)
+        draft.teach(document, label, example.trace, note)
         return REPLACED if old_label else LEARNED
 
     def _mends(self, old: Example, label: int) -> bool:
@@ -239,11 +238,8 @@ class Edits:
         # On the stream, the same label again is more likely a program's than a second look.
         confirms = request.action is LABEL and not request.moment
         if given and (given.by != request.by or request.seen or (confirms and given.group)):
-            agreement = _labelling(request, old.label, moment)
-            agreement.document, agreement.is_confirmed = (
-                old.document,
-                confirms or given.is_confirmed,
-            )
+            agreement = replace(_labelling(request, old.label, moment), document=old.document)
+            agreement.is_confirmed = confirms or given.is_confirmed
             past = [*history.spelled_out(old), agreement]
             kept = history.compacted(past, None if old.digest else old.document)
             old = replace(old, position=moment, history=kept)

@@ -81,8 +81,10 @@ def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = 
     """The costly part of the first batch of these. It needs no lock, so it can be done ahead."""
     featuriser, requests = featuriser_of(head), requests[: batch_length(head, requests)]
     documents = [each.document for each in requests if each.document is not NO_DOCUMENT]
-    is_begun = earlier and earlier.reading.featuriser is featuriser
-    reading = earlier.reading if earlier and is_begun else Reading(featuriser)
+    if earlier and earlier.reading.featuriser is featuriser:
+        reading = earlier.reading
+    else:
+        reading = Reading(featuriser)
     stored = ((each.document, featuriser.untagged(each.vector)) for each in requests)
     reading.add(documents, {k: vector for k, vector in stored if vector} if featuriser.tag else {})
     reading.texts()
