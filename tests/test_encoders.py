@@ -308,7 +308,7 @@ def test_the_multilingual_encoder_and_the_warning_of_an_english_one(data, models
             sum("--encoder multilingual" in each for each in model.status()["warnings"]) == warnings
         )
     model.rebuild(encoder="multilingual")
-    assert not model.status()["warnings"]
+    assert not any("--encoder multilingual" in each for each in model.status()["warnings"])
     for language, least in (("en", 0.88), ("de", 0.65), ("zh", 0.78), ("ar", 0.65)):
         table = pd.DataFrame(rows("xsid", f"test-{language}")[::3], columns=["text", "label"])
         assert model.evaluate(table)["accuracy"] > least

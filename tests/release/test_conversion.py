@@ -168,7 +168,8 @@ def test_what_this_version_does_not_know_is_not_damage(model, client, field, add
 
 def test_waiting_predictions_keep_their_answers_through_a_rebuild(kind, client, models):
     def answers():
-        return {each["id"]: each["label"] for each in models().review(1000)}
+        waiting = [each["id"] for each in models().review(1000)]
+        return {each["id"]: each["label"] for each in models().messages(waiting)}
 
     restore(client, kind)
     before = answers()

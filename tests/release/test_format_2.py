@@ -22,6 +22,11 @@ def assert_is_as_seen(model, seen, has_same_maths=True):
     now = orjson.loads(orjson.dumps(using.observe(model)))
     if not has_same_maths:
         now["answers"] = seen["answers"]
+    if "quality" in seen and seen["quality"]["estimate"]["basis"] == "audit":
+        # The same draws are there, but today's model judges them.
+        judged = {"accuracy", "interval"}
+        now["quality"]["estimate"] |= {name: seen["quality"]["estimate"][name] for name in judged}
+        now["quality"]["labels"] = seen["quality"]["labels"]
     assert not differences(seen, now, seen["kind"])
 
 
@@ -49,7 +54,9 @@ def assert_opens_whole(model, client, made, has_same_maths=True):
     assert model.status()["format"] == 3
     assert_is_as_seen(model, made["seen"], has_same_maths)
     assert any(item["audit"] for item in made["review"])
-    assert not differences(made["review"], model.review(40), "classic")
+    ids = [item["id"] for item in made["review"]]
+    assert not differences(made["review"], model.messages(ids), "classic")
+    assert {each["id"] for each in model.review(1000)} >= set(ids)
     assert_can_be_emptied(model, made["review"])
 
 

@@ -82,7 +82,11 @@ def test_review_offers_the_same(place, name, is_written_to):
         STEPS["configure"](place, recorded)
     offered = place.cli.lines("review", "--limit", 100)
     assert recorded["review"]
-    assert not differences(recorded["review"], offered, name)
+    ids = [each["id"] for each in recorded["review"]]
+    assert {each["id"] for each in offered} == set(ids)
+    with open_model(url=place.url) as model:  # Review has today's answers, and these the first.
+        kept = [each | {"audit": False} for each in model.messages(ids)]
+    assert not differences(recorded["review"], kept, name)
 
 
 @pytest.mark.parametrize(
