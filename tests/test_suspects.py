@@ -43,6 +43,12 @@ def test_copies_of_a_text_do_not_vouch_for_each_other(model):
     assert suspected(model) == {f"e{n}" for n in range(12)}
 
 
+def test_the_total_is_about_right_with_two_labels(data, models):
+    noisy, wrong = person.flipped(person.drawn("sms", 0), 0.1, 0)
+    person.seed_rows(model := models(), noisy)
+    assert model.suspects().probably_wrong == pytest.approx(len(wrong), rel=0.3)
+
+
 def test_a_mistyped_label_is_a_suspect(model):
     person.seed_rows(model, TABLE | {"typo": ("invoice charged twice", "biling")})
     assert [(e["id"], e["suggested"]) for e in model.suspects()] == [("typo", "billing")]

@@ -25,7 +25,9 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.text.documents import Labelled
 
 _MOST_JUDGED = 100_000
-_TIMES_LIKELIER = 20  # A label is probably wrong if the suggestion is so much likelier.
+# A label is probably wrong if the suggestion is so many times likelier. Wrong labels make a model
+# less sure, and with few labels all that doubt goes to one, so less is asked then.
+_TIMES_FOR_EACH_RIVAL, _MOST_TIMES = 4, 20
 _LEAST_CONFIDENCE = 0.3
 _MOST_NAMED = 10
 
@@ -35,9 +37,9 @@ class Verdict(NamedTuple):
     suggested: str
     confidence: float
 
-    @property
-    def is_probably_wrong(self) -> bool:
-        return self.confidence >= max(_TIMES_LIKELIER * self.of_given, _LEAST_CONFIDENCE)
+    def is_probably_wrong(self, labels: int) -> bool:
+        times = min(_TIMES_FOR_EACH_RIVAL * (labels - 1), _MOST_TIMES)
+        return self.confidence >= max(times * self.of_given, _LEAST_CONFIDENCE)
 
 
 def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
@@ -95,7 +97,8 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
                 "text_parts": text_parts(row.document.text),
             }
         )
-    wrong = [place for place in ranked if disputed[place].is_probably_wrong]
+    labels = len(head.state.totals.labels)
+    wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
     examples, by_sender = Counter(senders), Counter(senders[place] for place in wrong)
     by_pair = Counter((rows[place].label, disputed[place].suggested) for place in wrong)
     found.judged, found.probably_wrong = len(rows), len(wrong)
