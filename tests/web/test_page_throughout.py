@@ -88,6 +88,22 @@ def test_a_model_that_keeps_no_texts_says_so_and_can_be_taught(tab, tickets):
     assert tickets.summary()["documents"] == len(EXAMPLES) + 1
 
 
+def test_review_goes_on_when_its_figures_fail(tab, tickets):
+    await_review(tickets, ["my order"])
+    page, asked = tab("examples"), []
+    page.expected_statuses = [500]
+
+    def fail(route):
+        asked.append(route.request.url)
+        route.fulfill(status=500, json={"code": "failed", "error": "no figures"})
+
+    page.route("**/status", fail)
+    page.visit(f"{tickets.name}/review")
+    eventually(lambda: page.wait_for_timeout(50) or len(asked) > 1)
+    page.press("1")
+    expect(page.get_by_text("1 labelled")).to_be_visible()
+
+
 def test_redis_goes_away_and_comes_back(tabs):
     with (
         RedisServer() as redis,

@@ -67,13 +67,14 @@ function pageOf(root, model, view, params, signal) {
       });
     },
     /** Runs the job again and again while the view is in sight, and as soon as it comes back. */
-    async every(milliseconds, job) {
+    async every(milliseconds, job, { isDueNow = false } = {}) {
       const run = () =>
         job().catch((error) => {
           if (error.code === "unknown_model") show();
           else if (!error.code) throw error;
         });
       document.addEventListener("visibilitychange", () => document.hidden || run(), { signal });
+      if (isDueNow) await run();
       while (!signal.aborted) {
         await pause(milliseconds);
         if (!signal.aborted && !document.hidden && !isOffline()) await run();

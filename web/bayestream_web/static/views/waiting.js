@@ -54,8 +54,9 @@ export async function waiting(page) {
   async function drawFigures() {
     const isDue = Math.abs(queue.count - told) >= LABELS_BETWEEN_FIGURES;
     if (told != null && !isDue && (told === queue.count || queue.screen.phase !== "idle")) return;
-    told = queue.count;
-    figures.hidden = !fill(figures, progress(await page.api.get("/status"))).hasChildNodes();
+    const [count, status] = [queue.count, await page.api.get("/status")];
+    figures.hidden = !fill(figures, progress(status)).hasChildNodes();
+    told = count;
   }
 
   await desk(page, queue, names, {
@@ -67,6 +68,5 @@ export async function waiting(page) {
     whenIdle: (others, unskip) => nothingWaits(page, others, unskip),
     below: figures,
   });
-  page.every(POLL_MS, drawFigures);
-  await drawFigures();
+  page.every(POLL_MS, drawFigures, { isDueNow: true }); // The desk can do without them.
 }
