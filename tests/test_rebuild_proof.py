@@ -60,6 +60,8 @@ def test_a_test_file_is_used_if_it_was_not_learned(model, cli, tmp_path):
     assert (comparison["old"]["accuracy"], comparison["is_worse"]) == (1, True)
     with pytest.raises(InvalidInput, match="has learned every row"):
         model.rebuild(test=written(TABLE), text_column="a", label_column="b")
+    with pytest.raises(InvalidInput, match="--label says how to read a file"):
+        model.rebuild(label="a,b")
 
 
 @pytest.mark.parametrize(

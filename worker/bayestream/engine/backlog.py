@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft
 from bayestream.engine.edits import LEARNED, UNCHANGED, refused
-from bayestream.engine.requests import Action, Request, Result
+from bayestream.engine.requests import Action, Condition, Request, Result
 from bayestream.engine.snapshot import Snapshot
 from bayestream.store.change import Change
 from bayestream.store.records import BacklogRow, Example
@@ -28,7 +28,7 @@ class Shelf:
             if before.vector != row.vector:
                 self._change.backlog[request.id] = replace(before, vector=row.vector)
             return UNCHANGED
-        if self._draft.label_of(old) or request.only_if:
+        if self._draft.label_of(old) or request.only_if is Condition.IS_SHELVED:
             return UNCHANGED
         held = replace(self._held)
         held.add(before, -1)

@@ -49,8 +49,9 @@ class _Without:
         for document in documents:
             schedule.ask(draft.places[document], "")
         settings = snapshot.head.settings
-        scorer = Scorer(snapshot, schedule.texts(), settings, draft.state, schedule.labels())
-        scorer.kind.is_exact = True
+        scorer = Scorer(
+            snapshot, schedule.texts(), settings, draft.state, schedule.labels(), is_exact=True
+        )
         scores, asked, _ = schedule.run(scorer.kind)
         ranking = rank_labels(scores[asked], scorer.names, 1, scorer.thresholds(least))
         return make_answers(ranking, scorer.names)

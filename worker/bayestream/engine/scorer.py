@@ -30,6 +30,7 @@ class Scorer:
         settings: Settings,
         state: State,
         written_labels: Iterable[int] = (),
+        is_exact: bool = False,
     ) -> None:
         self._settings, self._state = settings, snapshot.head.state
         numbers = state.names.numbers() if settings.labels else {}
@@ -38,7 +39,7 @@ class Scorer:
         counts = Counts(state.totals, state.names, texts, snapshot.found, labels)
         stored = (bytes(state.kind), snapshot.kind_blobs, snapshot.name_vectors)
         self.kind = KIND_NAMED[settings.kind](
-            counts, Memory(*stored, state.lessons, settings.alpha)
+            counts, Memory(*stored, state.lessons, settings.alpha, is_exact)
         )
         self.names = counts.names  # by slot
 

@@ -18,7 +18,7 @@ from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.labelling.audit import judge_again
 from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
-from bayestream.operations.reading import Paths, split_options
+from bayestream.operations.reading import Paths, refuse_unread, split_options
 from bayestream.operations.seed import Progress
 from bayestream.results import Comparison, RebuildReport
 from bayestream.store import codec
@@ -119,6 +119,8 @@ def rebuild(
     progress: Progress,
 ) -> RebuildReport:
     head, (reading, changes) = store.existing(), split_options(options)
+    if test is None:
+        refuse_unread(reading, "leave it out, or give the file with --test")
     old, settings = head.settings, _new_settings(head, changes)
     if head.state.totals.documents and not head.state.examples:
         raise InvalidInput("the model keeps no examples (--keep-examples), so cannot rebuild")

@@ -1,6 +1,5 @@
 """`evaluate` and `tune`."""
 
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -18,7 +17,7 @@ from bayestream.results import Trial, TuneReport
 from bayestream.store.head import Head, State
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import unmet_target
-from bayestream.wording import counted
+from bayestream.wording import command, counted
 
 
 def evaluate(
@@ -48,7 +47,7 @@ def evaluate(
 
 
 def _create_command(best: Trial, common: Settings, model: str) -> str:
-    words = ["bayestream", "create", *["-m", model] * (model != "default"), "--kind", best["kind"]]
+    words = ["--kind", best["kind"]]
     if best["alpha"] is not None:
         words += ["--alpha", f"{best['alpha']:g}"]
     words += ["--stop-words", best["stop_words"] or ""] * bool(best["stop_words"])
@@ -56,7 +55,7 @@ def _create_command(best: Trial, common: Settings, model: str) -> str:
     words += ["--token-pattern", common.token_pattern or ""] * bool(common.token_pattern)
     words += [word for name in common.fields for word in ("--field", name)]
     words += [word for name in common.attributes for word in ("--attribute", name)]
-    return shlex.join(words)
+    return command(model, "create", *words)
 
 
 def tune(

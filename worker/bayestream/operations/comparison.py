@@ -21,9 +21,9 @@ from bayestream.results import Comparison
 from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
-from bayestream.stream.alerts import command
 from bayestream.text.documents import Labelled
 from bayestream.text.stop_words import ENGLISH
+from bayestream.wording import command
 
 _MOST_COMPARED = 50_000
 _ENOUGH_HELD_OUT = 2000

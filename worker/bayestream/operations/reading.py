@@ -13,6 +13,7 @@ from bayestream.files.options import Findings, Labels, ReadOptions, Row
 from bayestream.files.reader import Reader, Table, read_ahead, readers
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches, listed
+from bayestream.operations.lifecycle import flag
 from bayestream.store.store import Store
 
 StrPath = str | os.PathLike[str]
@@ -26,6 +27,14 @@ def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     """Those about reading, and the rest, which are settings."""
     reading = {name: value for name, value in options.items() if name in READ_OPTIONS}
     return reading, with_full_path({k: v for k, v in options.items() if k not in reading})
+
+
+def refuse_unread(reading: Mapping[str, Any], remedy: str) -> None:
+    """For a command that has no file to read this time."""
+    for name, value in reading.items():
+        if name != "ask" and value != getattr(ReadOptions(), name):
+            shown = flag("file_format" if name == "format" else name)
+            raise InvalidInput(f"{shown} says how to read a file: {remedy}")
 
 
 def _sources(paths: Paths) -> Sequence[Path | Table]:

@@ -17,11 +17,11 @@ from bayestream.store.head import Head, newest_rules
 from bayestream.store.redis import erasures, host, predictions, presence, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import command, suspect_bursts
+from bayestream.stream.alerts import suspect_bursts
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
 from bayestream.text.parts import meant_words
-from bayestream.wording import counted
+from bayestream.wording import command, counted
 
 _SAMPLED, _FEWEST_SAMPLED, _SAMPLED_CHARACTERS = 100, 20, 20_000
 

@@ -30,7 +30,6 @@ class Attainable(NamedTuple):
     """The best precision that enough labels show."""
 
     precision: float
-    threshold: float
     answered: float
 
 
@@ -82,12 +81,14 @@ class Reliability(msgspec.Struct):
         ).nonzero()
         return float(EDGES[enough[0]]) if len(enough) else None
 
+    def answered(self, threshold: float) -> float:
+        scored, _ = self.above()
+        return float(scored[EDGES.searchsorted(threshold)] / scored[0])
+
     def attainable(self, below: float, least_answered: float) -> Attainable | None:
         """In whole percent, and under this precision."""
-        scored, _ = self.above()
         for percent in range(math.ceil(100 * below) - 1, _LEAST_USEFUL_PERCENT - 1, -1):
-            if (threshold := self.threshold(percent / 100)) is not None:
-                answered = scored[EDGES.searchsorted(threshold)] / scored[0]
-                if answered >= least_answered:
-                    return Attainable(percent / 100, threshold, float(answered))
+            threshold = self.threshold(percent / 100)
+            if threshold is not None and (answered := self.answered(threshold)) >= least_answered:
+                return Attainable(percent / 100, answered)
         return None

@@ -1,21 +1,16 @@
 """What both `status` and a worker warn of: suspect bursts, and a target that is not met."""
 
-import shlex
-
-from bayestream.quality.reliability import EDGES, labels_to_show
+from bayestream.quality.reliability import labels_to_show
 from bayestream.quality.streaks import Streak
 from bayestream.results import BurstReport
 from bayestream.store.head import Head, State
 from bayestream.store.moments import iso_time, millisecond_of
 from bayestream.store.redis.store import RedisStore
+from bayestream.wording import command
 
 _SHOWN_MS = 24 * 3600 * 1000
 _NEXT_TO_NOTHING = 0.1  # of the messages
 _ENOUGH_TO_BLAME_LABELS = 500
-
-
-def command(model: str, *words: str) -> str:
-    return shlex.join(["bayestream", words[0], *["-m", model] * (model != "default"), *words[1:]])
 
 
 def _report(model: str, state: State, streak: Streak) -> BurstReport:
@@ -50,7 +45,7 @@ def unmet_target(model: str, head: Head) -> str | None:
         return None
     reliability = head.state.trusted_reliability()
     scored, threshold = reliability.above()[0], reliability.threshold(target)
-    answered = 0 if threshold is None else scored[EDGES.searchsorted(threshold)] / scored[0]
+    answered = 0 if threshold is None else reliability.answered(threshold)
     if answered >= _NEXT_TO_NOTHING:
         return None
     effect = f"answers only {answered:.0%} of the messages" if answered else "declines to answer"

@@ -67,6 +67,7 @@ class Memory:
     name_vectors: Mapping[str, bytes] = field(default_factory=dict)  # of listed labels
     lessons: int = 0  # how many labels the model has had
     alpha: float = 1.0
+    is_exact: bool = False  # A kind that puts off some of its arithmetic must then do it at once.
 
 
 class Kind(ABC):
@@ -79,9 +80,6 @@ class Kind(ABC):
     def __init__(self, counts: Counts, memory: Memory) -> None:
         self.counts = counts
         self._memory = memory
-        self.is_exact = (
-            False  # A kind that puts off some of its arithmetic must then do it at once.
-        )
 
     @classmethod
     def first_state(cls) -> bytes:

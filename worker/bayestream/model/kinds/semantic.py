@@ -134,7 +134,8 @@ class Semantic(Boosted):
             if not recent[entry]:
                 del recent[entry]
         self._centres = None
-        if self.is_exact or len(recent) > max(_RECENT_SHARE * self._sums.examples, _MOST_RECENT):
+        most = max(_RECENT_SHARE * self._sums.examples, _MOST_RECENT)
+        if self._memory.is_exact or len(recent) > most:
             self._sums, self._recent = self._sums.plus(recent), Counter()
 
     def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:

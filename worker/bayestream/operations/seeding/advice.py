@@ -7,8 +7,8 @@ from bayestream.encoders import INSTALL, is_installed
 from bayestream.files.doubts import WITHOUT
 from bayestream.files.options import Findings
 from bayestream.store.head import Head
-from bayestream.stream.alerts import command, unmet_target
-from bayestream.wording import counted
+from bayestream.stream.alerts import unmet_target
+from bayestream.wording import command, counted
 
 _FEW_EXAMPLES = 20  # a label
 
@@ -38,7 +38,7 @@ def hint_after(model: str, head: Head, findings: list[Findings], backlog: int) -
     if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
         return None
     steps = [INSTALL] * (not is_installed())
-    steps.append("bayestream rebuild --kind semantic" + f" -m {model}" * (model != "default"))
+    steps.append(command(model, "rebuild", "--kind", "semantic"))
     return (
         "with so few examples a label, the semantic kind, which knows what English words mean, is "
         f"usually right far more often: {' && '.join(steps)}"
