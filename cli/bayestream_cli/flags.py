@@ -14,6 +14,7 @@ from typer import Context, Option
 
 from bayestream import InvalidInput, open_model
 from bayestream.files import FORMATS
+from bayestream.results import Label
 from bayestream_cli.prompts import choose
 
 TOP = 5
@@ -36,6 +37,9 @@ MinConfidence = Annotated[
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result, as PNG or SVG.")]
 By = Annotated[str | None, Option(metavar="WHO", help="Who or what gives the label.")]
+MoreLabels = Annotated[
+    list[str] | None, Option("--label", help="A further label, for a set. Repeat for several.")
+]
 Since = Annotated[
     str | None, Option(metavar="TIME", help="ISO 8601, or 15m, 2h or 7d for so long ago.")
 ]
@@ -68,7 +72,12 @@ class FileFlags:
     text_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
     label_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
     id_column: Annotated[str | None, _about_files(help="Take each row's id from it.")] = None
-    label: Annotated[str | None, _about_files(help="The label of every text.")] = None
+    label: Annotated[
+        list[str] | None, _about_files(help="The label of every text. Repeat for a set.")
+    ] = None
+    label_separator: Annotated[
+        str | None, _about_files(metavar="TEXT", help="What joins the labels in one cell.")
+    ] = None
     label_level: Annotated[
         int | None, _about_files(help="Which folders name the labels: 0 the path, 1 those in it.")
     ] = None
@@ -85,7 +94,15 @@ class FileFlags:
     def options(self) -> dict[str, Any]:
         options = vars(self) | {"ask": choose if sys.stdin.isatty() else None}
         options["format"] = options.pop("file_format")
-        return options
+        return options | {"label": self.given_label()}
+
+    def given_label(self) -> Label | None:
+        return one_or_set(self.label) if self.label else None
+
+
+def one_or_set(labels: list[str]) -> Label:
+    """A blank one says that none applies."""
+    return labels[0] if len(labels) == 1 and labels[0].strip() else [*filter(str.strip, labels)]
 
 
 def assignments(flag: str, given: list[str] | None) -> list[tuple[str, str]]:

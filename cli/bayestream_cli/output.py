@@ -57,6 +57,12 @@ def report(json: bool, value: Any, sentence: str) -> None:
     say_json(value) if json else say(sentence)
 
 
+def shown(label: str | list[str] | None, otherwise: str = "") -> str:
+    if isinstance(label, list):
+        return ", ".join(label) or "(no labels)"
+    return otherwise if label is None else label
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

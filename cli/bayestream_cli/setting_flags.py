@@ -27,8 +27,9 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass
 class WordFlags:
-    """How a message becomes features."""
+    """How a message becomes features, and what they are counted for."""
 
+    multi_label: Annotated[bool | None, _setting("An example has a set of labels.")] = None
     keep_case: Annotated[bool, _setting("Tell upper case from lower.", "--keep-case")] = False
     token_pattern: Annotated[
         str | None, _setting("Keep only the words that match this in full.", metavar="REGEX")
@@ -47,6 +48,7 @@ class WordFlags:
         )
         given = _given(
             {"keep_case": self.keep_case or None, "fields": fields, "attributes": attributes}
+            | {"multi_label": self.multi_label}
         )
         return given | (
             {} if self.token_pattern is None else {"token_pattern": self.token_pattern or None}

@@ -12,11 +12,14 @@ from typing import Any, TypeVar, get_type_hints
 import msgspec
 import orjson
 from fastapi import FastAPI, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from bayestream import InvalidInput
+from bayestream.results import Label
 from bayestream_web.errors import Error
 from bayestream_web.lanes import in_lane
+from bayestream_web.limits import MAX_LIST
 
 MODEL = "/v1/models/{model}"
 _REFERENCE = "#/components/schemas/{name}"
@@ -33,6 +36,18 @@ register_url_convertor("text", _AnyText())
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_max_length=2**20)
+
+
+class WithLabel(Body):
+    label: str | StrictInt | None = None
+    labels: list[str | StrictInt] | None = Field(
+        None, max_length=MAX_LIST, description="For a set."
+    )
+
+    def given(self) -> Label:
+        if (self.label is None) == (self.labels is None):
+            raise InvalidInput("give either label or labels")
+        return str(self.label) if self.labels is None else list(map(str, self.labels))
 
 
 def as_json(value: Any) -> Response:

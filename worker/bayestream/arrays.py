@@ -26,6 +26,11 @@ def firsts(values: NDArray[Any]) -> Bools:
     return is_first
 
 
+def sigmoid(log_odds: Floats) -> Floats:
+    shares: Floats = np.exp(-np.logaddexp(0, -log_odds))
+    return shares
+
+
 def softmax(scores: Floats) -> Floats:
     """Probabilities from log scores, which have one row for each label."""
     weights: Floats = np.exp(scores - scores.max(axis=0))

@@ -17,6 +17,7 @@ __all__ = [
     "GroupReport",
     "Headline",
     "HistoryEntry",
+    "Label",
     "LabelInfo",
     "LabellingReport",
     "MessageInfo",
@@ -49,6 +50,7 @@ __all__ = [
     "UndoReport",
 ]
 
+Label = str | list[str]  # a list in a multi-label model
 Interval = tuple[float, float]  # 95%
 
 
@@ -59,6 +61,7 @@ class PredictionJson(TypedDict):
     label: str | None
     confidence: float | None
     probabilities: dict[str, float]
+    labels: NotRequired[list[str]]
     reason: NotRequired[str]
     error: NotRequired[str]
     meta: NotRequired[Any]
@@ -76,16 +79,18 @@ class Prediction:
     reason: str | None = None
     meta: Any = None
     error: str | None = None  # why the message was refused
+    labels: list[str] | None = None  # of a multi-label model: all that apply, the best first
 
     @classmethod
     def from_dict(cls, answer: PredictionJson) -> Self:
         """Keys that a newer worker has added are passed over."""
         known = (answer["id"], answer["label"], answer["confidence"], answer["probabilities"])
-        return cls(*known, answer.get("reason"), answer.get("meta"), answer.get("error"))
+        others = (answer.get("reason"), answer.get("meta"), answer.get("error"))
+        return cls(*known, *others, answer.get("labels"))
 
     def as_dict(self) -> dict[str, Any]:
         """The JSON object of the `out` stream."""
-        optional = ("reason", "meta", "error")
+        optional = ("reason", "meta", "error", "labels")
         return {k: v for k, v in vars(self).items() if v is not None or k not in optional}
 
 
@@ -133,7 +138,7 @@ class TextPart(TypedDict):
 
 
 class ExampleInfo(Content):
-    label: str
+    label: Label
     by: str | None
     time: str  # ISO 8601
 
@@ -150,7 +155,7 @@ class ExamplePage(TypedDict):
 
 
 class HistoryEntry(TypedDict):
-    label: str | None  # None where an undo took the example out, or the label was removed
+    label: Label | None  # None where an undo took the example out, or the label was removed
     time: str
     by: str | None
     state: Literal["current", "replaced", "undone", "undo"]
@@ -158,7 +163,7 @@ class HistoryEntry(TypedDict):
 
 
 class ReviewItem(Content):
-    label: str | None
+    label: Label | None
     confidence: float | None
     time: float
     audit: bool
@@ -168,7 +173,7 @@ class ReviewItem(Content):
 class MessageInfo(ReviewItem):
     """What an id stands for now. If it was never predicted, `label` and `confidence` are None."""
 
-    given: str | None  # the label that this text has
+    given: Label | None  # the label that this text has
     by: str | None
     is_waiting: bool  # for a label
     text_parts: list[TextPart]  # none, if the text is just the sender's plain words
@@ -189,7 +194,7 @@ class Reservation(TypedDict):
 class NewTopic(TypedDict):
     size: int
     words: list[str]
-    label: str | None  # the model's commonest answer
+    label: Label | None  # the model's commonest answer
 
 
 class Topic(NewTopic):
@@ -206,9 +211,9 @@ class GroupReport(TypedDict):
 
 
 class Suspect(Content):
-    label: str
+    label: Label
     by: str | None
-    suggested: str
+    suggested: Label
     confidence: float  # in the suggestion, of a model that has not learned the example
     version: str
     text_parts: list[TextPart]
@@ -221,8 +226,10 @@ class SuspectSender(TypedDict):
 
 
 class SuspectPair(TypedDict):
-    label: str
-    suggested: str
+    """Of sets, only the labels that differ."""
+
+    label: Label
+    suggested: Label
     suspects: int
 
 
@@ -245,8 +252,8 @@ class LabellingReport(TypedDict):
 
 class UndoChange(TypedDict):
     id: str
-    label: str
-    restored: str | None  # None if the example is taken out
+    label: Label
+    restored: Label | None  # None if the example is taken out
     text: str  # its start
     by: str | None
     time: str
@@ -364,13 +371,16 @@ class ReplayReport(TypedDict):
     reasons: dict[str, str]  # by the id of each letter that was left
 
 
+Measure = Literal["accuracy", "precision", "exact_match"]  # precision, if the model declines many
+
+
 class Estimate(TypedDict):
     """The accuracy of the answers that the model gives, as well as it can be told."""
 
     accuracy: float | None
     interval: Interval | None  # None if it rests on chosen labels
     basis: Literal["audit", "stream", "chosen", "none"]
-    measure: Literal["accuracy", "precision"]  # the second, if the model declines many
+    measure: Measure
     labels: int
 
 
@@ -388,6 +398,7 @@ class QualityReport(TypedDict):
     declined: float | None
     chosen: float  # the share of the recent labels that came after the answer
     estimate: Estimate
+    micro_f1: float | None  # of a multi-label model, from the same counts as `labels`
     trend: list[float | None]
     timeline: list[TimelinePoint]
     labels: dict[str, dict[str, float | None]]
@@ -426,6 +437,7 @@ class Status(TypedDict):
     exists: bool
     kind: str
     format: int
+    documents: int
     vocabulary: int
     labels: dict[str, dict[str, int]]
     kept_examples: int

@@ -1,31 +1,34 @@
 """A scikit-learn classifier on a model in memory. docs/python.md is its manual."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayestream.arrays import Floats
+from bayestream.arrays import Bools, Floats
 from bayestream.encoders import with_full_path
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import LEARN, PREDICT, Request
 from bayestream.engine.scorer import scorers
 from bayestream.errors import InvalidInput
 from bayestream.files.word_lists import read_stop_words
+from bayestream.model.answers import passing_labels
 from bayestream.model.settings import MOST_LABELS, Settings
 from bayestream.operations.inputs import each_row, listed, require_text
 from bayestream.operations.lifecycle import create_if_absent
 from bayestream.operations.trials import in_seeding_order
 from bayestream.store.in_memory import MemoryStore
 from bayestream.text.documents import Document, Labelled
-from bayestream.text.limits import check_document
+from bayestream.text.limits import check_document, check_labels
 from bayestream.upgrade.stores import upgrade_in_memory
 
 try:
-    from scipy.special import log_softmax
+    from scipy.sparse import issparse
+    from scipy.special import log_expit, log_softmax
     from sklearn.base import BaseEstimator, ClassifierMixin
-    from sklearn.utils.multiclass import check_classification_targets, unique_labels
+    from sklearn.utils.multiclass import check_classification_targets, is_multilabel, unique_labels
     from sklearn.utils.validation import check_is_fitted, column_or_1d
 except ImportError as error:
     raise ImportError(
@@ -33,6 +36,8 @@ except ImportError as error:
     ) from error
 
 __all__ = ["BayestreamClassifier"]
+
+_SETS = (list, tuple, set, frozenset, np.ndarray)
 
 
 def _documents(rows: Any, settings: Settings) -> list[Document]:
@@ -56,16 +61,52 @@ def _documents(rows: Any, settings: Settings) -> list[Document]:
     return each_row(listed(rows), document)
 
 
+def _is_indicator(y: Any) -> bool:
+    """Lists of numbers that are all 0 or 1, and equally long, are taken for one."""
+    with suppress(ValueError):
+        return bool(is_multilabel(y)) and (
+            issparse(y) or np.isin(np.asarray(y), (0, 1)).all().item()
+        )
+    return False
+
+
+def _holds_sets(y: Any) -> bool:
+    """One column is a column of labels, as scikit-learn has it."""
+    if _is_indicator(y) or hasattr(y, "columns"):
+        return _is_indicator(y)
+    return any(isinstance(row, _SETS) and len(row) != 1 for row in np.asarray(y, object).tolist())
+
+
+def _sets_in(y: Any) -> tuple[list[Any], NDArray[Any]]:
+    """Each row's labels, and all of them. Those of an indicator matrix are its columns' numbers."""
+    if _is_indicator(y):
+        matrix = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+        return [np.flatnonzero(row).tolist() for row in matrix], np.arange(matrix.shape[1])
+    sets = [list(row) if isinstance(row, _SETS) else [row] for row in listed(y, "labels")]
+    return sets, np.array([label for each in sets for label in each])
+
+
+def _labels_in(y: Any) -> tuple[list[Any], NDArray[Any]]:
+    if _holds_sets(y):
+        raise InvalidInput(
+            "y has sets of labels, and this was fitted on single ones: pass multi_label=True"
+        )
+    check_classification_targets(column := column_or_1d(np.asarray(y), warn=True))
+    return column.tolist(), column
+
+
 class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """X holds texts, or dicts or a DataFrame with `text` and the declared fields and attributes.
 
-    The parameters are a model's settings. `stop_words` may also be "english".
+    The parameters are a model's settings. `stop_words` may also be "english". If y is an
+    indicator matrix or holds lists, the model is multi-label.
     """
 
     classes_: NDArray[Any]
     _store: MemoryStore
     _names: dict[Any, str]  # each label's name in the model
     _seen: int
+    multi_label = _gives_lists = False  # A pickle may lack them.
 
     def __init__(
         self,
@@ -79,6 +120,7 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         fields: Sequence[str] = (),
         attributes: Sequence[str] = (),
         window: int = 0,
+        multi_label: bool = False,
     ) -> None:
         self.kind = kind
         self.alpha = alpha
@@ -89,11 +131,13 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.fields = fields
         self.attributes = attributes
         self.window = window
+        self.multi_label = multi_label
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.dict = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
+        tags.classifier_tags.multi_label = True
         return tags
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -101,13 +145,16 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if "_store" in state:  # An earlier version may have pickled it.
             upgrade_in_memory(self._store)
 
-    def _new_store(self) -> MemoryStore:
+    def _new_store(self, has_sets: bool) -> MemoryStore:
         chosen = {name: value for name, value in self.get_params().items() if value is not None}
         if isinstance(self.stop_words, str):
             chosen["stop_words"] = read_stop_words(self.stop_words)
         store = MemoryStore()
         create_if_absent(
-            store, Settings.chosen(with_full_path(chosen) | {"max_labels": MOST_LABELS})
+            store,
+            Settings.chosen(
+                with_full_path(chosen) | {"max_labels": MOST_LABELS, "multi_label": has_sets}
+            ),
         )
         return store
 
@@ -124,41 +171,65 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> Self:
         if y is None:
             raise InvalidInput("fitting requires y to be passed, but the target y is None")
-        store = self._new_store() if afresh else self._store
-        settings, y = store.current().settings, column_or_1d(np.asarray(y), warn=True)
+        has_sets = self.multi_label or _holds_sets(y) if afresh else self._has_sets
+        store = self._new_store(has_sets) if afresh else self._store
+        settings = store.current().settings
+        targets, found = _sets_in(y) if has_sets else _labels_in(y)
         documents = _documents(X, settings)
-        if len(documents) != len(y) or not documents:
-            raise InvalidInput(f"there are {len(documents):,} texts and {len(y):,} labels")
-        check_classification_targets(y)
-        given = [y, *([] if classes is None else [classes]), *([] if afresh else [self.classes_])]
+        if len(documents) != len(targets) or not documents:
+            raise InvalidInput(f"there are {len(documents):,} texts and {len(targets):,} labels")
+        given = [
+            found,
+            *([] if classes is None else [classes]),
+            *([] if afresh else [self.classes_]),
+        ]
+        given = [each for each in given if len(each)] or [found]
         unique_labels(*given)  # Refuses a mix of strings and numbers.
         known = np.unique(np.concatenate(given))
         if len(known) > MOST_LABELS:
             raise InvalidInput(f"there are {len(known):,} labels; the limit is {MOST_LABELS:,}")
-
         # The model gets numbers as labels, since it would trim a string, and refuse a float.
         names: dict[Any, str] = {} if afresh else self._names
         for label in known.tolist():
             names.setdefault(label, str(len(names)))
+        if has_sets:  # Each of these rows says whether it has each of them.
+            store.update(lambda change: change.state.names.add_all(names.values()))
         first = 0 if afresh else self._seen
-        examples = list(map(Labelled, documents, map(names.__getitem__, y.tolist())))
-        ordered = enumerate(in_seeding_order(examples, settings), first)
+        labels = (check_labels([names[n] for n in e]) if has_sets else names[e] for e in targets)
+        ordered = enumerate(
+            in_seeding_order(list(map(Labelled, documents, labels)), settings), first
+        )
         results = run_all(store, [Request(LEARN, str(n), e.document, e.label) for n, e in ordered])
-        self._store, self._names, self._seen = store, names, first + len(examples)
+        self._store, self._names, self._seen = store, names, first + len(documents)
         self.classes_ = known
+        if afresh:
+            self._gives_lists = has_sets and not _is_indicator(y)
         if reason := next((result.reason for result in results if result.reason), None):
             raise InvalidInput(reason)
         return self
 
-    def predict_log_proba(self, X: Iterable[Any]) -> Floats:
+    @property
+    def _has_sets(self) -> bool:
+        return self._store.current().settings.multi_label
+
+    def _scores(self, X: Iterable[Any]) -> tuple[Floats, Bools]:
+        """With which labels pass their thresholds, if it gives sets."""
         check_is_fitted(self)
         documents = _documents(X, self._store.current().settings)
         columns = {self._names[label]: n for n, label in enumerate(self.classes_.tolist())}
         scores = np.full((len(documents), len(columns)), -np.inf)
+        passes = np.zeros(scores.shape, np.bool_)
         for rows, (scorer,) in scorers(self._store, [Request(PREDICT, "", d) for d in documents]):
-            found = scorer.scores().log.T if scorer.kind.is_ready() else 0
-            scores[rows, [columns[name] for name in scorer.names]] = found
-        logs: Floats = log_softmax(scores, axis=1)
+            found, slots = scorer.scores(), np.flatnonzero(list(map(bool, scorer.names)))
+            places = [columns[scorer.names[slot]] for slot in slots]
+            scores[rows, places] = found.log[slots].T if scorer.kind.is_ready() else 0
+            if self._has_sets:
+                passes[rows, places] = passing_labels(found, scorer.thresholds())[slots].T
+        return scores, passes
+
+    def predict_log_proba(self, X: Iterable[Any]) -> Floats:
+        scores, _ = self._scores(X)
+        logs: Floats = log_expit(scores) if self._has_sets else log_softmax(scores, axis=1)
         return logs
 
     def predict_proba(self, X: Iterable[Any]) -> Floats:
@@ -166,6 +237,18 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return np.exp(self.predict_log_proba(X))
 
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
-        best = self.predict_log_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[best]
+        """Sets come in the form that `y` had."""
+        scores, passes = self._scores(X)
+        if self._gives_lists:
+            return np.fromiter((self.classes_[row].tolist() for row in passes), object)
+        labels: NDArray[Any] = (
+            passes.astype(int) if self._has_sets else self.classes_[scores.argmax(axis=1)]
+        )
         return labels
+
+    def score(self, X: Iterable[Any], y: Any, sample_weight: Any = None) -> float:
+        """The accuracy; for sets, the share of exact matches."""
+        if not self._gives_lists:
+            return float(super().score(X, y, sample_weight))
+        pairs = zip(self.predict(X), _sets_in(y)[0], strict=True)
+        return float(np.average([{*a} == {*b} for a, b in pairs], weights=sample_weight))

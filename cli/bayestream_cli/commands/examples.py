@@ -20,6 +20,7 @@ from bayestream_cli.output import (
     say,
     say_json,
     shorten,
+    shown,
     table,
 )
 from bayestream_cli.prompts import confirm
@@ -58,8 +59,8 @@ def examples(
         for example in found:
             say_json(example)
     else:
-        shown = safe if sys.stdout.isatty() else str
-        rows = (map(shown, row) for row in csv_rows(found, target.client.configure()))
+        as_cell = safe if sys.stdout.isatty() else str
+        rows = (map(as_cell, row) for row in csv_rows(found, target.client.configure()))
         csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
 
 
@@ -74,7 +75,13 @@ def history(
     if json:
         return say_json(entries)
     rows = (
-        [e["time"], e["label"] or "(none)", e["by"] or "", e["state"], shorten(e["text"] or "", 50)]
+        [
+            e["time"],
+            shown(e["label"], "(none)"),
+            e["by"] or "",
+            e["state"],
+            shorten(e["text"] or "", 50),
+        ]
         for e in entries
     )
     return console().print(table("", ["time", "label", "by", "state", "earlier text"], rows))
@@ -93,7 +100,7 @@ def _undo_rows(result: UndoReport) -> list[Sequence[str]]:
     return [
         (
             e["id"],
-            f"{e['label']} -> {e['restored'] or '(taken out)'}",
+            f"{shown(e['label'])} -> {shown(e['restored'], '(taken out)')}",
             e["by"] or "-",
             e["time"],
             shorten(e["text"]),

@@ -67,21 +67,25 @@ def merge(
 
 
 def remove(
-    label: Annotated[str, Argument(help="Its examples go too. Of an alias, only the name goes.")],
+    label: Annotated[str, Argument(help="Of an alias, only the name goes.")],
     *,
     dry_run: DryRun = False,
     yes: Yes = False,
     target: Target,
     json: Json = False,
 ) -> None:
-    """Remove a label and its examples, for good.
+    """Remove a label for good: with its examples, or from their sets.
 
     Example: bayestream labels remove obsolete
     """
     count = target.client.remove_label(label, dry_run=True)
+    examples = "from its" if target.client.configure().multi_label else "and its"
     if not dry_run:
         if not yes:
-            confirm(f"Remove {label} and its {counted(count, 'example')}?", "nothing was removed")
+            question = f"Remove {label} {examples} {counted(count, 'example')}?"
+            confirm(question, "nothing was removed")
         count = target.client.remove_label(label)
-    what = f"{'would remove' if dry_run else 'removed'} {label} and its {counted(count, 'example')}"
+    what = (
+        f"{'would remove' if dry_run else 'removed'} {label} {examples} {counted(count, 'example')}"
+    )
     report(json, {"removed": label, "examples": count, "dry_run": dry_run}, what)

@@ -20,13 +20,14 @@ from bayestream_cli.flags import (
     With,
     message_fields,
 )
-from bayestream_cli.output import say_json, spreadsheet_cell, warn
+from bayestream_cli.output import as_json, say_json, spreadsheet_cell, warn
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_explanation, show_prediction
 
 
 def _csv_row(answer: dict[str, Any], number: int, labels: list[str]) -> list[Any]:
-    names = (answer["id"] or str(number), answer["label"] or "")
+    label = as_json(answer["labels"]) if "labels" in answer else answer["label"] or ""
+    names = (answer["id"] or str(number), label)
     return [*map(spreadsheet_cell, names), *(answer["probabilities"].get(name) for name in labels)]
 
 
@@ -95,12 +96,18 @@ def predict(
     writer, labels = csv.writer(sys.stdout, lineterminator="\n"), []
     for number, (text, answer) in enumerate(answers(), 1):
         is_unready = answer.get("reason") == "not_ready"
-        is_unsure |= answer.get("reason") == "low_confidence"
+        is_unsure |= answer.get("reason") == "low_confidence" or answer.get("labels") == []
         has_answered |= answer["label"] is not None
         if format == "csv":
             if number == 1:
                 labels = [each["label"] for each in model.labels()] if model.exists() else []
-                writer.writerow(["id", "label", *map(spreadsheet_cell, labels)])
+                writer.writerow(
+                    [
+                        "id",
+                        "labels" if "labels" in answer else "label",
+                        *map(spreadsheet_cell, labels),
+                    ]
+                )
             writer.writerow(_csv_row(answer, number, labels))
         elif json or format == "json":
             say_json(answer)

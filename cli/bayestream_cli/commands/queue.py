@@ -74,16 +74,14 @@ def send(
     if unlabelled and reading.label:
         raise InvalidInput("pass either --label or --unlabelled, not both")
 
-    model, fields = target.client, message_fields(given)
+    model, fields, label = target.client, message_fields(given), reading.given_label()
     if fields:
         _check_declared(model, fields, bool(texts or file))
 
     def batches() -> Iterator[list[tuple[Any, bool]]]:
         """Each message, and whether it will be answered."""
         if id and not (texts or fields):
-            yield [
-                ({"id": id, **({"op": "forget"} if forget else {"label": reading.label})}, False)
-            ]
+            yield [({"id": id, **({"op": "forget"} if forget else {"label": label})}, False)]
         elif file:
             labels: Any = "unused" if unlabelled else "optional"
             for rows in file_batches(model, file, reading, labels, texts or fields, True):
@@ -93,8 +91,8 @@ def send(
                 ]
         else:
             for lines in typed_batches(texts, bool(fields), reading.encoding):
-                common = {"id": id, "label": reading.label, **fields}
-                yield [({"text": line, **common}, not reading.label) for line in lines]
+                common = {"id": id, "label": label, **fields}
+                yield [({"text": line, **common}, label is None) for line in lines]
 
     reply_to = reply_to or (os.urandom(8).hex() if wait else None)
     for batch in batches():

@@ -1,16 +1,16 @@
 """Labelling one message at a time, with a key press each."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Annotated, TypeVar
 
 import typer
 
 from bayestream import InvalidInput
-from bayestream.results import Offered, Suspect
+from bayestream.results import Label, Offered, Suspect
 from bayestream_cli.flags import By, Json, Target
-from bayestream_cli.output import console, percent, say, say_json, shorten, warn
+from bayestream_cli.output import console, percent, say, say_json, shorten, shown, warn
 from bayestream_cli.prompts import progress_bar
 
 _MOST_CHOICES = 9
@@ -30,19 +30,43 @@ def _key() -> str:
     return key or "q"
 
 
-def _choose(menu: list[str], keys: Mapping[str, str]) -> str | None:
+def _typed() -> str:
+    return str(typer.prompt("label", default="", show_default=False)).strip()
+
+
+def _choose(menu: list[str], keys: Mapping[str, Label]) -> Label | None:
     """A label, the empty string to skip, or None to stop."""
     say("  ".join([*menu, "[o]ther", "[s]kip", "[q]uit"]))
     sys.stdout.flush()
     while (key := _key()) != "q":
         if key == "o":
-            return str(typer.prompt("label", default="", show_default=False)).strip()
+            return _typed()
         if key == "s" or key in keys:
             return keys.get(key, "")
     return None
 
 
-def _ask_of_waiting(target: Target, item: Offered) -> str | None:
+def _choose_set(ticked: list[str], others: Iterable[str]) -> Label | None:
+    """The same, where each number ticks or unticks a label."""
+    choices, chosen = list(dict.fromkeys([*ticked, *others])), set(ticked)
+    del choices[max(len(ticked), _MOST_CHOICES) :]
+    while True:
+        keys = {str(number): label for number, label in enumerate(choices[:_MOST_CHOICES], 1)}
+        menu = [f"[{key}] {'✓' * (label in chosen)}{label}" for key, label in keys.items()]
+        say("  ".join([*menu, f"[a]ccept {shown(sorted(chosen))}", "[o]ther", "[s]kip", "[q]uit"]))
+        sys.stdout.flush()
+        while (key := _key()) not in (*keys, *_ACCEPT, *"osq"):
+            pass
+        if key in _ACCEPT:
+            return sorted(chosen)
+        if key in "sq":
+            return "" if key == "s" else None
+        if label := keys.get(key) or _typed():
+            chosen ^= {label}
+            choices += [label] * (label not in choices)
+
+
+def _ask_of_waiting(target: Target, item: Offered) -> Label | None:
     """The labels of this sitting have taught the model since the item was chosen."""
     message = {"text": item["text"], "document_parts": item}
     (now,) = target.client.predict_many([message], top=_MOST_CHOICES, min_confidence=0)
@@ -50,6 +74,8 @@ def _ask_of_waiting(target: Target, item: Offered) -> str | None:
         target.client.exists() and [each["label"] for each in target.client.labels()]
     )
     choices = list(known or ())[:_MOST_CHOICES]
+    if now.labels is not None:
+        return _choose_set(now.labels, choices)
     keys = {str(number): label for number, label in enumerate(choices, 1)}
     menu = [f"[{number}] {label}" for number, label in keys.items()]
     if now.label:
@@ -58,9 +84,12 @@ def _ask_of_waiting(target: Target, item: Offered) -> str | None:
     return _choose(menu, keys)
 
 
-def _ask_of_suspect(item: Suspect) -> str | None:
+def _ask_of_suspect(item: Suspect) -> Label | None:
     label, suggested = item["label"], item["suggested"]
-    given = label + (f" (by {item['by']})" if item["by"] else "")
+    given = shown(label) + (f" (by {item['by']})" if item["by"] else "")
+    if isinstance(label, list):
+        say(f"labelled {given}; the model would give {shown(suggested)}")
+        return _choose_set(label, suggested)
     menu = [f"[k]eep {given}", f"[a]ccept {suggested} ({percent(item['confidence'])})"]
     return _choose(menu, {"k": label} | dict.fromkeys(_ACCEPT, suggested))
 
@@ -78,7 +107,7 @@ def _show(item: Offered | Suspect, place: str) -> None:
 
 
 def _sit(
-    target: Target, items: Sequence[Item], ask: Callable[[Item], str | None], by: str | None
+    target: Target, items: Sequence[Item], ask: Callable[[Item], Label | None], by: str | None
 ) -> None:
     labelled = 0
     for number, item in enumerate(items, 1):
@@ -86,10 +115,10 @@ def _sit(
         if (label := ask(item)) is None:
             break
         try:
-            if label:
+            if label != "":
                 target.client.label(item["id"], label, by=by, version=item["version"])
                 labelled += 1
-            say(f"learned as {label}" if label else "skipped")
+            say(f"learned as {shown(label)}" if label != "" else "skipped")
         except InvalidInput as error:
             warn([str(error)])
     say(f"labelled {labelled} of {len(items)}")

@@ -6,7 +6,7 @@ from typer import Option
 
 from bayestream.results import Suspects
 from bayestream_cli.flags import Json, Target
-from bayestream_cli.output import console, counted, percent, say, say_json, shorten, table
+from bayestream_cli.output import console, counted, percent, say, say_json, shorten, shown, table
 from bayestream_cli.prompts import progress_bar
 
 _TOTALS_SHOWN = 5
@@ -16,9 +16,9 @@ def _show(found: Suspects) -> None:
     rows = [
         [
             e["id"],
-            e["label"],
+            shown(e["label"]),
             e["by"] or "-",
-            e["suggested"],
+            shown(e["suggested"]),
             percent(e["confidence"]),
             shorten(gist),
         ]
@@ -30,7 +30,8 @@ def _show(found: Suspects) -> None:
         for e in found.senders[:_TOTALS_SHOWN]
     ]
     pairs = [
-        [e["label"], e["suggested"], f"{e['suspects']:,}"] for e in found.pairs[:_TOTALS_SHOWN]
+        [shown(e["label"]), shown(e["suggested"]), f"{e['suspects']:,}"]
+        for e in found.pairs[:_TOTALS_SHOWN]
     ]
     for headings, cells in (
         (["id", "label", "by", "suggested", "confidence>", "text"], rows),

@@ -7,8 +7,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import InvalidInput
-from bayestream_cli.flags import By, Json, Since, Target, Until, With, Yes, message_fields, moment
-from bayestream_cli.output import counted, note, report, say, say_json
+from bayestream_cli.flags import (
+    By,
+    Json,
+    MoreLabels,
+    Since,
+    Target,
+    Until,
+    With,
+    Yes,
+    message_fields,
+    moment,
+    one_or_set,
+)
+from bayestream_cli.output import counted, note, report, say, say_json, shown
 from bayestream_cli.prompts import confirm
 
 
@@ -31,6 +43,7 @@ def learn(
     text: Annotated[str | None, Argument(help="The text.")] = None,
     *,
     id: Annotated[str | None, Option(help="Replaces any example with this id.")] = None,
+    more: MoreLabels = None,
     given: With = None,
     by: By = None,
     target: Target,
@@ -44,13 +57,17 @@ def learn(
         raise InvalidInput("give the text after the label, or fields with --with")
     with _noting_new_labels(target):
         fields = message_fields(given)
-        used = target.client.learn(text=text, label=label, id=id, by=by, fields=fields)
-    report(json, {"id": used, "label": label}, used)
+        chosen = one_or_set([label, *(more or ())])
+        used = target.client.learn(text=text, label=chosen, id=id, by=by, fields=fields)
+    report(json, {"id": used, "label": chosen}, used)
 
 
 def label(
     id: Annotated[str, Argument(help="Of a learned example or a predicted message.")],
-    label: Annotated[str, Argument(help="Its right label.")],
+    labels: Annotated[
+        list[str],
+        Argument(metavar="LABEL...", help="Its right label, or set. '' is the empty set."),
+    ],
     *,
     by: By = None,
     target: Target,
@@ -61,8 +78,8 @@ def label(
     Example: bayestream label m1 ham
     """
     with _noting_new_labels(target):
-        target.client.label(id, label, by=by)
-    report(json, {"id": id, "label": label}, f"labelled {id} as {label}")
+        target.client.label(id, chosen := one_or_set(labels), by=by)
+    report(json, {"id": id, "label": chosen}, f"labelled {id} as {shown(chosen)}")
 
 
 def _forget_each(target: Target, ids: list[str]) -> tuple[list[str], list[str]]:

@@ -8,14 +8,23 @@ from typer import Argument, Context, Option
 
 from bayestream.files import decoded_lines
 from bayestream.results import Topic
-from bayestream_cli.flags import By, Json, Target, refuse_flags_before_subcommand
-from bayestream_cli.output import counted, note, percent, say, say_json, shorten, warn
+from bayestream_cli.flags import (
+    By,
+    Json,
+    MoreLabels,
+    Target,
+    one_or_set,
+    refuse_flags_before_subcommand,
+)
+from bayestream_cli.output import counted, note, percent, say, say_json, shorten, shown, warn
 
 _TEXTS_SHOWN = 3
 
 
 def _show(number: int, topic: Topic) -> None:
-    guess = f"; taken for {topic['label']} ({percent(topic['confidence'])})" * bool(topic["label"])
+    guess = f"; taken for {shown(topic['label'])} ({percent(topic['confidence'])})" * bool(
+        topic["label"]
+    )
     size = counted(topic["size"], "message") + ", new" * topic["is_new"]
     say(f"{number}. {size}: {', '.join(topic['words']) or '-'}{guess}")
     for text in topic["texts"][:_TEXTS_SHOWN]:
@@ -49,6 +58,7 @@ def label(
         list[str] | None, Argument(metavar="ID...", help="Default: each line of stdin.")
     ] = None,
     *,
+    more: MoreLabels = None,
     by: By = None,
     target: Target,
     json: Json = False,
@@ -62,12 +72,12 @@ def label(
             note("Type an id on each line; Ctrl-D ends.")
         lines = decoded_lines(sys.stdin.buffer, "standard input", "utf-8")
         ids = list(filter(None, map(str.strip, lines)))
-    report = target.client.label_group(ids, label, by=by)
+    report = target.client.label_group(ids, chosen := one_or_set([label, *(more or ())]), by=by)
     if skipped := report["skipped"]:
         warn([f"left {counted(len(skipped), 'id')} that did not wait, such as {skipped[0]}"])
     if json:
         return say_json(report)
-    say(f"labelled {counted(report['labelled'], 'message')} as {label}")
+    say(f"labelled {counted(report['labelled'], 'message')} as {shown(chosen)}")
     model = ["-m", target.model] * (target.model != "default")
     undo = shlex.join(["bayestream", "undo", *model, "--group", report["group"]])
     return say(f"to take that back: {undo}") if report["labelled"] else None

@@ -3,10 +3,21 @@
 from typing import Any
 
 from bayestream.results import TuneReport
-from bayestream_cli.output import console, counted, decimal, percent, say, shorten, styled, table
+from bayestream_cli.output import (
+    console,
+    counted,
+    decimal,
+    percent,
+    say,
+    shorten,
+    shown,
+    styled,
+    table,
+)
 
 _FEW = 8  # Up to this many labels fit side by side.
 _SHORT_MEASURES = ("recall", "precision", "f1")
+_OTHER_FIGURES = ("precision", "recall", "log_loss", "calibration_error")
 
 
 def _p_value(value: float | None) -> str:
@@ -89,21 +100,39 @@ def _show_labels(labels: dict[str, dict[str, Any]], full: bool) -> None:
     console().print(table(title, ["label", "rows>", "recall>", "precision>", "F1>"], rows))
 
 
+def _overall_of_sets(result: dict[str, Any]) -> list[tuple[str, str]]:
+    names = {"micro_f1": "micro F1", "macro_f1": "macro F1", "exact_match": "exact matches"}
+    names |= {name: name.replace("_", " ") for name in _OTHER_FIGURES}
+    threshold = "none yet" if result["threshold"] is None else f"{result['threshold']:g}"
+    figures = [(title, decimal(result[name])) for name, title in names.items()]
+    return [("rows", _rows(result)), *figures, ("threshold", threshold)]
+
+
+def _show_coverage(points: list[dict[str, Any]], has_sets: bool) -> None:
+    title = "At other thresholds" if has_sets else "Answering only when sure"
+    names = {"precision": "precision>", "recall": "recall>", "f1": "F1>"}
+    names = names if has_sets else {"coverage": "answered>", "accuracy": "accuracy>"}
+    rows = ([point["threshold"], *(percent(point[name]) for name in names)] for point in points)
+    console().print(table(title, ["min confidence>", *names.values()], rows))
+
+
 def show_evaluation(result: dict[str, Any], full: bool) -> None:
-    show = console().print
-    show(
-        table("", ["", ""], ([styled(name, "bold"), text] for name, text in _overall(result, full)))
-    )
+    show, has_sets = console().print, "exact_match" in result
+    lines = _overall_of_sets(result) if has_sets else _overall(result, full)
+    show(table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines)))
     show()
-    _show_confusion(result["confusion"], full)
-    _show_labels(result["labels"], full)
-    coverage = [
-        [point["threshold"], percent(point["coverage"]), percent(point["accuracy"])]
-        for point in (result["coverage"] if full else result["coverage"][2::2])
-    ]
-    show(table("Answering only when sure", ["min confidence>", "answered>", "accuracy>"], coverage))
+    if not has_sets:
+        _show_confusion(result["confusion"], full)
+    if result["labels"]:
+        _show_labels(result["labels"], full)
+    _show_coverage(result["coverage"] if full else result["coverage"][2::2], has_sets)
     mistakes = [
-        [percent(each["confidence"]), each["predicted"], each["label"], shorten(each["text"], 100)]
+        [
+            percent(each["confidence"]),
+            shown(each["predicted"]),
+            shown(each["label"]),
+            shorten(each["text"], 100),
+        ]
         for each in (result["mistakes"] if full else result["mistakes"][:3])
     ]
     if mistakes:

@@ -65,6 +65,20 @@ def _draw_confusion(axes: Any, confusion: dict[str, dict[str, int]]) -> None:
             axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
 
 
+def _draw_labels(axes: Any, labels: dict[str, dict[str, Any]]) -> None:
+    ordered = sorted(labels, key=lambda name: labels[name]["f1"])
+    for measure, marker in (("precision", "o"), ("recall", "x")):
+        shares = [labels[name][measure] or 0 for name in ordered]
+        axes.scatter(shares, range(len(ordered)), marker=marker, label=measure, clip_on=False)
+    if len(ordered) <= _MOST_NAMED:
+        names = [shorten(safe(name), 28) for name in ordered]
+        axes.set_yticks(
+            range(len(names)), names, fontsize=10 if len(names) <= _MOST_ANNOTATED else 6
+        )
+    axes.set(title="Each label, by its F1", xlim=(0, 1))
+    axes.legend(loc="upper left")
+
+
 def _draw_reliability(axes: Any, result: dict[str, Any]) -> None:
     confidence, accuracy, rows = (
         np.array([point[name] for point in result["reliability"]])
@@ -72,7 +86,7 @@ def _draw_reliability(axes: Any, result: dict[str, Any]) -> None:
     )
     axes.plot([0, 1], [0, 1], "--", color="grey", label="perfectly calibrated")
     axes.plot(confidence, accuracy, label="this model (dot area: rows)")
-    axes.scatter(confidence, accuracy, s=8 + 300 * rows / rows.max(), clip_on=False)
+    axes.scatter(confidence, accuracy, s=8 + 300 * rows / rows.max(initial=1), clip_on=False)
     title = f"Reliability (calibration error {result['calibration_error']:.3f})"
     axes.set(title=title, xlabel="confidence", ylabel="accuracy", xlim=(0, 1), ylim=(0, 1))
     axes.set_aspect("equal")
@@ -80,10 +94,13 @@ def _draw_reliability(axes: Any, result: dict[str, Any]) -> None:
 
 
 def draw_evaluation(result: dict[str, Any], path: Path) -> None:
-    side = max(5.5, 2 + min(len(result["confusion"]), _MOST_NAMED) * 0.11)
+    side = max(5.5, 2 + min(len(result["labels"]), _MOST_NAMED) * 0.11)
     with _figure(path, side + 5.5, side) as figure:
         left, right = figure.subplots(1, 2, width_ratios=[side, 5.5])
-        _draw_confusion(left, result["confusion"])
+        if "confusion" in result:
+            _draw_confusion(left, result["confusion"])
+        else:
+            _draw_labels(left, result["labels"])
         _draw_reliability(right, result)
 
 

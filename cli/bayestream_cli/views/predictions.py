@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bayestream_cli.output import console, percent, say, shorten, styled, table
+from bayestream_cli.output import console, percent, say, shorten, shown, styled, table
 
 _REASONS = {
     "not_ready": "the model needs examples of two labels",
@@ -19,20 +19,25 @@ def show_prediction(answer: dict[str, Any], subject: str) -> None:
         cause = answer.get("error") or _REASONS.get(reason, "declined")
         remark = ", ".join([f"{reason}: {cause}", *ranked])
     else:
-        remark = ", ".join(ranked[1:])
-    label = "(declined)" if answer["label"] is None else answer["label"]
+        remark = ", ".join(ranked if "labels" in answer else ranked[1:])
+    label = "(declined)" if reason else shown(answer.get("labels", answer["label"]))
     say(label, percent(answer["confidence"]), shorten(subject), *[f"({remark})"] * bool(remark))
 
 
 def show_explanation(answer: dict[str, Any]) -> None:
     scores, evidence = answer["scores"], answer["evidence"]
     if not scores:
-        return
+        return None
     is_classic = any("likelihood" in item for item in evidence)
     room = (console().width - 25) // (30 if is_classic else 20)
     labels = sorted(scores, key=scores.__getitem__, reverse=True)[: min(max(room, 2), 5)]
 
+    has_sets = "labels" in answer
+
     def lead(values: dict[str, float]) -> float:
+        """With sets each label stands alone, and this is for the one that it bears on most."""
+        if has_sets:
+            return max((values[label] for label in labels), key=abs)
         return values[labels[0]] - values[labels[1]]
 
     def row(name: str, values: dict[str, float], item: dict[str, Any] | None = None) -> list[Any]:
@@ -42,6 +47,8 @@ def show_explanation(answer: dict[str, Any]) -> None:
             if is_classic:
                 cells.append(f"{item['likelihood'][label]:.2e}" if item else "")
             cells.append(f"{values[label]:.3f}")
+        if has_sets:
+            return cells
         return [*cells, styled(f"{lead(values):+.3f}", "green" if lead(values) >= 0 else "red")]
 
     strongest = sorted(evidence, key=lambda item: -abs(lead(item["contribution"])))
@@ -58,6 +65,9 @@ def show_explanation(answer: dict[str, Any]) -> None:
 
     parts = ("count>", "likelihood>", "log>") if is_classic else ("count>", "adds>")
     headings = [f"{shorten(label, 20)} {part}" for label in labels for part in parts]
+    if has_sets:
+        title = "For (+) and against (-) each label. A score of 0 is even odds"
+        return console().print(table(title, ["evidence", *headings], rows))
     title = f"For (+) and against (-) {labels[0]}, beside {labels[1]}"
     console().print(table(title, ["evidence", *headings, "lead>"], rows))
     for item in evidence:
@@ -68,3 +78,4 @@ def show_explanation(answer: dict[str, Any]) -> None:
             )
     if any(item["type"] == "corrected" for item in evidence):
         say(f"<corrected>: this very text was corrected, or newly taught, as {labels[0]}")
+    return None

@@ -42,9 +42,8 @@ class History:
 def _model_lines(status: Status) -> list[tuple[str, str]]:
     if not status["exists"]:
         return [("model", f"{status['model']} does not exist yet; the first label will make it")]
-    documents = sum(label["documents"] for label in status["labels"].values())
     settings, memory = status["settings"], status["memory"]
-    traits = [status["kind"]]
+    traits = [status["kind"], *["multi-label"] * settings["multi_label"]]
     traits += [f"window {settings['window']:,}"] * bool(settings["window"])
     traits += [f"min confidence {settings['min_confidence']}"] * bool(settings["min_confidence"])
     traits += ["no text kept"] * (not settings["keep_text"])
@@ -52,6 +51,8 @@ def _model_lines(status: Status) -> list[tuple[str, str]]:
         threshold = status["quality"]["threshold"]
         found = "no threshold yet" if threshold is None else f"threshold {threshold:g}"
         traits.append(f"target precision {settings['target_precision']}, {found}")
+    elif settings["multi_label"] and not settings["min_confidence"]:
+        traits.append(f"threshold {status['quality']['threshold']:g}")
     parts = [
         f"{name.replace('_', ' ')} {size(n or 0)}" for name, n in memory.items() if name != "total"
     ]
@@ -61,7 +62,7 @@ def _model_lines(status: Status) -> list[tuple[str, str]]:
         ("model", f"{status['model']} ({', '.join(traits)})"),
         (
             "learned",
-            f"{counted(documents, 'example')} ({status['kept_examples']:,} kept), "
+            f"{counted(status['documents'], 'example')} ({status['kept_examples']:,} kept), "
             f"{counted(len(status['labels']), 'label')}, vocabulary {status['vocabulary']:,}",
         ),
         (
@@ -86,13 +87,14 @@ def _estimate_lines(estimate: Estimate) -> list[tuple[str, str]]:
     basis = _BASES[estimate["basis"]].format(counted(estimate["labels"], "label"))
     figure = percent(estimate["accuracy"]) + f" ({bounds})" * bool(bounds)
     of_what = " of the answers that it gave" * (estimate["measure"] == "precision")
-    return [(estimate["measure"], f"{figure}{of_what}, {basis}")]
+    return [(estimate["measure"].replace("_", " "), f"{figure}{of_what}, {basis}")]
 
 
 def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
     if not quality["scored"]:
         return []
     return [
+        *[("micro F1", percent(quality["micro_f1"]))] * (quality["micro_f1"] is not None),
         *_estimate_lines(quality["estimate"]),
         (
             "all labels",

@@ -25,7 +25,7 @@ from bayestream.results import (
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST, MAX_PASSED_OVER
 from bayestream_web.models import Existing
-from bayestream_web.routing import MODEL, Body, Routes
+from bayestream_web.routing import MODEL, Body, Routes, WithLabel
 
 route = Routes("examples")
 
@@ -52,8 +52,7 @@ class Download(Search):
     format: Literal["csv", "jsonl"] = "csv"
 
 
-class Labelling(Body):
-    label: str | StrictInt
+class Labelling(WithLabel):
     by: str | None = None
     at: str | StrictInt | None = None
     version: str | None = Field(None, description="Refuse if the message has another by now.")
@@ -111,7 +110,7 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
 def label(model: Existing, id: str, given: Labelling) -> None:
     """Label a predicted message, or relabel an example."""
     model.summary()
-    model.label(id, str(given.label), by=given.by, at=given.at, version=given.version)
+    model.label(id, given.given(), by=given.by, at=given.at, version=given.version)
 
 
 @route("DELETE", MODEL + "/examples/{id:text}")

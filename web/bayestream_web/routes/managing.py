@@ -40,6 +40,7 @@ Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
 class Creating(Body):
     kind: Kind | None = None
     encoder: Literal["multilingual"] | None = None
+    multi_label: bool | None = None
     fields: Names = Field([])
     attributes: Names = Field([])
     labels: Names = Field([])
@@ -64,6 +65,7 @@ class Seeding(Creating):
     label_column: str | None = None
     id_column: str | None = None
     label: str | None = None
+    label_separator: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
@@ -77,6 +79,7 @@ class Seeding(Creating):
 class Rebuilding(Body):
     kind: Kind | None = None
     encoder: Literal["multilingual"] | None = None
+    multi_label: bool | None = None
     dry_run: bool = False
     yes: bool = Field(False, description="Even if the new model is clearly worse.")
 

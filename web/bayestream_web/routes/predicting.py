@@ -31,6 +31,7 @@ _MESSAGE = {
         "text": {"type": "string"},
         "id": _NAME,
         "label": _NAME,
+        "labels": {"type": "array", "items": _NAME, "description": "For a multi-label model."},
         "by": {"type": "string"},
         "at": {"type": ["string", "integer"], "description": "When the label was given."},
         "version": {"type": "string", "description": "Beside a lone `id` and `label`."},

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated, TypedDict
 
 from fastapi import Query
-from pydantic import Field, StrictInt
+from pydantic import Field
 
 from bayestream.results import (
     GroupReport,
@@ -19,7 +19,7 @@ from bayestream.results import (
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_GROUP, MAX_LIST, MAX_PASSED_OVER, MAX_REVIEW
 from bayestream_web.models import Existing
-from bayestream_web.routing import MODEL, Body, Routes
+from bayestream_web.routing import MODEL, Body, Routes, WithLabel
 
 route = Routes("review")
 
@@ -41,9 +41,8 @@ class Ids(Body):
     ids: list[str] = Field(max_length=MAX_LIST)
 
 
-class Group(Body):
+class Group(WithLabel):
     ids: list[str] = Field(max_length=MAX_GROUP)
-    label: str | StrictInt
     by: str | None = None
 
 
@@ -96,7 +95,7 @@ def topics(model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_REVIEW)] = 
 @route("POST", MODEL + "/topics/label")
 def label_group(model: Existing, group: Group) -> GroupReport:
     """Label those of these messages that still wait, as one `group` that can be undone."""
-    return model.label_group(group.ids, str(group.label), by=group.by)
+    return model.label_group(group.ids, group.given(), by=group.by)
 
 
 @route("GET", MODEL + "/suspects")

@@ -1,7 +1,7 @@
 """The Python API for asyncio, whose manual is docs/python.md."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -9,7 +9,7 @@ from bayestream import client
 from bayestream.aio.threads import FileRows, in_thread, iterated_in_thread
 from bayestream.aio.waiting import OnLoop
 from bayestream.client.learning import Paths
-from bayestream.operations.inputs import as_entries, with_fields
+from bayestream.operations.inputs import as_entries, either, with_fields
 from bayestream.results import Prediction, Sent
 from bayestream.stream import producer
 
@@ -51,6 +51,7 @@ class Model:
         text: str | None = None,
         *,
         label: str | None = None,
+        labels: Iterable[str] | None = None,
         id: str | None = None,
         meta: Any = None,
         by: str | None = None,
@@ -59,7 +60,7 @@ class Model:
         at: producer.Time = None,
     ) -> Sent:
         """Put a message on `in`: a text to predict, a labelled text, or an id with a label."""
-        message = with_fields(text, fields, label=label, id=id)
+        message = with_fields(text, fields, label=either(label, labels), id=id)
         check = partial(as_entries, [message], meta, by, reply_to, at)
         # Checking a mail means parsing it.
         (entry,) = await asyncio.to_thread(check) if "raw_mail" in message else check()

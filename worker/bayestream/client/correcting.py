@@ -1,6 +1,6 @@
 """Correcting examples and labels, and taking corrections back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from bayestream.client.base import Connected
@@ -29,7 +29,7 @@ class Correcting(Connected):
     def label(
         self,
         id: str,
-        label: str,
+        label: str | Collection[str],
         *,
         by: str | None = None,
         at: datetime | str | int | None = None,
@@ -183,5 +183,5 @@ class Correcting(Connected):
         return labelling.merge(self._store, listed(names, "labels"), into, only_these, dry_run)
 
     def remove_label(self, label: str, *, dry_run: bool = False) -> int:
-        """Remove a label and its examples, and return how many those were."""
+        """Remove a label with its examples, or from their sets. Returns how many had it."""
         return labelling.remove(self._store, label, dry_run)

@@ -1,6 +1,6 @@
 """Finding what is worth a person's look: waiting messages, their topics, and wrong labels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from bayestream.client.base import Connected
 from bayestream.results import GroupReport, Offered, Reservation, Suspects, Topic
@@ -32,7 +32,9 @@ class Labelling(Connected):
 
         return topics(self._store, limit)
 
-    def label_group(self, ids: Iterable[str], label: str, *, by: str | None = None) -> GroupReport:
+    def label_group(
+        self, ids: Iterable[str], label: str | Collection[str], *, by: str | None = None
+    ) -> GroupReport:
         """Label those of these messages that still wait, as one step for `undo` to take back."""
         from bayestream.operations.labelling.topics import label_group
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
-from bayestream.operations.inputs import Interpreter, Message, as_mapping
+from bayestream.operations.inputs import Interpreter, Message, as_mapping, either
 from bayestream.results import Prediction, SeedReport, ThresholdReport, TopWords, TuneReport
 from bayestream.store.redis.streams import count_direct
 from bayestream.text.limits import check_id
@@ -24,14 +24,15 @@ class Learning(Connected):
         self,
         *,
         text: str | None = None,
-        label: str,
+        label: str | None = None,
+        labels: Iterable[str] | None = None,
         id: str | None = None,
         by: str | None = None,
         fields: Fields = None,
     ) -> str:
         """Learn an example, in place of any with the same id. Returns the id."""
         message = Interpreter(self._store).single(text, fields)
-        ids = None if id is None else [check_id(id)]
+        ids, label = None if id is None else [check_id(id)], either(label, labels)
         example = (
             (message, label)
             if isinstance(message, str)
@@ -78,7 +79,7 @@ class Learning(Connected):
         """
         answers = direct.predict_many(self._store, texts, top, min_confidence)
         if counted and answers:
-            declined = sum(each["label"] is None for each in answers)
+            declined = sum("reason" in each for each in answers)
             count_direct(self._store, len(answers) - declined, declined)
         return list(map(Prediction.from_dict, answers))
 

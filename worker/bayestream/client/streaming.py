@@ -9,6 +9,7 @@ from bayestream.operations.inputs import (
     Message,
     as_entries,
     checked_ids,
+    either,
     listed,
     with_fields,
 )
@@ -23,6 +24,7 @@ class Streaming(Connected):
         text: str | None = None,
         *,
         label: str | None = None,
+        labels: Iterable[str] | None = None,
         id: str | None = None,
         meta: Any = None,
         by: str | None = None,
@@ -31,7 +33,7 @@ class Streaming(Connected):
         at: Time = None,
     ) -> Sent:
         """Put a message on `in`: a text to predict, a labelled text, or an id with a label."""
-        message = with_fields(text, fields, label=label, id=id)
+        message = with_fields(text, fields, label=either(label, labels), id=id)
         return self.send_many([message], meta=meta, by=by, reply_to=reply_to, at=at)[0]
 
     def send_many(

@@ -9,7 +9,7 @@ from bayestream.engine.requests import Request, Result
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
 from bayestream.model.kinds.base import Trace
-from bayestream.model.origins import REBUILT, REHEARSED, RESTORED
+from bayestream.model.origins import REBUILT, REHEARSED, RESTORED, Origin
 from bayestream.store.records import Example, Labelling
 
 _MOST_REHEARSALS_PER_PASS = 256
@@ -19,6 +19,10 @@ def _kept(example: Example | None) -> Example:
     if example is None:
         raise Damaged("its kept examples are missing")
     return example
+
+
+def _afresh(example: Example) -> Trace:
+    return Trace(mark=example.trace.mark, asked=example.trace.asked)
 
 
 class Chores:
@@ -56,15 +60,23 @@ class Chores:
         """Take an example out and learn it again, so that it is not scored on its own counts."""
         draft, old = self._draft, _kept(old)
         draft.state.rehearsals_owed -= 1
-        label = draft.label_of(old)
-        if not (label and self._can_retract(old)) or was_corrected(old.history):
+        if not (draft.label_of(old) and self._can_retract(old)) or was_corrected(old.history):
             return UNCHANGED
         if not self._rehearsed % min(draft.state.examples // 16 + 1, _MOST_REHEARSALS_PER_PASS):
             draft.schedule.next_round()
         self._rehearsed += 1
+        return self._learn_again(request.id, old, REHEARSED)
+
+    def recount(self, request: Request, moment: str, old: Example | None) -> Result:
+        if old and self._can_retract(old) and self._draft.names.counts_twice(old.label):
+            return self._learn_again(request.id, old, RESTORED)
+        return UNCHANGED
+
+    def _learn_again(self, key: str, old: Example, origin: Origin) -> Result:
+        draft = self._draft
         draft.retract(old)
-        draft.examples[request.id] = new = replace(old, trace=Trace(mark=old.trace.mark))
-        draft.teach(new.document, label, new.trace, LessonNote(REHEARSED))
+        draft.examples[key] = new = replace(old, label=draft.label_of(old), trace=_afresh(old))
+        draft.teach(new.document, new.label, new.trace, LessonNote(origin))
         return REPLACED
 
     def restore(self, request: Request, moment: str, old: Example | None) -> Result:
@@ -74,7 +86,9 @@ class Chores:
             and new
             and (draft.label_of(old), old.document) == (draft.label_of(new), new.document)
         ):
-            draft.examples[request.id] = replace(new, trace=old.trace, tally=old.tally)
+            draft.examples[request.id] = replace(
+                new, label=old.label, trace=old.trace, tallies=old.tallies
+            )
             return UNCHANGED
         if old and old.label:
             draft.retract(old)
@@ -83,9 +97,9 @@ class Chores:
             return FORGOTTEN
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
-        new = replace(new, trace=Trace(mark=new.trace.mark), tally=None)
+        new = replace(new, label=draft.label_of(new), trace=_afresh(new), tallies=())
         draft.examples[request.id] = new
-        if label := draft.label_of(new):
+        if label := new.label:
             origin = RESTORED if was_corrected(new.history) else REBUILT
             note = LessonNote(origin, Labelling(label, moment), example=new)
             draft.teach(new.document, label, new.trace, note)

@@ -25,10 +25,10 @@ from bayestream.engine.requests import (
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
 from bayestream.errors import InvalidInput
-from bayestream.model.answers import Ranking, make_answers, rank_labels
+from bayestream.model.answers import MOST_LIKELY, Ranking, make_answers
 from bayestream.model.explain import explain
 from bayestream.model.kinds.base import Kind
-from bayestream.model.labels import NO_LABEL
+from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
@@ -57,10 +57,9 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     schedule = draft.schedule
     scorer = Scorer(snapshot, schedule.texts(), head.settings, change.state, schedule.labels())
     scores, asked, taught = schedule.run(scorer.kind)
-    least = scorer.thresholds(options.min_confidence)
     if questions:
         of_questions = scores[asked] if schedule.changes_counts else scores
-        ranking = rank_labels(of_questions, scorer.names, options.top, least)
+        ranking = scorer.rank(of_questions, options.top, options.min_confidence)
         _answer(snapshot, scorer.kind, questions, ranking, results, options)
     is_unchanged = not (draft.examples or change.backlog)
     if edits and is_unchanged and {each.action for each in snapshot.requests} <= _OF_USERS:
@@ -68,7 +67,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     elif edits:
         if taught:
             now = millisecond_of(max(snapshot.moments))
-            ranking = rank_labels(scores[taught], scorer.names, 1, least)
+            top = MOST_LIKELY if head.settings.multi_label else 1
+            ranking = scorer.rank(scores[taught], top, options.min_confidence)
             live_figures.record_lessons(change, draft, ranking, scorer.kind.counts.labels, now)
         edits.watcher.finish(change.state.lessons)
         _add_writes(snapshot, draft, scorer.kind, change)
@@ -141,6 +141,7 @@ def _handlers(
         Action.EXPIRE: chores.expire,
         Action.RELEASE: chores.release,
         Action.SWEEP: chores.sweep,
+        Action.RECOUNT: chores.recount,
         Action.REHEARSE: chores.rehearse,
         Action.RESTORE: chores.restore,
     }
@@ -157,14 +158,12 @@ def _answer(
     labels, requests, predicted = kind.counts.labels, snapshot.requests, Outcome.PREDICTED
     answers = make_answers(ranking, kind.counts.names)
     has_vectors = bool(snapshot.reading.featuriser.encode)
-    best_slots, choices = ranking.slots[:, 0].tolist(), ranking.choices.tolist()
+    guesses = ranking.guesses(labels) if any(kept for _, kept in questions) else []
     for text, ((place, kept), answer) in enumerate(zip(questions, answers, strict=True)):
         answer["id"] = requests[place].id or None
         results[place] = Result(predicted, "", answer)
-        if kept and choices[text]:
-            kept.confidence = answer["confidence"]
-            kept.best = labels[best_slots[text]] if answer["probabilities"] else NO_LABEL
-            kept.given = NO_LABEL if answer["label"] is None else kept.best
+        if kept:
+            kept.confidence, (kept.best, kept.given) = answer["confidence"], guesses[text]
         if kept and has_vectors:
             kept.vector = snapshot.reading.tagged_vector(kept.document)
         if options.explain:
@@ -201,7 +200,7 @@ def _mark_labelled(snapshot: Snapshot, draft: Draft, change: Change) -> None:
         example, answer = draft.examples[key], draft.answer(key)
         if example and answer:
             is_labelled = example.label and example.text_moment >= answer.moment
-            change.answer_labels[key] = str(example.label) if is_labelled else ""
+            change.answer_labels[key] = codec.encode(example.label).decode() if is_labelled else ""
     if audit := snapshot.audit:
         labelled = {
             key: history.own_label(example, draft.names) if example else None

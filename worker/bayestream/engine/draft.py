@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
+from bayestream.model.labels import Label, members
 from bayestream.model.origins import Origin
 from bayestream.model.schedule import Schedule
-from bayestream.quality.streaks import Given
+from bayestream.quality.bursts import Given
 from bayestream.store.head import State
 from bayestream.store.records import Example, KeptPrediction, Labelling
 from bayestream.text.documents import Document
@@ -22,7 +23,7 @@ class LessonNote(msgspec.Struct, gc=False):
     labelling: Labelling | None = None  # if it has a new text, or an answer to be held against
     answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
     given: Given | None = None  # if a user gave it, and by itself
-    example: Example | None = None  # with a `labelling`: the record that is to keep its tally
+    example: Example | None = None  # with a `labelling`: the record that is to keep its tallies
 
 
 class Draft:
@@ -35,7 +36,7 @@ class Draft:
         self.notes: list[LessonNote] = []  # one for each lesson
         self.taken_back: list[Labelling] = []
         self.documents = {label: each.documents for label, each in state.totals.labels.items()}
-        self.all_documents = sum(self.documents.values())
+        self.all_documents = state.totals.documents
         self.places = snapshot.reading.places
         self._stored = snapshot.records
 
@@ -49,14 +50,15 @@ class Draft:
             return self.answers[example_id]
         return self._stored.answer(example_id)
 
-    def label_of(self, example: Example | None) -> int:
+    def label_of(self, example: Example | None) -> Label:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
         return self.names.current(example.label) if example else 0
 
-    def teach(self, document: Document, label: int, trace: Trace, note: LessonNote) -> None:
+    def teach(self, document: Document, label: Label, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
         self.state.lessons = number = self.state.lessons + note.origin.is_news
-        self.documents[label] = self.documents.get(label, 0) + 1
+        for each in members(label):
+            self.documents[each] = self.documents.get(each, 0) + 1
         self.all_documents += 1
         self.schedule.teach(Lesson(self.places[document], label, trace, number, note.origin))
 
@@ -65,13 +67,12 @@ class Draft:
         names, trace = self.names, example.trace
         if not trace.misses.keys() <= names.names.keys():
             misses: Counter[int] = Counter()
-            for label, amount in trace.misses.items():
-                misses[names.current(label)] += amount
+            for missed, amount in trace.misses.items():
+                misses[names.current(missed)] += amount
             trace = replace(trace, misses={label: n for label, n in misses.items() if label})
-        label = names.current(example.label) or example.label
+        label = names.counted_in(example.label)
         self.schedule.retract(Lesson(self.places[document or example.document], label, trace))
-        if label in self.documents:
-            self.all_documents -= 1
-            self.documents[label] -= 1
-            if not self.documents[label]:
-                del self.documents[label]
+        self.all_documents -= bool(names.current(label))
+        for each in members(label):
+            if left := max(self.documents.pop(each, 0) - 1, 0):
+                self.documents[each] = left

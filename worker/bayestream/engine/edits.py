@@ -11,10 +11,9 @@ from bayestream.engine.requests import LABEL, LEARN, Condition, Outcome, Request
 from bayestream.engine.snapshot import Snapshot
 from bayestream.engine.versions import awaiting, version_of
 from bayestream.model.kinds.base import Trace
-from bayestream.model.labels import NO_LABEL
+from bayestream.model.labels import NO_LABEL, Label, members
 from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, GROUPED, RESTORED
-from bayestream.quality.bursts import Watcher
-from bayestream.quality.streaks import Given
+from bayestream.quality.bursts import Given, Watcher
 from bayestream.store.moments import EARLIEST
 from bayestream.store.records import STANDING, UNDO, Example, KeptPrediction, Labelling, digest_of
 from bayestream.text.documents import NO_DOCUMENT, Document
@@ -29,7 +28,7 @@ def refused(reason: str) -> Result:
     return Result(Outcome.REFUSED, reason)
 
 
-def _labelling(request: Request, label: int, moment: str) -> Labelling:
+def _labelling(request: Request, label: Label, moment: str, asked: int) -> Labelling:
     return Labelling(
         label,
         moment,
@@ -41,6 +40,8 @@ def _labelling(request: Request, label: int, moment: str) -> Labelling:
         request.is_from_file,
         request.seen,
         request.group,
+        False,
+        asked,
     )
 
 
@@ -52,7 +53,7 @@ class Edits:
         self._draft = draft
         self._horizon = horizon
         self.naming = Naming(snapshot, draft)
-        self._numbers, self._listed = self.naming.numbers, self.naming.listed
+        self._find, self._listed = self.naming.find, self.naming.listed
         self.watcher = Watcher(draft.state.watch, draft.state.lessons)
 
     def learn(self, request: Request, moment: str, old: Example | None) -> Result:
@@ -69,7 +70,7 @@ class Edits:
 
     def _alike(self, request: Request, old: Example) -> Iterator[Labelling]:
         """The labellings that gave this label, and were not given to another text."""
-        label, current = self._numbers.get(request.label), self._draft.names.current
+        label, current = self._find(request.label), self._draft.names.current
         for each in history.spelled_out(old):
             given = replace(old, document=each.document or old.document)
             shows_text = request.action is LEARN and each.state == STANDING
@@ -78,7 +79,7 @@ class Edits:
 
     def _meets_condition(self, request: Request, old: Example | None) -> bool:
         if request.only_if is Condition.HAS_THE_LABEL:
-            return self._draft.label_of(old) == self._numbers.get(request.label)
+            return self._draft.label_of(old) == self._find(request.label)
         return old is None or (
             bool(old.history) and all(each.state != STANDING for each in self._alike(request, old))
         )
@@ -107,7 +108,7 @@ class Edits:
             return UNCHANGED
         if not (old and label):
             return self._unknown(request)
-        if label == self._numbers.get(request.label):
+        if label == self._find(request.label):
             return self._repeat(request, old, moment, old.text_moment)
         if old.digest:
             return refused(f"{_NO_TEXT}; send the text with the new label")
@@ -135,15 +136,19 @@ class Edits:
         past = history.spelled_out(example)
         place = sum(each.moment < moment for each in past)
         neighbours = past[max(place - 1, 0) : place + 1]
-        label = self._numbers.get(request.label)
-        if place == len(past) or (self._listed and self.naming.objection(request.label, None)):
+        label = self._find(request.label)
+        if place == len(past) or (self._listed and self.naming.objection(request.label)):
             return
         if all((each.label, each.by) != (label, request.by) for each in neighbours):
             label = self.naming.number(request.label)
             document = request.document if request.action is LEARN else neighbours[0].document
-            past.insert(place, Labelling(label, moment, by=request.by, document=document))
+            earlier = Labelling(label, moment, by=request.by, asked=self._asked(request))
+            past.insert(place, replace(earlier, document=document))
             kept = history.compacted(past, None if example.digest else example.document)
             self._draft.examples[request.id] = replace(example, history=kept)
+
+    def _asked(self, request: Request) -> int:
+        return (request.asked or self._draft.names.last) * self._settings.multi_label
 
     def _put(
         self,
@@ -155,8 +160,9 @@ class Edits:
         answer: KeptPrediction | None,
         scored: bool = True,
     ) -> Result:
-        draft, label = self._draft, self._numbers.get(request.label)
-        old_label, same_text = NO_LABEL, False
+        draft, label = self._draft, self._find(request.label)
+        old_label: Label = NO_LABEL
+        same_text = False
         if old and old.label:
             old_label, same_text = draft.label_of(old), old.has(document)
             if same_text and old_label == label:
@@ -177,43 +183,32 @@ class Edits:
             draft.retract(old, document if old.digest else None)
 
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)
-        examples = draft.documents.get(label, 0)
-        share = (examples + 1) / (draft.all_documents + 2)
-        is_burst = not request.group and self.watcher.see(lesson, label, share, is_relabel, moment)
+        examples = {each: draft.documents.get(each, 0) for each in members(label)}
+        given = Given(
+            request.id, lesson, label, examples, draft.all_documents, moment, request.by, is_relabel
+        )
+        given.is_in_burst = is_burst = not request.group and self.watcher.see(given)
         origin = BURST if is_burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))
-        labelling = _labelling(request, label, moment)
-        example = Example(
-            label, document, moment, Trace({}, lesson if corrects else 0), [labelling]
-        )
+        labelling = _labelling(request, label, moment, self._asked(request))
+        trace = Trace({}, lesson if corrects else 0, b"", labelling.asked)
+        example = Example(label, document, moment, trace, [labelling])
         if old or text_moment != moment or not self._settings.keep_text:
             example = self._in_place_of(old, example).last_asked(moment, text_moment)
             labelling = example.history[-1]
         if old and is_relabel:
-            example.tally, labelling.is_confirmed = old.tally, bool(request.seen)
+            example.tallies, labelling.is_confirmed = old.tallies, bool(request.seen)
         draft.examples[request.id] = example
         if request.group:
             draft.teach(document, label, example.trace, LessonNote(GROUPED))
             return REPLACED if old_label else LEARNED
         judged = labelling if scored and (answer or not same_text) else None
-        mends = bool(old and is_relabel and self._mends(old, label))
-        given = Given(
-            request.id,
-            lesson,
-            label,
-            examples,
-            share,
-            moment,
-            request.by,
-            is_relabel,
-            mends,
-            is_burst,
-        )
+        given.mends = bool(old and is_relabel and self._mends(old, label))
         note = LessonNote(origin, judged, answer, given, example)
         draft.teach(document, label, example.trace, note)
         return REPLACED if old_label else LEARNED
 
-    def _mends(self, old: Example, label: int) -> bool:
+    def _mends(self, old: Example, label: Label) -> bool:
         """Whether a relabel replaces a suspect burst's label, or brings back an earlier one."""
         names = self._draft.names
         suspects = (each for each in self._draft.state.streaks.found if each.number)
@@ -238,7 +233,8 @@ class Edits:
         # On the stream, the same label again is more likely a program's than a second look.
         confirms = request.action is LABEL and not request.moment
         if given and (given.by != request.by or request.seen or (confirms and given.group)):
-            agreement = replace(_labelling(request, old.label, moment), document=old.document)
+            agreement = _labelling(request, old.label, moment, old.trace.asked)
+            agreement.document = old.document
             agreement.is_confirmed = confirms or given.is_confirmed
             past = [*history.spelled_out(old), agreement]
             kept = history.compacted(past, None if old.digest else old.document)
@@ -310,9 +306,10 @@ class Edits:
         example = replace(old, position=now.moment, history=kept)
         if changes:
             # A correction that was never in force has no mark yet.
-            trace = Trace(mark=now.mark or draft.state.lessons * history.was_corrected(kept))
-            tally = old.tally if document == old.document else None
-            example = replace(example, label=label, document=document, trace=trace, tally=tally)
+            mark = now.mark or draft.state.lessons * history.was_corrected(kept)
+            trace = Trace(mark=mark, asked=now.asked)
+            tallies = old.tallies if document == old.document else ()
+            example = replace(example, label=label, document=document, trace=trace, tallies=tallies)
             draft.teach(document, label, trace, LessonNote(RESTORED))
         # With an earlier text back, a prediction of the later one awaits a label again.
         text_moment = old.text_moment if document == old.document else now.moment

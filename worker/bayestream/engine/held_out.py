@@ -12,7 +12,8 @@ from bayestream.engine.featurisers import name_vectors
 from bayestream.engine.requests import FORGET, PREDICT, Request
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import prepare, take_snapshot
-from bayestream.model.answers import make_answers, rank_labels
+from bayestream.model.answers import MOST_LIKELY, make_answers
+from bayestream.model.labels import Label
 from bayestream.results import PredictionJson
 from bayestream.store import codec
 from bayestream.store.store import Store
@@ -53,13 +54,12 @@ class _Without:
             snapshot, schedule.texts(), settings, draft.state, schedule.labels(), is_exact=True
         )
         scores, asked, _ = schedule.run(scorer.kind)
-        ranking = rank_labels(scores[asked], scorer.names, 1, scorer.thresholds(least))
-        return make_answers(ranking, scorer.names)
+        return make_answers(scorer.rank(scores[asked], MOST_LIKELY, least), scorer.names)
 
 
 def held_out_answers(
     store: Store, ids: Sequence[str], least: float | None = None
-) -> dict[str, tuple[int, PredictionJson]]:
+) -> dict[str, tuple[Label, PredictionJson]]:
     """Each example's label, and its answer. `least` is in place of the model's thresholds."""
     size, found = max(round(_SHARE_OUT * store.known().state.totals.documents), 1), {}
     for start in range(0, len(ids), size):

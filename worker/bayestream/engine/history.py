@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bayestream.engine.requests import Selection
-from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
 from bayestream.quality.streaks import Streak
 from bayestream.store.moments import just_after
 from bayestream.store.records import STANDING, UNDONE, Example, Labelling
@@ -50,7 +50,7 @@ def is_selected(labelling: Labelling, selection: Selection, names: LabelNames) -
         labelling.state == STANDING
         and selection.holds(labelling.moment)
         and selection.by in (None, labelling.by)
-        and selection.label in (None, names.current(labelling.label))
+        and selection.label in (None, *members(names.current(labelling.label)))
         and selection.seen in (None, labelling.seen)
         and selection.group in (None, labelling.group)
     )
@@ -75,7 +75,7 @@ def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
     return next((each for each in standing if names.current(each.label)), None)
 
 
-def own_label(example: Example, names: LabelNames) -> int:
+def own_label(example: Example, names: LabelNames) -> Label:
     """Its label, unless that was only given to its whole group."""
     given = in_force(example.history, names)
     return NO_LABEL if given and given.group else example.label

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from itertools import count
 
+import numpy as np
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft
 from bayestream.engine.history import is_in_streak
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.answers import Ranking
-from bayestream.model.kinds import KIND_NAMED
-from bayestream.model.labels import NO_LABEL
+from bayestream.model.labels import NO_LABEL, Label, members
 from bayestream.model.origins import GROUPED
 from bayestream.quality.audit import Audit
 from bayestream.quality.live import Guess
-from bayestream.quality.reliability import Tally
+from bayestream.quality.reliability import LEAST_COUNTED, Reliability, Tally
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.moments import millisecond_of
@@ -23,45 +23,65 @@ from bayestream.store.records import Example
 _REHEARSALS_PER_GUARDED_LESSON = 2
 _ENOUGH_AUDITED = 100
 
+_Judged = tuple[Example, tuple[int, ...], list[tuple[int, float]]]  # its labels, and the guesses
+
+
+def _likely(ranking: Ranking, labels: Sequence[int]) -> list[list[tuple[int, float]]]:
+    """By text: the labels that count as guesses, with their probabilities."""
+    numbers = np.array(labels or [NO_LABEL])[ranking.slots].tolist()
+    least = 0 if ranking.passing is None else LEAST_COUNTED
+    rows = zip(numbers, ranking.probabilities.tolist(), strict=True)
+    return [[each for each in zip(*row, strict=True) if each[1] >= least] for row in rows]
+
+
+def _tally(reliability: Reliability, judged: Sequence[_Judged], are_sets: bool) -> None:
+    guesses = [
+        (example, guess, share, guess in given)
+        for example, given, likely in judged
+        for guess, share in likely
+    ]
+    are_right = [each[3] for each in guesses]
+    missed = sum(len(given) for _, given, _ in judged) - sum(are_right) if are_sets else None
+    era, first = len(reliability.cuts), reliability.recorded + 1
+    bins = reliability.record([each[2] for each in guesses], are_right, missed)
+    for example, _, _ in judged:
+        example.tallies = ()
+    for number, (example, guess, _, is_right), place in zip(count(first), guesses, bins):
+        example.tallies += (Tally(era, number, place, guess, is_right),)
+
 
 def record_lessons(
     change: Change, draft: Draft, ranking: Ranking, labels: Sequence[int], now: int
 ) -> None:
-    """`ranking` has each lesson's best slot from before it was learned; `labels` are by slot."""
-    state, names = change.state, change.state.names
+    """`ranking` is of each lesson from before it was learned; `labels` are by slot."""
+    state, names, are_sets = change.state, change.state.names, change.settings.multi_label
     guesses: list[Guess] = []
-    confidences, are_right, guarded = [], [], 0
-    tallied: list[tuple[Example | None, int]] = []
-    best_of = (ranking.slots[:, 0], ranking.probabilities[:, 0])
-    columns = (*best_of, ranking.choices, ranking.has_known_word, ranking.is_answered)
-    for note, slot, confidence, choices, is_known, is_answered in zip(
-        draft.notes, *(column.tolist() for column in columns), strict=True
+    judged: list[_Judged] = []
+    guarded = 0
+    for note, (best, given), likely in zip(
+        draft.notes, ranking.guesses(labels), _likely(ranking, labels), strict=True
     ):
-        best = labels[slot] if choices and is_known else NO_LABEL
-        given = (best if is_answered else NO_LABEL) if choices else None
         if label := note.given:
             guarded += label.is_in_burst
-            label.is_disputed = best not in (NO_LABEL, label.label)
+            label.best = best
         else:
             guarded += note.origin is GROUPED
         if (answer := note.answer) and answer.given is not None:
-            best, confidence = names.current(answer.best), answer.confidence
             given = answer.given and names.current(answer.given)
+            if not are_sets:  # A kept set has no probabilities, so those of today stand in.
+                best = names.current(answer.best)
+                likely = [(number, answer.confidence or 0) for number in members(best)]
         if (labelling := note.labelling) and given is not None:
             if note.origin.is_truth:
                 guesses.append((labelling.label, given, answer is not None))
                 labelling.score = (state.quality.recorded + len(guesses), given, answer is not None)
-            if best and note.origin.sets_threshold:
-                confidences.append(confidence)
-                are_right.append(best == labelling.label)
-                tallied.append((note.example, best))
+            if best and note.example and note.origin.sets_threshold:
+                if asked := note.example.trace.asked:
+                    likely = [each for each in likely if names.first_number(each[0]) <= asked]
+                judged.append((note.example, members(labelling.label), likely))
     state.quality.record(guesses, now)
-    era, first = len(state.reliability.cuts), state.reliability.recorded + 1
-    bins = state.reliability.record(confidences, are_right)
-    for number, (example, best), place, is_right in zip(count(first), tallied, bins, are_right):
-        if example:
-            example.tally = Tally(era, number, place, best, is_right)
-    if KIND_NAMED[change.settings.kind].rehearses:
+    _tally(state.reliability, judged, are_sets)
+    if change.settings.kind_type.rehearses:
         state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * guarded
 
 
@@ -71,12 +91,15 @@ def follow_relabels(change: Change, draft: Draft, before: Mapping[str, Example])
         return
     current, reliability = change.state.names.current, change.state.reliability
     in_burst = {note.given.id for note in draft.notes if note.given and note.given.is_in_burst}
+
+    def mended(key: str, tally: Tally, label: Label) -> Tally:
+        is_right = current(tally.guess) in members(current(label))
+        # A bad macro must not silence the model.
+        return reliability.mend(tally, is_right) if is_right or key not in in_burst else tally
+
     for key in before.keys() & draft.examples.keys():
-        new = draft.examples[key]
-        if new and new.tally and new.label != before[key].label:
-            is_right = current(new.tally.guess) == current(new.label)
-            if is_right or key not in in_burst:  # A bad macro must not silence the model.
-                new.tally = reliability.mend(new.tally, is_right)
+        if (new := draft.examples[key]) and new.label != before[key].label:
+            new.tallies = tuple(mended(key, tally, new.label) for tally in new.tallies)
 
 
 def follow_streaks(change: Change, draft: Draft, before: Mapping[str, Example]) -> None:
@@ -113,7 +136,7 @@ def take_back(change: Change, draft: Draft) -> None:
     )
 
 
-def follow_audit(change: Change, audit: Audit, labelled: dict[str, int | None]) -> None:
+def follow_audit(change: Change, audit: Audit, labelled: dict[str, Label | None]) -> None:
     """`labelled` has each id's label as it is now, or None for an id that is to leave no trace."""
     if labelled.keys().isdisjoint(audit.draws):
         return

@@ -1,6 +1,7 @@
 """Which of the model's labels a request means, and whether the model may take that label."""
 
 from collections import Counter
+from collections.abc import Container
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -10,7 +11,10 @@ from bayestream.engine.draft import Draft
 from bayestream.engine.requests import Request
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import InvalidInput
+from bayestream.model.labels import NO_LABEL, Label, members, numbered
 from bayestream.model.spellings import commonest_first, folded
+from bayestream.text.limits import ONLY_ONE_LABEL
+from bayestream.text.tags import Named, Tags, names_in, renamed
 
 
 class Naming:
@@ -18,20 +22,17 @@ class Naming:
         self._requests, self._settings = snapshot.requests, snapshot.head.settings
         self._draft = draft
         self._spellings = snapshot.head.spellings()
-        self.held = self._spellings.held
-        self.numbers = draft.names.numbers()
+        self._numbers = draft.names.numbers()
         self.listed = frozenset(self._settings.labels)
+        # What a request may say with no need to be respelled.
+        self.held: Container[Named] = () if self._settings.multi_label else self._spellings.held
 
     @cached_property
     def _commonest(self) -> dict[str, str]:
-        counts = Counter(request.label for request in self._requests if request.label)
+        counts = Counter(name for request in self._requests for name in names_in(request.label))
         return {folded(label): label for label in reversed(commonest_first(counts))}
 
-    def respelled(self, request: Request) -> Request:
-        """For a label that is not held as it is spelled. Raises InvalidInput if it is in doubt."""
-        if request.is_from_file:
-            return request
-        label = request.label
+    def _spelling(self, label: str) -> str:
         name = self._spellings.name_for(label)
         if not (name or self.listed) and (
             near := self._spellings.lookalike(label, is_from_file=False)
@@ -40,29 +41,48 @@ class Naming:
                 f"the label {label!r} may or may not be the model's {near!r}. If it is, say so "
                 "with `labels merge`; if not, put both in the list of `configure --labels`"
             )
-        return replace(request, label=name or self._commonest[folded(label)])
+        return name or self._commonest[folded(label)]
 
-    def number(self, name: str) -> int:
+    def respelled(self, request: Request) -> Request:
+        """As this model has it, and as a set if it takes those. May raise InvalidInput."""
+        label = request.label
+        if self._settings.multi_label:
+            label = Tags(names_in(label))
+        elif isinstance(label, Tags):
+            what = "a list" if len(label) else "blank"
+            raise InvalidInput(f"the label is {what}, and {ONLY_ONE_LABEL}")
+        return replace(
+            request, label=label if request.is_from_file else renamed(label, self._spelling)
+        )
+
+    def find(self, label: Named) -> Label | None:
+        return numbered(self._numbers, label)
+
+    def number(self, label: Named) -> Label:
         """Of a label that the model takes, which may be new."""
-        if name not in self.held:
-            self._spellings.add(name, name)
-        if name not in self.numbers:
-            self.numbers[name] = self._draft.names.add(name)
-        return self.numbers[name]
+        for name in names_in(label):
+            if name not in self._spellings.held:
+                self._spellings.add(name, name)
+            if name not in self._numbers:
+                self._numbers[name] = self._draft.names.add(name)
+        return self.find(label) or NO_LABEL
 
-    def objection(self, name: str, old_label: int | None) -> str | None:
-        settings, documents, label = self._settings, self._draft.documents, self.numbers.get(name)
-        if self.listed and self._draft.names.names.get(label or 0, name) not in self.listed:
-            lower = {each.casefold(): each for each in settings.labels}
-            nearest = lower[get_close_matches(name.casefold(), lower, 1, 0)[0]]
-            return (
-                f"{name!r} is not one of the model's labels; the nearest is {nearest!r}. "
-                "`configure --labels` changes the list"
-            )
-        frees_one = documents.get(old_label or 0) == 1
-        if label not in documents and len(documents) - frees_one >= settings.max_labels:
-            return (
-                f"the model is at its limit of {settings.max_labels:,} labels; "
-                "raise it with `configure --max-labels`"
-            )
+    def objection(self, label: Named, old_label: Label = NO_LABEL) -> str | None:
+        settings, documents, names = self._settings, self._draft.documents, names_in(label)
+        numbers = [self._numbers.get(name, NO_LABEL) for name in names]
+        for name, number in zip(names, numbers, strict=True) if self.listed else ():
+            if self._draft.names.names.get(number, name) not in self.listed:
+                lower = {each.casefold(): each for each in settings.labels}
+                nearest = lower[get_close_matches(name.casefold(), lower, 1, 0)[0]]
+                return (
+                    f"{name!r} is not one of the model's labels; the nearest is {nearest!r}. "
+                    "`configure --labels` changes the list"
+                )
+        if new := sum(number not in documents for number in numbers):
+            freed = sum(documents.get(n) == 1 and n not in numbers for n in members(old_label))
+            if len(documents) + new - freed > settings.max_labels:
+                return (
+                    f"the model is at its limit of {settings.max_labels:,} labels; "
+                    "raise it with `configure --max-labels`"
+                )
         return None

@@ -11,6 +11,7 @@ from bayestream.model.answers import DEFAULT_TOP
 from bayestream.results import PredictionJson
 from bayestream.store.records import Example
 from bayestream.text.documents import NO_DOCUMENT, Document
+from bayestream.text.tags import Named
 
 
 class Action(Enum):
@@ -25,6 +26,7 @@ class Action(Enum):
     EXPIRE = auto()  # leave the window
     RELEASE = auto()  # stay in the counts, but no longer be kept
     SWEEP = auto()  # go, if its label was removed
+    RECOUNT = auto()  # count once in a label that two of its own were merged into
     REHEARSE = auto()
     RESTORE = auto()  # become the record that another model has
 
@@ -54,7 +56,7 @@ class Selection:
     since: str
     until: str | None = None
     by: str | None = None
-    label: int | None = None
+    label: int | None = None  # alone, or in a set
     seen: str | None = None  # the version of the message that the label was given to
     group: str | None = None
 
@@ -72,7 +74,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     action: Action
     id: str = ""
     document: Document = NO_DOCUMENT
-    label: str = ""
+    label: Named = ""
     moment: str = ""  # empty for a direct command, which takes its moment from Redis's clock
     by: str = ""
     is_kept: bool = False  # a prediction that a late label may refer to
@@ -84,6 +86,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     only_if: Condition | None = None  # for a row that may be older than what the example has
     group: str = ""  # names the step that labels many waiting messages at once
     vector: bytes = b""  # the document's, tagged, if it was stored
+    asked: int = 0  # for its trace, if it was given its set earlier
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
 

@@ -9,8 +9,7 @@ from bayestream.arrays import Floats
 from bayestream.engine.requests import Request
 from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, prepare, take_snapshot
 from bayestream.errors import InvalidInput
-from bayestream.model.counts.batch import Counts
-from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.answers import Ranking, rank_labels, rank_sets
 from bayestream.model.kinds.base import Memory, Scores
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
@@ -36,11 +35,10 @@ class Scorer:
         numbers = state.names.numbers() if settings.labels else {}
         labels = [*written_labels, *(numbers[name] for name in settings.labels if name in numbers)]
         texts = snapshot.reading.texts().arranged(places)
-        counts = Counts(state.totals, state.names, texts, snapshot.found, labels)
+        kind = settings.kind_type
+        counts = kind.counts_type(state.totals, state.names, texts, snapshot.found, labels)
         stored = (bytes(state.kind), snapshot.kind_blobs, snapshot.name_vectors)
-        self.kind = KIND_NAMED[settings.kind](
-            counts, Memory(*stored, state.lessons, settings.alpha, is_exact)
-        )
+        self.kind = kind(counts, Memory(*stored, state.lessons, settings.alpha, is_exact))
         self.names = counts.names  # by slot
 
     def scores(self) -> Scores:
@@ -49,8 +47,15 @@ class Scorer:
             return self.kind.score(range(texts))
         return Scores.none(len(self.names), texts)
 
+    def rank(self, scores: Scores, top: int, least: float | None = None) -> Ranking:
+        """`least` is in place of the model's thresholds."""
+        rank = rank_sets if self._settings.multi_label else rank_labels
+        return rank(scores, self.names, top, self.thresholds(least))
+
     def thresholds(self, given: float | None = None) -> Floats:
         """By slot: the least confidence at which a label is answered."""
+        if given == 0 and self._settings.multi_label:  # With no minimum, every label would pass.
+            given = usual_threshold(self._settings, self._state)
         if given is not None:
             return np.full(len(self.names), given)
         common = threshold_in_force(self._settings, self._state)
@@ -63,10 +68,17 @@ class Scorer:
         return np.array([own.get(name, common) for name in self.names])
 
 
+def usual_threshold(settings: Settings, state: State) -> float:
+    """Where the user has set none."""
+    if not settings.multi_label:
+        return 0.0
+    return 0.5 if settings.kind_type.words_only else state.reliability.balanced_threshold()
+
+
 def threshold_in_force(settings: Settings, state: State) -> float | None:
     """For labels with none of their own. None while too few labels show how to meet a target."""
     if not settings.target_precision:
-        return settings.min_confidence
+        return settings.min_confidence or usual_threshold(settings, state)
     found = state.trusted_reliability().threshold(settings.target_precision)
     return None if found is None else max(found, settings.min_confidence)
 

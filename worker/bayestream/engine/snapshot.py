@@ -17,6 +17,7 @@ from bayestream.store.records import Records
 from bayestream.store.store import Conflict, Store, Wanted
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.features import Reading
+from bayestream.text.tags import names_in
 
 BATCH_SIZE = 5000
 _ENCODED_BATCH_SIZE = 500  # A few seconds of work, far from being taken for a dead worker's.
@@ -68,7 +69,7 @@ def batch_length(head: Head, requests: Sequence[Request]) -> int:
         last = len(before_next(requests, (each.label for each in requests), window // 10))
         requests = requests[: last + 1]
     sizes = list(accumulate([each.document.size for each in requests]))
-    budget = batch_bytes(head, len({each.label for each in requests}))
+    budget = batch_bytes(head, len({n for e in {e.label for e in requests} for n in names_in(e)}))
     return bisect_right(sizes, budget) or len(requests[:1])
 
 

@@ -70,7 +70,7 @@ def _trim_backlog(store: Store, change: Change) -> None:
 def _rehearse(store: Store, head: Head) -> Change:
     state = head.state
     wanted = min(state.rehearsals_owed, state.examples // 2, BATCH_SIZE)
-    if not (wanted and head.settings.keep_text and len(state.totals.labels) > 1):
+    if not (wanted and head.settings.keep_text and len(state.totals.rows()) > 1):
         change = Change.to(head)
         change.state.rehearsals_owed = 0
         return change

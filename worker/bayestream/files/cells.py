@@ -14,7 +14,7 @@ _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING.pattern})\s*+,?)*+\s*\]")
 
 
-def _listed(cell: str) -> list[object] | None:
+def list_in(cell: str) -> list[object] | None:
     """A list as JSON writes it, or one of strings as Python and numpy print it."""
     cell = cell.strip()
     if cell[:1] != "[" or len(cell) > _LONGEST_LIST:
@@ -31,14 +31,15 @@ def _listed(cell: str) -> list[object] | None:
         return None
 
 
-def attribute_in(cells: list[str]) -> list[object]:
-    found = ((cell, _listed(cell)) for cell in cells)
+def values_in(cells: list[str]) -> list[object]:
+    """Each cell is one value, or a list of them."""
+    found = ((cell, list_in(cell)) for cell in cells)
     return [each for cell, values in found for each in ([cell] if values is None else values)]
 
 
 def label_in(cell: str) -> object:
     if cell.strip() in SPREADSHEET_ERRORS:
         return None
-    values = _listed(cell)
+    values = list_in(cell)
     # A label such as [0, 10] is likelier a range than two labels.
     return values if values is not None and all(isinstance(v, str) for v in values) else cell

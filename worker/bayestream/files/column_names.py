@@ -14,6 +14,7 @@ TEXT_NAMES = (
     | {"tweet", "utterance", "question", "query", "sms", "msg"},
 )
 LABEL_NAMES = ({"label"}, {"class", "category", "target", "intent", "sentiment", "annotation"})
+SET_NAMES = ({"label", "tag"},)
 # These tell a header from data, but could name any column, so the contents must agree.
 WEAK_LABEL_NAMES = {"type", "tag", "topic", "author", "queue", "team", "department", "spam"}
 # Their values repeat too, but are seldom what a model should learn.

@@ -11,6 +11,7 @@ from bayestream.files.column_names import (
     ID_NAMES,
     LABEL_NAMES,
     NOT_LABEL_NAMES,
+    SET_NAMES,
     TEXT_NAMES,
     WEAK_LABEL_NAMES,
     Tiers,
@@ -21,6 +22,7 @@ from bayestream.files.column_names import (
 from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD
 from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
 from bayestream.files.options import NO_LABELS, Labels, ReadOptions, Unclear
+from bayestream.text.limits import ONLY_ONE_LABEL
 
 _TOO_FEW_TO_REPEAT = 6  # rows
 _MOST_LABEL_WORDS = 2.5  # on average
@@ -60,10 +62,11 @@ class Chooser:
         self._is_export = tuple(self._names[: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS
         self._taken: set[int] = set()
         self._notes: list[str] = []
+        self._several = ""  # a sign that rows have several labels
         self.has_asked = False
 
         self._id = self._given(options.id_column)
-        self._label = self._given(options.label_column)
+        self._label = self._given(options.label_column, options.multi_label)
         self.text = self._given(options.text_column)
         self._fields = self._parts(options.fields, FIELD)
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
@@ -88,7 +91,7 @@ class Chooser:
         advice += f". If it has no labels, {NO_LABELS}" * (self._options.needs_labels and not flags)
         return f"{problem}. The columns are {columns}. {advice}."
 
-    def _find(self, given: str) -> int:
+    def _find(self, given: str, may_repeat: bool = False) -> int:
         found = [n for n, name in enumerate(self._header or []) if name.strip() == given.strip()]
         found = found or [
             n for n, name in enumerate(self._header or []) if plain_name(name) == plain_name(given)
@@ -97,11 +100,13 @@ class Chooser:
             found = [int(given) - 1]
         is_part = given in self._options.fields + self._options.attributes
         flags = "Each --field and --attribute needs a column of its own" if is_part else ""
-        if is_part and found and not given.isdecimal():  # pandas numbers the repeats: Comment.1
+        # pandas numbers the repeats: Comment.1
+        if (is_part or may_repeat) and found and not given.isdecimal():
             again = re.compile(re.escape(plain_name(given)) + r"(\.\d+)?")
             others = [n for n, name in enumerate(self._names) if again.fullmatch(plain_name(name))]
             others = [n for n in others if n != found[0] and n not in self._taken]
-            self._repeated[found[0]], found = others, found[:1]
+            found = found[:1]
+            self._repeated |= {found[0]: others} if others else {}
             self._taken.update(others)
         if len(found) != 1:
             problem = f"there is {'more than one' if found else 'no'} column {given!r}"
@@ -118,8 +123,8 @@ class Chooser:
         self._taken.update(columns.values())
         return columns | {name: self._find(name) for name in declared if name not in columns}
 
-    def _given(self, given: str | None) -> int | None:
-        return None if given is None else self._find(given)
+    def _given(self, given: str | None, may_repeat: bool = False) -> int | None:
+        return None if given is None else self._find(given, may_repeat)
 
     def _one(self, role: str, candidates: Iterable[int], otherwise: Sequence[int] = ()) -> int:
         """`otherwise` is offered if there is no candidate, but never taken unasked."""
@@ -128,6 +133,11 @@ class Chooser:
             likely = " or ".join(map(self._shown, columns[:COLUMNS_SHOWN]))
             problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
             doubt = f"No column looks like the {role}. " * (not columns)
+            if role == "label" and self._numbered_alike(columns):
+                self._several = "these columns hold several labels for each row"
+            if self._several:
+                hint = f"{self._several}, and {ONLY_ONE_LABEL}"
+                problem, doubt = f"{problem}; {hint}", f"{doubt}It seems that {hint}. "
             if not (columns := columns or list(otherwise)):
                 raise Unclear(self._refusal(problem))
             titles = [column_title(self._header, n) for n in columns]
@@ -245,26 +255,60 @@ class Chooser:
         varied = (n for n in nested if self._repeats(n) and len(set(self._values[n])) > 1)
         return self._one("label", likely or varied, free + nested)
 
-    def _one_hot(self) -> dict[int, str]:
-        """A group of 0/1 columns, of which each row has one set, or in a few rows none."""
+    def _flag_groups(self) -> list[tuple[str, dict[int, str]]]:
+        """The 0/1 columns, each with its name, by the object that holds them."""
         groups: defaultdict[str, dict[int, str]] = defaultdict(dict)
         for column, name in enumerate((self._header or [])[: len(self._values)]):
             # Most are enough, or one bad cell would cost a whole label.
             flags = sum(flag_value(each) in (0, 1) for each in self._values[column])
-            if column not in self._taken and 4 * flags >= 3 * max(len(self._values[column]), 1):
+            # In a sheet of crosses, a rare label's column may be blank so far.
+            least = 0 if self._options.multi_label and name.strip() else 1
+            if column not in self._taken and 4 * flags >= 3 * max(len(self._values[column]), least):
                 parent, _, leaf = name.partition(".") if column in self._nested else ("", "", name)
                 groups[parent][column] = leaf.strip()
-        if self._label is not None:  # It may be the object that holds them.
-            groups = defaultdict(
-                dict, {"": groups.get(column_title(self._header, self._label), {})}
-            )
-        for group in groups.values():
-            counts = [
-                sum(flag_value(row[n]) == 1 for n in group if n < len(row)) for row in self._sample
-            ]
-            if len(group) > 1 and max(counts) == 1 and 2 * sum(counts) > len(counts):
+        # A column that was given may be the object that holds them.
+        given = None if self._label is None else column_title(self._header, self._label)
+        return [
+            (parent, group)
+            for parent, group in groups.items()
+            if sum(bool(self._values[n]) for n in group) > 1 and given in (None, parent)
+        ]
+
+    def _flags_set(self, group: Iterable[int]) -> list[int]:
+        """By row."""
+        return [sum(flag_value(row[n]) == 1 for n in group if n < len(row)) for row in self._sample]
+
+    def _one_hot(self) -> dict[int, str]:
+        """A group of 0/1 columns, of which each row has one set, or in a few rows none."""
+        for _, group in self._flag_groups():
+            if max(counts := self._flags_set(group)) == 1 and 2 * sum(counts) > len(counts):
                 return group
+            if max(counts) > 1:
+                self._several = f"rows have several of {', '.join([*group.values()][:5])} set"
         return {}
+
+    def _numbered_alike(self, columns: Sequence[int]) -> bool:
+        """As Jira repeats `Labels`, which pandas then numbers."""
+        stems = {re.sub(r"[\W_]*\d+$", "", plain_name(self._names[n])) for n in columns}
+        return len(columns) > 1 and len(stems) == 1
+
+    def _choose_labels(self) -> tuple[int | None, dict[int, str]]:
+        """For sets: a column, which others may repeat, or else 0/1 columns."""
+        if self._label is not None:
+            return self._label, {}
+        stems = [re.sub(r"[\W_]*\d+$", "", name) for name in self._names]
+        groups = self._flag_groups()
+        found = best_named(stems, SET_NAMES, self._taken, only_whole=bool(groups))
+        if self._numbered_alike(found):
+            self._repeated[found[0]] = found[1:]
+            return found[0], {}
+        if found:
+            return self._one("label", found), {}
+        if not groups or best_named(self._names, LABEL_NAMES, self._taken, only_whole=True):
+            return self._choose_label(), {}
+        parent, group = max(groups, key=lambda each: len(each[1]))
+        # An object is read whole, since later rows may bring other names.
+        return ((self._header or []).index(parent), {}) if parent else (None, group)
 
     def _verdict(self) -> int | None:
         for column in named(self._names[: len(self._values)], {"answer"}, whole=True):
@@ -275,9 +319,11 @@ class Chooser:
         return None
 
     def layout(self, start: int) -> Layout:
-        label, one_hot, verdict = None, {}, None
-        if self._options.reads_labels:
-            verdict = self._verdict()
+        label, one_hot = None, dict[int, str]()
+        verdict = self._verdict() if self._options.reads_labels else None
+        if self._options.reads_labels and self._options.multi_label:
+            label, one_hot = self._choose_labels()
+        elif self._options.reads_labels:
             is_named = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
             one_hot = {} if is_named and self._label is None else self._one_hot()
             if not one_hot:

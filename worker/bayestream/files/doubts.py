@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from bayestream.files.options import NO_LABELS, Findings, Labels, ReadOptions, Unclear
+from bayestream.text.limits import ONLY_ONE_LABEL
 
 WITHOUT = {"text": "without text", "label": "without a label"}
 _JOINER = re.compile(r"[#;|,+]")
@@ -35,6 +36,22 @@ def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> No
         raise Unclear(refusal)
 
 
+def confirm_if_labels_are_spaced(options: ReadOptions, findings: Findings) -> None:
+    """A label may have spaces of its own, but seldom between other labels."""
+    if (
+        not (options.multi_label and findings.has_label_cells)
+        or options.label_separator is not None
+    ):
+        return
+    known = findings.labels.keys()
+    spaced = [label for label in known if " " in label and known >= {*label.split()}]
+    if 4 * len(spaced) >= len(known) > 0:
+        problem = f"cells such as {spaced[0]!r} seem to hold several labels"
+        refusal = f"{problem}: pass --label-separator ' ', or '' to keep them whole"
+        if options.choose(f"{problem}. Keep them whole?", ("yes", "no"), refusal):
+            raise Unclear(refusal)
+
+
 def confirm_if_labels_are_joined(options: ReadOptions, findings: Findings) -> None:
     """A cell such as `billing;tech` would otherwise become one more label."""
     pieces = {label: {each.strip() for each in _JOINER.split(label)} for label in findings.labels}
@@ -44,10 +61,10 @@ def confirm_if_labels_are_joined(options: ReadOptions, findings: Findings) -> No
         for label, parts in pieces.items()
         if len(parts) > 1 and (parts <= pieces.keys() or mixes[frozenset(parts)] > 1)
     ]
-    if not joined or "label" not in findings.columns:
+    if not joined or "label" not in findings.columns or options.multi_label:
         return
-    problem = f"some cells hold several labels, such as {joined[0]!r}, and an example takes one"
-    refusal = f"{problem}. Mend them, or pass --label-column to learn each mix as its own label."
+    problem = f"some cells hold several labels, such as {joined[0]!r}, and {ONLY_ONE_LABEL}"
+    refusal = f"{problem}. Or mend them, or pass --label-column to learn each mix as its own label."
     if options.label_column:
         findings.notes.append(f"{problem}: each mix is taken as a label of its own")
     elif options.choose(f"{problem}. Learn each mix as its own label?", ("yes", "no"), refusal):

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
 
+from bayestream.files.cells import label_in
 from bayestream.model.settings import Settings
-from bayestream.results import ExampleInfo
+from bayestream.results import ExampleInfo, Label
 
 EXPORT_COLUMNS = ("id", "text", "label", "by", "time")
 
@@ -35,6 +36,13 @@ def is_whole_example(item: Mapping[str, object]) -> bool:
     )
 
 
+def _cell(label: Label) -> str:
+    """A name that would be read as something else goes in a list of one."""
+    if isinstance(label, str) and label_in(label) == label:
+        return label
+    return orjson.dumps([label] if isinstance(label, str) else label).decode()
+
+
 def csv_rows(examples: Iterable[ExampleInfo], settings: Settings) -> Iterator[list[str]]:
     """The header, and then the examples. They wait on disk, since any may bring a new column."""
     declared = {FIELD + name: name for name in settings.fields}
@@ -46,7 +54,9 @@ def csv_rows(examples: Iterable[ExampleInfo], settings: Settings) -> Iterator[li
             for name, values in example["attributes"].items():
                 parts[ATTRIBUTE + name] = orjson.dumps(values).decode()
             columns |= {name: name for name in parts if name not in columns}
-            spool.write(orjson.dumps({**example, **parts}) + b"\n")
+            spool.write(
+                orjson.dumps({**example, **parts, "label": _cell(example["label"])}) + b"\n"
+            )
         spool.seek(0)
         yield list(map(spreadsheet_safe, columns.values()))
         for row in map(orjson.loads, spool):

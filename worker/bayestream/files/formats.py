@@ -32,7 +32,7 @@ def _fasttext_rows(file: TextFile, options: ReadOptions) -> Iterator[RawRow]:
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             labels = _FASTTEXT_LABEL.findall(line) if options.reads_labels else None
-            yield RawRow(number, _FASTTEXT_LABEL.sub("", line), labels)
+            yield RawRow(number, _FASTTEXT_LABEL.sub("", line), labels or None)
 
 
 def _text_format(file: TextFile, options: ReadOptions) -> str | None:
@@ -72,7 +72,7 @@ def file_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Itera
         if form or table.looks_like_a_table():
             return table.rows(findings)
     if form == "fasttext":
-        findings.format = "fastText"
+        findings.format, findings.has_label_cells = "fastText", True
         return _fasttext_rows(file, options)
     if options.needs_labels:
         raise InvalidInput(

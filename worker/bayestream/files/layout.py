@@ -1,6 +1,6 @@
 """The role of each column of a table, once it is chosen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -25,6 +25,12 @@ def flag_value(cell: str) -> float | None:
         return _FLAG_WORDS.get(plain_name(cell))
 
 
+def flagged(cells: Mapping[str, str]) -> list[str] | None:
+    """The names whose flags are set. None if every cell is blank."""
+    labels = [name for name, cell in cells.items() if flag_value(cell) == 1]
+    return labels if any(map(str.strip, cells.values())) else None
+
+
 @dataclass
 class Layout:
     header: list[str] | None
@@ -38,7 +44,7 @@ class Layout:
     is_export: bool
     notes: list[str]
     one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
-    repeats: dict[int, list[int]]  # the other columns of the same field or attribute
+    repeats: dict[int, list[int]]  # the other columns of the same field, attribute or labels
     verdict: int | None  # where a labelling tool says whether the label was accepted
 
     @property
@@ -47,9 +53,9 @@ class Layout:
         roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
         return {column for column in roles if column is not None}
 
-    def label_among(self, cell: Callable[[int], str]) -> list[str]:
+    def label_among(self, cell: Callable[[int], str]) -> list[str] | None:
         """Of one row of a table with 0/1 columns."""
-        return [label for column, label in self.one_hot.items() if flag_value(cell(column)) == 1]
+        return flagged({label: cell(column) for column, label in self.one_hot.items()})
 
     def is_rejected(self, cell: Callable[[int], str]) -> bool:
         return self.verdict is not None and plain_name(cell(self.verdict)) in NOT_ACCEPTED
@@ -72,6 +78,7 @@ class Layout:
             findings.columns["label"] = ", ".join(
                 column_title(self.header, n) for n in self.one_hot
             )
+        findings.has_label_cells = "label" in findings.columns
         used = self.used
         unused = [column for column in range(self.width) if column not in used]
         findings.other_columns = [column_title(self.header, n) for n in unused[:COLUMNS_SHOWN]]

@@ -9,7 +9,7 @@ from typing import Any
 from bayestream.files.column_names import plain_name
 from bayestream.files.columns import Chooser
 from bayestream.files.exports import is_whole_example
-from bayestream.files.layout import Layout
+from bayestream.files.layout import Layout, flag_value
 from bayestream.files.options import Findings, RawRow, ReadOptions, Unclear
 from bayestream.files.paths import leaf_name, leaves, value_at
 
@@ -36,6 +36,21 @@ def _as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if value == value else None
+
+
+def _as_label(value: Any, is_repeated: bool = False) -> Any:
+    """A list stays one, since an empty list says that no label applies."""
+    if isinstance(value, dict) and all(
+        flag_value(as_cell(each)) in (0, 1) for each in value.values()
+    ):
+        return [name for name, each in value.items() if flag_value(as_cell(each))]
+    if hasattr(value, "tolist"):  # pandas reads a Parquet list as an array.
+        value = value.tolist()
+    if not isinstance(value, list):
+        return _as_text(value)
+    texts = [_as_text(each) for each in value]
+    labels = [one for each in texts for one in (each if isinstance(each, list) else [each]) if one]
+    return labels or (None if is_repeated else [])
 
 
 def _as_attribute(value: Any) -> Any:
@@ -120,7 +135,11 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
 
     for place, item in items:
         text, row_id = _as_text(value(layout.text)), _as_text(value(layout.id))
-        label = layout.label_among(cell) if layout.one_hot else _as_text(value(layout.label))
+        label = None
+        if layout.one_hot:
+            label = layout.label_among(cell)
+        elif layout.label is not None:
+            label = _as_label(values(layout.label), layout.label in layout.repeats)
         row = RawRow(place, text, label, row_id, {}, {}, layout.is_rejected(cell))
         if layout.fields or layout.attributes:
             unseen = {
@@ -171,7 +190,7 @@ def example_rows(
         yield RawRow(
             place,
             _as_text(item["text"]),
-            _as_text(item["label"]) if options.reads_labels else None,
+            _as_label(item["label"]) if options.reads_labels else None,
             _as_text(item["id"]),
             {name: _as_field(value) for name, value in fields.items()},
             {name: _as_attribute(value) for name, value in attributes.items()},

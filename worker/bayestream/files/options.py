@@ -11,6 +11,7 @@ import orjson
 
 from bayestream.errors import InvalidInput
 from bayestream.text.documents import Document, Parts
+from bayestream.text.tags import Named, Tags
 from bayestream.wording import counted
 
 FORMATS = ("csv", "json", "fasttext", "lines", "text", "mail", "mbox")
@@ -36,7 +37,8 @@ class ReadOptions:
     text_column: str | None = None
     label_column: str | None = None
     id_column: str | None = None
-    label: str | None = None  # for every row
+    label: Named | None = None  # for every row
+    label_separator: str | None = None  # between the labels in one cell; empty for none
     encoding: str = "utf-8"
     no_header: bool = False
     delimiter: str | None = None
@@ -45,6 +47,7 @@ class ReadOptions:
     labels: Labels = Labels.REQUIRED
     fields: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
+    multi_label: bool = False
     format: str | None = None  # one of FORMATS
     rows_at: str | None = None  # a dotted path inside one JSON object
     label_level: int | None = None  # whose name is the label: 0 the path's, 1 those in it, ...
@@ -74,7 +77,7 @@ class ReadOptions:
 
 class Row(NamedTuple):
     text: str
-    label: str
+    label: Named
     id: str
     fields: Parts = ()
     attributes: Parts = ()
@@ -91,7 +94,10 @@ class FileDigest:
         self._content = hashlib.sha256()
 
     def add(self, row: Row) -> None:
-        self._content.update(orjson.dumps(row[: 5 if row.fields or row.attributes else 3]))
+        cells: tuple[object, ...] = row[: 5 if row.fields or row.attributes else 3]
+        if isinstance(row.label, Tags):  # A set of one is the same row as before a rebuild.
+            cells = (row.text, row.label[0] if len(row.label) == 1 else [*row.label], *cells[2:])
+        self._content.update(orjson.dumps(cells))
 
     def __str__(self) -> str:
         return self._content.hexdigest()[:20]
@@ -133,6 +139,8 @@ class Findings:
     columns: dict[str, str] = field(default_factory=dict)
     labels: Counter[str] = field(default_factory=Counter)
     rows: int = 0
+    labelled: int = 0  # rows
+    has_label_cells: bool = False  # as a table has, and a folder has not
     skipped: Places = field(default_factory=Places)
     mended: Places = field(default_factory=Places)
     other_columns: list[str] = field(default_factory=list)

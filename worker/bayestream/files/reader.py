@@ -16,6 +16,7 @@ from bayestream.errors import InvalidInput
 from bayestream.files.doubts import (
     WITHOUT,
     confirm_if_labels_are_joined,
+    confirm_if_labels_are_spaced,
     confirm_if_most_were_skipped,
 )
 from bayestream.files.folders import folder_rows
@@ -24,11 +25,15 @@ from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
 from bayestream.files.options import FORMATS, NO_LABELS, Findings, RawRow, ReadOptions, Row, Unclear
 from bayestream.files.path_labels import PathLabels
+from bayestream.files.row_labels import RowLabels
 from bayestream.files.text_file import TextFile
-from bayestream.text.limits import check_document, check_id, check_label, check_text
+from bayestream.text.documents import Parts
+from bayestream.text.limits import check_document, check_id, check_labels, check_text
+from bayestream.text.tags import as_named, names_in
 from bayestream.text.words import is_blank
 
 Table = list[dict[Any, Any]]
+_Spooled = tuple[str, str | list[str], str, Parts, Parts]
 
 
 def _stripped(value: object) -> object:
@@ -39,14 +44,6 @@ def _is_empty(text: object) -> bool:
     return text is None or (isinstance(text, str) and not text[0].isalnum() and is_blank(text))
 
 
-def _one_label(labels: list[object]) -> object:
-    filled = [label for label in map(_stripped, labels) if label is not None]
-    if any(label != filled[0] for label in filled):
-        shown = ", ".join(str(label)[:40] for label in filled[:5])
-        raise InvalidInput(f"it has several labels ({shown}), and an example takes one")
-    return filled[0] if filled else None
-
-
 class Reader:
     """Iterate once; `findings` are complete after that."""
 
@@ -55,7 +52,7 @@ class Reader:
             if options.label_column or options.label_level is not None:
                 other = "--label-column" if options.label_column else "--label-level"
                 raise InvalidInput(f"pass either --label or {other}, not both")
-            options = replace(options, label=check_label(options.label))
+            options = replace(options, label=check_labels(options.label))
         if options.format not in (None, *FORMATS):
             raise InvalidInput(f"--file-format takes one of {', '.join(FORMATS)}")
         if (options.label_level or 0) < 0:
@@ -67,6 +64,7 @@ class Reader:
             name = self.findings.name
             options = replace(options, ask=lambda text, choices: ask(f"{name}: {text}", choices))
         self._path, self._options = path, options
+        self._labels = RowLabels(options, self.findings)
 
     def _raw_rows(self, cleanup: ExitStack) -> Iterator[RawRow]:
         path, options, findings = self._path, self._options, self.findings
@@ -103,6 +101,7 @@ class Reader:
                         yield row
             confirm_if_most_were_skipped(self._options, findings)
             confirm_if_labels_are_joined(self._options, findings)
+            confirm_if_labels_are_spaced(self._options, findings)
         except Unclear as error:
             raise InvalidInput(f"{findings.name}: {error}") from None
         except (OSError, EOFError, zlib.error) as error:
@@ -121,7 +120,9 @@ class Reader:
         except InvalidInput as error:
             raise InvalidInput(f"{findings.name}, {findings.unit} {raw.place}: {error}") from None
         if row and row.label:
-            findings.labels[row.label] += 1
+            findings.labelled += 1
+            for name in names_in(row.label):
+                findings.labels[name] += 1
         return row
 
     def _row(self, raw: RawRow) -> Row | None:
@@ -134,15 +135,11 @@ class Reader:
         if _is_empty(text) and all(map(_is_empty, fields.values())):
             self.findings.skipped.add(WITHOUT["text"], raw.place)
             return None
-        label = options.label or _stripped(raw.label)
-        if isinstance(label, list):
-            label = _one_label(label)
-        if label is None and options.needs_labels:
+        if not (label := self._labels.of(raw)) and options.needs_labels:
             self.findings.skipped.add(WITHOUT["label"], raw.place)
             return None
         if row_id is None and options.id_column:
             raise InvalidInput("the id is empty")
-        label = "" if label is None else check_label(label)
         row_id = "" if row_id is None else check_id(row_id)
         if not (fields or raw.attributes):
             return Row(check_text(text), label, row_id)
@@ -160,4 +157,5 @@ def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
     with tempfile.TemporaryFile() as spool:
         spool.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
         spool.seek(0)
-        yield from map(msgspec.json.Decoder(Row).decode, spool)
+        for text, label, *others in map(msgspec.json.Decoder(_Spooled).decode, spool):
+            yield Row(text, as_named(label), *others)  # type: ignore[arg-type]

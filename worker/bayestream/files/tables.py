@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from bayestream.files.cells import attribute_in, label_in
+from bayestream.files.cells import label_in, values_in
 from bayestream.files.exports import as_it_was
 from bayestream.files.headers import Record
 from bayestream.files.layout import Layout
@@ -32,17 +32,17 @@ def table_rows(
             continue
         if layout.is_export:
             cells = list(map(as_it_was, cells))
-        label = cell(layout.label) if layout.is_export else label_in(cell(layout.label))
+        label = label_in(cell(layout.label))
         if layout.one_hot:
             label = layout.label_among(cell)
+        elif layout.label in layout.repeats:
+            label = values_in(cells_of(layout.label)) or None
         row = RawRow(
             line, cell(layout.text), label, cell(layout.id), {}, {}, layout.is_rejected(cell)
         )
         if layout.fields or layout.attributes:
             row = row._replace(
                 fields={name: "\n".join(cells_of(n)) for name, n in layout.fields.items()},
-                attributes={
-                    name: attribute_in(cells_of(n)) for name, n in layout.attributes.items()
-                },
+                attributes={name: values_in(cells_of(n)) for name, n in layout.attributes.items()},
             )
         yield row

@@ -7,8 +7,7 @@ from bayestream.engine.snapshot import read_kind_blobs
 from bayestream.errors import Damaged
 from bayestream.jobs.mirror import mirrored
 from bayestream.model.counts.cells import Cells
-from bayestream.model.kinds import KIND_NAMED
-from bayestream.model.labels import LabelTotals
+from bayestream.model.labels import EVERY, LabelTotals
 from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Backlog, Head
@@ -21,7 +20,7 @@ _UNINDEXED = "the kept examples do not match their index or their count"
 
 def _count_problems(copy: LocalCopy, head: Head) -> list[str]:
     state, totals = head.state, head.state.totals
-    by_view = np.zeros((state.names.last + 1, 8), np.int64)
+    by_view = np.zeros((state.names.last + 2, 8), np.int64)
     word_cells, negatives = [], 0
     for cells in copy.all_cells(head):
         negatives += int((cells.counts < 0).sum())
@@ -34,17 +33,21 @@ def _count_problems(copy: LocalCopy, head: Head) -> list[str]:
         found.append(
             f"the vocabulary is given as {totals.vocabulary:,}, but it has {vocabulary:,} words"
         )
+    if sum(totals.asked.values()) != (totals.every.documents if totals.every else 0):
+        found.append("the examples that were asked about each label do not add up")
     words = words[words.labels.argsort(kind="stable")]
     hashes = copy.words_by_label()
-    for label, name in state.names.names.items():
+    for label, name in {EVERY: "(all)", **state.names.names}.items():
         own = words[slice(*words.labels.searchsorted([label, label + 1]))]
-        stated = totals.labels.get(label) or LabelTotals()
+        stated = totals.rows().get(label) or LabelTotals()
         held = [int(own.counts.sum()), *by_view[label, :VIEWS].tolist()]
         if held != [stated.words, *stated.features]:
             found.append(
                 f"label {name!r}: its words and features are given as "
                 f"{[stated.words, *stated.features]}, but the cells hold {held}"
             )
+        if label == EVERY:
+            continue
         listed = hashes.pop(name, {})
         keys = word_keys([word.decode(errors="replace") for word in listed]).tolist()
         counts = dict(zip(own.keys.tolist(), (b"%d" % n for n in own.counts.tolist()), strict=True))
@@ -66,7 +69,7 @@ def problems_of(copy: LocalCopy) -> list[str]:
         found += ["the backlog does not match its count"] * (backlog != state.backlog)
         copy.cache.blobs(state, state.blobs)
         blobs = read_kind_blobs(copy, head)
-        found += KIND_NAMED[head.settings.kind].problems(blobs, state.totals)
+        found += head.settings.kind_type.problems(blobs, state.totals)
     except Damaged as damage:
         return [damage.how]
     except codec.MALFORMED:

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
+from msgspec.structs import replace
+
+from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.featurisers import first_state
 from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, as_set, members
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.operations.backlog import encode_again
 from bayestream.operations.comparison import compare, way_back
@@ -26,6 +30,7 @@ from bayestream.store.change import Change
 from bayestream.store.copies.following import FollowingCopy
 from bayestream.store.copies.staging import staging, swap_in
 from bayestream.store.head import Head
+from bayestream.store.records import Example
 from bayestream.store.redis.lease import Lease, leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict
@@ -46,6 +51,32 @@ def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
     return settings
 
 
+def _in_other_form(key: str, example: Example, names: LabelNames, is_set: bool) -> Example | None:
+    """One label as a set, or the reverse. The history keeps what the new form can say."""
+
+    def converted(label: Label) -> Label | None:
+        current = members(names.current(label))
+        if not is_set:
+            return as_set(current) if current else NO_LABEL
+        return NO_LABEL if not label else current[0] if len(current) == 1 else None
+
+    if (label := converted(example.label)) is None:
+        raise InvalidInput(
+            f"cannot learn {key} afresh: it does not have exactly one label. Relabel or forget "
+            "such examples first"
+        )
+    if example.label and not label:  # Its label was removed.
+        return None
+    asked = names.last * (not is_set)
+    past = [
+        replace(each, label=new, score=None, asked=asked)
+        for each in history.spelled_out(example)
+        if (new := converted(each.label)) is not None
+    ]
+    trace, kept = replace(example.trace, asked=asked), history.compacted(past, example.document)
+    return replace(example, label=label, trace=trace, history=kept)
+
+
 class _Rebuilding:
     def __init__(self, lease: Lease, mirror: FollowingCopy, staged: RedisStore) -> None:
         self._lease, self._live, self._mirror, self._staged = lease, lease.store, mirror, staged
@@ -63,6 +94,11 @@ class _Rebuilding:
                 raise InvalidInput(
                     f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
                     "(--no-keep-text). `erase` such examples, or seed a new model"
+                )
+            live = self._mirror.current()
+            if example and live.settings.multi_label != self._staged.known().settings.multi_label:
+                example = _in_other_form(
+                    key.decode(), example, live.state.names, live.settings.multi_label
                 )
             document = example.document if example and example.label else NO_DOCUMENT
             yield Request(Action.RESTORE, key.decode(), document, example=example)
@@ -100,11 +136,14 @@ class _Rebuilding:
             raise Conflict
         swap_in(live, self._staged, change := Change.to(head))
         state, old = change.state, codec.copy_state(head.state)
-        state.names, state.quality, state.watch = old.names, old.quality, old.watch
-        state.streaks, state.backlog = old.streaks, old.backlog
+        state.names, state.lessons, state.backlog = old.names, old.lessons, old.backlog
         state.unfinished_seeds = old.unfinished_seeds
-        state.lessons, state.audited, state.numbering = old.lessons, old.audited, old.numbering
-        change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
+        if settings.multi_label == head.settings.multi_label:
+            state.quality, state.watch, state.streaks = old.quality, old.watch, old.streaks
+            state.audited, state.numbering = old.audited, old.numbering
+            change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
+        else:  # Earlier answers cannot be held against labels of the other form.
+            state.numbering = old.numbering + 1
         adopt(change, settings)
         drop_unwanted(change)
         live.commit(change)

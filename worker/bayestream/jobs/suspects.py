@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayestream.arrays import softmax
+from bayestream.arrays import sigmoid, softmax
 from bayestream.engine.history import in_force
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.versions import version_of
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import whole_number
 from bayestream.operations.examples import content, latest_examples, require_texts, text_parts
 from bayestream.operations.seed import Progress
@@ -23,6 +22,7 @@ from bayestream.results import Suspects
 from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.documents import Labelled
+from bayestream.text.tags import Named, Tags, names_in, reported
 
 _MOST_JUDGED = 100_000
 # A label is probably wrong if the suggestion is so many times likelier. Wrong labels make a model
@@ -34,7 +34,7 @@ _MOST_NAMED = 10
 
 class Verdict(NamedTuple):
     of_given: float  # the probability of the label that it has
-    suggested: str
+    suggested: Named
     confidence: float
 
     def is_probably_wrong(self, labels: int) -> bool:
@@ -46,7 +46,7 @@ def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | No
     """None where the model agrees with the label, or has nothing to go by."""
     scores, slots = scorer.scores(), {name: slot for slot, name in enumerate(scorer.names)}
     probabilities = softmax(scores.log)
-    given, columns = np.array([slots.get(row.label, -1) for row in rows]), np.arange(len(rows))
+    given, columns = np.array([slots.get(str(row.label), -1) for row in rows]), np.arange(len(rows))
     best, confidence = probabilities.argmax(axis=0), probabilities.max(axis=0)
     # A label with no other example may be a typo, or just rare. It gets all that the best lacks.
     is_known = (given >= 0) & np.isfinite(scores.log[given, columns])
@@ -57,15 +57,31 @@ def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | No
         yield verdict if is_disputed[n] else None
 
 
+def _verdicts_on_sets(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
+    """By the one label that is likeliest to be wrong, or to be missing."""
+    scores, names = scorer.scores(), np.array(scorer.names, object)
+    for row, log, is_known in zip(rows, scores.log.T, scores.has_known_word, strict=True):
+        given = set(names_in(row.label))
+        of_given = sigmoid(np.where([name in given for name in names], log, -log))
+        of_given[np.isinf(log)] = 1  # It has no other example to go by.
+        least, disputed = float(of_given.min()), set(names[of_given < 0.5])
+        yield Verdict(least, Tags(given ^ disputed), 1 - least) if disputed and is_known else None
+
+
+def _difference(label: Named, other: Named) -> Named:
+    return label if isinstance(label, str) else Tags({*label} - {*other})
+
+
 def cross_validated(head: Head, rows: Sequence[Labelled], progress: Progress) -> dict[int, Verdict]:
     """By place, for the rows whose label the other folds dispute."""
     settings, like, disputed = replace(head.settings, window=0), head.state, dict[int, Verdict]()
-    if is_textbook := KIND_NAMED[settings.kind].words_only:  # It is sure of everything.
+    if is_textbook := settings.kind_type.words_only:  # It is sure of everything.
         settings = replace(settings, kind="boosted")
     for done, (others, places) in enumerate(folds_of(rows), 1):
-        judge = trained(settings, others, None if is_textbook else like)
+        judge = trained(settings, others, None if is_textbook else like, like.names)
+        verdicts_of = _verdicts_on_sets if settings.multi_label else _verdicts
         pieces = scored(judge, map(rows.__getitem__, places))
-        verdicts = (each for some, (scorer,) in pieces for each in _verdicts(some, scorer))
+        verdicts = (each for some, (scorer,) in pieces for each in verdicts_of(some, scorer))
         disputed |= {place: each for place, each in zip(places, verdicts, strict=True) if each}
         if progress:
             progress(done, FOLDS)
@@ -89,25 +105,26 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
         found.append(
             {
                 **content(key, row.document),
-                "label": row.label,
+                "label": reported(row.label),
                 "by": senders[place],
-                "suggested": disputed[place].suggested,
+                "suggested": reported(disputed[place].suggested),
                 "confidence": disputed[place].confidence,
                 "version": version_of(example, None),
                 "text_parts": text_parts(row.document.text),
             }
         )
-    labels = len(head.state.totals.labels)
+    labels = len(head.state.totals.rows())
     wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
     examples, by_sender = Counter(senders), Counter(senders[place] for place in wrong)
-    by_pair = Counter((rows[place].label, disputed[place].suggested) for place in wrong)
+    pairs = ((rows[place].label, disputed[place].suggested) for place in wrong)
+    by_pair = Counter((_difference(a, b), _difference(b, a)) for a, b in pairs)
     found.judged, found.probably_wrong = len(rows), len(wrong)
     found.senders = [
         {"by": by, "suspects": count, "examples": examples[by]}
         for by, count in by_sender.most_common(_MOST_NAMED)
     ]
     found.pairs = [
-        {"label": label, "suggested": suggested, "suspects": count}
+        {"label": reported(label), "suggested": reported(suggested), "suspects": count}
         for (label, suggested), count in by_pair.most_common(_MOST_NAMED)
     ]
     return found

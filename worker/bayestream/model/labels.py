@@ -1,15 +1,44 @@
 """Labels by number, so that a rename or a merge touches no example and no cell."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Mapping
+from typing import TypeVar, overload
 
 import msgspec
 import numpy as np
 
 from bayestream.arrays import Ints
 from bayestream.text.feature_keys import VIEWS
+from bayestream.text.tags import Named, Tags
 
 NO_LABEL = 0
+# In a multi-label model every example has this label too, so its row holds the totals. It has no
+# name. As an index, it is the last place of a table by number.
+EVERY = -1
 _MOST_UNUSED_NAMES = 2000
+
+Label = int | tuple[int, ...]  # A set is in order, so it starts with EVERY, and is never false.
+SomeLabel = TypeVar("SomeLabel", int, tuple[int, ...], Label)
+
+
+def as_set(numbers: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted({EVERY, *numbers} - {NO_LABEL}))
+
+
+def members(label: Label) -> tuple[int, ...]:
+    """Those that have names."""
+    return label[1:] if isinstance(label, tuple) else (label,) if label else ()
+
+
+def rows_of(label: Label) -> tuple[int, ...]:
+    """Those that an example is counted in."""
+    return label if isinstance(label, tuple) else (label,)
+
+
+def numbered(numbers: Mapping[str, int], label: Named) -> Label | None:
+    """None if any of the names has no number."""
+    if isinstance(label, str):
+        return numbers.get(label)
+    return as_set(map(numbers.__getitem__, label)) if all(n in numbers for n in label) else None
 
 
 class LabelTotals(msgspec.Struct, array_like=True):
@@ -18,13 +47,25 @@ class LabelTotals(msgspec.Struct, array_like=True):
     features: list[int] = msgspec.field(default_factory=lambda: [0] * VIEWS)  # by view
 
 
-class Totals(msgspec.Struct):
+class Totals(msgspec.Struct, omit_defaults=True):
     labels: dict[int, LabelTotals] = {}  # only those that have examples
     vocabulary: int = 0
+    every: LabelTotals | None = None  # of a multi-label model that has examples
+    asked: dict[int, int] = {}  # how many of those have each `Trace.asked`
 
     @property
     def documents(self) -> int:
-        return sum(label.documents for label in self.labels.values())
+        return sum(each.documents for each in self._parts())
+
+    @property
+    def words(self) -> int:
+        return sum(each.words for each in self._parts())
+
+    def _parts(self) -> Iterable[LabelTotals]:
+        return [self.every] if self.every else self.labels.values()
+
+    def rows(self) -> dict[int, LabelTotals]:
+        return {EVERY: self.every} | self.labels if self.every else self.labels
 
 
 class LabelNames(msgspec.Struct):
@@ -39,16 +80,39 @@ class LabelNames(msgspec.Struct):
         """By name and by alias."""
         return self.aliases | {name: number for number, name in self.names.items()}
 
-    def current(self, number: int) -> int:
-        """What a stored number stands for today; NO_LABEL if that label was removed."""
-        number = self.merged.get(number, number)
-        return number if number in self.names else NO_LABEL
+    def current(self, label: SomeLabel) -> SomeLabel:
+        """What a stored label stands for today. One that was removed is NO_LABEL, or left out."""
+        if isinstance(label, tuple):
+            return as_set(map(self.current, label))
+        number = self.merged.get(label, label)
+        return number if number in self.names or number == EVERY else NO_LABEL
 
-    def name_of(self, number: int) -> str | None:
-        return self.names.get(self.current(number))
+    def counted_in(self, label: Label) -> Label:
+        """Where the counts of an example with this stored label are today. After a merge, a set
+        may be in one row twice. The rows of a removed label hold nothing."""
+        if isinstance(label, tuple):
+            return tuple(sorted(filter(None, map(self.current, label))))
+        return self.current(label) or label
+
+    def counts_twice(self, label: Label) -> bool:
+        return isinstance(label, tuple) and self.counted_in(label) != self.current(label)
+
+    @overload
+    def name_of(self, label: int) -> str | None: ...
+    @overload
+    def name_of(self, label: Label) -> Named | None: ...
+    def name_of(self, label: Label) -> Named | None:
+        if isinstance(label, tuple):
+            return Tags(map(self.names.__getitem__, members(self.current(label))))
+        return self.names.get(self.current(label))
+
+    def first_number(self, number: int) -> int:
+        """Its own, or that of an older label which was merged into it."""
+        return min([number, *(old for old, into in self.merged.items() if into == number)])
 
     def current_of(self, numbers: Ints) -> Ints:
-        table = np.zeros(self.last + 1, np.int64)
+        table = np.zeros(self.last + 2, np.int64)
+        table[EVERY] = EVERY
         table[list(self.names)] = list(self.names)
         table[list(self.merged)] = table[list(self.merged.values())]
         return table[numbers]
@@ -57,6 +121,13 @@ class LabelNames(msgspec.Struct):
         self.last += 1
         self.names[self.last] = name
         return self.last
+
+    def add_all(self, names: Iterable[str]) -> None:
+        """Those that are new."""
+        known = self.numbers()
+        for name in dict.fromkeys(names):
+            if name not in known:
+                self.add(name)
 
     def rename(self, number: int, name: str) -> None:
         self.aliases[self.names[number]] = number

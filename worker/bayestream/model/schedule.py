@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bayestream.model.kinds.base import Kind, Lesson, Scores
+from bayestream.model.labels import Label, rows_of
 
 _MOST_LESSONS_PER_PASS = 256
 
@@ -72,12 +73,12 @@ class Schedule:
 
     def labels(self) -> set[int]:
         """Every label whose cells the batch may write."""
-        labels = set()
+        labels: set[Label] = set()
         for current in self._rounds:
             labels.update([lesson.label for lesson in current.lessons])
             for lesson in current.retractions:
                 labels.update((lesson.label, *lesson.trace.misses))
-        return labels
+        return {row for label in labels for row in rows_of(label)}
 
     def run(self, kind: Kind) -> tuple[Scores, list[int], list[int]]:
         """Every text's scores, and which are the questions' and the lessons'.
@@ -109,7 +110,7 @@ class Schedule:
             done = 0
             while done < len(current.lessons):
                 # Lessons of one pass do not see each other, so passes are short on a young model.
-                size = min(int(kind.counts.documents.sum()) // 8 + 1, _MOST_LESSONS_PER_PASS)
+                size = min(int(kind.counts.examples) // 8 + 1, _MOST_LESSONS_PER_PASS)
                 lessons = current.lessons[done : done + size]
                 span = range(position, position + len(lessons))
                 kind.learn(span, lessons, score_up_to(span.stop))

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from bayestream.errors import InvalidInput
-from bayestream.model.kinds import KIND_NAMED, KINDS
+from bayestream.model.kinds import FOR_SETS, KIND_NAMED, KINDS
+from bayestream.model.kinds.base import Kind
 from bayestream.text.limits import check_label
 from bayestream.text.words import check_pattern
 
-# These decide the features, so only `rebuild` changes them.
+# These decide the features or their counts, so only `rebuild` changes them.
 FIXED_AT_CREATION = (
     *("kind", "stop_words", "keep_case", "token_pattern"),
-    *("encoder", "fields", "attributes"),
+    *("encoder", "fields", "attributes", "multi_label"),
 )
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -46,6 +47,7 @@ class Settings:
     """A model's settings; docs/cli.md explains each."""
 
     kind: str = "boosted"
+    multi_label: bool = False
     stop_words: tuple[str, ...] = ()
     keep_case: bool = False
     token_pattern: str | None = None
@@ -87,7 +89,11 @@ class Settings:
             raise InvalidInput("target_precision must be from 0 (off) up to, but not, 1")
         if self.labels and not 2 <= len(self.labels) <= self.max_labels:
             raise InvalidInput(f"labels must list from 2 to {self.max_labels:,} (max_labels) names")
-        _check_parts(self.fields + self.attributes)
+        _check_parts(self.fields + self.attributes, _RESERVED + ("labels",) * self.multi_label)
+
+    @property
+    def kind_type(self) -> type[Kind]:
+        return (FOR_SETS if self.multi_label else KIND_NAMED)[self.kind]
 
     @property
     def keeps_answers(self) -> bool:
@@ -96,7 +102,7 @@ class Settings:
     def _checked(self) -> dict[str, Any]:
         """Each value in its one form, whatever sort of list or number it came as."""
         values: dict[str, Any] = {}
-        for name in ("keep_case", "keep_text"):
+        for name in ("multi_label", "keep_case", "keep_text"):
             values[name] = _boolean(name, getattr(self, name))
         for name in ("alpha", "target_precision"):
             values[name] = _number(name, getattr(self, name))
@@ -183,11 +189,11 @@ def _strings(name: str, values: object) -> tuple[str, ...]:
     return tuple(map(str, listed))
 
 
-def _check_parts(names: tuple[str, ...]) -> None:
+def _check_parts(names: tuple[str, ...], reserved: tuple[str, ...]) -> None:
     if len(names) > _MOST_PARTS:
         raise InvalidInput(f"a model has at most {_MOST_PARTS} fields and attributes")
     for name in names:
-        if name in _RESERVED or names.count(name) > 1:
+        if name in reserved or names.count(name) > 1:
             raise InvalidInput(f"{name!r} has another meaning, so cannot be a field or attribute")
         if not (re.fullmatch(r"[^=\s]([^=]{0,62}[^=\s])?", name) and name.isprintable()):
             raise InvalidInput(f"{name!r} cannot name a field: use 1 to 64 characters, and no =")

@@ -51,6 +51,7 @@ def _create_command(best: Trial, common: Settings, model: str) -> str:
     if best["alpha"] is not None:
         words += ["--alpha", f"{best['alpha']:g}"]
     words += ["--stop-words", best["stop_words"] or ""] * bool(best["stop_words"])
+    words += ["--multi-label"] * common.multi_label
     words += ["--keep-case"] * common.keep_case
     words += ["--token-pattern", common.token_pattern or ""] * bool(common.token_pattern)
     words += [word for name in common.fields for word in ("--field", name)]

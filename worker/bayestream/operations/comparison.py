@@ -14,8 +14,7 @@ from bayestream.operations.file_labels import respelled
 from bayestream.operations.lifecycle import flag
 from bayestream.operations.overlap import Overlap
 from bayestream.operations.reading import FileRows, Paths, open_readers
-from bayestream.operations.trials import folds_of, scored, trained
-from bayestream.quality.evaluation import Evaluation
+from bayestream.operations.trials import evaluation_of, folds_of, scored, trained
 from bayestream.quality.metrics import paired_gain
 from bayestream.results import Comparison
 from bayestream.store.head import Head
@@ -36,9 +35,10 @@ def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[
     """A small model needs every fold for an interval that tells anything."""
     held_out = 0
     for others, places in folds_of(rows):
-        old, new = trained(head.settings, others, head.state), trained(settings, others)
+        old = trained(head.settings, others, head.state, head.state.names)
+        new = trained(settings, others, None, head.state.names)
         # A small window may be left with one label.
-        if all(len(each.known().state.totals.labels) > 1 for each in (old, new)):
+        if all(len(each.known().state.totals.rows()) > 1 for each in (old, new)):
             yield len(others), [rows[place] for place in places], old, new
         if (held_out := held_out + len(places)) >= _ENOUGH_HELD_OUT:
             break
@@ -60,8 +60,8 @@ def _test_rows(
     return list(respelled(overlap.rows_to_score(), [rows], head, reading))
 
 
-def _compared(trials: Iterable[Trial]) -> Comparison | None:
-    old, new, learned = Evaluation(None), Evaluation(None), []
+def _compared(head: Head, trials: Iterable[Trial]) -> Comparison | None:
+    (old, new), learned = (evaluation_of(head.settings, head.state) for _ in range(2)), []
     for count, rows, *models in trials:
         learned.append(count)
         for evaluation, model in zip((old, new), models, strict=True):
@@ -85,20 +85,25 @@ def _compared(trials: Iterable[Trial]) -> Comparison | None:
 def compare(
     store: RedisStore, settings: Settings, test: Paths | None, reading: Mapping[str, Any]
 ) -> Comparison | None:
-    """None if there are too few examples to hold any out."""
+    """None if there are too few examples to hold any out, or only one of the two gives sets."""
     head = store.existing()
+    if settings.multi_label != head.settings.multi_label:
+        if test is not None:
+            raise InvalidInput("one label and a set cannot be compared: leave --test out")
+        return None
     tested = None if test is None else _test_rows(store, head, settings, test, reading)
     rows = [row for _, _, row in latest_examples(store, _MOST_COMPARED)][::-1]
     if tested is None:
-        return _compared(_on_folds(head, settings, rows))
+        return _compared(head, _on_folds(head, settings, rows))
     has_all = len(rows) >= head.state.examples  # Otherwise the live model has an unfair lead.
-    old = store if has_all else trained(head.settings, rows, head.state)
-    return _compared([(len(rows), tested, old, trained(settings, rows))])
+    old = store if has_all else trained(head.settings, rows, head.state, head.state.names)
+    new = trained(settings, rows, None, head.state.names)
+    return _compared(head, [(len(rows), tested, old, new)])
 
 
 def _flags(name: str, value: Any) -> list[str]:
-    if name == "keep_case":
-        return ["--keep-case" if value else "--no-keep-case"]
+    if isinstance(value, bool):
+        return [flag(name if value else f"no_{name}")]
     if name == "stop_words":
         value = "" if not value else "english" if value == ENGLISH else _STOP_WORDS_FILE
     elif name == "labels":

@@ -9,7 +9,7 @@ from typing import Literal
 from bayestream.engine import history
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.errors import InvalidInput, UnknownId
-from bayestream.model.labels import LabelNames
+from bayestream.model.labels import LabelNames, members
 from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, TextPart
 from bayestream.store.head import Head
 from bayestream.store.moments import EARLIEST, iso_time, millisecond_of, moment_of
@@ -28,6 +28,7 @@ from bayestream.text.documents import Document, Labelled, attribute_lists
 from bayestream.text.limits import check_id
 from bayestream.text.parts import own_words, split_parts
 from bayestream.text.phrases import Phrase
+from bayestream.text.tags import reported
 
 _MOST_SCANNED = 20_000  # for one page of a search
 _CHARACTERS_EACH = 1000
@@ -74,7 +75,8 @@ def latest_examples(store: RedisStore, most: int) -> Iterator[tuple[str, Example
     room = most * _CHARACTERS_EACH
     for key, example, names in islice(scan(store, newest_first=True), most):
         if (label := names.name_of(example.label)) and not example.digest:
-            yield key, example, Labelled(example.document, label, vector_of(store.known(), example))
+            vector = vector_of(store.known(), example)
+            yield key, example, Labelled(example.document, label, vector, example.trace.asked)
             if (room := room - example.document.size) < 0:
                 break
 
@@ -105,7 +107,7 @@ class Search:
     def result(self, key: str, example: Example, names: LabelNames) -> ExampleInfo | None:
         given = history.in_force(example.history, names)
         name = names.name_of(example.label)
-        if not (given and name and self.label in (None, names.current(example.label))):
+        if not (given and name and self.label in (None, *members(names.current(example.label)))):
             return None
         if example.digest or (self.by is not None and self.by.casefold() != given.by.casefold()):
             return None
@@ -114,7 +116,7 @@ class Search:
         time = iso_time(millisecond_of(example.position))
         return {
             **content(key, example.document),
-            "label": name,
+            "label": reported(name),
             "by": given.by or None,
             "time": time,
         }
@@ -161,7 +163,7 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     current = history.in_force(past, names) if names.current(example.label) else None
     return [
         {
-            "label": names.name_of(each.label),
+            "label": reported(names.name_of(each.label)),
             "time": iso_time(millisecond_of(each.moment)),
             "by": each.by or None,
             "state": "current" if each is current else _STATE_NAMES[each.state],

@@ -9,6 +9,7 @@ from bayestream.model.spellings import commonest_first
 from bayestream.operations.reading import FileRows
 from bayestream.store.head import Head
 from bayestream.text.documents import Labelled
+from bayestream.text.tags import renamed
 
 
 def settle_spellings(
@@ -38,4 +39,4 @@ def respelled(
 ) -> Iterator[Labelled]:
     """Rows of files that have been read."""
     names = settle_spellings((found for each in files for found in each.findings), head, reading)
-    return (Labelled(row.document, names[row.label]) for row in rows)
+    return (Labelled(row.document, renamed(row.label, names.__getitem__)) for row in rows)

@@ -12,10 +12,10 @@ from bayestream.files.options import Row
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.store.moments import event_time
 from bayestream.store.store import Store
-from bayestream.stream.messages import Schema, refuse_misspelling, to_request
+from bayestream.stream.messages import Schema, refuse_misspelling, to_request, with_label
 from bayestream.stream.producer import Outgoing, Time, new_id, to_entry
 from bayestream.text.documents import Document, attribute_lists
-from bayestream.text.limits import check_id, check_label, check_sender, check_text
+from bayestream.text.limits import ONLY_ONE_LABEL, check_id, check_labels, check_sender, check_text
 
 Message = str | Mapping[str, Any] | Row
 Fields = Mapping[str, Any] | None
@@ -89,8 +89,17 @@ def label_request(
         raise InvalidInput("version takes the `version` of a message, as `review` gives it")
     time, sender = "" if at is None else event_time(at), check_sender(by)
     return Request(
-        LABEL, check_id(id), label=check_label(label), by=sender, at=time, seen=version or ""
+        LABEL, check_id(id), label=check_labels(label), by=sender, at=time, seen=version or ""
     )
+
+
+def either(label: Any, labels: Any) -> Any:
+    """Of the arguments `label` and `labels`. Unlike a field `labels`, a list is never ignored."""
+    if labels is None:
+        return label
+    if label is not None:
+        raise InvalidInput("pass either label or labels, not both")
+    return listed(labels, "labels")
 
 
 def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:
@@ -174,35 +183,40 @@ class Interpreter:
             head = self._store.current()
         except Forbidden:
             return rows
-        if rows and not rows[0].keys() >= {"id", "label"} and "op" not in rows[0]:
-            require_text(rows[0], head.settings.fields)
         schema = Schema.of(head.settings)
         for row in rows[:1]:
+            if not with_label(row, schema).keys() >= {"id", "label"} and "op" not in row:
+                require_text(row, head.settings.fields)
             refuse_misspelling(row, schema)
-        read = {*MESSAGE_KEYS, *schema.parts}
+        read = {*MESSAGE_KEYS, *schema.parts, *schema.known & {"labels"}}
         return [{name: row[name] for name in row if name in read} for row in rows]
 
     def question(self, message: Message) -> Request:
         if isinstance(message, Row):
             return Request(PREDICT, message.id, message.document, is_kept=bool(message.id))
         if isinstance(message, Mapping):
-            return self._request(message, label=None)
+            return self._request(
+                message, label=None, **{"labels": None} if self._declared().has_sets else {}
+            )
         return Request(PREDICT, "", Document(check_text("" if message is None else message)))
 
     def lesson(self, message: Any, by: str | None) -> Request:
         if isinstance(message, Row):
-            request = Request(LEARN, message.id, message.document, check_label(message.label))
+            request = Request(LEARN, message.id, message.document, check_labels(message.label))
         elif isinstance(message, Mapping):
+            if "labels" in message:
+                message = with_label(message, self._declared())
             if message.get("label") is None:
                 refuse_misspelling(message, self._declared())
-                raise InvalidInput("label is missing")
+                ignored = f"; this has labels, and {ONLY_ONE_LABEL}" * ("labels" in message)
+                raise InvalidInput(f"label is missing{ignored}")
             if "id" in message and message.keys() <= _OF_A_LONE_LABEL - {*self._declared().fields}:
                 return label_request(**{**message, "by": message.get("by") or by})
-            request = self._request(message, label=check_label(message["label"]))
+            request = self._request(message, label=check_labels(message["label"]))
             if request.action is not LEARN:
                 raise InvalidInput("text is blank")
         elif isinstance(message, tuple | list) and len(message) == 2:
-            request = Request(LEARN, "", Document(check_text(message[0])), check_label(message[1]))
+            request = Request(LEARN, "", Document(check_text(message[0])), check_labels(message[1]))
         else:
             raise InvalidInput("an example is a (text, label) pair, or a dict with a label")
         return replace(request, id=request.id or new_id(), by=request.by or check_sender(by))

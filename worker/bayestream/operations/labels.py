@@ -12,7 +12,6 @@ from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
 from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput, Stale
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelTotals
 from bayestream.model.spellings import folded
 from bayestream.results import LabelInfo
@@ -108,7 +107,7 @@ def _merge(store: RedisStore, change: Change, number: int, into: int) -> None:
 
 def _tell_kind(store: Store, change: Change) -> None:
     blobs = read_kind_blobs(store, change.parent)
-    changed = KIND_NAMED[change.settings.kind].relabelled(blobs, change.state.names)
+    changed = change.settings.kind_type.relabelled(blobs, change.state.names)
     change.blobs |= {KIND_BLOBS + name: data for name, data in changed.items()}
 
 
@@ -199,6 +198,9 @@ def merge(
         with leased(store, "merge"):
             _settled(store)
             store.update(edit)
+            if head.settings.multi_label:  # Any that a crash left are done now too.
+                both = [key for key, each, names in scan(store) if names.counts_twice(each.label)]
+                run_all(store, [Request(Action.RECOUNT, key) for key in both])
             settle(store)
     return documents
 

@@ -28,10 +28,7 @@ def adopt(change: Change, settings: Settings) -> None:
     for name in settings.labels:
         if name in names.aliases:
             raise InvalidInput(f"{name!r} is now called {names.names[names.aliases[name]]!r}")
-    known = names.numbers()
-    for name in settings.labels:
-        if name not in known:
-            names.add(name)
+    names.add_all(settings.labels)
     change.settings = settings
 
 

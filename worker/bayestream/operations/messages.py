@@ -8,6 +8,7 @@ from bayestream.engine.requests import PREDICT, AnswerOptions, Request
 from bayestream.engine.snapshot import read_audit
 from bayestream.engine.versions import awaiting, document_to_label, version_of
 from bayestream.errors import UnknownId
+from bayestream.model.answers import NOT_READY, best_of, declined, sureness
 from bayestream.model.labels import LabelNames
 from bayestream.operations.examples import content, text_parts, vector_of
 from bayestream.results import MessageInfo, Offered
@@ -17,6 +18,7 @@ from bayestream.store.records import Example, KeptPrediction
 from bayestream.store.redis.examples import read_records
 from bayestream.store.store import Store
 from bayestream.text.limits import check_id
+from bayestream.text.tags import reported
 
 _SUGGESTIONS = AnswerOptions(top=9, min_confidence=0)  # One for each number key.
 
@@ -41,12 +43,12 @@ def _message_info(
     arrival = answer.moment if answer else example.text_moment if example else ""
     return {
         **content(key, document),
-        "label": names.name_of(answer.best) if answer else None,
+        "label": reported(names.name_of(answer.best)) if answer else None,
         "confidence": answer.confidence if answer else None,
         "time": millisecond_of(arrival) / 1000,
         "audit": is_audit,
         "version": version_of(example, answer),
-        "given": names.name_of(given.label) if given else None,
+        "given": reported(names.name_of(given.label)) if given else None,
         "by": given.by or None if given else None,
         "text_parts": text_parts(document.text),
         "is_waiting": bool(awaiting(example, answer)),
@@ -78,8 +80,9 @@ def with_suggestions(store: Store, ids: Sequence[str]) -> list[Offered]:
     found, offered = list(_found(store, ids)), list[Offered]()
     results = run_all(store, [asked for _, asked in found], _SUGGESTIONS)
     for (info, _), result in zip(found, results, strict=True):
-        shares = result.answer["probabilities"] if result.answer else {}
-        label, confidence = next(iter(shares.items()), (None, None))
+        answer = result.answer or declined(NOT_READY)
+        label, shares = reported(best_of(answer)), answer["probabilities"]
+        confidence = sureness(answer) if shares else None
         offered.append({**info, "label": label, "confidence": confidence, "probabilities": shares})
     return offered
 

@@ -1,7 +1,5 @@
 """Live quality as `status` reports it."""
 
-from typing import Literal
-
 from bayestream.engine.scorer import threshold_in_force
 from bayestream.quality.audit import Audit
 from bayestream.quality.live import (
@@ -15,7 +13,7 @@ from bayestream.quality.live import (
     tally,
 )
 from bayestream.quality.reliability import EDGES
-from bayestream.results import Estimate, QualityReport, TimelinePoint
+from bayestream.results import Estimate, Measure, QualityReport, TimelinePoint
 from bayestream.store.head import Head
 from bayestream.store.moments import iso_time
 from bayestream.stream.alerts import unmet_target
@@ -24,9 +22,10 @@ _CONFUSIONS = 10
 _FEW_DECLINED = 0.1  # as for having no known word
 
 
-def _measure(head: Head) -> Literal["accuracy", "precision"]:
+def _measure(head: Head) -> Measure:
     """Only the answers that were given are judged, and a threshold holds back the doubtful ones."""
-    settings = head.settings
+    if (settings := head.settings).multi_label:
+        return "exact_match"
     _, answered, scored = tally(head.state.quality.latest[-RECENT:])
     has_threshold = (
         settings.min_confidence or settings.target_precision or settings.label_confidence
@@ -80,7 +79,9 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
     state, quality, name_of = head.state, head.state.quality, head.state.names.name_of
     estimate, latest = _estimate(head, audit), quality.latest
     by_label = audit.by_label(state.names) if estimate["basis"] == "audit" else quality.by_label
-    scored, right = state.trusted_reliability().above()
+    reliability = state.trusted_reliability()
+    scored, right = reliability.above()
+    true, guessed, both = (sum(row[n] for row in by_label.values()) for n in range(3))
     ends = range(len(latest), 0, -TREND_STEP)[::-1]
     confusions = [(name_of(true), name_of(guess), n) for true, guess, n in quality.confusions]
     return {
@@ -90,6 +91,7 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
         "declined": ratio(quality.declined, quality.scored),
         "chosen": quality.chosen_share,
         "estimate": estimate,
+        "micro_f1": ratio(2 * both, true + guessed) if head.settings.multi_label else None,
         "trend": [ratio(*tally(latest[max(end - TREND_STEP, 0) : end])[:2]) for end in ends],
         "timeline": _timeline(quality),
         "labels": {
@@ -108,7 +110,7 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
         "thresholds": [
             {
                 "threshold": at,
-                "answered": some / scored[0].item(),
+                "answered": reliability.answered(at),
                 "precision": good / some,
                 "labels": round(some),
             }

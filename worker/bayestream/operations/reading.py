@@ -19,7 +19,7 @@ from bayestream.store.store import Store
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 
-_OURS = {"labels", "fields", "attributes", "one_of_several"}
+_OURS = {"labels", "fields", "attributes", "multi_label", "one_of_several"}
 READ_OPTIONS = frozenset(each.name for each in fields(ReadOptions)) - _OURS
 
 
@@ -63,7 +63,7 @@ def open_readers(
         chosen["delimiter"] = "\t"
     elif delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InvalidInput("--delimiter takes one character, or `tab`")
-    chosen |= {"fields": settings.fields, "attributes": settings.attributes}
+    chosen |= {name: getattr(settings, name) for name in ("fields", "attributes", "multi_label")}
     return readers(_sources(paths), ReadOptions(**chosen, labels=labels))
 
 

@@ -26,6 +26,7 @@ from bayestream.results import SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
 from bayestream.text.limits import check_sender
+from bayestream.text.tags import names_in
 from bayestream.upgrade.seeding import recognise
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
@@ -36,8 +37,8 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
     """`labels` are those so far. A wrong column is refused before the whole file is read."""
     limit, held = head.settings.max_labels, head.spellings().held
     for row in reader:
-        if row.label and row.label not in held and not head.settings.labels:
-            labels.add(folded(row.label))
+        if row.label not in held and not head.settings.labels:
+            labels.update(folded(name) for name in names_in(row.label) if name not in held)
         if len(labels) > limit:
             raise InvalidInput(
                 f"{reader.findings.name} would give the model more than {limit:,} labels: check "
@@ -50,7 +51,7 @@ def _spooled(spool: Spool, unlabelled: Unlabelled, readers: list[Reader], head: 
     files, labels = [], set(map(folded, head.state.labels()))
     for number, reader in enumerate(readers):
         digest = spool.add(number, unlabelled.sift(_within_the_limit(reader, head, labels)))
-        if not (found := reader.findings).labels:
+        if not (found := reader.findings).labelled:
             continue
         path = str(Path(found.name).resolve()) if reader.has_path else ""
         path = path.encode(errors="backslashreplace").decode()
@@ -118,9 +119,10 @@ def seed(
             _confirm_counting_twice(ReadOptions(ask=reading.get("ask")))
         create_if_absent(store, head.settings, only_new)
         store.open_for_writing()
-        sizes = {each.number: findings[each.number].labels.total() for each in files}
+        sizes = {each.number: findings[each.number].labelled for each in files}
         recognise(store, [(partial(spool.rows, number), size) for number, size in sizes.items()])
         learning = Learning(store, _name_of(findings), labels, sender, wanted)
+        learning.number_labels()
         total, labelled = sum(each.rows for each in findings), sum(sizes.values())
 
         def advance(done: int) -> None:
@@ -138,7 +140,7 @@ def seed(
     # A spelling that the user has vouched for becomes an alias, and is not asked about again.
     aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
     learning.finish(plan.files, aliases)
-    learned, refusals = learning.learned.total(), learning.refusals + waiting.refusals
+    learned, refusals = learning.examples, learning.refusals + waiting.refusals
     refused, head = refusals.total(), store.known()
     return {
         "learned": learned,
@@ -151,6 +153,6 @@ def seed(
         "labels": dict(learning.learned.most_common()),
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
-        "warnings": warnings_after(store.name, head, findings, learning.learned, refusals),
+        "warnings": warnings_after(store.name, head, findings, learning, refusals),
         "hint": hint_after(store.name, head, findings, waiting.kept),
     }

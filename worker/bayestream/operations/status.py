@@ -97,6 +97,7 @@ def status(store: RedisStore, reuse: float) -> Status:
         "exists": head.exists,
         "kind": head.settings.kind,
         "format": head.format,
+        "documents": state.totals.documents,
         "vocabulary": state.totals.vocabulary,
         "labels": {
             name: {"documents": label.documents, "words": label.words}

@@ -5,11 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from bayestream.arrays import Bools
+from bayestream.arrays import Ints
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
-from bayestream.engine.requests import AnswerOptions
 from bayestream.engine.snapshot import read_audit
 from bayestream.model.answers import NOT_READY
 from bayestream.model.spellings import folded
@@ -20,16 +19,17 @@ from bayestream.results import PredictionJson, ThresholdReport
 from bayestream.store.redis import predictions
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
+from bayestream.text.tags import names_in
 
 _THRESHOLDS = np.arange(100) / 100
 _MOST_LABELS, _MOST_SCANNED, _FEWEST_FAIR = 500, 5000, 20
 _MOST_MESSAGES, _FEWEST_MESSAGES = 500, 50
 
-Guess = tuple[str | None, float]  # the best label, if there is one, and its probability
+Guesses = dict[str, float]  # for one message: the labels that a threshold might let through
 
 
-def _guess(answer: PredictionJson) -> Guess:
-    return answer["label"], answer["confidence"] or 0
+def _guesses(answer: PredictionJson) -> Guesses:
+    return dict(islice(answer["probabilities"].items(), None if "labels" in answer else 1))
 
 
 def _latest_labelled(store: RedisStore) -> tuple[list[str], bool]:
@@ -47,52 +47,58 @@ def _latest_labelled(store: RedisStore) -> tuple[list[str], bool]:
     return (fair if is_fair else fair + chosen)[:_MOST_LABELS], is_fair
 
 
-def _traffic(store: RedisStore) -> list[Guess]:
+def _traffic(store: RedisStore) -> list[Guesses]:
     """Of the latest kept predictions. One that has been learned since keeps its first answer."""
-    head = store.known()
+    names = store.known().state.names
     recent = list(predictions.recent(store, _MOST_MESSAGES))
     if len(recent) < _FEWEST_MESSAGES:
         return []
     requests = [question(each.answer) for each in recent if not each.label]
-    results = run_all(store, requests, AnswerOptions(1, 0))
-    return [_guess(each.answer) for each in results if each.answer] + [
-        (head.state.names.name_of(each.answer.best), each.answer.confidence or 0)
-        for each in recent
-        if each.label
-    ]
+    found = [_guesses(each.answer) for each in run_all(store, requests) if each.answer]
+    for answer in (each.answer for each in recent if each.label):
+        best = names.name_of(answer.best)
+        found.append(
+            dict.fromkeys([*names_in(best), ""][:1], answer.confidence or 0) if best else {}
+        )
+    return found
 
 
-def _answered(guesses: Sequence[Guess], own: Mapping[str, float]) -> Bools:
-    """Threshold by guess. A label with a threshold of its own keeps to that."""
-    answered = np.zeros((len(_THRESHOLDS), len(guesses)), np.bool_)
-    for column, (label, confidence) in enumerate(guesses):
-        if label is not None:
-            answered[:, column] = confidence >= own.get(folded(label), _THRESHOLDS)
-    return answered
+def _passing(messages: Sequence[Guesses], own: Mapping[str, float]) -> Ints:
+    """Threshold by message: how many labels pass. One with a threshold of its own keeps to that."""
+    passing = np.zeros((len(_THRESHOLDS), len(messages)), np.int64)
+    for column, guesses in enumerate(messages):
+        for label, share in guesses.items():
+            passing[:, column] += share >= own.get(folded(label), _THRESHOLDS)
+    return passing
 
 
 def thresholds(store: RedisStore) -> ThresholdReport:
     head = require_texts(store.existing(), "try thresholds on its examples")
     ids, is_fair = _latest_labelled(store)
     judged = [
-        (store.known().state.names.name_of(label), _guess(answer))
+        (names_in(store.known().state.names.name_of(label) or ""), _guesses(answer))
         for label, answer in held_out_answers(store, ids, 0).values()
         if answer.get("reason") != NOT_READY
     ]
     own = {folded(label): least for label, least in head.settings.label_confidence.items()}
-    answered = _answered([guess for _, guess in judged], own)
-    right = answered & np.array([label == guess[0] for label, guess in judged], np.bool_)
-    traffic = _traffic(store)
-    shares = (_answered(traffic, own) if traffic else answered).sum(axis=1) / (
-        len(traffic or judged) or 1
-    )
-    columns = (_THRESHOLDS, shares, answered.sum(axis=1), right.sum(axis=1))
+    given = _passing([guesses for _, guesses in judged], own)
+    right = _passing([{n: p for n, p in each.items() if n in true} for true, each in judged], own)
+    traffic, wanted = _traffic(store), sum(len(true) for true, _ in judged)
+    answered = (_passing(traffic, own) if traffic else given) > 0
+    shares = answered.sum(axis=1) / (len(traffic or judged) or 1)
+    columns = (_THRESHOLDS, shares, given.sum(axis=1), right.sum(axis=1))
     return {
         "labels": len(judged),
         "messages": len(traffic),
         "is_fair": is_fair,
         "thresholds": [
-            {"threshold": at, "answered": share, "precision": ratio(good, some), "labels": some}
+            {
+                "threshold": at,
+                "answered": share,
+                "precision": ratio(good, some),
+                "recall": ratio(good, wanted),
+                "labels": some,
+            }
             for at, share, some, good in zip(*(each.tolist() for each in columns), strict=True)
             if judged
         ],

@@ -1,5 +1,6 @@
 """Scoring a model on labelled rows, and trying settings on a model in memory."""
 
+import copy
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,17 +13,20 @@ from bayestream.engine.featurisers import first_state
 from bayestream.engine.requests import LEARN, PREDICT, Request
 from bayestream.engine.scorer import Scorer, scorers, threshold_in_force
 from bayestream.errors import InvalidInput
+from bayestream.model.labels import LabelNames
 from bayestream.model.settings import MOST_LABELS, Settings
 from bayestream.operations.examples import own_text
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.lifecycle import adopt
 from bayestream.operations.seeding.spool import shuffle_keys
 from bayestream.quality.evaluation import Evaluation
+from bayestream.quality.set_evaluation import SetEvaluation
 from bayestream.store.change import Change
 from bayestream.store.head import State
 from bayestream.store.in_memory import MemoryStore
 from bayestream.store.store import Store
 from bayestream.text.documents import Labelled
+from bayestream.text.tags import names_in
 
 FOLDS = 5
 
@@ -30,12 +34,15 @@ FOLDS = 5
 def stratified_split(
     rows: Iterable[Labelled], share: float, seed: int
 ) -> tuple[list[Labelled], list[Labelled]]:
-    """Rows to learn and rows to hold out, in order. Every label keeps at least one to learn."""
+    """Rows to learn and rows to hold out, in order. Every label keeps at least one to learn.
+
+    Most sets are too rare for that, so those are drawn from all the rows alike.
+    """
     if not 0 < share < 1:
         raise InvalidInput("--holdout is a share between 0 and 1, such as 0.3")
     listed, by_label = list(rows), defaultdict(list)
     for number, row in enumerate(listed):
-        by_label[row.label].append(number)
+        by_label[row.label if isinstance(row.label, str) else ""].append(number)
     chance, held = random.Random(seed), set()
     for _, group in sorted(by_label.items()):
         chance.shuffle(group)
@@ -58,10 +65,16 @@ def folds_of(rows: Sequence[Labelled]) -> Iterator[tuple[list[Labelled], list[in
             yield others, [place for place, own in enumerate(folds) if own == fold]
 
 
-def trained(settings: Settings, rows: Sequence[Labelled], like: State | None = None) -> MemoryStore:
+def trained(
+    settings: Settings,
+    rows: Sequence[Labelled],
+    like: State | None = None,
+    names: LabelNames | None = None,
+) -> MemoryStore:
     """A model in memory that has learned the rows as `seed` would teach them.
 
     It reads texts by the newest rules, or else as the model that it is to be `like` does.
+    `names` are those of the model whose examples these are, which tell what each was asked about.
     """
 
     def start(change: Change) -> None:
@@ -69,6 +82,9 @@ def trained(settings: Settings, rows: Sequence[Labelled], like: State | None = N
         if like:
             state.word_rules, state.token_pattern = like.word_rules, like.token_pattern
             state.encoder = like.encoder
+        if settings.multi_label:
+            state.names = copy.deepcopy(names or state.names)
+            state.names.add_all(name for row in rows for name in names_in(row.label))
         change.state = state
         adopt(change, replace(settings, max_labels=MOST_LABELS))
 
@@ -76,7 +92,15 @@ def trained(settings: Settings, rows: Sequence[Labelled], like: State | None = N
         raise InvalidInput("the rows to learn from need at least two labels")
     (store := MemoryStore()).update(start)
     requests = [
-        Request(LEARN, str(n), row.document, row.label, is_from_file=True, vector=row.vector)
+        Request(
+            LEARN,
+            str(n),
+            row.document,
+            row.label,
+            is_from_file=True,
+            vector=row.vector,
+            asked=row.asked,
+        )
         for n, row in enumerate(in_seeding_order(rows, settings))
     ]
     run_all(store, requests)
@@ -92,14 +116,17 @@ def scored(
         yield from ((batch[taken], found) for taken, found in scorers(store, questions, variants))
 
 
+def evaluation_of(settings: Settings, state: State) -> Evaluation | SetEvaluation:
+    threshold = threshold_in_force(settings, state)
+    return SetEvaluation(threshold) if settings.multi_label else Evaluation(threshold)
+
+
 def score(
     store: Store, rows: Iterable[Labelled], variants: Sequence[Settings] = ()
-) -> list[Evaluation]:
+) -> list[Evaluation | SetEvaluation]:
     """One evaluation, or one for each variant of the settings that the same counts can serve."""
     head = store.current()
-    evaluations = [
-        Evaluation(threshold_in_force(each, head.state)) for each in variants or [head.settings]
-    ]
+    evaluations = [evaluation_of(each, head.state) for each in variants or [head.settings]]
     for some, found in scored(store, rows, variants):
         for evaluation, scorer in zip(evaluations, found, strict=True):
             evaluation.add(some, scorer.names, scorer.scores(), scorer.thresholds())

@@ -14,7 +14,7 @@ from bayestream.engine.requests import FORGET, Action, Outcome, Request, Selecti
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.model.kinds import KIND_NAMED
-from bayestream.model.labels import LabelNames
+from bayestream.model.labels import LabelNames, members
 from bayestream.model.settings import whole_number
 from bayestream.operations.examples import is_found, require_texts, stretch
 from bayestream.operations.inputs import checked_ids
@@ -31,6 +31,7 @@ from bayestream.store.redis.examples import every_example, read_records, scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.limits import check_id, check_sender
 from bayestream.text.phrases import Phrase
+from bayestream.text.tags import reported
 
 # Going back loses what good labels have taught since, so the bad must be this share of them all.
 _LEAST_SHARE_UNDONE = 0.1
@@ -186,8 +187,8 @@ class _Plan:
             self.changes.append(
                 {
                     "id": key,
-                    "label": name,
-                    "restored": names.name_of(now.label) if now else None,
+                    "label": reported(name),
+                    "restored": reported(names.name_of(now.label)) if now else None,
                     "text": example.document.shown[:_SHOWN],
                     "by": taken[-1].by or None,
                     "time": iso_time(millisecond_of(taken[-1].moment)),
@@ -258,7 +259,7 @@ def forget_since(
     wanted = None if label is None else find_label(head, label) or -1
     outcomes: dict[str, Outcome] = {}
     for key, example, names in scan(store, selection.since, selection.until):
-        if wanted in (None, names.current(example.label)):
+        if wanted in (None, *members(names.current(example.label))):
             earlier = history.outlasts(example, selection, names)
             if not earlier:
                 outcomes[key] = Outcome.FORGOTTEN

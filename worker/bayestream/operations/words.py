@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from bayestream.arrays import FeatureKeys, Floats, Ints
+from bayestream.model.labels import EVERY
 from bayestream.model.settings import whole_number
 from bayestream.operations.labels import number_of
 from bayestream.results import TellingWord, TopWords
@@ -20,14 +21,16 @@ def _counts(store: Store, label: int, keys: FeatureKeys) -> tuple[Ints, Ints]:
     """Of this label and of all the others."""
     found, counts = store.find(head := store.current(), keys), np.zeros((2, len(keys)), np.int64)
     labels = head.state.names.current_of(found.cells.labels)
-    np.add.at(counts, ((labels != label) * 1, found.features), found.cells.counts * (labels > 0))
-    return counts[0], counts[1]
+    is_in_total = labels == EVERY if head.settings.multi_label else labels > 0
+    for row, chosen in zip(counts, (labels == label, is_in_total), strict=True):
+        np.add.at(row, found.features, found.cells.counts * chosen)
+    return counts[0], np.maximum(counts[1] - counts[0], 0)
 
 
 def _top_of(store: Store, head: Head, label: int, count: int) -> TopWords:
     totals, settings = head.state.totals, head.settings
     own = totals.labels[label].words
-    rest = sum(each.words for each in totals.labels.values()) - own
+    rest = max(totals.words - own, 0)
 
     def log_ratios(here: Ints, elsewhere: Ints) -> Floats:
         # Always Laplace-smoothed, or every word seen once would be infinitely telling.

@@ -6,7 +6,7 @@ from statistics import fmean
 import msgspec
 from msgspec.structs import replace
 
-from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
 from bayestream.quality.live import interval
 from bayestream.quality.reliability import Reliability
 
@@ -17,12 +17,13 @@ class Draw(msgspec.Struct, array_like=True):
     """Its answer is the one that it got, until a later model has judged it."""
 
     moment: str  # of the prediction, or of the row
-    best: int  # NO_LABEL if the model had no scores
+    best: Label  # NO_LABEL if the model had no scores
     was_answered: bool
     confidence: float
-    truth: int = NO_LABEL
+    truth: Label = NO_LABEL
     offers: int = 0
     lesson: int = 0  # the model's latest when it was last offered
+    likely: dict[int, float] | None = None  # of a set, once judged: the labels that are guesses
 
 
 class Audit(msgspec.Struct):
@@ -40,7 +41,7 @@ class Audit(msgspec.Struct):
                 draws[key] = replace(new, truth=old.truth, offers=old.offers, lesson=old.lesson)
         return replace(other, draws=draws)
 
-    def labelled(self, names: LabelNames) -> list[tuple[int, int, Draw]]:
+    def labelled(self, names: LabelNames) -> list[tuple[Label, Label, Draw]]:
         """The true and the best label of each draw that has its label, and was judged."""
         found = [(names.current(d.truth), names.current(d.best), d) for d in self.draws.values()]
         return [
@@ -69,13 +70,23 @@ class Audit(msgspec.Struct):
 
     def by_label(self, names: LabelNames) -> dict[int, list[int]]:
         """True, guessed and both, as live quality counts them."""
-        pairs = [(true, best) for true, best, draw in self.labelled(names) if draw.was_answered]
-        trues, guesses = (Counter(pair[side] for pair in pairs) for side in (0, 1))
-        both = Counter(true for true, best in pairs if true == best)
-        return {n: [trues[n], guesses[n], both[n]] for n in trues | guesses if n}
+        pairs = [
+            (members(t), members(best)) for t, best, d in self.labelled(names) if d.was_answered
+        ]
+        trues, guesses = (Counter(n for pair in pairs for n in pair[side]) for side in (0, 1))
+        both = Counter(n for true, best in pairs for n in true if n in best)
+        return {n: [trues[n], guesses[n], both[n]] for n in trues | guesses}
 
     def reliability(self, names: LabelNames) -> Reliability:
-        scored = [(d.confidence, true == best) for true, best, d in self.labelled(names) if best]
+        scored: list[tuple[float, bool]] = []
+        missed = None
+        for true, best, draw in self.labelled(names):
+            if draw.likely is not None:
+                likely = {names.current(number): share for number, share in draw.likely.items()}
+                scored += [(share, n in members(true)) for n, share in likely.items() if n]
+                missed = (missed or 0) + len(members(true) - likely.keys())
+            elif best and isinstance(best, int):
+                scored.append((draw.confidence, true == best))
         reliability = Reliability()
-        reliability.record([each[0] for each in scored], [each[1] for each in scored])
+        reliability.record([each[0] for each in scored], [each[1] for each in scored], missed)
         return reliability

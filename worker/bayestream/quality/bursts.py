@@ -11,7 +11,7 @@ from functools import cache
 import msgspec
 import numpy as np
 
-from bayestream.model.labels import NO_LABEL
+from bayestream.model.labels import NO_LABEL, Label, members
 
 WINDOW = 64
 _UNLIKELY = 1e-4
@@ -33,6 +33,32 @@ def _unlikely_shares() -> list[float]:
     return list(limits.tolist())
 
 
+class Given(msgspec.Struct, gc=False):
+    """A label that a user gave."""
+
+    id: str
+    lesson: int
+    label: Label
+    examples: dict[int, int]  # that each of its members had
+    everyone: int  # that the model had
+    moment: str
+    by: str
+    is_relabel: bool
+    mends: bool = False
+    is_in_burst: bool = False
+    best: Label = NO_LABEL  # what the model would have given
+    millisecond: int = 0
+
+    def share(self, examples: int) -> float:
+        return (min(examples, self.everyone) + 1) / (self.everyone + 2)
+
+    def is_disputed(self, member: int = NO_LABEL) -> bool:
+        """As a whole, or in that one of its members."""
+        if self.best in (NO_LABEL, self.label):
+            return False
+        return member not in members(self.best)
+
+
 class Burst(msgspec.Struct):
     label: int
     share: float  # of the label before it
@@ -44,8 +70,8 @@ class Burst(msgspec.Struct):
 class Watch(msgspec.Struct):
     """The stored part."""
 
-    recent: list[tuple[int, bool, str]] = []  # label, whether it replaced one, moment
-    run_label: int = NO_LABEL
+    recent: list[tuple[Label, bool, str]] = []  # label, whether it replaced one, moment
+    run_label: Label = NO_LABEL
     run_length: int = 0
     run_share: float = 1.0
     bursts: list[Burst] = []
@@ -57,37 +83,42 @@ class Watcher:
     def __init__(self, watch: Watch, lesson: int) -> None:
         self._watch = watch
         self._recent = deque(watch.recent)
-        self._counts = Counter(label for label, _, _ in watch.recent)
+        self._counts = Counter(each for label, _, _ in watch.recent for each in members(label))
         self._relabels = sum(is_relabel for _, is_relabel, _ in watch.recent)
         self._open = {b.label: b for b in watch.bursts if lesson - b.last_lesson <= WINDOW}
         self._limits = _unlikely_shares()
 
-    def see(self, lesson: int, label: int, share: float, is_relabel: bool, moment: str) -> bool:
-        """Whether this lesson is part of a burst. `share` is its label's, of all the examples."""
-        watch, recent, counts = self._watch, self._recent, self._counts
+    def see(self, given: Given) -> bool:
+        """Whether this lesson is part of a burst, of any of its labels."""
+        watch, recent, counts, lesson = self._watch, self._recent, self._counts, given.lesson
         if len(recent) == WINDOW:
             old, was_relabel, _ = recent.popleft()
-            counts[old] -= 1
+            for label in members(old):
+                counts[label] -= 1
             self._relabels -= was_relabel
-        recent.append((label, is_relabel, moment))
-        counts[label] += 1
-        self._relabels += is_relabel
-        if label == watch.run_label:
+        recent.append((given.label, given.is_relabel, given.moment))
+        self._relabels += given.is_relabel
+        if given.label == watch.run_label:
             watch.run_length += 1
         else:
-            watch.run_label, watch.run_length, watch.run_share = label, 1, share
-
-        usual = share
-        if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:
-            age = lesson - burst.first_lesson + 1
-            usual = burst.share + (burst.labels / age - burst.share) * -math.expm1(-age / _HABIT)
-        if usual < self._limits[counts[label]] or (
+            watch.run_label, watch.run_length = given.label, 1
+            watch.run_share = given.share(min(given.examples.values(), default=given.everyone))
+        is_burst = is_run = (
             watch.run_length >= _SHORTEST_RUN
             and watch.run_share ** (watch.run_length - 1) < _UNLIKELY
-        ):
-            self._join(label, lesson, share)
-            return True
-        return is_relabel and self._relabels >= _MANY_RELABELS
+        )
+        for label, examples in given.examples.items():
+            counts[label] += 1
+            usual = share = given.share(examples)
+            if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:
+                age = lesson - burst.first_lesson + 1
+                usual = burst.share + (burst.labels / age - burst.share) * -math.expm1(
+                    -age / _HABIT
+                )
+            if is_run or usual < self._limits[counts[label]]:
+                self._join(label, lesson, share)
+                is_burst = True
+        return is_burst or (given.is_relabel and self._relabels >= _MANY_RELABELS)
 
     def _join(self, label: int, lesson: int, share: float) -> None:
         burst = self._open.get(label)

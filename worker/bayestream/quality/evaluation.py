@@ -18,10 +18,34 @@ from bayestream.text.documents import Labelled
 
 _BINS = 15
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
-_MISTAKES = 10
-_LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
+MISTAKES = 10
+LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
+NO_ROWS = "there are no rows to score: use a larger file or holdout"
 _SURE = 0.95
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
+
+
+class Calibration:
+    """How often guesses were right, by their confidence."""
+
+    def __init__(self) -> None:
+        self._bins = np.zeros((3, _BINS))  # rows, right, confidence
+
+    def add(self, confidence: Floats, right: Bools) -> None:
+        bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+        self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, right, confidence)]
+
+    @property
+    def error(self) -> float:
+        rows, right, confidence = self._bins
+        return float(np.abs(right - confidence).sum() / max(rows.sum(), 1))
+
+    def points(self) -> list[dict[str, float]]:
+        return [
+            {"rows": int(rows), "confidence": confidence / rows, "accuracy": right / rows}
+            for rows, right, confidence in self._bins.T.tolist()
+            if rows
+        ]
 
 
 class Evaluation:
@@ -34,7 +58,7 @@ class Evaluation:
         self._confusion: Counter[tuple[str, str]] = Counter()
         self._log_loss = 0.0
         self.are_right: list[Bools] = []  # by row, in pieces
-        self._bins = np.zeros((3, _BINS))  # rows, right, confidence
+        self._calibration = Calibration()
         self._covered = np.zeros((2, len(_THRESHOLDS)))  # rows, right
         self._declined: Counter[str] = Counter(no_known_words=0, low_confidence=0)
         self._mistakes: list[tuple[float, str, str, str]] = []
@@ -48,20 +72,20 @@ class Evaluation:
         by_name = sorted(range(len(labels)), key=labels.__getitem__)  # Ties as in a prediction.
         place = {labels[slot]: index for index, slot in enumerate(by_name)}
         probabilities = softmax(scores.log[by_name])
-        truth = np.array([place.get(row.label, -1) for row in rows])
+        given = [str(row.label) for row in rows]
+        truth = np.array([place.get(label, -1) for label in given])
         best, confidence = probabilities.argmax(axis=0), probabilities.max(axis=0)
         right = best == truth
         self.are_right.append(right)
         guesses = [labels[by_name[index]] for index in best.tolist()]
 
-        self._confusion.update(zip([row.label for row in rows], guesses, strict=True))
+        self._confusion.update(zip(given, guesses, strict=True))
         # A label can keep its slot after its last example has gone.
         known = {labels[slot] for slot in np.flatnonzero(np.isfinite(scores.log[:, 0])).tolist()}
-        self._unknown_labels.update(row.label for row in rows if row.label not in known)
+        self._unknown_labels.update({*given} - known)
         of_truth = probabilities[truth, np.arange(len(rows))] * (truth >= 0)
-        self._log_loss -= float(np.log(np.maximum(of_truth, _LEAST_PROBABILITY)).sum())
-        bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-        self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, right, confidence)]
+        self._log_loss -= float(np.log(np.maximum(of_truth, LEAST_PROBABILITY)).sum())
+        self._calibration.add(confidence, right)
         covered = confidence >= np.array(_THRESHOLDS)[:, None]
         self._covered += [covered.sum(axis=1), (covered & right).sum(axis=1)]
         in_force, sure = (
@@ -77,19 +101,19 @@ class Evaluation:
             no_known_words=int((~scores.has_known_word).sum()), low_confidence=int(unsure.sum())
         )
         wrong = [
-            (float(confidence[i]), rows[i].document.shown, rows[i].label, guesses[i])
+            (float(confidence[i]), rows[i].document.shown, given[i], guesses[i])
             for i in np.flatnonzero(~right).tolist()
         ]
-        self._mistakes = heapq.nlargest(_MISTAKES, self._mistakes + wrong)
+        self._mistakes = heapq.nlargest(MISTAKES, self._mistakes + wrong)
 
     def headline(self) -> Headline:
-        rows, right, confidence = self._bins
-        if not rows.sum():
-            raise InvalidInput("there are no rows to score: use a larger file or holdout")
+        if not self.are_right:
+            raise InvalidInput(NO_ROWS)
+        right = np.concatenate(self.are_right)
         return {
-            "accuracy": float(right.sum() / rows.sum()),
-            "log_loss": self._log_loss / float(rows.sum()),
-            "calibration_error": float(np.abs(right - confidence).sum() / rows.sum()),
+            "accuracy": float(right.mean()),
+            "log_loss": self._log_loss / len(right),
+            "calibration_error": self._calibration.error,
         }
 
     def _separation(self) -> dict[str, Any]:
@@ -137,11 +161,7 @@ class Evaluation:
                 {"threshold": at, "coverage": rows / total, "accuracy": ratio(right, rows)}
                 for at, rows, right in zip(_THRESHOLDS, *self._covered.tolist(), strict=True)
             ],
-            "reliability": [
-                {"rows": int(rows), "confidence": confidence / rows, "accuracy": right / rows}
-                for rows, right, confidence in self._bins.T.tolist()
-                if rows
-            ],
+            "reliability": self._calibration.points(),
             "mistakes": [
                 {"text": text, "label": label, "predicted": guess, "confidence": confidence}
                 for confidence, text, label, guess in self._mistakes

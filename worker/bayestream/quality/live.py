@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Container, Sequence
+from itertools import product
 
 import msgspec
 
-from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
 
 # One character for each outcome: right, wrong or declined. A label that came after the answer was
 # given may have been chosen for it, so those are told apart.
@@ -21,7 +22,9 @@ _CLEAR_Z = 4.5  # High, because the test is repeated after every label.
 TREND_STEP = 100
 _MOST_CONFUSIONS = 100
 
-Guess = tuple[int, int, bool]  # the label, the answer (NO_LABEL if declined), and whether chosen
+Guess = tuple[
+    Label, Label, bool
+]  # the label, the answer (NO_LABEL if declined), and whether chosen
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -85,10 +88,13 @@ class Quality(msgspec.Struct):
             self.declined += times * (guess == NO_LABEL)
             self.right += times * (guess == label)
             if guess:
-                for number, column in [(label, 0), (guess, 1)] + [(label, 2)] * (guess == label):
-                    row = self.by_label.setdefault(number, [0, 0, 0])
-                    row[column] = max(row[column] + times, 0)
-                confusions[label, guess] += times * (guess != label)
+                true, guessed = {*members(label)}, {*members(guess)}
+                for column, numbers in enumerate((true, guessed, true & guessed)):
+                    for number in numbers:
+                        row = self.by_label.setdefault(number, [0, 0, 0])
+                        row[column] = max(row[column] + times, 0)
+                for pair in product(true - guessed, guessed - true):
+                    confusions[pair] += times
         self.confusions = [(*pair, n) for pair, n in (+confusions).most_common(_MOST_CONFUSIONS)]
 
     def keep_only(self, labels: Container[int]) -> None:

@@ -14,6 +14,8 @@ _MEMORY = 3000  # labels
 _UNIT = 10_000  # Whole numbers are shorter in JSON.
 _LEAST_EXPECTED_MISTAKES = 3  # With fewer labels, no mistake at all would prove nothing.
 _LEAST_USEFUL_PERCENT = 50
+LEAST_COUNTED = 0.1  # the probability from which a label of a set is a guess
+_EVEN, _LEAST_BALANCED, _FEWEST_TO_BALANCE = 0.5, 0.2, 100
 
 
 class Tally(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -37,16 +39,22 @@ def labels_to_show(precision: float) -> int:
     return round(min(_LEAST_EXPECTED_MISTAKES / (1 - precision), _MEMORY / 2))
 
 
-class Reliability(msgspec.Struct):
-    """By bin of confidence, with older labels fading."""
+class Reliability(msgspec.Struct, omit_defaults=True):
+    """By bin of confidence, with older labels fading. With sets, each likely label is a guess."""
 
     scored: list[int] = msgspec.field(default_factory=lambda: [0] * len(EDGES))
     right: list[int] = msgspec.field(default_factory=lambda: [0] * len(EDGES))
     recorded: int = 0
     cuts: list[int] = []  # An era ends when an undo goes back; this has how many tallies were left.
+    missed: int | None = None  # with sets: the labels that were given, and were not even guessed
 
-    def record(self, confidences: Sequence[float], are_right: Sequence[bool]) -> list[int]:
+    def record(
+        self, confidences: Sequence[float], are_right: Sequence[bool], missed: int | None = None
+    ) -> list[int]:
         """Returns their bins."""
+        if missed is not None:
+            fading = math.exp(-len(confidences) / _MEMORY)
+            self.missed = round((self.missed or 0) * fading + missed * _UNIT * fading**0.5)
         if not confidences:
             return []
         self.recorded += len(confidences)
@@ -79,11 +87,23 @@ class Reliability(msgspec.Struct):
         (enough,) = (
             (scored >= labels_to_show(precision)) & (right >= precision * scored)
         ).nonzero()
-        return float(EDGES[enough[0]]) if len(enough) else None
+        least = 0 if self.missed is None else LEAST_COUNTED
+        return max(float(EDGES[enough[0]]), least) if len(enough) else None
+
+    def balanced_threshold(self) -> float:
+        """For sets. Where probabilities are calibrated, F1 is highest at half its own value."""
+        scored, right = self.above()
+        given = right[0] + (self.missed or 0) / _UNIT
+        if given < _FEWEST_TO_BALANCE:
+            return _EVEN
+        return round(max(float((right / (scored + given)).max()), _LEAST_BALANCED), 2)
 
     def answered(self, threshold: float) -> float:
-        scored, _ = self.above()
-        return float(scored[EDGES.searchsorted(threshold)] / scored[0])
+        """The share of the messages or, with sets, of the labels that they should get."""
+        (scored, right), place = self.above(), EDGES.searchsorted(threshold)
+        if self.missed is None:
+            return float(scored[place] / scored[0])
+        return float(right[place] / (right[0] + self.missed / _UNIT or 1))
 
     def attainable(self, below: float, least_answered: float) -> Attainable | None:
         """In whole percent, and under this precision."""

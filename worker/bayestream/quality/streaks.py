@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import msgspec
 
 from bayestream.model.labels import NO_LABEL
-from bayestream.quality.bursts import WINDOW
+from bayestream.quality.bursts import WINDOW, Given
 
 _OTHERS = 0.1  # how often other labels come during a burst, beside how often they usually do
 _SHARE_OF_RELABELS = 0.25  # by chance
@@ -23,23 +23,6 @@ _LEAST_LEFT = 5  # Fewer were probably left because they are right.
 _COVERED = 0.6  # of a wide streak, by narrower ones, which then tell its story better
 _PAUSE_MS, _PAUSE_GAPS = 60_000, 10
 _MOST_SUSPECTS = 24
-
-
-class Given(msgspec.Struct, gc=False):
-    """A label that a user gave."""
-
-    id: str
-    lesson: int
-    label: int
-    examples: int  # that its label had
-    share: float  # of all the examples
-    moment: str
-    by: str
-    is_relabel: bool
-    mends: bool
-    is_in_burst: bool
-    is_disputed: bool = False  # the model would have given another
-    millisecond: int = 0
 
 
 class Streak(msgspec.Struct, omit_defaults=True):
@@ -69,7 +52,7 @@ class Streak(msgspec.Struct, omit_defaults=True):
         return self.since <= moment <= self.until
 
     def takes(self, given: Given) -> bool:
-        is_alike = given.label == self.label if self.label else given.is_relabel
+        is_alike = self.label in given.examples if self.label else given.is_relabel
         return is_alike and self.by in (None, given.by) and not given.mends
 
     def see(self, given: Given) -> None:
@@ -83,16 +66,18 @@ class Streak(msgspec.Struct, omit_defaults=True):
             self.is_over = self.lead <= max(self.best_lead - _MOST_LEAD_LOST, 0)
 
     def _add(self, given: Given) -> None:
-        is_against = given.is_relabel or given.is_disputed
+        is_disputed = given.is_disputed(self.label)
+        is_against = given.is_relabel or is_disputed
+        examples = given.examples.get(self.label, min(given.examples.values(), default=0))
         usual_gap = (self.last_ms - self.first_ms) / max(self.labels + self.unsure, 1)
         self.is_broken |= given.millisecond - self.last_ms > _PAUSE_MS + _PAUSE_GAPS * usual_gap
         self.last_lesson, self.last_ms = given.lesson, given.millisecond
         self.lead += self.step
         self.unsure += 1
-        if self.labels + self.unsure <= _OPENING and given.examples >= _FEWEST_EXAMPLES:
-            self.opening += 1 if given.is_disputed else -given.is_relabel
+        if self.labels + self.unsure <= _OPENING and examples >= _FEWEST_EXAMPLES:
+            self.opening += 1 if is_disputed else -given.is_relabel
         self.against += is_against
-        self.disputed += given.is_disputed
+        self.disputed += is_disputed
         self.relabels += given.is_relabel
         self.is_thick |= given.is_in_burst or bool(self.label and self.relabels >= _LEAST_AGAINST)
         # A burst soon convinces the model, so an unbroken one needs no more disputes.
@@ -122,7 +107,8 @@ class Streak(msgspec.Struct, omit_defaults=True):
 
 
 def _started_by(given: Given, label: int, by: str | None) -> Streak:
-    step = math.log(_OTHERS + (1 - _OTHERS) / (given.share if label else _SHARE_OF_RELABELS))
+    share = given.share(given.examples[label]) if label else _SHARE_OF_RELABELS
+    step = math.log(_OTHERS + (1 - _OTHERS) / share)
     times = (given.moment, given.moment, given.millisecond, given.millisecond, given.lesson)
     streak = Streak(label, by, step, *times)
     streak.see(given)
@@ -151,8 +137,9 @@ class Streaks(msgspec.Struct):
                 elif streak.is_thick and not streak.number and streak.looks_wrong:
                     self.last_number = streak.number = self.last_number + 1
                     suspects.append(streak)
-            if given.is_disputed and not given.mends:
-                for label in (given.label, NO_LABEL)[: 1 + given.is_relabel]:
+            if given.is_disputed() and not given.mends:
+                disputed = filter(given.is_disputed, given.examples)
+                for label in [*disputed, *[NO_LABEL] * given.is_relabel]:
                     for by in (given.by, None):
                         if (label, by) not in going:
                             going[label, by] = _started_by(given, label, by)

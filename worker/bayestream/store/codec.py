@@ -1,6 +1,6 @@
 """Stored bytes to values and back. docs/storage.md describes the format."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -8,6 +8,7 @@ import msgspec
 
 from bayestream.errors import Damaged, NewerVersion
 from bayestream.model.kinds import KINDS
+from bayestream.model.labels import Label
 from bayestream.model.settings import SETTING_NAMES, Settings
 from bayestream.quality.audit import Audit
 from bayestream.store.head import FORMAT, Head, State
@@ -23,6 +24,9 @@ encode_example = msgspec.msgpack.Encoder().encode
 _example = msgspec.msgpack.Decoder(Example).decode
 _backlog_row = msgspec.json.Decoder(BacklogRow).decode
 _answer = msgspec.json.Decoder(KeptPrediction).decode
+
+
+decode_label: Callable[[bytes], Label] = msgspec.json.Decoder(Label).decode
 
 
 def newer(what: str) -> NewerVersion:

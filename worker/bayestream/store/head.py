@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import msgspec
 
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames, LabelTotals, Totals
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import Spellings
@@ -63,7 +62,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
 
     @classmethod
     def first(cls, settings: Settings) -> "State":
-        kind_state = KIND_NAMED[settings.kind].first_state()
+        kind_state = settings.kind_type.first_state()
         return cls(newest_rules(settings), msgspec.Raw(kind_state))
 
     def labels(self) -> dict[str, LabelTotals]:
@@ -77,7 +76,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def newest_rules(settings: Settings) -> int:
-    return PLAIN_RULES if KIND_NAMED[settings.kind].words_only else NEWEST_RULES
+    return PLAIN_RULES if settings.kind_type.words_only else NEWEST_RULES
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from bayestream.model.kinds.base import Trace
+from bayestream.model.labels import Label
 from bayestream.quality.reliability import Tally
 from bayestream.text.documents import Document, Parts
 
@@ -16,10 +17,10 @@ STANDING, UNDONE, UNDO = range(3)
 
 
 class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
-    label: int
+    label: Label
     moment: str
     # What live quality recorded: the outcome's number, the answer, and whether it was chosen.
-    score: tuple[int, int, bool] | None = None
+    score: tuple[int, Label, bool] | None = None
     by: str = ""
     state: int = STANDING
     document: Document | None = None  # only if the next labelling was of another
@@ -28,12 +29,13 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     seen: str = ""  # the version of the message that its sender had in view
     group: str = ""  # names the step that gave it to many messages at once
     is_confirmed: bool = False  # by a person who took a second look at the example
+    asked: int = 0  # for the trace, when this is in force
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """With no label, the trace of a forgotten example, which outranks earlier entries."""
 
-    label: int
+    label: Label
     document: Document
     position: str  # moment of the last real change, which orders the window
     trace: Trace
@@ -41,7 +43,7 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     own_moment: str = ""
     own_text_moment: str = ""
     digest: str = ""  # in place of a document that may not be kept
-    tally: Tally | None = None  # what it added to the reliability
+    tallies: tuple[Tally, ...] = ()  # what it added to the reliability
 
     @property
     def moment(self) -> str:
@@ -67,8 +69,8 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 class KeptPrediction(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     document: Document
     moment: str
-    given: int | None = None  # NO_LABEL if declined, None if the model was not ready
-    best: int = 0
+    given: Label | None = None  # NO_LABEL if declined, None if the model was not ready
+    best: Label = 0
     confidence: float | None = None
     numbering: int = 0  # of the labels that `given` and `best` stand for
     vector: bytes = b""  # tagged, if the model has an encoder

@@ -8,12 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from bayestream.errors import Damaged
+from bayestream.model.labels import NO_LABEL, Label, as_set, members
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.records import STANDING, UNDONE, Example, removal_key, row_digest
 from bayestream.store.store import Store
 from bayestream.store.writes import set_fields
 from bayestream.text.documents import Document
+from bayestream.text.tags import names_in
 
 ANY_LABEL = ""  # where it is not known which label the file gave
 OWN_ID = ""  # the one slot of a row that has an id
@@ -23,7 +25,7 @@ _KEY_LENGTH, _TEXT_LENGTH = 20, 12
 
 class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     source: str
-    label: str
+    label: str | tuple[str, ...]
     text: str = ""  # a digest, if the row is known by its id
     parts: str = ""  # a digest of its fields and attributes, if it has any
     is_undone: bool = False
@@ -104,7 +106,7 @@ def put_files(store: Store, change: Change, changed: Mapping[str, SeededFile]) -
     change.writes.append(set_fields(store.keys.seeds, names, values))
 
 
-def _labels_undone(example: Example) -> set[int]:
+def _labels_undone(example: Example) -> set[Label]:
     """Those from files, unless a later label stands, which seeding again must not overrule."""
     standing = [each for each in example.history if each.state == STANDING]
     latest = standing[-1].moment if standing else ""
@@ -117,7 +119,7 @@ def _labels_undone(example: Example) -> set[int]:
 def take_back(store: Store, change: Change) -> None:
     """Add to an undo's change that these rows may be seeded again."""
     names, numbers = change.state.names, change.state.names.numbers()
-    undone: dict[str, set[int]] = {}
+    undone: dict[str, set[tuple[int, ...]]] = {}
     texts: set[str] = set()
     own_ids: dict[str, str] = {}
     for example_id, example in change.examples.items():
@@ -126,14 +128,18 @@ def take_back(store: Store, change: Change) -> None:
             documents = {old.document, *(each.document for each in old.history if each.document)}
             texts.update(Digests.of(document).key for document in documents)
             own_ids[key_of_id(example_id)] = example_id
-            undone[example_id] = set(map(names.current, labels))
+            undone[example_id] = {members(names.current(label)) for label in labels}
+
+    def members_of(label: str | tuple[str, ...]) -> tuple[int, ...]:
+        return members(as_set(numbers.get(name, NO_LABEL) for name in names_in(label)))
+
     found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}
     for key, slots in found.items():
         for slot, said in slots.items():
-            labels = undone.get(own_ids.get(key, slot), set())
+            taken = undone.get(own_ids.get(key, slot), set())
             slots[slot] = [
                 replace(each, is_undone=True)
-                if numbers.get(each.label) in labels or (labels and each.label == ANY_LABEL)
+                if taken and (each.label == ANY_LABEL or members_of(each.label) in taken)
                 else each
                 for each in said
             ]

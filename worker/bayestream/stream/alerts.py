@@ -48,7 +48,8 @@ def unmet_target(model: str, head: Head) -> str | None:
     answered = 0 if threshold is None else reliability.answered(threshold)
     if answered >= _NEXT_TO_NOTHING:
         return None
-    effect = f"answers only {answered:.0%} of the messages" if answered else "declines to answer"
+    whole = "the labels that apply" if head.settings.multi_label else "the messages"
+    effect = f"answers only {answered:.0%} of {whole}" if answered else "declines to answer"
     goal = f"a precision of {target:.1%}, so the model {effect}"
     if scored[0] >= _ENOUGH_TO_BLAME_LABELS:
         why = (
@@ -64,8 +65,8 @@ def unmet_target(model: str, head: Head) -> str | None:
         return f"{why}, or lower --target-precision"
     lower = command(model, "configure", "--target-precision", f"{best.precision:g}")
     return (
-        f"{why}. The best that can be shown is {best.precision:.0%}, on {best.answered:.0%} of the "
-        f"messages: `{lower}`"
+        f"{why}. The best that can be shown is {best.precision:.0%}, on {best.answered:.0%} of "
+        f"{whole}: `{lower}`"
     )
 
 

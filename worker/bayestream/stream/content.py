@@ -11,7 +11,7 @@ from bayestream.stream import dead
 from bayestream.stream.entries import Fields, envelope, pairs
 
 _NOT_CONTENT = ("id", "label", "by", "op", "at", "reply_to")
-_OF_AN_ANSWER = ("entry", "confidence", "probabilities", "reason", "error")
+_OF_AN_ANSWER = ("entry", "labels", "confidence", "probabilities", "reason", "error")
 
 
 def _strings(values: list[Any]) -> Iterator[str]:

@@ -59,13 +59,18 @@ class Letter:
             fields.append((b"foreign", orjson.dumps(self.shared.as_dict())))
         return list(chain.from_iterable(fields))
 
-    def without_text(self, has_text: bool = True) -> "Letter":
+    def without_text(self, has_sets: bool, has_text: bool = True) -> "Letter":
         """For a model that keeps none. One that had no text can still be replayed."""
         message, kept = envelope(self.fields, self.shared), list[bytes]()
         for name in _NOT_TEXT:
             value = message.get(name)
             if isinstance(value, str | int | float) and len(str(value)) <= MAX_NAME_BYTES:
                 kept += (name.encode(), str(value).encode())
+        if has_sets:
+            flat = [value for name, value in pairs(self.fields) if name == b"labels"]
+            given = message.get("labels", message.get("label"))
+            for value in flat or [orjson.dumps(given)] * isinstance(given, list):
+                kept += (b"labels", value)
         is_cut = has_text and sorted(pairs(kept)) != sorted(pairs(self.fields))
         size = self.whole_size or sum(map(len, self.fields)) * is_cut
         return Letter(self.reason, self.entry, kept, None, size)
@@ -171,6 +176,8 @@ def discard(store: RedisStore, ids: Collection[str], dry_run: bool) -> int:
 
 
 def remove_texts(store: RedisStore) -> None:
+    has_sets = store.current().settings.multi_label
     for letter_id, letter in letters(store):
-        if sorted(pairs((bare := letter.without_text()).fields)) != sorted(pairs(letter.fields)):
+        bare = letter.without_text(has_sets)
+        if sorted(pairs(bare.fields)) != sorted(pairs(letter.fields)):
             _move(store, letter_id, store.keys.dead, bare.as_fields())

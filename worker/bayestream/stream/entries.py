@@ -12,6 +12,7 @@ import orjson
 
 from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
+from bayestream.files.cells import label_in, values_in
 from bayestream.files.paths import value_at
 from bayestream.store.moments import entry_moment
 from bayestream.stream.messages import BESIDE_DATA, PLAIN, Schema, to_request
@@ -51,8 +52,12 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
                 raise InvalidInput(f"{name} is not valid UTF-8") from None
         if name in schema.attributes:
             message.setdefault(name, []).extend(_attribute_values(value))
+        elif name == "labels" and schema.has_sets:
+            message.setdefault(name, []).extend(values_in([value]))
         elif message.setdefault(name, value) != value and name not in _LENIENT:
             raise InvalidInput(f"the entry has {name} twice, with different values")
+    if isinstance(label := message.get("label"), str) and label[:1] == "[":
+        message["label"] = label_in(label)
     if "data" not in message:
         return message
     if schema.known.intersection(message) - {"data", "by", *_LENIENT, *BESIDE_DATA}:
@@ -149,6 +154,8 @@ class SharedStream:
                 if name.strip().lower() == self.label.lower().encode():
                     shown = name.decode()
                     raise InvalidInput(f"the field {shown!r} would be ignored: see --label-field")
+            if schema.has_sets:
+                wanted["labels"] = wanted.pop("label")
             chosen = (
                 (ours.encode(), value)
                 for ours, theirs in wanted.items()
@@ -156,6 +163,11 @@ class SharedStream:
                 if name == theirs.encode()
             )
             message = _message_in([each for pair in chosen for each in pair], schema)
+            # Another producer's new ticket has no labels yet, which is no example of none.
+            if schema.has_sets and any(
+                map(str.strip, map(str, labels := message.pop("labels", ())))
+            ):
+                message["label"] = labels
         if not (message.keys() & {"text", *schema.fields} or message.keys() >= {"id", "label"}):
             place = f"the payload {self.payload!r}" if self.payload else "the entry"
             raise InvalidInput(f"{place} has no field {self.text!r}; see --text-field")

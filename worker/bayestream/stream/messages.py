@@ -16,10 +16,11 @@ from bayestream.text.limits import (
     MAX_META_BYTES,
     check_document,
     check_id,
-    check_label,
+    check_labels,
     check_sender,
     check_text,
 )
+from bayestream.text.tags import Tags, names_in
 
 _ABSENT = (None, "")
 # A model may have declared a field of such a name. Beside `data` it always has its own meaning,
@@ -33,19 +34,23 @@ _COMMON_COLUMNS = ("id", "meta", "at", "reply_to")  # A table's `ID` need not be
 class Schema:
     """The names that a model reads in a message."""
 
-    def __init__(self, fields: tuple[str, ...] = (), attributes: tuple[str, ...] = ()) -> None:
-        self.fields, self.attributes = fields, attributes
+    def __init__(
+        self, fields: tuple[str, ...] = (), attributes: tuple[str, ...] = (), has_sets: bool = False
+    ) -> None:
+        self.fields, self.attributes, self.has_sets = fields, attributes, has_sets
         self.parts = fields + attributes
-        self.known = _OWN_NAMES | {*self.parts, "data"}
-        self.in_lower_case = {name.lower(): name for name in (*_OWN_NAMES, *self.parts)}
+        own = _OWN_NAMES | {*["labels"] * has_sets}
+        self.known = own | {*self.parts, "data"}
+        self.in_lower_case = {name.lower(): name for name in (*own, *self.parts)}
         self.names = {name.encode(): name for name in self.known}
 
     def is_of(self, settings: Settings) -> bool:
-        return (self.fields, self.attributes) == (settings.fields, settings.attributes)
+        theirs = (settings.fields, settings.attributes, settings.multi_label)
+        return (self.fields, self.attributes, self.has_sets) == theirs
 
     @classmethod
     def of(cls, settings: Settings) -> "Schema":
-        return cls(settings.fields, settings.attributes)
+        return cls(settings.fields, settings.attributes, settings.multi_label)
 
 
 PLAIN = Schema()
@@ -53,6 +58,8 @@ PLAIN = Schema()
 
 def as_plain(value: Any) -> Any:
     """For orjson: Python's own type for one of numpy's or pandas's."""
+    if isinstance(value, set | frozenset | Tags):
+        return list(value)
     return str(value) if isinstance(value, str) else value.tolist()
 
 
@@ -91,6 +98,20 @@ def is_labelled(message: Mapping[str, Any]) -> bool:
     return label is not None and (not isinstance(label, str) or bool(label.strip()))
 
 
+def with_label(message: Mapping[str, Any], schema: Schema) -> Mapping[str, Any]:
+    """With any `labels` that the model reads under the name `label`."""
+    if not (schema.has_sets and "labels" in message):
+        return message
+    others = {name: value for name, value in message.items() if name != "labels"}
+    if (given := message["labels"]) is None:
+        return others
+    labels = Tags(names_in(check_labels([given] if isinstance(given, str) else given)))
+    # An answer that is sent back has both.
+    if is_labelled(message) and not {*names_in(check_labels(message["label"]))} <= {*labels}:
+        raise InvalidInput("label and labels disagree: send only labels")
+    return others | {"label": labels}
+
+
 def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | None, str]:
     """With the id that a raw mail gives itself."""
     text = message.get("text")
@@ -125,6 +146,7 @@ def to_request(
     at = reply_to = ""
     if not _COMMONEST.issuperset(message):
         refuse_misspelling(message, schema, bool(entry))
+        message = with_label(message, schema)
         if not (is_labelled(message) or message.get("op")):
             reply_to = reply_address(message, schema) if entry else ""
         elif (time := _own(message, schema, "at")) is not None:
@@ -140,7 +162,7 @@ def to_request(
         return Request(FORGET, given_id, moment=moment, at=at)
     document, own_id = _document(message, schema)
     if "label" in message and is_labelled(message) and (document or given_id):
-        label = check_label(message["label"])
+        label = check_labels(message["label"])
         by = check_sender(message["by"]) if "by" in message else ""
         if document is None:
             return Request(LABEL, given_id, NO_DOCUMENT, label, moment, by, at=at)

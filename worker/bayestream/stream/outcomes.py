@@ -71,7 +71,8 @@ class Outcomes:
         letter = Letter(result.reason, first_id, entry.fields, shared, entry.whole_size)
         self._tell_caller(letter)
         if not self._settings.keep_text:
-            letter = letter.without_text(not (request and request.action in (LABEL, FORGET)))
+            has_text = not (request and request.action in (LABEL, FORGET))
+            letter = letter.without_text(self._settings.multi_label, has_text)
         is_early = request and request.action is LABEL and result.outcome is Outcome.UNKNOWN
         awaited = request.id if request and is_early else ""
         self.delivery.letters.append((letter.as_fields(), awaited, not entry.first_id))
@@ -85,7 +86,8 @@ class Outcomes:
             reply_to = reply_address(message, Schema.of(self._settings))
         # An answer on `out` to a forget would pass for a declined prediction.
         expects_one = reply_to or (given_id and message.get("op") != "forget")
-        if is_labelled(message) or not expects_one:
+        has_set = self._settings.multi_label and message.get("labels") is not None
+        if is_labelled(message) or has_set or not expects_one:
             return
         answer: PredictionJson = {
             "id": given_id or letter.entry,
@@ -95,6 +97,8 @@ class Outcomes:
             "reason": "refused",
             "error": letter.reason,
         }
+        if self._settings.multi_label:
+            answer["labels"] = []
         with suppress(InvalidInput, KeyError):
             answer["meta"] = pack_meta(message["meta"])
         if given_id:

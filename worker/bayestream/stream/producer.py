@@ -21,6 +21,7 @@ from bayestream.store.packing import pack
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, Fields
 from bayestream.stream.messages import PLAIN, Schema, as_plain, reply_address, to_request
+from bayestream.text.tags import reported
 
 START = "0-0"
 _BLOCK_SECONDS = 2.0
@@ -57,8 +58,13 @@ def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outg
     message = {name: value for name, value in message.items() if value is not None}
     others = [name for name in message if name not in MESSAGE_KEYS]
     fields_named = tuple(name for name in others if isinstance(message[name], str))
-    request = to_request(message, Schema(() if "raw_mail" in message else fields_named))
-    checked = {"id": request.id or new_id()} | ({"label": request.label} if request.label else {})
+    # Beside a text, `labels` may be meant for a model that ignores it.
+    has_set = "labels" in message and message.keys().isdisjoint(("text", "raw_mail", *fields_named))
+    request = to_request(
+        message, Schema(() if "raw_mail" in message else fields_named, (), has_set)
+    )
+    checked: dict[str, Any] = {"id": request.id or new_id()}
+    checked |= {"label": reported(request.label)} if request.label else {}
     fields = []
     if reply_to := reply_address({"reply_to": reply_to}, PLAIN):
         fields += [b"reply_to", reply_to.encode()]

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from bayestream.text.tags import Named
+
 Parts = tuple[tuple[str, str], ...]  # names and values
 
 
@@ -36,8 +38,9 @@ NO_DOCUMENT = Document()
 
 class Labelled(NamedTuple):
     document: Document
-    label: str
+    label: Named
     vector: bytes = b""  # the document's, tagged, if it was stored
+    asked: int = 0  # as in its trace, if it is a kept example
 
 
 def attribute_lists(document: Document) -> dict[str, list[str]]:

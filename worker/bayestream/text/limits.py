@@ -9,6 +9,7 @@ from typing import SupportsIndex
 
 from bayestream.errors import InvalidInput
 from bayestream.text.documents import Document
+from bayestream.text.tags import Named, Tags
 from bayestream.text.words import is_blank
 
 MAX_TEXT_BYTES = 2**20
@@ -16,6 +17,8 @@ MAX_META_BYTES = 64 * 2**10
 MAX_NAME_BYTES = 256
 MAX_FIELDS = 1000
 MAX_ATTRIBUTE_VALUES = 1000
+MAX_TAGS = 100
+ONLY_ONE_LABEL = "an example takes one, unless its model is made or rebuilt with --multi-label"
 
 
 def _check_string(value: object, name: str, limit: int) -> str:
@@ -58,6 +61,17 @@ def check_label(value: object) -> str:
     if type(label) is str and len(label) <= MAX_NAME_BYTES:
         return _tidy_short_label(label)
     return _tidy_label(_check_string(label, "label", MAX_TEXT_BYTES))
+
+
+def check_labels(value: object) -> Named:
+    """One label, or a list of them, in which blanks are passed over."""
+    if type(value) is str:
+        return check_label(value)
+    if not isinstance(listed := _plain(value), list | tuple | set | frozenset):
+        return check_label(value)
+    if len(listed) > MAX_TAGS:
+        raise InvalidInput(f"an example has at most {MAX_TAGS} labels, not {len(listed):,}")
+    return Tags(check_label(each) for each in listed if not isinstance(each, str) or each.strip())
 
 
 def _tidy_label(label: str) -> str:

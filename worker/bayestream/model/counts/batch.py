@@ -1,6 +1,6 @@
 """The part of a model that one batch reads and changes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -10,7 +10,7 @@ import numpy as np
 from bayestream.arrays import Floats, Ints, firsts
 from bayestream.model.counts.cells import Cells, Found
 from bayestream.model.counts.tables import COUNTS, MISSES, make_table
-from bayestream.model.labels import NO_LABEL, LabelNames, LabelTotals, Totals
+from bayestream.model.labels import EVERY, NO_LABEL, Label, LabelNames, LabelTotals, Totals
 from bayestream.text.feature_keys import ASIDES, FINGERPRINT, VIEWS
 from bayestream.text.texts import Texts
 
@@ -42,7 +42,8 @@ class Counts:
         self.labels = sorted({*totals.labels, *others})
         self.names = [names.names.get(label, "") for label in self.labels]
         self.slot_of = {label: slot for slot, label in enumerate(self.labels)}
-        self._before = [totals.labels.get(label) or LabelTotals() for label in self.labels]
+        rows = totals.rows()
+        self._before = [rows.get(label) or LabelTotals() for label in self.labels]
         self.documents = np.array([label.documents for label in self._before], np.float64)
         by_slot = np.array([label.features for label in self._before], np.float64)
         self.view_totals = by_slot.reshape(-1, VIEWS).T.copy()
@@ -54,7 +55,7 @@ class Counts:
         self._new_forms: list[tuple[Ints, Ints, int]] = []
 
     def _load(self, names: LabelNames, found: Found) -> None:
-        slot_of = np.full(names.last + 1, -1)
+        slot_of = np.full(names.last + 2, -1)
         slot_of[self.labels] = range(len(self.labels))
         slot_of[NO_LABEL] = -1
         features, cells = found.features, found.cells
@@ -67,8 +68,8 @@ class Counts:
             features[forms] + 1,
             cells.counts[forms].astype(np.int64),
         )
-        np.add.at(self.seen, features, cells.counts.astype(np.int64))
-        np.add.at(self.seen, *self._stored_forms[1:])
+        self._see(slots, features, cells.counts.astype(np.int64))
+        self._see(*self._stored_forms)
         largest = max(int(self.seen.max(initial=0)), int(np.abs(cells.misses).max(initial=0)))
         self.table = make_table(len(self.labels), len(self.seen), largest)
         self.table.add(COUNTS, slots, features, cells.counts)
@@ -80,6 +81,10 @@ class Counts:
         (words,) = self.texts.is_word.nonzero()
         as_forms = self.seen[words - 1] * self.texts.counts_forms[words - 1]
         return int(np.count_nonzero(self.seen[words] > as_forms))
+
+    @property
+    def examples(self) -> float:
+        return float(self.documents.sum())
 
     @property
     def vocabulary(self) -> int:
@@ -112,53 +117,51 @@ class Counts:
                 sums[:, owners[starts]] += np.add.reduceat(measure(some), starts, axis=1)
         return sums.reshape(rows, len(span), texts.views)
 
+    def _see(self, slots: Ints, features: Ints, amounts: Ints | int) -> None:
+        np.add.at(self.seen, features, amounts)
+
     def _add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
         self.table.add(layer, slots, features, amounts)
         if layer == COUNTS:
-            np.add.at(self.seen, features, amounts)
+            self._see(slots, features, amounts)
 
-    def _occurrences(self, span: range, slots: Ints) -> tuple[Ints, Ints]:
-        """The slot and the feature of each, fingerprints included."""
-        texts = self.texts
-        bounds = texts.bounds[span.start * texts.views : span.stop * texts.views + 1 : texts.views]
-        features, lengths = texts.occurrences[bounds[0] : bounds[-1]], bounds[1:] - bounds[:-1]
-        if texts.views > VIEWS:
-            places, lengths = texts.places_of(np.arange(span.start, span.stop), VIEWS)
-            features = texts.occurrences[places]
-        prints = texts.fingerprints[span.start : span.stop]
-        return (
-            np.concatenate([slots.repeat(lengths), slots[: len(prints)]]),
-            np.concatenate([features, prints]),
-        )
+    def pairs(self, texts: Ints, labels: Sequence[Label]) -> tuple[Ints, Ints]:
+        """Each text beside each slot that its label counts it in."""
+        slot_of: Mapping[Label, int] = self.slot_of  # type: ignore[assignment]
+        return texts, np.array([slot_of[label] for label in labels], np.int64)
 
-    def _count_forms(self, span: range, slots: Ints, sign: int) -> None:
-        texts = self.texts
-        start, stop = texts.bounds[[span.start * texts.views, span.stop * texts.views]]
-        places = texts.is_form[start:stop].nonzero()[0] + start
-        if len(places):
-            slots = slots[texts.segment_of[places] // texts.views - span.start]
-            features = texts.occurrences[places]
-            if sign < 0:
-                in_use = self.table.counts_at(slots, features - 1) > 0
-                slots, features = slots[in_use], features[in_use]
-            self._add(COUNTS, slots, features - 1, sign)
-            self._new_forms.append((slots, features, sign))
+    def _occurrences(self, texts: Ints, slots: Ints, sign: int) -> tuple[Ints, Ints]:
+        """The slot and the feature of each, fingerprints included. It counts the forms itself."""
+        places, lengths = self.texts.places_of(texts, VIEWS)
+        features, of_features = self.texts.occurrences[places], slots.repeat(lengths)
+        (forms,) = self.texts.is_form[places].nonzero()
+        if len(forms):
+            self._count_forms(of_features[forms], features[forms], sign)
+        if not len(self.texts.fingerprints):
+            return of_features, features
+        prints = self.texts.fingerprints[texts]
+        return np.concatenate([of_features, slots]), np.concatenate([features, prints])
 
-    def count(self, span: range, slots: Ints) -> None:
-        """Add each text of the span to the label in the matching slot."""
+    def _count_forms(self, slots: Ints, features: Ints, sign: int) -> None:
+        if sign < 0:
+            in_use = self.table.counts_at(slots, features - 1) > 0
+            slots, features = slots[in_use], features[in_use]
+        self._add(COUNTS, slots, features - 1, sign)
+        self._new_forms.append((slots, features, sign))
+
+    def count(self, texts: Ints, slots: Ints) -> None:
+        """Add each text to the label in the matching slot."""
         np.add.at(self.documents, slots, 1.0)
-        sizes = self.texts.sizes[span.start : span.stop]
+        sizes = self.texts.sizes[texts]
         for view in range(min(self.texts.views, VIEWS)):
             self.view_totals[view] += np.bincount(slots, sizes[:, view], len(self.labels))
-        self._add(COUNTS, *self._occurrences(span, slots), 1)
-        self._count_forms(span, slots, 1)
+        self._add(COUNTS, *self._occurrences(texts, slots, 1), 1)
 
-    def uncount(self, span: range, slots: Ints) -> None:
+    def uncount(self, texts: Ints, slots: Ints) -> None:
         """Never takes more than is there: the examples of a removed label find nothing."""
         np.add.at(self.documents, slots, -1.0)
         np.maximum(self.documents, 0, out=self.documents)
-        self._count_forms(span, slots, -1)
-        slots, features = self._occurrences(span, slots)
+        slots, features = self._occurrences(texts, slots, -1)
         places, amounts = np.unique(features * len(self.labels) + slots, return_counts=True)
         features, slots = np.divmod(places, len(self.labels))
         amounts = np.minimum(amounts, self.table.counts_at(slots, features))
@@ -198,8 +201,10 @@ class Counts:
             )
             if documents
         }
+        of_words = of_words[cells.labels[of_words] != EVERY]  # The totals have no hash of words.
         word_counts = self._word_counts(slots[of_words], features[of_words])
-        return CountChanges(Totals(labels, self.vocabulary), cells, word_counts)
+        every = labels.pop(EVERY, None)
+        return CountChanges(Totals(labels, self.vocabulary, every), cells, word_counts)
 
     def _word_counts(self, slots: Ints, features: Ints) -> WordCounts:
         order = slots.astype(np.int16).argsort(kind="stable")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayestream.arrays import FeatureKeys, Ints, firsts, ranges
-from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.model.labels import EVERY, NO_LABEL, LabelNames
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ class Cells:
             return self
         # Stable sorts are quick on what is mostly in order already.
         order = self.keys.argsort(kind="stable")
-        places = firsts(self.keys[order]).cumsum() * (int(self.labels.max()) + 1)
+        places = firsts(self.keys[order]).cumsum() * (int(self.labels.max()) - EVERY + 1)
         places += self.labels[order]
         by_label = places.argsort(kind="stable")
         order, is_first = order[by_label], firsts(places[by_label])

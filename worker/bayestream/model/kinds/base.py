@@ -10,7 +10,7 @@ import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints
 from bayestream.model.counts.batch import Counts
-from bayestream.model.labels import LabelNames, Totals
+from bayestream.model.labels import Label, LabelNames, Totals
 from bayestream.model.origins import FIRST_LABEL, Origin
 
 
@@ -20,13 +20,14 @@ class Trace(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     misses: dict[int, int] = {}  # by label
     mark: int = 0  # set on a correction; the label with the latest has the highest sum
     vector: bytes = b""
+    asked: int = 0  # for a set: the highest number that a label had when this one was given
 
 
 class Lesson(msgspec.Struct, gc=False):
     """One labelled text on its way into or out of the model. Learning fills in its trace."""
 
     text: int  # its place in the reading
-    label: int
+    label: Label
     trace: Trace
     number: int = 0  # among the labels that the model has had, replays apart
     origin: Origin = FIRST_LABEL
@@ -76,6 +77,7 @@ class Kind(ABC):
     words_only: ClassVar[bool] = False
     rehearses: ClassVar[bool] = False
     has_encoder: ClassVar[bool] = False
+    counts_type: ClassVar[type[Counts]] = Counts
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         self.counts = counts
@@ -95,8 +97,11 @@ class Kind(ABC):
         """What `status --check` should say of its blobs."""
         return []
 
+    def _answerable(self) -> Bools:
+        return self.counts.documents > 0
+
     def is_ready(self) -> bool:
-        return bool(np.count_nonzero(self.counts.documents) >= 2)
+        return bool(np.count_nonzero(self._answerable()) >= 2)
 
     @abstractmethod
     def score(self, span: range) -> Scores:
@@ -108,15 +113,15 @@ class Kind(ABC):
 
     def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         """`scores`, if the model is ready, end with those of these lessons."""
-        self.counts.count(span, self.slots(lessons))
+        self.counts.count(*self._pairs(span, lessons))
 
     def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
-        self.counts.uncount(span, self.slots(lessons))
+        self.counts.uncount(*self._pairs(span, lessons))
 
     def finish(self) -> Memory:
         """After a batch that changed the counts: the state, and the blobs that changed."""
         return Memory(self._memory.state)
 
-    def slots(self, lessons: Sequence[Lesson]) -> Ints:
-        slot_of = self.counts.slot_of
-        return np.array([slot_of[lesson.label] for lesson in lessons], np.int64)
+    def _pairs(self, span: range, lessons: Sequence[Lesson]) -> tuple[Ints, Ints]:
+        labels = [lesson.label for lesson in lessons]
+        return self.counts.pairs(np.arange(span.start, span.stop), labels)

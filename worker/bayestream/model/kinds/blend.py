@@ -9,8 +9,9 @@ import numpy as np
 from bayestream.arrays import Bools, Floats, Ints
 from bayestream.text.feature_keys import ECHOES
 
-# The signals: the evidence of each view, and then these. Only the semantic kind has the last.
-CORRECTION, COVERAGE, PRIOR, MEANING = range(ECHOES + 1, ECHOES + 5)
+# The signals: the evidence of each view, and then these. Only the semantic kind has a meaning,
+# and only a multi-label model has those that follow it.
+CORRECTION, COVERAGE, PRIOR, MEANING, STRONGEST, OFFSET = range(ECHOES + 1, ECHOES + 7)
 FIRST_WEIGHTS = (1.3, 0.4, 0.3, 1.0, 0.1, 0.1, 0.5, 0.0, 0.7)
 
 _LEAST_TOKEN_WEIGHT = 0.05
@@ -37,6 +38,14 @@ def slopes(signals: Floats, probabilities: Floats, slots: Ints, chosen: Bools) -
     return Slopes(gradient, flat @ flat.T, int(chosen.sum()))
 
 
+def yes_no_slopes(signals: Floats, probabilities: Floats, errors: Floats, chosen: Bools) -> Slopes:
+    """The same where each label is a question of its own. `chosen` is slot by example."""
+    flat = signals.reshape(len(signals), -1)
+    gradient = -flat @ (errors * chosen).astype(flat.dtype).reshape(-1)
+    weights = (probabilities * (1 - probabilities) * chosen).astype(flat.dtype).reshape(-1)
+    return Slopes(gradient, (flat * weights) @ flat.T, int(chosen.any(axis=0).sum()))
+
+
 class Blend(msgspec.Struct):
     weights: list[float]
     curvature: list[list[float]]
@@ -50,5 +59,6 @@ class Blend(msgspec.Struct):
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         least = np.zeros(size)
         least[0], least[COVERAGE] = _LEAST_TOKEN_WEIGHT, -np.inf
+        least[OFFSET:] = -np.inf
         self.weights = np.maximum(self.weights - step, least).tolist()
         self.curvature = curvature.tolist()

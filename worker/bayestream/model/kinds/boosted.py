@@ -38,21 +38,25 @@ _FEW_LABELS = 3  # With these, words that lean only a little, as those of style 
 _LONG_TEXT = 64  # features
 _MOST_POWER = 20.0
 _EXAMPLES_TO_SHOW_COMMON = 500
-_MISS_DAMPING = 4.0
-_MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exactly.
+MISS_DAMPING = 4.0
+MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exactly.
 _LEAST_MISS = 0.05
 _MOST_CORRECTED_FEATURES = 50_000  # A longer text adds counts only, which bounds its cells.
 _EXAMPLES_PER_STEP = 32
 
 
 @dataclass(slots=True)
-class _BlendedScores(Scores):
+class BlendedScores(Scores):
     signals: Floats  # signal by slot by text
     lift: Floats  # the part of `log` that follows a correction
     examples: Ints  # slot by text: how many of the label's examples have this very text
 
+    def corrected_part(self) -> dict[str, Floats]:
+        """Of the first text, for its evidence."""
+        return {"corrected": self.lift[:, 0]} if self.is_corrected[0] or self.lift.any() else {}
 
-def _scales(lengths: Floats) -> Floats:
+
+def scales(lengths: Floats) -> Floats:
     """Text by view. Each other view has its own, or a long text would drown it."""
     lengths = lengths.copy()
     lengths[:, :FIELDS] = lengths[:, :FIELDS].sum(axis=1, keepdims=True)
@@ -125,7 +129,7 @@ class Boosted(Kind):
         evidence, correction, coverage = layers
         telling = self._telling(evidence, seen)
         np.minimum(evidence, telling, out=coverage)
-        correction *= telling / (_MISS_UNIT * np.sqrt(seen + _MISS_DAMPING))
+        correction *= telling / (MISS_UNIT * np.sqrt(seen + MISS_DAMPING))
         evidence += borrowed
         evidence += shares * _SMOOTHING
         shares *= seen + _SMOOTHING
@@ -149,7 +153,7 @@ class Boosted(Kind):
         width, views = len(self.counts.labels), self.counts.texts.views
         sums = self.counts.sum_by_view(span, self._measure, 3 * width + 2)
         measures = sums[:-2].reshape(3, width, len(span), views)
-        measures *= _scales(self.counts.texts.sizes[span.start : span.stop] - sums[-1])
+        measures *= scales(self.counts.texts.sizes[span.start : span.stop] - sums[-1])
         signals = np.zeros((len(self._blend.weights), width, len(span)), np.float32)
         for view in range(views):
             signals[view] = measures[0, :, :, view]
@@ -158,66 +162,85 @@ class Boosted(Kind):
         signals[PRIOR] = self._prior()[:, None]
         return signals, sums[-2].any(axis=1)
 
-    def _answerable(self) -> Bools:
-        return self.counts.documents > 0
+    def _follow_corrections(self, log: Floats, examples: Ints, marks: Ints) -> tuple[Floats, Bools]:
+        return follow_corrections(log, examples, marks, self._memory.lessons)
 
-    def score(self, span: range) -> _BlendedScores:
+    def score(self, span: range) -> BlendedScores:
         signals, has_known_word = self._signals(span)
         log = np.einsum("s,skn->kn", self._blend.weights, signals)
         log[~self._answerable()] = -np.inf
         fingerprints = self.counts.texts.fingerprints[span.start : span.stop]
         examples, marks = self.counts.table.take(fingerprints)
-        lift, is_corrected = follow_corrections(log, examples, marks, self._memory.lessons)
+        lift, is_corrected = self._follow_corrections(log, examples, marks)
         has_known_word |= is_corrected
-        return _BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
+        return BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
+
+    def _scales_of(self, text: int) -> Floats:
+        """By view."""
+        span = range(text, text + 1)
+        (less,) = self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)
+        by_view: Floats = scales(self.counts.texts.sizes[text] - less)[0]
+        return by_view
 
     def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
-        weights, span, texts = self._blend.weights, range(text, text + 1), self.counts.texts
-        lengths = (
-            texts.sizes[text]
-            - self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)[0]
-        )
-        measures = self._measure(features)[:-2] * _scales(lengths)[0, views]
+        weights = self._blend.weights
+        measures = self._measure(features)[:-2] * self._scales_of(text)[views]
         evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
         is_own = views < ASIDES
         evidence = evidence * np.take(weights, views) + weights[COVERAGE] * coverage * is_own
         correction = weights[CORRECTION] * correction * is_own
-        scores = self.score(span)
         return Evidence(
             weights[PRIOR] * self._prior(),
             evidence + correction,
             {"correction": correction},
-            {"corrected": scores.lift[:, 0]} if scores.is_corrected[0] or scores.lift.any() else {},
+            self.score(range(text, text + 1)).corrected_part(),
         )
 
     def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
-        slots = self.slots(lessons)
-        if isinstance(scores, _BlendedScores):
-            self._correct(span, lessons, slots, scores)
-        self._add_marks(span, lessons, slots, 1)
-        self.counts.count(span, slots)
+        if isinstance(scores, BlendedScores):
+            self._correct(span, lessons, scores)
+            self._awaiting_examples += len(span)
+            if self._awaiting_examples >= _EXAMPLES_PER_STEP:
+                self._step()
+        self._add_marks(span, lessons, 1)
+        super().learn(span, lessons, scores)
 
-    def _add_marks(self, span: range, lessons: Sequence[Lesson], slots: Ints, sign: int) -> None:
-        texts = np.flatnonzero([lesson.trace.mark for lesson in lessons])
-        if not len(texts):
+    def _marks_to_lead(self, held: Ints, lessons: Sequence[Lesson]) -> Ints:
+        return marks_to_lead(held, self._pairs(range(len(lessons)), lessons)[1])
+
+    def _add_marks(self, span: range, lessons: Sequence[Lesson], sign: int) -> None:
+        places = np.flatnonzero([lesson.trace.mark for lesson in lessons])
+        if not len(places):
             return
-        marked = [lessons[text] for text in texts.tolist()]
-        slots, texts = slots[texts], texts + span.start
+        marked, texts = [lessons[place] for place in places.tolist()], places + span.start
         if sign > 0:
             held = self.counts.table.take(self.counts.texts.fingerprints[texts])[MISSES]
-            for lesson, least in zip(marked, marks_to_lead(held, slots).tolist(), strict=True):
+            for lesson, least in zip(marked, self._marks_to_lead(held, marked), strict=True):
                 if lesson.origin.is_news:
-                    lesson.trace.mark = max(lesson.trace.mark, least)
-        self.counts.add_marks(texts, slots, sign * np.array([each.trace.mark for each in marked]))
+                    lesson.trace.mark = max(lesson.trace.mark, int(least))
+        which, slots = self._pairs(range(len(marked)), marked)
+        marks = sign * np.array([each.trace.mark for each in marked])
+        self.counts.add_marks(texts[which], slots, marks[which])
 
-    def _correct(
-        self, span: range, lessons: Sequence[Lesson], slots: Ints, scores: _BlendedScores
-    ) -> None:
-        own, columns = slice(-len(span), None), np.arange(len(span))
-        for text in np.flatnonzero(scores.log[:, own].argmax(axis=0) != slots).tolist():
+    def _mark(self, lessons: Sequence[Lesson], are_wrong: Bools) -> None:
+        for text in np.flatnonzero(are_wrong).tolist():
             if lessons[text].origin.is_news:
                 lessons[text].trace.mark = lessons[text].number
 
+    def _add_misses(self, span: range, lessons: Sequence[Lesson], errors: Floats) -> None:
+        """`errors` are slot by lesson. Small ones are left out, so few labels are written to."""
+        missed, texts = (np.abs(errors) >= _LEAST_MISS).nonzero()
+        if len(missed):
+            amounts = np.rint(errors[missed, texts] * MISS_UNIT).astype(np.int64)
+            self.counts.add_misses(texts + span.start, missed, amounts)
+            labels = np.take(self.counts.labels, missed).tolist()
+            for text, label, amount in zip(texts.tolist(), labels, amounts.tolist(), strict=True):
+                lessons[text].trace.misses[label] = amount
+
+    def _correct(self, span: range, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
+        own, columns = slice(-len(span), None), np.arange(len(span))
+        _, slots = self._pairs(span, lessons)
+        self._mark(lessons, scores.log[:, own].argmax(axis=0) != slots)
         # A label's first example has nothing to be compared with.
         teaches = (self.counts.documents[slots] > 0) & self._correctable[span.start : span.stop]
         probabilities = softmax(scores.log[:, own] - scores.lift[:, own])
@@ -230,26 +253,16 @@ class Boosted(Kind):
         documents = self.counts.documents
         if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
-        missed, texts = ((np.abs(errors) >= _LEAST_MISS) & corrects).nonzero()
-        if len(missed):
-            amounts = np.rint(errors[missed, texts] * _MISS_UNIT).astype(np.int64)
-            self.counts.add_misses(texts + span.start, missed, amounts)
-            labels = np.take(self.counts.labels, missed).tolist()
-            for text, label, amount in zip(texts.tolist(), labels, amounts.tolist(), strict=True):
-                lessons[text].trace.misses[label] = amount
-
+        self._add_misses(span, lessons, errors * corrects)
         fair = fresh & teaches & [lesson.origin.calibrates for lesson in lessons]
         if fair.any():
             self._awaiting_step.append(
                 slopes(scores.signals[:, :, own], probabilities, slots, fair)
             )
-        self._awaiting_examples += len(span)
-        if self._awaiting_examples >= _EXAMPLES_PER_STEP:
-            self._step()
 
     def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
         super().unlearn(span, lessons)
-        self._add_marks(span, lessons, self.slots(lessons), -1)
+        self._add_marks(span, lessons, -1)
         misses = [
             (text, self.counts.slot_of[label], -amount)
             for text, lesson in zip(span, lessons, strict=True)

@@ -13,10 +13,11 @@ import numpy as np
 
 from bayestream.arrays import Floats, Ints, Vectors
 from bayestream.errors import Damaged
+from bayestream.model.labels import EVERY, NO_LABEL, Label, rows_of
 
 _PRIOR_EXAMPLES = 700  # how many examples' worth of round covariance is mixed in
 
-Entry = tuple[int, bytes]  # a label and a vector
+Entry = tuple[Label, bytes]  # a label and a vector
 Entries = Mapping[Entry, int]  # how many times each was added; under 0 if it was taken out
 
 
@@ -42,7 +43,8 @@ def _added(by_label: Mapping[int, Ints], entries: Entries, width: int) -> dict[i
     rows *= np.fromiter(entries.values(), np.int64)[:, None]
     sums = dict(by_label)
     for (label, _), row in zip(entries, rows, strict=True):
-        sums[label] = sums[label] + row if label in sums else row
+        for each in rows_of(label):
+            sums[each] = sums[each] + row if each in sums else row
     return {label: row for label, row in sums.items() if row[0] or row.any()}
 
 
@@ -53,7 +55,9 @@ class Sums:
         self.by_label = by_label  # a count, and then the sum of the vectors
         self.products = products  # the sum of x x'
         self.width = len(products)
-        self.examples = sum(int(row[0]) for row in by_label.values())
+        # Each vector is in just one of these.
+        self._parts = [by_label[EVERY]] if EVERY in by_label else list(by_label.values())
+        self.examples = sum(int(row[0]) for row in self._parts)
 
     @staticmethod
     @lru_cache(maxsize=16)
@@ -93,12 +97,14 @@ class Sums:
         by_label: dict[int, Ints] = {}
         for label, row in self.by_label.items():
             by_label[current(label)] = row + by_label.get(current(label), 0)
+        if EVERY in by_label:  # The examples of a removed label stay.
+            by_label.pop(NO_LABEL, None)
         return Sums(by_label, self.products)
 
     @cached_property
     def scatter(self) -> Floats:
-        """Of the vectors around their labels' means."""
-        rows = np.array([*self.by_label.values()], np.float64).reshape(-1, self.width + 1)
+        """Of the vectors around their labels' means or, with sets, around the mean of all."""
+        rows = np.array(self._parts, np.float64).reshape(-1, self.width + 1)
         sums = rows[:, 1:]
         scatter: Floats = self.products - (sums.T / np.maximum(rows[:, 0], 1)) @ sums
         return scatter
@@ -106,7 +112,7 @@ class Sums:
     @cached_property
     def precision(self) -> Floats:
         """The inverse of the covariance, to a factor that cosines ignore."""
-        freedom = max(self.examples - len(self.by_label), 1)
+        freedom = max(self.examples - len(self._parts), 1)
         variance = max(np.trace(self.scatter) / freedom / self.width, 1)
         covariance = self.scatter / (_PRIOR_EXAMPLES * variance) + np.eye(self.width)
         return np.linalg.inv(covariance).astype(np.float32)
@@ -138,7 +144,8 @@ class Centres(NamedTuple):
         nothing = np.zeros(sums.width + 1, np.int64)
         rows = np.array([by_label.get(label, nothing) for label in labels], np.float32)
         counts, totals = rows[:, :1], rows[:, 1:]
-        overall = totals.sum(axis=0) / max(counts.sum(), 1)
+        parts = slice(1 if EVERY in labels else None)
+        overall = totals[parts].sum(axis=0) / max(counts[parts].sum(), 1)
         means = (totals / np.maximum(counts, 1) - overall) * (counts > 0)
         directions = means @ sums.precision
         return cls(overall, sums.precision, directions / _lengths(means, directions)[:, None])

@@ -5,6 +5,8 @@ import numpy as np
 from bayestream.arrays import Bools, Floats, Ints, softmax
 
 _UNANIMOUS, _CONTESTED = 0.9, 0.55  # the least probability of a corrected label
+_SETTLED = 0.95  # the same for yes or no to one label of a set
+_MOST_LEAD = 16
 _FEW = 2  # examples
 _LATELY = 1000  # labels
 
@@ -13,6 +15,32 @@ def marks_to_lead(marks: Ints, slots: Ints) -> Ints:
     """A label's marks are summed, so a new one must take its label past all the others."""
     least: Ints = marks.max(axis=0) - marks[slots, np.arange(len(slots))] + 1
     return least
+
+
+def marks_to_lead_sets(marks: Ints, given: Bools, lessons: int) -> Ints:
+    """The same for yes and for no to each label. Slot 0 has the sum of both."""
+    leads = np.where(given, marks[0] - 2 * marks, 2 * marks - marks[0])
+    # Without a bound, those of a text that keeps coming with other sets would double each time.
+    least: Ints = np.minimum(leads.max(axis=0) + 1, _MOST_LEAD * max(lessons, 1))
+    return least
+
+
+def follow_set_corrections(
+    log: Floats, examples: Ints, marks: Ints, lessons: int
+) -> tuple[Floats, Bools]:
+    """As `follow_corrections`, with a vote on each label. Slot 0 has the text's totals."""
+    lift, is_corrected = np.zeros_like(log), marks[0] > 0
+    (texts,) = is_corrected.nonzero()
+    examples, marks, own = examples[:, texts], marks[:, texts], log[:, texts]
+    latest = np.where(2 * marks > marks[0], 1, -1)
+    sides = np.sign(2 * examples - examples[0] + latest * (_FEW - 0.5))
+    against = np.where(sides > 0, examples[0] - examples, examples)
+    is_clear = against <= _FEW
+    is_corrected[texts] = is_clear.all(axis=0) & (marks[0] > lessons - _LATELY)
+    least = np.where(is_clear, _SETTLED, _UNANIMOUS * (1 - against / np.maximum(examples[0], 1)))
+    needed = np.log(least / (1 - least)) - sides * own
+    lift[:, texts] = sides * np.where(np.isfinite(own), np.maximum(needed, 0), 0)
+    return lift, is_corrected
 
 
 def follow_corrections(

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from bayestream.model.kinds.gaussians import (
     pack_entries,
     unpack_entries,
 )
-from bayestream.model.labels import NO_LABEL, LabelNames, Totals
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, Totals
 
 # The sums are too large to send with every label, so the latest vectors wait beside them.
 SUMS, RECENT = "sums", "recent"
@@ -59,7 +60,18 @@ def _stored_centres(
 
 class Semantic(Boosted):
     has_encoder = True
-    first_weights = (0.4, 0.15, 0.1, 0.2, 0.03, 0.03, 0.3, 0.0, 0.3, 1.0)
+    first_weights: ClassVar[tuple[float, ...]] = (
+        0.4,
+        0.15,
+        0.1,
+        0.2,
+        0.03,
+        0.03,
+        0.3,
+        0.0,
+        0.3,
+        1.0,
+    )
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)
@@ -68,7 +80,7 @@ class Semantic(Boosted):
         # A listed label's name is one more example of it, which is in no sum.
         self._is_named = np.array([name in memory.name_vectors for name in counts.names], np.bool_)
         self._named = tuple(
-            (label, memory.name_vectors[name])
+            (self._alone(label), memory.name_vectors[name])
             for label, name in zip(counts.labels, counts.names, strict=True)
             if name in memory.name_vectors
         )
@@ -87,7 +99,7 @@ class Semantic(Boosted):
     def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
         sums = whole_sums(blobs)
         held = {label: int(row[0]) for label, row in sums.by_label.items() if label != NO_LABEL}
-        if held != {label: each.documents for label, each in totals.labels.items()}:
+        if held != {label: each.documents for label, each in totals.rows().items()}:
             return ["the sums of meaning are not of as many examples as the labels have"]
         # Whatever the vectors were, their scatter has no direction of negative variance.
         if np.linalg.eigvalsh(sums.scatter)[0] < -1e-9 * np.abs(sums.products).max() - 1e-3:
@@ -97,8 +109,12 @@ class Semantic(Boosted):
     def _answerable(self) -> Bools:
         return super()._answerable() | self._is_named
 
-    def is_ready(self) -> bool:
-        return bool(np.count_nonzero(self._answerable()) >= 2)
+    def _alone(self, label: int) -> Label:
+        return label
+
+    def _sharpness(self) -> float:
+        choices = np.count_nonzero(self._answerable())
+        return min(_SHARPNESS + _SHARPNESS_BY_LABELS * math.log(choices), _MOST_SHARPNESS)
 
     def _meaning(self, span: range) -> Floats:
         if self._centres is None:
@@ -108,9 +124,7 @@ class Semantic(Boosted):
                 self._centres = _stored_centres(self._sums, stored, labels, self._named)
             else:
                 self._centres = _centres(self._sums, self._recent, labels, self._named)
-        choices = np.count_nonzero(self._answerable())
-        sharpness = min(_SHARPNESS + _SHARPNESS_BY_LABELS * math.log(choices), _MOST_SHARPNESS)
-        return sharpness * self._centres.cosines(self._vectors[span.start : span.stop])
+        return self._sharpness() * self._centres.cosines(self._vectors[span.start : span.stop])
 
     def _signals(self, span: range) -> tuple[Floats, Bools]:
         signals, has_known_word = super()._signals(span)
@@ -128,8 +142,9 @@ class Semantic(Boosted):
             self._recent = unpack_entries(self._memory.blobs.get(RECENT, b""))
         recent, counts = self._recent, self.counts
         for lesson in lessons:
-            is_removed = not counts.names[counts.slot_of[lesson.label]]
-            entry = (NO_LABEL if is_removed else lesson.label, lesson.trace.vector)
+            label = lesson.label
+            is_removed = isinstance(label, int) and not counts.names[counts.slot_of[label]]
+            entry = (NO_LABEL if is_removed else label, lesson.trace.vector)
             recent[entry] += sign
             if not recent[entry]:
                 del recent[entry]

@@ -14,10 +14,12 @@ from bayestream.engine.history import own_label
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.requests import AnswerOptions
 from bayestream.engine.snapshot import read_audit
-from bayestream.model.labels import NO_LABEL, LabelNames
+from bayestream.model.answers import MOST_LIKELY, best_of, sureness
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, numbered
 from bayestream.operations.labelling.samples import RECENT, within
 from bayestream.operations.messages import question
 from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
+from bayestream.quality.reliability import LEAST_COUNTED
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.records import lot_of
@@ -28,7 +30,7 @@ from bayestream.store.redis.store import RedisStore
 AUDIT_EVERY = 4  # items
 _MOST_OFFERS = 3  # of a draw that people keep passing over
 _COMPARED, _FEWEST_COMPARED = 500, 50  # messages beside the draws
-_BEST = AnswerOptions(top=1)
+_BEST = AnswerOptions(top=MOST_LIKELY)
 _GROWTH = 1.05  # of the model, after which the stored draws are judged again
 
 
@@ -40,7 +42,7 @@ def _usual_confidence(store: RedisStore, audit: Audit) -> float | None:
     asked = run_all(store, [question(each.answer) for each in some if not each.label], _BEST)
     learned = held_out_answers(store, [each.id for each in some if each.label]).values()
     answers = [*(each.answer for each in asked), *(answer for _, answer in learned)]
-    given = [each["confidence"] or 0 for each in answers if each and each["label"] is not None]
+    given = [sureness(each) for each in answers if each and "reason" not in each]
     return fmean(given) if len(given) >= _FEWEST_COMPARED else None
 
 
@@ -52,11 +54,14 @@ def judged_today(store: RedisStore, audit: Audit) -> Audit:
     answers, state = held_out_answers(store, labelled), store.known().state
     numbers, draws = state.names.numbers(), dict(audit.draws)
     for key, (_, answer) in answers.items():
+        shares = {numbers.get(name, NO_LABEL): p for name, p in answer["probabilities"].items()}
+        likely = {number: share for number, share in shares.items() if share >= LEAST_COUNTED}
         draws[key] = replace(
             draws[key],
-            best=numbers.get(next(iter(answer["probabilities"]), ""), NO_LABEL),
-            was_answered=answer["label"] is not None,
-            confidence=answer["confidence"] or 0,
+            best=numbered(numbers, best_of(answer) or "") or NO_LABEL,
+            was_answered="reason" not in answer,
+            confidence=sureness(answer),
+            likely=likely if "labels" in answer else None,
         )
     return Audit(draws, state.lessons, _usual_confidence(store, audit))
 
@@ -78,7 +83,7 @@ def _lowest_lots(store: RedisStore, head: Head, most: int) -> list[str]:
     return heapq.nsmallest(most, lots, key=lots.__getitem__)
 
 
-def _truth(lot: Recent, names: LabelNames) -> int | None:
+def _truth(lot: Recent, names: LabelNames) -> Label | None:
     """None until someone has looked at this very message."""
     return own_label(lot.example, names) or None if lot.label and lot.example else lot.label
 

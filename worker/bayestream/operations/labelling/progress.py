@@ -6,6 +6,8 @@ from itertools import islice
 from bayestream.engine.held_out import answers_without
 from bayestream.engine.history import in_force
 from bayestream.engine.snapshot import batch_length
+from bayestream.model.answers import best_of
+from bayestream.model.labels import members
 from bayestream.operations.labelling import samples
 from bayestream.results import LabellingReport
 from bayestream.store.head import Head
@@ -30,7 +32,7 @@ def _latest(store: RedisStore, head: Head) -> tuple[list[str], int]:
         if len(steps) > _LATEST:
             break
         ids.append(key)
-        labels[names.current(example.label)] += 1
+        labels.update(members(names.current(example.label)))
     totals = head.state.totals.labels
     return ids, sum(label in totals and totals[label].documents == n for label, n in labels.items())
 
@@ -51,7 +53,7 @@ def progress(store: RedisStore, head: Head) -> LabellingReport | None:
     if not labels:
         return None
     now = samples.Guesses.of(store, questions).labels
-    changed = sum(a["label"] != b for a, b in zip(before, now, strict=False)) / len(before)
+    changed = sum(best_of(a) != b for a, b in zip(before, now, strict=False)) / len(before)
     said = f"the last {counted(labels, 'label')} changed {changed:.0%} of the model's answers"
     report: LabellingReport = {
         "labels": labels,

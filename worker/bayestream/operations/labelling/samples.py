@@ -11,11 +11,13 @@ from bayestream.arrays import Floats
 from bayestream.engine.batches import run_all
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import AnswerOptions, Request
+from bayestream.model.answers import MOST_LIKELY, NOT_READY, best_of, declined, margin, sureness
 from bayestream.operations.messages import question, question_of_example
 from bayestream.store.head import Head
 from bayestream.store.redis import predictions
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
+from bayestream.text.tags import Named
 
 if TYPE_CHECKING:
     from bayestream.likeness.space import Space
@@ -88,16 +90,17 @@ def some_examples(store: RedisStore, head: Head) -> list[Request]:
 class Guesses:
     """Where the model has nothing to go by, its doubt is 1."""
 
-    labels: list[str | None]
+    labels: list[Named | None]
     doubts: Floats  # what the best label's probability lacks
     margins: Floats  # between that and the next best
 
     @classmethod
     def of(cls, store: RedisStore, questions: Sequence[Request]) -> "Guesses":
-        results = run_all(store, questions, AnswerOptions(top=2, min_confidence=0))
-        shares = [each.answer["probabilities"] if each.answer else {} for each in results]
-        best, second = np.array([[*each.values(), 0, 0][:2] for each in shares]).reshape(-1, 2).T
-        return cls([next(iter(each), None) for each in shares], 1 - best, best - second)
+        top = MOST_LIKELY if store.known().settings.multi_label else 2
+        results = run_all(store, questions, AnswerOptions(top, min_confidence=0))
+        answers = [each.answer or declined(NOT_READY) for each in results]
+        sure, margins = (np.array(list(map(each, answers)), float) for each in (sureness, margin))
+        return cls(list(map(best_of, answers)), 1 - sure, margins)
 
 
 def space_of(head: Head, messages: Sequence[Request]) -> "Space":

@@ -16,7 +16,8 @@ from bayestream.results import GroupReport, NewTopic, Topic
 from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Wanted
-from bayestream.text.limits import check_label, check_sender
+from bayestream.text.limits import check_labels, check_sender
+from bayestream.text.tags import reported
 
 _MOST_GROUPED = 20_000
 _WATCHED = 2000  # of the latest predictions, for new topics
@@ -49,7 +50,7 @@ def _topics(
                 "ids": [keys[n] for n in members],
                 "words": telling_words(space, group.members),
                 "texts": list(texts)[:_TYPICAL],
-                "label": label,
+                "label": reported(label),
                 "confidence": float(sureness / len(members)) if label else None,
                 "is_new": group.is_new,
             }
@@ -83,8 +84,10 @@ def group_start(group: object) -> int:
     return int(start)
 
 
-def label_group(store: RedisStore, ids: Iterable[str], label: str, by: str | None) -> GroupReport:
-    keys, label, sender = checked_ids(ids), check_label(label), check_sender(by)
+def label_group(
+    store: RedisStore, ids: Iterable[str], given: object, by: str | None
+) -> GroupReport:
+    keys, label, sender = checked_ids(ids), check_labels(given), check_sender(by)
     require_texts(store.existing(), "label them")
     group = f"{store.read(Wanted(clock=True)).now}-{os.urandom(2).hex()}"
     requests = [Request(LABEL, key, label=label, by=sender, group=group) for key in keys]

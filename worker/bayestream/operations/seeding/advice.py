@@ -6,6 +6,7 @@ from statistics import median
 from bayestream.encoders import INSTALL, is_installed
 from bayestream.files.doubts import WITHOUT
 from bayestream.files.options import Findings
+from bayestream.operations.seeding.learning import Learning
 from bayestream.store.head import Head
 from bayestream.stream.alerts import unmet_target
 from bayestream.wording import command, counted
@@ -14,11 +15,11 @@ _FEW_EXAMPLES = 20  # a label
 
 
 def warnings_after(
-    model: str, head: Head, findings: list[Findings], learned: Counter[str], refusals: Counter[str]
+    model: str, head: Head, findings: list[Findings], learning: Learning, refusals: Counter[str]
 ) -> list[str]:
-    known, window = head.state.labels(), head.settings.window
+    known, learned, window = head.state.labels(), learning.learned, head.settings.window
     warnings = [warning for each in findings for warning in each.warnings()]
-    if window and learned.total() > window:
+    if window and learning.examples > window:
         warnings.append(
             f"the window keeps only the last {counted(window, 'row')}, in file order, with "
             f"{len(known):,} of the {counted(len(learned), 'label')}"

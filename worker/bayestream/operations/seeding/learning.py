@@ -18,6 +18,7 @@ from bayestream.store import seeded
 from bayestream.store.change import Change
 from bayestream.store.seeded import SeededFile
 from bayestream.store.store import Store
+from bayestream.text.tags import names_in, renamed
 
 _Step = tuple[Planned, Request | None]
 _MOST_UNFINISHED = 8
@@ -44,11 +45,22 @@ class Learning:
             LEARN,
             step.row.id or step.slot,
             step.row.document,
-            self._labels[step.row.label],
+            renamed(step.row.label, self._labels.__getitem__),
             by=self._by,
             is_from_file=True,
             only_if=step.only_if,
         )
+
+    @property
+    def examples(self) -> int:
+        return self.outcomes[Outcome.LEARNED] + self.outcomes[Outcome.REPLACED]
+
+    def number_labels(self) -> None:
+        """Every row of a file says whether it has each of the file's labels, however rare."""
+        head = self._store.current()
+        is_open = head.settings.multi_label and not head.settings.labels
+        if is_open and not head.state.names.numbers().keys() >= {*self._labels.values()}:
+            self._store.update(lambda change: change.state.names.add_all(self._labels.values()))
 
     def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told how many steps are done."""
@@ -100,7 +112,7 @@ class Learning:
                 if result.reason:
                     self.refusals[result.reason] += 1
                 elif result.outcome is not Outcome.UNCHANGED:
-                    self.learned[request.label] += 1
+                    self.learned.update(names_in(request.label))
             taken, accepted = _taken(waiting, results)
             self._witness = next((s for s in accepted if not s.before), self._witness)
             waiting = waiting[taken:]

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from bayestream.engine.requests import Condition
 from bayestream.store.seeded import ANY_LABEL, OWN_ID, Said, Slots
+from bayestream.text.tags import Named
 
 
 class Stated(NamedTuple):
     """What a row says now."""
 
     row: int
-    label: str
+    label: Named
     text: str  # a digest, if the row has an id
     parts: str
     spare_id: str  # for a new example, if it has none
@@ -36,7 +37,9 @@ class Step(NamedTuple):
 class Source:
     name: str
     is_repeat: bool  # it was seeded as it is before, so a later version of it stays in force
-    identity: Callable[[str], object]  # the same for all names that a label has had
+    identity: Callable[
+        [str | tuple[str, ...]], object
+    ]  # the same for all names that a label has had
 
     def steps(self, slots: Slots, rows: Sequence[Stated]) -> Iterator[Step]:
         """For rows that share an id, or else a text."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 from bayestream.model.spellings import folded
 from bayestream.operations.seeding.news import Source, Stated
@@ -11,9 +11,11 @@ from bayestream.operations.seeding.spool import Spool, Spooled
 from bayestream.store import seeded
 from bayestream.store.seeded import SeededFile, Slots
 from bayestream.store.store import Store
+from bayestream.text.tags import names_in, renamed
 
 # Mailboxes and folders are all one source, because a mail moves from one to another.
 _FOLDERS = "folders"
+_MOST_CACHED = 20_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,12 @@ class Plan:
         self._digests = {each.number: each.digest for each in files}
         self._of_mail = {each.number for each in files if each.holds_mail}
         numbers = store.current().state.names.numbers()
-        self._identity = cache(lambda label: numbers.get(label) or folded(label))
+        self._identity = lru_cache(_MOST_CACHED)(
+            lambda label: (
+                label != seeded.ANY_LABEL
+                and frozenset(numbers.get(name) or folded(name) for name in names_in(label))
+            )
+        )
         self._known = seeded.files(store)
         self._sizes: dict[str, int] = {}  # of each source's largest version
         for each in self._known.values():
@@ -84,7 +91,7 @@ class Plan:
         spare_id = f"{self._digests[row.file]}:{row.number}"
         return Stated(
             row.place,
-            self._labels[row.label],
+            renamed(row.label, self._labels.__getitem__),
             row.text,
             row.parts,
             spare_id,

@@ -14,6 +14,7 @@ from bayestream.operations.seeding.news import Step
 from bayestream.store import codec, seeded
 from bayestream.store.seeded import Said, Slots
 from bayestream.text.documents import Document
+from bayestream.text.tags import Named, Tags
 
 _KEYS_AT_ONCE = 900
 _SAMPLED = 16
@@ -23,7 +24,7 @@ _said = msgspec.json.Decoder(list[Said]).decode
 
 class Spooled(NamedTuple):
     place: int  # in the spool
-    label: str  # as written
+    label: Named  # as written
     text: str  # digests; this one only if the row has an id
     parts: str
     file: int
@@ -44,9 +45,13 @@ class Planned(NamedTuple):
     row: Row | None  # to learn
 
 
-def _row(document: bytes, label: str, row_id: str) -> Row:
+def _label(stored: str | bytes) -> Named:
+    return stored if isinstance(stored, str) else Tags(msgspec.json.decode(stored))
+
+
+def _row(document: bytes, label: str | bytes, row_id: str) -> Row:
     parts = _document(document)
-    return Row(parts.text, label, row_id, parts.fields, parts.attributes)
+    return Row(parts.text, _label(label), row_id, parts.fields, parts.attributes)
 
 
 class Spool:
@@ -74,7 +79,8 @@ class Spool:
                 content.add(row)
                 key, text, parts = seeded.Digests.of(document := row.document)
                 key = seeded.key_of_id(row.id) if row.id else key
-                described = (key, text, parts, row.label, row.id, codec.encode(document))
+                label = row.label if isinstance(row.label, str) else codec.encode(row.label)
+                described = (key, text, parts, label, row.id, codec.encode(document))
                 yield file, number, shuffle(), *described
 
         self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?,?)", values())
@@ -93,7 +99,8 @@ class Spool:
         )
         groups = groupby(found, lambda row: row[0])
         while some := {
-            key: [Spooled(*r[1:]) for r in rows] for key, rows in islice(groups, _KEYS_AT_ONCE)
+            key: [Spooled(r[1], _label(r[2]), *r[3:]) for r in rows]
+            for key, rows in islice(groups, _KEYS_AT_ONCE)
         }:
             yield some
 

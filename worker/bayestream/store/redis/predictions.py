@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from bayestream.errors import Damaged
+from bayestream.model.labels import Label
 from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Head
@@ -22,7 +23,7 @@ _PAGE = 200
 class Recent:
     id: str
     answer: KeptPrediction
-    label: int | None  # None until someone has labelled or forgotten it
+    label: Label | None  # None until someone has labelled or forgotten it
     example: Example | None  # from before it, if it has no label
 
 
@@ -49,7 +50,9 @@ def read(store: RedisStore, ids: Sequence[str]) -> Iterator[Recent]:
             example, answer = records.examples.get(key), records.answer(key)
             if answer and not (example and example.text_moment >= answer.moment):
                 is_marked = label and answer is records.answers.get(key)
-                yield Recent(key, answer, int(label) if label and is_marked else None, example)
+                yield Recent(
+                    key, answer, codec.decode_label(label) if label and is_marked else None, example
+                )
             elif example and (answer or key in records.backlog):
                 yield Recent(
                     key, answer or records.backlog[key].as_answer(), example.label, example

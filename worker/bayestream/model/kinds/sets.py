@@ -1,0 +1,185 @@
+"""Each kind for sets of labels: one against the rest. docs/kinds.md has the formulas.
+
+A score is the log of the odds that a text has that label. The rest is the totals less the label.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from bayestream.arrays import Bools, Floats, Ints, sigmoid
+from bayestream.model.counts.sets import SetCounts
+from bayestream.model.kinds.base import Evidence, Kind, Lesson, Scores
+from bayestream.model.kinds.blend import (
+    CORRECTION,
+    OFFSET,
+    PRIOR,
+    STRONGEST,
+    yes_no_slopes,
+)
+from bayestream.model.kinds.boosted import MISS_DAMPING, MISS_UNIT, BlendedScores, Boosted, scales
+from bayestream.model.kinds.classic import Classic
+from bayestream.model.kinds.repeats import follow_set_corrections, marks_to_lead_sets
+from bayestream.model.kinds.semantic import Semantic
+from bayestream.model.labels import Label, as_set
+from bayestream.text.feature_keys import ASIDES
+
+_SMOOTHING = 1.5
+_MOST_TELLING = 3.0  # A feature's misses count by its evidence, up to this.
+_UNSURE = 0.1  # A text that the model misses by more keeps the labels that it is taught.
+_SHARPNESS = 15.0
+_TINY = 1e-30
+
+
+class _OfSets(Kind):
+    counts_type = SetCounts
+    counts: SetCounts
+
+    def _answerable(self) -> Bools:
+        answerable = super()._answerable()
+        answerable[0] = False
+        return answerable
+
+    def is_ready(self) -> bool:
+        answerable = np.count_nonzero(self._answerable())
+        return bool(answerable >= 2 or (answerable and self.counts.examples >= 2))
+
+    def _held(self, features: Ints, precision: DTypeLike) -> tuple[Floats, Floats, Floats]:
+        """Slot by feature: the label's count, the count of the rest, and the label's misses."""
+        counts = self.counts
+        own, misses = (each.astype(precision, counts.order) for each in counts.table.take(features))
+        share = (counts.asked() / max(counts.examples, 1)).astype(precision)
+        rest = np.multiply(share[:, None], own[0], order=counts.order)
+        rest -= own
+        return own, np.maximum(rest, 0, out=rest), misses
+
+    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        super().learn(span, lessons, scores)
+        self.counts.note_asked((lesson.trace.asked for lesson in lessons), 1)
+
+    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
+        super().unlearn(span, lessons)
+        self.counts.note_asked((lesson.trace.asked for lesson in lessons), -1)
+
+
+class ClassicSets(_OfSets, Classic):
+    def _prior(self) -> Floats:
+        documents = self.counts.documents
+        # With no rest at all the textbook is infinitely sure, which JSON cannot say.
+        odds = documents / np.maximum(self.counts.asked() - documents, 0.5)
+        return np.log(odds, out=np.full(len(odds), -np.inf), where=self._answerable())
+
+    def _log_likelihoods(self, features: Ints) -> Floats:
+        """Here the ratios of the label's to the rest's."""
+        counts, alpha = self.counts, self._alpha
+        own, rest, _ = self._held(features, np.float64)
+        words = counts.view_totals.sum(axis=0)
+        others = np.maximum(words[0] * counts.asked() / counts.examples - words, 0)
+        smoothing = alpha * max(counts.vocabulary, 1)
+        measured = np.ones((len(words) + 1, len(features)), order=counts.order)
+        measured[:-1] = np.log(own + alpha) - np.log(rest + alpha)
+        measured[:-1] += (np.log(others + smoothing) - np.log(words + smoothing))[:, None]
+        return measured
+
+    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
+        return Evidence(self._prior(), self._log_likelihoods(features)[:-1], {})
+
+
+class BoostedSets(_OfSets, Boosted):
+    first_weights = (0.25, 0.15, 0.2, 0.3, 0.05, 0.05, 1.5, 0.0, 1.0, 0.0, 1.5, -2.0)
+
+    def _shares(self) -> Floats:
+        shares: Floats = (self.counts.documents + 0.5) / (self.counts.asked() + 1)
+        return shares
+
+    def _prior(self) -> Floats:
+        shares = self._shares()
+        prior: Floats = np.log(shares / (1 - shares))
+        return prior
+
+    def _measure(self, features: Ints) -> Floats:
+        """As for one label, with each feature's strength in place of the coverage."""
+        counts, shares = self.counts, self._shares()[:, None]
+        own, rest, misses = self._held(features, np.float32)
+        measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
+        evidence, correction, strength = measured[:-2].reshape(3, len(shares), -1)
+        measured[-2] = counts.texts.is_word[features]
+        measured[-1] = own[0] / (counts.examples + 1)
+        np.divide(misses, MISS_UNIT * np.sqrt(own + rest + MISS_DAMPING), out=correction)
+        rest /= (1 - shares).astype(np.float32)
+        np.log((own / shares.astype(np.float32) + _SMOOTHING) / (rest + _SMOOTHING), out=evidence)
+        correction *= np.minimum(np.abs(evidence), _MOST_TELLING)
+        np.square(np.square(np.maximum(evidence, 0)), out=strength)
+        strength *= own / np.maximum(counts.documents, 1).astype(np.float32)[:, None]
+        return measured
+
+    def _signals(self, span: range) -> tuple[Floats, Bools]:
+        width, views = len(self.counts.labels), self.counts.texts.views
+        sums = self.counts.sum_by_view(span, self._measure, 3 * width + 2)
+        evidence, correction, strength = measures = sums[:-2].reshape(3, width, len(span), views)
+        measures[:2] *= scales(self.counts.texts.sizes[span.start : span.stop] - sums[-1])
+        signals = np.zeros((len(self._blend.weights), width, len(span)), np.float32)
+        signals[:views] = evidence.transpose(2, 0, 1)
+        signals[CORRECTION] = correction[:, :, :ASIDES].sum(axis=2)
+        # The root of a sum of fourth powers is a soft maximum.
+        signals[STRONGEST] = np.sqrt(np.sqrt(strength[:, :, :ASIDES].sum(axis=2)))
+        signals[PRIOR], signals[OFFSET] = self._prior()[:, None], 1
+        return signals, sums[-2].any(axis=1)
+
+    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
+        weights, is_own = self._blend.weights, views < ASIDES
+        evidence, correction, strength = self._measure(features)[:-2].reshape(
+            3, len(self.counts.labels), -1
+        )
+        scale, scores = self._scales_of(text)[views], self.score(range(text, text + 1))
+        correction = weights[CORRECTION] * correction * scale * is_own
+        strength = strength * is_own / np.maximum(strength @ is_own, _TINY)[:, None]
+        strength *= weights[STRONGEST] * scores.signals[STRONGEST]
+        return Evidence(
+            weights[PRIOR] * self._prior() + weights[OFFSET],
+            evidence * scale * np.take(weights, views) + correction + strength,
+            {"correction": correction},
+            scores.corrected_part(),
+        )
+
+    def _follow_corrections(self, log: Floats, examples: Ints, marks: Ints) -> tuple[Floats, Bools]:
+        return follow_set_corrections(log, examples, marks, self._memory.lessons)
+
+    def _given(self, lessons: Sequence[Lesson]) -> Bools:
+        """Slot by lesson."""
+        texts, slots = self._pairs(range(len(lessons)), lessons)
+        given = np.zeros((len(self.counts.labels), len(lessons)), np.bool_)
+        given[slots, texts] = True
+        return given
+
+    def _marks_to_lead(self, held: Ints, lessons: Sequence[Lesson]) -> Ints:
+        return marks_to_lead_sets(held, self._given(lessons), self._memory.lessons)
+
+    def _correct(self, span: range, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
+        own, counts, given = slice(-len(span), None), self.counts, self._given(lessons)
+        self._mark(lessons, np.abs(given - sigmoid(scores.log[:, own]))[1:].max(axis=0) > _UNSURE)
+        # A label's first example has nothing to be compared with.
+        teaches = (counts.documents > 0)[:, None] & self._correctable[span.start : span.stop]
+        teaches &= counts.first_numbers[:, None] <= [lesson.trace.asked for lesson in lessons]
+        teaches[0] = False
+        probabilities = sigmoid(scores.log[:, own] - scores.lift[:, own])
+        errors = given - probabilities
+        # A repeat looks easy. It must not raise confidence, but may press a correction home.
+        fresh = scores.examples[0, own] == 0
+        corrects = teaches & [lesson.origin.adds_misses for lesson in lessons]
+        self._add_misses(span, lessons, errors * (corrects & (fresh | (np.abs(errors) > 0.5))))
+        fair = teaches & (fresh & [lesson.origin.calibrates for lesson in lessons])
+        if fair.any():
+            signals = scores.signals[:, :, own]
+            self._awaiting_step.append(yes_no_slopes(signals, probabilities, errors, fair))
+
+
+class SemanticSets(Semantic, BoostedSets):
+    first_weights = (0.1, 0.1, 0.1, 0.2, 0.03, 0.03, 1.2, 0.0, 1.0, 1.2, 1.0, -2.0)
+
+    def _alone(self, label: int) -> Label:
+        return as_set([label])
+
+    def _sharpness(self) -> float:
+        return _SHARPNESS
