@@ -10,7 +10,9 @@ from bayestream import open_model
 from bayestream_cli.app import app
 from tests.support import need
 from tests.support.data import DATA, MISSING, has_data
+from tests.support.models import teach
 from tests.support.servers import RedisServer
+from tests.support.tagged import ROWS
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -78,6 +80,12 @@ def kind(request):
 @pytest.fixture
 def model(models, kind):
     return models(kind=kind)
+
+
+@pytest.fixture
+def tagger(models):
+    teach(model := models(multi_label=True), ROWS)
+    return model
 
 
 class Cli:

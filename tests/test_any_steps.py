@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 )
 
 from bayestream import InvalidInput, Stale, UnknownId
-from tests.support.models import expected_words
+from tests.support.models import expected_documents, expected_words, names_in
 from tests.support.streams import key, word_counts
 
 ids = st.sampled_from([f"id{n}" for n in range(12)])
@@ -30,7 +30,7 @@ MOST_CHANGES = 4  # of one id, so that its history stays within the stated depth
 @dataclass
 class Given:
     text: str
-    label: object  # stands for the label whatever its name
+    labels: set  # each stands for a label whatever its name
     by: str
     at: int
 
@@ -38,7 +38,8 @@ class Given:
 class Plain:
     """The rules of the manual, with no thought for speed."""
 
-    def __init__(self):
+    def __init__(self, has_sets):
+        self.has_sets = has_sets
         self.examples, self.names, self.aliases, self.window, self.clock = {}, {}, {}, 0, count()
 
     def label(self, name):
@@ -48,12 +49,19 @@ class Plain:
         return next((name for name, each in self.names.items() if each is label), None)
 
     def rows(self):
-        return [(past[-1].text, self.name(past[-1].label)) for past in self.examples.values()]
+        latest = (past[-1] for past in self.examples.values())
+        return [(given.text, set(map(self.name, given.labels))) for given in latest]
 
-    def put(self, example_id, text, name, by):
-        label = self.label(name) or self.names.setdefault(name, object())
+    def all_given(self):
+        return (given for past in self.examples.values() for given in past)
+
+    def stands(self, given):
+        return self.has_sets or bool(given.labels)
+
+    def put(self, example_id, text, names, by):
+        label = {self.label(n) or self.names.setdefault(n, object()) for n in names_in(names)}
         past = self.examples.setdefault(example_id, [])
-        if not past or (past[-1].text, past[-1].label, past[-1].by) != (text, label, by):
+        if not past or (past[-1].text, past[-1].labels, past[-1].by) != (text, label, by):
             past.append(Given(text, label, by, next(self.clock)))
         self.tidy()
 
@@ -64,15 +72,15 @@ class Plain:
     def undo(self, by):
         for past in self.examples.values():
             if any(each.by == by for each in past):
-                past[:] = [each for each in past if each.by != by and self.name(each.label)]
+                past[:] = [each for each in past if each.by != by and self.stands(each)]
         self.tidy()
 
     def merge(self, label, into):
         self.aliases[self.name(label)] = into
         del self.names[self.name(label)]
         self.aliases = {name: into if to is label else to for name, to in self.aliases.items()}
-        for given in (each for past in self.examples.values() for each in past):
-            given.label = into if given.label is label else given.label
+        for given in self.all_given():
+            given.labels = {into if each is label else each for each in given.labels}
 
     def rename(self, label, new):
         if new in self.names:
@@ -84,20 +92,23 @@ class Plain:
     def remove(self, label):
         del self.names[self.name(label)]
         self.aliases = {name: to for name, to in self.aliases.items() if to is not label}
-        self.examples = {
-            k: past for k, past in self.examples.items() if past[-1].label is not label
-        }
+        for given in self.all_given():
+            given.labels -= {label}
+        self.examples = {k: past for k, past in self.examples.items() if self.stands(past[-1])}
 
 
-def test_any_steps_agree_with_a_plain_model(models, client, kind):
+@pytest.mark.parametrize("has_sets", [False, True])
+def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
     done = Counter()
+    choices = [[*each] for each in ("", "W", "WX", "XY", "XZ", "WYZ")] if has_sets else "WXYZ"
+    given = st.sampled_from(choices)
 
     class Steps(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
             client.flushall()
-            self.writers = [models(kind=kind), models()]
-            self.plain, self.kind, self.changes = Plain(), kind, Counter()
+            self.writers = [models(kind=kind, multi_label=has_sets), models()]
+            self.plain, self.kind, self.changes = Plain(has_sets), kind, Counter()
 
         @property
         def model(self):
@@ -111,12 +122,12 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
             words = ["a b", "b c ?", "café d", "cafe a"]
             self.learn(
                 [
-                    (f"id{pick(range(8))}", pick(words), pick("WXYZ"), by)
+                    (f"id{pick(range(8))}", pick(words), pick(choices), by)
                     for by in ("ann", "bob") * 7
                 ]
             )
 
-        @rule(steps=st.lists(st.tuples(ids, texts, labels, senders), min_size=1, max_size=8))
+        @rule(steps=st.lists(st.tuples(ids, texts, given, senders), min_size=1, max_size=8))
         def learn(self, steps):
             for example_id, text, label, by in steps:
                 self.changes[example_id] += 1
@@ -124,7 +135,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
                     self.model.learn(id=example_id, text=text, label=label, by=by)
                     self.plain.put(example_id, text, label, by)
 
-        @rule(example_id=ids, label=labels, by=senders)
+        @rule(example_id=ids, label=given, by=senders)
         def relabel(self, example_id, label, by):
             if example_id not in self.plain.examples:
                 with pytest.raises(UnknownId):
@@ -147,12 +158,12 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
             try:
                 done["undo"] += self.model.undo(by=by)["restored"]
             except InvalidInput:
-                assert by not in {each.by for past in self.plain.examples.values() for each in past}
+                assert by not in {each.by for each in self.plain.all_given()}
             self.plain.undo(by)
 
         @rule(old=labels, new=labels)
         def rename(self, old, new):
-            label, in_use = self.plain.label(old), {name for _, name in self.plain.rows()}
+            label, in_use = self.plain.label(old), expected_documents(self.plain.rows())
             if label and self.plain.name(label) == new:
                 return
             is_stolen = self.plain.aliases.get(new, label) is not label
@@ -206,10 +217,11 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind):
             rows, status = self.plain.rows(), self.model.status()
             expected = expected_words(rows, self.kind)
             assert word_counts(client) == expected
-            assert status["vocabulary"] == len(set().union(*expected.values()))
+            in_all = expected_words([(text, "all") for text, _ in rows], self.kind).get("all", {})
+            assert (status["documents"], status["vocabulary"]) == (len(rows), len(in_all))
             assert status["labels"] == {
                 label: {"documents": number, "words": sum(expected.get(label, {}).values())}
-                for label, number in Counter(label for _, label in rows).items()
+                for label, number in expected_documents(rows).items()
             }
 
         def teardown(self):

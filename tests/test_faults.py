@@ -8,8 +8,11 @@ from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer
 
 
-def test_every_fault_leaves_exact_counts(kind):
-    report = run_chaos(kind, messages=12_000, faults=12, chores=len(Chores.ALL), seed=7)
+@pytest.mark.parametrize(
+    ("kind", "has_sets"), [("classic", False), ("boosted", False), ("boosted", True)]
+)
+def test_every_fault_leaves_exact_counts(kind, has_sets):
+    report = run_chaos(kind, 12_000, faults=12, chores=len(Chores.ALL), seed=7, has_sets=has_sets)
     assert report["errors"] == {}
     assert report["faults"] == dict.fromkeys(Chaos.FAULTS, 2)
     assert report["commands"] == dict.fromkeys(Chores.ALL, 1)

@@ -46,11 +46,11 @@ class Chaos:
 
     FAULTS = ("kill", "freeze", "drop_reply", "restart_redis", "flush_scripts", "reach_maxmemory")
 
-    def __init__(self, cleanup, seed, patch):
+    def __init__(self, cleanup, seed, patch, has_sets):
         self._cleanup, self._patch = cleanup, patch
         self._batches = cycle([_SMALL_BATCHES, ""])
         self._chance = random.Random(seed)
-        self.traffic = Traffic(random.Random(seed))
+        self.traffic = Traffic(random.Random(seed), has_sets)
         # With `everysec`, Redis itself may lose acknowledged messages when it is killed.
         self.server = cleanup.enter_context(RedisServer("--appendfsync", "always"))
         self._proxy = cleanup.enter_context(LossyProxy(self.server))
@@ -151,11 +151,11 @@ class Chaos:
         }
 
 
-def run_chaos(kind, messages, faults, chores, seed, patch=""):
+def run_chaos(kind, messages, faults, chores, seed, patch="", has_sets=False):
     with ExitStack() as cleanup:
-        chaos = Chaos(cleanup, seed, patch)
+        chaos = Chaos(cleanup, seed, patch, has_sets)
         with open_model("default", url=chaos.server.url) as model:
-            model.create(kind=kind)
+            model.create(kind=kind, multi_label=has_sets)
         report = chaos.run(messages, faults, chores)
         with open_model("default", url=chaos.server.url) as model:
             errors = chaos.traffic.errors(model, chaos.server.client)
@@ -169,13 +169,16 @@ def main():
     parser.add_argument("--chores", type=int, default=20)
     parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--multi-label", action="store_true")
     parser.add_argument("--without-ownership-check", action="store_true", help="It should fail.")
     options = parser.parse_args()
     patch = _WITHOUT_OWNERSHIP_CHECK if options.without_ownership_check else ""
     failed = False
     for kind in options.kinds:
         messages = int(options.messages * (_SEMANTIC_SHARE if kind == "semantic" else 1))
-        report = run_chaos(kind, messages, options.faults, options.chores, options.seed, patch)
+        report = run_chaos(
+            kind, messages, options.faults, options.chores, options.seed, patch, options.multi_label
+        )
         failed |= bool(report["errors"])
         print("FAILED" if report["errors"] else "exact", report, flush=True)
     sys.exit(failed)

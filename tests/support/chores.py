@@ -67,13 +67,14 @@ class Chores:
     def _seed(self, labels, *flags, name=None, kill=False):
         """Returns the rows, whose ids begin with `name`."""
         name = name or f"file{next(self._numbers)}"
-        rows = [
-            (random_text(self._chance, label), label)
-            for label in self._chance.choices(labels, k=600)
-        ]
+        others = self._chance.choices("abcde", k=600)
+        chosen = zip(self._chance.choices(labels, k=600), others, strict=True)
+        sets = [sorted({*pair}) if self._traffic.has_sets else pair[:1] for pair in chosen]
+        rows = [(random_text(self._chance, each), each) for each in sets]
         path = self._folder / f"{name}.csv"
-        lines = (f"{name}-{n},{text},{label}\n" for n, (text, label) in enumerate(rows))
+        lines = (f"{name}-{n},{text},{';'.join(each)}\n" for n, (text, each) in enumerate(rows))
         path.write_text("id,text,label\n" + "".join(lines))
+        flags += ("--label-separator", ";") * self._traffic.has_sets
         self._run("seed", path, "--id-column", "id", *flags, kill=kill)
         return rows
 
@@ -103,11 +104,15 @@ class Chores:
 
     def merge(self):
         label, into = f"extra{next(self._numbers)}", self._chance.choice("abcde")
-        self._traffic.other_rows += [(text, into) for text, _ in self._seed([label])]
+        self._traffic.other_rows += [
+            (text, {*each, into} - {label}) for text, each in self._seed([label])
+        ]
         self._run("labels", "merge", label, "--into", into, "--yes")
 
     def remove(self):
-        self._seed([label := f"extra{next(self._numbers)}"])
+        rows = self._seed([label := f"extra{next(self._numbers)}"])
+        if self._traffic.has_sets:
+            self._traffic.other_rows += [(text, {*each} - {label}) for text, each in rows]
         self._run("labels", "remove", label, "--yes", done_if="no label")
 
     def erase(self):

@@ -67,13 +67,22 @@ def problems(model):
     return model.check()
 
 
+def names_in(label):
+    return [label] if isinstance(label, str) else label
+
+
+def expected_documents(rows):
+    return Counter(name for _, label in rows for name in names_in(label))
+
+
 def expected_words(rows, kind):
     """What the `words:LABEL` hashes should hold after these rows."""
     counts = defaultdict(Counter)
     tokeniser = Tokeniser(rules=PLAIN_RULES if kind == "classic" else NEWEST_RULES)
     for text, label in rows:
         words = tokeniser.words(text)
-        counts[label].update(words if kind == "classic" else set(words))
+        for name in names_in(label):
+            counts[name].update(words if kind == "classic" else set(words))
     return {label: dict(words) for label, words in counts.items() if words}
 
 

@@ -41,6 +41,16 @@ export const sentence = (text) =>
 /** [label, probability] pairs, likeliest first. An object would put labels like "7" first. */
 export const ranked = (probabilities) => Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
 
+/** A multi-label model has a list wherever another has one label. */
+export const namesIn = (label) => [label ?? []].flat();
+
+export const labelText = (label) => namesIn(label).join(", ") || "no labels";
+
+const folded = (label) =>
+  JSON.stringify(label && namesIn(label).map((name) => name.toLowerCase()).sort());
+
+export const isSameLabel = (one, other) => folded(one) === folded(other);
+
 export const ownWords = ({ text, text_parts = [] }) =>
   text_parts
     .filter(({ kind }) => kind === "own")

@@ -6,6 +6,7 @@ export const FILE_OPTIONS = {
   label_column: "Label column",
   id_column: "Id column",
   label: "One label for all rows",
+  label_separator: "Between labels",
   fields: "More text columns",
   attributes: "Category columns",
   encoding: "Encoding",
@@ -17,6 +18,8 @@ export const FILE_OPTIONS = {
   rows_at: "Rows at",
 };
 
+export const SEVERAL_LABELS = "A text can have several labels, or none";
+
 const named = (option) => `“${FILE_OPTIONS[option]}”`;
 const OPTION_OF = { field: "fields", attribute: "attributes", "file-format": "format" };
 const optionOf = (flag) => OPTION_OF[flag] ?? flag.replace("-", "_");
@@ -25,6 +28,7 @@ const PHRASES = [
   [/\. If it is, say so with `labels merge`.*/, ". Choose that one, or a name that differs more"],
   [/ or, to keep them apart, give the model a list of --labels with both/, ", or name them apart"],
   [/(?:join them with )?`labels merge`(?: joins two)?/, "merge them under Labels"],
+  [/ or rebuilt with --multi-label/, ` with “${SEVERAL_LABELS}” ticked`],
   [/, or free it with `labels remove`/, ""],
   [/(?:[:;] )?see `labels`(?: for those it has)?/, ""],
   [/: see `(?:status|dead list)`/, ""],

@@ -1,7 +1,7 @@
 """Learning, predicting and judging, with no worker."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from bayestream.client.base import Connected
@@ -24,7 +24,7 @@ class Learning(Connected):
         self,
         *,
         text: str | None = None,
-        label: str | None = None,
+        label: str | Collection[str] | None = None,
         labels: Iterable[str] | None = None,
         id: str | None = None,
         by: str | None = None,

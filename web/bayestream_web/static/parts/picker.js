@@ -1,6 +1,7 @@
 // Search among many labels, by keyboard or by touch.
 
 import { fill, h, randomId } from "../dom.js";
+import { namesIn } from "../format.js";
 import { icon } from "./icons.js";
 
 const MOST_SHOWN = 8;
@@ -20,6 +21,9 @@ export function matching(names, query) {
     .filter((name) => wanted.split(" ").every((word) => plain(name).includes(word)))
     .sort((a, b) => rank(a) - rank(b));
 }
+
+export const addNames = (names, label) =>
+  names.push(...namesIn(label).filter((name) => !names.includes(name)));
 
 /**
  * `names` may grow. A label that is not among them is offered last, as a new one.

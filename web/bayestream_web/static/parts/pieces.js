@@ -16,7 +16,10 @@ export const cardHead = (title, about, ...actions) =>
 export const field = (name, control, hint) =>
   h("label.field", h("span", name), control, hint && h("small", hint));
 
-export const chip = (label) => h("bdi.chip", { title: label }, label);
+export const chip = (label) =>
+  Array.isArray(label)
+    ? h("span.set", label.length ? label.map(chip) : h("span.chip.none", "no labels"))
+    : h("bdi.chip", { title: label }, label);
 
 /** A long label such as card_payment_fee breaks after an underscore. */
 export const labelName = (label) =>

@@ -16,18 +16,16 @@ export const stageOf = ({ stage, advice }) =>
   h("p", h(stage === "settled" ? "span.badge.good" : "span.badge", STAGES[stage]), " ", sentence(advice));
 
 /** Nothing, if there is nothing to tell. */
-export function progress({ backlog, labelling, labels, quality: { estimate } }) {
-  const sizes = Object.values(labels).map((each) => each.documents);
-  const examples = sizes.reduce((sum, size) => sum + size, 0);
+export function progress({ backlog, documents, labelling, labels, quality: { estimate } }) {
   const bounds = estimate.interval?.map((each) => percent(each)).join(" to ");
   return (
     (backlog > 0 || labelling) && [
       h(
         "dl.figures",
-        figure("Learned", number(examples), counted(sizes.length, "label")),
+        figure("Learned", number(documents), counted(Object.keys(labels).length, "label")),
         backlog > 0 && figure("Backlog", number(backlog), "without a label"),
         estimate.basis === "audit" &&
-          figure("Right", percent(estimate.accuracy), `${bounds}, by spot checks`),
+          figure(estimate.measure === "exact_match" ? "Whole set right" : "Right", percent(estimate.accuracy), `${bounds}, by spot checks`),
       ),
       labelling && stageOf(labelling),
     ]

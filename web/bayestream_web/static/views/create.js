@@ -6,7 +6,7 @@ import { counted, number, sentence } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { chip, field, heading, select } from "../parts/pieces.js";
 import { action, busy, button, empty, loading, problem } from "../parts/states.js";
-import { inPageWords } from "../wording.js";
+import { inPageWords, SEVERAL_LABELS } from "../wording.js";
 import { deleteModel } from "./delete-model.js";
 import { fileSource, lacksLabels, typedSource } from "./sources.js";
 
@@ -73,7 +73,9 @@ export async function create(root, models, existing) {
     [...kinds.map((each) => [each, each]), [MULTILINGUAL, "semantic, in any language"]],
     "boosted",
   );
-  const sources = [fileSource(isAdding, startOver), typedSource()];
+  const { multi_label } = isAdding ? await modelApi(existing).get("/settings") : {};
+  const several = h("input", { type: "checkbox", checked: multi_label });
+  const sources = [fileSource(isAdding, startOver), typedSource(() => several.checked)];
   const progress = h("div");
   const card = h("section.card");
   let source;
@@ -109,7 +111,11 @@ export async function create(root, models, existing) {
     try {
       const settings = isMade
         ? {}
-        : { [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value, only_new: true };
+        : {
+            [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value,
+            multi_label: several.checked,
+            only_new: true,
+          };
       const report = await source.learn(modelApi(model), { ...settings, answer: answers });
       fill(card, finished(model, isAdding, report, () => keepUnlabelled(answers, true)))
         .querySelector("a")
@@ -158,6 +164,7 @@ export async function create(root, models, existing) {
         field("Name", name, "Letters, digits, _ . and -"),
         field("Kind", kind, "Boosted suits most uses. Semantic needs fewer examples."),
       ),
+    !isAdding && h("label.check", several, SEVERAL_LABELS),
     h(
       ".segments",
       { role: "radiogroup", "aria-label": "Where the examples come from" },

@@ -4,8 +4,9 @@ import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
 import { myName } from "../parts/person.js";
-import { labelPicker } from "../parts/picker.js";
+import { addNames, labelPicker } from "../parts/picker.js";
 import { chip, content } from "../parts/pieces.js";
+import { setEditor } from "../parts/set-editor.js";
 import { busy, button, loading, problem, report } from "../parts/states.js";
 import { erase } from "./erase.js";
 
@@ -21,7 +22,7 @@ const entry = ({ label, by, time, state, text }) =>
   );
 
 /** It reads the example afresh, as the list may be old. `onRead` gets what it finds. */
-export function openExample(page, id, names, onRead) {
+export function openExample(page, id, { names, hasSets }, onRead) {
   const [quoted, history] = [h(".stack.tight"), h("div", loading())];
   let message = null;
 
@@ -37,7 +38,8 @@ export function openExample(page, id, names, onRead) {
     );
     fill(history, h("ol.history", entries.toReversed().map(entry)));
     const current = entries.findLast(({ state }) => state === "current");
-    if (current && !names.includes(current.label)) names.push(current.label);
+    addNames(names, current?.label);
+    editor?.show(now.given ?? []);
     if (now.given != null) onRead({ ...now, ...current, text: now.text });
   }
 
@@ -58,11 +60,14 @@ export function openExample(page, id, names, onRead) {
   const picker = labelPicker("Give it another label…", names, (label) =>
     busy(picker, () => relabel(label)),
   );
+  const editor = hasSets ? setEditor(names) : null;
+  const save = button(".primary", () => relabel(editor.read()), "Save these labels");
+  const relabelling = editor ? [editor, h(".actions", save)] : picker;
   const dialog = openDialog(
     "drawer",
     "Example",
     h(".stack.tight", quoted, h("p.quiet", "Id ", h("bdi.id", id))),
-    h("section.stack.tight", h("h3", "Relabel"), picker, problem()),
+    h("section.stack.tight", h("h3", "Relabel"), relabelling, problem()),
     h("section.stack.tight", h("h3", "History"), history),
     h(
       ".sheet-foot",

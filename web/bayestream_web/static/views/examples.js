@@ -1,7 +1,7 @@
 // The kept examples: search, filter and page.
 
 import { fill, h } from "../dom.js";
-import { counted, gist, number } from "../format.js";
+import { counted, gist, isSameLabel, number } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { chip, heading, labelSelect, select, table, when } from "../parts/pieces.js";
 import { button, empty, failed, keepsNoTexts, loading, report } from "../parts/states.js";
@@ -80,18 +80,20 @@ export async function examples(page) {
   if (!settings.keep_text)
     return fill(page.root, keepsNoTexts("Examples", "there are none to show"));
   const names = labels.map((each) => each.label);
+  const open = (id) => openExample(page, id, { names, hasSets: settings.multi_label }, update);
   const [results, footer] = [h("div"), h(".pager")];
   const rows = new Map(); // each listed example with its element, by id
   let latest = null;
 
   function update(now) {
     const { example, element } = rows.get(now.id) ?? {};
-    if (example && ["label", "by", "text"].some((name) => example[name] !== now[name]))
+    const isSame = (name) => example[name] === now[name];
+    if (example && !(isSameLabel(example.label, now.label) && ["by", "text"].every(isSame)))
       element.replaceWith(rowOf(now));
   }
 
   function rowOf(example) {
-    const element = row(example, () => openExample(page, example.id, names, update));
+    const element = row(example, () => open(example.id));
     rows.set(example.id, { example, element });
     return element;
   }
@@ -212,5 +214,5 @@ export async function examples(page) {
     h("section.card.flush", results, footer),
   );
   await load();
-  if (params.open) openExample(page, params.open, names, update);
+  if (params.open) open(params.open);
 }

@@ -11,13 +11,17 @@ import { stageOf } from "../parts/progress.js";
 import { button, loading, toast } from "../parts/states.js";
 import { letterRow } from "./dead-letters.js";
 import { deleteModel } from "./delete-model.js";
-import { warnings } from "./warnings.js";
+import { isReady, warnings } from "./warnings.js";
 
 const REFRESH_MS = 2000;
 const REUSE_SECONDS = 30; // for the figures that take the server a while
 const MOST_ROWS = 6;
 const MOST_LETTERS = 3;
-const MEASURES = { accuracy: "Accuracy", precision: "Right when it answers" };
+const MEASURES = {
+  accuracy: "Accuracy",
+  precision: "Right when it answers",
+  exact_match: "Whole set right",
+};
 const BASES = {
   audit: (count) => `on ${counted(count, "spot check")}`,
   stream: (count) => `on ${counted(count, "label")}`,
@@ -44,7 +48,7 @@ function answered({ queue: { messages, direct }, quality }) {
 function tiles(status) {
   const {
     queue,
-    quality: { estimate },
+    quality: { estimate, micro_f1 },
   } = status;
   const bounds = estimate.interval
     ? `${estimate.interval.map((each) => percent(each)).join(" to ")}, `
@@ -56,7 +60,9 @@ function tiles(status) {
       percent(estimate.accuracy, 1),
       bounds + BASES[estimate.basis](estimate.labels),
     ),
-    answered(status),
+    micro_f1 == null
+      ? answered(status)
+      : tile("Micro F1", percent(micro_f1, 1), "Precision and recall, over all labels"),
     tile(
       "Queue",
       number(waiting),
@@ -184,11 +190,12 @@ function deadLetters(page, count, letters, refresh) {
 const sizeOf = (examples, labels, kind) =>
   `${counted(examples, "example")} · ${counted(labels, "label")} · ${kind}`;
 
-function health({ warnings, queue, labels }) {
+function health(status) {
+  const { warnings, queue } = status;
   const trouble =
     (warnings.length && counted(warnings.length, "warning")) ||
     (queue.dead_letters && counted(queue.dead_letters, "dead letter")) ||
-    (Object.keys(labels).length < 2 && "Not ready");
+    (!isReady(status) && "Not ready");
   return trouble
     ? h("span.badge.warn", icon("warning"), trouble)
     : h("span.badge.good", icon("check"), "Healthy");
@@ -217,18 +224,10 @@ export async function overview(page) {
   async function show(reuse) {
     const status = await page.api.get("/status", { reuse });
     const { quality, queue } = status;
-    const labels = Object.values(status.labels);
-    fill(
-      parts.size,
-      sizeOf(
-        labels.reduce((sum, each) => sum + each.documents, 0),
-        labels.length,
-        status.kind,
-      ),
-    );
+    fill(parts.size, sizeOf(status.documents, Object.keys(status.labels).length, status.kind));
     fill(parts.health, health(status));
     fill(parts.tiles, tiles(status));
-    update("warnings", [status.warnings, status.can_be_improved, labels.length < 2], () =>
+    update("warnings", [status.warnings, status.can_be_improved, isReady(status)], () =>
       warnings(page, status, refresh),
     );
     parts.backlog.hidden = !status.backlog;

@@ -14,7 +14,8 @@ const MOST_DONE = 50;
 const MOST_SKIPPED = 10000; // as many as the server takes
 
 const queues = new Map();
-const textOf = ({ text, fields, attributes }) => JSON.stringify([text, fields, attributes]);
+const asShown = ({ text, fields, attributes, given, by }) =>
+  JSON.stringify([text, fields, attributes, given, by]);
 
 // A reload takes over the name that the page left. A duplicated tab finds none, and makes its own.
 const reviewer = session.get("reviewer") ?? randomId();
@@ -148,8 +149,7 @@ class ReviewQueue {
     this.#items = this.#items.flatMap((item) => {
       if (!isTold(item.id)) return [item];
       const now = free(item.id);
-      const isSame =
-        now && textOf(now) === textOf(item) && now.given === item.given && now.by === item.by;
+      const isSame = now && asShown(now) === asShown(item);
       // The message on screen keeps its keys. The others get what the latest labels taught.
       if (isSame) return [item === shown ? Object.assign(item, { version: now.version }) : now];
       if (item === shown)

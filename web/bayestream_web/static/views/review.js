@@ -1,12 +1,13 @@
 // The desk that both of Review's queues use: one message at a time, a key press each.
 
 import { fill, h } from "../dom.js";
-import { counted, gist, number, ownWords, percent } from "../format.js";
+import { counted, gist, isSameLabel, number, ownWords } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { knownName, nameField } from "../parts/person.js";
-import { labelPicker } from "../parts/picker.js";
-import { bar, chip, content, heading, labelName, when } from "../parts/pieces.js";
+import { addNames, labelPicker } from "../parts/picker.js";
+import { chip, content, heading, when } from "../parts/pieces.js";
 import { action, button, keepsNoTexts, loading, report } from "../parts/states.js";
+import { choiceList, singleClick } from "./choices.js";
 
 const POLL_MS = 4000;
 const LONG_TEXT = 240; // characters
@@ -64,7 +65,7 @@ function trailOf({ write, done, last }, { isSlow }) {
   }
   const { label, by } = done.at(-1);
   if (last === undefined) return [chip(label), " on a message that has since been erased"];
-  const isOverruled = last && (last.given?.toLowerCase() !== label.toLowerCase() || last.by !== by);
+  const isOverruled = last && (!isSameLabel(last.given, label) || last.by !== by);
   return [
     chip(label),
     isOverruled && (last.given == null ? ", now unlabelled:" : [", now ", labelledAs(last), ":"]),
@@ -80,18 +81,15 @@ function keyOf({ key, code }) {
   return digit ?? (/^[!-~]$/.test(key) ? key : { KeyS: "s", KeyU: "u", Slash: "/" }[code]);
 }
 
-/** The second click of a double click would land on the next message. */
-const singleClick = (job) => (event) => event.detail > 1 || job();
-
-/** The labels' names, the commonest first. Without them, the page has said what is lacking. */
+/** The labels' names come commonest first. With no result, the page has said what is lacking. */
 export async function prepare(page, purpose) {
   if (!knownName()) return askWho(page, purpose);
   const [labels, settings] = await Promise.all([
     page.api.get("/labels"),
     page.api.get("/settings"),
   ]);
-  if (settings.keep_text)
-    return labels.sort((a, b) => b.documents - a.documents).map((each) => each.label);
+  const names = labels.sort((a, b) => b.documents - a.documents).map((each) => each.label);
+  if (settings.keep_text) return { names, hasSets: settings.multi_label };
   fill(page.root, keepsNoTexts("Review", "it has none to review"));
 }
 
@@ -109,15 +107,17 @@ export const frame = (page, view, purpose, tally, ...children) =>
     children,
   );
 
-/** `kind` says how this queue's messages are introduced, and which labels get a key. */
-export async function desk(page, queue, names, kind) {
+/** `kind` says how this queue's messages are introduced, and which labels get a key or a tick. */
+export async function desk(page, queue, { names, hasSets }, kind) {
   let shown;
-  let choices = [];
+  let takenBack = null;
 
-  function give(label) {
+  function choose(label, isTicked) {
     picker.input.blur();
-    queue.label(label, knownName());
+    if (!hasSets) queue.label(label, knownName());
+    else if (queue.screen.phase === "showing") list.tick(label, isTicked);
   }
+  const save = () => list.ticked && queue.label([...list.ticked], knownName());
   const [skip, takeBack] = [() => queue.skip(), () => queue.takeBack()];
 
   const message = h(".message", {
@@ -126,14 +126,20 @@ export async function desk(page, queue, names, kind) {
     role: "group",
     "aria-label": "Message",
   });
-  const list = h("ol.choices");
-  const picker = labelPicker("Search the labels, or type a new one", names, give, true);
+  const list = choiceList(choose);
+  const prompt = "Search the labels, or type a new one";
+  const picker = labelPicker(prompt, names, (label) => choose(label, true), true);
   picker.append(h("kbd", "/"));
   const card = h(
     "section.card.desk",
     message,
     list,
-    h(".others", picker, h("button", { onclick: singleClick(skip) }, "Skip", h("kbd", "S"))),
+    h(
+      ".others",
+      picker,
+      h("button", { onclick: singleClick(skip) }, "Skip", h("kbd", "S")),
+      hasSets && h("button.primary", { onclick: singleClick(save) }, "Save", h("kbd", "↵")),
+    ),
   );
   const idle = h("section.card");
   const [tally, last] = [h("span.badge"), h("span.clipped", { role: "status" })];
@@ -144,37 +150,23 @@ export async function desk(page, queue, names, kind) {
   );
 
   function drawItem(item) {
-    const focused = [...list.querySelectorAll("button")].indexOf(document.activeElement);
-    choices = kind.choicesFor(item, names);
+    // Who takes a set back usually wants to mend one of its labels.
+    const own = queue.write ?? (takenBack?.id === item.id ? takenBack : null);
+    list.show(kind.choicesFor(item), hasSets ? (own?.label ?? kind.tickedFor(item)) : null);
+    takenBack = null;
     const origin = h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000));
     fill(message, h(".about", kind.about(item), origin), content(item)).scrollTop = 0;
     message.classList.toggle(
       "long",
       [ownWords(item), ...Object.values(item.fields)].join("").length > LONG_TEXT,
     );
-    const buttons = choices.map(({ label, share, verb }, index) =>
-      h(
-        "button.choice",
-        { onclick: singleClick(() => give(label)) },
-        h("kbd", index + 1),
-        verb && h("span.verb", verb),
-        labelName(label),
-        share != null && [bar(share), h("span.count", percent(share))],
-      ),
-    );
-    fill(
-      list,
-      buttons.map((each) => h("li", each)),
-    );
-    buttons[focused]?.focus({ preventScroll: true });
-    if (!choices.length) picker.input.focus();
+    if (!list.choices.length) picker.input.focus();
     if (message.getBoundingClientRect().top < 0) message.scrollIntoView();
   }
 
   // The search stays in every phase of the desk, so that typing never spills into the keys.
   function drawInstead({ phase, notice }) {
-    choices = [];
-    fill(list);
+    list.show([]);
     const next = h("button.primary", { onclick: singleClick(skip) }, "Next message", h("kbd", "S"));
     fill(
       message,
@@ -186,7 +178,8 @@ export async function desk(page, queue, names, kind) {
 
   function draw() {
     const { screen, done } = queue;
-    if (done.length && !names.includes(done.at(-1).label)) names.push(done.at(-1).label);
+    addNames(names, done.at(-1)?.label);
+    if (queue.write?.isTakingBack) takenBack = queue.write;
     fill(tally, `${number(queue.count)} labelled`);
     trail.hidden = !queue.write && !done.length;
     fill(last, !trail.hidden && trailOf(queue, screen));
@@ -215,10 +208,12 @@ export async function desk(page, queue, names, kind) {
     if (event.target.closest("input, textarea"))
       return void (event.key === "Escape" && event.target.blur());
     const key = keyOf(event);
-    const choice = choices[key - 1];
+    const choice = list.choices[key - 1];
+    const isForControl = event.target.closest("a, summary, select, button:not(.choice)");
     const job =
       { s: skip, u: takeBack, "/": () => picker.input.focus() }[key] ??
-      (choice && (() => give(choice.label)));
+      (choice && (() => choose(choice.label))) ??
+      (event.key === "Enter" && hasSets && !isForControl ? save : null);
     if (job) event.preventDefault();
     job?.();
   }

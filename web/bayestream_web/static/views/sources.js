@@ -19,6 +19,8 @@ const STARTERS = [
 
 export const lacksLabels = (error) => Boolean(error.error?.includes("pass --backlog"));
 
+const space = (name, value) => (name === "label_separator" ? value.slice(0, 1) : "");
+
 function fileControls(isAdding) {
   const text = (placeholder) => h("input", { placeholder, autocapitalize: "off" });
   const choice = (...options) => select({}, [["", "Found by itself"], ...options]);
@@ -27,6 +29,7 @@ function fileControls(isAdding) {
     label_column: text("Found by itself"),
     id_column: text("None"),
     label: text("None"),
+    label_separator: text("Such as ;"),
     // A model that exists has its own.
     ...(!isAdding && {
       fields: text("Such as: subject"),
@@ -99,7 +102,7 @@ export function fileSource(isAdding, onChoice) {
     await requireUnchanged();
     const chosen = Object.entries(controls).map(([name, { value }]) => [
       name,
-      LISTS.includes(name) ? value.split(",").map((each) => each.trim()) : value.trim(),
+      LISTS.includes(name) ? value.split(",").map((each) => each.trim()) : value.trim() || space(name, value),
     ]);
     try {
       return await api.upload(file, {
@@ -132,7 +135,8 @@ export function fileSource(isAdding, onChoice) {
   };
 }
 
-export function typedSource() {
+/** `hasSets` tells whether the model is, or is to be, multi-label. */
+export function typedSource(hasSets) {
   const rows = h(".stack.tight");
   function addRow([text, label] = ["", ""]) {
     const place = rows.children.length + 1;
@@ -156,7 +160,7 @@ export function typedSource() {
     for (const [index, row] of [...rows.children].entries()) {
       const [text, label] = [...row.children].map((input) => input.value.trim());
       if (!text !== !label) throw refusal(`row ${index + 1} needs both a text and a label`);
-      if (text) examples.push({ id: row.dataset.id, text, label });
+      if (text) examples.push({ id: row.dataset.id, text, label: hasSets() ? label.split(",") : label });
     }
     if (!examples.length) throw refusal("type an example and its label first");
     // As a file, they are all checked before a model is made.
@@ -170,6 +174,7 @@ export function typedSource() {
       ".stack.tight",
       rows,
       h("small", "A few for each of two labels are enough to start. More rows appear as you type."),
+      h("small", "If a text can have several labels, put commas between them."),
     ),
     learn,
   };

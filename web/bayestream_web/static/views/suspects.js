@@ -11,6 +11,11 @@ const ABOUT = "Labels that look wrong to a model which has not learned them, lik
 const MOST_SUSPECTS = 2000;
 const MOST_TOTALS = 5;
 
+function mistake(label, suggested) {
+  if (!label.length) return [chip(suggested), " left out"];
+  return [chip(label), suggested.length ? [" for ", chip(suggested)] : " too many"];
+}
+
 function totals({ judged, probably_wrong, senders, pairs }) {
   const rows = (all, draw) =>
     h(
@@ -22,7 +27,7 @@ function totals({ judged, probably_wrong, senders, pairs }) {
     h("span.quiet", `${number(suspects)}, or ${percent(suspects / examples)} of their labels`),
   ];
   const pair = ({ label, suggested, suspects }) => [
-    h("span", chip(label), " for ", chip(suggested)),
+    h("span", mistake(label, suggested)),
     h("span.quiet", number(suspects)),
   ];
   return h(
@@ -37,9 +42,14 @@ function totals({ judged, probably_wrong, senders, pairs }) {
   );
 }
 
+const doubtsFirst = (given, suggested) => [
+  ...suggested.filter((name) => !given.includes(name)).map((label) => ({ label, verb: "Add?" })),
+  ...given.filter((name) => !suggested.includes(name)).map((label) => ({ label, verb: "Remove?" })),
+];
+
 export async function suspects(page) {
-  const names = await prepare(page, ABOUT);
-  if (!names) return;
+  const labels = await prepare(page, ABOUT);
+  if (!labels) return;
   const judging = loading("Judging every example. This takes as long as a few uploads of them…");
   fill(page.root, frame(page, "suspects", ABOUT, null, h("section.card", judging)));
   const report = await page.api.get("/suspects", { limit: MOST_SUSPECTS });
@@ -47,16 +57,18 @@ export async function suspects(page) {
 
   function choicesFor({ id, given }) {
     const { suggested, confidence } = found.get(id) ?? {};
+    if (labels.hasSets) return doubtsFirst(given ?? [], suggested ?? given ?? []);
     const change = { label: suggested, share: confidence, verb: "Change to" };
     return [suggested != null && change, given != null && { label: given, verb: "Keep" }].filter(Boolean);
   }
 
-  await desk(page, queueOf(page.model, "suspects").through(report.suspects), names, {
+  await desk(page, queueOf(page.model, "suspects").through(report.suspects), labels, {
     view: "suspects",
     purpose: ABOUT,
     finding: "Loading…",
     about: (item) => h("span.given", item.given != null && ["Labelled ", labelledAs(item)]),
     choicesFor,
+    tickedFor: (item) => item.given ?? [],
     whenIdle: (others, unskip) =>
       empty(
         "check",

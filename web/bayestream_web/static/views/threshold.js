@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { counted, percent } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
 import { cardHead, field } from "../parts/pieces.js";
-import { action, problem, toast } from "../parts/states.js";
+import { action, button, problem, toast } from "../parts/states.js";
 
 const basisOf = ({ labels, messages, is_fair }, hasOwn) => [
   `Tried with today's model on ${counted(labels, "held-out example")}`,
@@ -13,12 +13,32 @@ const basisOf = ({ labels, messages, is_fair }, hasOwn) => [
   hasOwn && " A label with its own threshold keeps it.",
 ];
 
+const FOR_ONE = {
+  about: "Below it the model declines, and leaves the message to a person.",
+  verb: "Answer",
+  reach: ["It would answer", "Answered"],
+};
+const FOR_SETS = {
+  about: "A message gets each label that is at least this likely.",
+  verb: "Give a label",
+  reach: ["It would find", "Found"],
+};
+
+function ownChoice({ target_precision, multi_label, min_confidence }) {
+  if (target_precision)
+    return `The model now sets this itself, to get ${percent(target_precision, 1)} right. Saving ends that.`;
+  return multi_label && !min_confidence && "The model now sets this itself. Saving ends that.";
+}
+
 export async function threshold(page, { quality, settings }) {
+  const { about, verb, reach } = settings.multi_label ? FOR_SETS : FOR_ONE;
   // Without texts, only what it did for past labels can be told.
   const tried = settings.keep_text ? await page.api.get("/thresholds") : null;
   const measured = (tried ?? quality).thresholds;
+  const reached = settings.multi_label && tried ? "recall" : "answered";
   const start = Math.round((quality.threshold ?? settings.min_confidence) * 100);
-  const slider = h("input", { type: "range", min: 0, max: 99, value: start, oninput: draw });
+  const min = settings.multi_label ? 1 : 0;
+  const slider = h("input", { type: "range", min, max: 99, value: start, oninput: draw });
   const [name, outcome, plot] = [h("span"), h("div", { "aria-live": "polite" }), h("div")];
 
   function draw() {
@@ -27,7 +47,7 @@ export async function threshold(page, { quality, settings }) {
     fill(
       name,
       least
-        ? ["Answer when at least ", h("strong", percent(least)), " sure"]
+        ? [`${verb} when at least `, h("strong", percent(least)), " sure"]
         : ["Answer ", h("strong", "however unsure")],
     );
     if (!at)
@@ -43,7 +63,7 @@ export async function threshold(page, { quality, settings }) {
       outcome,
       h(
         "dl.figures",
-        figure("It would answer", at.answered),
+        figure(reach[0], at[reached]),
         figure("And get right", at.precision),
       ),
       h(
@@ -62,36 +82,34 @@ export async function threshold(page, { quality, settings }) {
     return fill(
       plot,
       chart({
-        description: "The share answered, and the share of those that are right, by threshold.",
-        lines: [line("second", "answered"), line("main", "precision")],
+        description: `The share ${reach[1].toLowerCase()}, and the share that is right, by threshold.`,
+        lines: [line("second", reached), line("main", "precision")],
         across: ["0%", "50%", "100%"],
         marker: least,
       }),
-      legend(["second", "Answered"], ["main", "Right"]),
+      legend(["second", reach[1]], ["main", "Right"]),
     );
   }
 
-  const onsubmit = action(async () => {
-    await page.api.patch("/settings", { min_confidence: slider.value / 100, target_precision: 0 });
+  async function save(min_confidence) {
+    await page.api.patch("/settings", { min_confidence, target_precision: 0 });
     toast("The threshold is saved.");
     page.redraw();
-  });
+  }
+  const onsubmit = action(() => save(slider.value / 100));
   draw();
   return [
-    cardHead("Threshold", "Below it the model declines, and leaves the message to a person."),
+    cardHead("Threshold", about),
     h(
       "form.stack",
       { onsubmit },
       field(name, slider),
       outcome,
       plot,
-      settings.target_precision > 0 &&
-        h(
-          "p.quiet",
-          `The model now sets this itself, to get ${percent(settings.target_precision, 1)} right. Saving ends that.`,
-        ),
+      ownChoice(settings) && h("p.quiet", ownChoice(settings)),
       problem(),
       h("button.primary", "Save the threshold"),
+      settings.multi_label && !ownChoice(settings) && button("", () => save(0), "Let the model choose"),
     ),
   ];
 }

@@ -1,11 +1,13 @@
 // Groups of like messages. A person reads one, unticks the strays, and labels the rest at once.
 
 import { fill, h, randomId } from "../dom.js";
-import { counted, gist, number, percent } from "../format.js";
+import { counted, gist, isSameLabel, number, percent } from "../format.js";
 import { formDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { myName } from "../parts/person.js";
+import { addNames } from "../parts/picker.js";
 import { chip, field, heading } from "../parts/pieces.js";
+import { setEditor } from "../parts/set-editor.js";
 import { button, empty, keepsNoTexts, loading, toast } from "../parts/states.js";
 import { ROWS_AT_ONCE, tickedRows } from "../parts/ticked.js";
 
@@ -16,14 +18,18 @@ const ABOUT = "Groups of like messages that wait for a label. The least known co
 
 const titleOf = (topic) => topic.words.join(", ") || "Like messages";
 
-/** `onDone` is given the server's report, with the label. */
-async function labelGroup(page, topic, names, onDone) {
-  const [by, without, list] = [await myName(), new Set(), randomId()];
-  const ids = topic.ids.toReversed(); // The strays are among the least typical.
-  const novelty = h("span");
+/** `read` gives what the control has now. */
+function oneLabel(names, first = "") {
+  const [list, novelty] = [randomId(), h("span")];
+  const read = () => input.value.trim();
+
+  function draw() {
+    const isNew = read() && !names.some((name) => isSameLabel(name, read()));
+    fill(novelty, isNew ? "This will be a new label." : "One that the model has, or a new one.");
+  }
   const input = h("input", {
     list,
-    value: topic.confidence >= SURE && !topic.is_new ? topic.label : "",
+    value: first,
     required: true,
     pattern: ".*\\S.*",
     autocomplete: "off",
@@ -31,12 +37,27 @@ async function labelGroup(page, topic, names, onDone) {
     autofocus: true,
     oninput: draw,
   });
+  const options = names.map((value) => h("option", { value }));
+  draw();
+  return { control: [field("Label", input, novelty), h("datalist", { id: list }, options)], read };
+}
+
+function severalLabels(names, first) {
+  const editor = setEditor(names, first);
+  editor.input.autofocus = true;
+  return { control: editor, read: editor.read };
+}
+
+/** `onDone` is given the server's report, with the label. */
+async function labelGroup(page, topic, { names, hasSets }, onDone) {
+  const [by, without] = [await myName(), new Set()];
+  const ids = topic.ids.toReversed(); // The strays are among the least typical.
+  const guess = topic.confidence >= SURE && !topic.is_new ? topic.label : undefined;
+  const { control, read } = (hasSets ? severalLabels : oneLabel)(names, guess);
 
   function draw() {
-    const [count, typed] = [ids.length - without.size, input.value.trim().toLowerCase()];
+    const count = ids.length - without.size;
     fill(dialog.submit, `Label ${counted(count, "message")}`).disabled = !count;
-    const isNew = typed && !names.some((name) => name.toLowerCase() === typed);
-    fill(novelty, isNew ? "This will be a new label." : "One that the model has, or a new one.");
   }
 
   async function rowsFrom(offset) {
@@ -51,8 +72,9 @@ async function labelGroup(page, topic, names, onDone) {
   }
 
   async function job() {
-    const [label, ticked] = [input.value.trim(), ids.filter((id) => !without.has(id))];
-    onDone({ ...(await page.api.post("/topics/label", { ids: ticked, label, by })), label });
+    const [label, ticked] = [read(), ids.filter((id) => !without.has(id))];
+    const given = { ids: ticked, [hasSets ? "labels" : "label"]: label, by };
+    onDone({ ...(await page.api.post("/topics/label", given)), label });
   }
 
   const heads = ["Message"];
@@ -60,19 +82,14 @@ async function labelGroup(page, topic, names, onDone) {
   rows.classList.add("members");
   const dialog = formDialog(
     { title: titleOf(topic), verb: "Label", isWide: true, job },
-    field("Label", input, novelty),
-    h(
-      "datalist",
-      { id: list },
-      names.map((value) => h("option", { value })),
-    ),
+    control,
     h("p.quiet", "Untick any that do not belong. The least typical come first."),
     rows,
   );
   draw();
 }
 
-function topicCard(page, topic, names) {
+function topicCard(page, topic, labels) {
   const card = h("li.card.topic");
 
   async function undo({ group }) {
@@ -83,7 +100,7 @@ function topicCard(page, topic, names) {
 
   function drawLabelled(report) {
     const { label, labelled, skipped } = report;
-    if (!names.includes(label)) names.push(label);
+    addNames(labels.names, label);
     const others = skipped.length > 0 && ` ${number(skipped.length)} no longer waited.`;
     fill(
       card,
@@ -110,7 +127,7 @@ function topicCard(page, topic, names) {
             topic.label != null && [" · taken for ", chip(topic.label), ` ${percent(topic.confidence)}`],
           ),
         ),
-        button("", () => labelGroup(page, topic, names, drawLabelled), "Read and label…"),
+        button("", () => labelGroup(page, topic, labels, drawLabelled), "Read and label…"),
       ),
       h(
         "ul.bullets",
@@ -141,7 +158,7 @@ export async function topics(page) {
   const again = button("", page.redraw, "Group again");
   fill(page.root, h(".narrow", heading("Topics", ABOUT, again), place));
   const found = await page.api.get("/topics", { limit: MOST_TOPICS });
-  const names = labels.map((each) => each.label);
-  const cards = found.map((topic) => topicCard(page, topic, names));
+  const known = { names: labels.map((each) => each.label), hasSets: settings.multi_label };
+  const cards = found.map((topic) => topicCard(page, topic, known));
   fill(place, cards.length ? h("ol.stack", cards) : nothingToGroup(page));
 }

@@ -2,90 +2,29 @@
 
 import { connection } from "../api.js";
 import { fill, h, session } from "../dom.js";
-import { percent, ranked, sentence, ownWords } from "../format.js";
+import { isSameLabel, labelText, namesIn, percent, ranked, sentence } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { myName } from "../parts/person.js";
-import { labelPicker } from "../parts/picker.js";
-import { bar, cardHead, chip, field, heading, labelName, PART_NAMES } from "../parts/pieces.js";
+import { addNames, labelPicker } from "../parts/picker.js";
+import { bar, cardHead, chip, field, heading, labelName } from "../parts/pieces.js";
+import { setEditor } from "../parts/set-editor.js";
 import { busy, button, empty, toast } from "../parts/states.js";
+import { reasons } from "./reasons.js";
 
 const TYPING_MS = 150;
-const MOST_FEATURES = 8;
-const MOST_MARKED = 2000; // characters
 const MOST_SEARCHED = 200;
+const NONE_PASSES = "None is likely enough.";
 const REASONS = {
   not_ready: "The model needs examples of two labels.",
   no_known_words: "The model knows none of these words.",
   low_confidence: "Its best guess is under the threshold.",
 };
 
-/** Each feature's lead for the best label over the second, the strongest first. */
-function leads(answer, best, second) {
-  return answer.evidence
-    .map((each) => ({ ...each, lead: each.contribution[best] - each.contribution[second] }))
-    .filter((each) => each.lead)
-    .sort((a, b) => Math.abs(b.lead) - Math.abs(a.lead));
+function verdict({ label, labels, confidence, reason }) {
+  if (reason) return h(".verdict", h("p.figure.quiet", "No answer"), h("p.quiet", REASONS[reason]));
+  const note = !labels ? `${percent(confidence)} sure` : label == null && NONE_PASSES;
+  return h(".verdict", h("p.figure", labelName(labelText(labels ?? label))), h("p.quiet", note));
 }
-
-function marked(text, features) {
-  const words = features.filter((each) => each.type === "word" && each.part === "own");
-  const byWord = new Map(words.map((each) => [each.feature.toLowerCase(), each.lead]));
-  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(
-    text.slice(0, MOST_MARKED),
-  );
-  const mark = ({ segment }) => {
-    const lead = byWord.get(segment.toLowerCase());
-    return lead
-      ? h(
-          lead > 0 ? "mark.for" : "mark.against",
-          { "--weight": Math.abs(lead / words[0].lead) },
-          segment,
-        )
-      : segment;
-  };
-  return h("p.marked", { dir: "auto" }, [...pieces].map(mark), text.length > MOST_MARKED && "…");
-}
-
-function nameOf({ type, feature }) {
-  if (type === "corrected") return "this very text was corrected";
-  if (type === "pair")
-    return feature
-      .replace(/^<start> (.*)/, "starts with $1")
-      .replace(/(.*) <end>$/, "ends with $1");
-  return feature === `<${type}>` ? `the text's ${type}` : feature;
-}
-
-function reasons(answer, text) {
-  const [best, second] = ranked(answer.scores).map(([label]) => label);
-  const features = answer.confidence == null ? [] : leads(answer, best, second);
-  if (!features.length) return null;
-  const row = (each) =>
-    h(
-      each.lead > 0 ? "li.for" : "li.against",
-      h(
-        "span.clipped",
-        h("bdi", nameOf(each)),
-        each.part !== "own" && h("small", ` in the ${PART_NAMES[each.part]}`),
-      ),
-      h(".balance", bar(Math.abs(each.lead / features[0].lead))),
-      h("span.count", `${each.lead > 0 ? "+" : "−"}${Math.abs(each.lead).toFixed(2)}`),
-    );
-  return [
-    cardHead("The words that decided"),
-    h(
-      ".legend",
-      h("span", h("i.for"), "For ", h("bdi", best)),
-      h("span", h("i.against"), "For ", h("bdi", second)),
-    ),
-    text && marked(ownWords({ ...answer, text }), features),
-    h("ul.evidence", features.slice(0, MOST_FEATURES).map(row)),
-  ];
-}
-
-const verdict = ({ label, confidence, reason }) =>
-  label == null
-    ? h(".verdict", h("p.figure.quiet", "No answer"), h("p.quiet", REASONS[reason]))
-    : h(".verdict", h("p.figure", labelName(label)), h("p.quiet", `${percent(confidence)} sure`));
 
 /** The same for the same message in any tab, so that teaching it again changes one example. */
 function idOf(message) {
@@ -97,8 +36,8 @@ function idOf(message) {
 
 function outcome(page, label, message, before, after) {
   const share = (of) => percent(new Map(ranked(of.probabilities)).get(label));
-  const [best] = ranked(after.probabilities)[0] ?? [label];
-  if (best.toLowerCase() === label.toLowerCase()) {
+  const [best] = (after.labels && !after.reason ? [after.labels] : ranked(after.probabilities)[0]) ?? [label];
+  if (isSameLabel(best, label)) {
     const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(after)}.`;
     return h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was));
   }
@@ -110,7 +49,7 @@ function outcome(page, label, message, before, after) {
       "span",
       ["Kept as ", chip(label), ", but the answer is still ", chip(best)],
       ", because earlier examples outvote it. If those are wrong, ",
-      h("a", { href: page.link("examples", { containing, label: best }) }, "relabel them"),
+      h("a", { href: page.link("examples", { containing, label: namesIn(best)[0] }) }, "relabel them"),
       ".",
     ),
   );
@@ -144,7 +83,9 @@ export async function tryIt(page) {
   const picker = labelPicker("Another label is right…", names, (label) =>
     busy(picker, () => teach(label)),
   );
-  const correction = h(".stack", picker, lesson);
+  const editor = settings.multi_label ? setEditor(names) : null;
+  const save = button(".primary", () => teach(editor.read()), "These labels are right");
+  const correction = h(".stack", editor ? [editor, h(".actions", save)] : picker, lesson);
 
   function draw(failure) {
     const { message, answer } = shown ?? {};
@@ -163,13 +104,16 @@ export async function tryIt(page) {
           "It follows as you type. Nothing is kept unless you teach it.",
         ),
       );
+    editor?.show(answer.labels);
     const row = ([label, share]) =>
       h(
         "li.odds",
         labelName(label),
         h("span.count", percent(share)),
         bar(share),
-        button(".plain.small", () => teach(label), "This is right"),
+        editor
+          ? button(".plain.small", () => editor.add(label), "Add")
+          : button(".plain.small", () => teach(label), "This is right"),
       );
     return fill(result, verdict(answer), h("ul.rows", ranked(answer.probabilities).map(row)));
   }
@@ -191,9 +135,10 @@ export async function tryIt(page) {
     // A label on a kept answer is a correction, which the model follows at once.
     await page.api.post("/predict", { ...message, id });
     await page.api.post("/examples", { ...message, id, label, by });
-    if (!names.includes(label)) names.push(label);
+    addNames(names, label);
     await ask();
-    if (!shown || idOf(shown.message) !== id) return toast(`Kept the earlier text as ${label}.`);
+    if (!shown || idOf(shown.message) !== id)
+      return toast(`Kept the earlier text as ${labelText(label)}.`);
     fill(lesson, outcome(page, label, message, before, shown.answer));
     lesson.focus(); // The button that had the focus is gone.
   }

@@ -4,19 +4,19 @@ import { fill, h } from "../dom.js";
 import { counted, percent, ranked } from "../format.js";
 import { progress } from "../parts/progress.js";
 import { empty } from "../parts/states.js";
+import { NUMBER_KEYS } from "./choices.js";
 import { queueOf } from "./review-queue.js";
 import { desk, labelledAs, prepare } from "./review.js";
 
 const ABOUT = "The messages that would teach the model most. It learns from each answer.";
-const NUMBER_KEYS = 9;
 const CHOICES_AMONG_MANY = 5;
 const POLL_MS = 3000;
 const LABELS_BETWEEN_FIGURES = 5;
 
 /** The likeliest labels, then the most common. */
-function choicesFor(item, names) {
+function choicesFor(item, { names, hasSets }) {
   const likely = new Map(ranked(item.probabilities));
-  const count = names.length > NUMBER_KEYS ? CHOICES_AMONG_MANY : NUMBER_KEYS;
+  const count = names.length > NUMBER_KEYS && !hasSets ? CHOICES_AMONG_MANY : NUMBER_KEYS;
   return [...new Set([...likely.keys(), ...names])]
     .slice(0, count)
     .map((label) => ({ label, share: likely.get(label) }));
@@ -46,8 +46,8 @@ function nothingWaits(page, others, unskip) {
 }
 
 export async function waiting(page) {
-  const names = await prepare(page, ABOUT);
-  if (!names) return;
+  const labels = await prepare(page, ABOUT);
+  if (!labels) return;
   const [queue, figures] = [queueOf(page.model), h("section.card.narrow.progress", { hidden: true })];
   let told = null;
 
@@ -59,12 +59,13 @@ export async function waiting(page) {
     told = count;
   }
 
-  await desk(page, queue, names, {
+  await desk(page, queue, labels, {
     view: "review",
     purpose: ABOUT,
     finding: "Choosing the messages…",
     about,
-    choicesFor,
+    choicesFor: (item) => choicesFor(item, labels),
+    tickedFor: (item) => item.given ?? item.label ?? [],
     whenIdle: (others, unskip) => nothingWaits(page, others, unskip),
     below: figures,
   });

@@ -162,9 +162,12 @@ function explained(page, status, refresh, warning) {
   return [sentence(warning), navigator.clipboard && button(".small", copy, "Copy for your admin")];
 }
 
+export const isReady = ({ labels, documents, settings }) =>
+  Object.keys(labels).length + (settings.multi_label && documents > 1) >= 2;
+
 export function warnings(page, status, refresh) {
   const found = status.warnings.map((warning) => explained(page, status, refresh, warning));
-  if (Object.keys(status.labels).length < 2) {
+  if (!isReady(status)) {
     found.push([
       "The model answers once it has examples of two labels.",
       status.backlog

@@ -1,0 +1,112 @@
+"""Sets of labels, in files as people have them."""
+
+import json
+
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score, f1_score, recall_score
+
+from bayestream import InvalidInput
+from tests.reading import rows_and_findings, rows_of, table, write
+from tests.support.tagged import USUAL, tickets
+
+ROWS = tickets(40)
+
+
+def lines(make):
+    return "".join(json.dumps({"text": text, **make(tags)}) + "\n" for text, tags in ROWS)
+
+
+def cells(header, make):
+    return table([(text, *make(tags)) for text, tags in ROWS], ("text", *header))
+
+
+def padded(tags):
+    return [*tags, "", ""][:2]
+
+
+FILES = {
+    "list.jsonl": lines(lambda tags: {"labels": tags}),
+    "tags.jsonl": lines(lambda tags: {"tags": tags, "status": "open"}),
+    "github.jsonl": lines(lambda tags: {"labels": [{"id": 7, "name": tag} for tag in tags]}),
+    "spacy.jsonl": lines(lambda tags: {"cats": {tag: float(tag in tags) for tag in USUAL}}),
+    "flags.jsonl": lines(lambda tags: {tag: tag in tags for tag in USUAL}),
+    "list.csv": cells(["labels"], lambda tags: [json.dumps(tags)]),
+    "pandas.csv": cells(["labels"], lambda tags: [str(tags)]),
+    "flags.csv": cells(USUAL, lambda tags: [int(tag in tags) for tag in USUAL]),
+    "jira.csv": cells(["Labels", "Labels"], padded),
+    "jira-through-pandas.csv": cells(["Labels", "Labels.1"], padded),
+    "numbered.csv": cells(["tag 1", "tag 2"], padded),
+    "fasttext.txt": "".join(
+        " ".join([*(f"__label__{tag}" for tag in tags), text]) + "\n"
+        for text, tags in sorted(ROWS, key=lambda row: not row[1])
+    ),
+}
+
+
+def read(path, content=None, **options):
+    rows = rows_of(path, content, multi_label=True, **options)
+    return sorted((row.text.strip(), list(row.label)) for row in rows)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_form_gives_the_same_sets(tmp_path, name):
+    assert read(tmp_path / name, FILES[name]) == sorted(ROWS)
+
+
+@pytest.mark.parametrize("name", [*FILES, "joined.csv"])
+def test_a_one_label_model_names_the_flag(models, tmp_path, name):
+    content = FILES.get(name) or cells(["label"], lambda tags: [";".join(tags)])
+    with pytest.raises(InvalidInput, match="--multi-label"):
+        models().seed(write(tmp_path / name, content))
+    assert not models().exists()
+
+
+def test_parquet_lists_and_a_sheet_of_crosses(tmp_path):
+    pd.DataFrame(ROWS, columns=["text", "labels"]).to_parquet(tmp_path / "lists.parquet")
+    assert read(tmp_path / "lists.parquet") == sorted(ROWS)
+    crosses = cells(USUAL, lambda tags: ["x" * (tag in tags) for tag in USUAL])
+    assert read(tmp_path / "crosses.csv", crosses) == sorted(ROWS)
+
+
+@pytest.mark.parametrize("between", [";", ", ", "|", " "])
+def test_joined_labels_need_their_separator(tmp_path, between):
+    path = write(tmp_path / "joined.csv", cells(["tags"], lambda tags: [between.join(tags)]))
+    with pytest.raises(InvalidInput, match=f"--label-separator '{between[0]}'"):
+        read(path)
+    assert read(path, label_separator=between[0]) == sorted(ROWS)
+    whole = [(text, [between.join(tags)] * bool(tags)) for text, tags in ROWS]
+    assert read(path, label_separator="") == sorted(whole)
+
+
+def test_an_empty_cell_is_an_empty_set_unless_it_is_to_wait_for_review(models, tmp_path):
+    path = write(tmp_path / "some.csv", "text,tags\nlate parcel,delivery\nhello there,\n")
+    _, findings = rows_and_findings(path, multi_label=True)
+    assert "1 row without a label, as having none" in " ".join(findings.warnings())
+    report = models().seed(path, multi_label=True, backlog=True)
+    assert (report["learned"], report["backlog"]) == (1, 1)
+
+
+def test_seeding_again_takes_only_the_sets_that_changed(models, tmp_path):
+    model, path = models(multi_label=True), write(tmp_path / "rows.jsonl", FILES["list.jsonl"])
+    assert model.seed(path)["learned"] == len(ROWS)
+    write(path, lines(lambda tags: {"labels": tags[::-1]}))
+    assert model.seed(path)["learned"] == 0
+    write(path, lines(lambda tags: {"labels": [tag for tag in tags if tag != "refund"]}))
+    assert model.seed(path)["learned"] == sum("refund" in tags for _, tags in ROWS)
+    assert (model.status()["documents"], "refund" in model.status()["labels"]) == (len(ROWS), False)
+
+
+def test_evaluate_agrees_with_the_answers(models, tmp_path):
+    model, asked = models(multi_label=True), tickets(200, seed=1, tags=(*USUAL, "voucher"))
+    model.learn_many(ROWS[:15])
+    path = write(tmp_path / "test.csv", table([(t, json.dumps(tags)) for t, tags in asked]))
+    report, names = model.evaluate(path), [*USUAL, "voucher"]
+    truth = [[name in tags for name in names] for _, tags in asked]
+    given = [[n in each.labels for n in names] for each in model.predict_many(t for t, _ in asked)]
+    assert report["micro_f1"] == pytest.approx(f1_score(truth, given, average="micro"))
+    assert report["macro_f1"] == pytest.approx(f1_score(truth, given, average="macro"))
+    assert report["exact_match"] == pytest.approx(accuracy_score(truth, given))
+    recalls = [report["labels"][name]["recall"] for name in names]
+    assert recalls == pytest.approx(recall_score(truth, given, average=None))
+    assert report["unknown_labels"] == ["voucher"]

@@ -1,0 +1,49 @@
+// The labels that have a number key. With sets a key ticks its label, and does not give it.
+
+import { fill, h } from "../dom.js";
+import { percent } from "../format.js";
+import { icon } from "../parts/icons.js";
+import { bar, labelName } from "../parts/pieces.js";
+
+export const NUMBER_KEYS = 9;
+
+/** The second click of a double click would land on the next message. */
+export const singleClick = (job) => (event) => event.detail > 1 || job();
+
+export function choiceList(onChoice) {
+  const list = h("ol.choices");
+
+  function row({ label, share, verb }, index) {
+    const tick = list.ticked && { role: "checkbox", "aria-checked": `${list.ticked.has(label)}` };
+    return h(
+      "button.choice",
+      { ...tick, onclick: tick ? () => onChoice(label) : singleClick(() => onChoice(label)) },
+      h("kbd", { class: index >= NUMBER_KEYS && "spare" }, index + 1),
+      tick && h("span.box", icon("check")),
+      verb && h("span.verb", verb),
+      labelName(label),
+      share != null && [bar(share), h("span.count", percent(share))],
+    );
+  }
+
+  /** `ticked` is null for a model that takes one label. */
+  function show(choices, ticked = null) {
+    const focused = [...list.querySelectorAll("button")].indexOf(document.activeElement);
+    const others = (ticked ?? []).filter((name) => !choices.some(({ label }) => label === name));
+    list.choices = [...choices, ...others.map((label) => ({ label }))];
+    list.ticked = ticked && new Set(ticked);
+    const buttons = list.choices.map(row);
+    fill(
+      list,
+      buttons.map((each) => h("li", each)),
+    );
+    buttons[focused]?.focus({ preventScroll: true });
+  }
+
+  function tick(label, isTicked = !list.ticked.has(label)) {
+    list.ticked[isTicked ? "add" : "delete"](label);
+    show(list.choices, [...list.ticked]);
+  }
+
+  return Object.assign(list, { show, tick, choices: [], ticked: null });
+}
