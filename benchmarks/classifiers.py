@@ -24,15 +24,18 @@ def naive_bayes(train, texts):
     return pipeline.fit(*zip(*train, strict=True)).predict(texts)
 
 
-def svm(train, texts):
-    vectoriser = TfidfVectorizer(
+def tf_idf():
+    return TfidfVectorizer(
         tokenizer=TOKENISER.tokens, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
     )
-    pipeline = make_pipeline(vectoriser, LinearSVC(random_state=0))
+
+
+def svm(train, texts):
+    pipeline = make_pipeline(tf_idf(), LinearSVC(random_state=0))
     return pipeline.fit(*zip(*train, strict=True)).predict(texts)
 
 
-def _line(text):
+def as_line(text):
     return " ".join(TOKENISER.tokens(text)).replace(":", "COLON").replace("|", "BAR")
 
 
@@ -40,18 +43,18 @@ def vowpal_wabbit(train, texts):
     labels = sorted({label for _, label in train})
     model = Workspace(f"--oaa {len(labels)} --ngram 2 -b 24 --quiet")
     for text, label in train:
-        model.learn(f"{labels.index(label) + 1} | {_line(text)}")
-    return [labels[model.predict(f"| {_line(text)}") - 1] for text in texts]
+        model.learn(f"{labels.index(label) + 1} | {as_line(text)}")
+    return [labels[model.predict(f"| {as_line(text)}") - 1] for text in texts]
 
 
 def fast_text(train, texts):
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(f"__label__{label} {_line(text)}\n" for text, label in train)
+        file.writelines(f"__label__{label} {as_line(text)}\n" for text, label in train)
         file.flush()
         model = fasttext.train_supervised(
             file.name, epoch=25, lr=0.5, dim=50, wordNgrams=2, thread=1, verbose=0
         )
-    guesses, _ = model.predict(list(map(_line, texts)))
+    guesses, _ = model.predict(list(map(as_line, texts)))
     return [best.removeprefix("__label__") for (best,) in guesses]
 
 

@@ -146,7 +146,7 @@ def test_the_flag_implies_the_kind_and_a_folder_gets_its_full_path(
 def test_seed_mentions_the_kind_only_to_boosted_with_few_examples(models, tmp_path):
     few = saved(tmp_path / "few.csv", TICKETS)
     many = saved(tmp_path / "many.csv", TICKETS * 20)
-    assert models("a").seed(few)["hint"].endswith("bayestream rebuild --kind semantic -m a")
+    assert models("a").seed(few)["hint"].endswith("bayestream rebuild -m a --kind semantic")
     assert models("b").seed(many)["hint"] is None
     assert models("c").seed(few, kind="classic")["hint"] is None
 

@@ -62,7 +62,7 @@ def test_messages(fields, expected):
         (flat(data='{"text":"a","meta":' + "[" * 900 + "]" * 900 + "}"), "meta|nested"),
         (data(text=5), "must be a string"),
         (data(text="hi", label=True), "must be a string"),
-        (data(text="hi", label=["a"]), "must be a string"),
+        (data(text="hi", label=[["a"]]), "must be a string"),
         (data(text="hi", id=1.5), "must be a string"),
         (flat(text="é" * (2**19 + 1)), "limit"),
         (flat(text="hi", label="x" * 257), "limit"),

@@ -37,8 +37,8 @@ class OnNumbers(BayestreamClassifier):
     def _learn(self, X, *others, **options):
         return super()._learn(spelled(X), *others, **options)
 
-    def predict_log_proba(self, X):
-        return super().predict_log_proba(spelled(X))
+    def _scores(self, X):
+        return super()._scores(spelled(X))
 
     def __sklearn_tags__(self):
         tags = super().__sklearn_tags__()

@@ -170,27 +170,33 @@ class TestALateLabel:
     """The older tickets are about vouchers too, but nobody could tag them so."""
 
     @staticmethod
-    def recall_after(model):
+    def learn_it_late(model):
         older = tickets(1500, tags=(*USUAL, "voucher"))
         teach(model, [(text, {*tags} - {"voucher"}) for text, tags in older])
-        chance = random.Random(1)
-        teach(model, [(ticket(chance, ["voucher"]), ["voucher"]) for _ in range(15)], "late")
+        teach(model, tickets(150, seed=1, tags=(*USUAL, "voucher")), "late")
+        return model
+
+    @staticmethod
+    def recall(model):
         asked = tickets(300, seed=2, tags=(*USUAL, "voucher"))
-        answers = model.predict_many(text for text, _ in asked)
-        found = [("voucher" in tags, "voucher" in a.labels) for (_, tags), a in zip(asked, answers)]  # noqa: B905
+        found = [("voucher" in tags, "voucher" in model.predict(t).labels) for t, tags in asked]
         assert (False, True) not in found
         return np.mean([guessed for true, guessed in found if true])
 
-    def test_is_not_held_down_by_older_examples(self, models):
-        assert self.recall_after(models(multi_label=True)) > 0.9
+    def test_is_not_held_down_by_older_examples_even_after_a_rebuild(self, models):
+        model = self.learn_it_late(models(multi_label=True))
+        assert self.recall(model) > 0.9
+        model.rebuild()
+        assert self.recall(model) > 0.9
 
     def test_is_if_it_was_listed_from_the_start(self, models):
-        assert self.recall_after(models(multi_label=True, labels=[*USUAL, "voucher"])) < 0.5
+        listed = models(multi_label=True, labels=[*USUAL, "voucher"])
+        assert self.recall(self.learn_it_late(listed)) < 0.5
 
-    def test_stays_late_through_a_rebuild(self, models):
-        self.recall_after(model := models(multi_label=True))
-        model.rebuild()
-        assert model.predict("well the coupon code expired").labels == ["voucher"]
+    def test_does_not_go_on_everything_if_it_comes_in_a_row(self, tagger):
+        chance = random.Random(1)
+        teach(tagger, [(ticket(chance, ["voucher"]), ["voucher"]) for _ in range(20)], "late")
+        assert self.recall(tagger) > 0.7
 
 
 def test_thresholds_are_by_label(tagger):
@@ -199,7 +205,7 @@ def test_thresholds_are_by_label(tagger):
 
 
 def test_a_target_precision_is_over_the_labels_given(models):
-    chance, model = random.Random(0), models(multi_label=True, target_precision=0.9)
+    chance, model = random.Random(0), models(multi_label=True, target_precision=0.97)
     # A text about damage has that label only half of the time.
     rows = [
         (t, [n for n in tags if n != "damage" or chance.random() < 0.5])
@@ -212,7 +218,7 @@ def test_a_target_precision_is_over_the_labels_given(models):
         pairs = zip(answers, rows[2000:], strict=True)
         return np.mean([name in tags for answer, (_, tags) in pairs for name in answer.labels])
 
-    assert precision(min_confidence=0.2) < 0.88 < precision()
+    assert precision(min_confidence=0.2) < 0.92 < precision()
     tried = model.thresholds()["thresholds"]
     assert tried[20]["recall"] > tried[90]["recall"]
     assert tried[20]["precision"] < tried[90]["precision"]
@@ -246,7 +252,7 @@ def test_a_macro_that_adds_one_label_is_a_burst_and_can_be_undone(tagger, client
 def test_suspects_are_sets_with_a_label_too_many_or_too_few(tagger):
     tagger.learn(id="few", text=BOTH, labels=["refund"])
     tagger.learn(id="many", text="reset my password now", labels=["account", "damage"])
-    found = {each["id"]: each["suggested"] for each in tagger.suspects().suspects[:2]}
+    found = {each["id"]: each["suggested"] for each in tagger.suspects()[:2]}
     assert found == {"few": ["delivery", "refund"], "many": ["account"]}
 
 

@@ -27,7 +27,7 @@ def reasons(client):
     [
         (["labels", '["b", "a", "b"]'], ["a", "b"]),
         (["labels", "b", "labels", "a"], ["a", "b"]),
-        (["data", '{"labels": ["a", 7]}'], ["7", "a"]),
+        (["labels", '["a", 7]'], ["7", "a"]),
         (["labels", "a, b"], ["a, b"]),
         (["labels", "[]"], []),
         (["labels", ""], []),
@@ -114,7 +114,7 @@ def test_the_command_line_from_a_file_to_a_correction(cli, models, server, tmp_p
 def test_review_in_a_terminal_toggles_and_saves(tagger, cli):
     tagger.predict(BOTH, id="m1")
     first, second, third, _ = tagger.predict(BOTH).probabilities
-    assert f"[1] ✓{first}" in cli("review", input="13\n").stdout
+    assert f"[1] ✓{first}" in cli("review", input="13a").stdout
     assert sets_of(tagger)["m1"] == sorted([second, third])
 
 

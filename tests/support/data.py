@@ -1,6 +1,7 @@
 """The real data sets, which live outside the project."""
 
 import csv
+import json
 import os
 from functools import cache
 from pathlib import Path
@@ -20,3 +21,9 @@ def rows(name, part):
     """(text, label) pairs, read without the product's reader."""
     with (DATA / name / f"{part}.csv").open(encoding="utf-8", newline="") as file:
         return [(row["text"], row["label"]) for row in csv.DictReader(file) if row["text"].strip()]
+
+
+@cache
+def tagged_rows(name, part):
+    lines = (DATA / "tags" / name / f"{part}.jsonl").read_bytes().splitlines()
+    return [(row["text"], row["labels"]) for row in map(json.loads, lines)]

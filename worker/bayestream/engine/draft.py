@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
 from bayestream.model.labels import Label, members
+from bayestream.model.late_labels import counted_for, never_asked
 from bayestream.model.origins import Origin
 from bayestream.model.schedule import Schedule
 from bayestream.quality.bursts import Given
@@ -37,6 +38,8 @@ class Draft:
         self.taken_back: list[Labelling] = []
         self.documents = {label: each.documents for label, each in state.totals.labels.items()}
         self.all_documents = state.totals.documents
+        self._asked = Counter(state.totals.asked)
+        self._older: dict[int, int] = {}
         self.places = snapshot.reading.places
         self._stored = snapshot.records
 
@@ -54,12 +57,23 @@ class Draft:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
         return self.names.current(example.label) if example else 0
 
+    def share_of(self, label: int) -> float:
+        """Of the examples that count for or against it, smoothed."""
+        own, examples = self.documents.get(label, 0), self.all_documents
+        if not self._asked:
+            return (own + 1) / (examples + 2)
+        if label not in self._older:
+            self._older[label] = never_asked(self._asked, self.names.first_number(label))
+        return (own + 1) / (counted_for(own, examples, self._older[label]) + 2)
+
     def teach(self, document: Document, label: Label, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
         self.state.lessons = number = self.state.lessons + note.origin.is_news
         for each in members(label):
             self.documents[each] = self.documents.get(each, 0) + 1
         self.all_documents += 1
+        if trace.asked:
+            self._asked[trace.asked] += 1
         self.schedule.teach(Lesson(self.places[document], label, trace, number, note.origin))
 
     def retract(self, example: Example, document: Document | None = None) -> None:

@@ -184,9 +184,8 @@ class Edits:
 
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)
         examples = {each: draft.documents.get(each, 0) for each in members(label)}
-        given = Given(
-            request.id, lesson, label, examples, draft.all_documents, moment, request.by, is_relabel
-        )
+        shares = {each: draft.share_of(each) for each in examples}
+        given = Given(request.id, lesson, label, examples, shares, moment, request.by, is_relabel)
         given.is_in_burst = is_burst = not request.group and self.watcher.see(given)
         origin = BURST if is_burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))

@@ -37,6 +37,11 @@ def plain_name(name: str) -> str:
     return name.strip().casefold()
 
 
+def stem(name: str) -> str:
+    """Jira repeats `Labels`, which pandas then numbers."""
+    return re.sub(r"[\W_]*\d+$", "", name[:100].strip())
+
+
 def _name_words(name: str) -> list[str]:
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).casefold())
     return words if len(words) == 1 or (len(words) == 2 and words[0] not in _ABOUT) else []

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from unicode_segmentation_rs import unicode_words
 
+from bayestream.files.cells import list_in
 from bayestream.files.column_names import (
     ID_NAMES,
     LABEL_NAMES,
@@ -18,8 +19,9 @@ from bayestream.files.column_names import (
     best_named,
     named,
     plain_name,
+    stem,
 )
-from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD
+from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD, OF_SETS
 from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
 from bayestream.files.options import NO_LABELS, Labels, ReadOptions, Unclear
 from bayestream.text.limits import ONLY_ONE_LABEL
@@ -59,7 +61,7 @@ class Chooser:
         self._repeated: dict[int, list[int]] = {}
         self._usual = [n for n in range(width) if self._is_usual(n)]
         self._width = max([filled_width(header or []), *(column + 1 for column in self._usual)])
-        self._is_export = tuple(self._names[: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS
+        self._is_export = tuple(self._names[: len(EXPORT_COLUMNS)]) in (EXPORT_COLUMNS, OF_SETS)
         self._taken: set[int] = set()
         self._notes: list[str] = []
         self._several = ""  # a sign that rows have several labels
@@ -133,8 +135,8 @@ class Chooser:
             likely = " or ".join(map(self._shown, columns[:COLUMNS_SHOWN]))
             problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
             doubt = f"No column looks like the {role}. " * (not columns)
-            if role == "label" and self._numbered_alike(columns):
-                self._several = "these columns hold several labels for each row"
+            if role == "label" and (self._numbered_alike(columns) or self._have_lists(columns)):
+                self._several = "rows have several labels"
             if self._several:
                 hint = f"{self._several}, and {ONLY_ONE_LABEL}"
                 problem, doubt = f"{problem}; {hint}", f"{doubt}It seems that {hint}. "
@@ -288,16 +290,29 @@ class Chooser:
         return {}
 
     def _numbered_alike(self, columns: Sequence[int]) -> bool:
-        """As Jira repeats `Labels`, which pandas then numbers."""
-        stems = {re.sub(r"[\W_]*\d+$", "", plain_name(self._names[n])) for n in columns}
-        return len(columns) > 1 and len(stems) == 1
+        return len(columns) > 1 and len({plain_name(stem(self._names[n])) for n in columns}) == 1
+
+    def _have_lists(self, columns: Sequence[int]) -> bool:
+        filled = (cell for n in columns if n < len(self._values) for cell in self._values[n])
+        return any(len(list_in(cell) or ()) > 1 for cell in filled)
+
+    def _choose_only_label(self) -> int | None:
+        """Of numbered columns that share their labels, the first would lose the others'."""
+        if (label := self._choose_label()) is None or label >= len(self._values) or self.has_asked:
+            return label
+        alike = [
+            n
+            for n, values in enumerate(self._values)
+            if n not in self._taken and self._numbered_alike([label, n])
+            if {*values} & {*self._values[label]}
+        ]
+        return self._one("label", [label, *alike])
 
     def _choose_labels(self) -> tuple[int | None, dict[int, str]]:
         """For sets: a column, which others may repeat, or else 0/1 columns."""
         if self._label is not None:
             return self._label, {}
-        stems = [re.sub(r"[\W_]*\d+$", "", name) for name in self._names]
-        groups = self._flag_groups()
+        stems, groups = list(map(stem, self._names)), self._flag_groups()
         found = best_named(stems, SET_NAMES, self._taken, only_whole=bool(groups))
         if self._numbered_alike(found):
             self._repeated[found[0]] = found[1:]
@@ -327,7 +342,7 @@ class Chooser:
             is_named = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
             one_hot = {} if is_named and self._label is None else self._one_hot()
             if not one_hot:
-                label = self._choose_label() if self._label is None else self._label
+                label = self._choose_only_label() if self._label is None else self._label
         return Layout(
             self._header,
             start,

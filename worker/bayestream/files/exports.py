@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
 
-from bayestream.files.cells import label_in
 from bayestream.model.settings import Settings
-from bayestream.results import ExampleInfo, Label
+from bayestream.results import ExampleInfo
 
 EXPORT_COLUMNS = ("id", "text", "label", "by", "time")
+OF_SETS = ("id", "text", "labels", "by", "time")  # Its third holds JSON lists.
 
 # How the column of a part starts, if the model does not declare that part.
 FIELD, ATTRIBUTE = "field:", "attribute:"
@@ -36,27 +36,21 @@ def is_whole_example(item: Mapping[str, object]) -> bool:
     )
 
 
-def _cell(label: Label) -> str:
-    """A name that would be read as something else goes in a list of one."""
-    if isinstance(label, str) and label_in(label) == label:
-        return label
-    return orjson.dumps([label] if isinstance(label, str) else label).decode()
-
-
 def csv_rows(examples: Iterable[ExampleInfo], settings: Settings) -> Iterator[list[str]]:
     """The header, and then the examples. They wait on disk, since any may bring a new column."""
     declared = {FIELD + name: name for name in settings.fields}
     declared |= {ATTRIBUTE + name: name for name in settings.attributes}
-    columns = {name: name for name in EXPORT_COLUMNS} | declared
+    columns = {name: name for name in (OF_SETS if settings.multi_label else EXPORT_COLUMNS)}
+    columns |= declared
     with tempfile.TemporaryFile() as spool:
         for example in examples:
             parts = {FIELD + name: value for name, value in example["fields"].items()}
             for name, values in example["attributes"].items():
                 parts[ATTRIBUTE + name] = orjson.dumps(values).decode()
             columns |= {name: name for name in parts if name not in columns}
-            spool.write(
-                orjson.dumps({**example, **parts, "label": _cell(example["label"])}) + b"\n"
-            )
+            if settings.multi_label:
+                parts["labels"] = orjson.dumps(example["label"]).decode()
+            spool.write(orjson.dumps({**example, **parts}) + b"\n")
         spool.seek(0)
         yield list(map(spreadsheet_safe, columns.values()))
         for row in map(orjson.loads, spool):

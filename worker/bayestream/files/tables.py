@@ -33,7 +33,9 @@ def table_rows(
         if layout.is_export:
             cells = list(map(as_it_was, cells))
         label = label_in(cell(layout.label))
-        if layout.one_hot:
+        if layout.is_export and header and "labels" not in header[:3]:
+            label = [cell(layout.label)] if cell(layout.label) else None  # One name, as it is.
+        elif layout.one_hot:
             label = layout.label_among(cell)
         elif layout.label in layout.repeats:
             label = values_in(cells_of(layout.label)) or None

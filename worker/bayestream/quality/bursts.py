@@ -40,7 +40,7 @@ class Given(msgspec.Struct, gc=False):
     lesson: int
     label: Label
     examples: dict[int, int]  # that each of its members had
-    everyone: int  # that the model had
+    shares: dict[int, float]  # and their shares of all
     moment: str
     by: str
     is_relabel: bool
@@ -48,9 +48,6 @@ class Given(msgspec.Struct, gc=False):
     is_in_burst: bool = False
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
-
-    def share(self, examples: int) -> float:
-        return (min(examples, self.everyone) + 1) / (self.everyone + 2)
 
     def is_disputed(self, member: int = NO_LABEL) -> bool:
         """As a whole, or in that one of its members."""
@@ -102,19 +99,18 @@ class Watcher:
             watch.run_length += 1
         else:
             watch.run_label, watch.run_length = given.label, 1
-            watch.run_share = given.share(min(given.examples.values(), default=given.everyone))
+            watch.run_share = min(given.shares.values(), default=1)
         is_burst = is_run = (
             watch.run_length >= _SHORTEST_RUN
             and watch.run_share ** (watch.run_length - 1) < _UNLIKELY
         )
-        for label, examples in given.examples.items():
+        for label, share in given.shares.items():
             counts[label] += 1
-            usual = share = given.share(examples)
+            usual = share
             if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:
                 age = lesson - burst.first_lesson + 1
-                usual = burst.share + (burst.labels / age - burst.share) * -math.expm1(
-                    -age / _HABIT
-                )
+                habit = -math.expm1(-age / _HABIT)
+                usual = burst.share + (burst.labels / age - burst.share) * habit
             if is_run or usual < self._limits[counts[label]]:
                 self._join(label, lesson, share)
                 is_burst = True

@@ -107,7 +107,7 @@ class Streak(msgspec.Struct, omit_defaults=True):
 
 
 def _started_by(given: Given, label: int, by: str | None) -> Streak:
-    share = given.share(given.examples[label]) if label else _SHARE_OF_RELABELS
+    share = given.shares[label] if label else _SHARE_OF_RELABELS
     step = math.log(_OTHERS + (1 - _OTHERS) / share)
     times = (given.moment, given.moment, given.millisecond, given.millisecond, given.lesson)
     streak = Streak(label, by, step, *times)

@@ -9,11 +9,8 @@ from bayestream.arrays import Floats, Ints
 from bayestream.model.counts.batch import CountChanges, Counts
 from bayestream.model.counts.cells import Found
 from bayestream.model.labels import EVERY, Label, LabelNames, Totals, rows_of
+from bayestream.model.late_labels import counted_for, never_asked
 from bayestream.text.texts import Texts
-
-_MOST_BEFORE_AN_EARLY_LABEL = 100  # examples
-# Who brings in a label gives examples that all have it. Older ones stand in for the others.
-_FEWEST_OTHERS, _OTHERS_FOR_EACH = 100, 5
 
 
 class SetCounts(Counts):
@@ -23,6 +20,7 @@ class SetCounts(Counts):
         super().__init__(totals, names, texts, found, [EVERY, *others])
         self.first_numbers = np.array(list(map(names.first_number, self.labels)))
         self._asked = Counter(totals.asked)
+        self._older: list[int] | None = None
 
     def _see(self, slots: Ints, features: Ints, amounts: Ints | int) -> None:
         super()._see(slots, features, amounts * (slots == 0))
@@ -39,19 +37,14 @@ class SetCounts(Counts):
     def note_asked(self, asked: Iterable[int], sign: int) -> None:
         for last in asked:
             self._asked[last] += sign
+        self._older = None
 
     def asked(self) -> Floats:
-        """By slot: how many examples say whether they have that label.
-
-        Nobody was asked about a label that had no number yet, so those examples do not count.
-        """
-        lasts, counts = np.array([*self._asked.items()]).reshape(-1, 2).T
-        older = (lasts < self.first_numbers[:, None]) @ counts
-        since = self.examples - older * (older > _MOST_BEFORE_AN_EARLY_LABEL)
-        enough = (1 + _OTHERS_FOR_EACH) * self.documents + _FEWEST_OTHERS
-        # Until a merge is finished, a label may have more examples than the model.
-        asked: Floats = np.maximum(np.clip(enough, since, self.examples), self.documents)
-        return asked
+        """By slot: how many examples count for or against that label."""
+        if self._older is None:
+            self._older = [never_asked(self._asked, n) for n in self.first_numbers.tolist()]
+        pairs = zip(self.documents.tolist(), self._older, strict=True)
+        return np.array([counted_for(own, self.examples, older) for own, older in pairs])
 
     def changes(self) -> CountChanges:
         changes = super().changes()
