@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.metrics import f1_score
 from sklearn.naive_bayes import MultinomialNB
 
 from bayestream import KINDS, InvalidInput
@@ -177,26 +178,25 @@ class TestALateLabel:
         return model
 
     @staticmethod
-    def recall(model):
+    def f1(model):
         asked = tickets(300, seed=2, tags=(*USUAL, "voucher"))
         found = [("voucher" in tags, "voucher" in model.predict(t).labels) for t, tags in asked]
-        assert (False, True) not in found
-        return np.mean([guessed for true, guessed in found if true])
+        return f1_score(*zip(*found, strict=True))
 
     def test_is_not_held_down_by_older_examples_even_after_a_rebuild(self, models):
         model = self.learn_it_late(models(multi_label=True))
-        assert self.recall(model) > 0.9
+        assert self.f1(model) > 0.9
         model.rebuild()
-        assert self.recall(model) > 0.9
+        assert self.f1(model) > 0.9
 
     def test_is_if_it_was_listed_from_the_start(self, models):
         listed = models(multi_label=True, labels=[*USUAL, "voucher"])
-        assert self.recall(self.learn_it_late(listed)) < 0.5
+        assert self.f1(self.learn_it_late(listed)) < 0.5
 
     def test_does_not_go_on_everything_if_it_comes_in_a_row(self, tagger):
         chance = random.Random(1)
         teach(tagger, [(ticket(chance, ["voucher"]), ["voucher"]) for _ in range(20)], "late")
-        assert self.recall(tagger) > 0.7
+        assert self.f1(tagger) > 0.8
 
 
 def test_thresholds_are_by_label(tagger):

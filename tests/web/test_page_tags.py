@@ -69,6 +69,7 @@ def test_a_tried_text_and_an_example_are_given_other_sets(tab, tickets):
     page.button(BOTH).click()
     page.button("Remove damage").click()
     page.keyboard.type("accou")
+    page.press("Tab")
     page.button("Save these labels").click()
     expect(page.locator("dialog .problem")).to_contain_text("is not added yet")
     page.get_by_role("combobox", name="Add a label").fill("account")
@@ -83,13 +84,13 @@ def test_a_topic_is_given_a_set(tab, tickets):
     tickets.predict_many({"id": f"m{n}", "text": text} for n, (text, _) in enumerate(asked))
     page = tab("topics")
     page.button("Read and label…").first.click()
-    for name in ("x", "y"):
+    for name in ("x1", "x2"):
         page.get_by_role("combobox", name="Add a label").fill(name)
         page.press("Enter", "Enter", "Enter")
     page.locator("dialog .primary").click()
     expect(page.get_by_text("messages as")).to_be_visible()
     (given,) = {tuple(each) for each in labels_of(tickets, by="ana").values()}
-    assert given[-2:] == ("x", "y")
+    assert given[-2:] == ("x1", "x2")
 
 
 def test_the_figures_and_the_threshold_are_of_sets(tab, tickets):

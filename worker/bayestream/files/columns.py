@@ -7,7 +7,6 @@ from statistics import fmean
 
 from unicode_segmentation_rs import unicode_words
 
-from bayestream.files.cells import list_in
 from bayestream.files.column_names import (
     ID_NAMES,
     LABEL_NAMES,
@@ -290,11 +289,12 @@ class Chooser:
         return {}
 
     def _numbered_alike(self, columns: Sequence[int]) -> bool:
-        return len(columns) > 1 and len({plain_name(stem(self._names[n])) for n in columns}) == 1
+        stems = [plain_name(stem(name)) for n, name in enumerate(self._names) if n in columns]
+        return len(stems) == len(columns) > 1 and len(set(stems)) == 1 and all(stems)
 
     def _have_lists(self, columns: Sequence[int]) -> bool:
-        filled = (cell for n in columns if n < len(self._values) for cell in self._values[n])
-        return any(len(list_in(cell) or ()) > 1 for cell in filled)
+        tags = {*columns} & {*named(self._names[: len(self._values)], *SET_NAMES)}
+        return any({*",;"} & {*cell} for column in tags for cell in self._values[column])
 
     def _choose_only_label(self) -> int | None:
         """Of numbered columns that share their labels, the first would lose the others'."""
