@@ -60,9 +60,11 @@ def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | No
 def _verdicts_on_sets(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
     """By the one label that is likeliest to be wrong, or to be missing."""
     scores, names = scorer.scores(), np.array(scorer.names, object)
+    # A slip leaves out this very label, but adds any one of them, so a given label is trusted more.
+    trust = np.log(max(len(names) - 1, 1))
     for row, log, is_known in zip(rows, scores.log.T, scores.has_known_word, strict=True):
         given = set(names_in(row.label))
-        of_given = sigmoid(np.where([name in given for name in names], log, -log))
+        of_given = sigmoid(np.where([name in given for name in names], log + trust, -log))
         of_given[np.isinf(log)] = 1  # It has no other example to go by.
         least, disputed = float(of_given.min()), set(names[of_given < 0.5])
         yield Verdict(least, Tags(given ^ disputed), 1 - least) if disputed and is_known else None
