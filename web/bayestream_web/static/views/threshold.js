@@ -6,11 +6,11 @@ import { chart, legend } from "../parts/chart.js";
 import { cardHead, field } from "../parts/pieces.js";
 import { action, button, problem, toast } from "../parts/states.js";
 
-const basisOf = ({ labels, messages, is_fair }, hasOwn) => [
+const basisOf = ({ labels, messages, is_fair }, { label_confidence, multi_label }) => [
   `Tried with today's model on ${counted(labels, "held-out example")}`,
-  messages ? ` and ${counted(messages, "recent message")}.` : ".",
+  messages && !multi_label ? ` and ${counted(messages, "recent message")}.` : ".",
   !is_fair && " Those examples are hard cases, so it may do far better.",
-  hasOwn && " A label with its own threshold keeps it.",
+  Object.keys(label_confidence).length > 0 && " A label with its own threshold keeps it.",
 ];
 
 const FOR_ONE = {
@@ -69,7 +69,7 @@ export async function threshold(page, { quality, settings }) {
       h(
         "small",
         tried
-          ? basisOf(tried, Object.keys(settings.label_confidence).length > 0)
+          ? basisOf(tried, settings)
           : `As the model did on ${counted(at.labels, "past label")}, at ${percent(at.threshold)}.`,
       ),
     );

@@ -16,6 +16,8 @@ const TEXTS_SHOWN = 3;
 const SURE = 0.9;
 const ABOUT = "Groups of like messages that wait for a label. The least known come first.";
 
+const EXACTLY = "Each ticked message gets exactly these labels, and no other.";
+
 const titleOf = (topic) => topic.words.join(", ") || "Like messages";
 
 /** `read` gives what the control has now. */
@@ -45,7 +47,7 @@ function oneLabel(names, first = "") {
 function severalLabels(names, first) {
   const editor = setEditor(names, first);
   editor.input.autofocus = true;
-  return { control: editor, read: editor.read };
+  return { control: [editor, h("small", EXACTLY)], read: editor.read };
 }
 
 /** `onDone` is given the server's report, with the label. */

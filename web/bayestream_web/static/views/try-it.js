@@ -36,7 +36,7 @@ function idOf(message) {
 
 function outcome(page, label, message, before, after) {
   const share = (of) => percent(new Map(ranked(of.probabilities)).get(label));
-  const [best] = (after.labels && !after.reason ? [after.labels] : ranked(after.probabilities)[0]) ?? [label];
+  const best = after.confidence == null ? label : (after.labels ?? ranked(after.probabilities)[0][0]);
   if (isSameLabel(best, label)) {
     const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(after)}.`;
     return h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was));
@@ -112,7 +112,7 @@ export async function tryIt(page) {
         h("span.count", percent(share)),
         bar(share),
         editor
-          ? button(".plain.small", () => editor.add(label), "Add")
+          ? !answer.labels.includes(label) && button(".plain.small", () => editor.add(label), "Add")
           : button(".plain.small", () => teach(label), "This is right"),
       );
     return fill(result, verdict(answer), h("ul.rows", ranked(answer.probabilities).map(row)));

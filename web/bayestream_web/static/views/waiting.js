@@ -30,7 +30,8 @@ function about(item) {
       " Drawn at random: label it even if the model is right.",
     );
   if (item.given != null) return h("span.given", "Already labelled ", labelledAs(item));
-  return h("span.badge", item.label ? `${percent(item.confidence)} sure` : "The model has no guess");
+  const sure = `${percent(item.confidence)} sure${Array.isArray(item.label) ? " of its set" : ""}`;
+  return h("span.badge", item.label ? sure : "The model has no guess");
 }
 
 function nothingWaits(page, others, unskip) {
