@@ -107,7 +107,8 @@ def _take_requests(
                 except InvalidInput as error:
                     results.append(refused(str(error)))
                     continue
-            schedule.answer_first(request.id)
+            if questions:
+                schedule.answer_first(request.id)
             old = draft.example(request.id)
             if request.at:
                 # A forget is the last of the events of its time, since it leaves no history to

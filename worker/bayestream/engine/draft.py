@@ -1,6 +1,7 @@
 """What a batch has decided so far: its records, and the lessons that follow from them."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from bayestream.model.labels import Label, members
 from bayestream.model.late_labels import counted_for, never_asked
 from bayestream.model.origins import Origin
 from bayestream.model.schedule import Schedule
-from bayestream.quality.bursts import Given
+from bayestream.quality.bursts import Given, Member
 from bayestream.store.head import State
 from bayestream.store.records import Example, KeptPrediction, Labelling
 from bayestream.text.documents import Document
@@ -57,23 +58,32 @@ class Draft:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
         return self.names.current(example.label) if example else 0
 
-    def share_of(self, label: int) -> float:
-        """Of the examples that count for or against it, smoothed."""
-        own, examples = self.documents.get(label, 0), self.all_documents
-        if not self._asked:
-            return (own + 1) / (examples + 2)
+    def standing(self, label: Label) -> Sequence[Member]:
+        """A share is of the examples that count for or against that label, smoothed."""
+        if isinstance(label, tuple):
+            return list(map(self._standing_in_sets, members(label)))
+        own = self.documents.get(label, 0)
+        return ((label, own, (own + 1) / (self.all_documents + 2)),)
+
+    def _standing_in_sets(self, label: int) -> Member:
         if label not in self._older:
             self._older[label] = never_asked(self._asked, self.names.first_number(label))
-        return (own + 1) / (counted_for(own, examples, self._older[label]) + 2)
+        own = self.documents.get(label, 0)
+        return (
+            label,
+            own,
+            (own + 1) / (counted_for(own, self.all_documents, self._older[label]) + 2),
+        )
 
     def teach(self, document: Document, label: Label, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
         self.state.lessons = number = self.state.lessons + note.origin.is_news
-        for each in members(label):
-            self.documents[each] = self.documents.get(each, 0) + 1
-        self.all_documents += 1
-        if trace.asked:
+        if isinstance(label, tuple):
             self._asked[trace.asked] += 1
+            self.documents |= {each: self.documents.get(each, 0) + 1 for each in members(label)}
+        else:
+            self.documents[label] = self.documents.get(label, 0) + 1
+        self.all_documents += 1
         self.schedule.teach(Lesson(self.places[document], label, trace, number, note.origin))
 
     def retract(self, example: Example, document: Document | None = None) -> None:

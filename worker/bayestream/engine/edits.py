@@ -11,7 +11,7 @@ from bayestream.engine.requests import LABEL, LEARN, Condition, Outcome, Request
 from bayestream.engine.snapshot import Snapshot
 from bayestream.engine.versions import awaiting, version_of
 from bayestream.model.kinds.base import Trace
-from bayestream.model.labels import NO_LABEL, Label, members
+from bayestream.model.labels import NO_LABEL, Label
 from bayestream.model.origins import BURST, CORRECTION, FIRST_LABEL, GROUPED, RESTORED
 from bayestream.quality.bursts import Given, Watcher
 from bayestream.store.moments import EARLIEST
@@ -148,7 +148,7 @@ class Edits:
             self._draft.examples[request.id] = replace(example, history=kept)
 
     def _asked(self, request: Request) -> int:
-        return (request.asked or self._draft.names.last) * self._settings.multi_label
+        return request.asked or self._draft.names.last if self._settings.multi_label else 0
 
     def _put(
         self,
@@ -183,9 +183,8 @@ class Edits:
             draft.retract(old, document if old.digest else None)
 
         lesson, is_relabel = draft.state.lessons + 1, same_text and bool(old_label)
-        examples = {each: draft.documents.get(each, 0) for each in members(label)}
-        shares = {each: draft.share_of(each) for each in examples}
-        given = Given(request.id, lesson, label, examples, shares, moment, request.by, is_relabel)
+        standing = draft.standing(label)
+        given = Given(request.id, lesson, label, standing, moment, request.by, is_relabel)
         given.is_in_burst = is_burst = not request.group and self.watcher.see(given)
         origin = BURST if is_burst else CORRECTION if is_relabel else FIRST_LABEL
         corrects = is_relabel or (answer and answer.given not in (None, label))

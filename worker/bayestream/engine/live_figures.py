@@ -1,6 +1,6 @@
 """What a batch's labels say about the model: live quality, reliability, bursts and the audit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
 import numpy as np
@@ -23,30 +23,36 @@ from bayestream.store.records import Example
 _REHEARSALS_PER_GUARDED_LESSON = 2
 _ENOUGH_AUDITED = 100
 
-_Judged = tuple[Example, tuple[int, ...], list[tuple[int, float]]]  # its labels, and the guesses
+_Likely = Sequence[tuple[int, float]]  # the labels that count as guesses, with their probabilities
 
 
-def _likely(ranking: Ranking, labels: Sequence[int]) -> list[list[tuple[int, float]]]:
-    """By text: the labels that count as guesses, with their probabilities."""
-    numbers = np.array(labels or [NO_LABEL])[ranking.slots].tolist()
-    least = 0 if ranking.passing is None else LEAST_COUNTED
-    rows = zip(numbers, ranking.probabilities.tolist(), strict=True)
-    return [[each for each in zip(*row, strict=True) if each[1] >= least] for row in rows]
+def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[_Likely]:
+    """By text."""
+    numbers, shares = np.array(labels or [NO_LABEL])[ranking.slots], ranking.probabilities
+    if ranking.passing is None:
+        return zip(zip(numbers[:, 0].tolist(), shares[:, 0].tolist(), strict=True))
+    rows = zip(numbers.tolist(), shares.tolist(), strict=True)
+    return ([each for each in zip(*row, strict=True) if each[1] >= LEAST_COUNTED] for row in rows)
 
 
-def _tally(reliability: Reliability, judged: Sequence[_Judged], are_sets: bool) -> None:
-    guesses = [
-        (example, guess, share, guess in given)
-        for example, given, likely in judged
-        for guess, share in likely
+def _tally(
+    reliability: Reliability, judged: Sequence[tuple[Example, _Likely]], are_sets: bool
+) -> None:
+    examples = [example for example, likely in judged for _ in likely]
+    guesses = [each for _, likely in judged for each in likely]
+    pairs = zip(examples, guesses, strict=True)
+    are_right = [
+        guess in each.label if isinstance(each.label, tuple) else guess == each.label
+        for each, (guess, _) in pairs
     ]
-    are_right = [each[3] for each in guesses]
-    missed = sum(len(given) for _, given, _ in judged) - sum(are_right) if are_sets else None
+    missed = (
+        sum(len(members(each.label)) for each, _ in judged) - sum(are_right) if are_sets else None
+    )
     era, first = len(reliability.cuts), reliability.recorded + 1
-    bins = reliability.record([each[2] for each in guesses], are_right, missed)
-    for example, _, _ in judged:
-        example.tallies = ()
-    for number, (example, guess, _, is_right), place in zip(count(first), guesses, bins):
+    bins = reliability.record([share for _, share in guesses], are_right, missed)
+    for number, example, (guess, _), place, is_right in zip(
+        count(first), examples, guesses, bins, are_right
+    ):
         example.tallies += (Tally(era, number, place, guess, is_right),)
 
 
@@ -56,7 +62,7 @@ def record_lessons(
     """`ranking` is of each lesson from before it was learned; `labels` are by slot."""
     state, names, are_sets = change.state, change.state.names, change.settings.multi_label
     guesses: list[Guess] = []
-    judged: list[_Judged] = []
+    judged: list[tuple[Example, _Likely]] = []
     guarded = 0
     for note, (best, given), likely in zip(
         draft.notes, ranking.guesses(labels), _likely(ranking, labels), strict=True
@@ -78,7 +84,8 @@ def record_lessons(
             if best and note.example and note.origin.sets_threshold:
                 if asked := note.example.trace.asked:
                     likely = [each for each in likely if names.first_number(each[0]) <= asked]
-                judged.append((note.example, members(labelling.label), likely))
+                note.example.tallies = ()
+                judged.append((note.example, likely))
     state.quality.record(guesses, now)
     _tally(state.reliability, judged, are_sets)
     if change.settings.kind_type.rehearses:

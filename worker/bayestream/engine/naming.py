@@ -1,9 +1,10 @@
 """Which of the model's labels a request means, and whether the model may take that label."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -23,6 +24,9 @@ class Naming:
         self._draft = draft
         self._spellings = snapshot.head.spellings()
         self._numbers = draft.names.numbers()
+        self.find: Callable[[Any], Label | None] = (
+            partial(numbered, self._numbers) if self._settings.multi_label else self._numbers.get
+        )
         self.listed = frozenset(self._settings.labels)
         # What a request may say with no need to be respelled.
         self.held: Container[Named] = () if self._settings.multi_label else self._spellings.held
@@ -54,9 +58,6 @@ class Naming:
         return replace(
             request, label=label if request.is_from_file else renamed(label, self._spelling)
         )
-
-    def find(self, label: Named) -> Label | None:
-        return numbered(self._numbers, label)
 
     def number(self, label: Named) -> Label:
         """Of a label that the model takes, which may be new."""

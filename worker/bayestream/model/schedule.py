@@ -52,7 +52,8 @@ class Schedule:
             self.next_round()
 
     def teach(self, lesson: Lesson) -> None:
-        self.answer_text_first(lesson.text)
+        if self._asked:
+            self.answer_text_first(lesson.text)
         self._current.lessons.append(lesson)
         self._taught.add(id(lesson.trace))
         self.changes_counts = True

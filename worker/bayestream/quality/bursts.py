@@ -5,7 +5,8 @@ examples of all labels are rehearsed in their place. What people are warned of i
 """
 
 import math
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
 from functools import cache
 
 import msgspec
@@ -33,14 +34,16 @@ def _unlikely_shares() -> list[float]:
     return list(limits.tolist())
 
 
+Member = tuple[int, int, float]  # a label, the examples that it had, and their share of all
+
+
 class Given(msgspec.Struct, gc=False):
     """A label that a user gave."""
 
     id: str
     lesson: int
     label: Label
-    examples: dict[int, int]  # that each of its members had
-    shares: dict[int, float]  # and their shares of all
+    members: Sequence[Member]
     moment: str
     by: str
     is_relabel: bool
@@ -80,7 +83,8 @@ class Watcher:
     def __init__(self, watch: Watch, lesson: int) -> None:
         self._watch = watch
         self._recent = deque(watch.recent)
-        self._counts = Counter(each for label, _, _ in watch.recent for each in members(label))
+        counts = Counter(each for label, _, _ in watch.recent for each in members(label))
+        self._counts = defaultdict(int, counts)  # A Counter is slower.
         self._relabels = sum(is_relabel for _, is_relabel, _ in watch.recent)
         self._open = {b.label: b for b in watch.bursts if lesson - b.last_lesson <= WINDOW}
         self._limits = _unlikely_shares()
@@ -90,7 +94,7 @@ class Watcher:
         watch, recent, counts, lesson = self._watch, self._recent, self._counts, given.lesson
         if len(recent) == WINDOW:
             old, was_relabel, _ = recent.popleft()
-            for label in members(old):
+            for label in old[1:] if isinstance(old, tuple) else (old,):
                 counts[label] -= 1
             self._relabels -= was_relabel
         recent.append((given.label, given.is_relabel, given.moment))
@@ -98,13 +102,14 @@ class Watcher:
         if given.label == watch.run_label:
             watch.run_length += 1
         else:
-            watch.run_label, watch.run_length = given.label, 1
-            watch.run_share = min(given.shares.values(), default=1)
+            watch.run_label, watch.run_length, watch.run_share = given.label, 1, 1
         is_burst = is_run = (
             watch.run_length >= _SHORTEST_RUN
             and watch.run_share ** (watch.run_length - 1) < _UNLIKELY
         )
-        for label, share in given.shares.items():
+        for label, _, share in given.members:
+            if watch.run_length == 1 and share < watch.run_share:
+                watch.run_share = share
             counts[label] += 1
             usual = share
             if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:

@@ -22,9 +22,8 @@ _CLEAR_Z = 4.5  # High, because the test is repeated after every label.
 TREND_STEP = 100
 _MOST_CONFUSIONS = 100
 
-Guess = tuple[
-    Label, Label, bool
-]  # the label, the answer (NO_LABEL if declined), and whether chosen
+# The label, the answer (NO_LABEL if declined), and whether it was chosen.
+Guess = tuple[Label, Label, bool]
 
 
 def ratio(part: float, whole: float) -> float | None:

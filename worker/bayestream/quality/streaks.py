@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from bayestream.model.labels import NO_LABEL
+from bayestream.model.labels import NO_LABEL, members
 from bayestream.quality.bursts import WINDOW, Given
 
 _OTHERS = 0.1  # how often other labels come during a burst, beside how often they usually do
@@ -52,7 +52,7 @@ class Streak(msgspec.Struct, omit_defaults=True):
         return self.since <= moment <= self.until
 
     def takes(self, given: Given) -> bool:
-        is_alike = self.label in given.examples if self.label else given.is_relabel
+        is_alike = self.label in members(given.label) if self.label else given.is_relabel
         return is_alike and self.by in (None, given.by) and not given.mends
 
     def see(self, given: Given) -> None:
@@ -68,7 +68,9 @@ class Streak(msgspec.Struct, omit_defaults=True):
     def _add(self, given: Given) -> None:
         is_disputed = given.is_disputed(self.label)
         is_against = given.is_relabel or is_disputed
-        examples = given.examples.get(self.label, min(given.examples.values(), default=0))
+        examples = min(
+            (n for each, n, _ in given.members if self.label in (each, NO_LABEL)), default=0
+        )
         usual_gap = (self.last_ms - self.first_ms) / max(self.labels + self.unsure, 1)
         self.is_broken |= given.millisecond - self.last_ms > _PAUSE_MS + _PAUSE_GAPS * usual_gap
         self.last_lesson, self.last_ms = given.lesson, given.millisecond
@@ -107,7 +109,7 @@ class Streak(msgspec.Struct, omit_defaults=True):
 
 
 def _started_by(given: Given, label: int, by: str | None) -> Streak:
-    share = given.shares[label] if label else _SHARE_OF_RELABELS
+    share = next((share for each, _, share in given.members if each == label), _SHARE_OF_RELABELS)
     step = math.log(_OTHERS + (1 - _OTHERS) / share)
     times = (given.moment, given.moment, given.millisecond, given.millisecond, given.lesson)
     streak = Streak(label, by, step, *times)
@@ -138,7 +140,7 @@ class Streaks(msgspec.Struct):
                     self.last_number = streak.number = self.last_number + 1
                     suspects.append(streak)
             if given.is_disputed() and not given.mends:
-                disputed = filter(given.is_disputed, given.examples)
+                disputed = filter(given.is_disputed, members(given.label))
                 for label in [*disputed, *[NO_LABEL] * given.is_relabel]:
                     for by in (given.by, None):
                         if (label, by) not in going:

@@ -56,7 +56,7 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
             message.setdefault(name, []).extend(values_in([value]))
         elif message.setdefault(name, value) != value and name not in _LENIENT:
             raise InvalidInput(f"the entry has {name} twice, with different values")
-    if isinstance(label := message.get("label"), str) and label[:1] == "[":
+    if "label" in message and (label := message["label"]) and label[0] == "[":
         message["label"] = label_in(label)
     if "data" not in message:
         return message

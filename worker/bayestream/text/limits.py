@@ -65,8 +65,8 @@ def check_label(value: object) -> str:
 
 def check_labels(value: object) -> Named:
     """One label, or a list of them, in which blanks are passed over."""
-    if type(value) is str:
-        return check_label(value)
+    if type(value) is str and len(value) <= MAX_NAME_BYTES:
+        return _tidy_short_label(value)
     if not isinstance(listed := _plain(value), list | tuple | set | frozenset):
         return check_label(value)
     if len(listed) > MAX_TAGS:

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import ClassVar
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from bayestream.model.labels import NO_LABEL, Label, LabelNames, Totals
 
 # The sums are too large to send with every label, so the latest vectors wait beside them.
 SUMS, RECENT = "sums", "recent"
+_FIRST_WEIGHTS: tuple[float, ...] = (0.4, 0.15, 0.1, 0.2, 0.03, 0.03, 0.3, 0.0, 0.3, 1.0)
 _MOST_RECENT = 64
 _RECENT_SHARE = 0.1  # of the examples; the covariance is renewed when so many are new
 
@@ -60,18 +60,7 @@ def _stored_centres(
 
 class Semantic(Boosted):
     has_encoder = True
-    first_weights: ClassVar[tuple[float, ...]] = (
-        0.4,
-        0.15,
-        0.1,
-        0.2,
-        0.03,
-        0.03,
-        0.3,
-        0.0,
-        0.3,
-        1.0,
-    )
+    first_weights = _FIRST_WEIGHTS
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)

@@ -37,9 +37,7 @@ class Step(NamedTuple):
 class Source:
     name: str
     is_repeat: bool  # it was seeded as it is before, so a later version of it stays in force
-    identity: Callable[
-        [str | tuple[str, ...]], object
-    ]  # the same for all names that a label has had
+    identity: Callable[[str | tuple[str, ...]], object]  # the same under all of a label's names
 
     def steps(self, slots: Slots, rows: Sequence[Stated]) -> Iterator[Step]:
         """For rows that share an id, or else a text."""
