@@ -38,7 +38,9 @@ def assert_session_runs(page, folder):
         assert doctest.OutputChecker().check_output(wanted, shown, LOOSE), (command, shown)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/filter-spam.md", "docs/wrong-labels.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/filter-spam.md", "docs/tags.md", "docs/wrong-labels.md"]
+)
 def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")

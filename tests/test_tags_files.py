@@ -69,6 +69,11 @@ def test_parquet_lists_and_a_sheet_of_crosses(tmp_path):
     assert read(tmp_path / "crosses.csv", crosses) == sorted(ROWS)
 
 
+def test_a_cell_that_is_no_flag_is_not_taken_for_a_no(tmp_path):
+    with pytest.raises(InvalidInput, match="line 42: 'delivery' is '#REF!'"):
+        read(tmp_path / "flags.csv", FILES["flags.csv"] + "late refund,1,#REF!,0,0\n")
+
+
 @pytest.mark.parametrize("between", [";", ", ", "|", " "])
 def test_joined_labels_need_their_separator(tmp_path, between):
     path = write(tmp_path / "joined.csv", cells(["tags"], lambda tags: [between.join(tags)]))

@@ -1,7 +1,6 @@
-"""Which columns hold the text, the label, the id, the fields and the attributes."""
+"""Which columns hold the text, the id, the fields and the attributes, and how to ask."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
@@ -10,10 +9,8 @@ from unicode_segmentation_rs import unicode_words
 from bayestream.files.column_names import (
     ID_NAMES,
     LABEL_NAMES,
-    NOT_LABEL_NAMES,
     SET_NAMES,
     TEXT_NAMES,
-    WEAK_LABEL_NAMES,
     Tiers,
     best_named,
     named,
@@ -21,13 +18,9 @@ from bayestream.files.column_names import (
     stem,
 )
 from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD, OF_SETS
-from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
-from bayestream.files.options import NO_LABELS, Labels, ReadOptions, Unclear
+from bayestream.files.layout import COLUMNS_SHOWN, column_title
+from bayestream.files.options import NO_LABELS, ReadOptions, Unclear
 from bayestream.text.limits import ONLY_ONE_LABEL
-
-_TOO_FEW_TO_REPEAT = 6  # rows
-_MOST_LABEL_WORDS = 2.5  # on average
-_DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -35,7 +28,7 @@ def filled_width(cells: Sequence[str]) -> int:
     return next((n for n in range(len(cells), 0, -1) if cells[n - 1].strip()), 0)
 
 
-class Chooser:
+class Columns:
     """Chooses by flag, then by name, then by contents, and asks where a doubt is left.
 
     `nested` has the columns that lie inside JSON objects, each with the name that it goes by.
@@ -164,23 +157,6 @@ class Chooser:
         words = (sum(map(str.isalpha, unicode_words(value[:200]))) for value in values)
         return 2 * len(set(values)) > len(values) and fmean(words) >= 2
 
-    def _repeats(self, column: int) -> bool:
-        values = self._values[column]
-        return 3 * len(set(values)) <= 2 * len(values) and max(map(len, values)) <= 256
-
-    def _looks_like_labels(self, column: int) -> bool:
-        """Dates, a status and stock subjects repeat as well."""
-        values = set(self._values[column])
-        is_varied = len(values) > 1 or self._rows < _TOO_FEW_TO_REPEAT
-        if column in named(self._names, WEAK_LABEL_NAMES):
-            return True
-        return (
-            is_varied
-            and column not in named(self._names, NOT_LABEL_NAMES)
-            and not all(map(_DATE_OR_TIME.search, values))
-            and fmean(len(value.split()) for value in values) <= _MOST_LABEL_WORDS
-        )
-
     def _others_named(self, tiers: Tiers, found: Sequence[int], whole: bool = False) -> list[int]:
         names = set().union(*tiers)
         columns = named(self._names, names, whole) + named(self._nested_names, names, whole)
@@ -205,89 +181,6 @@ class Chooser:
             return self._one("text", free)
         return self._one("text", prose or filter(self._is_prose, nested), free + nested)
 
-    def _label_by_name(self, found: list[int]) -> int:
-        """The best name wins, unless its column is nearly empty or it is only a plural."""
-        if not any(map(self._is_usual, found)):
-            found = found + self._others_named((*LABEL_NAMES, WEAK_LABEL_NAMES), found)
-        elif plain_name(self._names[found[0]]) == "labels":
-            found = found + self._others_named(LABEL_NAMES, found, whole=True)
-        label = self._one("label", found)
-        rivals = self._others_named(LABEL_NAMES, found)
-        if rivals and len(found) == 1:
-            others = " or ".join(
-                repr(column_title(self._header, n)) for n in rivals[:COLUMNS_SHOWN]
-            )
-            self._notes.append(
-                f"the labels are from {column_title(self._header, label)!r}, not {others}: "
-                "--label-column chooses"
-            )
-        return label
-
-    def _label_of_a_backlog(self) -> int | None:
-        """A product or an agent repeats as labels do. Only labels are still being filled in."""
-        weak = [n for n in named(self._names, WEAK_LABEL_NAMES) if n not in self._taken]
-        begun = [n for n in weak if n < len(self._values) and 0 < len(self._values[n]) < self._rows]
-        if found := best_named(self._nested_names, LABEL_NAMES, self._taken) or begun:
-            return self._one("label", found)
-        if likely := [n for n in self._free() if self._repeats(n) and self._looks_like_labels(n)]:
-            names = " or ".join(repr(column_title(self._header, n)) for n in likely[:COLUMNS_SHOWN])
-            self._notes.append(f"took no labels from {names}: --label-column chooses")
-        return None
-
-    def _choose_label(self) -> int | None:
-        if found := best_named(self._names, LABEL_NAMES, self._taken):
-            return self._label_by_name(found)
-        if self._options.labels is Labels.IF_NAMED:
-            return self._label_of_a_backlog()
-        free, nested = self._free(), self._free(nested=True)
-        likely = list(filter(self._repeats, free))
-        is_weakly_named = any(n in free for n in named(self._names, WEAK_LABEL_NAMES))
-        is_alone = len(free) == 1 and not nested and not self._is_prose(free[0])
-        if is_alone and (is_weakly_named or self._rows < _TOO_FEW_TO_REPEAT):
-            likely = free
-        if found := best_named(self._nested_names, LABEL_NAMES, self._taken):
-            return self._one("label", found + [n for n in likely if len(set(self._values[n])) > 1])
-        if len(likely) == 1 and not self._looks_like_labels(likely[0]):
-            if not self._options.needs_labels:
-                return None
-            return self._one("label", [], free + nested)
-        if not likely and not self._options.needs_labels:
-            return None
-        varied = (n for n in nested if self._repeats(n) and len(set(self._values[n])) > 1)
-        return self._one("label", likely or varied, free + nested)
-
-    def _flag_groups(self) -> list[tuple[str, dict[int, str]]]:
-        """The 0/1 columns, each with its name, by the object that holds them."""
-        groups: defaultdict[str, dict[int, str]] = defaultdict(dict)
-        for column, name in enumerate((self._header or [])[: len(self._values)]):
-            # Most are enough, or one bad cell would cost a whole label.
-            flags = sum(flag_value(each) in (0, 1) for each in self._values[column])
-            # In a sheet of crosses, a rare label's column may be blank so far.
-            least = 0 if self._options.multi_label and name.strip() else 1
-            if column not in self._taken and 4 * flags >= 3 * max(len(self._values[column]), least):
-                parent, _, leaf = name.partition(".") if column in self._nested else ("", "", name)
-                groups[parent][column] = leaf.strip()
-        # A column that was given may be the object that holds them.
-        given = None if self._label is None else column_title(self._header, self._label)
-        return [
-            (parent, group)
-            for parent, group in groups.items()
-            if sum(bool(self._values[n]) for n in group) > 1 and given in (None, parent)
-        ]
-
-    def _flags_set(self, group: Iterable[int]) -> list[int]:
-        """By row."""
-        return [sum(flag_value(row[n]) == 1 for n in group if n < len(row)) for row in self._sample]
-
-    def _one_hot(self) -> dict[int, str]:
-        """A group of 0/1 columns, of which each row has one set, or in a few rows none."""
-        for _, group in self._flag_groups():
-            if max(counts := self._flags_set(group)) == 1 and 2 * sum(counts) > len(counts):
-                return group
-            if max(counts) > 1:
-                self._several = f"rows have several of {', '.join([*group.values()][:5])} set"
-        return {}
-
     def _numbered_alike(self, columns: Sequence[int]) -> bool:
         stems = [plain_name(stem(name)) for n, name in enumerate(self._names) if n in columns]
         return len(stems) == len(columns) > 1 and len(set(stems)) == 1 and all(stems)
@@ -295,75 +188,3 @@ class Chooser:
     def _have_lists(self, columns: Sequence[int]) -> bool:
         tags = {*columns} & {*named(self._names[: len(self._values)], *SET_NAMES)}
         return any({*",;"} & {*cell} for column in tags for cell in self._values[column])
-
-    def _choose_only_label(self) -> int | None:
-        """Of numbered columns that share their labels, the first would lose the others'."""
-        if (label := self._choose_label()) is None or label >= len(self._values) or self.has_asked:
-            return label
-        alike = [
-            n
-            for n, values in enumerate(self._values)
-            if n not in self._taken and self._numbered_alike([label, n])
-            if {*values} & {*self._values[label]}
-        ]
-        return self._one("label", [label, *alike])
-
-    def _choose_labels(self) -> tuple[int | None, dict[int, str]]:
-        """For sets: a column, which others may repeat, or else 0/1 columns."""
-        if self._label is not None:
-            return self._label, {}
-        stems, groups = list(map(stem, self._names)), self._flag_groups()
-        found = best_named(stems, SET_NAMES, self._taken, only_whole=bool(groups))
-        if self._numbered_alike(found):
-            self._repeated[found[0]] = found[1:]
-            return found[0], {}
-        if found:
-            return self._one("label", found), {}
-        if not groups or best_named(self._names, LABEL_NAMES, self._taken, only_whole=True):
-            return self._choose_label(), {}
-        parent, group = max(groups, key=lambda each: len(each[1]))
-        # An object is read whole, since later rows may bring other names.
-        return ((self._header or []).index(parent), {}) if parent else (None, group)
-
-    def _verdict(self) -> int | None:
-        for column in named(self._names[: len(self._values)], {"answer"}, whole=True):
-            values = set(map(plain_name, self._values[column]))
-            if column not in self._taken and values <= {"accept", *NOT_ACCEPTED}:
-                self._taken.add(column)
-                return column
-        return None
-
-    def layout(self, start: int) -> Layout:
-        label, one_hot = None, dict[int, str]()
-        verdict = self._verdict() if self._options.reads_labels else None
-        if self._options.reads_labels and self._options.multi_label:
-            label, one_hot = self._choose_labels()
-        elif self._options.reads_labels:
-            is_named = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
-            one_hot = {} if is_named and self._label is None else self._one_hot()
-            if not one_hot:
-                label = self._choose_only_label() if self._label is None else self._label
-        return Layout(
-            self._header,
-            start,
-            self._width,
-            self.text,
-            label,
-            self._id,
-            self._fields,
-            self._attributes,
-            self._is_export,
-            self._notes,
-            one_hot,
-            self._repeated,
-            verdict,
-        )
-
-    def would_be_data(self) -> bool | None:
-        """Whether the header looks like one more row, or like names. None if it is unclear."""
-        cells, text = self._header or [], self.text
-        others = [n for n in self._usual if n != text and n < len(cells)]
-        if any(cells[column].strip() in self._values[column] for column in others):
-            return True
-        is_one_word = text is not None and len(unicode_words("".join(cells[text:][:1]))) == 1
-        return False if text is not None and is_one_word and self._is_prose(text) else None

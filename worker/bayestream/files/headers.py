@@ -7,7 +7,7 @@ from dataclasses import replace
 from unicode_segmentation_rs import unicode_words
 
 from bayestream.files.column_names import header_score
-from bayestream.files.columns import Chooser
+from bayestream.files.label_columns import Chooser
 from bayestream.files.layout import Layout
 from bayestream.files.options import NO_LABELS, ReadOptions
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from bayestream.files.column_names import plain_name
 from bayestream.files.exports import EXPORT_COLUMNS
@@ -25,10 +26,16 @@ def flag_value(cell: str) -> float | None:
         return _FLAG_WORDS.get(plain_name(cell))
 
 
-def flagged(cells: Mapping[str, str]) -> list[str] | None:
-    """The names whose flags are set. None if every cell is blank."""
-    labels = [name for name, cell in cells.items() if flag_value(cell) == 1]
-    return labels if any(map(str.strip, cells.values())) else None
+class BadFlag(NamedTuple):
+    column: str
+    cell: str
+
+
+def flagged(cells: Mapping[str, str]) -> list[str | BadFlag] | None:
+    """The names whose flags are set, and any cells that are no flags. None if all are blank."""
+    filled = {name: flag_value(cell) for name, cell in cells.items() if cell.strip()}
+    found = [n if flag == 1 else BadFlag(n, cells[n]) for n, flag in filled.items() if flag != 0]
+    return found if filled else None
 
 
 @dataclass
@@ -53,7 +60,7 @@ class Layout:
         roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
         return {column for column in roles if column is not None}
 
-    def label_among(self, cell: Callable[[int], str]) -> list[str] | None:
+    def label_among(self, cell: Callable[[int], str]) -> list[str | BadFlag] | None:
         """Of one row of a table with 0/1 columns."""
         return flagged({label: cell(column) for column, label in self.one_hot.items()})
 

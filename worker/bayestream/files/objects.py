@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from bayestream.files.column_names import plain_name
-from bayestream.files.columns import Chooser
 from bayestream.files.exports import is_whole_example
+from bayestream.files.label_columns import Chooser
 from bayestream.files.layout import Layout, flag_value
 from bayestream.files.options import Findings, RawRow, ReadOptions, Unclear
 from bayestream.files.paths import leaf_name, leaves, value_at

@@ -4,9 +4,10 @@ import re
 
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import values_in
+from bayestream.files.layout import BadFlag
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.text.limits import ONLY_ONE_LABEL, check_label, check_labels
-from bayestream.text.tags import Named, Tags
+from bayestream.text.tags import Named, Tags, names_in
 
 _JOINED = re.compile(r"[^\s#;|,+]\s*([#;|,+])\s*[^\s#;|,+]")
 
@@ -31,9 +32,8 @@ class RowLabels:
         """Empty if it has none."""
         if self._options.multi_label:
             return self._set(raw)
-        filled = _filled(self._options.label or raw.label)
-        if isinstance(self._options.label, Tags):
-            filled = list(self._options.label)
+        given = [*names_in(self._options.label)] if self._options.label else raw.label
+        filled = [each for each in _filled(given) if not isinstance(each, BadFlag)]
         if len(labels := dict.fromkeys(map(check_label, filled))) > 1:
             shown = ", ".join(label[:40] for label in list(labels)[:5])
             raise InvalidInput(f"it has several labels ({shown}), and {ONLY_ONE_LABEL}")
@@ -55,11 +55,13 @@ class RowLabels:
     def _set(self, raw: RawRow) -> Named:
         options, findings = self._options, self._findings
         if options.label:
-            return check_labels(
-                [options.label] if isinstance(options.label, str) else options.label
-            )
+            return Tags(names_in(options.label))
         is_in_a_cell = findings.has_label_cells
         if filled := _filled(raw.label):
+            if bad := next((each for each in filled if isinstance(each, BadFlag)), None):
+                raise InvalidInput(
+                    f"{bad.column!r} is {bad.cell[:40]!r}, and must be 0, 1 or empty"
+                )
             is_whole = isinstance(raw.label, list) or not is_in_a_cell
             return check_labels(filled if is_whole else self._split(filled[0]))
         if raw.label == []:
