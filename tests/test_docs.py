@@ -28,13 +28,18 @@ def blocks(page, language):
     return "\n".join(found)
 
 
+def session(page):
+    """Each command, with the output that the page shows."""
+    for example in re.split(r"^\$ ", blocks(page, "console"), flags=re.M)[1:]:
+        command, wanted = re.fullmatch(r"(.*\n(?:> .*\n)*)((?s:.*))", example).groups()
+        yield command.replace("\n> ", "\n"), wanted
+
+
 def assert_session_runs(page, folder):
-    examples = [
-        e.partition("\n") for e in re.split(r"^\$ ", blocks(page, "console"), flags=re.M)[1:]
-    ]
-    script = "\nprintf '\\0'\n".join(command for command, _, _ in examples)  # One shell for all.
+    examples = list(session(page))
+    script = "printf '\\0'\n".join(command for command, _ in examples)  # One shell for all.
     outputs = subprocess.check_output(["sh", "-ec", script], text=True, cwd=folder).split("\0")
-    for (command, _, wanted), shown in zip(examples, outputs, strict=True):
+    for (command, wanted), shown in zip(examples, outputs, strict=True):
         assert doctest.OutputChecker().check_output(wanted, shown, LOOSE), (command, shown)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.support import need
 from tests.support.web import WebServer
-from tests.test_docs import LOOSE, blocks
+from tests.test_docs import LOOSE, session
 
 GUIDES_ADDRESS = "http://127.0.0.1:8000"
 
@@ -23,11 +23,8 @@ def test_the_guide(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     definitions, web = "", None
     with ExitStack() as running:
-        for example in re.split(r"^\$ ", blocks("docs/route-tickets.md", "console"), flags=re.M)[
-            1:
-        ]:
-            command, wanted = re.fullmatch(r"(.*\n(?:> .*\n)*)((?s:.*))", example).groups()
-            script = definitions + command.replace("\n> ", "\n")
+        for command, wanted in session("docs/route-tickets.md"):
+            script = definitions + command
             if command.endswith("&\n"):  # On a free port, in place of the guide's.
                 shell = ["sh", "-c", f'{definitions}exec {command[:-2]} "$@"', "sh"]
                 own = {k: v for k, v in os.environ.items() if k.startswith("BAYESTREAM_")}

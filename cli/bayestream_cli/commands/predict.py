@@ -101,13 +101,8 @@ def predict(
         if format == "csv":
             if number == 1:
                 labels = [each["label"] for each in model.labels()] if model.exists() else []
-                writer.writerow(
-                    [
-                        "id",
-                        "labels" if "labels" in answer else "label",
-                        *map(spreadsheet_cell, labels),
-                    ]
-                )
+                column = "labels" if "labels" in answer else "label"
+                writer.writerow(["id", column, *map(spreadsheet_cell, labels)])
             writer.writerow(_csv_row(answer, number, labels))
         elif json or format == "json":
             say_json(answer)

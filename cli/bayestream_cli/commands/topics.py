@@ -22,9 +22,8 @@ _TEXTS_SHOWN = 3
 
 
 def _show(number: int, topic: Topic) -> None:
-    guess = f"; taken for {shown(topic['label'])} ({percent(topic['confidence'])})" * bool(
-        topic["label"]
-    )
+    guess = f"; taken for {shown(topic['label'])} ({percent(topic['confidence'])})"
+    guess *= bool(topic["label"])
     size = counted(topic["size"], "message") + ", new" * topic["is_new"]
     say(f"{number}. {size}: {', '.join(topic['words']) or '-'}{guess}")
     for text in topic["texts"][:_TEXTS_SHOWN]:

@@ -69,7 +69,8 @@ def batch_length(head: Head, requests: Sequence[Request]) -> int:
         last = len(before_next(requests, (each.label for each in requests), window // 10))
         requests = requests[: last + 1]
     sizes = list(accumulate([each.document.size for each in requests]))
-    budget = batch_bytes(head, len({n for e in {e.label for e in requests} for n in names_in(e)}))
+    labels = {each.label for each in requests}
+    budget = batch_bytes(head, len({name for label in labels for name in names_in(label)}))
     return bisect_right(sizes, budget) or len(requests[:1])
 
 

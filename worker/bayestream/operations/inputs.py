@@ -195,9 +195,8 @@ class Interpreter:
         if isinstance(message, Row):
             return Request(PREDICT, message.id, message.document, is_kept=bool(message.id))
         if isinstance(message, Mapping):
-            return self._request(
-                message, label=None, **{"labels": None} if self._declared().has_sets else {}
-            )
+            unread = {"labels": None} if "labels" in message and self._declared().has_sets else {}
+            return self._request(message, label=None, **unread)
         return Request(PREDICT, "", Document(check_text("" if message is None else message)))
 
     def lesson(self, message: Any, by: str | None) -> Request:

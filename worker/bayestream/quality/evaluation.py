@@ -20,7 +20,6 @@ _BINS = 15
 _THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 MISTAKES = 10
 LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
-NO_ROWS = "there are no rows to score: use a larger file or holdout"
 _SURE = 0.95
 _FALSE_POSITIVE_RATES = (0.001, 0.01)
 
@@ -48,17 +47,34 @@ class Calibration:
         ]
 
 
-class Evaluation:
+class Scoring:
+    """What any model is judged by. With sets, a row is right if its whole set is."""
+
+    def __init__(self) -> None:
+        self._log_loss = 0.0
+        self.are_right: list[Bools] = []  # by row, in pieces
+        self._calibration = Calibration()
+
+    def headline(self) -> Headline:
+        if not self.are_right:
+            raise InvalidInput("there are no rows to score: use a larger file or holdout")
+        right = np.concatenate(self.are_right)
+        return {
+            "accuracy": float(right.mean()),
+            "log_loss": self._log_loss / len(right),
+            "calibration_error": self._calibration.error,
+        }
+
+
+class Evaluation(Scoring):
     """Scores the most probable label of every row. It keeps two numbers for each, at most."""
 
     def __init__(self, threshold: float | None) -> None:
+        super().__init__()
         self._threshold = threshold
         self._answered = np.zeros((2, 2))  # in force and at _SURE: rows, right
         self._margins: dict[str, list[Floats]] = {}  # for the first of two labels, by true label
         self._confusion: Counter[tuple[str, str]] = Counter()
-        self._log_loss = 0.0
-        self.are_right: list[Bools] = []  # by row, in pieces
-        self._calibration = Calibration()
         self._covered = np.zeros((2, len(_THRESHOLDS)))  # rows, right
         self._declined: Counter[str] = Counter(no_known_words=0, low_confidence=0)
         self._mistakes: list[tuple[float, str, str, str]] = []
@@ -105,16 +121,6 @@ class Evaluation:
             for i in np.flatnonzero(~right).tolist()
         ]
         self._mistakes = heapq.nlargest(MISTAKES, self._mistakes + wrong)
-
-    def headline(self) -> Headline:
-        if not self.are_right:
-            raise InvalidInput(NO_ROWS)
-        right = np.concatenate(self.are_right)
-        return {
-            "accuracy": float(right.mean()),
-            "log_loss": self._log_loss / len(right),
-            "calibration_error": self._calibration.error,
-        }
 
     def _separation(self) -> dict[str, Any]:
         """For two labels: the share of each that is caught at a rate of false positives."""

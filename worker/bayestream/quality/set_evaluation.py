@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from bayestream.arrays import Bools, Floats, sigmoid
+from bayestream.arrays import Floats, sigmoid
 from bayestream.errors import InvalidInput
 from bayestream.model.answers import passing_labels
 from bayestream.model.kinds.base import Scores
-from bayestream.quality.evaluation import LEAST_PROBABILITY, MISTAKES, NO_ROWS, Calibration
+from bayestream.quality.evaluation import LEAST_PROBABILITY, MISTAKES, Scoring
 from bayestream.quality.live import ratio
 from bayestream.quality.reliability import LEAST_COUNTED
-from bayestream.results import Headline
 from bayestream.text.documents import Labelled
 from bayestream.text.tags import names_in
 
@@ -29,15 +28,13 @@ def _measures(true: int, guessed: int, both: int) -> dict[str, float | None]:
     }
 
 
-class SetEvaluation:
+class SetEvaluation(Scoring):
     """Scores the sets that the model gives at its thresholds. A declined row has an empty one."""
 
     def __init__(self, threshold: float | None) -> None:
+        super().__init__()
         self._threshold = threshold
         self._true, self._guessed, self._both = Counter[str](), Counter[str](), Counter[str]()
-        self._log_loss = 0.0
-        self.are_right: list[Bools] = []  # by row, in pieces
-        self._calibration = Calibration()
         self._covered = np.zeros((2, len(_THRESHOLDS)), np.int64)  # guessed, right
         self._declined = 0
         self._mistakes: list[tuple[float, str, list[str], list[str]]] = []
@@ -73,17 +70,6 @@ class SetEvaluation:
             for i in np.flatnonzero(~right).tolist()
         ]
         self._mistakes = heapq.nlargest(MISTAKES, self._mistakes + wrong)
-
-    def headline(self) -> Headline:
-        """Its accuracy is the share of exact matches."""
-        if not self.are_right:
-            raise InvalidInput(NO_ROWS)
-        right = np.concatenate(self.are_right)
-        return {
-            "accuracy": float(right.mean()),
-            "log_loss": self._log_loss / len(right),
-            "calibration_error": self._calibration.error,
-        }
 
     def report(self) -> dict[str, Any]:
         headline, counts = self.headline(), (self._true, self._guessed, self._both)

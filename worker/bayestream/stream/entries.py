@@ -164,9 +164,8 @@ class SharedStream:
             )
             message = _message_in([each for pair in chosen for each in pair], schema)
             # Another producer's new ticket has no labels yet, which is no example of none.
-            if schema.has_sets and any(
-                map(str.strip, map(str, labels := message.pop("labels", ())))
-            ):
+            labels = message.pop("labels", ()) if schema.has_sets else ()
+            if any(str(each).strip() for each in labels):
                 message["label"] = labels
         if not (message.keys() & {"text", *schema.fields} or message.keys() >= {"id", "label"}):
             place = f"the payload {self.payload!r}" if self.payload else "the entry"

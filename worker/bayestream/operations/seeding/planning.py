@@ -37,12 +37,12 @@ class Plan:
         self._digests = {each.number: each.digest for each in files}
         self._of_mail = {each.number for each in files if each.holds_mail}
         numbers = store.current().state.names.numbers()
-        self._identity = lru_cache(_MOST_CACHED)(
-            lambda label: (
-                label != seeded.ANY_LABEL
-                and frozenset(numbers.get(name) or folded(name) for name in names_in(label))
-            )
-        )
+
+        def identity(label: str | tuple[str, ...]) -> object:
+            members = frozenset(numbers.get(name) or folded(name) for name in names_in(label))
+            return label if label == seeded.ANY_LABEL else members
+
+        self._identity = lru_cache(_MOST_CACHED)(identity)
         self._known = seeded.files(store)
         self._sizes: dict[str, int] = {}  # of each source's largest version
         for each in self._known.values():

@@ -49,10 +49,8 @@ def read(store: RedisStore, ids: Sequence[str]) -> Iterator[Recent]:
         for key, label in zip(served, store.fields(store.keys.answer_labels, served), strict=True):
             example, answer = records.examples.get(key), records.answer(key)
             if answer and not (example and example.text_moment >= answer.moment):
-                is_marked = label and answer is records.answers.get(key)
-                yield Recent(
-                    key, answer, codec.decode_label(label) if label and is_marked else None, example
-                )
+                mark = label if answer is records.answers.get(key) else None
+                yield Recent(key, answer, codec.decode_label(mark) if mark else None, example)
             elif example and (answer or key in records.backlog):
                 yield Recent(
                     key, answer or records.backlog[key].as_answer(), example.label, example
