@@ -7,8 +7,8 @@ import pytest
 
 from bayestream import InvalidInput
 from bayestream.files.exports import EXPORT_COLUMNS, spreadsheet_safe
+from bayestream.files.held_rows import read_ahead
 from bayestream.files.options import Labels, Row
-from bayestream.files.reader import read_ahead
 from bayestream.text.documents import Document
 from bayestream.text.limits import MAX_TEXT_BYTES, check_document, check_id, check_label
 from tests.reading import rows_and_findings, rows_of, table

@@ -151,7 +151,7 @@ def test_a_rebuild_goes_from_one_label_to_several_and_back(models, client):
 
 
 def test_an_export_and_a_csv_of_examples_bring_the_sets_back(tagger, models, cli, tmp_path):
-    tagger.learn(id="odd", text="x", labels=["a;b", '["c"]', "=1"])
+    tagger.learn(id="odd", text="x", labels=["a;b", "{c}", "=1"])
     tagger.export_to(tmp_path / "export")
     (copy := models("copy")).import_from(tmp_path / "export")
     assert copy.predict(BOTH) == tagger.predict(BOTH)

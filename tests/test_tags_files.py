@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, f1_score, recall_score
@@ -62,6 +63,55 @@ def test_a_one_label_model_names_the_flag(models, tmp_path, name):
     assert not models().exists()
 
 
+@pytest.mark.parametrize(
+    "printed",
+    [
+        lambda tags: str(set(tags)),
+        lambda tags: str(tuple(tags)),
+        lambda tags: "{" + ",".join(tags) + "}",
+        lambda tags: "[" + ", ".join(tags) + "]",
+        lambda tags: "".join(f"<{tag}>" for tag in tags),
+        "\n".join,
+    ],
+)
+def test_other_ways_to_print_a_set(tmp_path, printed):
+    assert read(tmp_path / "f.csv", cells(["tags"], lambda tags: [printed(tags)])) == sorted(ROWS)
+
+
+@pytest.mark.parametrize("container", [np.array, set, tuple])
+def test_a_data_frames_cells_may_be_any_container(container):
+    frame = [{"text": text, "labels": container(tags)} for text, tags in ROWS]
+    assert read(frame) == sorted(ROWS)
+
+
+@pytest.mark.parametrize("flags", [{}, {"id_column": "id"}])
+def test_a_row_for_each_label_is_one_example(models, tmp_path, flags):
+    long = [(n, text, tag) for n, (text, tags) in enumerate(ROWS) for tag in tags or [""]]
+    path = write(tmp_path / "f.csv", table(sorted(long, key=lambda r: r[2]), ("id", "text", "tag")))
+    assert read(path, **flags) == sorted(ROWS)
+    report = models().seed(path, multi_label=True, **flags)
+    assert report["learned"] == len(ROWS)
+    assert "came once for each label" in " ".join(report["warnings"])
+
+
+def test_a_text_in_several_folders_has_each_of_their_labels(tmp_path):
+    for name, text in [("a/1", "both"), ("b/1", "both"), ("b/2", "one"), ("b/3", "one")]:
+        write(tmp_path / "tagged" / f"{name}.txt", text)
+    assert read(tmp_path / "tagged") == [("both", ["a", "b"]), ("one", ["b"]), ("one", ["b"])]
+
+
+def test_repeats_stay_apart_where_a_row_can_have_several_labels(tmp_path):
+    content = table([("ok", "a"), ("ok", "b"), ("fine", "a;b"), ("ok", "c")])
+    found = read(tmp_path / "f.csv", content, label_separator=";")
+    assert found == [("fine", ["a", "b"]), ("ok", ["a"]), ("ok", ["b"]), ("ok", ["c"])]
+
+
+def test_a_column_that_merely_repeats_is_not_taken_in_place_of_the_tags(tmp_path):
+    rows = [(text, n % 2, json.dumps([f"a{n}", "b"])) for n, (text, _) in enumerate(ROWS)]
+    with pytest.raises(InvalidInput, match="--multi-label"):
+        rows_of(tmp_path / "f.csv", table(rows, ("text", "is_public", "tags")))
+
+
 def test_parquet_lists_and_a_sheet_of_crosses(tmp_path):
     pd.DataFrame(ROWS, columns=["text", "labels"]).to_parquet(tmp_path / "lists.parquet")
     assert read(tmp_path / "lists.parquet") == sorted(ROWS)
@@ -88,8 +138,9 @@ def test_an_empty_cell_is_an_empty_set_unless_it_is_to_wait_for_review(models, t
     path = write(tmp_path / "some.csv", "text,tags\nlate parcel,delivery\nhello there,\n")
     _, findings = rows_and_findings(path, multi_label=True)
     assert "1 row without a label, as having none" in " ".join(findings.warnings())
+    write(path, path.read_text() + "anyone,[]\n")
     report = models().seed(path, multi_label=True, backlog=True)
-    assert (report["learned"], report["backlog"]) == (1, 1)
+    assert (report["learned"], report["backlog"]) == (1, 2)
 
 
 def test_seeding_again_takes_only_the_sets_that_changed(models, tmp_path):

@@ -57,6 +57,8 @@ def test_a_prediction_on_the_stream_takes_a_late_set_even_before_it_arrives(tagg
         ({}, [f"tag{n}" for n in range(101)], "at most 100 labels"),
         ({"max_labels": 2}, ["a", "b", "c"], "limit of 2 labels"),
         ({}, ["a", ["b"]], "label must be"),
+        ({}, [1, 0, 0], "row of 0s and 1s"),
+        ({}, ['["a", "b"'], "looks like a set"),
         ({"multi_label": False}, ["a", "b"], "--multi-label"),
         ({"multi_label": False}, [], "--multi-label"),
     ],
@@ -72,6 +74,13 @@ def test_a_set_that_cannot_be_taken_is_refused_whole(
     (said,) = reasons(client)
     assert reason in said
     assert model.status()["documents"] == 0
+
+
+def test_joined_labels_are_no_new_label_and_null_is_no_set(tagger, cli, server, client):
+    assert "looks like a set" in cli("label", "e0", "refund,other", code=2).stderr
+    xadd(client, [{"text": BOTH, "labels": "null"}])
+    drain(server.url)
+    assert (len(predictions(client)), set(tagger.status()["labels"])) == (1, set(USUAL))
 
 
 def test_a_one_label_model_ignores_a_field_named_labels(models, server, client):

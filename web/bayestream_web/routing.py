@@ -39,7 +39,7 @@ class Body(BaseModel):
 
 
 class WithLabel(Body):
-    label: str | StrictInt | None = None
+    label: str | StrictInt | list[str | StrictInt] | None = None
     labels: list[str | StrictInt] | None = Field(
         None, max_length=MAX_LIST, description="For a set."
     )
@@ -47,7 +47,8 @@ class WithLabel(Body):
     def given(self) -> Label:
         if (self.label is None) == (self.labels is None):
             raise InvalidInput("give either label or labels")
-        return str(self.label) if self.labels is None else list(map(str, self.labels))
+        given = self.label if self.labels is None else self.labels
+        return list(map(str, given)) if isinstance(given, list) else str(given)
 
 
 def as_json(value: Any) -> Response:

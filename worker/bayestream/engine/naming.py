@@ -1,5 +1,6 @@
 """Which of the model's labels a request means, and whether the model may take that label."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Container
 from difflib import get_close_matches
@@ -16,6 +17,8 @@ from bayestream.model.labels import NO_LABEL, Label, members, numbered
 from bayestream.model.spellings import commonest_first, folded
 from bayestream.text.limits import ONLY_ONE_LABEL
 from bayestream.text.tags import Named, Tags, names_in, renamed
+
+_PRINTED_SET = re.compile(r"""[\[{(]\s*(["']|[\]})]$)""")
 
 
 class Naming:
@@ -36,6 +39,10 @@ class Naming:
         counts = Counter(name for request in self._requests for name in names_in(request.label))
         return {folded(label): label for label in reversed(commonest_first(counts))}
 
+    def _seems_several(self, label: str) -> bool:
+        parts = map(str.strip, re.split("[;,|\n]", label))
+        return bool(_PRINTED_SET.match(label)) or any(map(self._spellings.name_for, parts))
+
     def _spelling(self, label: str) -> str:
         name = self._spellings.name_for(label)
         if not (name or self.listed) and (
@@ -44,6 +51,11 @@ class Naming:
             raise InvalidInput(
                 f"the label {label!r} may or may not be the model's {near!r}. If it is, say so "
                 "with `labels merge`; if not, put both in the list of `configure --labels`"
+            )
+        if not (name or self.listed) and self._settings.multi_label and self._seems_several(label):
+            raise InvalidInput(
+                f"{label!r} looks like a set of labels: give them as a list, or as separate "
+                "arguments. If it is one name, put it in the list of `configure --labels`"
             )
         return name or self._commonest[folded(label)]
 

@@ -1,15 +1,18 @@
 """Cells that stand for something other than their own text."""
 
 import ast
+import csv
 import json
 import re
 import warnings
+from collections.abc import Sequence
 
 SPREADSHEET_ERRORS = frozenset(
     ("#N/A", "#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 )
 
 _LONGEST_LIST = 2**19  # characters
+_LONGEST_CELL = 2**17  # as the csv module has it
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _PRINTED_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING.pattern})\s*+,?)*+\s*\]")
 
@@ -29,6 +32,19 @@ def list_in(cell: str) -> list[object] | None:
             return list(map(ast.literal_eval, _STRING.findall(cell)))
     except (ValueError, SyntaxError):
         return None
+
+
+def set_in(cell: str) -> Sequence[object] | None:
+    """Also as Python prints a set or a tuple, and as Postgres and Stack Exchange write tags."""
+    cell = cell.strip()
+    ends, inside = cell[:1] + cell[-1:], cell[1:-1]
+    if cell == "set()":
+        return []
+    if ends in ("[]", "{}", "()") and (values := list_in(f"[{inside}]")) is not None:
+        return values
+    if ends in ("[]", "{}") and not {*"[]{}\r\n"} & {*inside} and len(cell) <= _LONGEST_CELL:
+        return next(csv.reader([inside], skipinitialspace=True))
+    return inside.split("><") if ends == "<>" else None
 
 
 def values_in(cells: list[str]) -> list[object]:

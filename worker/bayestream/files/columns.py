@@ -127,7 +127,9 @@ class Columns:
             likely = " or ".join(map(self._shown, columns[:COLUMNS_SHOWN]))
             problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
             doubt = f"No column looks like the {role}. " * (not columns)
-            if role == "label" and (self._numbered_alike(columns) or self._have_lists(columns)):
+            if role == "label" and (
+                self._numbered_alike(columns) or self._have_lists(columns or otherwise)
+            ):
                 self._several = "rows have several labels"
             if self._several:
                 hint = f"{self._several}, and {ONLY_ONE_LABEL}"

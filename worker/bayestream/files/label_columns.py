@@ -88,7 +88,10 @@ class Chooser(Columns):
             likely = free
         if found := best_named(self._nested_names, LABEL_NAMES, self._taken):
             return self._one("label", found + [n for n in likely if len(set(self._values[n])) > 1])
-        if len(likely) == 1 and not self._looks_like_labels(likely[0]):
+        is_beside_tags = self._have_lists(free) and not {*likely} & {
+            *named(self._names, WEAK_LABEL_NAMES)
+        }
+        if len(likely) == 1 and (is_beside_tags or not self._looks_like_labels(likely[0])):
             if not self._options.needs_labels:
                 return None
             return self._one("label", [], free + nested)

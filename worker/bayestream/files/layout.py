@@ -81,10 +81,12 @@ class Layout:
         for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
             if parts:
                 findings.columns[role] = ", ".join(parts)
-        if self.one_hot:
-            findings.columns["label"] = ", ".join(
-                column_title(self.header, n) for n in self.one_hot
+        if self.one_hot or self.label in self.repeats:
+            several = (
+                self.one_hot if self.label is None else [self.label, *self.repeats[self.label]]
             )
+            titles = dict.fromkeys(column_title(self.header, n) for n in several)
+            findings.columns["label"] = ", ".join(titles)
         findings.has_label_cells = "label" in findings.columns
         used = self.used
         unused = [column for column in range(self.width) if column not in used]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from bayestream.files.column_names import plain_name
 from bayestream.files.exports import is_whole_example
 from bayestream.files.label_columns import Chooser
@@ -44,8 +46,6 @@ def _as_label(value: Any, is_repeated: bool = False) -> Any:
         flag_value(as_cell(each)) in (0, 1) for each in value.values()
     ):
         return [name for name, each in value.items() if flag_value(as_cell(each))]
-    if hasattr(value, "tolist"):  # pandas reads a Parquet list as an array.
-        value = value.tolist()
     if not isinstance(value, list):
         return _as_text(value)
     texts = [_as_text(each) for each in value]
@@ -159,12 +159,20 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
         )
 
 
+def _as_json(cell: Any) -> Any:
+    if isinstance(cell, set | frozenset):
+        return sorted(cell, key=str)
+    return list(cell) if isinstance(cell, tuple | np.ndarray) else cell
+
+
 def memory_rows(
     table: Sequence[dict[Any, Any]], options: ReadOptions, findings: Findings
 ) -> Iterator[RawRow]:
     """Of a DataFrame. They are numbered from 0, as it numbers them."""
     findings.format, findings.unit = "a table", "row"
-    items = [(n, {str(name): cell for name, cell in row.items()}) for n, row in enumerate(table)]
+    items = [
+        (n, {str(k): _as_json(cell) for k, cell in row.items()}) for n, row in enumerate(table)
+    ]
     if items:
         layout = object_layout(items[:SAMPLE_ITEMS], options, is_all=True)
         yield from object_rows(items, layout, findings)

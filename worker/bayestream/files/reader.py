@@ -4,13 +4,11 @@ import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from bayestream.errors import InvalidInput
 from bayestream.files.doubts import (
@@ -21,19 +19,18 @@ from bayestream.files.doubts import (
 )
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
+from bayestream.files.held_rows import gathered
 from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
 from bayestream.files.options import FORMATS, NO_LABELS, Findings, RawRow, ReadOptions, Row, Unclear
 from bayestream.files.path_labels import PathLabels
 from bayestream.files.row_labels import RowLabels
 from bayestream.files.text_file import TextFile
-from bayestream.text.documents import Parts
 from bayestream.text.limits import check_document, check_id, check_labels, check_text
-from bayestream.text.tags import as_named, names_in
+from bayestream.text.tags import names_in
 from bayestream.text.words import is_blank
 
 Table = list[dict[Any, Any]]
-_Spooled = tuple[str, str | list[str], str, Parts, Parts]
 
 
 def _stripped(value: object) -> object:
@@ -95,10 +92,15 @@ class Reader:
         findings = self.findings
         try:
             with ExitStack() as cleanup:
-                for raw in self._raw_rows(cleanup):
-                    if row := self._checked(raw):
-                        findings.rows += 1
-                        yield row
+                rows: Iterator[Row] = filter(None, map(self._checked, self._raw_rows(cleanup)))
+                if self._options.multi_label and self._options.reads_labels:
+                    rows = gathered(rows, findings)
+                for row in rows:
+                    findings.rows += 1
+                    findings.labelled += bool(row.label)
+                    for name in names_in(row.label):
+                        findings.labels[name] += 1
+                    yield row
             confirm_if_most_were_skipped(self._options, findings)
             confirm_if_labels_are_joined(self._options, findings)
             confirm_if_labels_are_spaced(self._options, findings)
@@ -116,14 +118,9 @@ class Reader:
     def _checked(self, raw: RawRow) -> Row | None:
         findings = self.findings
         try:
-            row = self._row(raw)
+            return self._row(raw)
         except InvalidInput as error:
             raise InvalidInput(f"{findings.name}, {findings.unit} {raw.place}: {error}") from None
-        if row and row.label:
-            findings.labelled += 1
-            for name in names_in(row.label):
-                findings.labels[name] += 1
-        return row
 
     def _row(self, raw: RawRow) -> Row | None:
         options = self._options
@@ -150,12 +147,3 @@ class Reader:
 def readers(paths: Sequence[Path | Table], options: ReadOptions) -> list[Reader]:
     """Among several paths, a mailbox or a flat folder is labelled by its name, unasked."""
     return [Reader(path, replace(options, one_of_several=len(paths) > 1)) for path in paths]
-
-
-def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
-    """The same rows, but only once all have been read, which happens on disk."""
-    with tempfile.TemporaryFile() as spool:
-        spool.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
-        spool.seek(0)
-        for text, label, *others in map(msgspec.json.Decoder(_Spooled).decode, spool):
-            yield Row(text, as_named(label), *others)  # type: ignore[arg-type]

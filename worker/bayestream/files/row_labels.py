@@ -3,9 +3,9 @@
 import re
 
 from bayestream.errors import InvalidInput
-from bayestream.files.cells import values_in
+from bayestream.files.cells import list_in, set_in
 from bayestream.files.layout import BadFlag
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import Findings, Labels, RawRow, ReadOptions
 from bayestream.text.limits import ONLY_ONE_LABEL, check_label, check_labels
 from bayestream.text.tags import Named, Tags, names_in
 
@@ -31,7 +31,9 @@ class RowLabels:
     def of(self, raw: RawRow) -> Named:
         """Empty if it has none."""
         if self._options.multi_label:
-            return self._set(raw)
+            found = self._set(raw)
+            # In an export that is to be a backlog, nobody has looked at the untagged rows.
+            return "" if not len(found) and self._options.labels is Labels.IF_NAMED else found
         given = [*names_in(self._options.label)] if self._options.label else raw.label
         filled = [each for each in _filled(given) if not isinstance(each, BadFlag)]
         if len(labels := dict.fromkeys(map(check_label, filled))) > 1:
@@ -42,15 +44,18 @@ class RowLabels:
     def _split(self, cell: object) -> list[object]:
         if not isinstance(cell, str):
             return [cell]
-        if (values := values_in([cell])) != [cell]:
-            return values
+        if self._separator == "":
+            return [cell] if (values := list_in(cell)) is None else values
+        if (members := set_in(cell)) is not None:
+            return [*members]
         if self._separator is None and (joined := _JOINED.search(cell)):
             problem = f"{cell[:60]!r} may be one label or several"
             choices = (f"several, with {joined[1]} between them", "one")
             refusal = f"{problem}: pass --label-separator '{joined[1]}', or '' to keep it whole"
             is_whole = self._options.choose(f"{problem}. Which is it?", choices, refusal)
             self._separator = "" if is_whole else joined[1]
-        return [*cell.split(self._separator)] if self._separator else [cell]
+        lines = cell.splitlines()
+        return [each for line in lines for each in line.split(self._separator or "\n")]
 
     def _set(self, raw: RawRow) -> Named:
         options, findings = self._options, self._findings

@@ -99,7 +99,7 @@ def either(label: Any, labels: Any) -> Any:
         return label
     if label is not None:
         raise InvalidInput("pass either label or labels, not both")
-    return listed(labels, "labels")
+    return [labels] if isinstance(labels, str) else listed(labels, "labels")
 
 
 def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:

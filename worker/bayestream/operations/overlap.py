@@ -6,8 +6,8 @@ from itertools import chain, compress
 
 import numpy as np
 
+from bayestream.files.held_rows import read_ahead
 from bayestream.files.options import Row
-from bayestream.files.reader import read_ahead
 from bayestream.store.records import row_digest
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore

@@ -9,8 +9,9 @@ from typing import Any
 from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput
+from bayestream.files.held_rows import read_ahead
 from bayestream.files.options import Findings, Labels, ReadOptions, Row
-from bayestream.files.reader import Reader, Table, read_ahead, readers
+from bayestream.files.reader import Reader, Table, readers
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches, listed
 from bayestream.operations.lifecycle import flag

@@ -53,7 +53,8 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
         if name in schema.attributes:
             message.setdefault(name, []).extend(_attribute_values(value))
         elif name == "labels" and schema.has_sets:
-            message.setdefault(name, []).extend(values_in([value]))
+            if value != "null":
+                message.setdefault(name, []).extend(values_in([value]))
         elif message.setdefault(name, value) != value and name not in _LENIENT:
             raise InvalidInput(f"the entry has {name} twice, with different values")
     if "label" in message and (label := message["label"]) and label[0] == "[":

@@ -1,0 +1,53 @@
+"""Rows that wait on disk until more of their file is known."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import msgspec
+from xxhash import xxh3_128_intdigest
+
+from bayestream.files.options import Findings, Row
+from bayestream.text.documents import Parts
+from bayestream.text.tags import Named, Tags, as_named
+from bayestream.wording import counted
+
+_decode = msgspec.json.Decoder(tuple[str, str | list[str], str, Parts, Parts]).decode
+
+
+def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
+    """The same rows, but only once all have been read."""
+    with tempfile.TemporaryFile() as spool:
+        spool.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
+        spool.seek(0)
+        for text, label, row_id, fields, attributes in map(_decode, spool):
+            yield Row(text, as_named(label), row_id, fields, attributes)
+
+
+def _message(row: Row) -> int:
+    return xxh3_128_intdigest(msgspec.json.encode(row._replace(label="")))
+
+
+def gathered(rows: Iterator[Row], findings: Findings) -> Iterator[Row]:
+    """If no row has several labels, those of one message make one set, as after a database join."""
+    first: dict[int, Named] = {}
+    sets: dict[int, set[str]] = {}
+    of_several: list[Row] = []
+
+    def until_one_has_several() -> Iterator[Row]:
+        for row in rows:
+            if len(row.label) > 1:
+                return of_several.append(row)
+            if len(row.label) and first.setdefault(key := _message(row), row.label) != row.label:
+                sets.setdefault(key, {*first[key]}).update(row.label)
+            yield row
+
+    for row in chain(read_ahead(until_one_has_several()), of_several, rows):
+        if of_several or not sets or (key := _message(row)) not in sets:
+            yield row
+        elif first.pop(key, None):
+            yield row._replace(label=Tags(sets[key]))
+    if sets and not of_several:
+        findings.notes.append(
+            f"joined the rows of {counted(len(sets), 'message')} that came once for each label"
+        )
