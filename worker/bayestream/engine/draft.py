@@ -58,6 +58,10 @@ class Draft:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
         return self.names.current(example.label) if example else 0
 
+    def has_all(self, label: Label) -> bool:
+        """Whether each of its members has examples."""
+        return all(map(self.documents.__contains__, members(label)))
+
     def standing(self, label: Label) -> Sequence[Member]:
         """A share is of the examples that count for or against that label, smoothed."""
         if isinstance(label, tuple):
@@ -80,7 +84,8 @@ class Draft:
         self.state.lessons = number = self.state.lessons + note.origin.is_news
         if isinstance(label, tuple):
             self._asked[trace.asked] += 1
-            self.documents |= {each: self.documents.get(each, 0) + 1 for each in members(label)}
+            for each in members(label):
+                self.documents[each] = self.documents.get(each, 0) + 1
         else:
             self.documents[label] = self.documents.get(label, 0) + 1
         self.all_documents += 1

@@ -173,7 +173,7 @@ class Edits:
             reason := self._unreadable.get(document) or (old and self._unreadable.get(old.document))
         ):
             return refused(reason)
-        if not label or self._listed or label not in draft.documents:
+        if not label or self._listed or not (label in draft.documents or draft.has_all(label)):
             if reason := self.naming.objection(request.label, old_label):
                 return refused(reason)
             label = self.naming.number(request.label)

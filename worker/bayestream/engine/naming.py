@@ -63,6 +63,8 @@ class Naming:
         """As this model has it, and as a set if it takes those. May raise InvalidInput."""
         label = request.label
         if self._settings.multi_label:
+            if isinstance(label, Tags) and all(map(self._spellings.held.__contains__, label)):
+                return request
             label = Tags(names_in(label))
         elif isinstance(label, Tags):
             what = "a list" if len(label) else "blank"

@@ -38,7 +38,8 @@ def numbered(numbers: Mapping[str, int], label: Named) -> Label | None:
     """None if any of the names has no number."""
     if isinstance(label, str):
         return numbers.get(label)
-    return as_set(map(numbers.__getitem__, label)) if all(n in numbers for n in label) else None
+    found = [numbers.get(name, NO_LABEL) for name in label]
+    return None if NO_LABEL in found else as_set(found)
 
 
 class LabelTotals(msgspec.Struct, array_like=True):

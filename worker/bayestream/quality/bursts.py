@@ -91,35 +91,36 @@ class Watcher:
 
     def see(self, given: Given) -> bool:
         """Whether this lesson is part of a burst, of any of its labels."""
-        watch, recent, counts, lesson = self._watch, self._recent, self._counts, given.lesson
+        watch, recent, counts = self._watch, self._recent, self._counts
+        lesson, is_relabel = given.lesson, given.is_relabel
         if len(recent) == WINDOW:
             old, was_relabel, _ = recent.popleft()
             for label in old[1:] if isinstance(old, tuple) else (old,):
                 counts[label] -= 1
             self._relabels -= was_relabel
-        recent.append((given.label, given.is_relabel, given.moment))
-        self._relabels += given.is_relabel
-        if given.label == watch.run_label:
-            watch.run_length += 1
+        recent.append((given.label, is_relabel, given.moment))
+        self._relabels += is_relabel
+        if starts_run := given.label != watch.run_label:
+            watch.run_label, watch.run_length, watch.run_share = given.label, 1, 1.0
+            is_burst = is_run = False
         else:
-            watch.run_label, watch.run_length, watch.run_share = given.label, 1, 1
-        is_burst = is_run = (
-            watch.run_length >= _SHORTEST_RUN
-            and watch.run_share ** (watch.run_length - 1) < _UNLIKELY
-        )
+            watch.run_length = length = watch.run_length + 1
+            is_burst = is_run = (
+                length >= _SHORTEST_RUN and watch.run_share ** (length - 1) < _UNLIKELY
+            )
         for label, _, share in given.members:
-            if watch.run_length == 1 and share < watch.run_share:
+            if starts_run and share < watch.run_share:
                 watch.run_share = share
-            counts[label] += 1
+            counts[label] = count = counts[label] + 1
             usual = share
             if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:
                 age = lesson - burst.first_lesson + 1
                 habit = -math.expm1(-age / _HABIT)
                 usual = burst.share + (burst.labels / age - burst.share) * habit
-            if is_run or usual < self._limits[counts[label]]:
+            if is_run or usual < self._limits[count]:
                 self._join(label, lesson, share)
                 is_burst = True
-        return is_burst or (given.is_relabel and self._relabels >= _MANY_RELABELS)
+        return is_burst or (is_relabel and self._relabels >= _MANY_RELABELS)
 
     def _join(self, label: int, lesson: int, share: float) -> None:
         burst = self._open.get(label)

@@ -50,13 +50,13 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
                 if name in _LENIENT:
                     continue
                 raise InvalidInput(f"{name} is not valid UTF-8") from None
-        if name in schema.attributes:
+        if name not in schema.repeatable:
+            if message.setdefault(name, value) != value and name not in _LENIENT:
+                raise InvalidInput(f"the entry has {name} twice, with different values")
+        elif name in schema.attributes:
             message.setdefault(name, []).extend(_attribute_values(value))
-        elif name == "labels" and schema.has_sets:
-            if value != "null":
-                message.setdefault(name, []).extend(values_in([value]))
-        elif message.setdefault(name, value) != value and name not in _LENIENT:
-            raise InvalidInput(f"the entry has {name} twice, with different values")
+        elif value != "null":
+            message.setdefault(name, []).extend(values_in([value]))
     if "label" in message and (label := message["label"]) and label[0] == "[":
         message["label"] = label_in(label)
     if "data" not in message:

@@ -69,12 +69,16 @@ def check_labels(value: object) -> Named:
         return _tidy_short_label(value)
     if not isinstance(listed := _plain(value), list | tuple | set | frozenset):
         return check_label(value)
-    are_flags = all(type(each) in (int, float, bool) and each in (0, 1) for each in listed)
-    if are_flags and len({*listed}) < len(listed):
+    flags = (
+        [each for each in listed if isinstance(each, int | float) and each in (0, 1)]
+        if str not in map(type, listed)
+        else []
+    )
+    if len({*flags}) < len(flags) == len(listed):
         raise InvalidInput("the labels are a row of 0s and 1s: give the names of those that apply")
     if len(listed) > MAX_TAGS:
         raise InvalidInput(f"an example has at most {MAX_TAGS} labels, not {len(listed):,}")
-    return Tags(check_label(each) for each in listed if not isinstance(each, str) or each.strip())
+    return Tags([check_label(each) for each in listed if not isinstance(each, str) or each.strip()])
 
 
 def _tidy_label(label: str) -> str:

@@ -43,6 +43,8 @@ class SetCounts(Counts):
         """By slot: how many examples count for or against that label."""
         if self._older is None:
             self._older = [never_asked(self._asked, n) for n in self.first_numbers.tolist()]
+        if not any(self._older):
+            return np.maximum(self.documents, self.examples)
         pairs = zip(self.documents.tolist(), self._older, strict=True)
         return np.array([counted_for(own, self.examples, older) for own, older in pairs])
 
