@@ -85,7 +85,7 @@ def accuracy(name):
 
 
 def like_nlupp():
-    """Its 2,071 rows are too few to time, so these are of banking77, with as many tags each."""
+    """Its own rows are few to time, so these are of banking77, with as many tags each."""
     everything, chance = rows("banking77", "train") + rows("banking77", "test"), random.Random(0)
     names = {name for name, _ in Counter(label for _, label in everything).most_common(LABELS)}
     pool = [row for row in everything if row[1] in names]
@@ -123,7 +123,7 @@ def cost(rounds):
 
 
 def main():
-    options = arguments(__doc__, rounds=3, parts=[*SETS, "cost"])
+    options = arguments(__doc__, rounds=5, parts=[*SETS, "cost"])
     tables = {}
     for part in options.parts:
         print(part, file=sys.stderr)

@@ -65,18 +65,21 @@ class Streak(msgspec.Struct, omit_defaults=True):
             self.is_broken = True
             self.is_over = self.lead <= max(self.best_lead - _MOST_LEAD_LOST, 0)
 
+    def _is_established(self, given: Given) -> bool:
+        for label, examples, _ in given.members:
+            if examples < _FEWEST_EXAMPLES and self.label in (label, NO_LABEL):
+                return False
+        return True
+
     def _add(self, given: Given) -> None:
         is_disputed = given.is_disputed(self.label)
         is_against = given.is_relabel or is_disputed
-        examples = min(
-            (n for each, n, _ in given.members if self.label in (each, NO_LABEL)), default=0
-        )
         usual_gap = (self.last_ms - self.first_ms) / max(self.labels + self.unsure, 1)
         self.is_broken |= given.millisecond - self.last_ms > _PAUSE_MS + _PAUSE_GAPS * usual_gap
         self.last_lesson, self.last_ms = given.lesson, given.millisecond
         self.lead += self.step
         self.unsure += 1
-        if self.labels + self.unsure <= _OPENING and examples >= _FEWEST_EXAMPLES:
+        if self.labels + self.unsure <= _OPENING and self._is_established(given):
             self.opening += 1 if is_disputed else -given.is_relabel
         self.against += is_against
         self.disputed += is_disputed
