@@ -10,7 +10,6 @@ from bayestream import open_model
 from bayestream_cli.app import app
 from tests.support import need
 from tests.support.data import DATA, MISSING, has_data
-from tests.support.models import teach
 from tests.support.servers import RedisServer
 from tests.support.tagged import ROWS
 
@@ -84,7 +83,8 @@ def model(models, kind):
 
 @pytest.fixture
 def tagger(models):
-    teach(model := models(multi_label=True), ROWS)
+    model = models(multi_label=True)
+    model.learn_many(ROWS, ids=[f"e{n}" for n in range(len(ROWS))])
     return model
 
 
