@@ -36,13 +36,23 @@ def test_number_keys_toggle_the_models_labels_and_enter_saves(tab, tickets):
     assert labels_of(tickets, by="ana") == {"m1": sorted([second, third, MARKUP])}
     expect(page.locator(".trail")).not_to_contain_text("now")
 
-    page.press("u")
+    page.get_by_role("button", name="Take back").click()
     expect(ticked(page)).to_have_count(3)
     for name in (second, third, MARKUP):
         page.get_by_role("checkbox", name=name).click()
     page.press("Enter")
     expect(page.locator(".trail")).to_contain_text("no labels")
     eventually(lambda: labels_of(tickets, by="ana") == {"m1": []})
+
+
+def test_enter_saves_after_a_click_on_skip(tab, tickets):
+    tickets.predict_many([{"id": "m1", "text": BOTH}, {"id": "m2", "text": "reset my password"}])
+    page = tab("review")
+    skipped = page.locator(".message .id").text_content()
+    page.get_by_role("button", name="Skip").click()
+    expect(page.locator(".message .id")).not_to_have_text(skipped)
+    page.press("Enter")
+    eventually(lambda: labels_of(tickets, by="ana").keys() == {"m1", "m2"} - {skipped})
 
 
 def test_a_suspect_starts_from_its_own_set(tab, tickets):

@@ -47,7 +47,12 @@ export const namesIn = (label) => [label ?? []].flat();
 export const labelText = (label) => namesIn(label).join(", ") || "no labels";
 
 const folded = (label) =>
-  JSON.stringify(label && namesIn(label).map((name) => name.toLowerCase()).sort());
+  JSON.stringify(
+    label &&
+      namesIn(label)
+        .map((name) => name.toLowerCase())
+        .sort(),
+  );
 
 export const isSameLabel = (one, other) => folded(one) === folded(other);
 

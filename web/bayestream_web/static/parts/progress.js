@@ -13,7 +13,12 @@ const figure = (name, value, note) =>
   h("div", h("dt", name), h("dd.figure", value), h("dd.quiet", note));
 
 export const stageOf = ({ stage, advice }) =>
-  h("p", h(stage === "settled" ? "span.badge.good" : "span.badge", STAGES[stage]), " ", sentence(advice));
+  h(
+    "p",
+    h(stage === "settled" ? "span.badge.good" : "span.badge", STAGES[stage]),
+    " ",
+    sentence(advice),
+  );
 
 /** Nothing, if there is nothing to tell. */
 export function progress({ backlog, documents, labelling, labels, quality: { estimate } }) {
@@ -25,7 +30,11 @@ export function progress({ backlog, documents, labelling, labels, quality: { est
         figure("Learned", number(documents), counted(Object.keys(labels).length, "label")),
         backlog > 0 && figure("Backlog", number(backlog), "without a label"),
         estimate.basis === "audit" &&
-          figure(estimate.measure === "exact_match" ? "Whole set right" : "Right", percent(estimate.accuracy), `${bounds}, by spot checks`),
+          figure(
+            estimate.measure === "exact_match" ? "Whole set right" : "Right",
+            percent(estimate.accuracy),
+            `${bounds}, by spot checks`,
+          ),
       ),
       labelling && stageOf(labelling),
     ]

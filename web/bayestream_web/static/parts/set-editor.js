@@ -37,7 +37,10 @@ export function setEditor(names, first = []) {
   }
 
   // Or Enter in the empty search would submit the form around it, with a set half made.
-  picker.input.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
+  picker.input.addEventListener(
+    "keydown",
+    (event) => event.key === "Enter" && event.preventDefault(),
+  );
   show(first);
   return Object.assign(h(".stack.tight", chosen, picker), { read, show, add, input: picker.input });
 }

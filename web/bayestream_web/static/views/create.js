@@ -23,7 +23,9 @@ function finished(model, isAdding, report, keepUnlabelled) {
   const facts = [
     replaced > 0 && `${counted(replaced, "row")} replaced an example that the model had.`,
     already_seeded > 0 && `${counted(already_seeded, "row")} had been uploaded before.`,
-    backlog > 0 && learned > 0 && `${counted(backlog, "row")} without a label went into the backlog.`,
+    backlog > 0 &&
+      learned > 0 &&
+      `${counted(backlog, "row")} without a label went into the backlog.`,
     refused + skipped > 0 && `${counted(refused + skipped, "row")} could not be used.`,
     columns.text && `The texts are from the column “${columns.text}”.`,
     columns.label && `The labels are from the column “${columns.label}”.`,
@@ -40,7 +42,8 @@ function finished(model, isAdding, report, keepUnlabelled) {
           h("a.button", { href: `#/${model}/review` }, "Review"),
         ]
       : h("a.button.primary", { href: `#/${model}/try` }, "Try it"),
-    unlabelled && button("", keepUnlabelled, `Keep the ${counted(unlabelled, "row")} without a label`),
+    unlabelled &&
+      button("", keepUnlabelled, `Keep the ${counted(unlabelled, "row")} without a label`),
     h("a.button", { href: `#/${model}/overview` }, "Overview"),
     !isAdding && button(".plain", () => deleteModel(model), "Delete it…"),
   ];
@@ -117,7 +120,10 @@ export async function create(root, models, existing) {
             only_new: true,
           };
       const report = await source.learn(modelApi(model), { ...settings, answer: answers });
-      fill(card, finished(model, isAdding, report, () => keepUnlabelled(answers, true)))
+      fill(
+        card,
+        finished(model, isAdding, report, () => keepUnlabelled(answers, true)),
+      )
         .querySelector("a")
         .focus();
     } catch (error) {
@@ -138,7 +144,8 @@ export async function create(root, models, existing) {
           h(
             ".actions",
             choices.map((each) => choice(each, () => submit([...answers, each]))),
-            offersBacklog && choice("No labels yet: keep the rows for review", () => keepUnlabelled(answers)),
+            offersBacklog &&
+              choice("No labels yet: keep the rows for review", () => keepUnlabelled(answers)),
           ),
         ),
       );

@@ -91,7 +91,8 @@ class ReviewQueue {
   }
 
   #isDue = (message) =>
-    message && (this.#listed ? this.#listed.get(message.id) === message.version : message.is_waiting);
+    message &&
+    (this.#listed ? this.#listed.get(message.id) === message.version : message.is_waiting);
 
   #nextListed(count) {
     const passed = new Set([...this.#ids(), ...this.skipped]);

@@ -220,6 +220,9 @@ export async function desk(page, queue, { names, hasSets }, kind) {
 
   fill(page.root, frame(page, kind.view, kind.purpose, tally, card, idle, trail), kind.below);
   addEventListener("keydown", onKey, { signal: page.signal });
+  // A button that the mouse left the focus on would take the Enter that is meant to save.
+  const letGo = ({ detail, target }) => detail && hasSets && target.closest("button")?.blur();
+  for (const part of [card, trail]) part.addEventListener("click", letGo);
   page.every(POLL_MS, () => queue.sync());
   await queue.open(page.signal, draw, report);
 }

@@ -19,7 +19,10 @@ const STARTERS = [
 
 export const lacksLabels = (error) => Boolean(error.error?.includes("pass --backlog"));
 
-const space = (name, value) => (name === "label_separator" ? value.slice(0, 1) : "");
+function optionOf(name, value) {
+  if (LISTS.includes(name)) return value.split(",").map((each) => each.trim());
+  return name === "label_separator" ? value : value.trim(); // That may be a space.
+}
 
 function fileControls(isAdding) {
   const text = (placeholder) => h("input", { placeholder, autocapitalize: "off" });
@@ -85,7 +88,10 @@ export function fileSource(isAdding, onChoice) {
     ".drop",
     h(".emblem", icon("upload")),
     shown,
-    h("small", "CSV, Excel, JSON or mail, as it was saved: a text in each row, and its label if it has one."),
+    h(
+      "small",
+      "CSV, Excel, JSON or mail, as it was saved: a text in each row, and its label if it has one.",
+    ),
     input,
   );
 
@@ -102,7 +108,7 @@ export function fileSource(isAdding, onChoice) {
     await requireUnchanged();
     const chosen = Object.entries(controls).map(([name, { value }]) => [
       name,
-      LISTS.includes(name) ? value.split(",").map((each) => each.trim()) : value.trim() || space(name, value),
+      optionOf(name, value),
     ]);
     try {
       return await api.upload(file, {
@@ -160,7 +166,8 @@ export function typedSource(hasSets) {
     for (const [index, row] of [...rows.children].entries()) {
       const [text, label] = [...row.children].map((input) => input.value.trim());
       if (!text !== !label) throw refusal(`row ${index + 1} needs both a text and a label`);
-      if (text) examples.push({ id: row.dataset.id, text, label: hasSets() ? label.split(",") : label });
+      if (text)
+        examples.push({ id: row.dataset.id, text, label: hasSets() ? label.split(",") : label });
     }
     if (!examples.length) throw refusal("type an example and its label first");
     // As a file, they are all checked before a model is made.

@@ -59,7 +59,9 @@ export async function suspects(page) {
     const { suggested, confidence } = found.get(id) ?? {};
     if (labels.hasSets) return doubtsFirst(given ?? [], suggested ?? given ?? []);
     const change = { label: suggested, share: confidence, verb: "Change to" };
-    return [suggested != null && change, given != null && { label: given, verb: "Keep" }].filter(Boolean);
+    return [suggested != null && change, given != null && { label: given, verb: "Keep" }].filter(
+      Boolean,
+    );
   }
 
   await desk(page, queueOf(page.model, "suspects").through(report.suspects), labels, {

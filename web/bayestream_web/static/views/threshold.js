@@ -61,11 +61,7 @@ export async function threshold(page, { quality, settings }) {
     const figure = (title, share) => h("div", h("dt", title), h("dd.figure", percent(share, 1)));
     fill(
       outcome,
-      h(
-        "dl.figures",
-        figure(reach[0], at[reached]),
-        figure("And get right", at.precision),
-      ),
+      h("dl.figures", figure(reach[0], at[reached]), figure("And get right", at.precision)),
       h(
         "small",
         tried
@@ -109,7 +105,9 @@ export async function threshold(page, { quality, settings }) {
       ownChoice(settings) && h("p.quiet", ownChoice(settings)),
       problem(),
       h("button.primary", "Save the threshold"),
-      settings.multi_label && !ownChoice(settings) && button("", () => save(0), "Let the model choose"),
+      settings.multi_label &&
+        !ownChoice(settings) &&
+        button("", () => save(0), "Let the model choose"),
     ),
   ];
 }

@@ -108,7 +108,13 @@ function topicCard(page, topic, labels) {
       card,
       h(
         ".card-head",
-        h("p", { role: "status" }, `Labelled ${counted(labelled, "message")} as `, chip(label), others),
+        h(
+          "p",
+          { role: "status" },
+          `Labelled ${counted(labelled, "message")} as `,
+          chip(label),
+          others,
+        ),
         labelled > 0 && button(".plain", () => undo(report), icon("undo"), "Undo"),
       ),
     );
@@ -126,7 +132,11 @@ function topicCard(page, topic, labels) {
           h(
             "p",
             counted(topic.size, "message"),
-            topic.label != null && [" · taken for ", chip(topic.label), ` ${percent(topic.confidence)}`],
+            topic.label != null && [
+              " · taken for ",
+              chip(topic.label),
+              ` ${percent(topic.confidence)}`,
+            ],
           ),
         ),
         button("", () => labelGroup(page, topic, labels, drawLabelled), "Read and label…"),

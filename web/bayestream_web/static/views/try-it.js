@@ -36,7 +36,8 @@ function idOf(message) {
 
 function outcome(page, label, message, before, after) {
   const share = (of) => percent(new Map(ranked(of.probabilities)).get(label));
-  const best = after.confidence == null ? label : (after.labels ?? ranked(after.probabilities)[0][0]);
+  const best =
+    after.confidence == null ? label : (after.labels ?? ranked(after.probabilities)[0][0]);
   if (isSameLabel(best, label)) {
     const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(after)}.`;
     return h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was));
@@ -49,7 +50,11 @@ function outcome(page, label, message, before, after) {
       "span",
       ["Kept as ", chip(label), ", but the answer is still ", chip(best)],
       ", because earlier examples outvote it. If those are wrong, ",
-      h("a", { href: page.link("examples", { containing, label: namesIn(best)[0] }) }, "relabel them"),
+      h(
+        "a",
+        { href: page.link("examples", { containing, label: namesIn(best)[0] }) },
+        "relabel them",
+      ),
       ".",
     ),
   );

@@ -49,7 +49,10 @@ function nothingWaits(page, others, unskip) {
 export async function waiting(page) {
   const labels = await prepare(page, ABOUT);
   if (!labels) return;
-  const [queue, figures] = [queueOf(page.model), h("section.card.narrow.progress", { hidden: true })];
+  const [queue, figures] = [
+    queueOf(page.model),
+    h("section.card.narrow.progress", { hidden: true }),
+  ];
   let told = null;
 
   async function drawFigures() {
