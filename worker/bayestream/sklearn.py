@@ -72,8 +72,8 @@ def _is_indicator(y: Any) -> bool:
 
 def _holds_sets(y: Any) -> bool:
     """One column is a column of labels, as scikit-learn has it."""
-    if _is_indicator(y) or hasattr(y, "columns"):
-        return _is_indicator(y)
+    if (is_indicator := _is_indicator(y)) or hasattr(y, "columns"):
+        return is_indicator
     return any(isinstance(row, _SETS) and len(row) != 1 for row in np.asarray(y, object).tolist())
 
 

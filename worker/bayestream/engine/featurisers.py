@@ -9,7 +9,6 @@ from xxhash import xxh32_digest
 
 from bayestream.arrays import Vectors
 from bayestream.encoders import identity, load
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.store.head import Head, State
 from bayestream.text.documents import Document
@@ -52,7 +51,7 @@ def _featuriser(
         _encoder(settings.encoder, encoder, tokeniser.knows_parts) if settings.encoder else None
     )
     tag = xxh32_digest(f"{encoder[1]} {rules}".encode()) if encode else b""
-    return Featuriser(tokeniser, KIND_NAMED[settings.kind].words_only, encode, tag)
+    return Featuriser(tokeniser, settings.kind_type.words_only, encode, tag)
 
 
 def featuriser_of(head: Head) -> Featuriser:

@@ -17,6 +17,8 @@ def table_rows(
         if line < layout.start:
             findings.skipped.add("above the table", line)
     header = layout.header
+    # A one-label model's export has each name as it is, even one that looks like a list.
+    has_bare_names = layout.is_export and header and "labels" not in header[:3]
 
     def cell(column: int | None) -> str:
         return cells[column] if column is not None and column < len(cells) else ""
@@ -32,13 +34,15 @@ def table_rows(
             continue
         if layout.is_export:
             cells = list(map(as_it_was, cells))
-        label = label_in(cell(layout.label))
-        if layout.is_export and header and "labels" not in header[:3]:
-            label = [cell(layout.label)] if cell(layout.label) else None  # One name, as it is.
+        label: object
+        if has_bare_names:
+            label = [cell(layout.label)] if cell(layout.label) else None
         elif layout.one_hot:
             label = layout.label_among(cell)
         elif layout.label in layout.repeats:
             label = values_in(cells_of(layout.label)) or None
+        else:
+            label = label_in(cell(layout.label))
         row = RawRow(
             line, cell(layout.text), label, cell(layout.id), {}, {}, layout.is_rejected(cell)
         )

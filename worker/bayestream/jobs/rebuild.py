@@ -88,6 +88,8 @@ class _Rebuilding:
         self._staged.update(edit)
 
     def _requests(self, records: Iterable[tuple[bytes, bytes | None]]) -> Iterator[Request]:
+        is_set = self._mirror.current().settings.multi_label
+        changes_form = is_set != self._staged.known().settings.multi_label
         for key, data in records:
             example = codec.decode_example(data) if data else None
             if example and example.digest:
@@ -95,11 +97,9 @@ class _Rebuilding:
                     f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
                     "(--no-keep-text). `erase` such examples, or seed a new model"
                 )
-            live = self._mirror.current()
-            if example and live.settings.multi_label != self._staged.known().settings.multi_label:
-                example = _in_other_form(
-                    key.decode(), example, live.state.names, live.settings.multi_label
-                )
+            if example and changes_form:
+                names = self._mirror.current().state.names
+                example = _in_other_form(key.decode(), example, names, is_set)
             document = example.document if example and example.label else NO_DOCUMENT
             yield Request(Action.RESTORE, key.decode(), document, example=example)
 

@@ -80,7 +80,7 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
     estimate, latest = _estimate(head, audit), quality.latest
     by_label = audit.by_label(state.names) if estimate["basis"] == "audit" else quality.by_label
     reliability = state.trusted_reliability()
-    scored, right = reliability.above()
+    by_edge = (EDGES, *reliability.above(), reliability.answered_above())
     true, guessed, both = (sum(row[n] for row in by_label.values()) for n in range(3))
     ends = range(len(latest), 0, -TREND_STEP)[::-1]
     confusions = [(name_of(true), name_of(guess), n) for true, guess, n in quality.confusions]
@@ -110,11 +110,11 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
         "thresholds": [
             {
                 "threshold": at,
-                "answered": reliability.answered(at),
+                "answered": answered,
                 "precision": good / some,
                 "labels": round(some),
             }
-            for at, some, good in zip(EDGES.tolist(), scored.tolist(), right.tolist(), strict=True)
+            for at, some, good, answered in zip(*(each.tolist() for each in by_edge), strict=True)
             if some
         ],
     }

@@ -13,7 +13,6 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.requests import FORGET, Action, Outcome, Request, Selection
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, Stale, UnknownId
-from bayestream.model.kinds import KIND_NAMED
 from bayestream.model.labels import LabelNames, members
 from bayestream.model.settings import whole_number
 from bayestream.operations.examples import is_found, require_texts, stretch
@@ -98,7 +97,7 @@ def _clear_up(change: Change, plan: "_Plan", scope: Scope) -> None:
     for streak in state.streaks.found:
         if streak.number and streak.number == scope.burst and selection.holds(streak.until):
             streak.is_dismissed = streak.is_over = True  # What was left out is taken to be right.
-    if KIND_NAMED[change.settings.kind].rehearses and len(plan.moments) >= _FEWEST_UNDONE:
+    if change.settings.kind_type.rehearses and len(plan.moments) >= _FEWEST_UNDONE:
         # Examples that were learned meanwhile corrected a model that is no more.
         state.rehearsals_owed += min(2 * len(plan.moments), _MOST_REHEARSALS)
 

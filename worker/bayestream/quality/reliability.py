@@ -98,12 +98,17 @@ class Reliability(msgspec.Struct, omit_defaults=True):
             return _EVEN
         return round(max(float((right / (scored + given)).max()), _LEAST_BALANCED), 2)
 
+    def answered_above(self) -> Floats:
+        """At each of EDGES: the share of the messages or, with sets, of the labels that apply."""
+        scored, right = self.above()
+        part, whole = (
+            (scored, scored[0]) if self.missed is None else (right, right[0] + self.missed / _UNIT)
+        )
+        shares: Floats = part / (whole or 1)
+        return shares
+
     def answered(self, threshold: float) -> float:
-        """The share of the messages or, with sets, of the labels that they should get."""
-        (scored, right), place = self.above(), EDGES.searchsorted(threshold)
-        if self.missed is None:
-            return float(scored[place] / scored[0])
-        return float(right[place] / (right[0] + self.missed / _UNIT or 1))
+        return float(self.answered_above()[EDGES.searchsorted(threshold)])
 
     def attainable(self, below: float, least_answered: float) -> Attainable | None:
         """In whole percent, and under this precision."""

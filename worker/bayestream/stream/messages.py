@@ -39,8 +39,8 @@ class Schema:
     ) -> None:
         self.fields, self.attributes, self.has_sets = fields, attributes, has_sets
         self.parts = fields + attributes
-        own = _OWN_NAMES | {*["labels"] * has_sets}
-        self.repeatable = {*attributes, *own - _OWN_NAMES}
+        of_sets = {"labels"} if has_sets else set()
+        own, self.repeatable = _OWN_NAMES | of_sets, {*attributes, *of_sets}
         self.known = own | {*self.parts, "data"}
         self.in_lower_case = {name.lower(): name for name in (*own, *self.parts)}
         self.names = {name.encode(): name for name in self.known}

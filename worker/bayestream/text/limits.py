@@ -69,12 +69,8 @@ def check_labels(value: object) -> Named:
         return _tidy_short_label(value)
     if not isinstance(listed := _plain(value), list | tuple | set | frozenset):
         return check_label(value)
-    flags = (
-        [each for each in listed if isinstance(each, int | float) and each in (0, 1)]
-        if str not in map(type, listed)
-        else []
-    )
-    if len({*flags}) < len(flags) == len(listed):
+    are_flags = all(isinstance(each, int | float) and each in (0, 1) for each in listed)
+    if are_flags and len({*listed}) < len(listed):
         raise InvalidInput("the labels are a row of 0s and 1s: give the names of those that apply")
     if len(listed) > MAX_TAGS:
         raise InvalidInput(f"an example has at most {MAX_TAGS} labels, not {len(listed):,}")
