@@ -14,7 +14,7 @@ PUBLIC = ("bayestream", "bayestream.aio", "bayestream.files", "bayestream.result
 LAYERS = (
     *("errors", "wording", "results", "arrays", "text", "model", "quality", "likeness"),
     *("connection", "encoders", "files", "store", "engine", "upgrade", "stream"),
-    *("operations", "jobs", "client", "aio", "sklearn", "__init__"),
+    *("operations", "jobs", "teacher", "client", "aio", "sklearn", "__init__"),
 )
 PURE = ("arrays", "text", "model", "quality", "likeness")
 PURE_LIBRARIES = {
@@ -34,7 +34,7 @@ PURE_LIBRARIES = {
     *("msgspec", "numpy", "regex", "scipy", "unicode_segmentation_rs", "xxhash", "bayestream"),
     "time",  # for the bound on a token pattern
 }
-ABOVE_THE_STORE = ("engine", "operations", "jobs")
+ABOVE_THE_STORE = ("engine", "operations", "jobs", "teacher")
 OF_REDIS = (
     "redis",
     "bayestream.connection.server",

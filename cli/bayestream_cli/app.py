@@ -22,6 +22,8 @@ from bayestream_cli.commands import (
     serve,
     suspects,
     teach,
+    teacher,
+    tokens,
     topics,
     worker,
 )
@@ -84,7 +86,7 @@ _PANELS: dict[str, list[Callable[..., None]]] = {
         examples.dismiss,
         examples.erase,
     ],
-    "Streams": [worker.worker, queue.send, queue.tail, observe.health],
+    "Streams": [worker.worker, teacher.teacher, queue.send, queue.tail, observe.health],
     "Understand": [assess.evaluate, assess.tune, observe.top],
     "Manage": [
         *(manage.create, manage.configure, manage.rebuild, manage.models),
@@ -104,3 +106,7 @@ labels_app = typer.Typer(callback=_runnable(labels.labels), invoke_without_comma
 for _command in (labels.rename, labels.merge, labels.remove):
     _add(labels_app, _command)
 app.add_typer(labels_app, name="labels", rich_help_panel="Manage")
+token_app = typer.Typer(no_args_is_help=True, help="Give each caller of `serve` its own rights.")
+for _command in (tokens.create, tokens.list_, tokens.revoke):
+    _add(token_app, _command)
+app.add_typer(token_app, name="token", rich_help_panel="Manage")

@@ -83,6 +83,10 @@ class Adjustable:
     labels: Annotated[
         str | None, _setting("The only labels that may be learned.", metavar="A,B,...")
     ] = None
+    machine: Annotated[
+        list[str] | None,
+        _setting("This sender's labels are a machine's. Repeatable.", metavar="WHO"),
+    ] = None
     min_confidence: MinConfidence = None
     label_confidence: Annotated[
         list[str] | None, _setting("That label's own threshold. Repeatable.", metavar="LABEL=P")
@@ -104,6 +108,8 @@ class Adjustable:
 
     def given(self) -> dict[str, Any]:
         given = _given(vars(self) | {"label_confidence": self.label_confidence or None})
+        if machines := given.pop("machine", None):
+            given["machines"] = [name for name in machines if name]
         if self.labels is not None:
             given["labels"] = [name for name in self.labels.split(",") if name.strip()]
         if self.label_confidence:

@@ -1,4 +1,4 @@
-"""Who may ask: the tokens, and the names by which the server may be called."""
+"""The server's own tokens, and the names by which it may be called."""
 
 import hmac
 import os
@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import Literal, Self
+from typing import Self
 
 from bayestream import InvalidInput
+from bayestream_web.callers import Caller
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
 
@@ -80,9 +81,9 @@ class Access:
             return False
         return name in self.names or _is_loopback(name) or bool(self.is_exposed and _address(name))
 
-    def rights(self, authorization: bytes) -> Literal["all", "predict", "none"]:
-        scheme, _, given = authorization.partition(b" ")
-        given = given.strip() if scheme.lower() == b"bearer" else b""
-        if not self.token or hmac.compare_digest(given, self.token):
-            return "all"
-        return "predict" if given and hmac.compare_digest(given, self.predict_token) else "none"
+    def caller_with(self, token: bytes) -> Caller | None:
+        """By the server's own two tokens."""
+        if not self.token or hmac.compare_digest(token, self.token):
+            return Caller("admin")
+        is_predictor = token and hmac.compare_digest(token, self.predict_token)
+        return Caller("predict") if is_predictor else None

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from bayestream import BayestreamError, __version__
+from bayestream import BayestreamError, Tokens, __version__
 from bayestream_web.access import Access
 from bayestream_web.errors import answer_errors
 from bayestream_web.guard import Guard
@@ -22,11 +22,14 @@ _GRACE_SECONDS = 10
 
 
 def create_app(models: Models, access: Access) -> ASGIApp:
+    tokens = Tokens(models.url)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         models.start()
         yield
         models.close()
+        tokens.close()
 
     app = FastAPI(
         title="Bayestream",
@@ -39,8 +42,8 @@ def create_app(models: Models, access: Access) -> ASGIApp:
     answer_errors(app)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     groups = (predicting, reviewing, examples, labels, managing, dead, page)
-    add_routes(app, *(each.route for each in groups))
-    return Guard(predicting.Shortcut(app, models), access)
+    gates = add_routes(app, *(each.route for each in groups))
+    return Guard(predicting.Shortcut(app, models), access, tokens, gates)
 
 
 def _listen(host: str, port: int) -> socket.socket:

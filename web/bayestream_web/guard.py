@@ -1,18 +1,24 @@
 """The checks that every request passes before it reaches a route, and every reply's headers."""
 
 import re
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import lru_cache, partial
 
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from bayestream import BayestreamError, Tokens, UnknownModel
+from bayestream.results import TokenInfo
 from bayestream_web.access import Access
+from bayestream_web.callers import Caller
 from bayestream_web.errors import refusal
+from bayestream_web.gathering import Gatherer
 from bayestream_web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES
+from bayestream_web.routing import Gate
 
 PREDICT_PATH = re.compile(r"/v1/models/([^/]+)/predict")
 _UPLOAD = re.compile(r"/v1/models/[^/]+/seed")
-_PUBLIC = re.compile(r"/|/healthz|/openapi\.json|/static/.*")  # These hold no one's data.
+_STATIC = re.compile("/static/")
 _SCHEME, _PORT = re.compile(rb"^https?://"), re.compile(rb":\d+$")
 
 _HEADERS = [
@@ -45,9 +51,18 @@ def _limited(receive: Receive, limit: int) -> Receive:
     return counting
 
 
+def _find(tokens: Tokens, given: list[str]) -> list[TokenInfo | None]:
+    try:
+        return tokens.find(given)
+    except BayestreamError:  # Its cause names the server, and this caller is not yet known.
+        raise HTTPException(503, "the token cannot be checked, as Redis cannot be used") from None
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp, access: Access, tokens: Tokens, gates: Sequence[Gate]) -> None:
+        self._app, self._access, self._gates = app, access, gates
+        self._public = [_STATIC, *(each.path for each in gates if each.needs == "nothing")]
+        self._named = Gatherer(partial(_find, tokens))
         self._knows_host = lru_cache(64)(access.knows_host)
 
     def _check_site(self, path: str, headers: dict[bytes, bytes]) -> None:
@@ -63,18 +78,45 @@ class Guard:
         if origin not in (b"", host) or site not in (b"none", b"same-origin"):
             raise HTTPException(403, "requests from other sites are refused")
 
-    def _check_token(self, path: str, headers: dict[bytes, bytes]) -> None:
-        rights = self._access.rights(headers.get(b"authorization", b""))
-        if rights == "all" or _PUBLIC.fullmatch(path):
-            return
-        if rights == "none":
-            raise HTTPException(
-                401,
-                "the token is missing or wrong: send `Authorization: Bearer TOKEN`",
-                {"WWW-Authenticate": "Bearer"},
+    async def _caller(self, headers: dict[bytes, bytes]) -> Caller:
+        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+        token = token.strip() if scheme.lower() == b"bearer" else b""
+        if caller := self._access.caller_with(token):
+            return caller
+        # Looked up for every request, so that a revoked token ends at once.
+        if named := await self._named.ask(token.decode("latin-1")):
+            return Caller.of(named)
+        raise HTTPException(
+            401,
+            "the token is missing or wrong: send `Authorization: Bearer TOKEN`",
+            {"WWW-Authenticate": "Bearer"},
+        )
+
+    async def _admitted(self, scope: Scope, headers: dict[bytes, bytes]) -> Scope:
+        """Nothing here depends on whether a model exists, so no refusal tells that."""
+        method, path = scope["method"], scope["path"]
+        if method in ("GET", "HEAD") and any(each.match(path) for each in self._public):
+            return {**scope, "method": "GET"}  # For a HEAD, the server leaves out the body.
+        caller = await self._caller(headers)
+        for gate in self._gates:
+            if gate.method == method and (found := gate.path.match(path)):
+                break
+        else:
+            others = sorted({each.method for each in self._gates if each.path.match(path)})
+            raise (
+                HTTPException(405, None, {"Allow": ", ".join(others)})
+                if others
+                else HTTPException(404)
             )
-        if not PREDICT_PATH.fullmatch(path):
-            raise HTTPException(403, "this token can only predict")
+        if gate.needs != "nothing" and not caller.may(gate.needs):
+            raise HTTPException(
+                403, f"this needs the role {gate.needs}, and the token has {caller.role}"
+            )
+        if (model := found.groupdict().get("model")) and not caller.sees(model):
+            raise UnknownModel(
+                f"this token has no such model: it is for {', '.join(caller.models)}"
+            )
+        return {**scope, "caller": caller}
 
     def _checked_body(self, path: str, headers: dict[bytes, bytes], receive: Receive) -> Receive:
         is_file, is_chunked = _UPLOAD.fullmatch(path), b"transfer-encoding" in headers
@@ -95,12 +137,10 @@ class Guard:
         app = self._app
         if scope["type"] != "lifespan":
             path, headers = scope["path"], dict(scope["headers"])
-            if scope["method"] == "HEAD" and _PUBLIC.fullmatch(path):
-                scope = {**scope, "method": "GET"}  # The server leaves out the body.
             try:
                 self._check_site(path, headers)
-                self._check_token(path, headers)
+                scope = await self._admitted(scope, headers)
                 receive = self._checked_body(path, headers, receive)
-            except HTTPException as error:
+            except (HTTPException, UnknownModel) as error:
                 app = refusal(error)
         await app(scope, receive, send_with_headers)

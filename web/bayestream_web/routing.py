@@ -4,19 +4,21 @@ Before Python 3.12 pydantic cannot describe a TypedDict, so msgspec describes wh
 """
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 
 import msgspec
 import orjson
 from fastapi import FastAPI, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.routing import compile_path
 
 from bayestream import InvalidInput
-from bayestream.results import Label
+from bayestream.results import Label, Role
 from bayestream_web.errors import Error
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
@@ -25,6 +27,17 @@ MODEL = "/v1/models/{model}"
 _REFERENCE = "#/components/schemas/{name}"
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+
+Needs = Role | Literal["nothing"]
+
+
+class Gate(NamedTuple):
+    """The guard lets a request through only by one of these."""
+
+    method: str
+    path: re.Pattern[str]
+    needs: Needs
 
 
 class _AnyText(PathConvertor):
@@ -76,22 +89,26 @@ def _replying(function: Callable[..., Any]) -> Callable[..., Any]:
 @dataclass
 class Routes:
     tag: str
-    declared: list[tuple[str, str, Callable[..., Any], dict[str, Any]]] = field(
+    declared: list[tuple[str, str, Needs, Callable[..., Any], dict[str, Any]]] = field(
         default_factory=list
     )
 
-    def __call__(self, method: str, path: str, **options: Any) -> Callable[[Endpoint], Endpoint]:
+    def __call__(
+        self, method: str, path: str, needs: Needs, **options: Any
+    ) -> Callable[[Endpoint], Endpoint]:
         """The endpoint's return type, or `returns`, is the schema of its reply."""
 
         def declare(function: Endpoint) -> Endpoint:
-            self.declared.append((method, path, function, {"tags": [self.tag], **options}))
+            self.declared.append((method, path, needs, function, {"tags": [self.tag], **options}))
             return function
 
         return declare
 
 
-def add_routes(app: FastAPI, *groups: Routes) -> None:
+def add_routes(app: FastAPI, *groups: Routes) -> list[Gate]:
+    """Their gates are in the order in which the router tries them."""
     components: dict[str, Any] = {}
+    gates = []
 
     def described(kind: Any, description: str) -> dict[str, Any]:
         (schema,), named = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
@@ -102,7 +119,8 @@ def add_routes(app: FastAPI, *groups: Routes) -> None:
         "4XX": described(Error, "The caller's mistake."),
         "503": described(Error, "Redis is away, or cannot serve. Try again."),
     }
-    for method, path, function, declared in (each for group in groups for each in group.declared):
+    for method, path, needs, function, declared in (e for group in groups for e in group.declared):
+        gates.append(Gate(method, compile_path(path)[0], needs))
         options = dict(declared)
         returns = options.pop("returns", None) or get_type_hints(function)["return"]
         responses = dict(failures)
@@ -110,10 +128,9 @@ def add_routes(app: FastAPI, *groups: Routes) -> None:
             options["status_code"] = 204
         elif "response_class" not in options:
             responses[200] = described(returns, "Done.")
-        if path.startswith(("/v1/", "/metrics")):
-            options["openapi_extra"] = {"security": [{"token": []}]} | options.get(
-                "openapi_extra", {}
-            )
+        if needs != "nothing":
+            security: dict[str, Any] = {"security": [{"token": []}], "x-role": needs}
+            options["openapi_extra"] = security | options.get("openapi_extra", {})
         app.router.add_api_route(
             path,
             _replying(function),
@@ -126,3 +143,4 @@ def add_routes(app: FastAPI, *groups: Routes) -> None:
     schema = app.openapi()
     schema["components"]["schemas"] |= components
     schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    return gates

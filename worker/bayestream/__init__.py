@@ -5,6 +5,7 @@ and `.sklearn`. The other submodules are internal and change between releases.
 """
 
 from bayestream.client import Model, list_models, metrics_text, open_model, temporary_model
+from bayestream.client.tokens import Tokens
 from bayestream.connection.embedded import data_folder
 from bayestream.errors import (
     BayestreamError,
@@ -31,6 +32,7 @@ __all__ = [
     "Sent",
     "Settings",
     "Stale",
+    "Tokens",
     "UnknownId",
     "UnknownModel",
     "Unreachable",

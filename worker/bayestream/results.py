@@ -20,6 +20,7 @@ __all__ = [
     "Label",
     "LabelInfo",
     "LabellingReport",
+    "MachineReport",
     "MessageInfo",
     "NewTopic",
     "Offered",
@@ -30,6 +31,7 @@ __all__ = [
     "ReplayReport",
     "Reservation",
     "ReviewItem",
+    "Role",
     "SeedReport",
     "Sent",
     "Status",
@@ -38,10 +40,14 @@ __all__ = [
     "SuspectPair",
     "SuspectSender",
     "Suspects",
+    "Taught",
+    "TeacherReport",
+    "TeacherStatus",
     "TellingWord",
     "TextPart",
     "ThresholdReport",
     "TimelinePoint",
+    "TokenInfo",
     "TopWords",
     "Topic",
     "Trial",
@@ -175,6 +181,7 @@ class MessageInfo(ReviewItem):
 
     given: Label | None  # the label that this text has
     by: str | None
+    is_machine: bool  # whether that sender is one
     is_waiting: bool  # for a label
     text_parts: list[TextPart]  # none, if the text is just the sender's plain words
 
@@ -427,6 +434,64 @@ class BurstReport(TypedDict):
     warning: str
 
 
+class MachineReport(TypedDict):
+    by: str
+    labels: int  # of kept examples, and in force
+    agreement: float | None  # with the answers that the model gave
+    compared: int
+    accuracy: float | None  # wherever a person has labelled the same message
+    checked: int
+    audit_accuracy: float | None  # on those of them that were drawn at random
+    audited: int
+
+
+class TeacherPoint(TypedDict):
+    time: str
+    messages: int
+    sent: int
+
+
+class TeacherStatus(TypedDict):
+    messages: int  # kept predictions that the teacher has dealt with, or had no need to
+    sent: int
+    saved: int  # calls, beside one for every message
+    recent_share: float | None  # that is sent
+    calls: int  # with those that failed, and those for a backlog
+    unanswered: int
+    waiting: int
+    timeline: list[TeacherPoint]
+
+
+class TeacherReport(TypedDict):
+    """Of one run."""
+
+    calls: int
+    labelled: int
+    unanswered: dict[str, int]  # by reason
+    repeats: int  # messages whose text had its answer already
+
+
+class Taught(TypedDict):
+    """An entry of the stream `taught`."""
+
+    id: str
+    label: str | None
+    by: str | None
+    meta: Any
+    labels: NotRequired[list[str]]
+    reason: NotRequired[str]
+
+
+Role = Literal["predict", "label", "admin"]  # Each may do all that those before it may.
+
+
+class TokenInfo(TypedDict):
+    name: str
+    role: Role
+    models: list[str]  # patterns
+    created: str
+
+
 class Unfinished(TypedDict):
     erasing: int  # ids
     seeding: list[str]  # the names of files
@@ -448,6 +513,8 @@ class Status(TypedDict):
     memory: dict[str, int | None]
     queue: dict[str, Any]
     quality: QualityReport
+    machines: list[MachineReport]
+    teacher: TeacherStatus | None
     bursts: list[BurstReport]
     unfinished: Unfinished
     can_be_improved: bool  # by a rebuild

@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput, Model, Prediction
+from bayestream.results import Taught
 from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields, moment
-from bayestream_cli.output import say, say_json, warn
+from bayestream_cli.output import say, say_json, shown, warn
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_prediction
 
@@ -23,6 +24,12 @@ ReplyTo = Annotated[
 def _show(prediction: Prediction, json: bool) -> None:
     answer = prediction.as_dict()
     say_json(answer) if json else show_prediction(answer, prediction.id or "")
+    sys.stdout.flush()
+
+
+def _show_taught(answer: Taught, json: bool) -> None:
+    label = f"({answer['reason']})" if "reason" in answer else answer.get("labels", answer["label"])
+    say_json(answer) if json else say(answer["id"], shown(label), answer["by"] or "")
     sys.stdout.flush()
 
 
@@ -114,6 +121,7 @@ def tail(
     count: Annotated[int | None, Option("--count", "-n", min=1, help="Stop after so many.")] = None,
     timeout: Annotated[float | None, Option(min=0, help="Stop after so many seconds.")] = None,
     reply_to: ReplyTo = None,
+    taught: Annotated[bool, Option("--taught", help="Follow the teacher's answers.")] = False,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -121,6 +129,12 @@ def tail(
 
     Example: bayestream tail --from-start --timeout 0 --json
     """
+    if taught and reply_to:
+        raise InvalidInput("the teacher's answers all go to one stream: leave out --reply-to")
+    if taught:
+        for answer in islice(target.client.taught(from_start=from_start, timeout=timeout), count):
+            _show_taught(answer, json)
+        return
     found = target.client.follow(from_start=from_start, timeout=timeout, reply_to=reply_to)
     for prediction in islice(found, count):
         _show(prediction, json)

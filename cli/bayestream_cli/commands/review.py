@@ -66,8 +66,20 @@ def _choose_set(ticked: list[str], others: Iterable[str]) -> Label | None:
             choices += [label] * (label not in choices)
 
 
+def _ask_of_machines(item: Offered) -> Label | None:
+    given, likely = item["given"] or [], list(item["probabilities"])
+    say(f"labelled {shown(given)} by {item['by']}, a machine")
+    if isinstance(given, list):
+        return _choose_set(given, likely)
+    keys = {str(n): label for n, label in enumerate((each for each in likely if each != given), 1)}
+    menu = [f"[a]ccept {given}", *(f"[{number}] {label}" for number, label in keys.items())]
+    return _choose(menu, keys | dict.fromkeys(_ACCEPT, given))
+
+
 def _ask_of_waiting(target: Target, item: Offered) -> Label | None:
     """The labels of this sitting have taught the model since the item was chosen."""
+    if item["is_machine"] and not item["audit"]:  # The model has learned it, so would only agree.
+        return _ask_of_machines(item)
     message = {"text": item["text"], "document_parts": item}
     (now,) = target.client.predict_many([message], top=_MOST_CHOICES, min_confidence=0)
     known = now.probabilities or (

@@ -16,29 +16,30 @@ from bayestream_cli.output import as_json, safe, say_json
 
 
 class _OneLine(logging.Formatter):
-    def __init__(self, json: bool) -> None:
+    def __init__(self, json: bool, model: str) -> None:
         super().__init__()
-        self._json = json
+        self._json, self._model = json, model
 
     def format(self, record: logging.LogRecord) -> str:
         fields = {
             "time": datetime.fromtimestamp(record.created).astimezone().isoformat("T", "seconds"),
             "level": record.levelname.lower(),
-            "model": "-" if record.threadName == "MainThread" else record.threadName,
+            "model": self._model if record.threadName == "MainThread" else record.threadName,
             "message": record.getMessage(),
         }
         return as_json(fields) if self._json else " ".join(map(safe, fields.values()))
 
 
-def start_logging(json: bool) -> None:
+def start_logging(json: bool, model: str = "-") -> None:
+    """`model` is that of the main thread. Each other thread is named after its own."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_OneLine(json))
+    handler.setFormatter(_OneLine(json, model))
     log = logging.getLogger("bayestream")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
 
 
-def _stop_on_signals() -> threading.Event:
+def stop_on_signals() -> threading.Event:
     """The first signal finishes the batch in hand. The second does not wait, and loses nothing."""
     stop = threading.Event()
 
@@ -96,7 +97,7 @@ def worker(
 
     Example: bayestream worker -m spam -m tickets --metrics-port 9464
     """
-    stop = _stop_on_signals()
+    stop = stop_on_signals()
     start_logging(json or log_format == "json")
     # A batch makes many short-lived lists and no cycles, so frequent collections find nothing.
     gc.freeze()

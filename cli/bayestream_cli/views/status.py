@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.filesize import decimal as size
 
-from bayestream.results import Estimate, QualityReport, Status
+from bayestream.results import Estimate, MachineReport, QualityReport, Status, TeacherStatus
 from bayestream_cli.output import counted, percent, styled, table
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -108,6 +108,38 @@ def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
     ]
 
 
+def _machine_line(machine: MachineReport) -> tuple[str, str]:
+    facts = [f"{machine['by']} has {counted(machine['labels'], 'label')}"]
+    if machine["compared"]:
+        answers = counted(machine["compared"], "answer")
+        facts.append(f"agrees with {percent(machine['agreement'])} of {answers} (not an accuracy)")
+    if not machine["checked"]:
+        return "machine", "; ".join([*facts, "no person has checked it: run `bayestream review`"])
+    checked = (
+        f"right on {percent(machine['accuracy'])} of {machine['checked']:,} that people checked"
+    )
+    drawn = (
+        f", and on {percent(machine['audit_accuracy'])} of {machine['audited']:,} drawn at random"
+    )
+    return "machine", "; ".join([*facts, checked + drawn * bool(machine["audited"])])
+
+
+def _teacher_lines(teacher: TeacherStatus | None) -> list[tuple[str, str]]:
+    if not teacher:
+        return []
+    calls = (
+        f"{counted(teacher['calls'], 'call')}; {counted(teacher['unanswered'], 'message')} got no "
+        f"label; {teacher['waiting']:,} waiting"
+    )
+    shares = _sparkline((p["sent"] / max(p["messages"], 1) for p in teacher["timeline"]), top=1)
+    sent = (
+        f"{shares} {percent(teacher['recent_share'])} lately; {teacher['sent']:,} of "
+        f"{counted(teacher['messages'], 'message')} in all, which saved "
+        f"{counted(teacher['saved'], 'call')}"
+    )
+    return [("teacher", calls), *[("share sent", sent)] * bool(teacher["messages"])]
+
+
 def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[str, str]]:
     handled = ", ".join(f"{count:,} {name}" for name, count in queue["messages"].items() if count)
     direct = ", ".join(f"{count:,} {name}" for name, count in queue["direct"].items() if count)
@@ -154,6 +186,8 @@ def status_view(status: Status, history: History | None = None) -> RenderableTyp
     lines = [
         *_model_lines(status),
         *_quality_lines(status["quality"]),
+        *map(_machine_line, status["machines"]),
+        *_teacher_lines(status["teacher"]),
         *_labelling_lines(status),
         *_queue_lines(status["queue"], history),
         *_server_lines(status),

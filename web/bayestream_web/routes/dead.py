@@ -35,7 +35,7 @@ class Discarded(TypedDict):
     discarded: int
 
 
-@route("GET", MODEL + "/dead")
+@route("GET", MODEL + "/dead", "admin")
 def dead_letters(model: Existing, wanted: Annotated[Listing, Query()]) -> list[DeadLetter]:
     """The refused messages, with the first 1,000 characters of each field."""
     model.summary()
@@ -48,14 +48,14 @@ def dead_letters(model: Existing, wanted: Annotated[Listing, Query()]) -> list[D
     ]
 
 
-@route("POST", MODEL + "/dead/replay")
+@route("POST", MODEL + "/dead/replay", "admin")
 def replay(model: Existing, letters: Replaying) -> ReplayReport:
     """Send dead letters again. One that is still no message stays, and `reasons` says why."""
     model.summary()
     return model.replay(**dict(letters))
 
 
-@route("POST", MODEL + "/dead/discard")
+@route("POST", MODEL + "/dead/discard", "admin")
 def discard(model: Existing, letters: Letters) -> Discarded:
     """Delete dead letters."""
     model.summary()

@@ -11,6 +11,7 @@ import orjson
 from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field, StrictInt
+from starlette.exceptions import HTTPException
 
 from bayestream import Settings
 from bayestream.files import csv_rows
@@ -22,6 +23,7 @@ from bayestream.results import (
     MessageInfo,
     UndoReport,
 )
+from bayestream_web.callers import Calling
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST, MAX_PASSED_OVER
 from bayestream_web.models import Existing
@@ -78,7 +80,7 @@ class Erasing(Body):
     dry_run: bool = False
 
 
-@route("GET", MODEL + "/examples")
+@route("GET", MODEL + "/examples", "label")
 def examples(model: Existing, search: Annotated[PagedSearch, Query()]) -> ExamplePage:
     """A page of the kept examples, newest first. It may be short before the last."""
     return model.example_page(**dict(search))
@@ -91,7 +93,7 @@ def _csv(examples: Iterator[ExampleInfo], settings: Settings) -> Iterator[bytes]
         yield written.getvalue().encode()
 
 
-@route("GET", MODEL + "/download", response_class=StreamingResponse)
+@route("GET", MODEL + "/download", "admin", response_class=StreamingResponse)
 def download(model: Existing, search: Annotated[Download, Query()]) -> StreamingResponse:
     """The kept examples as a file that `seed` reads, oldest first."""
     found = model.examples(**search.model_dump(exclude={"format"}))
@@ -106,41 +108,47 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
     )
 
 
-@route("PUT", MODEL + "/examples/{id:text}/label")
-def label(model: Existing, id: str, given: Labelling) -> None:
+@route("PUT", MODEL + "/examples/{id:text}/label", "label")
+def label(model: Existing, caller: Calling, id: str, given: Labelling) -> None:
     """Label a predicted message, or relabel an example."""
     model.summary()
-    model.label(id, given.given(), by=given.by, at=given.at, version=given.version)
+    model.label(id, given.given(), by=caller.sender(given.by), at=given.at, version=given.version)
 
 
-@route("DELETE", MODEL + "/examples/{id:text}")
+@route("DELETE", MODEL + "/examples/{id:text}", "admin")
 def forget(model: Existing, id: str, at: str | None = None) -> None:
     """Take an example out of the model."""
     model.summary()
     model.forget(id, at=at)
 
 
-@route("GET", MODEL + "/history")
+@route("GET", MODEL + "/history", "label")
 def history(model: Existing, id: str) -> list[HistoryEntry]:
     """An example's labels, oldest first, each with when and by whom."""
     return model.history(id)
 
 
-@route("GET", MODEL + "/message")
+@route("GET", MODEL + "/message", "label")
 def message(model: Existing, id: str) -> MessageInfo:
     """The text that a label for this id would land on, with its label and its version."""
     return model.message(id)
 
 
-@route("POST", MODEL + "/undo")
-def undo(model: Existing, what: Undoing) -> UndoReport:
-    """Take back labels."""
+@route("POST", MODEL + "/undo", "label")
+def undo(model: Existing, caller: Calling, what: Undoing) -> UndoReport:
+    """Take back labels. Only an admin can take back those of others."""
+    if not caller.may("admin"):
+        if what.by not in (None, caller.name):
+            raise HTTPException(403, "this token can take back only its own labels")
+        if (what.since, what.burst, what.group) != (None, None, None):  # With none, it must say by.
+            what.by = caller.name
+    what.undone_by = caller.sender(what.undone_by)
     report = model.undo(**what.model_dump(exclude={"offset", "limit"}))
     latest = report["changes"][::-1][what.offset : what.offset + what.limit]
     return {**report, "changes": latest[::-1]}
 
 
-@route("POST", MODEL + "/erase")
+@route("POST", MODEL + "/erase", "admin")
 async def erase(model: Existing, what: Erasing) -> EraseReport:
     """Remove these ids, and every message that contains that text, from every key."""
     await in_lane(model.name, model.summary)

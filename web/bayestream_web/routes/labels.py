@@ -26,13 +26,13 @@ class Merging(Body):
     only_these: bool = Field(False, description="Refuse if `into` is yet another label.")
 
 
-@route("GET", MODEL + "/labels")
+@route("GET", MODEL + "/labels", "label")
 def labels(model: Existing) -> list[LabelInfo]:
     """The labels, by name."""
     return model.labels()
 
 
-@route("GET", MODEL + "/top")
+@route("GET", MODEL + "/top", "label")
 def top(
     model: Existing, label: str, count: Annotated[int, Query(ge=1, le=MAX_LIST)] = 10
 ) -> TopWords:
@@ -41,19 +41,19 @@ def top(
     return words
 
 
-@route("GET", MODEL + "/thresholds")
+@route("GET", MODEL + "/thresholds", "label")
 def thresholds(model: Existing) -> ThresholdReport:
     """What each threshold would answer and get right, with the model as it is now."""
     return model.thresholds()
 
 
-@route("POST", MODEL + "/labels/rename")
+@route("POST", MODEL + "/labels/rename", "admin")
 async def rename_label(model: Existing, names: Renaming) -> None:
     """The old name stays as an alias."""
     await in_lane(model.name, partial(model.rename_label, names.old, names.new), is_long=True)
 
 
-@route("POST", MODEL + "/labels/merge")
+@route("POST", MODEL + "/labels/merge", "admin")
 async def merge_labels(model: Existing, names: Merging) -> None:
     """Their names stay as aliases."""
     merge = partial(model.merge_labels, names.labels, into=names.into, only_these=names.only_these)

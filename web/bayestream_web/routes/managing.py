@@ -23,6 +23,7 @@ from bayestream.results import (
     Status,
     Summary,
 )
+from bayestream_web.callers import Calling
 from bayestream_web.errors import Question, Undecided
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
@@ -88,28 +89,28 @@ class Dismissing(Body):
     warning: int | str = Field(description="A burst's `id`, or an unfinished file's name.")
 
 
-@route("GET", "/v1/models")
-def models(served: Served) -> list[Summary]:
-    """The models, by name."""
-    found = list_models(served.url)
+@route("GET", "/v1/models", "label")
+def models(served: Served, caller: Calling) -> list[Summary]:
+    """The token's models, by name."""
+    found = list_models(served.url, only=caller.sees)
     for summary in found:
         served.note(summary["model"])
     return found
 
 
-@route("GET", "/v1/kinds")
+@route("GET", "/v1/kinds", "label")
 async def kinds() -> list[str]:
     """The kinds that a new model can have."""
     return list(KINDS)
 
 
-@route("GET", MODEL)
+@route("GET", MODEL, "label")
 def summary(model: Existing) -> Summary:
     """One model's kind and size."""
     return model.summary()
 
 
-@route("PUT", MODEL)
+@route("PUT", MODEL, "admin")
 def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
     """Make a model, and return its settings. Doing so again changes nothing."""
     made = served.get(model).create(**settings.model_dump(exclude_defaults=True))
@@ -117,7 +118,7 @@ def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
     return asdict(made)
 
 
-@route("DELETE", MODEL)
+@route("DELETE", MODEL, "admin")
 def drop(
     served: Served,
     model: Existing,
@@ -130,36 +131,39 @@ def drop(
     served.drop(model)
 
 
-@route("GET", MODEL + "/settings")
+@route("GET", MODEL + "/settings", "label")
 def settings(model: Existing) -> dict[str, Any]:
     """As `bayestream configure` prints them."""
     return asdict(model.configure())
 
 
-@route("PATCH", MODEL + "/settings")
+@route("PATCH", MODEL + "/settings", "admin")
 def configure(model: Existing, settings: Configuring) -> dict[str, Any]:
     """Change these settings, and return them all."""
     return asdict(model.configure(**settings.model_dump(exclude_none=True)))
 
 
-@route("GET", MODEL + "/status")
-def status(model: Existing, reuse: Annotated[float, Query(ge=0, le=3600)] = 0) -> Status:
+@route("GET", MODEL + "/status", "label")
+def status(
+    model: Existing, caller: Calling, reuse: Annotated[float, Query(ge=0, le=3600)] = 0
+) -> Status:
     """What `bayestream status --json` prints. Its costly parts may be `reuse` seconds old."""
     if not (report := model.status(reuse=reuse))["exists"]:
         model.summary()
-    return report
+    return report if caller.runs_the_server else {**report, "server": {}}
 
 
-@route("POST", MODEL + "/dismiss")
+@route("POST", MODEL + "/dismiss", "admin")
 def dismiss(model: Existing, what: Dismissing) -> None:
     """End the warning of a burst whose labels are right, or of an unfinished seeding."""
     model.dismiss(what.warning)
 
 
-@route("GET", "/metrics", response_class=PlainTextResponse)
-def metrics(served: Served) -> PlainTextResponse:
-    """Of every model, for Prometheus."""
-    return PlainTextResponse(metrics_text(served.url), media_type="text/plain; version=0.0.4")
+@route("GET", "/metrics", "admin", response_class=PlainTextResponse)
+def metrics(served: Served, caller: Calling) -> PlainTextResponse:
+    """Of the token's models, for Prometheus."""
+    text = metrics_text(served.url, only=caller.sees)
+    return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 
 def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
@@ -186,12 +190,17 @@ def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
     return report
 
 
-@route("POST", MODEL + "/seed", openapi_extra={"requestBody": {"required": True, "content": _FILE}})
+@route(
+    "POST",
+    MODEL + "/seed",
+    "admin",
+    openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+)
 async def seed(
-    request: Request, served: Served, model: Name, how: Annotated[Seeding, Query()]
+    request: Request, served: Served, caller: Calling, model: Name, how: Annotated[Seeding, Query()]
 ) -> SeedReport:
     """Learn from the file that is the body. An error may have a `question` about its columns."""
-    opened = served.get(model)
+    opened, how.by = served.get(model), caller.sender(how.by)
     with tempfile.TemporaryDirectory(prefix="bayestream-") as folder:
         path = Path(folder, re.sub(r"[^\w. -]", "_", how.name)[-60:].lstrip(".") or "upload")
         with path.open("wb") as file:
@@ -212,7 +221,7 @@ def _refuse_worse(comparison: Comparison) -> None:
     raise Undecided(f"{loss}. Nothing was rebuilt; yes=true rebuilds all the same", question)
 
 
-@route("POST", MODEL + "/rebuild")
+@route("POST", MODEL + "/rebuild", "admin")
 async def rebuild(model: Existing, how: Annotated[Rebuilding, Query()]) -> RebuildReport:
     """Learn the kept examples afresh, with the same settings, or with that kind or encoder."""
     options = how.model_dump(exclude_defaults=True, exclude={"yes"})
@@ -220,7 +229,7 @@ async def rebuild(model: Existing, how: Annotated[Rebuilding, Query()]) -> Rebui
     return await in_lane(model.name, job, is_long=True)
 
 
-@route("POST", MODEL + "/worker")
+@route("POST", MODEL + "/worker", "admin")
 def start_worker(served: Served, model: Existing) -> None:
     """Run a worker for this model inside the server, until the server stops."""
     served.workers.serve(model.summary()["model"])

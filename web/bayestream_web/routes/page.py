@@ -1,4 +1,4 @@
-"""What needs no token: the page's shell, the schema and the health check."""
+"""What is about no model: the page's shell, the schema, the health check and who is calling."""
 
 from pathlib import Path
 from typing import Any, Literal, TypedDict
@@ -8,6 +8,8 @@ from fastapi.responses import FileResponse, HTMLResponse
 from starlette.exceptions import HTTPException
 
 from bayestream import BayestreamError
+from bayestream.results import Role
+from bayestream_web.callers import Calling
 from bayestream_web.models import Served
 from bayestream_web.routing import Routes
 
@@ -21,13 +23,19 @@ class Health(TypedDict):
     needs_token: bool
 
 
-@route("GET", "/", response_class=HTMLResponse)
+class Me(TypedDict):
+    name: str | None
+    role: Role
+    models: list[str]
+
+
+@route("GET", "/", "nothing", response_class=HTMLResponse)
 async def page() -> FileResponse:
     """The page. Its scripts and styles are under /static."""
     return FileResponse(STATIC / "index.html")
 
 
-@route("GET", "/healthz")
+@route("GET", "/healthz", "nothing")
 def health(request: Request, served: Served) -> Health:
     """Whether Redis answers."""
     try:
@@ -37,7 +45,13 @@ def health(request: Request, served: Served) -> Health:
     return {"status": "ok", "needs_token": request.app.state.needs_token}
 
 
-@route("GET", "/openapi.json")
+@route("GET", "/v1/me", "predict")
+async def me(caller: Calling) -> Me:
+    """The token's name if it has one, its role, and the patterns of its models."""
+    return {"name": caller.name, "role": caller.role, "models": list(caller.models)}
+
+
+@route("GET", "/openapi.json", "nothing")
 async def openapi(request: Request) -> dict[str, Any]:
     """This schema."""
     return dict(request.app.openapi())

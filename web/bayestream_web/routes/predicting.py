@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bayestream import InvalidInput, UnknownId
 from bayestream.results import PredictionJson
+from bayestream_web.callers import Calling
 from bayestream_web.errors import EXPECTED, refusal
 from bayestream_web.guard import PREDICT_PATH
 from bayestream_web.lanes import in_lane
@@ -117,6 +118,7 @@ class Shortcut:
 @route(
     "POST",
     MODEL + "/predict",
+    "predict",
     returns=PredictionJson | list[PredictionJson],
     openapi_extra=_takes(_MESSAGES),
 )
@@ -133,7 +135,7 @@ async def predict(
     return await _predict(request, models, model, given)
 
 
-@route("POST", MODEL + "/explain", openapi_extra=_takes(_MESSAGE))
+@route("POST", MODEL + "/explain", "label", openapi_extra=_takes(_MESSAGE))
 async def explain(request: Request, model: Existing) -> dict[str, Any]:
     """A prediction with `scores`, `prior` and `evidence`. The message is not kept."""
     messages, is_list = _messages(await request.body())
@@ -145,14 +147,19 @@ async def explain(request: Request, model: Existing) -> dict[str, Any]:
     return reply
 
 
-@route("POST", MODEL + "/examples", openapi_extra=_takes(_MESSAGES))
-async def learn(request: Request, models: Served, model: Name) -> Learned | list[Learned]:
+@route("POST", MODEL + "/examples", "label", openapi_extra=_takes(_MESSAGES))
+async def learn(
+    request: Request, models: Served, caller: Calling, model: Name
+) -> Learned | list[Learned]:
     """Learn a message, or a list of them. With an `id`, a retry counts once.
 
-    The first example makes the model. A lone `id` and `label` label a kept message.
+    An admin's first example makes the model. A lone `id` and `label` label a kept message.
     """
     messages, is_list = _messages(await request.body())
+    messages = [each | {"by": caller.name} for each in messages] if caller.name else messages
     opened = models.get(model)
+    if not caller.may("admin"):
+        await in_lane(model, opened.summary)
     try:
         ids = await in_lane(model, partial(opened.learn_many, messages))
     except UnknownId:

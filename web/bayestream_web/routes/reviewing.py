@@ -16,6 +16,7 @@ from bayestream.results import (
     SuspectSender,
     Topic,
 )
+from bayestream_web.callers import Calling
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_GROUP, MAX_LIST, MAX_PASSED_OVER, MAX_REVIEW
 from bayestream_web.models import Existing
@@ -54,7 +55,7 @@ class SuspectsReport(TypedDict):
     pairs: list[SuspectPair]
 
 
-@route("GET", MODEL + "/review")
+@route("GET", MODEL + "/review", "label")
 def review(
     model: Existing,
     limit: Annotated[int, Query(ge=1, le=MAX_REVIEW)] = 20,
@@ -66,39 +67,39 @@ def review(
     return model.review(limit, reviewer=reviewer, skip=skip)
 
 
-@route("POST", MODEL + "/review/reserve")
+@route("POST", MODEL + "/review/reserve", "label")
 def reserve(model: Existing, wanted: Reserving) -> Reservation:
     """Keep these messages for five more minutes, see them as they are now, and get `more`."""
     model.summary()
     return model.reserve(**dict(wanted))
 
 
-@route("POST", MODEL + "/review/take-back")
-def take_back(model: Existing, label: TakingBack) -> None:
+@route("POST", MODEL + "/review/take-back", "label")
+def take_back(model: Existing, caller: Calling, label: TakingBack) -> None:
     """Undo the one label that this sender gave with this version."""
-    model.take_back(**dict(label))
+    model.take_back(label.id, label.version, by=caller.sender(label.by))
 
 
-@route("POST", MODEL + "/messages")
+@route("POST", MODEL + "/messages", "label")
 def messages(model: Existing, wanted: Ids) -> list[MessageInfo]:
     """What these ids stand for now. Those that nothing has are left out."""
     model.summary()
     return model.messages(wanted.ids)
 
 
-@route("GET", MODEL + "/topics")
+@route("GET", MODEL + "/topics", "label")
 def topics(model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_REVIEW)] = 10) -> list[Topic]:
     """Groups of like messages that wait for a label, those that the model knows least first."""
     return model.topics(limit)
 
 
-@route("POST", MODEL + "/topics/label")
-def label_group(model: Existing, group: Group) -> GroupReport:
+@route("POST", MODEL + "/topics/label", "label")
+def label_group(model: Existing, caller: Calling, group: Group) -> GroupReport:
     """Label those of these messages that still wait, as one `group` that can be undone."""
-    return model.label_group(group.ids, group.given(), by=group.by)
+    return model.label_group(group.ids, group.given(), by=caller.sender(group.by))
 
 
-@route("GET", MODEL + "/suspects")
+@route("GET", MODEL + "/suspects", "label")
 async def suspects(
     model: Existing, limit: Annotated[int, Query(ge=1, le=MAX_PASSED_OVER)] = 20
 ) -> SuspectsReport:
@@ -113,7 +114,7 @@ async def suspects(
     }
 
 
-@route("DELETE", MODEL + "/backlog")
+@route("DELETE", MODEL + "/backlog", "admin")
 def forget_backlog(model: Existing, dry_run: bool = False) -> dict[str, int]:
     """Take out the rows that wait in the backlog, and return their `count`."""
     return {"count": model.forget_backlog(dry_run=dry_run)}

@@ -1,9 +1,11 @@
 // The address is #/MODEL/VIEW?place, or #/new. Each visit draws its view afresh.
 
 import { connection, isOffline, modelApi, pause, queryOf, request } from "./api.js";
+import { caller, identify, isAdmin } from "./caller.js";
 import { fill, h, session } from "./dom.js";
 import { sentence } from "./format.js";
-import { failed, loading } from "./parts/states.js";
+import { heading } from "./parts/pieces.js";
+import { empty, failed, loading } from "./parts/states.js";
 import { drawPreferences, drawSidebar } from "./sidebar.js";
 import { create } from "./views/create.js";
 import { deadLetters } from "./views/dead-letters.js";
@@ -24,7 +26,7 @@ const VIEWS = new Map([
   ["try", { title: "Try it", draw: tryIt }],
   ["examples", { title: "Examples", draw: examples }],
   ["labels", { title: "Labels", draw: labels }],
-  ["dead", { title: "Dead letters", draw: deadLetters, under: "overview" }],
+  ["dead", { title: "Dead letters", draw: deadLetters, under: "overview", isForAdmins: true }],
 ]);
 
 let visit = null;
@@ -83,25 +85,44 @@ function pageOf(root, model, view, params, signal) {
   };
 }
 
+const noModels = () => [
+  heading("Models"),
+  h(
+    "section.card",
+    empty(
+      "labels",
+      "No model yet",
+      `This token is for ${caller.models.join(", ")}. An admin can make one.`,
+    ),
+  ),
+];
+
 async function draw(root, signal) {
   health ??= await request("GET", "healthz", { signal });
-  drawPreferences();
   if (health.needs_token && !session.get("token")) {
+    caller.name = null;
+    drawPreferences();
     drawSidebar([], null, VIEWS);
     return signIn(root, show);
   }
+  await identify(signal).finally(drawPreferences);
   const [, model, view = "", query] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
   if (!view || !models?.includes(model)) {
     models = (await request("GET", "v1/models", { signal })).map((each) => each.model);
   }
   const isNew = model === "new" && !view;
+  if (!isAdmin() && (isNew || !model) && !models.length) {
+    drawSidebar([], null, VIEWS);
+    return fill(root, noModels());
+  }
+  if (isNew && !isAdmin()) return location.replace("#/");
   if (isNew || (!model && !models.length)) {
     document.title = "New model · Bayestream";
     const existing = models.find((name) => name === new URLSearchParams(query).get("model"));
     drawSidebar(models, existing, VIEWS);
     return create(root, models, existing);
   }
-  if (!model || !VIEWS.has(view)) {
+  if (!model || !VIEWS.has(view) || (VIEWS.get(view).isForAdmins && !isAdmin())) {
     const last = localStorage.getItem("model");
     return location.replace(`#/${model || (models.includes(last) ? last : models[0])}/overview`);
   }

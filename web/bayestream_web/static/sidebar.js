@@ -1,3 +1,4 @@
+import { caller, isAdmin } from "./caller.js";
 import { fill, h, session } from "./dom.js";
 import { icon } from "./parts/icons.js";
 import { askName, knownName } from "./parts/person.js";
@@ -13,7 +14,7 @@ export function drawSidebar(models, model, views, view) {
     "select",
     { id: "model", onchange },
     models.map((name) => h("option", { selected: name === model }, name)),
-    h("option", { value: NEW, selected: !model }, "New model…"),
+    isAdmin() && h("option", { value: NEW, selected: !model }, "New model…"),
   );
   fill(
     document.getElementById("models"),
@@ -53,7 +54,14 @@ export function drawPreferences() {
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
   fill(
     document.getElementById("preferences"),
-    h("button.plain.person", { onclick: askName, title: "Change your name" }, icon("person"), name),
+    caller.name
+      ? h("span.button.plain.person", { title: `Role: ${caller.role}` }, icon("person"), name)
+      : h(
+          "button.plain.person",
+          { onclick: askName, title: "Change your name" },
+          icon("person"),
+          name,
+        ),
     h(
       "button.plain",
       { onclick: switchTheme, "aria-label": "Switch between light and dark" },

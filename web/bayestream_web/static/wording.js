@@ -34,6 +34,7 @@ const PHRASES = [
   [/: see `(?:status|dead list)`/, ""],
   [/`undo` that seeding first/, "first undo that upload under Examples"],
   [/: mend those that `bayestream suspects[^`]*` lists/, ""],
+  [/the audit items of `bayestream review[^`]*`/, "the spot checks in Review"],
   [/: `bayestream configure[^`]*`$|, or lower --target-precision$/, ""],
   [/pass --backlog to keep its rows for review/, "keep its rows for review"],
   [/raise the limit with --keep-backlog/, "have an admin raise the limit"],

@@ -10,7 +10,7 @@ from bayestream.aio.threads import FileRows, in_thread, iterated_in_thread
 from bayestream.aio.waiting import OnLoop
 from bayestream.client.learning import Paths
 from bayestream.operations.inputs import as_entries, either, with_fields
-from bayestream.results import Prediction, Sent
+from bayestream.results import Prediction, Sent, Taught
 from bayestream.stream import producer
 
 __all__ = ["Model", "open_model"]
@@ -91,14 +91,26 @@ class Model:
         self, *, from_start: bool = False, timeout: float | None = None, reply_to: str | None = None
     ) -> AsyncIterator[Prediction]:
         """Predictions on `out` from the start of the loop on, for `timeout` seconds or for ever."""
-        link, after = self._here.link, producer.START
         stream = producer.answer_stream(self._store, reply_to)
+        async for answer in self._entries(stream, from_start, timeout):
+            yield Prediction.from_dict(answer)
+
+    def taught(
+        self, *, from_start: bool = False, timeout: float | None = None
+    ) -> AsyncIterator[Taught]:
+        """The teacher's answers from the start of the loop on."""
+        return self._entries(self._store.keys.taught, from_start, timeout)
+
+    async def _entries(
+        self, stream: str, from_start: bool, timeout: float | None
+    ) -> AsyncIterator[Any]:
+        link, after = self._here.link, producer.START
         if not from_start:
             after = producer.newest_in(await link.call(producer.newest_command(stream)))
         follower = producer.Follower(self._store, stream, after, timeout)
         while not follower.is_done:
             for _, answer in follower.take(await link.call(follower.command())):
-                yield Prediction.from_dict(answer)
+                yield answer
 
     def read(
         self,
@@ -147,6 +159,7 @@ class Model:
     history = in_thread(client.Model.history)
     undo = in_thread(client.Model.undo)
     erase = in_thread(client.Model.erase)
+    teacher = in_thread(client.Model.teacher)
     labels = in_thread(client.Model.labels)
     rename_label = in_thread(client.Model.rename_label)
     merge_labels = in_thread(client.Model.merge_labels)

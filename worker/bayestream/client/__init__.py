@@ -16,6 +16,7 @@ from bayestream.client.labelling import Labelling
 from bayestream.client.learning import Learning
 from bayestream.client.managing import Managing
 from bayestream.client.streaming import Streaming
+from bayestream.client.teaching import Teaching
 from bayestream.connection.server import Server
 from bayestream.errors import Damaged, NewerVersion, Unreachable
 from bayestream.operations.lifecycle import summary
@@ -27,7 +28,7 @@ from bayestream.upgrade.stores import UpgradingStore
 Found = TypeVar("Found")
 
 
-class Model(Learning, Streaming, Labelling, Correcting, Managing):
+class Model(Learning, Streaming, Labelling, Correcting, Teaching, Managing):
     """A named model on a Redis server; get one from `open_model`. Threads may share it."""
 
 
@@ -40,10 +41,12 @@ def open_model(name: str | None = None, *, url: str | None = None) -> Model:
     return Model(UpgradingStore(Server(url), name))
 
 
-def _of_each_model(url: str | None, look: Callable[[RedisStore], Found]) -> list[Found]:
+def _of_each_model(
+    url: str | None, only: Callable[[str], bool] | None, look: Callable[[RedisStore], Found]
+) -> list[Found]:
     found = []
     with closing(Server(url)) as server:
-        for name in model_names(server):
+        for name in filter(only, model_names(server)):
             try:
                 found.append(look(UpgradingStore(server, name)))
             except (Damaged, NewerVersion) as error:
@@ -51,18 +54,20 @@ def _of_each_model(url: str | None, look: Callable[[RedisStore], Found]) -> list
     return found
 
 
-def list_models(url: str | None = None) -> list[Summary]:
+def list_models(
+    url: str | None = None, *, only: Callable[[str], bool] | None = None
+) -> list[Summary]:
     """The models on a server, by name. One that cannot be read is logged, and left out."""
-    return _of_each_model(url, lambda store: summary(store.name, store.current()))
+    return _of_each_model(url, only, lambda store: summary(store.name, store.current()))
 
 
-def metrics_text(url: str | None = None) -> str:
+def metrics_text(url: str | None = None, *, only: Callable[[str], bool] | None = None) -> str:
     """The metrics of those models, in Prometheus's format."""
     from bayestream.operations.status import add_metrics
     from bayestream.stream.monitoring import Metrics
 
     metrics = Metrics()
-    _of_each_model(url, lambda store: add_metrics(store, metrics))
+    _of_each_model(url, only, lambda store: add_metrics(store, metrics))
     return metrics.as_text()
 
 

@@ -75,13 +75,9 @@ class Streaming(Connected):
         self, *, from_start: bool = False, timeout: float | None = None, reply_to: str | None = None
     ) -> Iterator[Prediction]:
         """Predictions on `out` from this call on, for `timeout` seconds or for ever."""
-        store, after = self._store, producer.START
-        stream = producer.answer_stream(store, reply_to)
-        if not from_start:
-            after = producer.newest_in(store.server.call(*producer.newest_command(stream)))
-        return (
-            Prediction.from_dict(each) for each in producer.follow(store, stream, after, timeout)
-        )
+        stream = producer.answer_stream(self._store, reply_to)
+        found = producer.follow_from(self._store, stream, from_start, timeout)
+        return (Prediction.from_dict(each) for each in found)
 
     def dead_letters(
         self, *, newest_first: bool = False, after: str | None = None

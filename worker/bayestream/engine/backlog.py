@@ -3,8 +3,15 @@
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft
-from bayestream.engine.edits import LEARNED, UNCHANGED, refused
-from bayestream.engine.requests import Action, Condition, Request, Result
+from bayestream.engine.requests import (
+    LEARNED,
+    UNCHANGED,
+    Action,
+    Condition,
+    Request,
+    Result,
+    refused,
+)
 from bayestream.engine.snapshot import Snapshot
 from bayestream.store.change import Change
 from bayestream.store.records import BacklogRow, Example

@@ -3,13 +3,20 @@
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft, LessonNote
-from bayestream.engine.edits import FORGOTTEN, LEARNED, REPLACED, UNCHANGED, refused
-from bayestream.engine.history import was_corrected
-from bayestream.engine.requests import Request, Result
+from bayestream.engine.history import is_by_machine, was_corrected
+from bayestream.engine.requests import (
+    FORGOTTEN,
+    LEARNED,
+    REPLACED,
+    UNCHANGED,
+    Request,
+    Result,
+    refused,
+)
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
 from bayestream.model.kinds.base import Trace
-from bayestream.model.origins import REBUILT, REHEARSED, RESTORED, Origin
+from bayestream.model.origins import MACHINE, REBUILT, REHEARSED, RESTORED, Origin
 from bayestream.store.records import Example, Labelling
 
 _MOST_REHEARSALS_PER_PASS = 256
@@ -101,6 +108,7 @@ class Chores:
         draft.examples[request.id] = new
         if label := new.label:
             origin = RESTORED if was_corrected(new.history) else REBUILT
+            origin = MACHINE if is_by_machine(new, draft.names) else origin
             note = LessonNote(origin, Labelling(label, moment), example=new)
             draft.teach(new.document, label, new.trace, note)
         return LEARNED

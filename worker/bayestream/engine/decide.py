@@ -5,22 +5,25 @@ from dataclasses import dataclass
 
 import msgspec
 
-from bayestream.engine import checkpoints, history, live_figures
+from bayestream.engine import checkpoints, history, live_figures, machines
 from bayestream.engine.backlog import Shelf
 from bayestream.engine.chores import Chores
 from bayestream.engine.draft import Draft
-from bayestream.engine.edits import UNCHANGED, Edits, refused
+from bayestream.engine.edits import Edits
+from bayestream.engine.removals import Removals
 from bayestream.engine.requests import (
     FORGET,
     LABEL,
     LEARN,
     PREDICT,
     SHRINKING,
+    UNCHANGED,
     Action,
     AnswerOptions,
     Outcome,
     Request,
     Result,
+    refused,
 )
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
@@ -37,6 +40,7 @@ _AWAITING_SCORES = Result(Outcome.PREDICTED)
 _OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.SHELVE}
 
 Question = tuple[int, KeptPrediction | None]  # its place among the requests, and its record
+Handlers = dict[Action, Callable[[Request, str, Example | None], Result]]
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     draft = Draft(snapshot, change.state)
     edits = Edits(snapshot, draft, horizon) if snapshot.writes else None
     shelf = Shelf(snapshot, draft, change)
-    results, questions = _take_requests(snapshot, draft, edits, shelf)
+    handlers = _handlers(snapshot, draft, edits, shelf, horizon) if edits else {}
+    results, questions = _take_requests(snapshot, draft, edits, handlers)
 
     schedule = draft.schedule
     scorer = Scorer(snapshot, schedule.texts(), head.settings, change.state, schedule.labels())
@@ -80,11 +85,11 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
 
 
 def _take_requests(
-    snapshot: Snapshot, draft: Draft, edits: Edits | None, shelf: Shelf
+    snapshot: Snapshot, draft: Draft, edits: Edits | None, handlers: Handlers
 ) -> tuple[list[Result], list[Question]]:
     results: list[Result] = []
     questions: list[Question] = []
-    handlers = _handlers(edits, Chores(snapshot, draft), shelf) if edits else {}
+    has_machines = bool(snapshot.head.settings.machines)
     unreadable, schedule, places = snapshot.reading.refused, draft.schedule, draft.places
     for request, at in zip(snapshot.requests, snapshot.moments, strict=True):
         action = request.action
@@ -93,7 +98,8 @@ def _take_requests(
                 results.append(refused(unreadable[request.document]))
                 continue
             kept = None
-            if request.is_kept:
+            # A machine can label a message by the id that its answer has.
+            if request.is_kept or (has_machines and request.moment):
                 kept = draft.answers[request.id] = KeptPrediction(
                     request.document, at, numbering=draft.state.numbering
                 )
@@ -109,7 +115,7 @@ def _take_requests(
                     continue
             if questions:
                 schedule.answer_first(request.id)
-            old = draft.example(request.id)
+            old, arrival = draft.example(request.id), at
             if request.at:
                 # A forget is the last of the events of its time, since it leaves no history to
                 # tell a redelivery by.
@@ -119,9 +125,11 @@ def _take_requests(
                 at = max(at, old.moment)
             if request.seen and (decided := edits.by_version(request, old)):
                 results.append(decided)
-            elif old and request.at and edits.is_redelivery(request, old):
+            elif (old and request.at and edits.is_redelivery(request, old)) or (
+                request.only_if and edits.has_other_text(request, old)
+            ):
                 results.append(UNCHANGED)
-            elif old and old.moment > at:
+            elif old and edits.is_outranked(request, at, arrival, old):
                 results.append(edits.superseded(request, at, old))
             elif action is LEARN:
                 results.append(edits.learn(request, at, old))
@@ -131,13 +139,15 @@ def _take_requests(
 
 
 def _handlers(
-    edits: Edits, chores: Chores, shelf: Shelf
-) -> dict[Action, Callable[[Request, str, Example | None], Result]]:
+    snapshot: Snapshot, draft: Draft, edits: Edits, shelf: Shelf, horizon: str | None
+) -> Handlers:
+    removals, chores = Removals(snapshot, draft, horizon), Chores(snapshot, draft)
     return {
         LABEL: edits.label,
-        FORGET: edits.forget,
-        Action.UNDO: edits.undo,
-        Action.ERASE: edits.erase,
+        FORGET: removals.forget,
+        Action.UNDO: removals.undo,
+        Action.ERASE: removals.erase,
+        Action.RERANK: removals.rerank,
         Action.SHELVE: shelf.shelve,
         Action.EXPIRE: chores.expire,
         Action.RELEASE: chores.release,
@@ -165,6 +175,9 @@ def _answer(
         results[place] = Result(predicted, "", answer)
         if kept:
             kept.confidence, (kept.best, kept.given) = answer["confidence"], guesses[text]
+            kept.stands_for = machines.stands_for(requests[place].id, answer)
+            if kept.stands_for and (meta := requests[place].meta) is not None:
+                kept.meta = bytes(meta).decode()
         if kept and has_vectors:
             kept.vector = snapshot.reading.tagged_vector(kept.document)
         if options.explain:
@@ -185,13 +198,15 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
     if draft.taken_back:
         live_figures.take_back(change, draft)
     live_figures.follow_relabels(change, draft, snapshot.records.examples)
+    if state.machines or state.machine_lessons or change.settings.machines:
+        machines.follow(state, snapshot.records.examples, draft.examples)
     if Action.RELEASE not in actions:  # Such an example stays in the counts.
         live_figures.follow_streaks(change, draft, snapshot.records.examples)
     state.quality.keep_only(state.totals.labels)
     state.names.prune(state.totals.labels, len(state.totals.labels))
     if actions & {LEARN, LABEL}:
         checkpoints.take_if_due(change, min(snapshot.moments))
-    if actions & {LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE}:
+    if actions & {LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE, Action.RERANK}:
         _mark_labelled(snapshot, draft, change)
 
 
@@ -204,7 +219,7 @@ def _mark_labelled(snapshot: Snapshot, draft: Draft, change: Change) -> None:
             change.answer_labels[key] = codec.encode(example.label).decode() if is_labelled else ""
     if audit := snapshot.audit:
         labelled = {
-            key: history.own_label(example, draft.names) if example else None
+            key: history.true_label(example, draft.names) if example else None
             for key, example in draft.examples.items()
             if key in audit.draws
         }

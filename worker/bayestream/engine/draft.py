@@ -10,7 +10,7 @@ from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
 from bayestream.model.labels import Label, members
 from bayestream.model.late_labels import counted_for, never_asked
-from bayestream.model.origins import Origin
+from bayestream.model.origins import MACHINE, Origin
 from bayestream.model.schedule import Schedule
 from bayestream.quality.bursts import Given, Member
 from bayestream.store.head import State
@@ -26,6 +26,7 @@ class LessonNote(msgspec.Struct, gc=False):
     answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
     given: Given | None = None  # if a user gave it, and by itself
     example: Example | None = None  # with a `labelling`: the record that is to keep its tallies
+    stands_for: int = 1  # as in its request
 
 
 class Draft:
@@ -82,6 +83,7 @@ class Draft:
     def teach(self, document: Document, label: Label, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
         self.state.lessons = number = self.state.lessons + note.origin.is_news
+        self.state.machine_lessons += note.origin is MACHINE
         if isinstance(label, tuple):
             self._asked[trace.asked] += 1
             for each in members(label):

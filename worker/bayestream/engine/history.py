@@ -65,8 +65,10 @@ def undone(example: Example, selection: Selection, names: LabelNames) -> list[La
 
 
 def was_corrected(history: list[Labelling]) -> bool:
-    """Whether a standing label replaced another, and did not just agree with it."""
+    """Whether a person's label replaced another, and did not just agree with it."""
     standing = [each for each in history if each.state == STANDING]
+    if standing and standing[-1].is_machine:
+        return False
     return any(each.document or each.label != standing[-1].label for each in standing[:-1])
 
 
@@ -75,10 +77,28 @@ def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
     return next((each for each in standing if names.current(each.label)), None)
 
 
-def own_label(example: Example, names: LabelNames) -> Label:
-    """Its label, unless that was only given to its whole group."""
+def is_by_machine(example: Example, names: LabelNames) -> bool:
     given = in_force(example.history, names)
-    return NO_LABEL if given and given.group else example.label
+    return bool(given and given.is_machine)
+
+
+def true_label(example: Example, names: LabelNames) -> Label:
+    """Its label, if a person gave that to this very message, and not to its whole group."""
+    given = in_force(example.history, names)
+    return NO_LABEL if given and (given.group or given.is_machine) else example.label
+
+
+def place_of(labelling: Labelling, history: list[Labelling]) -> int:
+    """In order of time, but with a machine's label before every one of a person that stands."""
+    place = sum(each.moment < labelling.moment for each in history)
+    others = [
+        n
+        for n, each in enumerate(history)
+        if each.state == STANDING and each.is_machine != labelling.is_machine
+    ]
+    if not others:
+        return place
+    return min(place, others[0]) if labelling.is_machine else max(place, others[-1] + 1)
 
 
 def outlasts(example: Example, selection: Selection, names: LabelNames) -> Labelling | None:

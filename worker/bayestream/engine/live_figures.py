@@ -1,7 +1,8 @@
 """What a batch's labels say about the model: live quality, reliability, bursts and the audit."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from itertools import compress, count, islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from bayestream.engine.history import is_in_streak
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.model.answers import Ranking
 from bayestream.model.labels import NO_LABEL, Label, members
-from bayestream.model.origins import GROUPED
+from bayestream.model.origins import GROUPED, MACHINE
 from bayestream.quality.audit import Audit
 from bayestream.quality.live import Guess
 from bayestream.quality.reliability import LEAST_COUNTED, Reliability, Tally
@@ -26,6 +27,12 @@ _ENOUGH_AUDITED = 100
 _Likely = Sequence[tuple[int, float]]  # the labels that count as guesses, with their probabilities
 
 
+class _Judged(NamedTuple):
+    example: Example
+    likely: _Likely
+    stands_for: int
+
+
 def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[_Likely]:
     """By text."""
     numbers, shares = np.array(labels or [NO_LABEL])[ranking.slots], ranking.probabilities
@@ -35,25 +42,20 @@ def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[_Likely]:
     return ([each for each in zip(*row, strict=True) if each[1] >= LEAST_COUNTED] for row in rows)
 
 
-def _tally(
-    reliability: Reliability, judged: Sequence[tuple[Example, _Likely]], are_sets: bool
-) -> None:
-    examples = [example for example, likely in judged for _ in likely]
-    guesses = [each for _, likely in judged for each in likely]
-    pairs = zip(examples, guesses, strict=True)
-    are_right = [
-        guess in each.label if isinstance(each.label, tuple) else guess == each.label
-        for each, (guess, _) in pairs
-    ]
-    missed = (
-        sum(len(members(each.label)) for each, _ in judged) - sum(are_right) if are_sets else None
-    )
+def _record(reliability: Reliability, judged: Sequence[_Judged], are_sets: bool) -> list[Tally]:
+    """One tally for each guess."""
+    guesses = [(each, *guess) for each in judged for guess in each.likely]
+    are_right = [guess in members(each.example.label) for each, guess, _ in guesses]
+    stand_for, missed = [each.stands_for for each, _, _ in guesses], None
+    if are_sets:
+        missed = sum(each.stands_for * len(members(each.example.label)) for each in judged)
+        missed -= sum(compress(stand_for, are_right))
     era, first = len(reliability.cuts), reliability.recorded + 1
-    bins = reliability.record([share for _, share in guesses], are_right, missed)
-    for number, example, (guess, _), place, is_right in zip(
-        count(first), examples, guesses, bins, are_right
-    ):
-        example.tallies += (Tally(era, number, place, guess, is_right),)
+    bins = reliability.record([share for _, _, share in guesses], are_right, missed, stand_for)
+    return [
+        Tally(era, number, place, guess, is_right)
+        for number, (_, guess, _), place, is_right in zip(count(first), guesses, bins, are_right)
+    ]
 
 
 def record_lessons(
@@ -62,7 +64,7 @@ def record_lessons(
     """`ranking` is of each lesson from before it was learned; `labels` are by slot."""
     state, names, are_sets = change.state, change.state.names, change.settings.multi_label
     guesses: list[Guess] = []
-    judged: list[tuple[Example, _Likely]] = []
+    by_people, by_machines = list[_Judged](), list[_Judged]()
     guarded = 0
     for note, (best, given), likely in zip(
         draft.notes, ranking.guesses(labels), _likely(ranking, labels), strict=True
@@ -81,13 +83,21 @@ def record_lessons(
             if note.origin.is_truth:
                 guesses.append((labelling.label, given, answer is not None))
                 labelling.score = (state.quality.recorded + len(guesses), given, answer is not None)
-            if best and note.example and note.origin.sets_threshold:
-                if asked := note.example.trace.asked:
+            is_sample = note.origin is MACHINE and note.stands_for
+            if is_sample and given:
+                labelling.agrees = given == labelling.label
+            if best and (example := note.example) and (is_sample or note.origin.sets_threshold):
+                if asked := example.trace.asked:
                     likely = [each for each in likely if names.first_number(each[0]) <= asked]
-                note.example.tallies = ()
-                judged.append((note.example, likely))
+                judged = by_machines if is_sample else by_people
+                judged.append(_Judged(example, likely, is_sample or 1))
     state.quality.record(guesses, now)
-    _tally(state.reliability, judged, are_sets)
+    tallies = iter(_record(state.reliability, by_people, are_sets))
+    for each in by_people:
+        each.example.tallies = tuple(islice(tallies, len(each.likely)))
+    if by_machines:
+        state.agreement = state.agreement or Reliability()
+        _record(state.agreement, by_machines, are_sets)
     if change.settings.kind_type.rehearses:
         state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * guarded
 

@@ -29,6 +29,7 @@ class Action(Enum):
     RECOUNT = auto()  # count once in a label that two of its own were merged into
     REHEARSE = auto()
     RESTORE = auto()  # become the record that another model has
+    RERANK = auto()  # follow a change in which senders are machines
 
 
 class Outcome(StrEnum):
@@ -68,6 +69,7 @@ class Condition(IntEnum):
     IS_NEWS = auto()  # the example was not forgotten, and has never had this text and label
     HAS_THE_LABEL = auto()  # the example is kept, with this label in force
     IS_SHELVED = auto()  # the backlog still has this very row
+    HAS_THE_TEXT = auto()  # a label would land on the request's own document
 
 
 class Request(msgspec.Struct, frozen=True, gc=False):
@@ -87,6 +89,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     group: str = ""  # names the step that labels many waiting messages at once
     vector: bytes = b""  # the document's, tagged, if it was stored
     asked: int = 0  # for its trace, if it was given its set earlier
+    stands_for: int = 1  # messages, if a machine labels a sample; none if this one was chosen
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
 
@@ -100,6 +103,15 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     outcome: Outcome
     reason: str = ""  # why it was refused or is unknown
     answer: PredictionJson | None = None
+
+
+LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(
+    Result, (Outcome.LEARNED, Outcome.REPLACED, Outcome.UNCHANGED, Outcome.FORGOTTEN)
+)
+
+
+def refused(reason: str) -> Result:
+    return Result(Outcome.REFUSED, reason)
 
 
 @dataclass(frozen=True)

@@ -72,14 +72,14 @@ def usual_threshold(settings: Settings, state: State) -> float:
     """Where the user has set none."""
     if not settings.multi_label:
         return 0.0
-    return 0.5 if settings.kind_type.words_only else state.reliability.balanced_threshold()
+    return 0.5 if settings.kind_type.words_only else state.fuller_reliability().balanced_threshold()
 
 
 def threshold_in_force(settings: Settings, state: State) -> float | None:
     """For labels with none of their own. None while too few labels show how to meet a target."""
-    if not settings.target_precision:
+    if not (target := settings.target_precision):
         return settings.min_confidence or usual_threshold(settings, state)
-    found = state.trusted_reliability().threshold(settings.target_precision)
+    found = state.trusted_reliability(target).threshold(target)
     return None if found is None else max(found, settings.min_confidence)
 
 

@@ -113,7 +113,7 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
             documents.append(example.document)
             if example.trace.vector:
                 vectors[example.document] = example.trace.vector
-            if request.selection:
+            if request.selection or request.action is Action.RERANK:
                 documents += [each.document for each in example.history if each.document]
     reading.add(documents, vectors)
 

@@ -75,7 +75,7 @@ def _rehearse(store: Store, head: Head) -> Change:
         change.state.rehearsals_owed = 0
         return change
     # Seeded, so that the same input gives the same model.
-    chance = random.Random(f"{state.lessons} {state.rehearsals_owed}")
+    chance = random.Random(f"{state.all_lessons} {state.rehearsals_owed}")
     picks = chance.sample(range(state.examples), wanted)
     return _chore(store, head, Action.REHEARSE, store.ids_at(picks))
 

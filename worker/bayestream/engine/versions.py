@@ -1,4 +1,7 @@
-"""A message's version. It changes with the text that a label would land on, and with its labels."""
+"""A message's version. It changes with the text that a label would land on, and with its labels.
+
+A machine's label leaves it as it is, so that it never makes a person's label stale.
+"""
 
 from xxhash import xxh3_64_hexdigest
 
@@ -17,6 +20,7 @@ def document_to_label(example: Example | None, answer: KeptPrediction | None) ->
 
 
 def version_of(example: Example | None, answer: KeptPrediction | None) -> str:
-    last_change = example.history[-1].moment if example and example.history else ""
+    past = reversed(example.history if example else ())
+    last_change = next((each.moment for each in past if not each.is_machine), "")
     text = digest_of(document_to_label(example, answer))
     return xxh3_64_hexdigest(f"{text} {last_change}".encode())

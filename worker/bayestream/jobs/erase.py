@@ -7,6 +7,7 @@ next erase takes up the recorded ones, and all steps are safe to repeat.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
@@ -17,12 +18,12 @@ from bayestream.errors import BayestreamError, InvalidInput, UnknownId
 from bayestream.operations.inputs import checked_ids
 from bayestream.results import EraseReport
 from bayestream.store.copies.staging import staging
-from bayestream.store.redis import erasures, host, predictions, streams
+from bayestream.store.redis import erasures, host, predictions, streams, teaching
 from bayestream.store.redis.examples import read_records, scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream import dead
-from bayestream.stream.content import entry_content
+from bayestream.stream.content import entry_content, strings_in
 from bayestream.text.phrases import Phrase
 from bayestream.wording import counted
 
@@ -70,7 +71,8 @@ def _contents(store: RedisStore) -> Iterator[tuple[str, Iterable[str]]]:
                 yield entry_content(kind, entry, fields)
 
     yield from on_streams("in")
-    yield from ((key, kept.document.values()) for key, kept in predictions.every(store))
+    for key, kept in predictions.every(store):
+        yield key, chain(kept.document.values(), strings_in([kept.meta]))
     yield from ((key, row.document.values()) for key, row in predictions.every_backlog_row(store))
     for key, example, _ in scan(store):
         for document in {each.document for each in history.spelled_out(example)}:
@@ -151,6 +153,7 @@ def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[str]
         what = f"{counted(len(unread), 'message')} that another consumer group has yet to read"
         notes.append(f"{what}: erase again once it has")
     predictions.end_reservations(store, ids)
+    teaching.forget_texts(store, traces.ids)
     streams.write_afresh(store, staged)
 
     done = erasures.unfinished(store).keys() - map(erasures.digest, unread)

@@ -22,6 +22,7 @@ from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.labelling.audit import judge_again
 from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
+from bayestream.operations.machines import rerank
 from bayestream.operations.reading import Paths, refuse_unread, split_options
 from bayestream.operations.seed import Progress
 from bayestream.results import Comparison, RebuildReport
@@ -137,7 +138,7 @@ class _Rebuilding:
         swap_in(live, self._staged, change := Change.to(head))
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.lessons, state.backlog = old.names, old.lessons, old.backlog
-        state.unfinished_seeds = old.unfinished_seeds
+        state.unfinished_seeds, state.machine_lessons = old.unfinished_seeds, old.machine_lessons
         if settings.multi_label == head.settings.multi_label:
             state.quality, state.watch, state.streaks = old.quality, old.watch, old.streaks
             state.audited, state.numbering = old.audited, old.numbering
@@ -174,6 +175,8 @@ def rebuild(
         store.open_for_writing()
         _rebuild(store, changes, progress)
         encode_again(store)
+        if "machines" in changes:
+            rerank(store)
         if scores_otherwise:
             judge_again(store)
     return {

@@ -100,9 +100,12 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
     confirmed = {place for place, each in enumerate(given) if each and each.is_confirmed}
     disputed = cross_validated(head, rows, progress)
     ranked = sorted(disputed.keys() - confirmed, key=lambda n: (disputed[n].of_given, kept[n][0]))
+    labels = len(head.state.totals.rows())
+    wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
+    unseen = [place for place in wrong if (each := given[place]) and each.is_machine]
 
     found = Suspects()
-    for place in ranked[:limit]:
+    for place in list(dict.fromkeys(unseen + ranked))[:limit]:
         key, example, row = kept[place]
         found.append(
             {
@@ -115,8 +118,6 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
                 "text_parts": text_parts(row.document.text),
             }
         )
-    labels = len(head.state.totals.rows())
-    wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
     examples, by_sender = Counter(senders), Counter(senders[place] for place in wrong)
     pairs = ((rows[place].label, disputed[place].suggested) for place in wrong)
     by_pair = Counter((_difference(a, b), _difference(b, a)) for a, b in pairs)

@@ -20,6 +20,11 @@ CORRECTION =          Origin(True,  False,     True,  True,  True)
 BURST =               Origin(False, False,     True,  True,  False)
 # A person who labels a whole topic has not read each message, and all of them have one label.
 GROUPED =             Origin(False, False,     True,  False, False)
+# A machine's label is only held against the model's answer as agreement.
+MACHINE =             Origin(True,  True,      False, False, False)
+# A person who was shown a machine's label because it was in doubt. The model is often right there,
+# however unsure, which says nothing of other messages.
+CHECK =               Origin(True,  False,     True,  True,  False)
 # The rest are replays: an example that the model has had before keeps the mark that it had.
 REHEARSED =           Origin(True,  True,      False, False, False)
 REBUILT =             Origin(True,  True,      False, False, True)

@@ -13,7 +13,7 @@ import numpy as np
 from bayestream.errors import InvalidInput
 from bayestream.model.kinds import FOR_SETS, KIND_NAMED, KINDS
 from bayestream.model.kinds.base import Kind
-from bayestream.text.limits import check_label
+from bayestream.text.limits import check_label, check_sender
 from bayestream.text.words import check_pattern
 
 # These decide the features or their counts, so only `rebuild` changes them.
@@ -55,6 +55,7 @@ class Settings:
     fields: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
+    machines: tuple[str, ...] = ()
     alpha: float = 1.0
     min_confidence: float = 0.0
     label_confidence: dict[str, float] = field(default_factory=dict, hash=False)
@@ -118,6 +119,7 @@ class Settings:
         return values | {
             "stop_words": _strings("stop_words", self.stop_words),
             "labels": tuple(dict.fromkeys(map(check_label, _listed("labels", self.labels)))),
+            "machines": _senders(self.machines),
             "min_confidence": check_confidence(self.min_confidence),
             "label_confidence": {
                 check_label(label): check_confidence(least)
@@ -187,6 +189,13 @@ def _strings(name: str, values: object) -> tuple[str, ...]:
         if not isinstance(value, str):
             raise _wrong_type(f"each of {name}", "a string", value)
     return tuple(map(str, listed))
+
+
+def _senders(values: object) -> tuple[str, ...]:
+    senders = {check_sender(each) for each in _listed("machines", values)}
+    if "" in senders:
+        raise InvalidInput("a machine needs a name: the `by` of its labels")
+    return tuple(sorted(senders))
 
 
 def _check_parts(names: tuple[str, ...], reserved: tuple[str, ...]) -> None:

@@ -9,6 +9,7 @@ from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.model.spellings import folded
+from bayestream.operations.machines import rerank
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -18,8 +19,8 @@ from bayestream.store.store import Store
 
 
 def flag(setting: str) -> str:
-    singular = {"fields": "field", "attributes": "attribute"}.get(setting, setting)
-    return "--" + singular.replace("_", "-")
+    is_repeated = setting in ("fields", "attributes", "machines")
+    return "--" + (setting[:-1] if is_repeated else setting).replace("_", "-")
 
 
 def adopt(change: Change, settings: Settings) -> None:
@@ -114,6 +115,8 @@ def configure(store: RedisStore, changes: Mapping[str, Any]) -> Settings:
 
     settings = store.update(edit)
     streams.apply_bounds(store)
+    if "machines" in changes:
+        rerank(store)
     settle(store)
     return settings
 

@@ -50,6 +50,7 @@ def _message_info(
         "version": version_of(example, answer),
         "given": reported(names.name_of(given.label)) if given else None,
         "by": given.by or None if given else None,
+        "is_machine": bool(given and given.is_machine),
         "text_parts": text_parts(document.text),
         "is_waiting": bool(awaiting(example, answer)),
     }

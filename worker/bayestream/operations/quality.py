@@ -79,7 +79,7 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
     state, quality, name_of = head.state, head.state.quality, head.state.names.name_of
     estimate, latest = _estimate(head, audit), quality.latest
     by_label = audit.by_label(state.names) if estimate["basis"] == "audit" else quality.by_label
-    reliability = state.trusted_reliability()
+    reliability = state.trusted_reliability(head.settings.target_precision)
     by_edge = (EDGES, *reliability.above(), reliability.answered_above())
     true, guessed, both = (sum(row[n] for row in by_label.values()) for n in range(3))
     ends = range(len(latest), 0, -TREND_STEP)[::-1]

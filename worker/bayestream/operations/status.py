@@ -9,6 +9,7 @@ from bayestream.encoders import knows_only_english
 from bayestream.engine.snapshot import read_audit
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.labelling.figures import figures_of_today
+from bayestream.operations.machines import machine_reports, teacher_status
 from bayestream.operations.quality import quality_report
 from bayestream.quality.audit import Audit
 from bayestream.results import Status
@@ -111,6 +112,8 @@ def status(store: RedisStore, reuse: float) -> Status:
         "memory": host.memory(store, labels),
         "queue": streams.figures(store),
         "quality": quality_report(store.name, head, audit.judged_as(today.audit)),
+        "machines": machine_reports(store, head, audit),
+        "teacher": teacher_status(store),
         "bursts": suspect_bursts(store, state),
         "unfinished": {"erasing": erasures.abandoned(store), "seeding": state.unfinished_seeds},
         "can_be_improved": state.word_rules < newest_rules(head.settings)

@@ -39,7 +39,7 @@ def _latest_labelled(store: RedisStore) -> tuple[list[str], bool]:
     for key, example, names in islice(scan(store, newest_first=True), _MOST_SCANNED):
         came_late = any(each.score and each.score[2] for each in example.history)
         is_chosen = came_late or history.was_corrected(example.history)
-        if history.own_label(example, names) and names.current(example.label):
+        if history.true_label(example, names) and names.current(example.label):
             (chosen if is_chosen and key not in audited else fair).append(key)
         if len(fair) == _MOST_LABELS:
             break

@@ -69,15 +69,13 @@ def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None
     if not earlier:
         return
     lessons, _, name = earlier[-1]
-    if undone < max(_LEAST_SHARE_UNDONE * (state.lessons - lessons), _FEWEST_UNDONE):
+    if undone < max(_LEAST_SHARE_UNDONE * (state.all_lessons - lessons), _FEWEST_UNDONE):
         return
     checkpoint = msgspec.json.decode(
         store.cache.blobs(state, [name])[name], type=checkpoints.Checkpoint
     )
-    state.kind, state.reliability = (
-        checkpoint.kind,
-        state.reliability.back_to(checkpoint.reliability),
-    )
+    state.kind, state.agreement = checkpoint.kind, checkpoint.agreement
+    state.reliability = state.reliability.back_to(checkpoint.reliability)
     change.blobs |= {each[2]: b"" for each in taken if each[1] > first}
 
 

@@ -49,9 +49,13 @@ class Reliability(msgspec.Struct, omit_defaults=True):
     missed: int | None = None  # with sets: the labels that were given, and were not even guessed
 
     def record(
-        self, confidences: Sequence[float], are_right: Sequence[bool], missed: int | None = None
+        self,
+        confidences: Sequence[float],
+        are_right: Sequence[bool],
+        missed: int | None = None,
+        stand_for: Sequence[int] | int = 1,
     ) -> list[int]:
-        """Returns their bins."""
+        """Returns their bins. One that was drawn at random stands for those that were not."""
         if missed is not None:
             fading = math.exp(-len(confidences) / _MEMORY)
             self.missed = round((self.missed or 0) * fading + missed * _UNIT * fading**0.5)
@@ -59,7 +63,7 @@ class Reliability(msgspec.Struct, omit_defaults=True):
             return []
         self.recorded += len(confidences)
         bins = EDGES.searchsorted(confidences, "right") - 1
-        weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY)
+        weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY) * stand_for
         sums = np.array([self.scored, self.right]) * np.exp(-len(bins) / _MEMORY)
         sums += [np.bincount(bins, each, len(EDGES)) for each in (weights, weights * are_right)]
         self.scored, self.right = sums.astype(np.int64).tolist()

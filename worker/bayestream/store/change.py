@@ -81,7 +81,8 @@ class Change:
     def answer_changes(self) -> AnswerChanges:
         kept = {key: codec.encode(answer) for key, answer in self.answers.items() if answer}
         dropped = [key for key, answer in self.answers.items() if answer is None]
-        return AnswerChanges(kept, self.answer_labels, dropped)
+        asks = [key for key, answer in self.answers.items() if answer and answer.stands_for]
+        return AnswerChanges(kept, self.answer_labels, dropped, asks)
 
     def seal(self, keys: Keys) -> Head:
         """Add every write that the change needs, and return the head that they leave. Once only."""
@@ -111,7 +112,7 @@ class Change:
 
     def _write_drops(self, keys: Keys) -> None:
         if self.drops_answers:
-            self.writes += unlink(keys.of_answers)
+            self.writes += unlink([*keys.of_answers, keys.teacher_texts])
             self.writes.append(Write(Command.DELETE_FIELDS, keys.stats, ["answer_bytes"]))
         if self.drops_backlog:
             self.writes += unlink(keys.of_backlog)
@@ -119,6 +120,7 @@ class Change:
         if self.drops_examples:
             self.writes += unlink(keys.of_examples)
             self.state.examples = self.state.example_bytes = self.state.forgotten = 0
+            self.state.machines = {}
 
     def _write_words(self, keys: Keys, stamp: str) -> None:
         """A huge text's words would hold Redis, so upkeep writes those that are too many."""

@@ -1,6 +1,7 @@
 """The `model` hash: settings, and all the state that is small enough for every commit."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
@@ -33,6 +34,16 @@ class Backlog(msgspec.Struct):
         return self.rows > settings.keep_backlog or self.size > settings.keep_bytes
 
 
+class Machine(NamedTuple):
+    """What one machine's labels of the kept examples add up to."""
+
+    labels: int = 0  # that are in force
+    compared: int = 0  # with an answer that the model gave
+    agreed: int = 0
+    checked: int = 0  # by a person
+    right: int = 0
+
+
 class State(msgspec.Struct, forbid_unknown_fields=True):
     word_rules: int  # the version of the rules that split words
     kind: msgspec.Raw  # the kind's own state
@@ -45,7 +56,8 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     merge: Merge | None = None
     blobs: dict[str, str] = {}  # the field of `blobs` that holds each
 
-    lessons: int = 0
+    lessons: int = 0  # by people
+    machine_lessons: int = 0
     examples: int = 0
     example_bytes: int = 0
     forgotten: int = 0
@@ -54,6 +66,8 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     quality: Quality = msgspec.field(default_factory=Quality)
     reliability: Reliability = msgspec.field(default_factory=Reliability)
     audited: Reliability | None = None  # by the audit alone, once that has enough labels
+    agreement: Reliability | None = None  # by machines' labels
+    machines: dict[str, Machine] = {}
     watch: Watch = msgspec.field(default_factory=Watch)
     streaks: Streaks = msgspec.field(default_factory=Streaks)
     rehearsals_owed: int = 0
@@ -69,10 +83,24 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
         """Those that have examples, by name."""
         return {self.names.names[label]: each for label, each in self.totals.labels.items()}
 
-    def trusted_reliability(self) -> Reliability:
-        if self.audited and self.quality.chosen_share > 0.5:
+    @property
+    def all_lessons(self) -> int:
+        return self.lessons + self.machine_lessons
+
+    def fuller_reliability(self) -> Reliability:
+        """That of people's labels, unless machines have given more."""
+        is_fuller = self.agreement and self.agreement.recorded > self.reliability.recorded
+        return self.agreement if self.agreement and is_fuller else self.reliability
+
+    def trusted_reliability(self, target: float) -> Reliability:
+        """For a target precision. Agreement with a machine only stands in for people's word."""
+        own, fuller = self.reliability, self.fuller_reliability()
+        if self.audited and (fuller is not own or self.quality.chosen_share > 0.5):
             return self.audited
-        return self.reliability
+        if fuller is own or (by_people := own.threshold(target)) is None:
+            return fuller
+        by_machines = fuller.threshold(target)
+        return own if by_machines is None or by_people < by_machines else fuller
 
 
 def newest_rules(settings: Settings) -> int:

@@ -1,16 +1,26 @@
-"""Every Redis key of a model. docs/storage.md says what each holds."""
+"""Every Redis key. docs/storage.md says what each holds."""
 
 import re
 
 from bayestream.errors import InvalidInput
 
 _NAME = r"[A-Za-z0-9_.-]{1,64}"
+TOKENS = "bayestream:tokens"
 HEAD_PATTERN = "bayestream:{*}:model"
 
 
 def model_of_head(key: str) -> str | None:
     match = re.fullmatch(rf"bayestream:\{{({_NAME})\}}:model", key)
     return match[1] if match else None
+
+
+def check_pattern(pattern: object) -> str:
+    """A model's name, in which `*` stands for any characters."""
+    check_name(
+        pattern.replace("*", "-") if isinstance(pattern, str) else None,
+        f"{pattern!r} is not a pattern of models, which is a name with any '*'",
+    )
+    return str(pattern)
 
 
 def check_name(name: object, what: str) -> str:
@@ -30,6 +40,7 @@ class Keys:
         self.output = live + "out"
         self.dead = live + "dead"
         self.early_labels = live + "dead:early"
+        self.taught = live + "taught"
         self.group = f"bayestream:{model}"
 
         self.head = prefix + "model"
@@ -46,6 +57,7 @@ class Keys:
         self.answers = prefix + "answers"
         self.answer_order = prefix + "answers:order"
         self.answer_labels = prefix + "answers:labels"
+        self.asks = prefix + "answers:asks"
         self.backlog = prefix + "backlog"
         self.backlog_order = prefix + "backlog:order"
         self.reviewers = prefix + "reviewers"
@@ -58,6 +70,13 @@ class Keys:
         self.other_inputs = live + "inputs"
         self.erasing = live + "erasing"
         self.attempts = live + "attempts"
+
+        self.teacher = live + "teacher"
+        self.teacher_calls = live + "teacher:calls"
+        self.teacher_texts = live + "teacher:texts"
+
+    def teacher_lease(self, job: str) -> str:
+        return f"{self.teacher}:lease:{job}"
 
     def replies(self, name: str | None) -> str:
         """Where the answer goes for a message with this `reply_to`."""
@@ -84,4 +103,4 @@ class Keys:
 
     @property
     def of_answers(self) -> list[str]:
-        return [self.answers, self.answer_order, self.answer_labels, self.reviewers]
+        return [self.answers, self.answer_order, self.answer_labels, self.asks, self.reviewers]

@@ -14,6 +14,7 @@ from bayestream.quality.reliability import Tally
 from bayestream.text.documents import Document, Parts
 
 STANDING, UNDONE, UNDO = range(3)
+LOTS = 2**32
 
 
 class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -30,6 +31,8 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     group: str = ""  # names the step that gave it to many messages at once
     is_confirmed: bool = False  # by a person who took a second look at the example
     asked: int = 0  # for the trace, when this is in force
+    is_machine: bool = False  # Of those that stand, all of machines come before all of people.
+    agrees: bool | None = None  # a machine's, with the answer that the model gave
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -74,6 +77,8 @@ class KeptPrediction(msgspec.Struct, array_like=True, omit_defaults=True, gc=Fal
     confidence: float | None = None
     numbering: int = 0  # of the labels that `given` and `best` stand for
     vector: bytes = b""  # tagged, if the model has an encoder
+    stands_for: int = 0  # how many messages, if a teacher is to be asked about it
+    meta: str = ""  # as JSON, and only for that teacher's answer
 
 
 class BacklogRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -144,7 +149,7 @@ def order_members(examples: Mapping[str, Example | None], live: bool) -> list[st
 
 def lot_of(key: str) -> int:
     """An id's place in an order that is as good as random, and never changes."""
-    return xxh3_64_intdigest(key.encode()) >> 32
+    return xxh3_64_intdigest(key.encode()) // LOTS
 
 
 def backlog_member(key: str, row: BacklogRow) -> str:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from bayestream.arrays import FeatureKeys
 from bayestream.errors import BayestreamError, Damaged, UnknownModel
 from bayestream.model.counts.cells import Cells, Found
@@ -112,9 +114,7 @@ class Store(ABC):
         if answer.numbering == head.state.numbering:
             return answer
         # A model that has since been replaced gave it. Its text can still be labelled.
-        return KeptPrediction(
-            answer.document, answer.moment, numbering=head.state.numbering, vector=answer.vector
-        )
+        return replace(answer, given=None, best=0, confidence=None, numbering=head.state.numbering)
 
     def _decode_records(
         self,

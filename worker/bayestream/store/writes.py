@@ -17,6 +17,8 @@ class Command(Enum):
     INCREASE_FIELD = "HINCRBY", "hash"
     ADD_MEMBERS = "ZADD", "zset"
     REMOVE_MEMBERS = "ZREM", "zset"
+    REMOVE_SCORES = "ZREMRANGEBYSCORE", "zset"
+    APPEND = "XADD", "stream"
     UNLINK = "UNLINK", None
     RENAME = "RENAME", None
 
@@ -74,3 +76,4 @@ class AnswerChanges:
     kept: dict[str, bytes] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # empty once a label is taken back
     dropped: list[str] = field(default_factory=list)
+    asks: list[str] = field(default_factory=list)  # those of `kept` that are for a teacher

@@ -43,7 +43,7 @@ def unmet_target(model: str, head: Head) -> str | None:
     """Why a target precision answers little or nothing, what could be had, and the remedy."""
     if not (target := head.settings.target_precision):
         return None
-    reliability = head.state.trusted_reliability()
+    reliability = head.state.trusted_reliability(target)
     scored, threshold = reliability.above()[0], reliability.threshold(target)
     answered = 0 if threshold is None else reliability.answered(threshold)
     if answered >= _NEXT_TO_NOTHING:
@@ -51,7 +51,13 @@ def unmet_target(model: str, head: Head) -> str | None:
     whole = "the labels that apply" if head.settings.multi_label else "the messages"
     effect = f"answers only {answered:.0%} of {whole}" if answered else "declines to answer"
     goal = f"a precision of {target:.1%}, so the model {effect}"
-    if scored[0] >= _ENOUGH_TO_BLAME_LABELS:
+    if scored[0] >= _ENOUGH_TO_BLAME_LABELS and reliability is head.state.agreement:
+        why = (
+            f"even its surest answers disagree with the machine's labels too often for {goal}. "
+            "The machine's own mistakes count against it until people have labelled the audit "
+            f"items of `{command(model, 'review')}`"
+        )
+    elif scored[0] >= _ENOUGH_TO_BLAME_LABELS:
         why = (
             f"even its surest answers disagree with the labels too often for {goal}. Some labels "
             f"may be wrong: mend those that `{command(model, 'suspects')}` lists"

@@ -14,7 +14,7 @@ _NOT_CONTENT = ("id", "label", "by", "op", "at", "reply_to")
 _OF_AN_ANSWER = ("entry", "labels", "confidence", "probabilities", "reason", "error")
 
 
-def _strings(values: list[Any]) -> Iterator[str]:
+def strings_in(values: list[Any]) -> Iterator[str]:
     """Empties the list. It does not recurse, as a message may be nested to any depth."""
     while values:
         value = values.pop()
@@ -57,4 +57,6 @@ def entry_content(kind: str, entry: str, fields: Fields) -> tuple[str, Iterator[
             content += mail.document.values()
             if given is None and named.get("label"):
                 given = mail.id
-    return str(given) if isinstance(given, str | int) and given != "" else entry, _strings(content)
+    return str(given) if isinstance(given, str | int) and given != "" else entry, strings_in(
+        content
+    )

@@ -150,6 +150,14 @@ def follow(
             yield answer
 
 
+def follow_from(
+    store: RedisStore, stream: str, from_start: bool, timeout: float | None
+) -> Iterator[Any]:
+    """From its start, or else from this call on."""
+    after = START if from_start else newest_in(store.server.call(*newest_command(stream)))
+    return follow(store, stream, after, timeout)
+
+
 def just_before(sent: Sent) -> str:
     """An entry id that its answer comes after."""
     return f"{int(sent.entry.partition('-')[0]) - 1}-{2**64 - 1}"

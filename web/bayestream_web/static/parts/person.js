@@ -1,10 +1,11 @@
-// Each label records who gave it. The name is this browser's own word, not a login.
+// Each label records who gave it. Without a named token, that is this browser's own word.
 
+import { caller } from "../caller.js";
 import { h } from "../dom.js";
 import { formDialog } from "./dialog.js";
 import { field } from "./pieces.js";
 
-export const knownName = () => localStorage.getItem("name");
+export const knownName = () => caller.name ?? localStorage.getItem("name");
 
 export function nameField() {
   const input = h("input", {

@@ -16,6 +16,9 @@ export const cardHead = (title, about, ...actions) =>
 export const field = (name, control, hint) =>
   h("label.field", h("span", name), control, hint && h("small", hint));
 
+export const figure = (name, value, note) =>
+  h("div", h("dt", name), h("dd.figure", value), note && h("dd.quiet", note));
+
 export const chip = (label) =>
   Array.isArray(label)
     ? h("span.set", label.length ? label.map(chip) : h("span.chip.none", "no labels"))

@@ -2,15 +2,13 @@
 
 import { h } from "../dom.js";
 import { counted, number, percent, sentence } from "../format.js";
+import { figure } from "./pieces.js";
 
 const STAGES = {
   exploring: "Still finding labels",
   improving: "Still improving",
   settled: "You can stop",
 };
-
-const figure = (name, value, note) =>
-  h("div", h("dt", name), h("dd.figure", value), h("dd.quiet", note));
 
 export const stageOf = ({ stage, advice }) =>
   h(

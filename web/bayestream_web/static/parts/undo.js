@@ -1,6 +1,7 @@
 // Taking back many labels, with a preview of what will change.
 
 import { refusal } from "../api.js";
+import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, exactMoment, number, sentence } from "../format.js";
 import { formDialog } from "./dialog.js";
@@ -141,7 +142,11 @@ export function undoLabels(page, names, { period, by, label, containing }) {
   const times = stretch(minutesAgo(isFiltered ? period : PERIODS[0][0]));
   const controls = {
     containing: h("input", { value: containing, placeholder: "Any text" }),
-    by: h("input", { value: isFiltered ? by : knownName(), placeholder: "Anyone" }),
+    by: h("input", {
+      value: isFiltered && isAdmin() ? by : knownName(),
+      placeholder: "Anyone",
+      readonly: !isAdmin(),
+    }),
     label: labelSelect({}, names, label),
   };
   function choose() {

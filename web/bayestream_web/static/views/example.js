@@ -1,5 +1,6 @@
 // One example: its history, relabelling and erasing.
 
+import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
@@ -69,10 +70,11 @@ export function openExample(page, id, { names, hasSets }, onRead) {
     h(".stack.tight", quoted, h("p.quiet", "Id ", h("bdi.id", id))),
     h("section.stack.tight", h("h3", "Relabel"), relabelling, problem()),
     h("section.stack.tight", h("h3", "History"), history),
-    h(
-      ".sheet-foot",
-      button(".bad", () => erase(page, { ids: [id] }), "Erase…"),
-    ),
+    isAdmin() &&
+      h(
+        ".sheet-foot",
+        button(".bad", () => erase(page, { ids: [id] }), "Erase…"),
+      ),
   );
   page.keepOpen(dialog, id);
   read().catch((error) => report(error, history));

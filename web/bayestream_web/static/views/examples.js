@@ -1,5 +1,6 @@
 // The kept examples: search, filter and page.
 
+import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, gist, isSameLabel, number } from "../format.js";
 import { icon } from "../parts/icons.js";
@@ -145,7 +146,8 @@ export async function examples(page) {
               "examples",
               "No examples yet",
               "Each label that the model learns is kept here.",
-              h("a.button.primary", { href: `#/new?model=${page.model}` }, "Add examples"),
+              isAdmin() &&
+                h("a.button.primary", { href: `#/new?model=${page.model}` }, "Add examples"),
             ),
       );
     }
@@ -161,6 +163,7 @@ export async function examples(page) {
       h(
         ".actions",
         containing &&
+          isAdmin() &&
           button(
             ".plain.small.bad",
             () => erase(page, { containing }),
@@ -207,8 +210,10 @@ export async function examples(page) {
       "Examples",
       `${counted(summary.kept_examples, "example")}, learned and kept.`,
       button("", undo, icon("undo"), "Undo…"),
-      button("", () => download(page), icon("download"), "CSV"),
-      h("a.button.primary", { href: `#/new?model=${page.model}` }, icon("plus"), "Add"),
+      isAdmin() && [
+        button("", () => download(page), icon("download"), "CSV"),
+        h("a.button.primary", { href: `#/new?model=${page.model}` }, icon("plus"), "Add"),
+      ],
     ),
     filters(page, names, reload),
     h("section.card.flush", results, footer),

@@ -1,9 +1,10 @@
 // One label: its telling words, its name and its own threshold.
 
+import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { number, percent } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
-import { bar, chip, field } from "../parts/pieces.js";
+import { bar, chip, field, figure } from "../parts/pieces.js";
 import { action, loading, problem, report, toast } from "../parts/states.js";
 
 async function tellingWords(page, label) {
@@ -78,7 +79,6 @@ export function openLabel(page, info, { quality, settings }) {
   const mistaken = quality.confusions
     .filter((each) => each.label === label)
     .map((each) => chip(each.predicted));
-  const figure = (name, value) => h("div", h("dt", name), h("dd.figure", value));
   const dialog = openDialog(
     "drawer",
     label,
@@ -91,8 +91,7 @@ export function openLabel(page, info, { quality, settings }) {
     h("section.stack.tight", h("h3", "Telling words"), words),
     mistaken.length > 0 &&
       h("section.stack.tight", h("h3", "Often taken for"), h(".chips", mistaken)),
-    renaming(page, info),
-    ownThreshold(page, label, settings),
+    isAdmin() && [renaming(page, info), ownThreshold(page, label, settings)],
     h(".sheet-foot", h("a.button", { href: page.link("examples", { label }) }, "See its examples")),
   );
   page.keepOpen(dialog, label);

@@ -1,5 +1,6 @@
 // Every label with its size and quality.
 
+import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, number, percent } from "../format.js";
 import { icon } from "../parts/icons.js";
@@ -40,10 +41,11 @@ export async function labels(page) {
   const all = await page.api.get("/labels");
   const title = heading(
     "Labels",
-    `${counted(all.length, "label")}. Open one for its telling words, or tick several to merge them.`,
+    `${counted(all.length, "label")}. Open one for its telling words${isAdmin() ? ", or tick several to merge them" : ""}.`,
   );
   if (!all.length) {
-    const add = h("a.button.primary", { href: `#/new?model=${page.model}` }, "Add examples");
+    const add =
+      isAdmin() && h("a.button.primary", { href: `#/new?model=${page.model}` }, "Add examples");
     return fill(
       page.root,
       heading("Labels", "What the model can answer."),
@@ -69,15 +71,16 @@ export async function labels(page) {
     };
     return h(
       "tr",
-      h(
-        "td.tick",
-        h("input", {
-          type: "checkbox",
-          checked: ticked.has(info.label),
-          "aria-label": `Select ${info.label}`,
-          onchange,
-        }),
-      ),
+      isAdmin() &&
+        h(
+          "td.tick",
+          h("input", {
+            type: "checkbox",
+            checked: ticked.has(info.label),
+            "aria-label": `Select ${info.label}`,
+            onchange,
+          }),
+        ),
       h(
         "td.name",
         h(
@@ -106,7 +109,8 @@ export async function labels(page) {
       );
     };
     const found = matching([...byName.keys()], params.find ?? "").map((name) => byName.get(name));
-    const heads = [h("th.tick", h("span.unseen", "Select")), ...[...COLUMNS].map(head)];
+    const heads = [...COLUMNS].map(head);
+    if (isAdmin()) heads.unshift(h("th.tick", h("span.unseen", "Select")));
     fill(
       list,
       found.length
@@ -132,9 +136,9 @@ export async function labels(page) {
     page.root,
     title,
     h(
-      ".beside",
-      h(".stack", h(".filters", h(".search", icon("search"), find), merge), list),
-      thresholdCard,
+      isAdmin() ? ".beside" : ".stack",
+      h(".stack", h(".filters", h(".search", icon("search"), find), isAdmin() && merge), list),
+      isAdmin() && thresholdCard,
     ),
   );
 
@@ -143,5 +147,5 @@ export async function labels(page) {
     Object.assign(byName.get(name) ?? {}, quality);
   draw();
   if (byName.has(params.open)) openLabel(page, byName.get(params.open), report);
-  fill(thresholdCard, await threshold(page, report));
+  if (isAdmin()) fill(thresholdCard, await threshold(page, report));
 }

@@ -1,5 +1,6 @@
 // Is it healthy, and is it any good?
 
+import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, duration, moment, number, percent } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
@@ -11,6 +12,7 @@ import { stageOf } from "../parts/progress.js";
 import { button, loading, toast } from "../parts/states.js";
 import { letterRow } from "./dead-letters.js";
 import { deleteModel } from "./delete-model.js";
+import { machines, teacher } from "./teacher.js";
 import { isReady, warnings } from "./warnings.js";
 
 const REFRESH_MS = 2000;
@@ -26,7 +28,7 @@ const BASES = {
   audit: (count) => `on ${counted(count, "spot check")}`,
   stream: (count) => `on ${counted(count, "label")}`,
   chosen: (count) => `on ${counted(count, "hard case")}, so it may be far higher`,
-  none: () => "No label has met an answer yet",
+  none: () => "No person's label has met an answer yet",
 };
 
 const tile = (name, value, note) =>
@@ -95,7 +97,7 @@ function backlog(page, [rows, labelling]) {
       `${counted(rows, "uploaded row")} without a label. A few hundred labels are often enough.`,
       h("a.button.small", { href: page.link("topics") }, "See the topics"),
       h("a.button.small", { href: page.link("review") }, "Label some"),
-      button(".plain.small", forget, "Forget…"),
+      isAdmin() && button(".plain.small", forget, "Forget…"),
     ),
     labelling && stageOf(labelling),
   ];
@@ -164,7 +166,7 @@ function confusions(page, pairs) {
       ),
       bar(count / pairs[0].count),
       h("span.count", number(count)),
-      button(".plain.small", () => mergeLabels(page, [label, predicted]), "Merge…"),
+      isAdmin() && button(".plain.small", () => mergeLabels(page, [label, predicted]), "Merge…"),
     );
   return [
     cardHead("Most often confused", "Two labels that mean the same are better merged."),
@@ -208,6 +210,8 @@ export async function overview(page) {
     warnings: h("ul.warnings"),
     tiles: h("dl.tiles"),
     backlog: h("section.card.progress", { hidden: true }),
+    teacher: h("section.card.teacher", { hidden: true }),
+    machines: h("section.card.machines", { hidden: true }),
     accuracy: h("section.card", loading("Reading the live figures…")),
     confusions: h("section.card", loading()),
     dead: h("section.card", loading()),
@@ -232,10 +236,15 @@ export async function overview(page) {
     );
     parts.backlog.hidden = !status.backlog;
     update("backlog", [status.backlog, status.labelling], (data) => backlog(page, data));
+    parts.teacher.hidden = !status.teacher;
+    update("teacher", status.teacher, (data) => data && teacher(data));
+    parts.machines.hidden = !status.machines.length;
+    update("machines", status.machines, (data) => machines(page, data));
     update("accuracy", [quality.timeline, MEASURES[quality.estimate.measure]], (data) =>
       accuracy(page, data),
     );
     update("confusions", quality.confusions, (pairs) => confusions(page, pairs));
+    if (!isAdmin()) return;
     const letters = queue.dead_letters
       ? await page.api.get("/dead", { limit: MOST_LETTERS, newest_first: true })
       : [];
@@ -252,12 +261,15 @@ export async function overview(page) {
     parts.warnings,
     parts.tiles,
     parts.backlog,
+    parts.teacher,
+    parts.machines,
     parts.accuracy,
-    h(".columns", parts.confusions, parts.dead),
-    h(
-      ".actions.end",
-      button(".plain.small.bad", () => deleteModel(page.model), "Delete this model…"),
-    ),
+    isAdmin() ? h(".columns", parts.confusions, parts.dead) : parts.confusions,
+    isAdmin() &&
+      h(
+        ".actions.end",
+        button(".plain.small.bad", () => deleteModel(page.model), "Delete this model…"),
+      ),
   );
   await refresh();
   page.every(REFRESH_MS, () => show(REUSE_SECONDS));

@@ -14,8 +14,9 @@ const MOST_DONE = 50;
 const MOST_SKIPPED = 10000; // as many as the server takes
 
 const queues = new Map();
-const asShown = ({ text, fields, attributes, given, by }) =>
-  JSON.stringify([text, fields, attributes, given, by]);
+// A machine's label does not take a message away from the person who is reading it.
+const asShown = ({ text, fields, attributes, given, by, is_machine }) =>
+  JSON.stringify([text, fields, attributes, is_machine ? [null, null] : [given, by]]);
 
 // A reload takes over the name that the page left. A duplicated tab finds none, and makes its own.
 const reviewer = session.get("reviewer") ?? randomId();
@@ -92,7 +93,9 @@ class ReviewQueue {
 
   #isDue = (message) =>
     message &&
-    (this.#listed ? this.#listed.get(message.id) === message.version : message.is_waiting);
+    (this.#listed
+      ? this.#listed.get(message.id) === message.version
+      : message.is_waiting || message.is_machine);
 
   #nextListed(count) {
     const passed = new Set([...this.#ids(), ...this.skipped]);

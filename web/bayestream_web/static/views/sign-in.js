@@ -17,6 +17,7 @@ export function signIn(root, onDone) {
     } catch (error) {
       session.set("token", null);
       if (error.code === "unauthorized") error.message = "that is not this server's token";
+      if (error.code === "forbidden") error.message = "this token can only predict";
       throw error;
     }
     onDone();
@@ -28,7 +29,7 @@ export function signIn(root, onDone) {
       { onsubmit },
       heading(
         "Sign in",
-        "Open the link that the server printed as it started, or enter its token.",
+        "Open the link that the server printed as it started, or enter your token.",
       ),
       field("Token", input, "It is kept in this tab alone, until you close it."),
       problem(),

@@ -55,7 +55,7 @@ export async function threshold(page, { quality, settings }) {
         outcome,
         h(
           "p.quiet",
-          "What a threshold would do shows here once the model has examples of two labels.",
+          "What a threshold would do shows here once people have given examples of two labels.",
         ),
       );
     const figure = (title, share) => h("div", h("dt", title), h("dd.figure", percent(share, 1)));

@@ -1,5 +1,6 @@
 // Groups of like messages. A person reads one, unticks the strays, and labels the rest at once.
 
+import { isAdmin } from "../caller.js";
 import { fill, h, randomId } from "../dom.js";
 import { counted, gist, isSameLabel, number, percent } from "../format.js";
 import { formDialog } from "../parts/dialog.js";
@@ -156,7 +157,7 @@ const nothingToGroup = (page) =>
       "topics",
       "No topics",
       "Too few like messages wait for a label. They come from a file without labels, or when they are predicted with an id.",
-      h("a.button", { href: `#/new?model=${page.model}` }, "Upload a file"),
+      isAdmin() && h("a.button", { href: `#/new?model=${page.model}` }, "Upload a file"),
     ),
   );
 

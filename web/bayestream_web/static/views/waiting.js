@@ -13,13 +13,14 @@ const CHOICES_AMONG_MANY = 5;
 const POLL_MS = 3000;
 const LABELS_BETWEEN_FIGURES = 5;
 
-/** The likeliest labels, then the most common. */
+/** The likeliest labels, then the most common. A machine's label has swayed the probabilities. */
 function choicesFor(item, { names, hasSets }) {
   const likely = new Map(ranked(item.probabilities));
   const count = names.length > NUMBER_KEYS && !hasSets ? CHOICES_AMONG_MANY : NUMBER_KEYS;
-  return [...new Set([...likely.keys(), ...names])]
+  const given = item.is_machine && !item.audit ? [item.given].flat() : [];
+  return [...new Set([...given, ...likely.keys(), ...names])]
     .slice(0, count)
-    .map((label) => ({ label, share: likely.get(label) }));
+    .map((label) => ({ label, share: item.is_machine ? undefined : likely.get(label) }));
 }
 
 function about(item) {
@@ -29,6 +30,8 @@ function about(item) {
       h("span.badge.accent", "Spot check"),
       " Drawn at random: label it even if the model is right.",
     );
+  if (item.is_machine)
+    return h("span.given", h("span.badge", "Check a machine"), " Labelled ", labelledAs(item));
   if (item.given != null) return h("span.given", "Already labelled ", labelledAs(item));
   const sure = `${percent(item.confidence)} sure${Array.isArray(item.label) ? " of its set" : ""}`;
   return h("span.badge", item.label ? sure : "The model has no guess");

@@ -1,5 +1,6 @@
 // The status's warnings in a labeller's words, each with its remedy. Others are shown as they are.
 
+import { isAdmin } from "../caller.js";
 import { h } from "../dom.js";
 import { counted, number, percent, sentence } from "../format.js";
 import { formDialog, openDialog } from "../parts/dialog.js";
@@ -11,6 +12,7 @@ import { inPageWords } from "../wording.js";
 import { erase } from "./erase.js";
 
 const go = (href, text) => h("a.button.small", { href }, text);
+const adminsButton = (job, text) => isAdmin() && button(".small", job, text);
 
 function raiseBound(page, setting, now) {
   const input = h("input", {
@@ -69,7 +71,7 @@ function rebuild(page, encoder) {
 
 function explained(page, status, refresh, warning) {
   const dismiss = (what, text) =>
-    button(".small", () => page.api.post("/dismiss", { warning: what }).then(refresh), text);
+    adminsButton(() => page.api.post("/dismiss", { warning: what }).then(refresh), text);
   const burst = status.bursts.find((each) => each.warning === warning);
   if (burst) {
     const what = burst.label
@@ -79,7 +81,7 @@ function explained(page, status, refresh, warning) {
       ["A burst of ", what, burst.by && [" by ", h("bdi", burst.by)], " goes against the model."],
       h(
         ".actions",
-        button(".small", () => undoBurst(page, burst), "Preview undo"),
+        adminsButton(() => undoBurst(page, burst), "Preview undo"),
         dismiss(burst.id, "They are right"),
       ),
     ];
@@ -87,7 +89,7 @@ function explained(page, status, refresh, warning) {
   if (warning.startsWith("an erase of")) {
     return [
       "An erase has not finished, so some of that data is still there.",
-      button(".small", () => erase(page, {}), "Finish it…"),
+      adminsButton(() => erase(page, {}), "Finish it…"),
     ];
   }
   if (warning.startsWith("the seeding of")) {
@@ -97,7 +99,7 @@ function explained(page, status, refresh, warning) {
       ["Only a part of ", h("bdi", file), " has been learned. If it has stopped, upload it again."],
       h(
         ".actions",
-        go(`#/new?model=${page.model}`, "Upload again"),
+        isAdmin() && go(`#/new?model=${page.model}`, "Upload again"),
         dismiss(file, "Keep as it is"),
       ),
     ];
@@ -110,7 +112,7 @@ function explained(page, status, refresh, warning) {
         .then(refresh);
     return [
       "Messages are waiting, but no worker is running.",
-      button(".small", start, "Start a worker"),
+      adminsButton(start, "Start a worker"),
     ];
   }
   if (warning.startsWith("live accuracy rests")) {
@@ -125,7 +127,8 @@ function explained(page, status, refresh, warning) {
       h(
         ".actions",
         warning.includes("bayestream suspects") && go(page.link("suspects"), "Check the suspects"),
-        go(page.link("labels"), "Set the threshold"),
+        warning.includes("bayestream review") && go(page.link("review"), "Review"),
+        isAdmin() && go(page.link("labels"), "Set the threshold"),
       ),
     ];
   }
@@ -144,7 +147,7 @@ function explained(page, status, refresh, warning) {
   if (warning.startsWith("the encoder knows only English")) {
     return [
       "Most recent messages are not in English, which is the only language that this model understands.",
-      button(".small", () => rebuild(page, "multilingual"), "Rebuild for any language…"),
+      adminsButton(() => rebuild(page, "multilingual"), "Rebuild for any language…"),
     ];
   }
   if (warning.startsWith("accuracy fell"))
@@ -154,7 +157,7 @@ function explained(page, status, refresh, warning) {
     const setting = dropped[1] === "predictions" ? "max_out" : "max_dead";
     return [
       sentence(warning),
-      button(".small", () => raiseBound(page, setting, status.settings[setting]), "Keep more…"),
+      adminsButton(() => raiseBound(page, setting, status.settings[setting]), "Keep more…"),
     ];
   }
   // The remedy is on the Redis server or a worker's machine, and the warning says what it is.
@@ -172,10 +175,10 @@ export function warnings(page, status, refresh) {
       "The model answers once it has examples of two labels.",
       status.backlog
         ? go(page.link("topics"), "Find the labels")
-        : go(`#/new?model=${page.model}`, "Add examples"),
+        : isAdmin() && go(`#/new?model=${page.model}`, "Add examples"),
     ]);
   }
-  if (status.can_be_improved) {
+  if (status.can_be_improved && isAdmin()) {
     found.push([
       "A rebuild would bring this model newer rules for words, signatures, quoted replies and HTML.",
       button(".small", () => rebuild(page), "Rebuild…"),

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
-from bayestream.engine.history import own_label
+from bayestream.engine.history import true_label
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.requests import AnswerOptions
 from bayestream.engine.snapshot import read_audit
@@ -63,7 +63,7 @@ def judged_today(store: RedisStore, audit: Audit) -> Audit:
             confidence=sureness(answer),
             likely=likely if "labels" in answer else None,
         )
-    return Audit(draws, state.lessons, _usual_confidence(store, audit))
+    return Audit(draws, state.all_lessons, _usual_confidence(store, audit))
 
 
 def judge_again(store: RedisStore) -> None:
@@ -71,6 +71,12 @@ def judge_again(store: RedisStore) -> None:
     audit = store.retrying(lambda: read_audit(store, store.current()))
     if (today := judged_today(store, audit)) != audit:
         store.update(lambda c: store_audit(c, read_audit(store, c.parent).judged_as(today)))
+
+
+def judge_if_grown(store: RedisStore) -> None:
+    head, audit = store.retrying(lambda: (head := store.current(), read_audit(store, head)))
+    if head.state.all_lessons > audit.judged * _GROWTH:
+        judge_again(store)
 
 
 def _lowest_lots(store: RedisStore, head: Head, most: int) -> list[str]:
@@ -85,7 +91,7 @@ def _lowest_lots(store: RedisStore, head: Head, most: int) -> list[str]:
 
 def _truth(lot: Recent, names: LabelNames) -> Label | None:
     """None until someone has looked at this very message."""
-    return own_label(lot.example, names) or None if lot.label and lot.example else lot.label
+    return true_label(lot.example, names) or None if lot.label and lot.example else lot.label
 
 
 def _drawn(
@@ -118,7 +124,7 @@ def _drawn(
 
 def audit_items(store: RedisStore, unavailable: Container[str], sitting: int) -> list[str]:
     """The draws for a sitting of so many items. A server that takes no write gives none."""
-    head, earlier = store.retrying(lambda: (head := store.current(), read_audit(store, head)))
+    head = store.current()
     if not head.exists or head.awaits_upgrade:  # Only looking must not make or upgrade a model.
         return []
     lots = list(predictions.read(store, _lowest_lots(store, head, MOST_DRAWS)))
@@ -134,7 +140,6 @@ def audit_items(store: RedisStore, unavailable: Container[str], sitting: int) ->
         return offered
 
     with suppress(Forbidden, OutOfMemory, WritesRefused):
-        if head.state.lessons > earlier.judged * _GROWTH:
-            judge_again(store)
+        judge_if_grown(store)
         return store.retrying(step) if lots else []
     return []

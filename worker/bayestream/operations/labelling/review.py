@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
@@ -11,6 +12,7 @@ from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
 from bayestream.operations.labelling.samples import Guesses
+from bayestream.operations.machines import machine_labels_to_check
 from bayestream.operations.messages import question, with_suggestions
 from bayestream.results import Offered, Reservation
 from bayestream.store.head import Head
@@ -25,7 +27,7 @@ _JUST_SEEN = 20  # of the latest examples
 
 def _turn(head: Head) -> int:
     """Chance is drawn anew after each label, so asking twice gives the same items."""
-    return head.state.lessons + 1
+    return head.state.all_lessons + 1
 
 
 def _picked(
@@ -52,7 +54,7 @@ def _picked(
     return sorted(picked, key=lambda n: (picker.repeats_of[n], -guesses.doubts[n]))
 
 
-def _most_telling(store: RedisStore, count: int, without: set[str], beside: list[str]) -> list[str]:
+def most_telling(store: RedisStore, count: int, without: set[str], beside: list[str]) -> list[str]:
     """The person will also see those `beside` them."""
     head = store.current()
     turn = _turn(head)
@@ -67,6 +69,15 @@ def _most_telling(store: RedisStore, count: int, without: set[str], beside: list
     return [keys[place] for place in list(dict.fromkeys(picked + by_doubt))[:count]]
 
 
+def _unaudited(store: RedisStore, count: int, without: set[str], beside: list[str]) -> list[str]:
+    """Up to half are machines' labels that the model disputes. Others of those fill any room."""
+    disputed, others = machine_labels_to_check(store, without)
+    first = disputed[: (count + _turn(store.known()) % 2) // 2]
+    waiting = most_telling(store, count - len(first), without, beside)
+    in_turn = [key for pair in zip_longest(first, waiting) for key in pair if key]
+    return list(dict.fromkeys(in_turn + disputed + others))[:count]
+
+
 def _choose(
     store: RedisStore, limit: int, reviewer: str, skip: set[str], held: Sequence[str] = ()
 ) -> tuple[list[Offered], set[str]]:
@@ -74,9 +85,7 @@ def _choose(
     taken = predictions.reserve(store, reviewer, held) if reviewer else set()
     while limit:
         audited = audit_items(store, skip | taken, limit)[:limit]
-        ids = _most_telling(
-            store, limit - len(audited), {*skip, *taken, *audited}, [*held, *audited]
-        )
+        ids = _unaudited(store, limit - len(audited), {*skip, *taken, *audited}, [*held, *audited])
         for number, key in enumerate(audited, 1):
             ids.insert(number * AUDIT_EVERY - 1, key)
         taken |= predictions.reserve(store, reviewer, [*held, *ids]) if reviewer else set()
@@ -86,7 +95,7 @@ def _choose(
                 item["audit"] = item["id"] in audited
             if len(items) < limit:  # That is all there is, so the audit need not be spread.
                 items.sort(key=lambda item: item["confidence"] or 0)
-            return [item for item in items if item["is_waiting"] or item["audit"]], taken
+            return [e for e in items if e["is_waiting"] or e["is_machine"] or e["audit"]], taken
     return [], taken
 
 

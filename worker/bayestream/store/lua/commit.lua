@@ -3,12 +3,13 @@
 -- KEYS    every key that the plan names
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
 -- plan    keys: head, lock, lease, journal, stats, input, output, dead, early_labels, answers,
---           answer_order, answer_labels
+--           answer_order, answer_labels, asks
 --         writer: who gives up the lock
 --         writes: list of {command, type, key, steps}; absent to only give up the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,
 --           replies (stream and answer pairs), letters (see `Delivery`), learned (ids),
---           kept (id and answer pairs), labels (id and label pairs), dropped (ids)
+--           kept (id and answer pairs), asks (those of their ids that are for a teacher),
+--           labels (id and label pairs), dropped (ids)
 --           Each part, and each write's steps, is the first and last index in ARGV.
 --         parent, epoch, lease: what the stamp, the epoch and the lease must still be, if given
 --         unfollowed: the writes stay out of the journal
@@ -90,7 +91,7 @@ local function first_obstacle(is_followed, has_early_labels)
   if parts.kept or parts.labels or parts.dropped then
     problem = problem or wrong_type(keys.stats, 'hash') or wrong_type(keys.answers, 'hash')
       or wrong_type(keys.answer_labels, 'hash') or wrong_type(keys.answer_order, 'zset')
-      or forbidden('ZADD', keys.answer_order, '', '')
+      or wrong_type(keys.asks, 'zset') or forbidden('ZADD', keys.answer_order, '', '')
   end
   return problem
 end
@@ -233,24 +234,31 @@ if parts.kept or parts.dropped or plan.trims then
   local function release(ids)
     for _, old in ipairs(redis.call('HMGET', keys.answers, unpack(ids))) do bytes = bytes - #(old or '') end
     redis.call('HDEL', keys.answer_labels, unpack(ids))
+    redis.call('ZREM', keys.asks, unpack(ids))
   end
   local function drop(ids)
     release(ids)
     redis.call('HDEL', keys.answers, unpack(ids))
     redis.call('ZREM', keys.answer_order, unpack(ids))
   end
+  local is_ask = {}
+  in_steps(parts.asks, function(ids)
+    for _, id in ipairs(ids) do is_ask[id] = true end
+  end)
   in_steps(parts.kept, function(kept)
     local number = redis.call('HINCRBY', keys.stats, 'answer_number', #kept / 2) - #kept / 2
-    local ids, order = {}, {}
+    local ids, order, asks = {}, {}, {}
     for index = 1, #kept, 2 do
       number = number + 1
       ids[#ids + 1] = kept[index]
       order[index], order[index + 1] = string.format('%d', number), kept[index]
+      if is_ask[kept[index]] then asks[#asks + 1], asks[#asks + 2] = order[index], kept[index] end
       bytes = bytes + #kept[index + 1]
     end
     release(ids)
     redis.call('HSET', keys.answers, unpack(kept))
     redis.call('ZADD', keys.answer_order, unpack(order))
+    if #asks > 0 then redis.call('ZADD', keys.asks, unpack(asks)) end
   end)
   in_steps(parts.dropped, drop)
 

@@ -19,6 +19,10 @@ def unfinished(store: RedisStore) -> dict[str, str]:
     return {name.decode(): key.decode() for page in pages for name, key in page.items()}
 
 
+def has_begun(store: RedisStore, key: str) -> bool:
+    return any(store.fields(store.keys.erasing, [digest(key)]))
+
+
 def abandoned(store: RedisStore) -> int:
     """How many ids are unfinished, while no erase is at work on them."""
     count = int(store.server.call("HLEN", store.keys.erasing))

@@ -33,9 +33,9 @@ def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
     parts = {
         "counts": [keys.head, *store.count_hashes, *map(keys.words, labels)],
         "examples": [*keys.of_examples, *keys.of_seeds],
-        "kept_predictions": keys.of_answers,
+        "kept_predictions": [*keys.of_answers, keys.teacher_texts],
         "backlog": keys.of_backlog,
-        "streams": [keys.input, keys.output, keys.dead],
+        "streams": [keys.input, keys.output, keys.taught, keys.dead],
     }
     if server.memory_usage(keys.head) is None:
         return dict.fromkeys([*parts, "total"])

@@ -22,11 +22,12 @@ _PATIENCE = 600.0
 class Lease:
     store: RedisStore
     holder: str
+    key: str = ""  # if it is not that of the long operations
 
     def step(self, step: str) -> str:
-        keys = self.store.keys
+        keys = [self.key] if self.key else [self.store.keys.lease, self.store.keys.journal]
         plan = {"holder": self.holder, "milliseconds": _MILLISECONDS, "step": step}
-        return (self.store.server.run("lease", [keys.lease, keys.journal], plan) or b"").decode()
+        return (self.store.server.run("lease", keys, plan) or b"").decode()
 
     def confirm(self) -> None:
         """That it was held all along: one that ran out is never taken again."""

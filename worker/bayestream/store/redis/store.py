@@ -33,7 +33,7 @@ _FIELDS_PER_STEP = 200
 _MOST_REPLIES, _REPLY_MS = 100_000, 10 * 60 * 1000  # what a caller's own stream keeps
 _NAMED_KEYS = (
     *("head", "lock", "lease", "journal", "stats", "input", "output", "dead", "early_labels"),
-    *("answers", "answer_order", "answer_labels"),
+    *("answers", "answer_order", "answer_labels", "asks"),
 )
 
 
@@ -173,6 +173,7 @@ class RedisStore(Store):
             "kept": interleave(list(answers.kept), list(answers.kept.values())),
             "labels": interleave(list(answers.labels), list(answers.labels.values())),
             "dropped": answers.dropped,
+            "asks": answers.asks,
         }
         if delivery and delivery.entries:
             parts |= {"entries": delivery.entries, "predictions": delivery.predictions}

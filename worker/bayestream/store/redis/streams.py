@@ -25,7 +25,8 @@ def kinds(store: RedisStore) -> dict[str, str]:
     """Each of the model's streams, with what it is: `in`, `out` or `dead`."""
     keys = store.keys
     callers = store.server.keys_matching(keys.replies("*"), "stream")
-    return {keys.input: "in", **dict.fromkeys([keys.output, *callers], "out"), keys.dead: "dead"}
+    answers = dict.fromkeys([keys.output, *callers, keys.taught], "out")
+    return {keys.input: "in", **answers, keys.dead: "dead"}
 
 
 def any_exists(store: RedisStore) -> bool:
@@ -105,6 +106,7 @@ def apply_bounds(store: RedisStore) -> None:
         store.run_commit({"frees_memory": True, "trims": True, "limits": limits(settings)}, [])
     for stream in store.server.keys_matching(keys.replies("*"), "stream"):
         store.server.call("XTRIM", stream, "MAXLEN", limits(settings)["replies"])
+    store.server.call("XTRIM", keys.taught, "MAXLEN", settings.max_out)
 
 
 def count_direct(store: RedisStore, predicted: int, declined: int) -> None:

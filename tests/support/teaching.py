@@ -1,0 +1,58 @@
+"""A simulated teacher on real data, for tests and `make teacher`. No LLM takes part."""
+
+import random
+import time
+
+from bayestream import run_worker
+from tests.support.labelling import outcome, start_backlog
+
+ROUND = 50  # messages, after which the teacher catches up
+
+
+def wrong_at_random(rows, seed, share=0.1):
+    """Each text's answer: its label, or for this share of the texts any other."""
+    chance, labels = random.Random(seed), sorted({label for _, label in rows})
+    return {
+        text: chance.choice([each for each in labels if each != label])
+        if chance.random() < share
+        else label
+        for text, label in rows
+    }
+
+
+def asking(answers):
+    return lambda text, labels: answers[text]
+
+
+def serve(model, url, rows, answers, after_round=None):
+    """By row: the model's answer, and the entry on `taught` if there is one."""
+    for start in range(0, len(rows), ROUND):
+        some = enumerate(rows[start : start + ROUND], start)
+        model.send_many([{"id": number, "text": text} for number, (text, _) in some])
+        run_worker([model.name], url=url, drain=True)
+        model.teacher(function=asking(answers), drain=True, budget=10**6)
+        if after_round:
+            after_round(start + ROUND)
+    taught = {each["id"]: each for each in model.taught(from_start=True, timeout=0)}
+    return [(each, taught.get(each.id)) for each in model.follow(from_start=True, timeout=0)]
+
+
+def pair_figures(rows, results):
+    """The pair's answer is the model's, and the teacher's where the model declined."""
+    given = [(answer.label, truth) for (answer, _), (_, truth) in zip(results, rows, strict=True)]
+    final = [answer.label or taught["label"] for answer, taught in results]
+    answered = [label == truth for label, truth in given if label]
+    return {
+        "sent": 100 * sum(bool(taught) for _, taught in results) / len(rows),
+        "pair right": 100 * sum(a == b for a, (_, b) in zip(final, rows, strict=True)) / len(rows),
+        "model's answers right": 100 * sum(answered) / len(answered) if answered else None,
+    }
+
+
+def from_a_backlog(model, rows, test, answers, count, **settings):
+    labels = sorted({label for _, label in rows})
+    start_backlog(model, {f"r{n}": row for n, row in enumerate(rows)}, labels=labels, **settings)
+    started = time.perf_counter()
+    report = model.teacher(function=asking(answers), backlog=count)
+    seconds = time.perf_counter() - started
+    return {"calls": report["calls"], "accuracy": 100 * outcome(model, test)[1], "s": seconds}

@@ -1,0 +1,88 @@
+"""Named tokens for `serve`. Redis has only a digest of each."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import Self, get_args
+
+import msgspec
+
+from bayestream.connection.server import Server
+from bayestream.errors import InvalidInput
+from bayestream.results import Role, TokenInfo
+from bayestream.store.keys import TOKENS, check_pattern
+from bayestream.store.moments import iso_time
+from bayestream.text.limits import check_sender
+
+_TOKEN = re.compile(r"bst_([0-9a-f]{16})[0-9a-f]{48}")
+
+
+class _Stored(msgspec.Struct):
+    info: TokenInfo
+    digest: str
+
+
+_decode = msgspec.json.Decoder(_Stored).decode
+
+
+def _digest(text: str) -> str:
+    """A token is too random to guess, so a slow hash would add nothing."""
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _field(name: str) -> str:
+    """It is also the start of the token, so either finds the record. Case makes no other name."""
+    return _digest(name.casefold())[:16]
+
+
+class Tokens:
+    """Those of one Redis server, which every `serve` on it accepts. Threads may share it."""
+
+    def __init__(self, url: str | None = None) -> None:
+        self._server = Server(url)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._server.close()
+
+    def create(self, name: str, role: Role, models: Iterable[str] = ("*",)) -> str:
+        """Returns the token, which cannot be had again."""
+        if not ((name := check_sender(name)) and name.isprintable()):
+            raise InvalidInput("a token needs a name that can be printed: the `by` of its labels")
+        if role not in get_args(Role):
+            raise InvalidInput(f"the role must be predict, label or admin, not {role!r}")
+        patterns = list(map(check_pattern, [models] if isinstance(models, str) else models))
+        if not patterns:
+            raise InvalidInput("a token needs a pattern of models; `*` is all")
+        token, now = f"bst_{_field(name)}{secrets.token_hex(24)}", self._server.now_ms(TOKENS)
+        info: TokenInfo = {"name": name, "role": role, "models": patterns, "created": iso_time(now)}
+        record = msgspec.json.encode(_Stored(info, _digest(token)))
+        if not self._server.call("HSETNX", TOKENS, _field(name), record):
+            raise InvalidInput(f"there is a token named {name!r} already: `token revoke` it first")
+        return token
+
+    def revoke(self, name: str) -> None:
+        if not self._server.call("HDEL", TOKENS, _field(check_sender(name))):
+            raise InvalidInput(f"there is no token named {name!r}: see `token list`")
+
+    def find(self, tokens: Sequence[str]) -> list[TokenInfo | None]:
+        """What each is for, or None if it is not a token that is in force."""
+        fields = [found[1] if (found := _TOKEN.fullmatch(each)) else "" for each in tokens]
+        data = self._server.call("HMGET", TOKENS, *fields) if any(fields) else [None] * len(fields)
+        records = (each and _decode(each) for each in data)
+        return [
+            record.info if record and hmac.compare_digest(record.digest, _digest(token)) else None
+            for token, record in zip(tokens, records, strict=True)
+        ]
+
+    def list(self) -> list[TokenInfo]:
+        """By name."""
+        found = (_decode(each).info for each in self._server.call("HVALS", TOKENS))
+        return sorted(found, key=lambda each: each["name"])

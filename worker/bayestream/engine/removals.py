@@ -1,0 +1,147 @@
+"""What a forget, an erase or an undo does to the examples, and so to the counts."""
+
+from msgspec.structs import replace
+
+from bayestream.engine import history
+from bayestream.engine.draft import Draft, LessonNote
+from bayestream.engine.requests import (
+    FORGOTTEN,
+    REPLACED,
+    UNCHANGED,
+    Outcome,
+    Request,
+    Result,
+    refused,
+)
+from bayestream.engine.snapshot import Snapshot
+from bayestream.model.kinds.base import Trace
+from bayestream.model.labels import NO_LABEL
+from bayestream.model.origins import RESTORED
+from bayestream.model.settings import Settings
+from bayestream.store.moments import EARLIEST
+from bayestream.store.records import STANDING, UNDO, Example, Labelling
+from bayestream.text.documents import NO_DOCUMENT
+
+NO_TEXT = "its text was not kept (--no-keep-text), so it cannot be taken out of the counts"
+
+
+def unknown(request: Request, settings: Settings, horizon: str | None) -> Result:
+    """`horizon` is the moment of the oldest entry that is pending outside this batch."""
+    if horizon and horizon < request.moment:
+        return Result(Outcome.DEFERRED)
+    kept = f"the latest {settings.window or settings.keep_examples:,} learned examples"
+    if not settings.keep_text:
+        kept += ", without their texts, and no predicted messages (--no-keep-text)"
+    elif request.label:
+        kept += (
+            f", and the latest {settings.keep_predictions:,} predicted messages "
+            "whose producer gave them an id"
+        )
+        kept += ". This label is learned if its message arrives later" * bool(request.moment)
+    if not request.moment:
+        kept += ". A message that still waits on the stream is not known yet"
+    return Result(Outcome.UNKNOWN, f"unknown, forgotten or expired id: the model keeps {kept}")
+
+
+class Removals:
+    def __init__(self, snapshot: Snapshot, draft: Draft, horizon: str | None) -> None:
+        self._settings, self._unreadable = snapshot.head.settings, snapshot.reading.refused
+        self._draft, self._horizon = draft, horizon
+
+    def _cannot_retract(self, old: Example) -> str | None:
+        return NO_TEXT if old.digest else self._unreadable.get(old.document)
+
+    def forget(self, request: Request, moment: str, old: Example | None) -> Result:
+        is_held = bool((old and old.label) or self._draft.answer(request.id))
+        if stretch := request.selection:
+            if not (old and old.label and stretch.holds(old.position)):
+                return UNCHANGED
+            if history.outlasts(old, stretch, self._draft.names):
+                return self.undo(request, moment, old)
+        # On the stream it may be a retry or, with a time of its own, ahead of its message.
+        if not (is_held or request.at or (old and request.moment)):
+            return unknown(request, self._settings, self._horizon)
+        if old and old.label:
+            if reason := self._cannot_retract(old):
+                return refused(reason)
+            self._draft.retract(old)
+        self._draft.examples[request.id] = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), [])
+        self._draft.answers[request.id] = None
+        return FORGOTTEN if is_held else UNCHANGED
+
+    def erase(self, request: Request, moment: str, old: Example | None) -> Result:
+        draft = self._draft
+        result = FORGOTTEN if (old and old.label) or draft.answer(request.id) else UNCHANGED
+        if old and old.label:
+            if reason := self._cannot_retract(old):
+                result = refused(reason)
+            else:
+                draft.retract(old)
+        draft.examples[request.id] = draft.answers[request.id] = None
+        return result
+
+    def undo(self, request: Request, moment: str, old: Example | None) -> Result:
+        """The example keeps its moment, or a correction that still waits would be superseded."""
+        draft, names = self._draft, self._draft.names
+        if not (old and draft.label_of(old) and request.selection):
+            return UNCHANGED
+        taken = [
+            each for each in old.history if history.is_selected(each, request.selection, names)
+        ]
+        if not taken:
+            return UNCHANGED
+        undo = Labelling(NO_LABEL, moment, by=request.by, state=UNDO)
+        past = history.undone(old, request.selection, names)
+        return self._fall_back(request.id, moment, old, past, taken, undo)
+
+    def rerank(self, request: Request, moment: str, old: Example | None) -> Result:
+        """A new machine's labels leave the live figures, and those that they replaced return."""
+        if not (old and self._draft.label_of(old)):
+            return UNCHANGED
+        machines, past, taken = self._settings.machines, list[Labelling](), list[Labelling]()
+        for each in sorted(history.spelled_out(old), key=lambda each: each.moment):
+            if each.state == STANDING and each.is_machine != (each.by in machines):
+                taken.append(each)
+                each = replace(each, is_machine=not each.is_machine, score=None, agrees=None)
+                each.is_confirmed, each.mark = False, 0
+            past.insert(history.place_of(each, past), each)
+        return self._fall_back(request.id, moment, old, past, taken) if taken else UNCHANGED
+
+    def _fall_back(
+        self,
+        key: str,
+        moment: str,
+        old: Example,
+        past: list[Labelling],
+        taken: list[Labelling],
+        undo: Labelling | None = None,
+    ) -> Result:
+        """To what is in force in this history, which is spelled out."""
+        draft, names = self._draft, self._draft.names
+        now = history.in_force(past, names)
+        label, document = (names.current(now.label), now.document) if now else (NO_LABEL, None)
+        changes = (label, document) != (draft.label_of(old), old.document)
+        if changes and (reason := self._cannot_retract(old)):
+            return refused(reason)
+        draft.taken_back += taken
+        past += [replace(undo, label=label, document=document)] if undo else []
+        kept = history.compacted(past, None if old.digest else document)
+        if changes:
+            draft.retract(old)
+        if not (now and document):
+            # Its text counts as never given, so that a kept prediction can be labelled again.
+            gone = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), kept)
+            draft.examples[key] = gone.last_asked(old.moment, EARLIEST)
+            return FORGOTTEN
+        example = replace(old, position=now.moment, history=kept)
+        if changes:
+            # A correction that was never in force has no mark yet.
+            mark = now.mark or draft.state.lessons * history.was_corrected(kept)
+            trace = Trace(mark=mark, asked=now.asked)
+            tallies = old.tallies if document == old.document else ()
+            example = replace(example, label=label, document=document, trace=trace, tallies=tallies)
+            draft.teach(document, label, trace, LessonNote(RESTORED))
+        # With an earlier text back, a prediction of the later one awaits a label again.
+        text_moment = old.text_moment if document == old.document else now.moment
+        draft.examples[key] = example.last_asked(old.moment, text_moment)
+        return REPLACED if changes else UNCHANGED

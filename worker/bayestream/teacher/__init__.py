@@ -1,0 +1,1 @@
+"""The process that asks an LLM, or a function, about what the model is unsure of."""

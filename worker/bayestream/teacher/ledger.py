@@ -1,0 +1,144 @@
+"""What is known of a message just before a call, and the one commit that follows the reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import msgspec
+
+from bayestream.engine import history
+from bayestream.engine.batches import run_batch
+from bayestream.engine.requests import LABEL, Condition, Request, Result
+from bayestream.model.labels import LabelNames
+from bayestream.results import Taught
+from bayestream.store.change import Change
+from bayestream.store.records import Example, KeptPrediction, Labelling, row_digest
+from bayestream.store.redis import erasures, teaching
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.teaching import Ask, Asked
+from bayestream.store.store import Wanted
+from bayestream.teacher.replies import FAILED, UNKNOWN_LABEL, Reply
+from bayestream.text.tags import Tags
+
+
+@dataclass(frozen=True)
+class Case:
+    ask: Ask
+    message: KeptPrediction | None = None  # None if it has gone, or has come again since
+    digest: str = ""  # of its text
+    reply: Reply | None = None
+    by: str = ""
+    was_sent: bool = False
+
+
+def _label_of(example: Example | None, digest: str, names: LabelNames) -> Labelling | None:
+    """The one in force, if the example has that text."""
+    if example and names.current(example.label) and row_digest(example.document) == digest:
+        return history.in_force(example.history, names)
+    return None
+
+
+class Ledger:
+    def __init__(self, store: RedisStore, by: str) -> None:
+        self._store, self._by = store, by
+
+    def look_up(self, ask: Ask, setup: str) -> Case:
+        """It has a reply already if the text has a label, or the same question got none."""
+        store, key = self._store, ask.id
+        is_outdated = ask.number and teaching.as_queued(store, [key]) != [ask]
+        if is_outdated or erasures.has_begun(store, key):
+            return Case(ask)
+        stored = store.read(Wanted([key]))
+        records = stored.records
+        if not (message := records.answers.get(key) if ask.number else records.answer(key)):
+            return Case(ask)
+        case = Case(ask, message, digest := row_digest(message.document), by=self._by)
+        given = _label_of(records.examples.get(key), digest, stored.head.state.names)
+        if not given and (earlier := teaching.asked(store, digest)):
+            stored = store.read(Wanted([earlier.id]))
+            given = _label_of(
+                stored.records.examples.get(earlier.id), digest, stored.head.state.names
+            )
+            if not given and earlier.reason and earlier.setup == setup:
+                return replace(case, reply=Reply(reason=earlier.reason))
+        if not given:
+            return case
+        return replace(case, reply=Reply(stored.head.state.names.name_of(given.label)), by=given.by)
+
+    def _lesson(self, case: Case) -> Request | None:
+        """A repeat teaches nothing. Its copies would also outvote a person's correction."""
+        if not (case.was_sent and case.message and case.reply and case.reply.label):
+            return None
+        return Request(
+            LABEL,
+            case.ask.id,
+            case.message.document,
+            case.reply.label,
+            by=self._by,
+            only_if=Condition.HAS_THE_TEXT,
+            vector=case.message.vector,
+            stands_for=case.message.stands_for if case.ask.number else 0,
+        )
+
+    def commit(self, cases: Sequence[Case], setup: str) -> int:
+        """As many of the first as make one commit. Returns how many that was."""
+        lessons = [lesson for each in cases if (lesson := self._lesson(each))]
+        taken: list[Case] = []
+
+        def amend(results: list[Result], change: Change) -> None:
+            taken.clear()
+            for case in cases:
+                if self._lesson(case):
+                    if not results:
+                        break
+                    result, *results = results
+                    case = (
+                        replace(case, reply=Reply(reason=UNKNOWN_LABEL)) if result.reason else case
+                    )
+                taken.append(case)
+            self._finish(change, taken, setup)
+
+        if lessons:
+            run_batch(self._store, lessons, amend=amend)
+        else:
+            self._store.update(partial(amend, []))
+        return len(taken)
+
+    def _finish(self, change: Change, cases: Sequence[Case], setup: str) -> None:
+        """It runs under the write lock, so an erase comes either before it, or after all of it."""
+        store, names = self._store, change.state.names
+        store.existing()
+        queued = set(teaching.as_queued(store, [each.ask.id for each in cases]))
+        done, answers, texts = teaching.tally(store).teaching, list[Taught](), dict[str, Asked]()
+        for case in cases:
+            records = store.read(Wanted([key := case.ask.id])).records
+            if not (case.reply and (key in records.answers or key in records.backlog)):
+                continue
+            if case.was_sent and case.reply.reason != FAILED:
+                texts[case.digest] = Asked(key, case.reply.reason, setup)
+            given = _label_of(records.examples.get(key), case.digest, names)
+            if given and not given.is_machine:  # A person may have been quicker.
+                case = replace(case, reply=Reply(names.name_of(given.label)), by=given.by)
+            if case.ask in queued:
+                answers.append(_as_taught(case, change.settings.multi_label))
+        done.unanswered += sum("reason" in each for each in answers)
+        dealt_with = [(e.ask.number, e.was_sent) for e in cases if e.ask.number and e.ask in queued]
+        done.record(dealt_with, store.read(Wanted(clock=True)).now)
+        teaching.finish(store, change, [each.ask for each in cases], answers, texts, done)
+
+
+def _as_taught(case: Case, has_sets: bool) -> Taught:
+    label, reason = case.reply or Reply()
+    names = list(label) if isinstance(label, Tags) else [label] if label else []
+    meta = case.message and case.message.meta
+    taught: Taught = {
+        "id": case.ask.id,
+        "label": names[0] if names else None,
+        "by": case.by or None,
+        "meta": msgspec.Raw(meta) if meta else None,
+    }
+    if has_sets:
+        taught["labels"] = names
+    if reason:
+        taught["reason"] = reason
+    return taught

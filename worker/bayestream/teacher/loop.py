@@ -1,0 +1,199 @@
+"""The teacher's loop. Only the calls run in other threads."""
+
+import logging
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+from bayestream.connection.failures import OutOfMemory
+from bayestream.engine.upkeep import settle
+from bayestream.errors import BayestreamError, Unreachable
+from bayestream.operations.labelling.audit import judge_if_grown
+from bayestream.operations.lifecycle import configure
+from bayestream.results import TeacherReport
+from bayestream.store.redis import teaching
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.teaching import Ask
+from bayestream.store.store import Stalled
+from bayestream.teacher.ledger import Case, Ledger
+from bayestream.teacher.pacing import Job, Pace
+from bayestream.teacher.replies import FAILED, Choices, Failure, Oracle, Reply
+from bayestream.teacher.sources import Queue, Review
+from bayestream.wording import counted
+
+log = logging.getLogger("bayestream")
+
+_POLL_SECONDS, _HOUSEKEEPING_SECONDS, _RETRY_SECONDS = 0.1, 1.0, 1.0
+_MOST_IN_A_COMMIT = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    by: str
+    descriptions: Mapping[str, str]
+    budget: int
+    concurrency: int
+    backlog: int | None
+    ends: bool  # once nothing is left
+
+
+class Teacher:
+    def __init__(self, store: RedisStore, oracle: Oracle, options: Options) -> None:
+        self._store, self._oracle, self._options = store, oracle, options
+        self._source = Queue(store) if options.backlog is None else Review(store, options.backlog)
+        self._lease = teaching.lease(store, self._source.job)
+        self._ledger, self._pace = Ledger(store, options.by), Pace(options.concurrency)
+        self._fresh: deque[Ask] = deque()
+        self._jobs: dict[
+            str, Job
+        ] = {}  # by the digest of the text: in a call, or to be tried again
+        self._calls: dict[Future[Reply], tuple[Case, float]] = {}  # each with its start
+        self._answered: list[Case] = []  # until they are committed
+        self._counts, self._unanswered = Counter[str](), Counter[str]()
+        self._next_housekeeping = self._budget_spent_until = 0.0
+        self._has_lease = False
+        self._said = ""
+        self._read_labels()
+
+    def _read_labels(self) -> None:
+        store = self._store
+        self._choices = Choices.of(store.name, store.existing(), self._options.descriptions)
+        question = repr((self._oracle.name, self._choices.labels, self._choices.has_sets))
+        self._setup = blake2b(question.encode(), digest_size=8).hexdigest()
+
+    def _warn(self, warning: str) -> None:
+        if warning != self._said:
+            log.warning("%s", warning)
+        self._said = warning
+
+    def run(self, stop: threading.Event) -> TeacherReport:
+        try:
+            with ThreadPoolExecutor(self._options.concurrency) as threads:
+                self._serve(threads, stop)
+        finally:
+            while self._calls:  # All have ended.
+                with suppress(BayestreamError):
+                    self._collect(0)
+            with suppress(BayestreamError):  # Otherwise the next run asks again.
+                self._commit()
+                self._lease.step("give up")
+        return {
+            "calls": self._counts["calls"],
+            "labelled": self._counts["labelled"],
+            "unanswered": dict(self._unanswered),
+            "repeats": self._counts["repeats"],
+        }
+
+    def _serve(self, threads: ThreadPoolExecutor, stop: threading.Event) -> None:
+        while not stop.is_set():
+            try:
+                self._commit()
+                self._keep_house()
+                if self._has_lease and not self._start_calls(threads) and self._options.ends:
+                    return
+            except (Unreachable, OutOfMemory, Stalled) as error:
+                self._warn(f"{str(error).rstrip('.')}. Trying again.")
+                stop.wait(_RETRY_SECONDS)
+            if self._calls:
+                self._collect(0 if self._answered else _POLL_SECONDS)
+            elif not self._answered:
+                stop.wait(_POLL_SECONDS)
+
+    def _keep_house(self) -> None:
+        if time.monotonic() < self._next_housekeeping:
+            return
+        store, lease, by = self._store, self._lease, self._options.by
+        self._has_lease = lease.holder in (lease.step("renew"), lease.step("take"))
+        if not self._has_lease:
+            self._warn("another teacher serves this model; waiting until it stops")
+        if by not in (machines := store.existing().settings.machines):
+            configure(store, {"machines": (*machines, by)})
+        judge_if_grown(store)
+        self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
+
+    def _next_job(self, now: float) -> Job | None:
+        """After a failure another message goes first, which shows whose fault that was."""
+        in_calls = {case.digest for case, _ in self._calls.values()}
+        due = [key for key, job in self._jobs.items() if key not in in_calls and job.due <= now]
+        if due and not (self._pace.is_failing and self._fresh):
+            return self._jobs.pop(due[0])
+        return Job(self._fresh.popleft()) if self._fresh else None
+
+    def _start_calls(self, threads: ThreadPoolExecutor) -> bool:
+        """False if nothing is left to do."""
+        if not self._fresh:
+            sent = self._counts["labelled"] + self._unanswered.total() + len(self._jobs)
+            self._fresh += self._source.more(sent, not self._calls, not self._jobs)
+        if not (self._fresh or self._jobs):
+            return False
+        self._read_labels()
+        while len(self._calls) < self._pace.width and len(self._answered) < _MOST_IN_A_COMMIT:
+            now = time.monotonic()
+            is_paused = now < max(self._pace.paused_until, self._budget_spent_until)
+            if is_paused or not (job := self._next_job(now)):
+                break
+            try:
+                self._start(job, threads)
+            except BaseException:
+                self._fresh.extendleft([*job.repeats, job.ask])
+                raise
+        return True
+
+    def _start(self, job: Job, threads: ThreadPoolExecutor) -> None:
+        case = self._ledger.look_up(job.ask, self._setup)
+        if case.reply or not case.message:
+            self._answered += [case] * bool(job.ask.number)
+            self._fresh.extendleft(job.repeats)
+        elif first := self._jobs.get(case.digest):
+            first.repeats += [job.ask, *job.repeats]
+        elif seconds := teaching.spend(self._store, self._options.budget):
+            self._jobs[case.digest], self._budget_spent_until = job, time.monotonic() + seconds
+            self._warn(f"the --budget of {counted(self._options.budget, 'call')} an hour is spent")
+        else:
+            self._jobs[case.digest] = job
+            self._counts["calls"] += 1
+            call = threads.submit(self._oracle, case.message.document, self._choices)
+            self._calls[call] = case, time.monotonic()
+
+    def _collect(self, seconds: float) -> None:
+        for call in wait(self._calls, seconds, FIRST_COMPLETED).done:
+            (case, started), now = self._calls.pop(call), time.monotonic()
+            try:
+                reply = call.result()
+                self._pace.succeed()
+            except Failure as failure:
+                if self._pace.fail(self._jobs[case.digest], failure, started, now):
+                    self._try_again(failure, now)
+                    continue
+                reply = Reply(reason=FAILED)
+            self._answered.append(replace(case, reply=reply, was_sent=True))
+
+    def _try_again(self, failure: Failure, now: float) -> None:
+        if self._options.ends and self._pace.is_hopeless(now):
+            raise BayestreamError(f"{failure}, again and again. Nothing is lost: run this again")
+        self._warn(f"{failure}; trying again")
+
+    def _commit(self) -> None:
+        if not self._answered:
+            return
+        while self._answered:
+            count = self._ledger.commit(self._answered, self._setup)
+            for case in self._answered[:count]:
+                self._count(case)
+            del self._answered[:count]
+        settle(self._store)
+
+    def _count(self, case: Case) -> None:
+        if not case.was_sent:
+            self._counts["repeats"] += bool(case.reply)
+            return
+        self._fresh.extendleft(reversed(self._jobs.pop(case.digest).repeats))
+        if case.reply and case.reply.reason:
+            self._unanswered[case.reply.reason] += 1
+        else:
+            self._counts["labelled"] += 1

@@ -1,0 +1,67 @@
+"""When to call again after a failure, and when to stop trying. It does no I/O."""
+
+from dataclasses import dataclass, field
+
+from bayestream.store.redis.teaching import Ask
+from bayestream.teacher.replies import Failure
+
+_FIRST_WAIT, _LONGEST_PAUSE, _LONGEST_WAIT = 0.25, 15.0, 60.0  # seconds
+_MOST_STRIKES = 5
+_PATIENCE, _FEWEST_TRIES, _TRIES_AT_FIRST = 60.0, 3, 6
+
+
+@dataclass
+class Job:
+    ask: Ask
+    repeats: list[Ask] = field(default_factory=list)  # of its text, which wait for its reply
+    failures: int = 0
+    strikes: int = 0  # failures for which its own text is likely to blame
+    replies_before: int = 0  # to any call, when it last failed
+    due: float = 0
+
+
+def _backoff(failures: int, longest: float) -> float:
+    return float(min(_FIRST_WAIT * 2 ** min(failures - 1, 16), longest))
+
+
+class Pace:
+    def __init__(self, concurrency: int) -> None:
+        self._concurrency = concurrency
+        self._replies = self._failures = 0  # of which the second are in a row
+        self._failing_since = self._failed_at = self.paused_until = 0.0
+        self._is_told_to_wait = False
+
+    @property
+    def is_failing(self) -> bool:
+        return self._failures > 0
+
+    @property
+    def width(self) -> int:
+        """One call at a time, until the teacher has shown that it works."""
+        return self._concurrency if self._replies and not self._failures else 1
+
+    def succeed(self) -> None:
+        self._replies, self._failures = self._replies + 1, 0
+        self.paused_until *= self._is_told_to_wait
+
+    def fail(self, job: Job, failure: Failure, started: float, now: float) -> bool:
+        """Whether to try this message again. One is given up only if others worked meanwhile."""
+        self._failing_since = self._failing_since if self._failures else now
+        self._failures += (
+            started >= self._failed_at or not self._failures
+        )  # Not one for each thread.
+        self._failed_at, self._is_told_to_wait = now, failure.wait is not None
+        pause = failure.wait or _backoff(self._failures, _LONGEST_PAUSE)
+        self.paused_until = max(self.paused_until, now + pause)
+        if failure.is_outage:
+            return True
+        job.strikes += job.failures > 0 and self._replies > job.replies_before
+        job.failures, job.replies_before = job.failures + 1, self._replies
+        job.due = now + _backoff(job.failures, _LONGEST_WAIT)
+        return job.strikes < _MOST_STRIKES
+
+    def is_hopeless(self, now: float) -> bool:
+        """For a run that is to end. A teacher that has never worked is probably set up wrongly."""
+        if not (self._replies or self._is_told_to_wait) and self._failures >= _TRIES_AT_FIRST:
+            return True
+        return self._failures >= _FEWEST_TRIES and now - self._failing_since > _PATIENCE

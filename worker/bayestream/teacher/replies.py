@@ -1,0 +1,85 @@
+"""What a teacher is asked, and the only things that it can reply."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import NamedTuple, Protocol
+
+from bayestream.errors import InvalidInput
+from bayestream.model.spellings import Spellings
+from bayestream.store.head import Head
+from bayestream.text.documents import Document
+from bayestream.text.limits import check_labels
+from bayestream.text.tags import Named, Tags, names_in
+from bayestream.wording import command
+
+NONE_FITS, UNKNOWN_LABEL, UNREADABLE = "none_fits", "unknown_label", "unreadable"
+REFUSED, TOO_LONG, FAILED = "refused", "too_long", "failed"
+
+
+class Reply(NamedTuple):
+    label: Named | None = None
+    reason: str = ""  # why there is none
+
+
+class Failure(Exception):
+    """A call that may work another time. Its text holds no message, address or key."""
+
+    def __init__(self, cause: str, *, is_outage: bool = False, wait: float | None = None) -> None:
+        """In an outage, no message is to blame. `wait` is the seconds that the server asks for."""
+        super().__init__(cause)
+        self.is_outage, self.wait = is_outage, wait
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The labels to choose from, each with any description."""
+
+    labels: dict[str, str]
+    has_sets: bool
+    spellings: Spellings
+
+    @classmethod
+    def of(cls, model: str, head: Head, descriptions: Mapping[str, str]) -> "Choices":
+        settings, spellings = head.settings, head.spellings()
+        labels = dict.fromkeys(sorted(settings.labels or head.state.labels()), "")
+        if len(labels) + settings.multi_label < 2:
+            remedy = command(model, "configure", "--labels", "A,B,...")
+            raise InvalidInput(f"the teacher needs labels to choose from: run `{remedy}`")
+        for label, text in descriptions.items():
+            if (name := spellings.name_for(label.strip())) in labels:
+                labels[name] = text
+        return cls(labels, settings.multi_label, spellings)
+
+    def require(self, label: str) -> None:
+        if self.spellings.name_for(label.strip()) not in self.labels:
+            (nearest,) = get_close_matches(label, self.labels, 1, 0)
+            raise InvalidInput(f"the model has no label {label!r}; the nearest is {nearest!r}")
+
+    def reply(self, said: object) -> Reply:
+        """Whatever the teacher said, this is one of the labels, a set of them, or nothing."""
+        if said is None or (isinstance(said, str) and not said.strip()):
+            return Reply(reason=NONE_FITS)
+        try:
+            names = [self.spellings.name_for(each) or "" for each in names_in(check_labels(said))]
+        except InvalidInput:
+            return Reply(reason=UNREADABLE)
+        if not all(name in self.labels for name in names):
+            return Reply(reason=UNKNOWN_LABEL)
+        if self.has_sets or len(names) == 1:
+            return Reply(Tags(names) if self.has_sets else names[0])
+        return Reply(reason=UNREADABLE if names else NONE_FITS)
+
+
+class Oracle(Protocol):
+    """Several threads call it at once. It raises Failure, or BayestreamError if no retry helps."""
+
+    name: str
+
+    def __call__(self, document: Document, choices: Choices) -> Reply: ...
+
+
+def with_parts(document: Document, text: str) -> str:
+    """Any fields and attributes come first, as the headers of a mail do."""
+    headers = "".join(f"{name}: {value}\n" for name, value in document.attributes + document.fields)
+    return f"{headers}\n{text}".rstrip() if headers else text

@@ -1,0 +1,41 @@
+"""Which messages the teacher is asked about."""
+
+from bayestream.operations.labelling.review import most_telling
+from bayestream.store.redis import predictions, teaching
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.teaching import Ask
+
+_SITTING = 20
+_SITTING_SHARE = 0.1  # of those so far; a large model changes less with each label
+
+
+class Queue:
+    """What the model was unsure of, with a random share of the rest, oldest first."""
+
+    job = "queue"
+
+    def __init__(self, store: RedisStore) -> None:
+        self._store, self._last = store, 0
+
+    def more(self, sent: int, is_settled: bool, is_idle: bool) -> list[Ask]:
+        asks = teaching.asks_after(self._store, 0 if is_idle else self._last)
+        self._last = asks[-1].number if asks else self._last
+        return asks
+
+
+class Review:
+    """What review would choose, a sitting at a time, so that each follows from the last."""
+
+    job = "review"
+
+    def __init__(self, store: RedisStore, count: int) -> None:
+        self._store, self._count, self._chosen = store, count, set[str]()
+
+    def more(self, sent: int, is_settled: bool, is_idle: bool) -> list[Ask]:
+        size = min(max(_SITTING, int(_SITTING_SHARE * sent)), self._count - sent)
+        if not is_settled or size <= 0:
+            return []
+        with_people = predictions.reserve(self._store, self.job, [])
+        ids = most_telling(self._store, size, self._chosen | with_people, [])
+        self._chosen.update(ids)
+        return list(map(Ask, ids))
