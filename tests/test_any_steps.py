@@ -22,7 +22,8 @@ from tests.support.streams import key, word_counts
 
 ids = st.sampled_from([f"id{n}" for n in range(12)])
 labels = st.sampled_from("WXYZ")
-senders = st.sampled_from(["ann", "bob"])
+MACHINE = "llm"
+senders = st.sampled_from(["ann", "bob", MACHINE])
 texts = st.lists(st.sampled_from([*"abcd?", "café", "cafe"]), min_size=1, max_size=4).map(" ".join)
 MOST_CHANGES = 4  # of one id, so that its history stays within the stated depth
 
@@ -61,7 +62,11 @@ class Plain:
     def put(self, example_id, text, names, by):
         label = {self.label(n) or self.names.setdefault(n, object()) for n in names_in(names)}
         past = self.examples.setdefault(example_id, [])
-        if not past or (past[-1].text, past[-1].labels, past[-1].by) != (text, label, by):
+        if by == MACHINE and past and past[-1].by != MACHINE:
+            place = sum(each.by == MACHINE for each in past)
+            if not place or past[place - 1].labels != label:
+                past.insert(place, Given(text, label, by, next(self.clock)))
+        elif not past or (past[-1].text, past[-1].labels, past[-1].by) != (text, label, by):
             past.append(Given(text, label, by, next(self.clock)))
         self.tidy()
 
@@ -107,7 +112,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
         def __init__(self):
             super().__init__()
             client.flushall()
-            self.writers = [models(kind=kind, multi_label=has_sets), models()]
+            self.writers = [models(kind=kind, multi_label=has_sets, machines=[MACHINE]), models()]
             self.plain, self.kind, self.changes = Plain(has_sets), kind, Counter()
 
         @property
@@ -123,7 +128,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
             self.learn(
                 [
                     (f"id{pick(range(8))}", pick(words), pick(choices), by)
-                    for by in ("ann", "bob") * 7
+                    for by in ("ann", MACHINE, "bob") * 6
                 ]
             )
 
@@ -219,6 +224,8 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
             assert word_counts(client) == expected
             in_all = expected_words([(text, "all") for text, _ in rows], self.kind).get("all", {})
             assert (status["documents"], status["vocabulary"]) == (len(rows), len(in_all))
+            by_machine = sum(past[-1].by == MACHINE for past in self.plain.examples.values())
+            assert status["machines"][0]["labels"] == by_machine
             assert status["labels"] == {
                 label: {"documents": number, "words": sum(expected.get(label, {}).values())}
                 for label, number in expected_documents(rows).items()

@@ -56,3 +56,24 @@ def from_a_backlog(model, rows, test, answers, count, **settings):
     report = model.teacher(function=asking(answers), backlog=count)
     seconds = time.perf_counter() - started
     return {"calls": report["calls"], "accuracy": 100 * outcome(model, test)[1], "s": seconds}
+
+
+def declining(models, texts, **settings):
+    """A model that has no examples, and has declined these texts as m0, m1 and so on."""
+    model = models(**{"labels": ["billing", "shipping"], "target_precision": 0.9} | settings)
+    model.predict_many([{"id": f"m{number}", "text": text} for number, text in enumerate(texts)])
+    return model
+
+
+def by_word(text, labels):
+    return "billing" if "invoice" in text else "shipping"
+
+
+def taught_of(model):
+    """By id: the label, or else the reason. No id may come twice."""
+    entries = list(model.taught(from_start=True, timeout=0))
+    found = {
+        each["id"]: each.get("reason") or each.get("labels", each["label"]) for each in entries
+    }
+    assert len(found) == len(entries)
+    return found

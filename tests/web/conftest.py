@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bayestream import open_model
+from bayestream import Tokens, open_model
 from tests.support import need
 from tests.support.servers import RedisServer
 from tests.support.web import WebServer
@@ -50,6 +50,14 @@ def blank(redis):
 def tickets(blank):
     blank.learn_many(EXAMPLES, by="import")
     return blank
+
+
+@pytest.fixture
+def token_for(redis, blank):
+    """Makes a token named `cy` for the test's model, and any whose names start as that does."""
+    with Tokens(redis.url) as tokens:
+        yield lambda role: tokens.create("cy", role, f"{blank.name}*")
+    redis.client.delete("bayestream:tokens")
 
 
 @pytest.fixture

@@ -33,6 +33,7 @@ def test_without_the_token_only_what_holds_no_data_is_served(guarded, tickets, t
 def test_the_predict_token_only_predicts(guarded, tickets):
     found = statuses(guarded, tickets, PREDICT_TOKEN)
     assert found.pop(("POST", "/v1/models/{model}/predict")) == 422
+    assert found.pop(("GET", "/v1/me")) == 200
     assert found == {route: 200 if route[1] in PUBLIC else 403 for route in found}
     with client_of(guarded, headers={"Authorization": f"Bearer {PREDICT_TOKEN}"}) as http:
         model = f"/v1/models/{tickets.name}"

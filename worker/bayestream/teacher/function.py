@@ -26,7 +26,7 @@ def _imported(name: str) -> object:
 
 
 class Function:
-    def __init__(self, function: Labeller | str) -> None:
+    def __init__(self, function: Labeller | str | None) -> None:
         found = _imported(function) if isinstance(function, str) else function
         if not callable(found):
             raise InvalidInput(f"{function} is not a function")

@@ -66,9 +66,9 @@ def teach(
     timeout: float,
     stop: threading.Event,
 ) -> TeacherReport:
-    if bool(endpoint) != bool(llm) or bool(endpoint) == bool(function):
+    if bool(endpoint) != bool(llm) or bool(endpoint) == (function is not None):
         raise InvalidInput("give either --endpoint and --llm, or --function")
-    if function and describe:
+    if function is not None and describe:
         raise InvalidInput("--describe is for an LLM; a function gets only the labels' names")
     if backlog is not None and drain:
         raise InvalidInput("give either --backlog or --drain")
@@ -87,9 +87,7 @@ def teach(
     for label in describe:
         choices.require(label)
     with ExitStack() as closings:
-        oracle = (
-            Function(function) if function else _chat(endpoint or "", llm or "", timeout, closings)
-        )
+        oracle = _chat(endpoint, llm, timeout, closings) if endpoint and llm else Function(function)
         if backlog is None:
             _announce(store, head)
         warm_up(head)
