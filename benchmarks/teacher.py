@@ -1,9 +1,11 @@
 """The model and a teacher as a pair. Every teacher here is simulated, from the data's labels."""
 
+import logging
 import random
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from statistics import fmean
 
 from bayestream import encoders, open_model
 from bayestream.model.settings import DEFAULT_ENCODER
@@ -121,7 +123,8 @@ PARTS = {"pair": (pair, PAIRS), "backlog": (backlog, KINDS), "tags": (tags, KIND
 
 
 def main():
-    options = arguments(__doc__, parts=list(PARTS), runs=3)
+    options = arguments(__doc__, parts=list(PARTS), runs=5)
+    logging.disable(logging.WARNING)
     encoders.load(DEFAULT_ENCODER).remembers = 10**6  # Each text is encoded once for all runs.
     for part in options.parts:
         measure, cases = PARTS[part]
@@ -129,11 +132,10 @@ def main():
         for name, case in cases.items():
             runs = [measure(seed, **case) for seed in range(options.runs)]
             print(name, runs, file=sys.stderr)
-            table[name] = {
-                column: sum(found) / len(found) if found else None
-                for column in runs[0]
-                for found in [[run[column] for run in runs if run[column] is not None]]
-            }
+            for title, summary in (("mean", fmean), ("least", min), ("most", max)):
+                table[f"{name} ({title})"] = {
+                    column: summary([run[column] for run in runs]) for column in runs[0]
+                }
         publish({part: table}, options.json)
 
 

@@ -6,6 +6,7 @@ from itertools import permutations
 import pytest
 
 from bayestream import InvalidInput
+from tests.support.labelling import seed_rows
 from tests.support.models import SteppedWorker, documents, drain, expected_words
 from tests.support.streams import predictions, word_counts, xadd
 
@@ -69,6 +70,20 @@ def test_what_waits_on_the_stream_is_not_overtaken(model, server, client, waitin
     assert in_force(model) == left
 
 
+def test_a_file_that_agrees_with_it_makes_the_label_a_persons(model):
+    model.learn(id="x", text="hello", label="a", by="llm")
+    seed_rows(model, {"x": ("hello", "a"), "y": ("bye", "b")}, by="ann")
+    assert in_force(model)["x"] == ("a", "ann")
+    assert machine_of(model)["accuracy"] == 1
+
+
+def test_its_labels_do_not_become_true_by_outliving_their_examples(model):
+    model.configure(window=10)
+    predicted_and_labelled(model, ROWS)
+    assert sum(each["audit"] for each in model.review(40)) == 10
+    assert model.status()["quality"]["estimate"]["labels"] == 0
+
+
 def test_a_new_text_does_not_push_out_a_persons_example(model):
     model.learn(id="x", text="old words", label="a", by="ann")
     model.learn(id="x", text="new words", label="b", by="llm")
@@ -108,6 +123,7 @@ def test_agreement_is_told_apart_from_accuracy(model, cli):
     assert status["machines"][0]["agreement"] > 0.95
     assert status["machines"][0]["accuracy"] is None
     assert model.thresholds()["labels"] == 0
+    assert "120 of the scored rows have a machine's label" in cli("rebuild", "--dry-run").stdout
     assert "no person has checked it" in cli("status").stdout
 
     audited = [each for each in model.review(100) if each["audit"]]
@@ -130,6 +146,7 @@ def test_agreement_sets_the_threshold_until_people_have_audited(model):
     rows = [(f"my {word} case {n}", label) for n in range(110) for label, word in WORDS.items()]
     predicted_and_labelled(model, [(t, "billing" if "parcel" in t else each) for t, each in rows])
     assert model.predict("my crash").label == "technical"
+    assert model.status()["quality"]["threshold_basis"] == "machines"
     for _ in range(5):
         for item in (each for each in model.review(100) if each["audit"]):
             truth = rows[int(item["id"][1:])][1]

@@ -96,4 +96,4 @@ def test_the_compose_file():
 
 
 def test_the_image_has_the_extras_that_the_commands_recommend():
-    assert "'.[web,semantic]'" in (ROOT / "Dockerfile").read_text()
+    assert "'.[web,semantic,llm]'" in (ROOT / "Dockerfile").read_text()

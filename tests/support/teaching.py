@@ -39,13 +39,10 @@ def serve(model, url, rows, answers, after_round=None):
 
 def pair_figures(rows, results):
     """The pair's answer is the model's, and the teacher's where the model declined."""
-    given = [(answer.label, truth) for (answer, _), (_, truth) in zip(results, rows, strict=True)]
     final = [answer.label or taught["label"] for answer, taught in results]
-    answered = [label == truth for label, truth in given if label]
     return {
         "sent": 100 * sum(bool(taught) for _, taught in results) / len(rows),
         "pair right": 100 * sum(a == b for a, (_, b) in zip(final, rows, strict=True)) / len(rows),
-        "model's answers right": 100 * sum(answered) / len(answered) if answered else None,
     }
 
 

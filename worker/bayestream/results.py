@@ -297,6 +297,7 @@ class Headline(TypedDict):
 class Comparison(TypedDict):
     train_rows: int
     test_rows: int
+    machine_rows: int  # of those; on them, "accuracy" is only agreement with a machine
     old: Headline
     new: Headline
     gain: float  # in accuracy
@@ -411,6 +412,7 @@ class QualityReport(TypedDict):
     labels: dict[str, dict[str, float | None]]
     confusions: list[dict[str, Any]]
     threshold: float | None  # in force; None while a target precision lacks the labels
+    threshold_basis: Literal["people", "machines"]  # whose labels `thresholds` rests on
     unmet_target: str | None  # why a target precision answers little or nothing, with the remedy
     thresholds: list[dict[str, float]]  # what each would have done for the recent labels
 

@@ -82,6 +82,8 @@ def _show_rebuild(result: RebuildReport, model: str) -> None:
         )
         console().print(table(title, ["", "accuracy>", "log loss>", "calibration error>"], rows))
         say("clearly worse; " * comparison["is_worse"] + _difference(comparison))
+        if count := comparison["machine_rows"]:
+            say(f"{count:,} of the scored rows have a machine's label, so they show only agreement")
     say(f"{'would rebuild' if result['dry_run'] else 'rebuilt'} {source}")
     if result["back"]:
         say(f"to go back: {result['back']}")

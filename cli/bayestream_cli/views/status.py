@@ -50,6 +50,9 @@ def _model_lines(status: Status) -> list[tuple[str, str]]:
     if settings["target_precision"]:
         threshold = status["quality"]["threshold"]
         found = "no threshold yet" if threshold is None else f"threshold {threshold:g}"
+        found += " by agreement with machines" * (
+            status["quality"]["threshold_basis"] == "machines"
+        )
         traits.append(f"target precision {settings['target_precision']}, {found}")
     elif settings["multi_label"] and not settings["min_confidence"]:
         traits.append(f"threshold {status['quality']['threshold']:g}")

@@ -211,11 +211,15 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
 
 
 def _mark_labelled(snapshot: Snapshot, draft: Draft, change: Change) -> None:
-    """Kept and audited predictions note their labels, which may outlast the examples."""
+    """Kept and audited predictions note their labels, which may outlast the examples.
+
+    A machine's is not noted, since it could then not be told from a person's.
+    """
     for key in draft.examples.keys() & (snapshot.records.answers.keys() | draft.answers.keys()):
         example, answer = draft.examples[key], draft.answer(key)
         if example and answer:
             is_labelled = example.label and example.text_moment >= answer.moment
+            is_labelled = is_labelled and not history.is_by_machine(example, draft.names)
             change.answer_labels[key] = codec.encode(example.label).decode() if is_labelled else ""
     if audit := snapshot.audit:
         labelled = {

@@ -111,9 +111,11 @@ class Edits:
     def _meets_condition(self, request: Request, old: Example | None) -> bool:
         if request.only_if is Condition.HAS_THE_LABEL:
             return self._draft.label_of(old) == self._find(request.label)
-        return old is None or (
-            bool(old.history) and all(each.state != STANDING for each in self._alike(request, old))
-        )
+        if old is None:
+            return True
+        is_person = request.by not in self._machines  # That a person says so too is news.
+        said = (each for each in self._alike(request, old) if not (is_person and each.is_machine))
+        return bool(old.history) and all(each.state != STANDING for each in said)
 
     def is_redelivery(self, request: Request, old: Example) -> bool:
         return any(

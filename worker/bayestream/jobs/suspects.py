@@ -102,7 +102,7 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
     ranked = sorted(disputed.keys() - confirmed, key=lambda n: (disputed[n].of_given, kept[n][0]))
     labels = len(head.state.totals.rows())
     wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
-    unseen = [place for place in wrong if (each := given[place]) and each.is_machine]
+    unseen = [place for place in wrong if rows[place].is_by_machine]
 
     found = Suspects()
     for place in list(dict.fromkeys(unseen + ranked))[:limit]:

@@ -62,8 +62,10 @@ def _test_rows(
 
 def _compared(head: Head, trials: Iterable[Trial]) -> Comparison | None:
     (old, new), learned = (evaluation_of(head.settings, head.state) for _ in range(2)), []
+    by_machines = 0
     for count, rows, *models in trials:
         learned.append(count)
+        by_machines += sum(row.is_by_machine for row in rows)
         for evaluation, model in zip((old, new), models, strict=True):
             for some, (scorer,) in scored(model, rows):
                 evaluation.add(some, scorer.names, scorer.scores(), scorer.thresholds())
@@ -74,6 +76,7 @@ def _compared(head: Head, trials: Iterable[Trial]) -> Comparison | None:
     return {
         "train_rows": sum(learned) // len(learned),
         "test_rows": len(before),
+        "machine_rows": by_machines,
         "old": old.headline(),
         "new": new.headline(),
         "gain": gain,

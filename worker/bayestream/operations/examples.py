@@ -76,7 +76,8 @@ def latest_examples(store: RedisStore, most: int) -> Iterator[tuple[str, Example
     for key, example, names in islice(scan(store, newest_first=True), most):
         if (label := names.name_of(example.label)) and not example.digest:
             vector = vector_of(store.known(), example)
-            yield key, example, Labelled(example.document, label, vector, example.trace.asked)
+            asked, is_by_machine = example.trace.asked, history.is_by_machine(example, names)
+            yield key, example, Labelled(example.document, label, vector, asked, is_by_machine)
             if (room := room - example.document.size) < 0:
                 break
 

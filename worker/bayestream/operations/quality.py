@@ -106,6 +106,7 @@ def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
             if true and guess
         ][:_CONFUSIONS],
         "threshold": threshold_in_force(head.settings, state),
+        "threshold_basis": "machines" if reliability is state.agreement else "people",
         "unmet_target": unmet_target(model, head),
         "thresholds": [
             {

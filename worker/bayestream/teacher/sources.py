@@ -1,9 +1,13 @@
 """Which messages the teacher is asked about."""
 
+import logging
+
 from bayestream.operations.labelling.review import most_telling
 from bayestream.store.redis import predictions, teaching
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.teaching import Ask
+
+log = logging.getLogger("bayestream")
 
 _SITTING = 20
 _SITTING_SHARE = 0.1  # of those so far; a large model changes less with each label
@@ -35,6 +39,8 @@ class Review:
         size = min(max(_SITTING, int(_SITTING_SHARE * sent)), self._count - sent)
         if not is_settled or size <= 0:
             return []
+        if sent:
+            log.info("asked about %d of %d", sent, self._count)
         with_people = predictions.reserve(self._store, self.job, [])
         ids = most_telling(self._store, size, self._chosen | with_people, [])
         self._chosen.update(ids)

@@ -41,6 +41,7 @@ class Labelled(NamedTuple):
     label: Named
     vector: bytes = b""  # the document's, tagged, if it was stored
     asked: int = 0  # as in its trace, if it is a kept example
+    is_by_machine: bool = False
 
 
 def attribute_lists(document: Document) -> dict[str, list[str]]:

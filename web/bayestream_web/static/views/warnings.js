@@ -42,6 +42,8 @@ const showRebuilt = ({ comparison, back }) =>
         "p",
         `On ${counted(comparison.test_rows, "held-out example")}, accuracy went from `,
         `${percent(comparison.old.accuracy, 1)} to ${percent(comparison.new.accuracy, 1)}.`,
+        comparison.machine_rows > 0 &&
+          ` ${number(comparison.machine_rows)} of them have a machine's label, so show only agreement.`,
       ),
     h("p", "To go back, an admin can run ", h("code", back)),
   );
