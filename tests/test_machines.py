@@ -170,6 +170,7 @@ def test_review_and_suspects_bring_its_wrong_labels_first(model, cli):
     model.learn_many([(f"the {text}", label) for text, label in ROWS[:30]], by="llm")
     model.learn(id="wrong", text="a crash number", label="billing", by="llm")
     model.predict_many([{"id": n, "text": f"hm number {n}"} for n in range(30)])
+    assert model.status()["labelling"] is None
     offered = [each for each in model.review(8) if each["is_machine"]]
     assert [(each["id"], each["given"], each["by"]) for each in offered] == [
         ("wrong", "billing", "llm")

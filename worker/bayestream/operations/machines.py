@@ -38,8 +38,11 @@ def rerank(store: RedisStore) -> None:
 def machine_labels_to_check(
     store: RedisStore, without: Container[str]
 ) -> tuple[list[str], list[str]]:
-    """Of the latest: those that the model would not give without that example, and the others."""
-    if not any(each.labels for each in store.current().state.machines.values()):
+    """Of the latest: those that the model would not give without that example, and the others.
+
+    In each, the likeliest to be wrong come first.
+    """
+    if not store.current().state.has_machine_labels:
         return [], []
     latest = (
         key
@@ -47,15 +50,15 @@ def machine_labels_to_check(
         if key not in without and history.is_by_machine(example, names)
     )
     answers = held_out_answers(store, list(islice(latest, _MOST_JUDGED)), 0)
-    by_sureness = sorted(answers, key=lambda key: sureness(answers[key][1]))
-    name_of = store.known().state.names.name_of
-    disputed = {
-        k for k, (own, said) in answers.items() if best_of(said) not in (None, name_of(own))
-    }
-    return (
-        [key for key in reversed(by_sureness) if key in disputed],
-        [key for key in by_sureness if key not in disputed],
-    )
+    name_of, disputed, others = store.known().state.names.name_of, {}, {}
+    for key, (label, answer) in answers.items():
+        given = name_of(label)
+        if best_of(answer) in (None, given):
+            others[key] = sureness(answer)
+        else:
+            of_given = answer["probabilities"].get(given, 0) if isinstance(given, str) else 0
+            disputed[key] = of_given, -sureness(answer)
+    return sorted(disputed, key=disputed.__getitem__), sorted(others, key=others.__getitem__)
 
 
 def machine_reports(store: RedisStore, head: Head, audit: Audit) -> list[MachineReport]:

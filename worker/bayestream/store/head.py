@@ -87,10 +87,14 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     def all_lessons(self) -> int:
         return self.lessons + self.machine_lessons
 
+    @property
+    def has_machine_labels(self) -> bool:
+        return any(each.labels for each in self.machines.values())
+
     def fuller_reliability(self) -> Reliability:
         """That of people's labels, unless machines have given more."""
-        is_fuller = self.agreement and self.agreement.recorded > self.reliability.recorded
-        return self.agreement if self.agreement and is_fuller else self.reliability
+        both = filter(None, (self.reliability, self.agreement))
+        return max(both, key=lambda each: each.recorded)
 
     def trusted_reliability(self, target: float) -> Reliability:
         """For a target precision. Agreement with a machine only stands in for people's word."""

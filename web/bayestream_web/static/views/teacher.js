@@ -60,7 +60,7 @@ const machine = ({
     "dl.figures",
     figure("Labels", number(labels), "that no person has checked"),
     figure("Agrees with the model", percent(agreement), `on ${counted(compared, "answer")}`),
-    figure("Right", percent(accuracy), `on ${number(checked)} that people checked`),
+    figure("Right where checked", percent(accuracy), `on ${number(checked)}, often doubtful ones`),
     figure(
       "Right in spot checks",
       percent(audit_accuracy),

@@ -38,7 +38,12 @@ def _latest(store: RedisStore, head: Head) -> tuple[list[str], int]:
 
 
 def progress(store: RedisStore, head: Head) -> LabellingReport | None:
-    """None if too little waits, or has been learned, to tell."""
+    """None if too little waits, or has been learned, to tell.
+
+    Nor can it tell beside a machine, which leaves only the easy messages waiting.
+    """
+    if head.state.has_machine_labels:
+        return None
     if head.state.examples < _FEWEST_EXAMPLES or len(head.state.totals.labels) < 2:
         return None
     ids = samples.recent_ids(store, _ASKED)
