@@ -20,6 +20,7 @@ from bayestream.engine.requests import (
     UNCHANGED,
     Action,
     AnswerOptions,
+    Condition,
     Outcome,
     Request,
     Result,
@@ -37,6 +38,7 @@ from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
+_HAS_THE_TEXT = Condition.HAS_THE_TEXT
 _OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.SHELVE}
 
 Question = tuple[int, KeptPrediction | None]  # its place among the requests, and its record
@@ -125,10 +127,10 @@ def _take_requests(
                 at = max(at, old.moment)
             if request.seen and (decided := edits.by_version(request, old)):
                 results.append(decided)
-            elif (old and request.at and edits.is_redelivery(request, old)) or (
-                request.only_if and edits.has_other_text(request, old)
-            ):
+            elif old and request.at and edits.is_redelivery(request, old):
                 results.append(UNCHANGED)
+            elif request.only_if is _HAS_THE_TEXT and edits.has_other_text(request, old):
+                results.append(Result(Outcome.STALE))
             elif old and edits.is_outranked(request, at, arrival, old):
                 results.append(edits.superseded(request, at, old))
             elif action is LEARN:

@@ -83,9 +83,7 @@ class Edits:
         return request.action is FORGET and old.text_moment > arrival
 
     def has_other_text(self, request: Request, old: Example | None) -> bool:
-        """Than the one that its sender insists on."""
-        now = document_to_label(old, self._draft.answer(request.id))
-        return request.only_if is Condition.HAS_THE_TEXT and now != request.document
+        return document_to_label(old, self._draft.answer(request.id)) != request.document
 
     def learn(self, request: Request, moment: str, old: Example | None) -> Result:
         if request.only_if and not self._meets_condition(request, old):
@@ -138,10 +136,8 @@ class Edits:
         if answer := awaiting(old, self._draft.answer(request.id)):
             return self._put(request, answer.document, moment, answer.moment, old, answer)
         is_check = self._is_check(request, old)
-        if (
-            request.group and not is_check
-        ):  # It has been labelled or erased since the person saw its group.
-            return UNCHANGED
+        if request.group and not is_check:
+            return UNCHANGED  # It has been labelled or erased since the person saw its group.
         if not (old and label):
             return unknown(request, self._settings, self._horizon)
         if label == self._find(request.label) and (old.digest or not is_check):
@@ -237,40 +233,38 @@ class Edits:
             if not (answer and answer.document == document):
                 answer = KeptPrediction(document, moment)
         judged = labelling if scored and (answer or not same_text) else None
-        note = LessonNote(MACHINE, judged, answer, None, example, request.stands_for)
-        if not labelling.is_machine:
-            self._as_persons(request, note, old if same_text and old_label else None, is_check)
+        if labelling.is_machine:
+            note = LessonNote(MACHINE, judged, answer, None, example, request.stands_for)
+        else:
+            replaced = old if same_text and old_label else None
+            note = self._note_of_a_person(request, example, replaced, is_check, judged, answer)
         draft.teach(document, label, example.trace, note)
         return REPLACED if old_label else LEARNED
 
-    def _as_persons(
-        self, request: Request, note: LessonNote, old: Example | None, is_check: bool
-    ) -> None:
-        """Give a person's lesson its origin and its mark. `old` has the same text."""
-        draft, example, answer = self._draft, note.example, note.answer
-        assert example
-        label, lesson, labelling = example.label, draft.state.lessons + 1, example.history[-1]
-        is_changed = bool(old and draft.label_of(old) != label)
+    def _note_of_a_person(
+        self,
+        request: Request,
+        example: Example,
+        old: Example | None,
+        is_check: bool,
+        judged: Labelling | None,
+        answer: KeptPrediction | None,
+    ) -> LessonNote:
+        """It also marks a correction as one. `old` has the same text."""
+        draft, label, labelling = self._draft, example.label, example.history[-1]
+        lesson, is_changed = draft.state.lessons + 1, bool(old and draft.label_of(old) != label)
         if is_changed or (answer and answer.given not in (None, label)):
             example.trace.mark = lesson
         if request.group:
-            note.origin, note.labelling = GROUPED, None
-            return
-        is_relabel = is_changed and not is_check
-        standing, moment = draft.standing(label), labelling.moment
-        note.given = given = Given(
-            request.id, lesson, label, standing, moment, request.by, is_relabel
-        )
+            return LessonNote(GROUPED)
+        is_relabel, standing = is_changed and not is_check, draft.standing(label)
+        given = Given(request.id, lesson, label, standing, labelling.moment, request.by, is_relabel)
         given.is_in_burst = self.watcher.see(given)
         if old:
             example.tallies, given.mends = old.tallies, is_relabel and self._mends(old, label)
             labelling.is_confirmed = bool(request.seen) if is_changed else _is_second_look(request)
-        if given.is_in_burst:
-            note.origin = BURST
-        elif is_check and request.seen:
-            note.origin = CHECK
-        else:
-            note.origin = CORRECTION if is_relabel else FIRST_LABEL
+        origin = CORRECTION if is_relabel else CHECK if is_check and request.seen else FIRST_LABEL
+        return LessonNote(BURST if given.is_in_burst else origin, judged, answer, given, example)
 
     def _mends(self, old: Example, label: Label) -> bool:
         """Whether a relabel replaces a suspect burst's label, or brings back an earlier one."""
