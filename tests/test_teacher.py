@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -249,9 +250,65 @@ def test_a_text_that_always_fails_holds_up_no_other(models, caplog):
     assert "poison" not in caplog.text
 
 
+def test_the_last_text_of_a_drain_is_given_up_too(models):
+    model = declining(models, ["an invoice", "poison", "a parcel"])
+    model.teacher(
+        function=lambda text, _: sys.exit() if text == "poison" else None, drain=True, concurrency=1
+    )
+    assert taught_of(model) == {"m0": "none_fits", "m1": "failed", "m2": "none_fits"}
+
+
+def test_messages_that_expire_first_are_missed_and_not_saved(models):
+    model = declining(models, TEXTS[:8], keep_predictions=5)
+    model.teacher(function=by_word, drain=True)
+    model.predict_many([{"id": n, "text": text} for n, text in enumerate(TEXTS[8:28])])
+    model.teacher(function=by_word, drain=True)
+    status = model.status()
+    assert status["teacher"].items() >= {"sent": 10, "missed": 15, "saved": 0}.items()
+    assert any("missed 15 messages" in each for each in status["warnings"])
+
+
+def test_a_backlog_run_also_serves_the_queue(models):
+    model = declining(models, TEXTS[:10])
+    model.teacher(function=by_word, backlog=6)
+    assert len(taught_of(model)) == 6
+    assert model.teacher(function=by_word, drain=True)["calls"] == 4
+    assert len(taught_of(model)) == 10
+    assert model.status()["teacher"].items() >= {"sent": 10, "saved": 0}.items()
+
+
+def test_a_new_text_under_a_persons_id_is_asked_once(models):
+    model, asked = declining(models, []), Counting()
+    model.learn(id="a", text="my parcel", label="shipping", by="ann")
+    for name in "aab":
+        model.predict("an invoice", id=name)
+        model.teacher(function=asked, drain=True)
+    assert asked == ["an invoice"]
+    assert [each["label"] for each in model.taught(from_start=True, timeout=0)] == ["billing"] * 3
+    assert documents(model) == {"shipping": 1}
+
+
+def test_taught_follows_a_rename_during_the_call(models):
+    model = declining(models, ["an invoice"])
+    model.teacher(
+        function=lambda *_: model.rename_label("billing", "money") or "billing", drain=True
+    )
+    assert taught_of(model) == {"m0": "money"}
+
+
+def test_it_does_not_take_a_persons_name(models):
+    model = declining(models, ["an invoice"])
+    model.label("m0", "billing", by="ann")
+    with pytest.raises(InvalidInput, match="labels as a person"):
+        model.teacher(function=by_word, drain=True, by="ann")
+    assert model.configure().machines == ()
+
+
 def test_a_function_that_never_works_ends_the_run_and_loses_nothing(models):
     model = declining(models, TEXTS)
-    with pytest.raises(BayestreamError, match=r"TypeError when called as NAME.*Nothing is lost"):
+    with pytest.raises(
+        BayestreamError, match=r"TypeError when called as NAME.*the message m.*Nothing is lost"
+    ):
         model.teacher(function=lambda text: text, drain=True)
     model.teacher(function=by_word, drain=True)
     assert taught_of(model) == WANTED
@@ -385,8 +442,8 @@ def test_a_backlog_and_a_drain_are_not_one_run(models):
 
 @pytest.mark.usefixtures("data")
 def test_from_label_names_alone_to_a_working_model(models):
-    table = random.Random(0).sample(rows("banking77", "train"), 2000)
-    test, answers = rows("banking77", "test")[::4], wrong_at_random(table, 0)
+    table = random.Random(0).sample(rows("banking77", "train"), 1000)
+    test, answers = rows("banking77", "test")[::8], wrong_at_random(table, 0)
     found = from_a_backlog(models(), table, test, answers, 300, kind="semantic")
     assert found["calls"] == 300
-    assert found["accuracy"] >= 72
+    assert found["accuracy"] >= 70

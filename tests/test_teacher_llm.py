@@ -70,6 +70,7 @@ REPLIES = {
     "right": (gives("billing"), "billing"),
     "fenced": (says('```json\n{"label": "Shipping"}\n```'), "shipping"),
     "thought": (says('<think>billing?</think>\n{"label": "shipping"}'), "shipping"),
+    "thought, unopened": (says('hm</think>```JSON\n{"label": "billing"}```'), "billing"),
     "bare": (says("billing\n"), "billing"),
     "null": (gives(None), "none_fits"),
     "prose": (says("This is surely not about billing."), "unreadable"),
@@ -90,7 +91,7 @@ def test_each_sort_of_reply(models):
     with FakeLlm(lambda request: REPLIES[text_of(request)][0]) as llm:
         assert ask(model, llm)["calls"] == len(llm.requests) == len(REPLIES)
     assert taught_of(model) == {f"m{n}": each for n, (_, each) in enumerate(REPLIES.values())}
-    assert documents(model) == {"billing": 2, "shipping": 2}
+    assert documents(model) == {"billing": 3, "shipping": 2}
 
 
 def test_failures_are_tried_again_and_each_try_is_a_call(models):

@@ -457,6 +457,7 @@ class TeacherStatus(TypedDict):
     messages: int  # kept predictions that the teacher has dealt with, or had no need to
     sent: int
     saved: int  # calls, beside one for every message
+    missed: int  # messages that were no longer kept when their turn came
     recent_share: float | None  # that is sent
     calls: int  # with those that failed, and those for a backlog
     unanswered: int

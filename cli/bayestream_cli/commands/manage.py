@@ -52,7 +52,7 @@ def configure(*, settings: Adjustable, target: Target, json: Json = False) -> No
         warn(filter(None, [model.status()["quality"]["unmet_target"]]))
     if json:
         return say_json({"model": target.model, **asdict(now)})
-    lists = {name: ", ".join(getattr(now, name)) for name in ("fields", "attributes", "labels")}
+    lists = {name: ", ".join(v) for name, v in asdict(now).items() if isinstance(v, tuple)}
     for name, value in (asdict(now) | lists | {"stop_words": len(now.stop_words)}).items():
         say(f"{name.replace('_', '-'):<17}{value}")
     return None

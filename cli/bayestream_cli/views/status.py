@@ -112,7 +112,7 @@ def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
 
 
 def _machine_line(machine: MachineReport) -> tuple[str, str]:
-    facts = [f"{machine['by']} has {counted(machine['labels'], 'label')}"]
+    facts = [f"{machine['by']} has {counted(machine['labels'], 'unchecked label')}"]
     if machine["compared"]:
         answers = counted(machine["compared"], "answer")
         facts.append(f"agrees with {percent(machine['agreement'])} of {answers} (not an accuracy)")

@@ -27,12 +27,15 @@ def figures_of(example: Example | None, names: LabelNames) -> Iterator[tuple[str
     """What this example adds, for each machine whose label of it stands."""
     if not (example and example.label and any(each.is_machine for each in example.history)):
         return
-    past = history.spelled_out(example)
-    given, truth = history.in_force(past, names), names.current(history.true_label(example, names))
-    latest = {each.by: each for each in past if each.is_machine and each.state == STANDING}
-    for by, each in latest.items():
-        is_checked = bool(truth) and each.document == example.document
-        is_right = is_checked and names.current(each.label) == truth
+    standing = [each for each in history.spelled_out(example) if each.state == STANDING]
+    # An example whose label was removed must take out just what it once added.
+    label = names.current(example.label)
+    given = (history.in_force(standing, names) if label else None) or standing[-1]
+    for by, each in {each.by: each for each in standing if each.is_machine}.items():
+        is_checked = not (given.is_machine or given.group) and each.document == example.document
+        is_right = is_checked and (names.current(each.label) or each.label) == (
+            label or given.label
+        )
         compared, agreed = each.agrees is not None, bool(each.agrees)
         yield by, Machine(each is given, compared, agreed, is_checked, is_right)
 

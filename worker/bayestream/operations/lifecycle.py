@@ -9,7 +9,7 @@ from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.model.spellings import folded
-from bayestream.operations.machines import rerank
+from bayestream.operations.machines import check_change, rerank
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -36,6 +36,8 @@ def adopt(change: Change, settings: Settings) -> None:
 def reconfigure(change: Change, settings: Settings, changed: Container[str]) -> None:
     """A model that exists has its labels, so a threshold for another is a typo."""
     adopt(change, settings)
+    if "machines" in changed:
+        check_change(change.parent, settings.machines)
     if "label_confidence" in changed:
         known = set(map(folded, change.state.names.names.values()))
         for name in (each for each in settings.label_confidence if folded(each) not in known):

@@ -1,7 +1,7 @@
 """Machines' labels: ranking them below people's, having them checked, and reporting on them."""
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Collection, Container
 from itertools import islice
 
 from bayestream.engine import history
@@ -9,6 +9,7 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
 from bayestream.engine.machines import figures_of
 from bayestream.engine.requests import Action, Request
+from bayestream.errors import InvalidInput
 from bayestream.model.answers import best_of, sureness
 from bayestream.quality.audit import Audit
 from bayestream.quality.live import ratio
@@ -22,6 +23,15 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Wanted
 
 _MOST_SCANNED, _MOST_JUDGED = 2000, 300
+
+
+def check_change(head: Head, machines: Collection[str]) -> None:
+    """Whoever names one more machine seldom means that the others' labels are people's."""
+    for by in head.state.machines.keys() - machines if machines else ():
+        raise InvalidInput(
+            f"the labels of the machine {by!r} would become a person's, and could replace others: "
+            "name it too, or first clear the list with --machine ''"
+        )
 
 
 def rerank(store: RedisStore) -> None:
@@ -85,7 +95,7 @@ def machine_reports(store: RedisStore, head: Head, audit: Audit) -> list[Machine
 
 def teacher_status(store: RedisStore) -> TeacherStatus | None:
     """None if no teacher has served the model."""
-    done, calls, waiting, latest = teaching.tally(store)
+    done, calls, waiting, latest, missed = teaching.tally(store)
     if not (calls or done.points):
         return None
     if not waiting and latest > done.passed:  # The latest messages needed no teacher.
@@ -95,7 +105,8 @@ def teacher_status(store: RedisStore) -> TeacherStatus | None:
     return {
         "messages": messages,
         "sent": sent,
-        "saved": messages - sent,
+        "saved": max(messages - sent - missed, 0),
+        "missed": missed,
         "recent_share": ratio(sum(p.sent for p in recent), sum(p.messages for p in recent)),
         "calls": calls,
         "unanswered": done.unanswered,

@@ -69,6 +69,11 @@ def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
         if queue[name]:
             what = name.removeprefix("dropped_").replace("_", " ")
             warnings.append(f"{queue[name]:,} {what} were dropped unread by their stream's bound")
+    if report["teacher"] and (missed := report["teacher"]["missed"]):
+        warnings.append(
+            f"the teacher missed {counted(missed, 'message')}, which newer ones pushed out first: "
+            "keep it running, or raise its --budget, its --concurrency or --keep-predictions"
+        )
     if quality["estimate"]["basis"] == "chosen" and quality["estimate"]["labels"]:
         warnings.append(
             "live accuracy rests on labels that people chose to give, so it may be far too low: "

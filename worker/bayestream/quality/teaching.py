@@ -15,6 +15,7 @@ class Point(msgspec.Struct, array_like=True):
 
 class Teaching(msgspec.Struct):
     passed: int  # the number of the latest kept prediction that it has dealt with
+    expired_before: int = 0  # of those that waited for a teacher, before there was one
     unanswered: int = 0
     step: int = 100  # messages in a point
     points: list[Point] = []

@@ -19,6 +19,7 @@ _KEY_NAMES = ("BAYESTREAM_LLM_KEY", "OPENAI_API_KEY")
 _FORMS = 4
 _LONGEST_WAIT = 3600.0
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
+_OF_THE_FORM = re.compile(r"format|schema|grammar")
 _FILTERED = re.compile(r"content_(filter|policy)|invalid_prompt")
 _REMEDIES = {
     401: f"set {_KEY_NAMES[0]} to a key that it accepts",
@@ -124,7 +125,8 @@ class Chat:
             return Reply(reason=TOO_LONG)
         if status == 400 and _FILTERED.search(error.code or ""):
             return Reply(reason=REFUSED)
-        if status in (400, 422, 501) and not self._is_form_proven:
+        may_be_the_form = status in (400, 422, 501) or _OF_THE_FORM.search(str(error.body))
+        if may_be_the_form and not self._is_form_proven:
             self._form = (self._form + 1) % _FORMS
         if status == 403:  # Some servers say so of one text, so it is no reason to stop.
             cause += ", so the key may not use this --llm"

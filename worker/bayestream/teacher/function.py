@@ -37,7 +37,7 @@ class Function:
         try:
             said = self._function(with_parts(document, document.text), list(choices.labels))
             return choices.reply(asyncio.run(said) if inspect.iscoroutine(said) else said)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             # Its message may quote the text, so only its place is told.
             called = traceback.extract_tb(error.__traceback__)[1:]
             place = (

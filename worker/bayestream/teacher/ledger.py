@@ -12,13 +12,14 @@ from bayestream.engine.requests import LABEL, Condition, Request, Result
 from bayestream.model.labels import LabelNames
 from bayestream.results import Taught
 from bayestream.store.change import Change
-from bayestream.store.records import Example, KeptPrediction, Labelling, row_digest
+from bayestream.store.head import Head
+from bayestream.store.records import Example, KeptPrediction, Labelling, Records, row_digest
 from bayestream.store.redis import erasures, teaching
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.teaching import Ask, Asked
 from bayestream.store.store import Wanted
 from bayestream.teacher.replies import FAILED, UNKNOWN_LABEL, Reply
-from bayestream.text.tags import Tags
+from bayestream.text.tags import Tags, renamed
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,11 @@ class Case:
 
 
 def _label_of(example: Example | None, digest: str, names: LabelNames) -> Labelling | None:
-    """The one in force, if the example has that text."""
-    if example and names.current(example.label) and row_digest(example.document) == digest:
-        return history.in_force(example.history, names)
-    return None
+    """The latest that this id was given with that text, which may not be its text any more."""
+    past = history.spelled_out(example) if example and names.current(example.label) else []
+    return history.in_force(
+        [e for e in past if e.document and row_digest(e.document) == digest], names
+    )
 
 
 class Ledger:
@@ -104,27 +106,45 @@ class Ledger:
             self._store.update(partial(amend, []))
         return len(taken)
 
+    def _as_it_stands(self, case: Case, records: Records, head: Head) -> Case:
+        """During the call, a person may have labelled the message, or renamed the label."""
+        names, (label, reason) = head.state.names, case.reply or Reply()
+        given = _label_of(records.examples.get(case.ask.id), case.digest, names)
+        if given and not given.is_machine:
+            return replace(case, reply=Reply(names.name_of(given.label)), by=given.by)
+        held = head.spellings().held
+        return replace(
+            case, reply=Reply(label and renamed(label, lambda n: held.get(n, n)), reason)
+        )
+
     def _finish(self, change: Change, cases: Sequence[Case], setup: str) -> None:
         """It runs under the write lock, so an erase comes either before it, or after all of it."""
-        store, names = self._store, change.state.names
+        store = self._store
         store.existing()
-        queued = set(teaching.as_queued(store, [each.ask.id for each in cases]))
-        done, answers, texts = teaching.tally(store).teaching, list[Taught](), dict[str, Asked]()
-        for case in cases:
+        asks, answers, texts = list[Ask](), list[Taught](), dict[str, Asked]()
+        dealt_with: list[tuple[int, bool]] = []
+        for case, queued in zip(
+            cases, teaching.as_queued(store, [e.ask.id for e in cases]), strict=True
+        ):
             records = store.read(Wanted([key := case.ask.id])).records
-            if not (case.reply and (key in records.answers or key in records.backlog)):
+            message = records.answer(key)
+            is_current = bool(message and row_digest(message.document) == case.digest)
+            # What review chose may be in the queue too.
+            ask = queued if is_current and not case.ask.number else case.ask
+            asks.append(ask)
+            if ask.number and (case.was_sent or ask == queued):
+                dealt_with.append((ask.number, case.was_sent))
+            if not (case.reply and (message or key in records.backlog)):
                 continue
             if case.was_sent and case.reply.reason != FAILED:
                 texts[case.digest] = Asked(key, case.reply.reason, setup)
-            given = _label_of(records.examples.get(key), case.digest, names)
-            if given and not given.is_machine:  # A person may have been quicker.
-                case = replace(case, reply=Reply(names.name_of(given.label)), by=given.by)
-            if case.ask in queued:
+            if ask == queued:
+                case = self._as_it_stands(case, records, change.parent)
                 answers.append(_as_taught(case, change.settings.multi_label))
+        done = teaching.tally(store).teaching
         done.unanswered += sum("reason" in each for each in answers)
-        dealt_with = [(e.ask.number, e.was_sent) for e in cases if e.ask.number and e.ask in queued]
         done.record(dealt_with, store.read(Wanted(clock=True)).now)
-        teaching.finish(store, change, [each.ask for each in cases], answers, texts, done)
+        teaching.finish(store, change, asks, answers, texts, done)
 
 
 def _as_taught(case: Case, has_sets: bool) -> Taught:

@@ -153,7 +153,8 @@ class Teacher:
             first.repeats += [job.ask, *job.repeats]
         elif seconds := teaching.spend(self._store, self._options.budget):
             self._jobs[case.digest], self._budget_spent_until = job, time.monotonic() + seconds
-            self._warn(f"the --budget of {counted(self._options.budget, 'call')} an hour is spent")
+            budget = f"the --budget of {counted(self._options.budget, 'call')} an hour"
+            self._warn(f"{budget} is spent; waiting for up to an hour. A stop loses nothing")
         else:
             self._jobs[case.digest] = job
             self._counts["calls"] += 1
@@ -167,15 +168,19 @@ class Teacher:
                 reply = call.result()
                 self._pace.succeed()
             except Failure as failure:
-                if self._pace.fail(self._jobs[case.digest], failure, started, now):
-                    self._try_again(failure, now)
+                is_last = self._options.ends and not (self._fresh or self._calls)
+                if self._pace.fail(self._jobs[case.digest], failure, started, now, is_last):
+                    self._try_again(case.ask, failure, now)
                     continue
                 reply = Reply(reason=FAILED)
             self._answered.append(replace(case, reply=reply, was_sent=True))
 
-    def _try_again(self, failure: Failure, now: float) -> None:
+    def _try_again(self, ask: Ask, failure: Failure, now: float) -> None:
         if self._options.ends and self._pace.is_hopeless(now):
-            raise BayestreamError(f"{failure}, again and again. Nothing is lost: run this again")
+            last = "" if failure.is_outage else f", last for the message {ask.id}"
+            raise BayestreamError(
+                f"{failure}, again and again{last}. Nothing is lost: run this again"
+            )
         self._warn(f"{failure}; trying again")
 
     def _commit(self) -> None:

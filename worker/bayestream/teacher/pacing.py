@@ -44,8 +44,11 @@ class Pace:
         self._replies, self._failures = self._replies + 1, 0
         self.paused_until *= self._is_told_to_wait
 
-    def fail(self, job: Job, failure: Failure, started: float, now: float) -> bool:
-        """Whether to try this message again. One is given up only if others worked meanwhile."""
+    def fail(self, job: Job, failure: Failure, started: float, now: float, is_last: bool) -> bool:
+        """Whether to try this message again. One is given up only if others worked meanwhile.
+
+        The last of a run that is to end can have no more strikes, so one will do.
+        """
         self._failing_since = self._failing_since if self._failures else now
         self._failures += (
             started >= self._failed_at or not self._failures
@@ -58,7 +61,7 @@ class Pace:
         job.strikes += job.failures > 0 and self._replies > job.replies_before
         job.failures, job.replies_before = job.failures + 1, self._replies
         job.due = now + _backoff(job.failures, _LONGEST_WAIT)
-        return job.strikes < _MOST_STRIKES
+        return job.failures <= _MOST_STRIKES or job.strikes < (1 if is_last else _MOST_STRIKES)
 
     def is_hopeless(self, now: float) -> bool:
         """For a run that is to end. A teacher that has never worked is probably set up wrongly."""

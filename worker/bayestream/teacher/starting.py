@@ -12,7 +12,9 @@ from bayestream.model.settings import whole_number
 from bayestream.operations.examples import require_texts
 from bayestream.results import TeacherReport
 from bayestream.store.head import Head
+from bayestream.store.records import STANDING
 from bayestream.store.redis import teaching
+from bayestream.store.redis.examples import every_example
 from bayestream.store.redis.store import RedisStore
 from bayestream.teacher.function import Function, Labeller
 from bayestream.teacher.loop import Options, Teacher
@@ -34,6 +36,19 @@ def _chat(endpoint: str, llm: str, timeout: float, closings: ExitStack) -> Oracl
     from bayestream.teacher.chat import Chat
 
     return closings.enter_context(closing(Chat(endpoint, llm, timeout)))
+
+
+def _refuse_a_person(store: RedisStore, head: Head, by: str) -> None:
+    """In other commands --by is who you are, so this is an easy slip."""
+    if by not in head.settings.machines and any(
+        each.by == by and each.state == STANDING
+        for example in every_example(store)
+        for each in example.history
+    ):
+        raise InvalidInput(
+            f"{by!r} has given labels as a person: choose another --by or, if those are a "
+            "machine's too, say so with `configure --machine`"
+        )
 
 
 def _announce(store: RedisStore, head: Head) -> None:
@@ -86,6 +101,7 @@ def teach(
     choices = Choices.of(store.name, head, describe)
     for label in describe:
         choices.require(label)
+    _refuse_a_person(store, head, by)
     with ExitStack() as closings:
         oracle = _chat(endpoint, llm, timeout, closings) if endpoint and llm else Function(function)
         if backlog is None:

@@ -234,12 +234,13 @@ if parts.kept or parts.dropped or plan.trims then
   local function release(ids)
     for _, old in ipairs(redis.call('HMGET', keys.answers, unpack(ids))) do bytes = bytes - #(old or '') end
     redis.call('HDEL', keys.answer_labels, unpack(ids))
-    redis.call('ZREM', keys.asks, unpack(ids))
+    return redis.call('ZREM', keys.asks, unpack(ids))
   end
   local function drop(ids)
-    release(ids)
+    local asks = release(ids)
     redis.call('HDEL', keys.answers, unpack(ids))
     redis.call('ZREM', keys.answer_order, unpack(ids))
+    return asks
   end
   local is_ask = {}
   in_steps(parts.asks, function(ids)
@@ -266,7 +267,8 @@ if parts.kept or parts.dropped or plan.trims then
   local floor = math.max(count - MOST_TRIMMED, 0)
   while count > floor and (count > limits.answers or bytes > limits.answer_bytes) do
     local oldest = math.max(math.min(count - limits.answers, 32), 1)
-    drop(redis.call('ZRANGE', keys.answer_order, 0, oldest - 1))
+    local asks = drop(redis.call('ZRANGE', keys.answer_order, 0, oldest - 1))
+    if asks > 0 then redis.call('HINCRBY', keys.stats, 'expired_asks', asks) end
     count = count - oldest
   end
   redis.call('HSET', keys.stats, 'answer_bytes', string.format('%d', bytes))

@@ -34,6 +34,7 @@ class Tally(NamedTuple):
     calls: int
     waiting: int
     latest: int  # the number of the latest kept prediction
+    missed: int  # predictions that were pushed out while they waited for it
 
 
 def lease(store: RedisStore, job: str) -> Lease:
@@ -76,17 +77,19 @@ def forget_texts(store: RedisStore, ids: Container[str]) -> None:
 
 def tally(store: RedisStore) -> Tally:
     keys = store.keys
-    (data, calls), latest, count, kept = store.server.pipeline(
+    (data, calls), numbers, count, kept = store.server.pipeline(
         [
             ("HMGET", keys.teacher, "teaching", "calls"),
-            ("HGET", keys.stats, "answer_number"),
+            ("HMGET", keys.stats, "answer_number", "expired_asks"),
             ("ZCARD", keys.asks),
             ("ZCOUNT", keys.answer_order, 1, "+inf"),
         ]
     )
-    latest = int(latest or 0)
-    teaching = msgspec.json.decode(data, type=Teaching) if data else Teaching(latest - kept)
-    return Tally(teaching, int(calls or 0), count, latest)
+    latest, expired = (int(each or 0) for each in numbers)
+    teaching = (
+        msgspec.json.decode(data, type=Teaching) if data else Teaching(latest - kept, expired)
+    )
+    return Tally(teaching, int(calls or 0), count, latest, expired - teaching.expired_before)
 
 
 def finish(
