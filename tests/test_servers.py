@@ -14,7 +14,7 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayestream import BayestreamError, InvalidInput, Unreachable, open_model
+from bayestream import BayestreamError, InvalidInput, Tokens, Unreachable, open_model
 from bayestream.connection import safety
 from bayestream.connection.server import Forbidden, NoGroup, OutOfMemory, Server, WritesRefused
 from bayestream.connection.urls import make_async_client
@@ -86,6 +86,16 @@ def go_round(cli, url):
         sent = model.send("café")
         cli("worker", "--drain", "--url", url)
         assert model.wait(sent).label == model.predict("café").label == "spam"
+
+
+def test_a_teacher_and_tokens(site):
+    with open_model(url=site[0]) as model, Tokens(site[0]) as tokens:
+        model.create(labels=["ham", "spam"])
+        model.predict("win cash", id="a")
+        model.teacher(function=lambda *_: "spam", drain=True)
+        assert [each["label"] for each in model.taught(from_start=True, timeout=0)] == ["spam"]
+        assert model.status()["teacher"]["sent"] == 1
+        assert tokens.find([tokens.create("app", "predict")]) == tokens.list()
 
 
 def hosted(how):

@@ -15,6 +15,7 @@ from bayestream.quality.teaching import Teaching
 from tests.support.data import rows
 from tests.support.labelling import start_backlog
 from tests.support.models import documents, drain, expected_words
+from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import COMMAND, clean_environment, key, predictions, word_counts, xadd
 from tests.support.tagged import PHRASES, USUAL, tickets
@@ -322,7 +323,25 @@ def test_a_second_teacher_stands_by(models, caplog):
             eventually(lambda: "another teacher" in caplog.text)
             model.predict("a new invoice", id="new")
             eventually(lambda: "new" in taught_of(model))
+        assert models().teacher(function=second, drain=True)["calls"] == 0
     assert (len(first), len(second)) == (3, 0)
+
+
+@pytest.mark.parametrize("job", [{"drain": True}, {"backlog": 4}], ids=str)
+def test_a_commit_whose_reply_is_lost_counts_once(models, server, monkeypatch, job):
+    model = declining(models, TEXTS[:4])
+    monkeypatch.setattr("bayestream.teacher.loop._RETRY_SECONDS", 0)
+    with LossyProxy(server) as proxy, open_model(url=proxy.url) as behind:
+
+        def doomed(text, labels):
+            proxy.drop_next_reply_to(b"XADD")
+            return "billing" if "invoice" in text else None
+
+        behind.teacher(function=doomed, concurrency=1, **job)
+    assert proxy.dropped == 4
+    assert sorted(taught_of(model).values()) == ["billing"] * 2 + ["none_fits"] * 2
+    assert model.status()["teacher"].items() >= {"sent": 4, "calls": 4, "unanswered": 2}.items()
+    assert documents(model) == {"billing": 2}
 
 
 def test_a_drop_ends_it_and_it_makes_no_model(models, client):

@@ -117,6 +117,14 @@ class Ledger:
             case, reply=Reply(label and renamed(label, lambda n: held.get(n, n)), reason)
         )
 
+    def _is_told(self, case: Case, records: Records, setup: str) -> bool:
+        """A commit whose reply was lost is made again, and a backlog has no queue to show that."""
+        key, names = case.ask.id, self._store.known().state.names
+        if case.reply and (reason := case.reply.reason):
+            return teaching.asked(self._store, case.digest) == Asked(key, reason, setup)
+        given = _label_of(records.examples.get(key), case.digest, names)
+        return bool(given and given.is_machine)
+
     def _finish(self, change: Change, cases: Sequence[Case], setup: str) -> None:
         """It runs under the write lock, so an erase comes either before it, or after all of it."""
         store = self._store
@@ -132,13 +140,13 @@ class Ledger:
             # What review chose may be in the queue too.
             ask = queued if is_current and not case.ask.number else case.ask
             asks.append(ask)
-            if ask.number and (case.was_sent or ask == queued):
+            if ask.number and (ask == queued or (case.was_sent and not is_current)):
                 dealt_with.append((ask.number, case.was_sent))
             if not (case.reply and (message or key in records.backlog)):
                 continue
             if case.was_sent and case.reply.reason != FAILED:
                 texts[case.digest] = Asked(key, case.reply.reason, setup)
-            if ask == queued:
+            if ask == queued and (ask.number or not self._is_told(case, records, setup)):
                 case = self._as_it_stands(case, records, change.parent)
                 answers.append(_as_taught(case, change.settings.multi_label))
         done = teaching.tally(store).teaching

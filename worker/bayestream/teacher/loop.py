@@ -1,6 +1,7 @@
 """The teacher's loop. Only the calls run in other threads."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, deque
@@ -29,6 +30,7 @@ from bayestream.wording import counted
 log = logging.getLogger("bayestream")
 
 _POLL_SECONDS, _HOUSEKEEPING_SECONDS, _RETRY_SECONDS = 0.1, 1.0, 1.0
+_REMINDER_SECONDS = 300.0
 _MOST_IN_A_COMMIT = 100
 
 
@@ -49,15 +51,13 @@ class Teacher:
         self._lease = teaching.lease(store, self._source.job)
         self._ledger, self._pace = Ledger(store, options.by), Pace(options.concurrency)
         self._fresh: deque[Ask] = deque()
-        self._jobs: dict[
-            str, Job
-        ] = {}  # by the digest of the text: in a call, or to be tried again
+        self._jobs: dict[str, Job] = {}  # in a call, or to be tried again; by the text's digest
         self._calls: dict[Future[Reply], tuple[Case, float]] = {}  # each with its start
         self._answered: list[Case] = []  # until they are committed
         self._counts, self._unanswered = Counter[str](), Counter[str]()
         self._next_housekeeping = self._budget_spent_until = 0.0
         self._has_lease = False
-        self._said = ""
+        self._said_at: dict[str, float] = {}
         self._read_labels()
 
     def _read_labels(self) -> None:
@@ -67,9 +67,9 @@ class Teacher:
         self._setup = blake2b(question.encode(), digest_size=8).hexdigest()
 
     def _warn(self, warning: str) -> None:
-        if warning != self._said:
+        if (now := time.monotonic()) >= self._said_at.get(warning, -math.inf) + _REMINDER_SECONDS:
             log.warning("%s", warning)
-        self._said = warning
+            self._said_at[warning] = now
 
     def run(self, stop: threading.Event) -> TeacherReport:
         try:
@@ -94,7 +94,10 @@ class Teacher:
             try:
                 self._commit()
                 self._keep_house()
-                if self._has_lease and not self._start_calls(threads) and self._options.ends:
+                has_work = (
+                    self._start_calls(threads) if self._has_lease else self._source.may_have_more()
+                )
+                if self._options.ends and not has_work:
                     return
             except (Unreachable, OutOfMemory, Stalled) as error:
                 self._warn(f"{str(error).rstrip('.')}. Trying again.")

@@ -26,6 +26,9 @@ class Queue:
         self._last = asks[-1].number if asks else self._last
         return asks
 
+    def may_have_more(self) -> bool:
+        return teaching.waiting(self._store) > 0
+
 
 class Review:
     """What review would choose, a sitting at a time, so that each follows from the last."""
@@ -45,3 +48,6 @@ class Review:
         ids = most_telling(self._store, size, self._chosen | with_people, [])
         self._chosen.update(ids)
         return list(map(Ask, ids))
+
+    def may_have_more(self) -> bool:
+        return True
