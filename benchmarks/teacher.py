@@ -16,7 +16,7 @@ from tests.support.servers import RedisServer
 from tests.support.teaching import from_a_backlog, pair_figures, serve, wrong_at_random
 
 MESSAGES, LAST, FOLDS = 10_000, 2000, 10
-TARGET, AUDITED_TARGET, AUDITED = 0.85, 0.95, 200
+TARGET, AUDITED_TARGET, AUDITED = 0.83, 0.95, 200
 
 
 @contextmanager
@@ -72,6 +72,7 @@ def pair(seed, kind, teacher=wrong_at_random, target=TARGET, is_audited=False):
 PAIRS = {
     "semantic": {"kind": "semantic"},
     "boosted": {"kind": "boosted"},
+    "semantic, target 0.85": {"kind": "semantic", "target": 0.85},
     "semantic, target 0.95": {"kind": "semantic", "target": 0.95},
     "semantic, audit, then 0.95": {"kind": "semantic", "is_audited": True},
     "semantic, wrong where hard": {"kind": "semantic", "teacher": wrong_where_hard},

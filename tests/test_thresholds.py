@@ -2,6 +2,7 @@
 
 import pytest
 
+from bayestream.quality.reliability import Reliability
 from tests.release.stored import dump_keys
 from tests.support.data import rows
 from tests.support.encoders import TOPICS, tiny_encoder
@@ -58,3 +59,14 @@ def test_with_a_threshold_status_speaks_of_precision(models, cli):
     model.configure(min_confidence=0.9)
     assert model.status()["quality"]["estimate"]["measure"] == "precision"
     assert "accuracy" not in cli("status").stdout
+
+
+def test_a_sample_speaks_for_the_traffic_but_one_check_does_not_outweigh_many_labels():
+    sample = Reliability.of_a_sample()
+    sample.record(
+        [0.5] * 100 + [0.99] * 20, [False, True] * 50 + [True] * 20, None, [1] * 100 + [20] * 20
+    )
+    scored, right = sample.above()
+    assert right[0] / scored[0] == pytest.approx(450 / 500, abs=0.01)
+    sample.record([0.8] * 20, [False] + [True] * 19, None, [20] + [1] * 19)
+    assert sample.threshold(0.99) > 0.8 >= sample.threshold(0.98) > 0.5

@@ -96,7 +96,7 @@ def record_lessons(
     for each in by_people:
         each.example.tallies = tuple(islice(tallies, len(each.likely)))
     if by_machines:
-        state.agreement = state.agreement or Reliability()
+        state.agreement = state.agreement or Reliability.of_a_sample()
         _record(state.agreement, by_machines, are_sets)
     if change.settings.kind_type.rehearses:
         state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * guarded

@@ -47,15 +47,20 @@ class Reliability(msgspec.Struct, omit_defaults=True):
     recorded: int = 0
     cuts: list[int] = []  # An era ends when an undo goes back; this has how many tallies were left.
     missed: int | None = None  # with sets: the labels that were given, and were not even guessed
+    traffic: list[int] | None = None  # if the labels are a sample: the guesses that they stand for
+
+    @classmethod
+    def of_a_sample(cls) -> "Reliability":
+        return cls(traffic=[0] * len(EDGES))
 
     def record(
         self,
         confidences: Sequence[float],
         are_right: Sequence[bool],
         missed: int | None = None,
-        stand_for: Sequence[int] | int = 1,
+        stand_for: Sequence[int] = (),
     ) -> list[int]:
-        """Returns their bins. One that was drawn at random stands for those that were not."""
+        """Returns their bins."""
         if missed is not None:
             fading = math.exp(-len(confidences) / _MEMORY)
             self.missed = round((self.missed or 0) * fading + missed * _UNIT * fading**0.5)
@@ -63,10 +68,13 @@ class Reliability(msgspec.Struct, omit_defaults=True):
             return []
         self.recorded += len(confidences)
         bins = EDGES.searchsorted(confidences, "right") - 1
-        weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY) * stand_for
-        sums = np.array([self.scored, self.right]) * np.exp(-len(bins) / _MEMORY)
+        weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY)
+        sums = np.array([self.scored, self.right]) * (fading := np.exp(-len(bins) / _MEMORY))
         sums += [np.bincount(bins, each, len(EDGES)) for each in (weights, weights * are_right)]
         self.scored, self.right = sums.astype(np.int64).tolist()
+        if self.traffic is not None:
+            traffic = np.bincount(bins, weights * stand_for, len(EDGES))
+            self.traffic = (traffic + fading * np.array(self.traffic)).astype(np.int64).tolist()
         return list(bins.tolist())
 
     def mend(self, tally: Tally, is_right: bool) -> Tally:
@@ -81,8 +89,15 @@ class Reliability(msgspec.Struct, omit_defaults=True):
         return msgspec.structs.replace(earlier, cuts=[*self.cuts, earlier.recorded])
 
     def above(self) -> tuple[Floats, Floats]:
-        """How many were scored, and right, at each of EDGES or more."""
-        scored, right = np.array([self.scored, self.right])[:, ::-1].cumsum(axis=1)[:, ::-1] / _UNIT
+        """How many were scored, and right, at each of EDGES or more.
+
+        A sample is scaled up by bin, and not by label, or one random check would outweigh many
+        labels that are just as telling.
+        """
+        by_bin = np.array([self.scored, self.right])
+        if self.traffic is not None:
+            by_bin = by_bin * (self.traffic / np.maximum(by_bin[0], 1))
+        scored, right = by_bin[:, ::-1].cumsum(axis=1)[:, ::-1] / _UNIT
         return scored, right
 
     def threshold(self, precision: float) -> float | None:
