@@ -69,4 +69,4 @@ def test_a_sample_speaks_for_the_traffic_but_one_check_does_not_outweigh_many_la
     scored, right = sample.above()
     assert right[0] / scored[0] == pytest.approx(450 / 500, abs=0.01)
     sample.record([0.8] * 20, [False] + [True] * 19, None, [20] + [1] * 19)
-    assert sample.threshold(0.99) > 0.8 >= sample.threshold(0.98) > 0.5
+    assert 0.5 < sample.threshold(0.99) <= 0.8

@@ -21,7 +21,8 @@ def wrong_at_random(rows, seed, share=0.1):
 
 
 def asking(answers):
-    return lambda text, labels: answers[text]
+    by_text = {text.strip(): label for text, label in answers.items()}  # as a file is read
+    return lambda text, labels: by_text[text.strip()]
 
 
 def serve(model, url, rows, answers, after_round=None):

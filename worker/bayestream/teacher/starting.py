@@ -61,7 +61,7 @@ def _announce(store: RedisStore, head: Head) -> None:
         settings.target_precision or settings.min_confidence or settings.label_confidence
     )
     if not (has_threshold or settings.multi_label):
-        remedy = command(store.name, "configure", "--target-precision", "0.85")
+        remedy = command(store.name, "configure", "--target-precision", "0.95")
         log.warning("with no threshold, the model declines almost nothing: run `%s`", remedy)
     log.info("%s for the teacher so far", counted(teaching.waiting(store), "message"))
 
