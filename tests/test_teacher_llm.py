@@ -170,6 +170,21 @@ def test_it_settles_on_the_best_form_that_the_server_takes(models, is_refused, f
 
 
 @pytest.mark.parametrize(
+    ("first", "keeps_its_form"),
+    [
+        (fails(429, "For more information, read the docs"), True),
+        (fails(500, "no information"), True),
+        (fails(500, "cannot handle response_format"), False),
+    ],
+)
+def test_only_a_complaint_about_the_form_changes_it(models, first, keeps_its_form):
+    model, replies = declining(models, ["an invoice"]), [first]
+    with FakeLlm(lambda request: replies.pop() if replies else rightly(request)) as llm:
+        ask(model, llm)
+    assert ("temperature" in llm.requests[-1]) is keeps_its_form
+
+
+@pytest.mark.parametrize(
     ("reply", "cause"),
     [
         (fails(401, f"Incorrect API key {KEY}"), "401: set BAYESTREAM_LLM_KEY"),

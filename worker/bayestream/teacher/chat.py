@@ -19,7 +19,7 @@ _KEY_NAMES = ("BAYESTREAM_LLM_KEY", "OPENAI_API_KEY")
 _FORMS = 4
 _LONGEST_WAIT = 3600.0
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
-_OF_THE_FORM = re.compile(r"format|schema|grammar")
+_OF_THE_FORM = re.compile(r"response_format|\bformat\b|schema|grammar")
 _FILTERED = re.compile(r"content_(filter|policy)|invalid_prompt")
 _REMEDIES = {
     401: f"set {_KEY_NAMES[0]} to a key that it accepts",
