@@ -79,7 +79,8 @@ def label(
     """
     with _noting_new_labels(target):
         target.client.label(id, chosen := one_or_set(labels), by=by)
-    if by in target.client.configure().machines and not target.client.message(id)["is_machine"]:
+    is_machine = by and by in target.client.configure().machines
+    if is_machine and not target.client.message(id)["is_machine"]:
         raise InvalidInput(f"{id} keeps a person's label: that of a machine is only in its history")
     report(json, {"id": id, "label": chosen}, f"labelled {id} as {shown(chosen)}")
 

@@ -12,7 +12,7 @@ import msgspec
 from bayestream.connection.server import Server
 from bayestream.errors import InvalidInput
 from bayestream.results import Role, TokenInfo
-from bayestream.store.keys import TOKENS, check_pattern
+from bayestream.store.keys import TOKENS, check_model_pattern
 from bayestream.store.moments import iso_time
 from bayestream.text.limits import check_sender
 
@@ -58,7 +58,7 @@ class Tokens:
             raise InvalidInput("a token needs a name that can be printed: the `by` of its labels")
         if role not in get_args(Role):
             raise InvalidInput(f"the role must be predict, label or admin, not {role!r}")
-        patterns = list(map(check_pattern, [models] if isinstance(models, str) else models))
+        patterns = list(map(check_model_pattern, [models] if isinstance(models, str) else models))
         if not patterns:
             raise InvalidInput("a token needs a pattern of models; `*` is all")
         token, now = f"bst_{_field(name)}{secrets.token_hex(24)}", self._server.now_ms(TOKENS)

@@ -97,6 +97,10 @@ class Settings:
         return (FOR_SETS if self.multi_label else KIND_NAMED)[self.kind]
 
     @property
+    def has_threshold(self) -> bool:
+        return bool(self.min_confidence or self.target_precision or self.label_confidence)
+
+    @property
     def keeps_answers(self) -> bool:
         return self.keep_text and self.keep_predictions > 0
 

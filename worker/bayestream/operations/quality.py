@@ -27,11 +27,8 @@ def _measure(head: Head) -> Measure:
     if (settings := head.settings).multi_label:
         return "exact_match"
     _, answered, scored = tally(head.state.quality.latest[-RECENT:])
-    has_threshold = (
-        settings.min_confidence or settings.target_precision or settings.label_confidence
-    )
     declines_many = scored - answered > max(_FEW_DECLINED * scored, len(head.state.totals.labels))
-    return "precision" if has_threshold or declines_many else "accuracy"
+    return "precision" if settings.has_threshold or declines_many else "accuracy"
 
 
 def _estimate(head: Head, audit: Audit) -> Estimate:

@@ -9,7 +9,7 @@ from bayestream.encoders import knows_only_english
 from bayestream.engine.snapshot import read_audit
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.labelling.figures import figures_of_today
-from bayestream.operations.machines import machine_reports, teacher_status
+from bayestream.operations.machine_reports import machine_reports, teacher_status
 from bayestream.operations.quality import quality_report
 from bayestream.quality.audit import Audit
 from bayestream.results import Status

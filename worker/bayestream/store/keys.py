@@ -14,7 +14,7 @@ def model_of_head(key: str) -> str | None:
     return match[1] if match else None
 
 
-def check_pattern(pattern: object) -> str:
+def check_model_pattern(pattern: object) -> str:
     """A model's name, in which `*` stands for any characters."""
     check_name(
         pattern.replace("*", "-") if isinstance(pattern, str) else None,

@@ -15,11 +15,12 @@ from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.records import Example, KeptPrediction, Labelling, Records, row_digest
 from bayestream.store.redis import erasures, teaching
+from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.teaching import Ask, Asked
 from bayestream.store.store import Wanted
 from bayestream.teacher.replies import FAILED, UNKNOWN_LABEL, Reply
-from bayestream.text.tags import Tags, renamed
+from bayestream.text.tags import names_in, renamed
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,13 @@ class Ledger:
 
     def commit(self, cases: Sequence[Case], setup: str) -> int:
         """As many of the first as make one commit. Returns how many that was."""
-        lessons = [lesson for each in cases if (lesson := self._lesson(each))]
+        lessons = list(map(self._lesson, cases))
         taken: list[Case] = []
 
         def amend(results: list[Result], change: Change) -> None:
             taken.clear()
-            for case in cases:
-                if self._lesson(case):
+            for case, lesson in zip(cases, lessons, strict=True):
+                if lesson:
                     if not results:
                         break
                     result, *results = results
@@ -100,8 +101,8 @@ class Ledger:
                 taken.append(case)
             self._finish(change, taken, setup)
 
-        if lessons:
-            run_batch(self._store, lessons, amend=amend)
+        if requests := list(filter(None, lessons)):
+            run_batch(self._store, requests, amend=amend)
         else:
             self._store.update(partial(amend, []))
         return len(taken)
@@ -131,10 +132,10 @@ class Ledger:
         store.existing()
         asks, answers, texts = list[Ask](), list[Taught](), dict[str, Asked]()
         dealt_with: list[tuple[int, bool]] = []
-        for case, queued in zip(
-            cases, teaching.as_queued(store, [e.ask.id for e in cases]), strict=True
-        ):
-            records = store.read(Wanted([key := case.ask.id])).records
+        ids = [each.ask.id for each in cases]
+        stored = {key: records for _, served, records in read_records(store, ids) for key in served}
+        for case, queued in zip(cases, teaching.as_queued(store, ids), strict=True):
+            records = stored[key := case.ask.id]
             message = records.answer(key)
             is_current = bool(message and row_digest(message.document) == case.digest)
             # What review chose may be in the queue too.
@@ -149,7 +150,7 @@ class Ledger:
             if ask == queued and (ask.number or not self._is_told(case, records, setup)):
                 case = self._as_it_stands(case, records, change.parent)
                 answers.append(_as_taught(case, change.settings.multi_label))
-        done = teaching.tally(store).teaching
+        done = teaching.figures(store).teaching
         done.unanswered += sum("reason" in each for each in answers)
         done.record(dealt_with, store.read(Wanted(clock=True)).now)
         teaching.finish(store, change, asks, answers, texts, done)
@@ -157,7 +158,7 @@ class Ledger:
 
 def _as_taught(case: Case, has_sets: bool) -> Taught:
     label, reason = case.reply or Reply()
-    names = list(label) if isinstance(label, Tags) else [label] if label else []
+    names = list(names_in(label or ""))
     meta = case.message and case.message.meta
     taught: Taught = {
         "id": case.ask.id,

@@ -50,9 +50,8 @@ class Pace:
         The last of a run that is to end can have no more strikes, so one will do.
         """
         self._failing_since = self._failing_since if self._failures else now
-        self._failures += (
-            started >= self._failed_at or not self._failures
-        )  # Not one for each thread.
+        # Calls that were under way together count as one failure.
+        self._failures += started >= self._failed_at or not self._failures
         self._failed_at, self._is_told_to_wait = now, failure.wait is not None
         pause = failure.wait or _backoff(self._failures, _LONGEST_PAUSE)
         self.paused_until = max(self.paused_until, now + pause)

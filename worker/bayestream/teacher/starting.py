@@ -57,10 +57,7 @@ def _announce(store: RedisStore, head: Head) -> None:
         raise InvalidInput(
             "this model keeps no predictions (--keep-predictions), so has none to ask"
         )
-    has_threshold = (
-        settings.target_precision or settings.min_confidence or settings.label_confidence
-    )
-    if not (has_threshold or settings.multi_label):
+    if not (settings.has_threshold or settings.multi_label):
         remedy = command(store.name, "configure", "--target-precision", "0.95")
         log.warning("with no threshold, the model declines almost nothing: run `%s`", remedy)
     log.info("%s for the teacher so far", counted(teaching.waiting(store), "message"))

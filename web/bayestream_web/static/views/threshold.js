@@ -3,7 +3,7 @@
 import { fill, h } from "../dom.js";
 import { counted, percent } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
-import { cardHead, field } from "../parts/pieces.js";
+import { cardHead, field, figure } from "../parts/pieces.js";
 import { action, button, problem, toast } from "../parts/states.js";
 
 const basisOf = ({ labels, messages, is_fair }, { label_confidence, multi_label }) => [
@@ -58,10 +58,13 @@ export async function threshold(page, { quality, settings }) {
           "What a threshold would do shows here once people have given examples of two labels.",
         ),
       );
-    const figure = (title, share) => h("div", h("dt", title), h("dd.figure", percent(share, 1)));
     fill(
       outcome,
-      h("dl.figures", figure(reach[0], at[reached]), figure("And get right", at.precision)),
+      h(
+        "dl.figures",
+        figure(reach[0], percent(at[reached], 1)),
+        figure("And get right", percent(at.precision, 1)),
+      ),
       h(
         "small",
         tried

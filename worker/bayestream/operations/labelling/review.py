@@ -11,8 +11,8 @@ from bayestream.model.settings import whole_number
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
+from bayestream.operations.labelling.checks import machine_labels_to_check
 from bayestream.operations.labelling.samples import Guesses
-from bayestream.operations.machines import machine_labels_to_check
 from bayestream.operations.messages import question, with_suggestions
 from bayestream.results import Offered, Reservation
 from bayestream.store.head import Head

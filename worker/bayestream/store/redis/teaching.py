@@ -29,7 +29,7 @@ class Asked(msgspec.Struct, array_like=True):
     setup: str  # a digest of the question; with another, there may be one
 
 
-class Tally(NamedTuple):
+class Figures(NamedTuple):
     teaching: Teaching
     calls: int
     waiting: int
@@ -75,7 +75,7 @@ def forget_texts(store: RedisStore, ids: Container[str]) -> None:
         store.delete_fields(store.keys.teacher_texts, [digest.decode() for digest in own])
 
 
-def tally(store: RedisStore) -> Tally:
+def figures(store: RedisStore) -> Figures:
     keys = store.keys
     (data, calls), numbers, count, kept = store.server.pipeline(
         [
@@ -89,7 +89,7 @@ def tally(store: RedisStore) -> Tally:
     teaching = (
         msgspec.json.decode(data, type=Teaching) if data else Teaching(latest - kept, expired)
     )
-    return Tally(teaching, int(calls or 0), count, latest, expired - teaching.expired_before)
+    return Figures(teaching, int(calls or 0), count, latest, expired - teaching.expired_before)
 
 
 def finish(
