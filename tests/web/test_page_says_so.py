@@ -301,6 +301,7 @@ def test_signing_out(tabs, guarded, tickets):
     page.get_by_label("Token").fill(TOKEN)
     page.press("Enter")
     page.get_by_label("Message").fill("a private text")
+    expect(page.locator(".verdict")).to_be_visible()  # Or it may be asked for without the token.
     page.button("Sign out").click()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     stored = page.evaluate("JSON.stringify(sessionStorage)")
