@@ -1,6 +1,7 @@
-"""What the latest release's own code stores opens whole, and can still be changed."""
+"""What release 0.2.0's own code stores opens whole, and can still be changed."""
 
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ from tests.release.observing import differences
 from tests.release.stored import dump_keys, restore
 from tests.release.texts import LABELS, PROBES
 from tests.support.encoders import tiny_encoder
-from tests.support.release import FORMAT_1, as_released, run_released
+from tests.support.release import FORMAT_1, FORMAT_2, as_released, run_released
 from tests.support.servers import eventually
 from tests.support.streams import key, word_counts
+
+in_format_2 = partial(as_released, release=FORMAT_2)
 
 
 def assert_is_as_seen(model, seen, has_same_maths=True):
@@ -68,7 +71,7 @@ def assert_opens_whole(model, client, made, has_same_maths=True):
 def test_keys_and_exports_open_whole(server, client, models, tmp_path, settings):
     if settings.get("kind") == "semantic":
         settings = settings | {"encoder": tiny_encoder(tmp_path / "encoder")}
-    made = as_released(using.build, server.url, str(tmp_path), settings)
+    made = in_format_2(using.build, server.url, str(tmp_path), settings)
     seen = made["seen"]
     assert (using.MARKED in seen["words"][LABELS[0]]) is ("token_pattern" not in settings)
     assert seen["quality"]["estimate"]["basis"] == "audit"
@@ -85,21 +88,21 @@ def test_keys_and_exports_open_whole(server, client, models, tmp_path, settings)
 
 def test_a_model_of_format_1_that_it_migrated_opens_whole(server, client, models, tmp_path, kind):
     restore(client, kind)
-    made = as_released(using.build, server.url, str(tmp_path), None)
+    made = in_format_2(using.build, server.url, str(tmp_path), None)
     assert client.hget(key("examples"), "e0").startswith(b"[")
     assert_opens_whole(models(), client, made, has_same_maths=kind == "classic")
 
 
 def test_one_that_it_had_begun_to_migrate_opens_whole(server, client, models, kind):
     restore(client, kind)
-    seen, model = as_released(using.begin_migration, server.url), models()
+    seen, model = in_format_2(using.begin_migration, server.url), models()
     assert (client.hget(key("model"), "format"), client.exists(key("rows"))) == (b"2", 1)
     assert_is_as_seen(model, seen, has_same_maths=kind == "classic")
     assert_can_be_emptied(model)
 
 
 def test_an_embedded_folder_opens_whole(tmp_path):
-    made = as_released(using.build, None, str(tmp_path), {"kind": "boosted"})
+    made = in_format_2(using.build, None, str(tmp_path), {"kind": "boosted"})
     eventually(lambda: not list(tmp_path.glob("home/*.sock")), what="its server to stop")
     with open_model() as model:
         socket = Path(model.status()["server"]["socket"])
@@ -109,7 +112,7 @@ def test_an_embedded_folder_opens_whole(tmp_path):
 
 
 def test_a_pickled_classifier_opens(tmp_path):
-    probabilities = as_released(using.pickle_classifier, str(tmp_path / "pickle"))
+    probabilities = in_format_2(using.pickle_classifier, str(tmp_path / "pickle"))
     classifier = pickle.loads((tmp_path / "pickle").read_bytes())
     assert np.allclose(classifier.predict_proba(PROBES), probabilities, atol=1e-4)
     assert classifier.partial_fit(["zzqx"] * 3, ["new"] * 3).predict(["zzqx"]) == ["new"]

@@ -1,4 +1,4 @@
-"""A program that follows the latest release's manual keeps working. Additions are allowed."""
+"""A program that follows a release's manual keeps working. Additions are allowed."""
 
 import math
 import re
@@ -11,14 +11,19 @@ from tests.release import using
 from tests.release.observing import FOREIGN, drain
 from tests.release.stored import restore
 from tests.release.texts import LABELS, PROBES
-from tests.support.release import as_released, checkout
+from tests.support.release import FORMAT_2, LATEST, as_released, checkout
 
 _POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
+@pytest.fixture(scope="module", params=[FORMAT_2, LATEST])
+def release(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    return as_released(using.describe, str(tmp_path_factory.mktemp("released")))
+def released(release, tmp_path_factory):
+    return as_released(using.describe, str(tmp_path_factory.mktemp("released")), release=release)
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +32,9 @@ def today(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def shown(released):
+def shown(release, released):
     """Picks those of some names that the release's pages for users have."""
-    pages = {checkout() / "README.md", *checkout().glob("docs/*.md")}
+    pages = {checkout(release) / "README.md", *checkout(release).glob("docs/*.md")}
     text = " ".join(page.read_text() for page in pages if page.name != "design.md")
     words = {*re.findall(r"\w+", text), *re.findall(r"(?<![\w-])--?[\w-]+", text)}
     return lambda names: [

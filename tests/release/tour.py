@@ -6,6 +6,7 @@ from collections import defaultdict
 import orjson
 from prometheus_client.parser import text_string_to_metric_families
 
+import bayestream
 from tests.release.observing import FOREIGN, drain
 from tests.release.texts import LABELS, PROBES, tickets, write_csv
 from tests.support.servers import eventually, free_port
@@ -64,6 +65,26 @@ def _direct(place):
     yield "status, boosted", cli.lines("status", "-m", "boosted")
 
 
+def _new_in_format_3(place):
+    cli, tags, pile = place.cli, ("-m", "tags"), ("-m", "pile")
+    rows = tickets(120, 8)
+    file = write_csv(place.folder / "tags.csv", rows[:40])
+    yield "seed --multi-label", cli.lines("seed", file, "--multi-label", *tags)
+    yield "predict, tags", cli.lines("predict", *PROBES, *tags)
+    yield "evaluate, tags", cli.lines("evaluate", file, *tags)
+    yield "status, tags", cli.lines("status", *tags)
+    file = write_csv(place.folder / "pile.csv", rows[:60] + [(text, "") for text, _ in rows[60:]])
+    yield "seed --backlog", cli.lines("seed", file, "--backlog", "--machine", "llm", *pile)
+    yield "topics", (topics := cli.lines("topics", *pile))
+    ids = topics[0]["ids"]
+    yield "topics label", cli.lines("topics", "label", LABELS[0], *ids, "--by", "llm", *pile)
+    yield "history", cli.lines("history", ids[0], *pile)
+    yield "suspects", cli.lines("suspects", *pile)
+    yield "status, backlog", cli.lines("status", *pile)
+    yield "token create", cli.lines("token", "create", "desk", "--role", "label")
+    yield "token list", cli.lines("token", "list")
+
+
 def _send_every_outcome(client):
     (lost,) = xadd(client, [{"text": "deleted while it was pending"}])
     client.xgroup_create(key("in"), "bayestream:default", "0")
@@ -111,6 +132,8 @@ def _with_a_worker(place, outputs):
 
 def take(place):
     cli, outputs = place.cli, dict(_direct(place))
+    if hasattr(bayestream, "Tokens"):  # Two releases call themselves 0.2.0.
+        outputs.update(_new_in_format_3(place))
     metrics = _with_a_worker(place, outputs)
     for fields in ({"body": "refund"}, {"body": "refund", "team": LABELS[0]}, {"body": " "}):
         place.client.xadd("tickets", fields)

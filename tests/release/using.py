@@ -1,4 +1,4 @@
-"""What a user does with the latest release. It runs on that release's code; see `as_released`."""
+"""What a user does with release 0.2.0 or later. It runs on their code; see `as_released`."""
 
 import os
 import pickle

@@ -12,8 +12,8 @@ import orjson
 from tests.support import need
 from tests.support.data import ROOT
 
-FORMAT_1, FORMAT_2 = "7273962", "a38994e"
-LATEST = FORMAT_2
+FORMAT_1, FORMAT_2, FORMAT_3 = "7273962", "a38994e", "65d6661"
+LATEST = FORMAT_3
 
 
 @cache
@@ -45,15 +45,15 @@ def released_command(release=LATEST):
     return [sys.executable, "-c", f"import sys; sys.path[:0] = {_roots(release)}; {start}"]
 
 
-def as_released(function, *arguments):
-    """What this function of the tests returns when it runs on the latest release."""
-    need(checkout(), "not a git checkout")
+def as_released(function, *arguments, release=LATEST):
+    """What this function of the tests returns when it runs on a release's code."""
+    need(checkout(release), "not a git checkout")
     program = (
         f"import bayestream, orjson, {function.__module__} as module\n"
-        f"assert bayestream.__file__.startswith({str(checkout())!r})\n"
+        f"assert bayestream.__file__.startswith({str(checkout(release))!r})\n"
         f"print(orjson.dumps(module.{function.__name__}(*{arguments!r})).decode())"
     )
-    variables = {"PYTHONPATH": os.pathsep.join(_roots(LATEST)), "ORT_DISABLE_TELEMETRY": "1"}
+    variables = {"PYTHONPATH": os.pathsep.join(_roots(release)), "ORT_DISABLE_TELEMETRY": "1"}
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=ROOT, env=os.environ | variables, capture_output=True
     )

@@ -21,7 +21,7 @@ from bayestream.model.settings import Settings
 from bayestream.results import Prediction, Sent
 from bayestream.stream.service import run_worker
 
-__version__ = "0.2.0"
+__version__ = "0.4.0"
 __all__ = [
     "KINDS",
     "BayestreamError",
