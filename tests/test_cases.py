@@ -21,6 +21,7 @@ NESTED = ("--text-column", "data.text", "--label-column", "annotations.result.va
         ("nested-json.json", NESTED, {"Positive": 1, "Negative": 1}),
         ("nan-in-json.jsonl", (), {"spam": 1, "ham": 1}),
         ("binary-format.parquet", (), {"spam": 1, "ham": 1}),
+        ("stray-nul/tickets.csv", (), {"billing": 3, "technical": 3}),
     ],
 )
 def test_files_that_are_read(cli, name, flags, labels):

@@ -52,7 +52,7 @@ def test_every_way_of_saving_reads_alike(tmp_path, name):
     assert read(tmp_path / name, SAVED[name]) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "utf-32-le"])
 def test_another_encoding_is_never_guessed(tmp_path, encoding):
     content = table().encode(encoding)
     with pytest.raises(InvalidInput, match="--encoding"):

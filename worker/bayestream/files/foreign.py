@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from bayestream.errors import InvalidInput
+from bayestream.files.charsets import marked_codec
+from bayestream.files.text_file import is_full_of_controls
 
 _ADVICE = "save it as CSV, JSON Lines or xlsx"
 _UNPACK = "unpack it first"
@@ -28,7 +30,7 @@ _SIGNATURES = {
     b"\xfd7zXZ": ("compressed with xz", _UNPACK),
     b"\x28\xb5\x2f\xfd": ("compressed with Zstandard", _UNPACK),
 }
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
 _TEXT_FORMATS = {
     "ARFF": r"(?:%.*+\s*+)*+@relation\s",
@@ -58,7 +60,10 @@ def _refusal(name: str, what: str, advice: str) -> InvalidInput:
 
 def refuse_binary(name: str, head: bytes) -> None:
     """By its first bytes. Any other file is decoded, and that error names the line."""
-    is_binary = bool(_CONTROL.search(head[:1024]))
+    if marked_codec(head):
+        return
+    start = head[:1024]
+    is_binary = bool(_CONTROL.search(start)) or is_full_of_controls(start.decode("latin-1"))
     for signature, (what, advice) in _SIGNATURES.items():
         if head.startswith(signature) and (is_binary or not signature.isalnum()):
             raise _refusal(name, what, advice)

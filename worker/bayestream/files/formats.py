@@ -1,6 +1,5 @@
 """Which format a file has."""
 
-import codecs
 import re
 from collections.abc import Iterator
 
@@ -41,7 +40,7 @@ def _text_format(file: TextFile, options: ReadOptions) -> str | None:
     first = lines[0] if lines else ""
     if file.suffix in _JSON_SUFFIXES or (file.suffix != ".csv" and _JSON_START.match(first)):
         return "json"
-    start = codecs.decode(file.head(), file.encoding, "replace").lstrip("\ufeff \t\r\n")
+    start = file.decoded_head().lstrip("\ufeff \t\r\n")
     refuse_other_text(file.name, file.suffix, start)
     flags = (options.text_column, options.label_column, options.id_column, options.no_header)
     if any(flags) or file.suffix in _CSV_SUFFIXES:

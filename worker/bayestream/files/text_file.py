@@ -9,44 +9,69 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from bayestream.errors import InvalidInput
+from bayestream.files.charsets import LONGEST_MARK, marked_codec
 
 LONGEST_LINE = 64 * 2**20  # A whole JSON array may be one line.
 _HEAD_BYTES = 32 * 2**10
 
 # Decoding marks bad bytes in place of failing, so that the error can name their line.
 codecs.register_error("mark", lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
-_NOT_TEXT = re.compile("[\0\udcff]")
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]")
+_CHARACTERS_FOR_A_CONTROL = 20
+
+
+def is_full_of_controls(start: str) -> bool:
+    """As binary data is, and UTF-16 that is read bytewise. A NUL or two may just be pasted."""
+    most = max(1, len(start) // _CHARACTERS_FOR_A_CONTROL)
+    return "\0" in start and len(_CONTROL.findall(start)) > most
+
+
+def _encoding_of(start: bytes, given: str) -> str:
+    """A byte-order mark overrules the default, but not another encoding that was asked for."""
+    return (given == "utf-8" and marked_codec(start)) or given
 
 
 def decoded_lines(
     stream: IO[bytes], name: str, encoding: str, longest: int = LONGEST_LINE, cuts: bool = False
 ) -> Iterator[str]:
     """With `cuts`, a line that is too long gives its start, and is the last."""
+    buffered = cast(
+        Any, stream if hasattr(stream, "peek") else io.BufferedReader(cast(Any, stream))
+    )
+    start = buffered.peek(
+        LONGEST_MARK
+    )  # All that one read gives, so a slow pipe is not waited for.
+    encoding = _encoding_of(start, encoding)
     try:
-        text = io.TextIOWrapper(stream, encoding, errors="mark")
+        text = io.TextIOWrapper(buffered, encoding, errors="mark")
     except LookupError:
         raise InvalidInput(
             f"--encoding {encoding} is not a text encoding that Python knows"
         ) from None
     number = 0
     try:
+        if is_full_of_controls(start.decode(encoding, "replace")):
+            raise InvalidInput(
+                f"{name} starts with too many NULs for {encoding} text: if it is UTF-16 with no "
+                "byte-order mark, pass --encoding utf-16-le or utf-16-be"
+            )
         for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
             if len(line) > longest and line[-1] != "\n":
                 if cuts:
                     yield line
                     return
                 raise InvalidInput(f"{name}, line {number} is longer than {longest:,} characters")
-            if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
+            if not line.isascii() and "\udcff" in line:
                 number -= 1
                 raise UnicodeError
             yield line.removeprefix("\ufeff")
     except UnicodeError:
         raise InvalidInput(
-            f"{name}, line {number + 1} is not {encoding} text, or holds a NUL: pass --encoding "
-            "with the one that it was saved in, such as cp1252, latin-1 or utf-16"
+            f"{name}, line {number + 1} is not {encoding} text: pass --encoding with the one that "
+            "it was saved in, such as cp1252, latin-1 or utf-16-le"
         ) from None
 
 
@@ -71,6 +96,10 @@ class TextFile:
         """Enough to tell the format by."""
         with self.open() as stream:
             return stream.read(_HEAD_BYTES)
+
+    def decoded_head(self) -> str:
+        head = self.head()
+        return head.decode(_encoding_of(head, self.encoding), "replace")
 
     def lines(self, longest: int = LONGEST_LINE) -> Iterator[str]:
         with self.open() as stream:
