@@ -14,6 +14,7 @@ from bayestream.files.options import Labels, ReadOptions
 from bayestream.files.reader import Reader, readers
 from bayestream.text.limits import MAX_TEXT_BYTES
 from tests.reading import CASES, User, mail, mbox, read, rows_and_findings, rows_of, write
+from tests.support.mails import MISREAD_BY_FORMAT_3, OTHERS
 
 
 def newsletter():
@@ -112,6 +113,13 @@ def test_charsets(charset, codec, text):
     assert found.broken_parts == 0
 
 
+@pytest.mark.parametrize("name", MISREAD_BY_FORMAT_3 | OTHERS)
+def test_a_mail_is_read_as_it_declares(name):
+    raw, subject, text = (MISREAD_BY_FORMAT_3 | OTHERS)[name]
+    found = read_mail(raw)
+    assert (found.document.values()[:2], found.broken_parts) == ([text, subject], 0)
+
+
 @pytest.mark.parametrize(
     "part",
     [
@@ -200,6 +208,8 @@ pieces = st.sampled_from(
         b"; boundary*=idna''%ff",
         b"; a*=1; a*0=2",
         b"http://[",
+        b"; charset=(",
+        b"; format=flowed; delsp=yes (",
         b"\nContent-Transfer-Encoding: x-uue\n",
         b"\nContent-Type: message/delivery-status\n",
     ]

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import chain, islice, pairwise, takewhile
 
 from bayestream.errors import InvalidInput
-from bayestream.files.mail import MAX_MAIL_BYTES, read_mail
+from bayestream.files.mail import read_mail
+from bayestream.files.mime import MAX_MAIL_BYTES
 from bayestream.files.options import Findings, RawRow, ReadOptions
 from bayestream.files.text_file import TextFile
 
