@@ -81,17 +81,17 @@ def test_an_encoding_that_is_asked_for_overrules_a_mark(tmp_path):
     assert read(tmp_path / "f.csv", content, encoding="cp1252") == [("café", "ham")]
 
 
-@pytest.mark.parametrize("name", ["excel.txt", "table.csv", "fasttext"])
-def test_a_stray_nul_is_read_as_it_is_in_json(tmp_path, name):
-    rows = [("make install\0 stops here", "ham"), *ROWS[:2]]
-    saved = formats(rows)
-    assert read(tmp_path / name, saved[name]) == read(tmp_path / "f", saved["lines.jsonl"]) == rows
+@pytest.mark.parametrize("name", formats([]))
+def test_a_stray_nul_is_a_space(tmp_path, name):
+    rows = [("make install stops here", "technical"), *ROWS[:2]]
+    content = formats(rows)[name].replace(" stops", "\0stops").replace("technical", "technical\0")
+    assert read(tmp_path / name, content) == rows
 
 
 def test_a_stray_nul_does_not_make_a_text_binary(tmp_path):
-    write(tmp_path / "set" / "ham" / "1.txt", "ORCID login fails\0 again")
+    write(tmp_path / "set" / "ham" / "1.txt", "ORCID login fails\0again")
     write(tmp_path / "set" / "spam" / "1.txt", "win cash")
-    assert read(tmp_path / "set")[0] == ("ORCID login fails\0 again", "ham")
+    assert read(tmp_path / "set")[0] == ("ORCID login fails again", "ham")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -67,7 +67,8 @@ def decoded_lines(
             if not line.isascii() and "\udcff" in line:
                 number -= 1
                 raise UnicodeError
-            yield line.removeprefix("\ufeff")
+            # As a space, a NUL still parts two words, and makes no second spelling of a label.
+            yield line.removeprefix("\ufeff").replace("\0", " ")
     except UnicodeError:
         raise InvalidInput(
             f"{name}, line {number + 1} is not {encoding} text: pass --encoding with the one that "
