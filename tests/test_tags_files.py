@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score, recall_score
 
 from bayestream import InvalidInput
-from tests.reading import rows_and_findings, rows_of, table, write
+from tests.reading import CASES, rows_and_findings, rows_of, table, write
 from tests.support.tagged import USUAL, tickets
 
 ROWS = tickets(40)
@@ -166,3 +166,54 @@ def test_evaluate_agrees_with_the_answers(models, tmp_path):
     recalls = [report["labels"][name]["recall"] for name in names]
     assert recalls == pytest.approx(recall_score(truth, given, average=None))
     assert report["unknown_labels"] == ["voucher"]
+
+
+ISSUES = json.loads((CASES / "github-issues.json").read_bytes())
+ISSUE_LABELS = {"bug": 3, "ui": 2, "docs": 2}
+
+
+@pytest.mark.parametrize("flags", [(), ("--label-column", "labels")])
+def test_issues_as_github_writes_them(cli, flags):
+    report = cli.json("seed", CASES / "github-issues.json", "--multi-label", *flags)
+    assert (report["labels"], report["learned"]) == (ISSUE_LABELS, 6)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda objects, names: {"labels": objects, "comments": len(names)},
+        lambda objects, names: {"tags": objects, "user": {"admin": not names, "bot": False}},
+        lambda objects, names: {"labels": {"totalCount": len(names), "nodes": objects}},
+        lambda objects, names: {"fields": {"labels": names}},
+        lambda objects, names: {"labels": objects, "locked": not names, "draft": bool(names)},
+    ],
+)
+def test_named_labels_outrank_counters_and_flags(tmp_path, shape):
+    issues = [
+        {"body": each["body"], "reactions": each["reactions"]}
+        | shape(each["labels"], [label["name"] for label in each["labels"]])
+        for each in ISSUES
+    ]
+    _, found = rows_and_findings(tmp_path / "a.json", json.dumps(issues), multi_label=True)
+    assert found.labels == ISSUE_LABELS
+
+
+def test_one_named_label_outranks_flags_of_which_one_is_set(tmp_path):
+    issues = [
+        {"body": each["body"], "labels": each["labels"][:1], "is": {"a": n % 2, "b": 1 - n % 2}}
+        for n, each in enumerate(ISSUES[:5])
+    ]
+    _, found = rows_and_findings(tmp_path / "a.json", json.dumps(issues))
+    assert found.labels == {"bug": 3, "docs": 1, "ui": 1}
+
+
+def test_counters_are_no_labels_and_the_error_has_a_way_out(tmp_path):
+    issues = [
+        {"body": each["body"], "votes": {"up": n, "down": n % 2, "odd": 0}}
+        for n, each in enumerate(ISSUES)
+    ]
+    file = write(tmp_path / "a.json", json.dumps(issues))
+    with pytest.raises(InvalidInput, match="cannot tell which column holds the label"):
+        rows_and_findings(file, multi_label=True)
+    with pytest.raises(InvalidInput, match=r"--label-column .* 'votes\.up'"):
+        rows_and_findings(file, multi_label=True, label_column="votes")

@@ -61,6 +61,9 @@ class Columns:
 
         self._id = self._given(options.id_column)
         self._label = self._given(options.label_column, options.multi_label)
+        if self._label is not None and (inside := self._name_inside(self._label)) is not None:
+            self._label = inside
+            self._taken.add(inside)
         self.text = self._given(options.text_column)
         self._fields = self._parts(options.fields, FIELD)
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
@@ -120,6 +123,15 @@ class Columns:
     def _given(self, given: str | None, may_repeat: bool = False) -> int | None:
         return None if given is None else self._find(given, may_repeat)
 
+    def _name_inside(self, column: int) -> int | None:
+        """A column of objects, such as GitHub's labels, stands for their `name`."""
+        if column not in self._nested:
+            return None
+        paths = list(map(plain_name, self._header or []))
+        inside = re.compile(re.escape(paths[column]) + r"(\..+)?\.name")
+        found = [n for n in self._nested if inside.fullmatch(paths[n])]
+        return min(found, key=lambda n: len(paths[n]), default=None)
+
     def _one(self, role: str, candidates: Iterable[int], otherwise: Sequence[int] = ()) -> int:
         """`otherwise` is offered if there is no candidate, but never taken unasked."""
         columns = sorted(set(candidates))
@@ -164,9 +176,15 @@ class Columns:
         columns = named(self._names, names, whole) + named(self._nested_names, names, whole)
         return [n for n in columns if n not in (*found, *self._taken) and self._is_usual(n)]
 
+    def _holds_numbers(self, column: int) -> bool:
+        values = self._values[column] if column < len(self._values) else []
+        return bool(values) and all(map(str.isdecimal, values))
+
     def _choose_text(self) -> int | None:
         # Beside declared fields, only a plain name such as `text` or `body` is one more text.
         found = best_named(self._names, TEXT_NAMES, self._taken, only_whole=bool(self._fields))
+        # Beside a `body`, `comments` may be only a count.
+        found = [n for n in found if not self._holds_numbers(n)] or found
         if self._fields:
             return self._one("text", found) if found else None
         if found:

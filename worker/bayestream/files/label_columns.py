@@ -12,6 +12,7 @@ from bayestream.files.column_names import (
     NOT_LABEL_NAMES,
     SET_NAMES,
     WEAK_LABEL_NAMES,
+    Tiers,
     best_named,
     named,
     plain_name,
@@ -64,16 +65,35 @@ class Chooser(Columns):
             )
         return label
 
+    def _nested_labels(self) -> list[int]:
+        by_leaf = best_named(self._nested_names, LABEL_NAMES, self._taken)
+        return self._label_objects(LABEL_NAMES) or by_leaf
+
     def _label_of_a_backlog(self) -> int | None:
         """A product or an agent repeats as labels do. Only labels are still being filled in."""
         weak = [n for n in named(self._names, WEAK_LABEL_NAMES) if n not in self._taken]
         begun = [n for n in weak if n < len(self._values) and 0 < len(self._values[n]) < self._rows]
-        if found := best_named(self._nested_names, LABEL_NAMES, self._taken) or begun:
+        if found := self._nested_labels() or begun:
             return self._one("label", found)
         if likely := [n for n in self._free() if self._repeats(n) and self._looks_like_labels(n)]:
             names = " or ".join(repr(column_title(self._header, n)) for n in likely[:COLUMNS_SHOWN])
             self._notes.append(f"took no labels from {names}: --label-column chooses")
         return None
+
+    def _label_objects(self, tiers: Tiers) -> list[int]:
+        """The names inside any objects that are themselves called labels, or the like."""
+        parents = [
+            name if n in self._nested and "." not in name else ""
+            for n, name in enumerate(self._header or [])
+        ]
+        found = best_named(parents, tiers, self._taken, only_whole=True)
+        return [name for n in found if (name := self._name_inside(n)) is not None]
+
+    def _named_inside(self, tiers: Tiers) -> list[int]:
+        """Nested columns that are named as labels. They outrank counters and flags beside them."""
+        found = best_named(self._nested_names, tiers, self._taken, only_whole=True)
+        in_groups = {n for _, group in self._flag_groups() for n in group}
+        return self._label_objects(tiers) or [n for n in found if n not in in_groups]
 
     def _choose_label(self) -> int | None:
         if found := best_named(self._names, LABEL_NAMES, self._taken):
@@ -86,7 +106,7 @@ class Chooser(Columns):
         is_alone = len(free) == 1 and not nested and not self._is_prose(free[0])
         if is_alone and (is_weakly_named or self._rows < _TOO_FEW_TO_REPEAT):
             likely = free
-        if found := best_named(self._nested_names, LABEL_NAMES, self._taken):
+        if found := self._nested_labels():
             return self._one("label", found + [n for n in likely if len(set(self._values[n])) > 1])
         is_beside_tags = self._have_lists(free) and not {*likely} & {
             *named(self._names, WEAK_LABEL_NAMES)
@@ -116,8 +136,18 @@ class Chooser(Columns):
         return [
             (parent, group)
             for parent, group in groups.items()
-            if sum(bool(self._values[n]) for n in group) > 1 and given in (None, parent)
+            if sum(bool(self._values[n]) for n in group) > 1
+            if given == parent or (given is None and not self._counts_things(parent))
         ]
+
+    def _counts_things(self, parent: str) -> bool:
+        """Whether an object holds counters, of which the small ones only look like flags."""
+        names = enumerate((self._header or [])[: len(self._values)])
+        inside = [n for n, name in names if n in self._nested and name.startswith(parent + ".")]
+        are_numbers = bool(inside) and all(map(self._holds_numbers, inside))
+        return are_numbers and any(
+            flag_value(v) not in (0, 1) for n in inside for v in self._values[n]
+        )
 
     def _flags_set(self, group: Iterable[int]) -> list[int]:
         """By row."""
@@ -155,7 +185,11 @@ class Chooser(Columns):
             return found[0], {}
         if found:
             return self._one("label", found), {}
-        if not groups or best_named(self._names, LABEL_NAMES, self._taken, only_whole=True):
+        if best_named(self._names, LABEL_NAMES, self._taken, only_whole=True):
+            return self._choose_label(), {}
+        if found := self._named_inside(SET_NAMES):
+            return self._one("label", found), {}
+        if not groups or self._named_inside(LABEL_NAMES):
             return self._choose_label(), {}
         parent, group = max(groups, key=lambda each: len(each[1]))
         # An object is read whole, since later rows may bring other names.
@@ -176,6 +210,7 @@ class Chooser(Columns):
             label, one_hot = self._choose_labels()
         elif self._options.reads_labels:
             is_named = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
+            is_named = is_named or self._named_inside(LABEL_NAMES)
             one_hot = {} if is_named and self._label is None else self._one_hot()
             if not one_hot:
                 label = self._choose_only_label() if self._label is None else self._label

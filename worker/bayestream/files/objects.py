@@ -53,6 +53,16 @@ def _as_label(value: Any, is_repeated: bool = False) -> Any:
     return labels or (None if is_repeated else [])
 
 
+def _refuse_objects(label: Any, column: str, place: str) -> None:
+    for each in label if isinstance(label, list) else [label]:
+        if isinstance(each, dict):
+            keys = ", ".join(repr(_printable(f"{column}.{key}")) for key in list(each)[:10])
+            raise Unclear(
+                f"{place} has an object in {column!r}, which is no label. "
+                f"Pass --label-column with another column, or with a path into it: {keys}."
+            )
+
+
 def _as_attribute(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_as_attribute, value))
@@ -140,6 +150,7 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
             label = layout.label_among(cell)
         elif layout.label is not None:
             label = _as_label(values(layout.label), layout.label in layout.repeats)
+            _refuse_objects(label, paths[layout.label][0], f"{findings.unit} {place}")
         row = RawRow(place, text, label, row_id, {}, {}, layout.is_rejected(cell))
         if layout.fields or layout.attributes:
             unseen = {
