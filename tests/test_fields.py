@@ -8,6 +8,7 @@ import pytest
 from bayestream import InvalidInput
 from bayestream.stream.entries import SharedStream
 from tests.reading import write
+from tests.support.exports import contents
 from tests.support.models import drain
 from tests.support.streams import dead_letters, key, predictions, word_counts, xadd
 
@@ -29,11 +30,6 @@ def flat(message):
 def flags(message):
     pairs = [(k, v) for k, each in message.items() for v in np.atleast_1d(each) if k != "label"]
     return [word for name, value in pairs for word in ("--with", f"{name}={value}")]
-
-
-def contents(model):
-    parts = ("text", "fields", "attributes", "label")
-    return sorted(repr([example[part] for part in parts]) for example in model.examples())
 
 
 @pytest.fixture

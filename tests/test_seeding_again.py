@@ -135,7 +135,7 @@ def test_rows_with_one_text_and_several_subjects_are_told_apart(models, tmp_path
 
 def test_rows_cannot_count_twice_by_gaining_or_losing_their_ids(model, seed, tmp_path, options):
     seed(ROWS, by="import")
-    other = {} if options else {"id_column": "ticket"}
+    other = {"id_column": "" if options else "ticket"}
     path = write(tmp_path / "later.csv", [*ROWS, ("4", "see you", "ham")])
     with pytest.raises(InvalidInput, match="would count twice"):
         model.seed(path, **other)

@@ -513,6 +513,7 @@ class Status(TypedDict):
     labelling: LabellingReport | None
     new_topics: list[NewTopic]
     settings: dict[str, Any]
+    subject_names: list[str]  # in lower case: what a message may call a subject that `seed` found
     memory: dict[str, int | None]
     queue: dict[str, Any]
     quality: QualityReport

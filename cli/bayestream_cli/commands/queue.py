@@ -33,14 +33,24 @@ def _show_taught(answer: Taught, json: bool) -> None:
     sys.stdout.flush()
 
 
+def _naming_the_subject(model: Model, names: set[str]) -> set[str]:
+    try:
+        spellings = model.status()["subject_names"] if names else []
+    except BayestreamError:  # It takes more rights than the settings do.
+        return set()
+    return {name for name in names if name.lower() in spellings}
+
+
 def _check_declared(model: Model, fields: dict[str, Any], has_text: bool) -> None:
     try:
         settings = model.configure()
     except BayestreamError:  # There may be no model yet, or no right to read it.
         return
-    unread = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
+    others = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
+    subjects = _naming_the_subject(model, others)
+    unread = others - subjects
     warn([f"the model has no field or attribute {n!r}, and ignores it" for n in sorted(unread)])
-    if not has_text and fields.keys().isdisjoint(("raw_mail", *settings.fields)):
+    if not has_text and fields.keys().isdisjoint(("raw_mail", *settings.fields, *subjects)):
         raise InvalidInput("a message needs a text, or one of the model's fields")
 
 

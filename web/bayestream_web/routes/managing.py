@@ -179,6 +179,8 @@ def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
         return text.replace(f"{path.parent}{os.sep}", "")
 
     options = how.model_dump(exclude_defaults=True, exclude={"name", "answer"})
+    if how.fields == [""]:  # A query has no other way to say that the list is empty.
+        options["fields"] = []
     try:
         report = model.seed(path, ask=ask, **options)
     except InvalidInput as error:

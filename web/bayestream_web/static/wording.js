@@ -39,6 +39,7 @@ const PHRASES = [
   [/pass --backlog to keep its rows for review/, "keep its rows for review"],
   [/raise the limit with --keep-backlog/, "have an admin raise the limit"],
   [/; `rebuild` drops them/, ""],
+  [/run `(bayestream rebuild [^`]+)` and seed/, "have an admin run “$1”, and upload"],
   [/ \(--no-keep-text\)/, ""],
   [
     /(?:raise (?:it|the limit) with )?`(configure [^`]+)`(?: changes the list)?/,

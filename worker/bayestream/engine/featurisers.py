@@ -41,7 +41,11 @@ def _encoder(name: str, recorded: tuple[str, str], knows_parts: bool) -> Encoder
 
 @lru_cache(maxsize=256)
 def _featuriser(
-    fixed: tuple[Any, ...], rules: int, respelled: str | None, encoder: tuple[str, str]
+    fixed: tuple[Any, ...],
+    rules: int,
+    respelled: str | None,
+    encoder: tuple[str, str],
+    subject: str,
 ) -> Featuriser:
     settings = Settings(**dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
     tokeniser = Tokeniser(
@@ -51,13 +55,14 @@ def _featuriser(
         _encoder(settings.encoder, encoder, tokeniser.knows_parts) if settings.encoder else None
     )
     tag = xxh32_digest(f"{encoder[1]} {rules}".encode()) if encode else b""
-    return Featuriser(tokeniser, settings.kind_type.words_only, encode, tag)
+    words_only = settings.kind_type.words_only  # It pools the fields, so needs no subject.
+    return Featuriser(tokeniser, words_only, encode, tag, "" if words_only else subject)
 
 
 def featuriser_of(head: Head) -> Featuriser:
     """The same object for as long as the model reads the same way."""
     fixed, state = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION), head.state
-    return _featuriser(fixed, state.word_rules, state.token_pattern, state.encoder)
+    return _featuriser(fixed, state.word_rules, state.token_pattern, state.encoder, state.subject)
 
 
 def warm_up(head: Head) -> None:

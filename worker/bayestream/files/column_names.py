@@ -73,12 +73,17 @@ def names_text(cells: Sequence[str], options: ReadOptions) -> bool:
         return True
     if options.text_column and not options.text_column.isdecimal():
         return plain_name(options.text_column) in plain
+    if any(plain_name(each.text) in plain for each in options.seeded_by if each.text):
+        return True
     return bool(best_named(cells, TEXT_NAMES))
 
 
 def names_label(cells: Sequence[str], options: ReadOptions) -> bool:
+    plain = set(map(plain_name, cells))
     if options.label_column and not options.label_column.isdecimal():
-        return plain_name(options.label_column) in map(plain_name, cells)
+        return plain_name(options.label_column) in plain
+    if any(plain_name(each.label) in plain for each in options.seeded_by if each.label):
+        return True
     return bool(best_named(cells, (*LABEL_NAMES, WEAK_LABEL_NAMES)))
 
 

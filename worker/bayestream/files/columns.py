@@ -20,6 +20,7 @@ from bayestream.files.column_names import (
 from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD, OF_SETS
 from bayestream.files.layout import COLUMNS_SHOWN, column_title
 from bayestream.files.options import NO_LABELS, ReadOptions, Unclear
+from bayestream.model.seeded_columns import SeededColumns
 from bayestream.text.limits import ONLY_ONE_LABEL
 
 
@@ -29,7 +30,7 @@ def filled_width(cells: Sequence[str]) -> int:
 
 
 class Columns:
-    """Chooses by flag, then by name, then by contents, and asks where a doubt is left.
+    """Chooses by flag, then as an earlier seeding did, by name or by contents, or else asks.
 
     `nested` has the columns that lie inside JSON objects, each with the name that it goes by.
     """
@@ -59,7 +60,13 @@ class Columns:
         self._several = ""  # a sign that rows have several labels
         self.has_asked = False
 
-        self._id = self._given(options.id_column)
+        flags = {"text": options.text_column, "label": options.label_column}
+        self._chosen = {role for role, flag in flags.items() if flag is not None}  # by a person
+        self._remembered: set[str] = set()
+
+        # An empty name asks for no ids, unless it is that of a column, as pandas's index has.
+        is_no_id = options.id_column == "" and "" not in map(plain_name, header or [])
+        self._id = None if is_no_id else self._given(options.id_column)
         self._label = self._given(options.label_column, options.multi_label)
         if self._label is not None and (inside := self._name_inside(self._label)) is not None:
             self._label = inside
@@ -69,8 +76,55 @@ class Columns:
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
         if self._is_export and self._id is None and 0 not in self._taken:
             self._id = self._find(EXPORT_COLUMNS[0])
+        if options.seeded_by and not self._is_export:
+            self._follow(max(options.seeded_by, key=self._how_many_of))
         if self.text is None:
             self.text = self._choose_text()
+
+    def _called(self, name: str) -> list[int]:
+        names = enumerate(self._header or [])
+        return [n for n, each in names if name and plain_name(each) == plain_name(name)]
+
+    def _how_many_of(self, earlier: SeededColumns) -> int:
+        return sum(bool(self._called(name)) for name in earlier.names)
+
+    def _follow(self, earlier: SeededColumns) -> None:
+        """Fill the roles that no flag has filled as an earlier seeding did."""
+        options = self._options
+        if self.text is None:
+            self.text = self._as_before("text", earlier)
+        if self._label is None and options.reads_labels:
+            self._label = self._as_before("label", earlier)
+        if options.id_column is None:
+            self._id = self._as_before("id", earlier)
+
+    def _as_before(self, role: str, earlier: SeededColumns) -> int | None:
+        name = getattr(earlier, role)
+        found, may_repeat = self._called(name), role == "label" and self._options.multi_label
+        if not found or self._taken.intersection(found) or (len(found) > 1 and not may_repeat):
+            return None
+        is_chosen = role in earlier.chosen
+        if role != "id" and not self._still_suits(role, found[0], earlier):
+            return None
+        self._remembered.add(role)
+        if is_chosen:
+            self._chosen.add(role)
+        return self._find(column_title(self._header, found[0]), may_repeat)
+
+    def _still_suits(self, role: str, column: int, earlier: SeededColumns) -> bool:
+        """A person's choice holds against more doubts than the reader's own does."""
+        is_chosen = role in earlier.chosen
+        rivals = [n for n in self._called(role) if n != column and n not in self._taken]
+        is_same_sort = all(self._called(name) for name in (earlier.text, earlier.label) if name)
+        if rivals and not (is_chosen and is_same_sort):
+            return False
+        if column in self._usual:
+            return True
+        if role == "label" and not self._options.needs_labels:  # They may be yet to come.
+            return is_chosen or not self._others_named(LABEL_NAMES, [column])
+        # A column of objects has no cells of its own.
+        is_filled = column < len(self._values) and bool(self._values[column])
+        return is_chosen and (is_filled or column in self._nested)
 
     def _is_usual(self, column: int) -> bool:
         return 2 * len(self._values[column]) > self._rows
@@ -154,6 +208,7 @@ class Columns:
             question = f"{doubt}Which column holds the {role}?"
             columns = [columns[self._options.choose(question, titles, self._refusal(problem))]]
             self.has_asked = True
+            self._chosen.add(role)
         self._taken.add(columns[0])
         return columns[0]
 

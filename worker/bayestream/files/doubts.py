@@ -17,7 +17,10 @@ def confirm_if_most_were_skipped(options: ReadOptions, findings: Findings) -> No
         "text": "text" in findings.columns and not (options.text_column or options.fields),
         "label": not (named_label or options.format == "fasttext"),
     }
-    lacking = {role: findings.skipped.counts[WITHOUT[role]] for role in WITHOUT if is_guessed[role]}
+    guessed = [role for role in WITHOUT if is_guessed[role]]
+    chosen_before = findings.remembered.intersection(findings.seeded_by.chosen)
+    counts = findings.skipped.counts
+    lacking = {role: counts[WITHOUT[role]] for role in guessed if role not in chosen_before}
     if not 0 < findings.rows < sum(lacking.values()) or options.labels is Labels.UNUSED:
         return
     role = max(lacking, key=lacking.__getitem__)
@@ -61,11 +64,11 @@ def confirm_if_labels_are_joined(options: ReadOptions, findings: Findings) -> No
         for label, parts in pieces.items()
         if len(parts) > 1 and (parts <= pieces.keys() or mixes[frozenset(parts)] > 1)
     ]
-    if not joined or "label" not in findings.columns or options.multi_label:
+    if not joined or "label" not in findings.columns or options.multi_label or findings.has_sets:
         return
     problem = f"some cells hold several labels, such as {joined[0]!r}, and {ONLY_ONE_LABEL}"
     refusal = f"{problem}. Or mend them, or pass --label-column to learn each mix as its own label."
-    if options.label_column:
+    if options.label_column or findings.is_export:
         findings.notes.append(f"{problem}: each mix is taken as a label of its own")
     elif options.choose(f"{problem}. Learn each mix as its own label?", ("yes", "no"), refusal):
         raise Unclear(refusal)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
 
+from bayestream.files.cells import list_in
 from bayestream.model.settings import Settings
 from bayestream.results import ExampleInfo
 
@@ -26,6 +27,11 @@ def spreadsheet_safe(cell: str) -> str:
 
 def as_it_was(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def holds_attribute(cell: str) -> bool:
+    """As `csv_rows` writes one."""
+    return cell.startswith('["') and bool(list_in(cell))
 
 
 def is_whole_example(item: Mapping[str, object]) -> bool:

@@ -19,9 +19,12 @@ from bayestream.files.column_names import (
     stem,
 )
 from bayestream.files.columns import Columns
+from bayestream.files.found_parts import add_found_parts
 from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
 from bayestream.files.options import Labels
+from bayestream.model.seeded_columns import SeededColumns
 
+_LONGEST_REMEMBERED = 100  # characters of a column's name
 _TOO_FEW_TO_REPEAT = 6  # rows
 _MOST_LABEL_WORDS = 2.5  # on average
 _DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
@@ -118,7 +121,8 @@ class Chooser(Columns):
         if not likely and not self._options.needs_labels:
             return None
         varied = (n for n in nested if self._repeats(n) and len(set(self._values[n])) > 1)
-        return self._one("label", likely or varied, free + nested)
+        plausible = (n for n in varied if not self._counts_things(self._parent_of(n)))
+        return self._one("label", likely or plausible, free + nested)
 
     def _flag_groups(self) -> list[tuple[str, dict[int, str]]]:
         """The 0/1 columns, each with its name, by the object that holds them."""
@@ -139,6 +143,9 @@ class Chooser(Columns):
             if sum(bool(self._values[n]) for n in group) > 1
             if given == parent or (given is None and not self._counts_things(parent))
         ]
+
+    def _parent_of(self, column: int) -> str:
+        return column_title(self._header, column).partition(".")[0]
 
     def _counts_things(self, parent: str) -> bool:
         """Whether an object holds counters, of which the small ones only look like flags."""
@@ -203,6 +210,21 @@ class Chooser(Columns):
                 return column
         return None
 
+    def _to_remember(self, label: int | None) -> SeededColumns:
+        """An export needs no flags, and a table with no header has no names."""
+        if self._is_export or not self._header:
+            return SeededColumns()
+        if self._label is not None:
+            label = self._label
+        elif label in self._repeated:  # One name would not find `tag 1` and `tag 2` again.
+            label = None
+        names = {}
+        for role, column in (("text", self.text), ("label", label), ("id", self._id)):
+            name = "" if column is None else "".join(self._header[column:][:1]).strip()
+            if name and name.isprintable() and len(name) <= _LONGEST_REMEMBERED:
+                names[role] = name
+        return SeededColumns(**names, chosen=tuple(sorted(self._chosen & names.keys())))
+
     def layout(self, start: int) -> Layout:
         label, one_hot = None, dict[int, str]()
         verdict = self._verdict() if self._options.reads_labels else None
@@ -214,7 +236,7 @@ class Chooser(Columns):
             one_hot = {} if is_named and self._label is None else self._one_hot()
             if not one_hot:
                 label = self._choose_only_label() if self._label is None else self._label
-        return Layout(
+        layout = Layout(
             self._header,
             start,
             self._width,
@@ -228,7 +250,11 @@ class Chooser(Columns):
             one_hot,
             self._repeated,
             verdict,
+            seeded_by=self._to_remember(label),
+            remembered=self._remembered,
         )
+        add_found_parts(layout, self._sample, self._options)
+        return layout
 
     def would_be_data(self) -> bool | None:
         """Whether the header looks like one more row, or like names. None if it is unclear."""

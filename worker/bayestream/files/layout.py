@@ -1,13 +1,14 @@
 """The role of each column of a table, once it is chosen."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
 from bayestream.files.column_names import plain_name
-from bayestream.files.exports import EXPORT_COLUMNS
+from bayestream.files.exports import EXPORT_COLUMNS, holds_attribute
 from bayestream.files.options import Findings
+from bayestream.model.seeded_columns import SeededColumns
 
 COLUMNS_SHOWN = 40
 _FLAG_WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
@@ -53,6 +54,28 @@ class Layout:
     one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
     repeats: dict[int, list[int]]  # the other columns of the same field, attribute or labels
     verdict: int | None  # where a labelling tool says whether the label was accepted
+    seeded_by: SeededColumns
+    remembered: set[str]  # the roles that were filled as an earlier seeding did
+    found: set[str] = field(default_factory=set)  # the fields and attributes that no flag named
+    untold: set[str] = field(default_factory=set)  # those of them that were empty so far
+    subject: str = ""  # the one of them that no row may fail for
+    unread_subject: str = ""
+    has_sets: bool = False  # though no flag said so
+
+    def take_subject(self, name: str, column: int) -> None:
+        self.fields[name], self.subject = column, name
+        self.found.add(name)
+
+    def tell_parts(self, cell: Callable[[int], str], findings: Findings) -> None:
+        """The first filled cell of an export's column shows whether it is an attribute."""
+        columns = self.fields | self.attributes
+        for name in [name for name in self.untold if cell(columns[name]).strip()]:
+            self.untold.remove(name)
+            self.fields.pop(name, None)
+            self.attributes.pop(name, None)
+            parts = self.attributes if holds_attribute(cell(columns[name])) else self.fields
+            parts[name] = columns[name]
+            self._report_parts(findings)
 
     @property
     def used(self) -> set[int]:
@@ -69,7 +92,17 @@ class Layout:
 
     @property
     def texts(self) -> list[int]:
-        return [column for column in (self.text, *self.fields.values()) if column is not None]
+        fields = (column for name, column in self.fields.items() if name != self.subject)
+        return [column for column in (self.text, *fields) if column is not None]
+
+    def _report_parts(self, findings: Findings) -> None:
+        for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
+            findings.columns.pop(role, None)
+            if parts:
+                findings.columns[role] = ", ".join(parts)
+        findings.fields = [name for name in self.fields if name in self.found]
+        findings.attributes = [name for name in self.attributes if name in self.found]
+        findings.subject, findings.unread_subject = self.subject, self.unread_subject
 
     def report(self, findings: Findings) -> None:
         roles = {"text": self.text, "label": self.label, "id": self.id}
@@ -78,9 +111,9 @@ class Layout:
             for role, column in roles.items()
             if column is not None
         }
-        for role, parts in (("fields", self.fields), ("attributes", self.attributes)):
-            if parts:
-                findings.columns[role] = ", ".join(parts)
+        self._report_parts(findings)
+        findings.seeded_by, findings.remembered = self.seeded_by, self.remembered
+        findings.is_export, findings.has_sets = self.is_export, self.has_sets
         if self.one_hot or self.label in self.repeats:
             several = (
                 self.one_hot if self.label is None else [self.label, *self.repeats[self.label]]

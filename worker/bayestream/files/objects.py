@@ -14,6 +14,7 @@ from bayestream.files.label_columns import Chooser
 from bayestream.files.layout import Layout, flag_value
 from bayestream.files.options import Findings, RawRow, ReadOptions, Unclear
 from bayestream.files.paths import leaf_name, leaves, value_at
+from bayestream.text.subjects import subject_among
 
 Item = tuple[int, dict[str, Any]]  # its line or its position, and the object
 
@@ -103,7 +104,8 @@ def object_layout(sample: Sequence[Item], options: ReadOptions, is_all: bool) ->
     paths = dict.fromkeys(path for row in rows for path in row)
     header = list(keys | paths)[:_MOST_COLUMNS]
     known, parts = set(map(plain_name, header)), options.fields + options.attributes
-    for name in dict.fromkeys(options.named_columns):
+    remembered = [name for each in options.seeded_by for name in each.names]
+    for name in dict.fromkeys([*options.named_columns, *remembered]):
         if plain_name(name) not in known and not name.isdecimal():
             cells = [as_cell(value_at(item, _path(name))) for item in items]
             if any(cells) or (name in parts and not is_all):
@@ -128,7 +130,8 @@ def used_paths(layout: Layout) -> dict[int, str]:
 def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> Iterator[RawRow]:
     layout.report(findings)
     paths = {column: (name, _path(name)) for column, name in used_paths(layout).items()}
-    unseen = layout.fields | layout.attributes
+    parts = layout.fields | layout.attributes
+    unseen = {name: column for name, column in parts.items() if name not in layout.found}
 
     def value(column: int | None) -> Any:
         if column is None:
@@ -206,6 +209,9 @@ def example_rows(
         if not is_whole_example(item):
             raise Unclear(f"{findings.unit} {place} is not an exported example, as the others are")
         fields, attributes = item.get("fields") or {}, item.get("attributes") or {}
+        if "fields" in options.undecided and item["text"] and not findings.subject:
+            findings.subject = options.subject or subject_among(fields)
+            findings.fields = [findings.subject] if findings.subject else []
         yield RawRow(
             place,
             _as_text(item["text"]),

@@ -8,8 +8,10 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 import orjson
+from msgspec import structs
 
 from bayestream.errors import InvalidInput
+from bayestream.model.seeded_columns import SeededColumns
 from bayestream.text.documents import Document, Parts
 from bayestream.text.tags import Named, Tags
 from bayestream.wording import counted
@@ -53,6 +55,9 @@ class ReadOptions:
     label_level: int | None = None  # whose name is the label: 0 the path's, 1 those in it, ...
     ask: Callable[[str, Sequence[str]], str] | None = None
     one_of_several: bool = False  # as in `seed spam ham`, where the paths' names are the labels
+    subject: str = ""  # a field that is not among `fields`, because a file need not have it
+    seeded_by: tuple[SeededColumns, ...] = ()  # the latest first
+    undecided: frozenset[str] = frozenset()  # the settings of a new model that files may decide
 
     def choose(self, question: str, choices: Sequence[str], refusal: str) -> int:
         """The position of the user's choice, if there is a user to ask."""
@@ -146,6 +151,20 @@ class Findings:
     other_columns: list[str] = field(default_factory=list)
     broken_parts: int = 0  # of mails
     notes: list[str] = field(default_factory=list)
+    seeded_by: SeededColumns = field(default_factory=SeededColumns)  # for the model to remember
+    remembered: set[str] = field(default_factory=set)  # roles that an earlier seeding filled
+    is_export: bool = False
+    # What the file has that no flag named.
+    subject: str = ""  # the field's name in the model
+    unread_subject: str = ""  # a column for which the model has no field
+    fields: list[str] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)
+    has_sets: bool = False
+
+    def drop_ids(self, note: str) -> None:
+        self.other_columns.append(self.columns.pop("id"))
+        self.seeded_by = structs.replace(self.seeded_by, id="")
+        self.notes.append(note)
 
     def warnings(self) -> list[str]:
         found = [f"{self.name}: {note}" for note in self.notes]

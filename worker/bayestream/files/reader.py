@@ -26,7 +26,7 @@ from bayestream.files.options import FORMATS, NO_LABELS, Findings, RawRow, ReadO
 from bayestream.files.path_labels import PathLabels
 from bayestream.files.row_labels import RowLabels
 from bayestream.files.text_file import TextFile
-from bayestream.text.limits import check_document, check_id, check_labels, check_text
+from bayestream.text.limits import check_beside_subject, check_id, check_labels, check_text
 from bayestream.text.tags import names_in
 from bayestream.text.words import is_blank
 
@@ -44,7 +44,10 @@ def _is_empty(text: object) -> bool:
 class Reader:
     """Iterate once; `findings` are complete after that."""
 
-    def __init__(self, path: Path | Table, options: ReadOptions) -> None:
+    def __init__(
+        self, path: Path | Table, options: ReadOptions, run: Sequence[Findings] = ()
+    ) -> None:
+        """`run` has the findings of all the files that are read together."""
         if options.label is not None:
             if options.label_column or options.label_level is not None:
                 other = "--label-column" if options.label_column else "--label-level"
@@ -60,16 +63,20 @@ class Reader:
         if ask := options.ask:
             name = self.findings.name
             options = replace(options, ask=lambda text, choices: ask(f"{name}: {text}", choices))
-        self._path, self._options = path, options
+        self._path, self._options, self._run = path, options, run
         self._labels = RowLabels(options, self.findings)
 
     def _raw_rows(self, cleanup: ExitStack) -> Iterator[RawRow]:
         path, options, findings = self._path, self._options, self.findings
+        if options.undecided:  # The first subject that is found names them all.
+            subject = next((each.subject for each in self._run if each.subject), "")
+            options = replace(options, subject=subject)
         if not isinstance(path, Path):
             return memory_rows(path, options, findings)
         if self.has_path and path.is_dir():
             labels = PathLabels(path, options, findings)
-            rows = folder_rows(path, options, findings)
+            # A table in a folder may be a single row, which is too little to judge a column by.
+            rows = folder_rows(path, replace(options, undecided=frozenset()), findings)
             return (row._replace(label=row.label or labels.of(inside)) for inside, row in rows)
         if not (self.has_path and path.is_file()):  # A pipe cannot be read twice; a copy can.
             pipe = cleanup.enter_context(path.open("rb")) if self.has_path else sys.stdin.buffer
@@ -129,6 +136,9 @@ class Reader:
             return None
         text, row_id = _stripped(raw.text), _stripped(raw.id)
         fields = raw.fields and {name: _stripped(value) for name, value in raw.fields.items()}
+        subject = self.findings.subject or options.subject
+        if subject in fields and not isinstance(fields[subject], str):
+            fields = {**fields, subject: None}
         if _is_empty(text) and all(map(_is_empty, fields.values())):
             self.findings.skipped.add(WITHOUT["text"], raw.place)
             return None
@@ -137,13 +147,23 @@ class Reader:
             return None
         if row_id is None and options.id_column:
             raise InvalidInput("the id is empty")
-        row_id = "" if row_id is None else check_id(row_id)
         if not (fields or raw.attributes):
-            return Row(check_text(text), label, row_id)
-        document = check_document(text, fields, raw.attributes)
-        return Row(document.text, label, row_id, document.fields, document.attributes)
+            return Row(check_text(text), label, self._id(row_id))
+        document = check_beside_subject(text, fields, raw.attributes, subject)
+        return Row(document.text, label, self._id(row_id), document.fields, document.attributes)
+
+    def _id(self, given: object) -> str:
+        try:
+            return "" if given is None else check_id(given)
+        except InvalidInput:
+            if "id" in self.findings.remembered:  # Nobody said that this file's are ids.
+                return ""
+            raise
 
 
 def readers(paths: Sequence[Path | Table], options: ReadOptions) -> list[Reader]:
     """Among several paths, a mailbox or a flat folder is labelled by its name, unasked."""
-    return [Reader(path, replace(options, one_of_several=len(paths) > 1)) for path in paths]
+    options, findings = replace(options, one_of_several=len(paths) > 1), list[Findings]()
+    opened = [Reader(path, options, findings) for path in paths]
+    findings += [each.findings for each in opened]
+    return opened

@@ -30,7 +30,7 @@ class RowLabels:
 
     def of(self, raw: RawRow) -> Named:
         """Empty if it has none."""
-        if self._options.multi_label:
+        if self._options.multi_label or self._findings.has_sets:
             found = self._set(raw)
             # In an export that is to be a backlog, nobody has looked at the untagged rows.
             return "" if not len(found) and self._options.labels is Labels.IF_NAMED else found

@@ -34,6 +34,8 @@ def table_rows(
             continue
         if layout.is_export:
             cells = list(map(as_it_was, cells))
+        if layout.untold:
+            layout.tell_parts(cell, findings)
         label: object
         if has_bare_names:
             label = [cell(layout.label)] if cell(layout.label) else None

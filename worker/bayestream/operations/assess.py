@@ -5,16 +5,27 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from msgspec import structs
+
 from bayestream.encoders import is_at_hand
 from bayestream.errors import InvalidInput
+from bayestream.files.column_names import TEXT_NAMES, best_named
 from bayestream.files.word_lists import read_stop_words
 from bayestream.model.settings import DEFAULT_ENCODER, Settings
 from bayestream.operations.file_labels import respelled
 from bayestream.operations.overlap import Overlap
-from bayestream.operations.reading import FileRows, Paths, open_readers, split_options
+from bayestream.operations.reading import (
+    FileRows,
+    Paths,
+    as_files_decide,
+    left_to_files,
+    new_head,
+    open_readers,
+    split_options,
+)
 from bayestream.operations.trials import score, stratified_split, trained
 from bayestream.results import Trial, TuneReport
-from bayestream.store.head import Head, State
+from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import unmet_target
 from bayestream.wording import command, counted
@@ -28,8 +39,11 @@ def evaluate(
         name = next(iter(changes)).replace("_", "-")
         raise InvalidInput(f"--{name} goes with --holdout: a stored model has its own")
     head = store.existing() if holdout is None else store.current()
-    settings = head.settings.changed(changes)
-    rows, counts, warnings = FileRows(open_readers(paths, settings, reading)), {}, []
+    head = replace(head, settings=head.settings.changed(changes))
+    if "fields" in changes:  # Then a person has declared every one.
+        head = replace(head, state=structs.replace(head.state, is_subject_found=False))
+    rows = FileRows(open_readers(paths, head, reading, undecided=left_to_files(head, changes)))
+    counts, warnings = {}, []
     if holdout is None:
         overlap = Overlap(store, rows)
         (evaluation,) = score(store, respelled(overlap.rows_to_score(), [rows], head, reading))
@@ -37,6 +51,7 @@ def evaluate(
         warnings = [*overlap.warnings(), *filter(None, [unmet_target(store.name, head)])]
     else:
         train, test = stratified_split(respelled(list(rows), [rows], head, reading), holdout, seed)
+        settings = as_files_decide(head, rows.findings).settings
         (evaluation,) = score(trained(settings, train), test)
     report: dict[str, Any] = evaluation.report() | counts
     warnings = rows.warnings + warnings
@@ -59,6 +74,16 @@ def _create_command(best: Trial, common: Settings, model: str) -> str:
     return command(model, "create", *words)
 
 
+def _flag_for_the_text(head: Head) -> list[str]:
+    """The command declares the subject, and beside a declared field few names mean the text."""
+    texts = [each.text for each in head.state.seeded_by if head.state.found_subject and each.text]
+    return [
+        f"after that `create`, the first `seed` needs --text-column {name!r}"
+        for name in texts
+        if not best_named([name], TEXT_NAMES, only_whole=True)
+    ]
+
+
 def tune(
     model: str,
     paths: Paths,
@@ -71,18 +96,19 @@ def tune(
     options: Mapping[str, Any],
 ) -> TuneReport:
     reading, chosen = split_options(options)
-    boosted = Settings().changed(chosen)
+    head, words = new_head(Settings().changed(chosen)), read_stop_words(stop_words)
+    files = [FileRows(open_readers(paths, head, reading, undecided=left_to_files(head, chosen)))]
+    first = list(files[0])
+    head = as_files_decide(head, files[0].findings)
+    if test is not None:
+        files.append(FileRows(open_readers(test, head, reading)))
+    others = list(map(list, files[1:]))
+    boosted = head.settings
     classic = [replace(boosted, kind="classic", alpha=alpha) for alpha in sorted(set(alphas))]
-    words = read_stop_words(stop_words)
     families = [[boosted], classic, [replace(each, stop_words=words) for each in classic]]
     if is_at_hand(DEFAULT_ENCODER) if semantic is None else semantic:
         families.append([replace(boosted, kind="semantic")])
-    given = [paths] if test is None else [paths, test]
-    files = [FileRows(open_readers(each, boosted, reading)) for each in given]
-    first, *others = map(list, files)
-    rows = list(
-        respelled(chain(first, *others), files, Head(boosted, State.first(boosted)), reading)
-    )
+    rows = list(respelled(chain(first, *others), files, head, reading))
     train, held_out = (
         (rows[: len(first)], rows[len(first) :])
         if others
@@ -108,5 +134,5 @@ def tune(
         "best": best,
         "command": _create_command(best, boosted, model),
         "read": [line for each in files for line in each.read],
-        "warnings": [warning for each in files for warning in each.warnings],
+        "warnings": [*chain(*(each.warnings for each in files)), *_flag_for_the_text(head)],
     }

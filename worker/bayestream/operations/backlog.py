@@ -12,7 +12,7 @@ from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import Action, Condition, Outcome, Request
 from bayestream.engine.upkeep import shorten_backlog
 from bayestream.errors import InvalidInput
-from bayestream.files.options import Row
+from bayestream.files.options import Findings, Row
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
 from bayestream.store import codec, seeded
@@ -23,9 +23,14 @@ from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.text.documents import Document
+from bayestream.text.subjects import without_subject
 
 _ID_LENGTH = 16
 _document = msgspec.json.Decoder(Document).decode
+
+
+def id_by_text(document: Document, found_subject: str) -> str:
+    return row_digest(without_subject(document, found_subject))[:_ID_LENGTH]
 
 
 class Unlabelled:
@@ -45,11 +50,11 @@ class Unlabelled:
     def close(self) -> None:
         self._file.close()
 
-    def sift(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def sift(self, rows: Iterable[Row], findings: Findings) -> Iterator[Row]:
         """Passes on those that have a label."""
         for row in rows:
             if not row.label or (self._notes_labelled and not row.id):
-                digest = "" if row.id else row_digest(row.document)[:_ID_LENGTH]
+                digest = "" if row.id else id_by_text(row.document, findings.subject)
                 document = None if row.label else codec.encode(row.document)
                 self._file.execute("INSERT INTO rows VALUES (?,?,?)", (row.id, digest, document))
             if row.label:

@@ -50,7 +50,7 @@ def _test_rows(
     fields = {*head.settings.fields, *settings.fields}
     attributes = {*head.settings.attributes, *settings.attributes} - fields
     of_both = replace(settings, fields=tuple(fields), attributes=tuple(attributes))
-    rows = FileRows(open_readers(test, of_both, reading))
+    rows = FileRows(open_readers(test, replace(head, settings=of_both), reading))
     overlap = Overlap(store, rows)
     if overlap.learned_rows == overlap.file_rows:
         raise InvalidInput(

@@ -148,7 +148,7 @@ class Interpreter:
         self._schema: Schema | None = None
 
     def _declared(self) -> Schema:
-        self._schema = self._schema or Schema.of(self._store.current().settings)
+        self._schema = self._schema or Schema.of(self._store.current())
         return self._schema
 
     def single(self, text: str | None, fields: Fields) -> Message:
@@ -156,8 +156,13 @@ class Interpreter:
         if not fields:
             return check_text(text)
         message = with_fields(text, fields)
-        for name in fields.keys() - {"raw_mail", *self._declared().parts}:
-            declared = ", ".join(self._declared().parts) or "none"
+        schema = self._declared()
+        for name in fields.keys() - {"raw_mail", *schema.parts}:
+            if schema.names_subject(name):
+                if "raw_mail" not in message:
+                    message.setdefault("text", "")  # With an id, it would pass for a late label.
+                continue
+            declared = ", ".join(filter(None, (schema.subject, *schema.parts))) or "none"
             raise InvalidInput(
                 f"the model has no field or attribute {name!r} (it has {declared}): declare it "
                 "with --field or --attribute, on `create`, `seed` or `rebuild`"
@@ -166,8 +171,10 @@ class Interpreter:
 
     def _request(self, message: Mapping[str, Any], **overrides: Any) -> Request:
         schema = self._declared()
-        require_text(message, schema.fields)
-        return to_request({**message, "op": None, **overrides}, schema)
+        whole = {**message, "op": None, **overrides}
+        if not schema.is_only_subject(whole):
+            require_text(message, schema.fields)
+        return to_request(whole, schema)
 
     def examples(self, given: Any) -> list[Any]:
         """A table's column `at` is its own, and need not be the time of a label."""
@@ -183,12 +190,14 @@ class Interpreter:
             head = self._store.current()
         except Forbidden:
             return rows
-        schema = Schema.of(head.settings)
+        schema = Schema.of(head)
         for row in rows[:1]:
-            if not with_label(row, schema).keys() >= {"id", "label"} and "op" not in row:
-                require_text(row, head.settings.fields)
+            is_about_an_id = with_label(row, schema).keys() >= {"id", "label"} or "op" in row
+            if not (is_about_an_id or schema.is_only_subject(row)):
+                require_text(row, schema.fields)
             refuse_misspelling(row, schema)
         read = {*MESSAGE_KEYS, *schema.parts, *schema.known & {"labels"}}
+        read.update(name for row in rows[:1] for name in row if schema.names_subject(name))
         return [{name: row[name] for name in row if name in read} for row in rows]
 
     def question(self, message: Message) -> Request:

@@ -44,8 +44,9 @@ def reconfigure(change: Change, settings: Settings, changed: Container[str]) -> 
             raise InvalidInput(f"the model has no label {name!r}; see `labels`")
 
 
-def start_model(change: Change, settings: Settings) -> None:
+def start_model(change: Change, settings: Settings, is_subject_found: bool) -> None:
     change.state = first_state(settings)
+    change.state.is_subject_found = is_subject_found
     adopt(change, settings)
 
 
@@ -53,10 +54,12 @@ def name_taken(model: str) -> InvalidInput:
     return InvalidInput(f"there is a model named {model} already: choose another name")
 
 
-def create_if_absent(store: Store, settings: Settings, only_new: bool = False) -> Head:
+def create_if_absent(
+    store: Store, settings: Settings, only_new: bool = False, is_subject_found: bool = False
+) -> Head:
     def step() -> bool:
         if not (head := store.lock().head).exists:
-            start_model(change := Change.to(head), settings)
+            start_model(change := Change.to(head), settings, is_subject_found)
             store.commit(change)
         return not head.exists
 
@@ -72,7 +75,10 @@ def create_if_absent(store: Store, settings: Settings, only_new: bool = False) -
 def create(store: Store, chosen: Mapping[str, Any]) -> Settings:
     """Creating a model again with the same settings changes nothing, so set-up can be rerun."""
     settings = Settings.chosen(with_full_path(chosen))
-    if create_if_absent(store, settings).settings != settings:
+    head = create_if_absent(store, settings)
+    if "fields" not in chosen and head.state.found_subject:  # Its seeding added that field.
+        settings = settings.changed({"fields": [head.state.found_subject]})
+    if head.settings != settings:
         raise InvalidInput(
             f"model {store.name} already exists with other settings: "
             "`configure`, `rebuild` or `drop` it, or choose another name"

@@ -11,6 +11,8 @@ from bayestream.files.options import Row
 from bayestream.store.records import row_digest
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
+from bayestream.text.documents import Document
+from bayestream.text.subjects import without_subject
 from bayestream.wording import counted
 
 # Of a file's distinct texts. Real messages repeat, so a true test file has a few learned ones too.
@@ -26,16 +28,21 @@ class Overlap:
     """Reads the rows to their end, into a temporary file."""
 
     def __init__(self, store: RedisStore, rows: Iterable[Row]) -> None:
-        texts = array("Q")
+        texts, head = array("Q"), store.current()
+        # A digest that stands in for a text is of the whole row.
+        subject = head.state.found_subject if head.settings.keep_text else ""
+
+        def digest_of(document: Document) -> str:
+            return row_digest(without_subject(document, subject))
 
         def noted() -> Iterator[Row]:
             for row in rows:
-                texts.append(_number(row_digest(row.document)))
+                texts.append(_number(digest_of(row.document)))
                 yield row
 
         spooled = read_ahead(noted())
         self._rows = chain([next(spooled)], spooled)
-        kept = (each.digest or row_digest(each.document) for _, each, _ in scan(store))
+        kept = (each.digest or digest_of(each.document) for _, each, _ in scan(store))
         numbers = np.frombuffer(texts, np.uint64)
         learned, times = np.unique(np.fromiter(map(_number, kept), np.uint64), return_counts=True)
         self._is_learned = np.isin(numbers, learned)

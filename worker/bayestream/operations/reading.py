@@ -6,21 +6,26 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput
 from bayestream.files.held_rows import read_ahead
 from bayestream.files.options import Findings, Labels, ReadOptions, Row
 from bayestream.files.reader import Reader, Table, readers
+from bayestream.model.seeded_columns import remembering
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches, listed
 from bayestream.operations.lifecycle import flag
+from bayestream.store.head import Head, State
 from bayestream.store.store import Store
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 
-_OURS = {"labels", "fields", "attributes", "multi_label", "one_of_several"}
+_SETTINGS_OF_ROWS = frozenset(("fields", "attributes", "multi_label"))
+_OURS = {*_SETTINGS_OF_ROWS, "labels", "one_of_several", "subject", "seeded_by", "undecided"}
 READ_OPTIONS = frozenset(each.name for each in fields(ReadOptions)) - _OURS
 
 
@@ -52,9 +57,42 @@ def _sources(paths: Paths) -> Sequence[Path | Table]:
     return found
 
 
+def new_head(settings: Settings) -> Head:
+    return Head(settings, State.first(settings))
+
+
+def left_to_files(head: Head, wanted: Mapping[str, Any]) -> frozenset[str]:
+    """The settings that files may decide: those of a new model that the user has not given."""
+    return frozenset() if head.exists else _SETTINGS_OF_ROWS.difference(wanted)
+
+
+def as_files_decide(head: Head, findings: Sequence[Findings]) -> Head:
+    """A new model, with what its files have brought. One that exists stays as it is."""
+    if head.exists:
+        return head
+    found = {name for each in findings for name in each.fields}
+    attributes = {name for each in findings for name in each.attributes}
+    changes = {
+        "fields": {*head.settings.fields, *found} - {*head.settings.attributes},
+        "attributes": {*head.settings.attributes, *attributes - found},
+        "multi_label": head.settings.multi_label or any(each.has_sets for each in findings),
+    }
+    state = (head := new_head(head.settings.changed(changes))).state
+    state.is_subject_found = any(each.subject == state.subject != "" for each in findings)
+    state.seeded_by = remembering([], (each.seeded_by for each in findings))
+    return head
+
+
 def open_readers(
-    paths: Paths, settings: Settings, reading: Mapping[str, Any], labels: Labels = Labels.REQUIRED
+    paths: Paths,
+    head: Head,
+    reading: Mapping[str, Any],
+    labels: Labels = Labels.REQUIRED,
+    *,
+    undecided: frozenset[str] = frozenset(),
+    remembers_ids: bool = False,
 ) -> list[Reader]:
+    """Only a seeding `remembers_ids`. Elsewhere an id changes what is printed or replaced."""
     for name in reading.keys() - READ_OPTIONS:
         raise InvalidInput(
             f"there is no option {name!r}; there are {', '.join(sorted(READ_OPTIONS))}"
@@ -64,8 +102,22 @@ def open_readers(
         chosen["delimiter"] = "\t"
     elif delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InvalidInput("--delimiter takes one character, or `tab`")
-    chosen |= {name: getattr(settings, name) for name in ("fields", "attributes", "multi_label")}
-    return readers(_sources(paths), ReadOptions(**chosen, labels=labels))
+    settings, state = head.settings, head.state
+    subject = state.found_subject if state.found_subject in settings.fields else ""
+    seeded_by = (
+        each if remembers_ids else structs.replace(each, id="") for each in state.seeded_by
+    )
+    options = ReadOptions(
+        **chosen,
+        labels=labels,
+        fields=tuple(name for name in settings.fields if name != subject),
+        attributes=settings.attributes,
+        multi_label=settings.multi_label,
+        subject=subject,
+        seeded_by=tuple(seeded_by),
+        undecided=undecided,
+    )
+    return readers(_sources(paths), options)
 
 
 class FileRows:
@@ -99,7 +151,7 @@ def rows_of(
     store: Store, paths: Paths, labels: str, check_first: bool, reading: Mapping[str, Any]
 ) -> FileRows:
     try:
-        settings = store.current().settings
+        head = store.current()
     except Forbidden:  # A producer may have no right to read the model.
-        settings = Settings()
-    return FileRows(open_readers(paths, settings, reading, Labels(labels)), check_first)
+        head = new_head(Settings())
+    return FileRows(open_readers(paths, head, reading, Labels(labels)), check_first)

@@ -17,10 +17,17 @@ from bayestream.operations.backlog import Unlabelled
 from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
 from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
-from bayestream.operations.reading import Paths, open_readers, split_options
-from bayestream.operations.seeding.advice import hint_after, warnings_after
+from bayestream.operations.reading import (
+    Paths,
+    as_files_decide,
+    left_to_files,
+    open_readers,
+    split_options,
+)
+from bayestream.operations.seeding.advice import hint_after, note_unread_subject, warnings_after
 from bayestream.operations.seeding.learning import Learning, Overtaken
 from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
+from bayestream.operations.seeding.remembered_ids import RememberedIds
 from bayestream.operations.seeding.spool import Spool
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
@@ -47,11 +54,15 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
         yield row
 
 
-def _spooled(spool: Spool, unlabelled: Unlabelled, readers: list[Reader], head: Head) -> list[File]:
+def _spooled(
+    spool: Spool, unlabelled: Unlabelled, ids: RememberedIds, readers: list[Reader], head: Head
+) -> list[File]:
     files, labels = [], set(map(folded, head.state.labels()))
     for number, reader in enumerate(readers):
-        digest = spool.add(number, unlabelled.sift(_within_the_limit(reader, head, labels)))
-        if not (found := reader.findings).labelled:
+        found = reader.findings
+        rows = ids.checked(number, _within_the_limit(reader, head, labels), found)
+        digest = spool.add(number, unlabelled.sift(rows, found))
+        if not found.labelled:
             continue
         path = str(Path(found.name).resolve()) if reader.has_path else ""
         path = path.encode(errors="backslashreplace").decode()
@@ -60,8 +71,9 @@ def _spooled(spool: Spool, unlabelled: Unlabelled, readers: list[Reader], head: 
     return files
 
 
-def _confirm_counting_twice(options: ReadOptions) -> None:
+def _confirm_counting_twice(options: ReadOptions, doubts: list[str]) -> None:
     problem = "these rows were seeded with another --id-column, so they would count twice"
+    problem += "".join(f" ({doubt})" for doubt in doubts[:1])
     refusal = f"{problem}: seed them as before, or `undo` that seeding first"
     if options.choose(f"{problem}. Go on?", ("yes", "no"), refusal):
         raise InvalidInput(refusal)
@@ -109,20 +121,26 @@ def seed(
     if unlabelled and any(reading.get(name) is not None for name in _GIVING_LABELS):
         raise InvalidInput("the rows cannot be both unlabelled and given labels")
     which = Labels.UNUSED if unlabelled else Labels.IF_NAMED if backlog else Labels.REQUIRED
-    readers = open_readers(paths, head.settings, reading, which)
+    undecided = left_to_files(head, wanted)
+    readers = open_readers(paths, head, reading, which, undecided=undecided, remembers_ids=True)
     findings = [reader.findings for reader in readers]
     waiting = Unlabelled(head.settings, which is not Labels.REQUIRED or head.state.backlog.rows > 0)
-    with closing(Spool()) as spool, closing(waiting):
-        files = _spooled(spool, waiting, readers, head)
+    with closing(Spool()) as spool, closing(waiting), closing(RememberedIds(store)) as ids:
+        files = _spooled(spool, waiting, ids, readers, head)
+        note_unread_subject(store.name, head, findings)
+        head = as_files_decide(head, findings)
+        if any(each.has_sets for each in findings):  # Another run may create the model first.
+            wanted["multi_label"] = True
         labels = settle_spellings(findings, head, reading)
         if were_seeded_otherwise(store, spool, files):
-            _confirm_counting_twice(ReadOptions(ask=reading.get("ask")))
-        create_if_absent(store, head.settings, only_new)
+            _confirm_counting_twice(ReadOptions(ask=reading.get("ask")), ids.doubts)
+        create_if_absent(store, head.settings, only_new, head.state.is_subject_found)
         store.open_for_writing()
         sizes = {each.number: findings[each.number].labelled for each in files}
         recognise(store, [(partial(spool.rows, number), size) for number, size in sizes.items()])
         learning = Learning(store, _name_of(findings), labels, sender, wanted)
         learning.number_labels()
+        learning.remember([each.seeded_by for each in findings])
         total, labelled = sum(each.rows for each in findings), sum(sizes.values())
 
         def advance(done: int) -> None:

@@ -19,6 +19,7 @@ from bayestream.store.redis import erasures, host, predictions, presence, stream
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import suspect_bursts
+from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
 from bayestream.text.parts import meant_words
@@ -114,6 +115,7 @@ def status(store: RedisStore, reuse: float) -> Status:
         "labelling": today.labelling,
         "new_topics": today.new_topics,
         "settings": asdict(head.settings),
+        "subject_names": Schema.of(head).spellings,
         "memory": host.memory(store, labels),
         "queue": streams.figures(store),
         "quality": quality_report(store.name, head, audit.judged_as(today.audit)),

@@ -81,7 +81,7 @@ def trained(
         state = State.first(settings) if like else first_state(settings)
         if like:
             state.word_rules, state.token_pattern = like.word_rules, like.token_pattern
-            state.encoder = like.encoder
+            state.encoder, state.subject = like.encoder, like.subject
         if settings.multi_label:
             state.names = copy.deepcopy(names or state.names)
             state.names.add_all(name for row in rows for name in names_in(row.label))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from bayestream.model.labels import LabelNames, LabelTotals, Totals
+from bayestream.model.seeded_columns import SeededColumns
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import Spellings
 from bayestream.quality.bursts import Watch
@@ -14,6 +15,7 @@ from bayestream.quality.reliability import Reliability
 from bayestream.quality.streaks import Streaks
 from bayestream.store.records import BacklogRow
 from bayestream.store.runs.run import Merge, Run
+from bayestream.text.subjects import subject_among
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES
 
 FORMAT = 3
@@ -74,10 +76,20 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     unfinished_seeds: list[str] = []  # the names of files that are only partly learned
     merged_words: list[int] = []  # labels that were merged, and whose words have yet to follow
 
+    subject: str = ""  # the field for which a text's opening stands in
+    is_subject_found: bool = False  # in a file, and so not declared by a person
+    seeded_by: list[SeededColumns] = []  # the latest first
+
     @classmethod
     def first(cls, settings: Settings) -> "State":
         kind_state = settings.kind_type.first_state()
-        return cls(newest_rules(settings), msgspec.Raw(kind_state))
+        subject = subject_among(settings.fields)
+        return cls(newest_rules(settings), msgspec.Raw(kind_state), subject=subject)
+
+    @property
+    def found_subject(self) -> str:
+        """Nobody asked for this field, so nothing may fail for its sake."""
+        return self.subject if self.is_subject_found else ""
 
     def labels(self) -> dict[str, LabelTotals]:
         """Those that have examples, by name."""

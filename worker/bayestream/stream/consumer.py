@@ -147,8 +147,8 @@ class Consumer:
 
     def _make_batch(self, entries: list[Entry]) -> Batch:
         head = self._store.known()
-        if not self._schema.is_of(head.settings):
-            self._schema = Schema.of(head.settings)
+        if not self._schema.is_of(head):
+            self._schema = Schema.of(head)
             for entry in self.held + self.deferred:
                 entry.request, entry.reason = None, entry.reason * bool(entry.whole_size)
         return make_batch(head, entries, self._inbox.shared, self._schema)
@@ -183,7 +183,7 @@ class Consumer:
 
         decision = decide(snapshot, self._options, horizon)
         absorb_small_runs(store, decision.change)
-        outcomes = Outcomes(store.keys, snapshot.head.settings, inbox, entries, decision.results)
+        outcomes = Outcomes(store.keys, snapshot.head, inbox, entries, decision.results)
         delivery = outcomes.delivery
         delivery.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 

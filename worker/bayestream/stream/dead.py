@@ -158,7 +158,7 @@ def replay(store: RedisStore, ids: Collection[str], changes: Mapping[str, str]) 
         isinstance(changes, Mapping) and all(isinstance(e, str) for p in changes.items() for e in p)
     ):
         raise InvalidInput("changes must map the names of fields to strings")
-    schema, replayed, reasons = Schema.of(store.current().settings), 0, {}
+    schema, replayed, reasons = Schema.of(store.current()), 0, {}
     for letter_id, stored in _chosen(store, ids):
         try:
             _check(letter_id, letter := stored.mended(changes), schema)

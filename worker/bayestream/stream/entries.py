@@ -1,7 +1,7 @@
 """Stream entries to messages, from the model's own input or from another producer's stream."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -42,6 +42,10 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
         if not (name := names.get(field)):
             if (other := field.decode(errors="replace")).strip().lower() in schema.in_lower_case:
                 message[other] = None  # Its spelling may get the message refused.
+            elif schema.names_subject(other):
+                message.setdefault(other, value.decode(errors="replace"))
+            elif schema.subject:
+                message[other] = None  # It may be the text, which a subject must not replace.
             continue
         if name != "data" and name != "raw_mail":
             try:
@@ -134,6 +138,18 @@ class SharedStream:
         met = {path for path, value in self.where if has(path, value)}
         return all(path in met for path, _ in self.where)
 
+    def _names_of_subject(
+        self, fields: Fields, schema: Schema, taken: Iterable[str]
+    ) -> dict[str, str]:
+        """Where it may be, apart from what a flag has named as something else."""
+        if not schema.subject:
+            return {}
+        others = {name.lower() for name in taken}
+        names = (
+            schema.spellings if self.payload else filter(schema.names_subject, as_strings(fields))
+        )
+        return {name: name for name in names if name.lower() not in others}
+
     def message(self, fields: Fields, schema: Schema) -> Message | None:
         """What was asked for, under our names. None if `where` leaves the entry out."""
         find = self.lookup(fields)
@@ -143,6 +159,7 @@ class SharedStream:
         names |= {"at": self.at, "meta": self.meta}
         names |= {name: name for name in schema.parts if name not in names.values()}
         wanted = {ours: theirs for ours, theirs in names.items() if theirs}
+        wanted |= self._names_of_subject(fields, schema, wanted.values())
         if self.payload:
             found = {ours: find(theirs) for ours, theirs in wanted.items()}
             message = {name: value for name, value in found.items() if value is not None}

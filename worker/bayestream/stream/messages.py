@@ -8,19 +8,23 @@ import orjson
 
 from bayestream.engine.requests import FORGET, LABEL, LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
-from bayestream.model.settings import MESSAGE_KEYS, Settings
+from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.store.head import Head
 from bayestream.store.keys import check_name
 from bayestream.store.moments import event_time
 from bayestream.text.documents import NO_DOCUMENT, Document, attribute_lists
 from bayestream.text.limits import (
     MAX_META_BYTES,
+    check_beside_subject,
     check_document,
     check_id,
     check_labels,
     check_sender,
     check_text,
 )
+from bayestream.text.subjects import spellings_of
 from bayestream.text.tags import Tags, names_in
+from bayestream.text.words import is_blank
 
 _ABSENT = (None, "")
 # A model may have declared a field of such a name. Beside `data` it always has its own meaning,
@@ -35,23 +39,59 @@ class Schema:
     """The names that a model reads in a message."""
 
     def __init__(
-        self, fields: tuple[str, ...] = (), attributes: tuple[str, ...] = (), has_sets: bool = False
+        self,
+        fields: tuple[str, ...] = (),
+        attributes: tuple[str, ...] = (),
+        has_sets: bool = False,
+        subject: str = "",
     ) -> None:
-        self.fields, self.attributes, self.has_sets = fields, attributes, has_sets
-        self.parts = fields + attributes
+        """`subject` is a field that nobody declared. It has no part in the others' strict rules."""
+        self._made_of = (fields, attributes, has_sets, subject)
+        self.fields = tuple(name for name in fields if name != subject)
+        self.attributes, self.has_sets, self.subject = attributes, has_sets, subject
+        self.parts = self.fields + attributes
+        declared = {name.lower() for name in self.parts}
+        self.spellings = [name for name in spellings_of(subject) if name not in declared]
         of_sets = {"labels"} if has_sets else set()
         own, self.repeatable = _OWN_NAMES | of_sets, {*attributes, *of_sets}
         self.known = own | {*self.parts, "data"}
         self.in_lower_case = {name.lower(): name for name in (*own, *self.parts)}
         self.names = {name.encode(): name for name in self.known}
 
-    def is_of(self, settings: Settings) -> bool:
-        theirs = (settings.fields, settings.attributes, settings.multi_label)
-        return (self.fields, self.attributes, self.has_sets) == theirs
+    def is_of(self, head: Head) -> bool:
+        return self._made_of == _read_by(head)
 
     @classmethod
-    def of(cls, settings: Settings) -> "Schema":
-        return cls(settings.fields, settings.attributes, settings.multi_label)
+    def of(cls, head: Head) -> "Schema":
+        return cls(*_read_by(head))
+
+    def names_subject(self, name: object) -> bool:
+        return isinstance(name, str) and name.strip().lower() in self.spellings
+
+    def subject_in(self, message: Mapping[str, Any]) -> str:
+        """Under the nearest spelling that has one."""
+        if not self.subject:
+            return ""
+        given = {
+            name.strip().lower(): value
+            for name, value in message.items()
+            if self.names_subject(name) and isinstance(value, str) and not is_blank(value)
+        }
+        return next((given[name] for name in self.spellings if name in given), "")
+
+    def is_only_subject(self, message: Mapping[str, Any]) -> bool:
+        """Whether a message with no text is its subject, and no late label or misnamed text."""
+        if not self.subject_in(message) or "raw_mail" in message:
+            return False
+        if is_labelled(message) and message.get("id") not in _ABSENT:
+            return False
+        unknown = message.keys() - self.known - {*BESIDE_DATA.values()}
+        return "text" in message or all(map(self.names_subject, unknown))
+
+
+def _read_by(head: Head) -> tuple[tuple[str, ...], tuple[str, ...], bool, str]:
+    settings = head.settings
+    return settings.fields, settings.attributes, settings.multi_label, head.state.found_subject
 
 
 PLAIN = Schema()
@@ -118,14 +158,19 @@ def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | No
     text = message.get("text")
     if "document_parts" in message and isinstance(parts := message["document_parts"], dict):
         return check_document(text, parts.get("fields", {}), parts.get("attributes", {})), ""
-    if schema.parts and (
-        text is not None or any(message.get(n) is not None for n in schema.fields)
+    subject = schema.subject_in(message)
+    if (schema.parts or subject) and (
+        text is not None
+        or any(message.get(n) is not None for n in schema.fields)
+        or schema.is_only_subject(message)
     ):
         fields, attributes = (
             {name: message[name] for name in names if name in message}
             for names in (schema.fields, schema.attributes)
         )
-        return check_document(text, fields, attributes), ""
+        if subject:
+            fields[schema.subject] = subject
+        return check_beside_subject(text, fields, attributes, schema.subject), ""
     if text is not None:
         return Document(check_text(text)), ""
     if isinstance(raw := message.get("raw_mail"), str | bytes):

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from bayestream.engine.requests import FORGET, LABEL, Outcome, Result
 from bayestream.errors import InvalidInput
-from bayestream.model.settings import Settings
 from bayestream.results import PredictionJson
 from bayestream.store import codec
+from bayestream.store.head import Head
 from bayestream.store.keys import Keys
 from bayestream.store.writes import Command, Delivery, Write
 from bayestream.stream.dead import Letter
@@ -23,12 +23,13 @@ class Outcomes:
     def __init__(
         self,
         keys: Keys,
-        settings: Settings,
+        head: Head,
         inbox: Inbox,
         entries: list[Entry],
         results: list[Result],
     ) -> None:
-        self._keys, self._settings, self._shared = keys, settings, inbox.shared
+        self._keys, self._head, self._shared = keys, head, inbox.shared
+        self._settings = head.settings
         self.delivery = delivery = Delivery(inbox.stream, inbox.group, inbox.consumer)
         self.deferred: list[Entry] = []
         names: list[str] = []
@@ -83,7 +84,7 @@ class Outcomes:
         with suppress(InvalidInput):
             given_id = check_id(message.get("id"))
         with suppress(InvalidInput):
-            reply_to = reply_address(message, Schema.of(self._settings))
+            reply_to = reply_address(message, Schema.of(self._head))
         # An answer on `out` to a forget would pass for a declined prediction.
         expects_one = reply_to or (given_id and message.get("op") != "forget")
         has_set = self._settings.multi_label and message.get("labels") is not None

@@ -79,7 +79,7 @@ class Probation:
         """Raises InvalidInput if these are the first for this model, and none can be read."""
         if self._is_over:
             return
-        shared, schema = self._shared, Schema.of(self._store.known().settings)
+        shared, schema = self._shared, Schema.of(self._store.known())
         unread: list[Fields] = []
         skipped: list[Fields] = []
         cause = ""

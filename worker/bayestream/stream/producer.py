@@ -65,6 +65,8 @@ def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outg
     )
     checked: dict[str, Any] = {"id": request.id or new_id()}
     checked |= {"label": reported(request.label)} if request.label else {}
+    if request.label and not request.id and "raw_mail" not in message:
+        message.setdefault("text", "")  # With its new id, it could pass for a late label.
     fields = []
     if reply_to := reply_address({"reply_to": reply_to}, PLAIN):
         fields += [b"reply_to", reply_to.encode()]

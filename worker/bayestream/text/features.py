@@ -27,6 +27,7 @@ from bayestream.text.feature_keys import (
     keyed,
 )
 from bayestream.text.parts import OWN, is_bare, own_words, split_parts
+from bayestream.text.subjects import with_subject
 from bayestream.text.texts import Texts
 from bayestream.text.words import Tokeniser
 
@@ -46,6 +47,7 @@ class Featuriser:
     words_only: bool
     encode: Encoder | None = None
     tag: bytes = b""  # of its vectors, for records that may outlive it
+    subject: str = ""  # the field that every document is given
 
     def untagged(self, vector: bytes) -> bytes:
         """Empty if another encoder made it."""
@@ -98,7 +100,7 @@ class Reading:
         tokeniser, words_only = self.featuriser.tokeniser, self.featuriser.words_only
         split = tokeniser.words if words_only else tokeniser.tokens
         places, number_of = self.places, self._numbers.__getitem__
-        knows_parts = tokeniser.knows_parts
+        knows_parts, subject = tokeniser.knows_parts, self.featuriser.subject
         self._vectors = {**vectors, **self._vectors}
         for document in documents:
             place = len(places)
@@ -107,7 +109,7 @@ class Reading:
             self._texts = None
             text = document.text
             try:
-                if document.has_parts or (knows_parts and not is_bare(text)):
+                if subject or document.has_parts or (knows_parts and not is_bare(text)):
                     tokens, others = self._add_parts(place, document, split)
                 else:
                     tokens, others = split(text), ()
@@ -134,6 +136,8 @@ class Reading:
 
         own = own_tokens(document.text)
         fields = [(name, own_tokens(value)) for name, value in document.fields]
+        if subject := self.featuriser.subject:
+            fields = with_subject(fields, filter(self.featuriser.tokeniser.is_word, own), subject)
         words = [attribute_word(*attribute) for attribute in document.attributes]
         for found, numbers, parts in (
             (fields, self._tokens, self._parts),

@@ -167,6 +167,22 @@ def check_document(
     return document
 
 
+def check_beside_subject(
+    text: object | None,
+    fields: Mapping[str, object],
+    attributes: Mapping[str, object],
+    subject: str,
+) -> Document:
+    """As `check_document`, but the field `subject` is left out if it alone is at fault."""
+    try:
+        return check_document(text, fields, attributes)
+    except InvalidInput:
+        if not subject or subject not in fields:
+            raise
+    others = {name: value for name, value in fields.items() if name != subject}
+    return check_document(text, others, attributes)
+
+
 def check_sender(value: object) -> str:
     return (
         "" if value is None else _check_string(_spell_integer(value), "by", MAX_NAME_BYTES).strip()

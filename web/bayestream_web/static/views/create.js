@@ -28,7 +28,10 @@ function finished(model, isAdding, report, keepUnlabelled) {
       `${counted(backlog, "row")} without a label went into the backlog.`,
     refused + skipped > 0 && `${counted(refused + skipped, "row")} could not be used.`,
     columns.text && `The texts are from the column “${columns.text}”.`,
+    columns.fields && `More text is from “${columns.fields}”.`,
+    columns.attributes && `Categories are from “${columns.attributes}”.`,
     columns.label && `The labels are from the column “${columns.label}”.`,
+    columns.id && `The ids are from “${columns.id}”.`,
   ];
   const labels = Object.entries(report.labels).sort((a, b) => b[1] - a[1]);
   const title =

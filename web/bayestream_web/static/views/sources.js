@@ -28,14 +28,14 @@ function fileControls(isAdding) {
   const text = (placeholder) => h("input", { placeholder, autocapitalize: "off" });
   const choice = (...options) => select({}, [["", "Found by itself"], ...options]);
   return {
-    text_column: text("Found by itself"),
-    label_column: text("Found by itself"),
-    id_column: text("None"),
+    text_column: text(isAdding ? "As before" : "Found by itself"),
+    label_column: text(isAdding ? "As before" : "Found by itself"),
+    id_column: text(isAdding ? "As before" : "None"),
     label: text("None"),
     label_separator: text("Such as ;"),
     // A model that exists has its own.
     ...(!isAdding && {
-      fields: text("Such as: subject"),
+      fields: text("The subject, if any"),
       attributes: text("Such as: channel, plan"),
     }),
     encoding: text("utf-8"),
@@ -171,8 +171,10 @@ export function typedSource(hasSets) {
     }
     if (!examples.length) throw refusal("type an example and its label first");
     // As a file, they are all checked before a model is made.
-    const file = new Blob(examples.map((each) => `${JSON.stringify(each)}\n`));
-    const how = { name: "typed examples", format: "json", id_column: "id", by: knownName() };
+    // In the form of a download they bring their ids, and the model remembers no columns.
+    const lines = examples.map((each) => `${JSON.stringify({ ...each, by: null, time: null })}\n`);
+    const file = new Blob(lines);
+    const how = { name: "typed examples", format: "json", by: knownName() };
     return { ...(await api.upload(file, { ...settings, ...how })), files: [] };
   }
   return {

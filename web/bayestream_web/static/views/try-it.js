@@ -139,7 +139,8 @@ export async function tryIt(page) {
     const [by, id] = [await myName(), idOf(message)];
     // A label on a kept answer is a correction, which the model follows at once.
     await page.api.post("/predict", { ...message, id });
-    await page.api.post("/examples", { ...message, id, label, by });
+    // With no text at all, a subject beside an id would pass for a late label.
+    await page.api.post("/examples", { text: "", ...message, id, label, by });
     addNames(names, label);
     await ask();
     if (!shown || idOf(shown.message) !== id)

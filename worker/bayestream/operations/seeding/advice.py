@@ -14,6 +14,19 @@ from bayestream.wording import command, counted
 _FEW_EXAMPLES = 20  # a label
 
 
+def note_unread_subject(model: str, head: Head, findings: list[Findings]) -> None:
+    """Only at a model's first table, since its owner may well want no subject."""
+    if not head.exists or head.settings.fields or head.state.seeded_by:
+        return
+    for each in findings:
+        if each.unread_subject:
+            rebuild = command(model, "rebuild", "--field", each.unread_subject)
+            each.notes.append(
+                f"left out {each.unread_subject!r}, as the model has no such field. To make it "
+                f"count, run `{rebuild}` and seed the file again"
+            )
+
+
 def warnings_after(
     model: str, head: Head, findings: list[Findings], learning: Learning, refusals: Counter[str]
 ) -> list[str]:

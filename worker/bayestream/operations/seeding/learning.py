@@ -12,6 +12,7 @@ from bayestream.engine.requests import LEARN, Outcome, Request, Result
 from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, before_next
 from bayestream.engine.upkeep import settle
 from bayestream.errors import BayestreamError
+from bayestream.model.seeded_columns import SeededColumns, remembering
 from bayestream.operations.lifecycle import require_settings
 from bayestream.operations.seeding.spool import Planned
 from bayestream.store import seeded
@@ -61,6 +62,17 @@ class Learning:
         is_open = head.settings.multi_label and not head.settings.labels
         if is_open and not head.state.names.numbers().keys() >= {*self._labels.values()}:
             self._store.update(lambda change: change.state.names.add_all(self._labels.values()))
+
+    def remember(self, columns: Sequence[SeededColumns]) -> None:
+        """Before any row, so that an interrupted run needs no flags to go on."""
+
+        def edit(change: Change) -> None:
+            self._require_model(change)
+            change.state.seeded_by = remembering(change.state.seeded_by, columns)
+
+        known = self._store.current().state.seeded_by
+        if remembering(known, columns) != known:
+            self._store.update(edit)
 
     def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told how many steps are done."""
@@ -118,7 +130,7 @@ class Learning:
             waiting = waiting[taken:]
             settle(self._store)
 
-    def _record(self, waiting: Sequence[_Step], results: list[Result], change: Change) -> None:
+    def _require_model(self, change: Change) -> None:
         store, witness = self._store, self._witness
         if not change.parent.exists or (
             witness and witness.slot not in seeded.rows(store, [witness.key])[witness.key]
@@ -128,6 +140,10 @@ class Learning:
                 "and lacks the rows so far: seed it again"
             )
         require_settings(change.parent, store.name, self._wanted)
+
+    def _record(self, waiting: Sequence[_Step], results: list[Result], change: Change) -> None:
+        store = self._store
+        self._require_model(change)
         others = [name for name in change.state.unfinished_seeds if name != self._name]
         change.state.unfinished_seeds = [*others, self._name][-_MOST_UNFINISHED:]
         _, steps = _taken(waiting, results)
