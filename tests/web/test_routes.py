@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from bayestream import InvalidInput
 from bayestream_web.gathering import Gatherer
 from tests.support.data import ROOT
+from tests.support.exports import LATER, TICKETS, export
 from tests.support.servers import eventually
 from tests.support.streams import key
 from tests.support.web import WebServer
@@ -175,6 +176,18 @@ def test_a_download_stays_text_and_seeds_again(http, blank, format):
     query = {"name": f"a.{format}", "fields": "subject", "attributes": "channel"}
     assert http.post("seed", params=query, content=reply.content).json()["learned"] == 1
     assert [each | {"by": None, "time": None} for each in blank.examples()] == before
+
+
+def test_an_upload_finds_a_subject_and_the_next_needs_no_options(http, blank, tmp_path):
+    first, later = (export(tmp_path / "a.csv", rows).read_bytes() for rows in (TICKETS, LATER))
+    http.post("seed", params={"id_column": "Issue key"}, content=first)
+    columns = http.post("seed", content=later).json()["files"][0]["columns"]
+    assert (columns["fields"], columns["id"]) == ("Summary", "Issue key")
+    answer = http.post("predict", json={"text": "hello", "subject": "courier"}).json()
+    assert answer["label"] == "shipping"
+    blank.drop()
+    assert http.post("seed?fields=", content=first).json()["learned"] == 6
+    assert blank.configure().fields == ()
 
 
 def test_an_upload_counts_once_and_shows_no_folder(http, blank):

@@ -119,7 +119,7 @@ export async function create(root, models, existing) {
         ? {}
         : {
             [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value,
-            multi_label: several.checked,
+            multi_label: several.checked || null, // A model's download may say so itself.
             only_new: true,
           };
       const report = await source.learn(modelApi(model), { ...settings, answer: answers });

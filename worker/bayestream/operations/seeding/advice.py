@@ -19,12 +19,15 @@ def note_unread_subject(model: str, head: Head, findings: list[Findings]) -> Non
     if not head.exists or head.settings.fields or head.state.seeded_by:
         return
     for each in findings:
-        if each.unread_subject:
+        if not each.unread_subject:
+            continue
+        note = f"left out {each.unread_subject!r}, as the model has no such field"
+        # With another field, a row without an id would join the backlog a second time.
+        has_backlog = head.state.backlog.rows > 0 or each.labelled < each.rows
+        if head.settings.keep_text and not has_backlog:
             rebuild = command(model, "rebuild", "--field", each.unread_subject)
-            each.notes.append(
-                f"left out {each.unread_subject!r}, as the model has no such field. To make it "
-                f"count, run `{rebuild}` and seed the file again"
-            )
+            note += f". To make it count, run `{rebuild}` and seed the file again"
+        each.notes.append(note)
 
 
 def warnings_after(
