@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.exports import export
 from tests.support.servers import eventually
 from tests.support.streams import xadd
 from tests.web.common import TOKEN, labels_of
@@ -180,6 +181,13 @@ def test_labels_are_renamed_merged_and_given_thresholds(tab, tickets):
     page.press("Enter")
     expect(page.locator("td.name")).to_have_text(["office", "delivery"])
     assert [each["documents"] for each in tickets.labels()] == [12, 24]
+
+
+def test_an_upload_says_how_a_subject_could_count(tabs, web, tickets, tmp_path):
+    page = tabs(web, f"new?model={tickets.name}")
+    page.get_by_label("File of examples").set_input_files(export(tmp_path / "export.csv"))
+    page.locator("form button.primary").click()
+    expect(page.locator(".warnings")).to_contain_text(f"-m {tickets.name} --field Summary”")
 
 
 @pytest.mark.parametrize("source", ["file", "typed"])

@@ -56,7 +56,8 @@ const PHRASES = [
   [/(?:pass )?--label L\b/gi, `fill in ${named("label")}`],
   [/(--\S+) chooses/, "$1 can choose another"],
   [
-    /(pass )?(?<![\w'"-])--([a-z]+(?:-[a-z]+)?)/gi,
+    // A flag in a command that is shown whole stays as it is.
+    /(pass )?(?<![\w'"-]|“bayestream [^”]*)--([a-z]+(?:-[a-z]+)?)/gi,
     (all, verb, flag) =>
       Object.hasOwn(FILE_OPTIONS, optionOf(flag))
         ? `${verb ? "fill in " : ""}${named(optionOf(flag))}`
