@@ -113,7 +113,8 @@ def contender(name, labels=(), **settings):
             process = WorkerProcess(server.url)
         elif name.startswith("released-"):
             kind = name.removeprefix("released-")
-            seconds_of([*released_command(), "create", "--kind", kind, "--url", server.url])
+            flags = [word for field in settings.get("fields", ()) for word in ("--field", field)]
+            seconds_of([*released_command(), "create", "--kind", kind, *flags, "--url", server.url])
             process = WorkerProcess(server.url, command=released_command())
         else:
             command = [sys.executable, "-m", "benchmarks.peers", name, server.url, *labels]

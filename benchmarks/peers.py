@@ -128,6 +128,11 @@ PEERS = {
 }
 
 
+def text_of(fields):
+    subject = fields.get(b"subject")
+    return (subject + b" " + fields[b"text"] if subject else fields[b"text"]).decode()
+
+
 def consume(name, url, labels):
     client = redis.Redis.from_url(url, protocol=2, socket_timeout=60)
     peer = PEERS[name](client, labels)
@@ -137,9 +142,11 @@ def consume(name, url, labels):
             lessons = [fields for _, fields in entries if b"label" in fields]
             questions = [entry for entry in entries if b"label" not in entry[1]]
             if lessons:
-                peer.learn(*([each[f].decode() for each in lessons] for f in (b"text", b"label")))
+                peer.learn(
+                    list(map(text_of, lessons)), [each[b"label"].decode() for each in lessons]
+                )
             pipeline = client.pipeline(transaction=False)
-            texts = [fields[b"text"].decode() for _, fields in questions]
+            texts = [text_of(fields) for _, fields in questions]
             for (entry, _), shares in zip(questions, texts and peer.predict(texts), strict=True):
                 best = sorted(zip(shares, labels, strict=True), reverse=True)[:5]
                 answer = {"id": entry.decode(), "label": best[0][1], "confidence": best[0][0]}

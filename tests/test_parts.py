@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xxhash import xxh3_64_hexdigest
 
-from bayestream.text.parts import meant_words, own_words, split_parts
+from bayestream.text.parts import rules_3, split_parts
 from bayestream.text.parts.markup import read_html
 from bayestream.text.words import UNMASKING_RULES
 from tests.support.data import rows
@@ -25,6 +25,10 @@ TICKETS = [
 ]
 
 
+def own_words(parts):
+    return "\n".join(part.text for part in parts if part.kind == "own")
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -37,7 +41,7 @@ TICKETS = [
         "OWN\n\nOp ma 5 jan. 2026 om 09:00 schreef Jo <jo@example.org>:\noud",
         "OWN\n\n在 2026年1月5日 09:00，王伟 写道：\n旧的",
         "OWN\n\n2026-01-05 9:00 GMT+01:00 Jo <jo@example.org>:\nold",
-        "OWN\n\n---------- Forwarded message ---------\nold",
+        "---------- Forwarded message ---------\nOWN",
         "OWN On Mon, 5 Jan 2026, Jo wrote: > old",
         "Dear Mr Berg, OWN Kind regards Jo Haas Sales +1 555 0100 On 5 Jan 2026, Jo wrote: old",
         "OWN Cordialement, Émile Duval emile@example.org",
@@ -58,7 +62,7 @@ TICKETS = [
     ],
 )
 def test_the_senders_words_are_found(text):
-    assert own_words(split_parts(text.replace("OWN", OWN))).strip() == OWN
+    assert own_words(split_parts(text.replace("OWN", OWN))).strip("> \r\n") == OWN
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,6 @@ def test_the_senders_words_are_found(text):
         "what does <br> or <p> mean",
         "> 5 days late",
         "It is late.\n>5 days, and <3 are allowed",
-        "It failed.\nThanks!\nAlso, could you tell me why the fee was charged again?",
         "The app wrote:\nerror 2026",
         "I tried these,\nand nothing worked",
         "From: London\nTo: Paris\nPlease change my ticket",
@@ -89,7 +92,10 @@ def test_a_plain_message_loses_nothing(text):
 def test_a_postscript_and_answers_between_quotes_are_the_senders():
     parts = split_parts("> first?\nYes.\n> second?\nNo.\n\nBest,\nJo\n\nP.S. Call me.")
     assert own_words(parts).split() == ["Yes.", "No.", "P.S.", "Call", "me."]
-    assert meant_words("FYI\n\n> the parcel is lost") == "FYI\n> the parcel is lost"
+    assert (
+        own_words(split_parts("It failed.\nThanks!\nAlso, why the fee?"))
+        == "It failed.\nAlso, why the fee?"
+    )
 
 
 PIECES = st.sampled_from(
@@ -120,7 +126,7 @@ def test_no_word_of_a_plain_text_is_lost_or_moved(text):
     def letters(words):
         return "".join(words.replace(">", "").split())
 
-    assert letters("".join(words for _, words in split_parts(text))) == letters(text)
+    assert letters("".join(part.text for part in split_parts(text))) == letters(text)
 
 
 @given(st.lists(PIECES | st.sampled_from(["<p>", "</p>", "<a b='", "<!--", "&#", "9" * 5000, "<"])))
@@ -150,11 +156,14 @@ def test_the_work_is_linear(piece):
     assert calls_to_split(piece * 4000) < 11 * calls_to_split(piece * 400)
 
 
-def test_the_parts_have_not_moved():
-    """Forgetting splits a stored text again. To change the parts, add a version of the rules."""
+def test_the_parts_of_rules_3_have_not_moved():
+    """Their examples noted no passages, so forgetting splits their texts again."""
     chance = random.Random(0)
     texts = [dress(OWN, chance, ["old", "older"]) for dress in DRESSES.values() for _ in range(40)]
-    assert xxh3_64_hexdigest(repr(list(map(split_parts, texts))).encode()) == "a9dc05120cfb827c"
+    assert (
+        xxh3_64_hexdigest(repr(list(map(rules_3.split_parts, texts))).encode())
+        == "a9dc05120cfb827c"
+    )
 
 
 @pytest.fixture(params=["boosted", "semantic"])

@@ -141,6 +141,7 @@ class Content(TypedDict):
 class TextPart(TypedDict):
     kind: str  # own, quoted, greeting, signature or notice
     text: str
+    may_be_request: bool
 
 
 class ExampleInfo(Content):

@@ -112,7 +112,8 @@ def _show(item: Offered | Suspect, place: str) -> None:
     own = " ".join(each["text"] for each in item["text_parts"] if each["kind"] == "own")
     say(f"{place} ({item['id']}){audit} {shorten(own or item['text'], 1000)}")
     for each in (each for each in item["text_parts"] if each["kind"] != "own"):
-        say(f"  ({each['kind']}) {shorten(' '.join(each['text'].split()), 200)}")
+        room = 1000 if each["may_be_request"] else 200
+        say(f"  ({each['kind']}) {shorten(' '.join(each['text'].split()), room)}")
     parts = item["fields"] | {name: ", ".join(each) for name, each in item["attributes"].items()}
     for name, value in parts.items():
         say(f"  {name}: {shorten(value, 1000)}")

@@ -31,7 +31,7 @@ export function ago(time) {
 
 /** The start of a message, on one line. */
 export const gist = (message) =>
-  [...Object.values(message.fields), ownWords(message)].filter(Boolean).join(" · ").slice(0, 400);
+  [...Object.values(message.fields), likelyWords(message)].filter(Boolean).join(" · ").slice(0, 400);
 
 /** A first word such as mail.csv keeps its case. */
 export const sentence = (text) =>
@@ -56,8 +56,9 @@ const folded = (label) =>
 
 export const isSameLabel = (one, other) => folded(one) === folded(other);
 
-export const ownWords = ({ text, text_parts = [] }) =>
+/** Without what is unlikely to be the request, such as a signature. */
+export const likelyWords = ({ text, text_parts = [] }) =>
   text_parts
-    .filter(({ kind }) => kind === "own")
+    .filter((part) => part.may_be_request)
     .map((part) => part.text)
     .join("\n") || text;

@@ -170,7 +170,7 @@ def _answer(
 ) -> None:
     labels, requests, predicted = kind.counts.labels, snapshot.requests, Outcome.PREDICTED
     answers = make_answers(ranking, kind.counts.names)
-    has_vectors = bool(snapshot.reading.featuriser.encode)
+    has_vectors = bool(snapshot.reading.featuriser.encoding)
     guesses = ranking.guesses(labels) if any(kept for _, kept in questions) else []
     for text, ((place, kept), answer) in enumerate(zip(questions, answers, strict=True)):
         answer["id"] = requests[place].id or None

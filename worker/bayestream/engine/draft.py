@@ -43,6 +43,7 @@ class Draft:
         self._asked = Counter(state.totals.asked)
         self._older: dict[int, int] = {}
         self.places = snapshot.reading.places
+        self._reading = snapshot.reading
         self._stored = snapshot.records
 
     def example(self, example_id: str) -> Example | None:
@@ -82,6 +83,7 @@ class Draft:
 
     def teach(self, document: Document, label: Label, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
+        trace.passages = self._reading.note_of(document)
         self.state.lessons = number = self.state.lessons + note.origin.is_news
         self.state.machine_lessons += note.origin is MACHINE
         if isinstance(label, tuple):
@@ -102,7 +104,11 @@ class Draft:
                 misses[names.current(missed)] += amount
             trace = replace(trace, misses={label: n for label, n in misses.items() if label})
         label = names.counted_in(example.label)
-        self.schedule.retract(Lesson(self.places[document or example.document], label, trace))
+        document = document or example.document
+        # No prediction of this text may see the example gone, however it was cut then.
+        self.schedule.answer_text_first(self.places[document])
+        place = self._reading.place_as_learned(document, trace.passages)
+        self.schedule.retract(Lesson(place, label, trace))
         self.all_documents -= bool(names.current(label))
         for each in members(label):
             if left := max(self.documents.pop(each, 0) - 1, 0):

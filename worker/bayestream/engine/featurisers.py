@@ -1,22 +1,23 @@
 """How a model reads its documents, and with which encoder."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
 
 from xxhash import xxh32_digest
 
-from bayestream.arrays import Vectors
 from bayestream.encoders import identity, load
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.store.head import Head, State
 from bayestream.text.documents import Document
-from bayestream.text.features import Encoder, Featuriser, Reading
-from bayestream.text.parts import meant_words
-from bayestream.text.words import Tokeniser
+from bayestream.text.feature_keys import ASIDES, TOKENS
+from bayestream.text.features import Featuriser, Reading
+from bayestream.text.meanings import Encoding
+from bayestream.text.words import SPLITTING_RULES, Tokeniser
 
 _BETWEEN_WORDS = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z])")
+_MANY_ASIDES = 0.25  # for each token of the senders' own
 
 
 def first_state(settings: Settings) -> State:
@@ -27,16 +28,11 @@ def first_state(settings: Settings) -> State:
     return state
 
 
-def _encoder(name: str, recorded: tuple[str, str], knows_parts: bool) -> Encoder:
-    """It is loaded on first use. Taking an example out needs only its stored vector."""
+def _encoding(name: str, recorded: tuple[str, str], rules: int) -> Encoding:
+    """The encoder is loaded on first use. Taking an example out needs only its stored vector."""
     encoder = cache(lambda: load(name, *recorded))
-
-    def encode(documents: Sequence[Document]) -> Vectors:
-        parts = ([*(value for _, value in each.fields), each.text] for each in documents)
-        read = meant_words if knows_parts else str
-        return encoder().encode(["\n".join(map(read, filter(None, texts))) for texts in parts])
-
-    return encode
+    tag = xxh32_digest(f"{recorded[1]} {rules}".encode())
+    return Encoding(lambda texts: encoder().encode(texts), tag)
 
 
 @lru_cache(maxsize=256)
@@ -46,23 +42,40 @@ def _featuriser(
     respelled: str | None,
     encoder: tuple[str, str],
     subject: str,
+    looks_among_asides: bool,
 ) -> Featuriser:
     settings = Settings(**dict(zip(FIXED_AT_CREATION, fixed, strict=True)))
     tokeniser = Tokeniser(
         settings.stop_words, settings.keep_case, settings.token_pattern, rules, respelled
     )
-    encode = (
-        _encoder(settings.encoder, encoder, tokeniser.knows_parts) if settings.encoder else None
-    )
-    tag = xxh32_digest(f"{encoder[1]} {rules}".encode()) if encode else b""
+    encoding = _encoding(settings.encoder, encoder, rules) if settings.encoder else None
     words_only = settings.kind_type.words_only  # It pools the fields, so needs no subject.
-    return Featuriser(tokeniser, words_only, encode, tag, "" if words_only else subject)
+    subject = "" if words_only else subject
+    return Featuriser(tokeniser, words_only, encoding, subject, looks_among_asides)
+
+
+def _may_hold_requests_as_asides(state: State) -> bool:
+    """These rules set a whole request aside if they took what stood above it for a heading."""
+    if state.word_rules != SPLITTING_RULES:
+        return False
+    counts = [each.features for each in state.totals.rows().values()]
+    return sum(each[ASIDES] for each in counts) > _MANY_ASIDES * sum(
+        each[TOKENS] for each in counts
+    )
 
 
 def featuriser_of(head: Head) -> Featuriser:
     """The same object for as long as the model reads the same way."""
     fixed, state = tuple(getattr(head.settings, name) for name in FIXED_AT_CREATION), head.state
-    return _featuriser(fixed, state.word_rules, state.token_pattern, state.encoder, state.subject)
+    looks_among_asides = _may_hold_requests_as_asides(state)
+    return _featuriser(
+        fixed,
+        state.word_rules,
+        state.token_pattern,
+        state.encoder,
+        state.subject,
+        looks_among_asides,
+    )
 
 
 def warm_up(head: Head) -> None:
@@ -73,8 +86,8 @@ def warm_up(head: Head) -> None:
 @lru_cache(maxsize=256)
 def name_vectors(featuriser: Featuriser, labels: tuple[str, ...]) -> Mapping[str, bytes]:
     """What the names of these labels mean, read as words."""
-    if not (featuriser.encode and labels):
+    if not (featuriser.encoding and labels):
         return {}
     # One at a time, so that a name's vector does not depend on the others.
-    spelled = ([Document(_BETWEEN_WORDS.sub(" ", label))] for label in labels)
-    return dict(zip(labels, map(bytes, map(featuriser.encode, spelled)), strict=True))
+    spelled = ([_BETWEEN_WORDS.sub(" ", label)] for label in labels)
+    return dict(zip(labels, map(bytes, map(featuriser.encoding.encode, spelled)), strict=True))

@@ -42,10 +42,10 @@ class Scorer:
         self.names = counts.names  # by slot
 
     def scores(self) -> Scores:
-        texts = len(self.kind.counts.texts)
-        if texts and self.kind.is_ready():
-            return self.kind.score(range(texts))
-        return Scores.none(len(self.names), texts)
+        texts = self.kind.counts.texts
+        if len(texts) and self.kind.is_ready():
+            return self.kind.score(texts)
+        return Scores.none(len(self.names), len(texts))
 
     def rank(self, scores: Scores, top: int, least: float | None = None) -> Ranking:
         """`least` is in place of the model's thresholds."""

@@ -17,6 +17,7 @@ from bayestream.store.records import Records
 from bayestream.store.store import Conflict, Store, Wanted
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.features import Reading
+from bayestream.text.passages import Note
 from bayestream.text.tags import names_in
 
 BATCH_SIZE = 5000
@@ -87,8 +88,7 @@ def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = 
         reading = earlier.reading
     else:
         reading = Reading(featuriser)
-    stored = ((each.document, featuriser.untagged(each.vector)) for each in requests)
-    reading.add(documents, {k: vector for k, vector in stored if vector} if featuriser.tag else {})
+    reading.add(documents, {each.document: each.vector for each in requests if each.vector})
     reading.texts()
     _name_vectors(head, requests)
     return Prepared(head, requests, reading)
@@ -98,24 +98,30 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
     """Add the stored documents that these requests may take out or learn."""
     documents: list[Document] = []
     vectors: dict[Document, bytes] = {}
+    learned: list[tuple[Document, Note]] = []
     for request in requests:
         if request.action is LABEL and (answer := records.answer(request.id)):
             documents.append(answer.document)
-            if vector := reading.featuriser.untagged(answer.vector):
-                vectors[answer.document] = vector
+            if answer.vector:
+                vectors[answer.document] = answer.vector
         example = records.examples.get(request.id)
-        if (
-            example
-            and example.label
-            and not example.digest
-            and request.action not in (Action.RELEASE, Action.SHELVE)
-        ):
-            documents.append(example.document)
-            if example.trace.vector:
-                vectors[example.document] = example.trace.vector
-            if request.selection or request.action is Action.RERANK:
-                documents += [each.document for each in example.history if each.document]
+        if not (example and example.label) or request.action in (Action.RELEASE, Action.SHELVE):
+            continue
+        if example.digest:  # Only a request that brings the text can take it out.
+            if answer := records.answer(request.id):
+                brought = [request.document, answer.document]
+            else:
+                brought = [request.document]
+            learned += [(each, example.trace.passages) for each in brought if example.has(each)]
+            continue
+        learned.append((example.document, example.trace.passages))
+        if example.trace.vector:
+            vectors[example.document] = reading.featuriser.tag + example.trace.vector
+        if request.selection or request.action is Action.RERANK:
+            documents += [each.document for each in example.history if each.document]
     reading.add(documents, vectors)
+    for document, note in learned:
+        reading.add_as_learned(document, note)
 
 
 def before_next(items: Sequence[Item], counted: Iterable[object], served: int) -> Sequence[Item]:
@@ -132,7 +138,7 @@ def take_snapshot(
     is_direct = bool(requests) and not requests[0].moment
     keeps = is_direct and any(request.is_kept for request in requests)
     wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps), waits=waits)
-    if reading.featuriser.encode and any(
+    if reading.featuriser.encoding and any(
         each.action is LABEL or each.selection for each in requests
     ):
         # Their texts are in the records, and should be encoded before others have to wait.
@@ -153,7 +159,7 @@ def take_snapshot(
         _read_records(reading, requests, records)
 
     head = stored.head
-    found = store.find(head, reading.texts().keys)
+    found = store.find(head, reading.texts().features.keys)
     if wanted.clock:
         moments = direct_moments(stored.now, stored.last_entry, head.version, len(requests))
     else:

@@ -28,7 +28,7 @@ from bayestream.files.mime import (
 from bayestream.files.subjects import NO_SUBJECT, subject_of
 from bayestream.text.documents import Document
 from bayestream.text.limits import MAX_NAME_BYTES, MAX_TEXT_BYTES, check_document
-from bayestream.text.parts.markup import read_html
+from bayestream.text.parts.markup import read_html, safe_from_rereading
 from bayestream.text.words import is_blank
 
 _MOST_HOSTS, _MOST_TYPES, _MOST_LINKS = 200, 50, 5000
@@ -66,6 +66,7 @@ class _Body:
     def __init__(self) -> None:
         self.links: list[str] = []
         self.broken = 0
+        self.has_html = False
         self.codec: str | None = None  # the first that a part names and a header could be in
         self._room = BYTES_DECODED
 
@@ -74,6 +75,7 @@ class _Body:
         if part.get_content_subtype() == "html" and text:
             text, links = read_html(text, is_whole_page=True)
             self.links += links
+            self.has_html = True
         # A multipart that did not split has lost its boundary.
         self.broken += not is_whole or part.get_content_maintype() == "multipart"
         self.links += _LINK.findall(text)
@@ -115,6 +117,8 @@ def _declared_codec(part: Message, charset: str, data: bytes) -> str | None:
 def _read(raw: bytes) -> Mail:
     message, body = parsed(raw), _Body()
     text = shown_text(message, body.text_of)
+    if body.has_html:
+        text = safe_from_rereading(text)
     subject = subject_of(message, body.codec or "utf-8")
     if is_blank(text) and is_blank(subject):
         if not len(message):

@@ -15,7 +15,7 @@ from bayestream.files.mime import (
     shown_text,
 )
 from bayestream.files.subjects import NO_SUBJECT, decoded_subject, with_codecs
-from bayestream.text.parts.markup import read_html
+from bayestream.text.parts.rules_3.markup import read_html
 from bayestream.text.words import is_blank
 
 
@@ -34,7 +34,7 @@ def _has_blank_body(message: Message) -> bool:
             codec = codec_named(part.get_content_charset(""))
         text = cleaned(data.decode(codec or "utf-8", "replace"))
         if part.get_content_subtype() == "html":
-            return read_html(text, is_whole_page=True).text
+            return read_html(text)
         return text
 
     return is_blank(shown_text(message, read))

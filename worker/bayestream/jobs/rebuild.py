@@ -30,7 +30,7 @@ from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.copies.following import FollowingCopy
 from bayestream.store.copies.staging import staging, swap_in
-from bayestream.store.head import Head
+from bayestream.store.head import Head, newest_rules
 from bayestream.store.records import Example
 from bayestream.store.redis.lease import Lease, leased
 from bayestream.store.redis.store import RedisStore
@@ -168,7 +168,8 @@ def rebuild(
         raise InvalidInput("the model keeps no examples (--keep-examples), so cannot rebuild")
     first_state(settings)  # Fails now if it could not be used.
     not_kept = max(head.state.totals.documents - head.state.examples, 0)
-    scores_otherwise = any(getattr(old, name) != getattr(settings, name) for name in _OF_SCORES)
+    has_new_settings = any(getattr(old, name) != getattr(settings, name) for name in _OF_SCORES)
+    scores_otherwise = has_new_settings or head.state.word_rules != newest_rules(settings)
     needs_proof = dry_run or scores_otherwise or test is not None
     comparison = compare(store, settings, test, reading) if needs_proof else None
     if not dry_run:

@@ -1,22 +1,29 @@
 """Messages as points, so that any two have a likeness of up to 1."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from bayestream.arrays import Floats, Ints, Vectors
+from bayestream.arrays import Bools, Floats, Ints
+from bayestream.model.kinds.weighing import best_of_source, pooled_vectors
 from bayestream.text.documents import Document
 from bayestream.text.feature_keys import TOKENS
 from bayestream.text.features import Featuriser, Reading
+from bayestream.text.meanings import Encoding
+from bayestream.text.parts import OWN
+from bayestream.text.passages import UNWEIGHED
+from bayestream.text.texts import Rivals, Texts
 from bayestream.text.words import NEWEST_RULES, Tokeniser
 
 # Whatever the model's own rules, a signature must not make two messages alike.
 _FEATURISER = Featuriser(Tokeniser(rules=NEWEST_RULES), words_only=False)
 _DIGIT = re.compile(r"\d")
 _FEWEST_WITH_A_CODE = 10  # messages, such as those about one error
+_FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE = 5, 0.02  # of the messages
+_WORTH_OF_BOILERPLATE, _LEAST_WORTH = 0.22, 0.6  # of a passage's prior, and of the best passage
 
 
 def _scaled(rows: csr_array) -> csr_array:
@@ -55,21 +62,44 @@ class Points:
         return Points(means @ self.words, None if self.meanings is None else means @ self.meanings)
 
 
+def _telling_passages(texts: Texts, rivals: Rivals) -> Bools:
+    """A form's heading or a covering note stands in many messages, and must not make them alike."""
+    apart = texts.apart
+    copies = np.bincount(texts.weighed(np.ones(len(rivals))).occurrences)
+    of_rarest = np.minimum.reduceat(copies[apart.occurrences], apart.bounds[: -1 : apart.views])
+    many = max(_FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE * len(texts))
+    worth = rivals.priors * np.where(of_rarest >= many, _WORTH_OF_BOILERPLATE, 1)
+    return worth >= _LEAST_WORTH * best_of_source(rivals, worth)
+
+
 class Space:
     """Of some documents, in their order."""
 
-    def __init__(self, documents: Sequence[Document], vectors: Vectors | None) -> None:
-        reading = Reading(_FEATURISER, documents)
-        texts = reading.texts()
+    def __init__(
+        self,
+        documents: Sequence[Document],
+        encoding: Encoding | None,
+        stored: Mapping[Document, bytes],
+    ) -> None:
+        """`stored` has the tagged vectors that need not be worked out again."""
+        self._reading = reading = Reading(replace(_FEATURISER, encoding=encoding))
+        reading.add(documents, stored)
+        texts, places = reading.texts(), np.array([reading.places[each] for each in documents])
+        self._kept: set[tuple[int, int]] = set()  # each telling passage's text and number
+        if rivals := texts.rivals:
+            tells = _telling_passages(texts, rivals)
+            self._kept.update(zip(rivals.owners[tells], rivals.numbers[tells], strict=True))
+            weights = tells.astype(np.float32)
+            texts = replace(texts.weighed(weights), vectors=pooled_vectors(texts, weights))
         owners, views = np.divmod(texts.segment_of, texts.views)
-        is_own = (views == TOKENS) & texts.is_word[texts.occurrences] & ~texts.is_form
+        is_own = (views == TOKENS) & texts.features.is_word[texts.occurrences] & ~texts.is_form
         features, columns = np.unique(texts.occurrences[is_own], return_inverse=True)
-        places = (owners[is_own], columns)
         distinct = csr_array(
-            (np.ones(len(columns), np.float32), places), (len(texts), len(features))
+            (np.ones(len(columns), np.float32), (owners[is_own], columns)),
+            (len(texts), len(features)),
         )
-        has_word = distinct[np.array([reading.places[each] for each in documents])]
-        spellings = [texts.names[place] for place in texts.spelling[1, features].tolist()]
+        has_word = distinct[places]
+        spellings = [texts.features.names[n] for n in texts.features.spelling[1, features].tolist()]
         # An order number is so rare that it would outweigh all that a text is about.
         has_digit = np.array([bool(_DIGIT.search(word)) for word in spellings], np.bool_)
         (kept,) = (~has_digit | (has_word.sum(axis=0) >= _FEWEST_WITH_A_CODE)).nonzero()
@@ -78,10 +108,24 @@ class Space:
 
         rarity = 1 + np.log((len(documents) + 1) / (self.has_word.sum(axis=0) + 1))
         meanings = None
-        if vectors is not None:
-            meanings = vectors.astype(np.float32)
+        if texts.vectors is not None:
+            meanings = texts.vectors[places].astype(np.float32)
             meanings /= np.maximum(np.linalg.norm(meanings, axis=1, keepdims=True), 1)
         self.points = Points(_scaled(csr_array(self.has_word * rarity)), meanings)
+
+    def gist(self, document: Document) -> str:
+        """The passages that place it, on one line."""
+        place = self._reading.places[document]
+        text, *fields = (
+            " ".join(
+                each.text
+                for each in source
+                if (place, each.number) in self._kept
+                or (each.number == UNWEIGHED and each.kind == OWN)
+            )
+            for source in self._reading.passages_in(document).by_source
+        )
+        return " ".join(" | ".join(filter(None, [*fields, text])).split())
 
     def wordings(self) -> Points:
         """Every word counts the same here, so one rare name does not tell two texts apart."""

@@ -1,20 +1,21 @@
 """Why a text got its scores."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayestream.model.counts.tables import COUNTS
 from bayestream.model.kinds.base import Kind
-from bayestream.text.feature_keys import ASIDES, ATTRIBUTES, FIELDS, PAIRS
+from bayestream.text.feature_keys import ASIDES, ATTRIBUTES, ECHOES, FIELDS, PAIRS
 from bayestream.text.parts import OWN
-from bayestream.text.texts import Texts
+from bayestream.text.passages import UNWEIGHED
+from bayestream.text.texts import LOOKED_UP, Features, Texts
 
 
-def _describe(texts: Texts, feature: int) -> dict[str, str]:
-    first, second = (texts.names[place] for place in texts.spelling[:, feature])
-    view = texts.view_of[feature]
+def _describe(features: Features, feature: int) -> dict[str, str]:
+    first, second = (features.names[place] for place in features.spelling[:, feature])
+    view = features.view_of[feature]
     if view == ASIDES:
         return {"feature": second, "type": "word"}
     if view == PAIRS:
@@ -23,68 +24,95 @@ def _describe(texts: Texts, feature: int) -> dict[str, str]:
         return {"feature": f"{first}:{second}", "type": "field", "field": first}
     if view == ATTRIBUTES:
         return {"feature": second, "type": "attribute", "field": second.partition("=")[0]}
-    return {"feature": second, "type": "word" if texts.is_word[feature] else "punctuation"}
+    return {"feature": second, "type": "word" if features.is_word[feature] else "punctuation"}
 
 
-def _each_word_once(evidence: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A word outside the sender's own has two views, which make one row."""
-    rows: dict[object, dict[str, Any]] = {}
-    for number, row in enumerate(evidence):
-        first = rows.setdefault(
-            number if row["part"] == OWN else (row["part"], row["feature"]), row
+class _Use(NamedTuple):
+    """Of one feature in one view."""
+
+    times: int
+    weight: float
+    part: str
+
+
+def _uses(kind: Kind, text: Texts) -> dict[tuple[int, int], _Use]:
+    """By feature and view. Of several passages that have a feature, the heaviest counts."""
+    names, (firsts, seconds) = text.features.names, text.features.spelling
+    features, views = text.occurrences.tolist(), text.segment_of.tolist()
+    weights, numbers, kinds = [1.0] * len(features), [UNWEIGHED] * len(features), {}
+    if text.rivals is not None:
+        weights = text.occurrence_weights(kind.passage_weights(text)).tolist()
+        numbers, kinds = (
+            text.rivals.passage_of.tolist(),
+            dict(enumerate(text.rivals.kinds.tolist(), 1)),
         )
-        for name in ("count", "contribution") if first is not row else ():
+    uses: dict[tuple[int, int], _Use] = {}
+    aside_of: dict[int, str] = {}  # by word
+    for feature, view, weight, number in zip(features, views, weights, numbers, strict=True):
+        part = kinds.get(number, OWN)
+        if view == ASIDES and number != LOOKED_UP:
+            part = aside_of[seconds[feature]] = names[firsts[feature]]
+        elif view == ECHOES:
+            part = aside_of[seconds[feature]]
+        earlier = uses.get((feature, view))
+        if earlier and kind.words_only:
+            uses[feature, view] = earlier._replace(times=earlier.times + 1)
+        elif weight > (earlier.weight if earlier else 0):
+            uses[feature, view] = _Use(1, weight, part)
+    return uses
+
+
+def _each_word_once(evidence: list[dict[str, Any]], features: list[int]) -> list[dict[str, Any]]:
+    """A word may have several views, which make one row for each part that has it."""
+    rows: dict[object, dict[str, Any]] = {}
+    counted: set[tuple[str, int]] = set()
+    for feature, row in zip(features, evidence, strict=True):
+        key = (row["part"], row["feature"]) if row["type"] == "word" else feature
+        first = rows.setdefault(key, row)
+        names = ["contribution"] if (row["part"], feature) in counted else ["contribution", "count"]
+        counted.add((row["part"], feature))
+        for name in names if first is not row else ():
             first[name] = {label: value + row[name][label] for label, value in first[name].items()}
     return list(rows.values())
 
 
-def explain(kind: Kind, text: int) -> dict[str, Any]:
+def explain(kind: Kind, place: int) -> dict[str, Any]:
     """`scores`, `prior` and `evidence`, by label. Features that no label has are left out."""
     if not kind.is_ready():
         return {"scores": {}, "prior": {}, "evidence": []}
-    counts, texts = kind.counts, kind.counts.texts
-    scores = kind.score(range(text, text + 1)).log[:, 0]
+    counts, text = kind.counts, kind.counts.texts[range(place, place + 1)]
+    scores = kind.score(text).log[:, 0]
     slots = dict(sorted((counts.names[slot], slot) for slot in np.flatnonzero(np.isfinite(scores))))
 
     def by_label(values: NDArray[Any]) -> dict[str, Any]:
         return dict(zip(slots, values[list(slots.values())].tolist(), strict=True))
 
-    places = texts.places_of(np.array([text]))[0]
-    found = np.array([texts.occurrences[places], texts.segment_of[places] % texts.views])
-    part_of = {
-        word: part for part, word in texts.spelling[:, found[0, found[1] == ASIDES]].T.tolist()
-    }
-    (features, views), times = np.unique(
-        found[:, counts.seen[found[0]] > 0], axis=1, return_counts=True
-    )
-    as_written = np.lexsort([*texts.spelling[::-1, features], views])
-    features, views, times = features[as_written], views[as_written], times[as_written]
-    parts = kind.explain(text, features, views)
-    held, repeats = counts.table.take(features)[COUNTS], texts.fingerprints[text : text + 1]
-
-    def part(feature: int, view: int) -> str:
-        named, word = texts.spelling[:, feature].tolist()
-        return OWN if view < ASIDES else texts.names[named if view == ASIDES else part_of[word]]
-
+    uses = {key: use for key, use in _uses(kind, text).items() if counts.seen[key[0]]}
+    features, views = np.array(list(uses), np.int64).reshape(-1, 2).T
+    as_written = np.lexsort([*counts.features.spelling[::-1, features], views])
+    features, views = features[as_written], views[as_written]
+    in_order = [uses[key] for key in zip(features.tolist(), views.tolist(), strict=True)]
+    parts = kind.explain(text, features, views, np.array([use.weight for use in in_order]))
+    held = counts.table.take(features)[COUNTS]
     evidence: list[dict[str, Any]] = [
         {
-            **_describe(texts, feature),
-            "part": part(feature, int(views[column])),
-            "times": int(times[column]),
+            **_describe(counts.features, feature),
+            "part": use.part,
+            "times": use.times,
             "count": by_label(held[:, column]),
             **{key: by_label(values[:, column]) for key, values in parts.details.items()},
-            "contribution": by_label(parts.contributions[:, column] * times[column]),
+            "contribution": by_label(parts.contributions[:, column] * use.times),
         }
-        for column, feature in enumerate(features.tolist())
+        for column, (feature, use) in enumerate(zip(features.tolist(), in_order, strict=True))
     ]
-    evidence = _each_word_once(evidence)
+    evidence = _each_word_once(evidence, features.tolist())
     evidence += [
         {
             "feature": f"<{name}>",
             "type": name,
             "part": OWN,
             "times": 1,
-            "count": by_label(counts.table.take(repeats)[COUNTS, :, 0]),
+            "count": by_label(counts.table.take(text.fingerprints)[COUNTS, :, 0]),
             **{key: by_label(np.zeros(len(values))) for key in parts.details},
             "contribution": by_label(values),
         }

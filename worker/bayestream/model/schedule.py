@@ -59,7 +59,6 @@ class Schedule:
         self.changes_counts = True
 
     def retract(self, lesson: Lesson) -> None:
-        self.answer_text_first(lesson.text)
         if id(lesson.trace) in self._taught:
             self.next_round()
         self._current.retractions.append(lesson)
@@ -86,7 +85,8 @@ class Schedule:
 
         A lesson has the scores from before it was learned.
         """
-        result = Scores.none(len(kind.counts.labels), len(kind.counts.texts))
+        texts = kind.counts.texts
+        result = Scores.none(len(kind.counts.labels), len(texts))
         asked: list[int] = []
         taught: list[int] = []
         scored = position = 0
@@ -96,7 +96,7 @@ class Schedule:
             start, scored = scored, stop
             if start == stop or not kind.is_ready():
                 return None
-            scores = kind.score(range(start, stop))
+            scores = kind.score(texts[range(start, stop)])
             result.log[:, start:stop] = scores.log
             result.has_known_word[start:stop] = scores.has_known_word
             result.is_corrected[start:stop] = scores.is_corrected
@@ -106,7 +106,7 @@ class Schedule:
             if current.retractions:
                 score_up_to(position)
                 scored = position + len(current.retractions)
-                kind.unlearn(range(position, scored), current.retractions)
+                kind.unlearn(texts[range(position, scored)], current.retractions)
                 position = scored
             done = 0
             while done < len(current.lessons):
@@ -114,7 +114,7 @@ class Schedule:
                 size = min(int(kind.counts.examples) // 8 + 1, _MOST_LESSONS_PER_PASS)
                 lessons = current.lessons[done : done + size]
                 span = range(position, position + len(lessons))
-                kind.learn(span, lessons, score_up_to(span.stop))
+                kind.learn(texts[span], lessons, score_up_to(span.stop))
                 taught += span
                 done, position = done + size, span.stop
             asked += range(position, position := position + len(current.questions))

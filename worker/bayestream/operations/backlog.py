@@ -136,11 +136,11 @@ def clear(store: RedisStore, dry_run: bool) -> int:
 
 def encode_again(store: RedisStore) -> None:
     """After a rebuild has brought another encoder, or each `review` would have to."""
-    featuriser = featuriser_of(store.current())
+    encoding = featuriser_of(store.current()).encoding
     outdated = (
         Request(Action.SHELVE, key, row.document, only_if=Condition.IS_SHELVED)
         for key, row in predictions.every_backlog_row(store)
-        if (not featuriser.untagged(row.vector) if featuriser.encode else row.vector)
+        if (not encoding.has_made(row.vector) if encoding else row.vector)
     )
     for batch in in_batches(outdated):
         run_all(store, batch)

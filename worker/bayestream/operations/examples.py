@@ -26,7 +26,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store, Wanted
 from bayestream.text.documents import Document, Labelled, attribute_lists
 from bayestream.text.limits import check_id
-from bayestream.text.parts import own_words, split_parts
+from bayestream.text.parts import split_parts
 from bayestream.text.phrases import Phrase
 from bayestream.text.tags import reported
 
@@ -55,14 +55,14 @@ def content(example_id: str, document: Document) -> Content:
 def text_parts(text: str) -> list[TextPart]:
     parts = split_parts(text)
     is_plain = len(parts) == 1 and parts[0].text.split() == text.split()
-    return [] if is_plain else [{"kind": kind, "text": words} for kind, words in parts]
-
-
-def own_text(document: Document) -> str:
-    """The sender's own words, on one line."""
-    texts = [*(value for _, value in document.fields), document.text]
-    own = (" ".join((own_words(split_parts(text)) or text).split()) for text in texts)
-    return " | ".join(filter(None, own))
+    return (
+        []
+        if is_plain
+        else [
+            TextPart(kind=kind, text=words, may_be_request=may_be_request)
+            for kind, words, may_be_request in parts
+        ]
+    )
 
 
 def vector_of(head: Head, example: Example) -> bytes:

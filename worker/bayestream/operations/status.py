@@ -22,7 +22,7 @@ from bayestream.stream.alerts import suspect_bursts
 from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
-from bayestream.text.parts import meant_words
+from bayestream.text.parts import likely_words
 from bayestream.wording import command, counted
 
 _SAMPLED, _FEWEST_SAMPLED, _SAMPLED_CHARACTERS = 100, 20, 20_000
@@ -36,7 +36,8 @@ def _language_warning(store: RedisStore, head: Head) -> str | None:
     if len(documents) < _FEWEST_SAMPLED:
         latest = islice(scan(store, newest_first=True, first=_SAMPLED), _SAMPLED)
         documents = [example.document for _, example, _ in latest]
-    foreign = sum(is_foreign(meant_words(each.shown[:_SAMPLED_CHARACTERS])) for each in documents)
+    texts = (each.shown[:_SAMPLED_CHARACTERS] for each in documents)
+    foreign = sum(is_foreign(likely_words(text)) for text in texts)
     if len(documents) < _FEWEST_SAMPLED or 2 * foreign <= len(documents):
         return None
     return (

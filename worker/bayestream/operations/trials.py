@@ -15,7 +15,6 @@ from bayestream.engine.scorer import Scorer, scorers, threshold_in_force
 from bayestream.errors import InvalidInput
 from bayestream.model.labels import LabelNames
 from bayestream.model.settings import MOST_LABELS, Settings
-from bayestream.operations.examples import own_text
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.lifecycle import adopt
 from bayestream.operations.seeding.spool import shuffle_keys
@@ -25,7 +24,9 @@ from bayestream.store.change import Change
 from bayestream.store.head import State
 from bayestream.store.in_memory import MemoryStore
 from bayestream.store.store import Store
-from bayestream.text.documents import Labelled
+from bayestream.text.documents import Document, Labelled
+from bayestream.text.parts import likely_words
+from bayestream.text.passages import sources_of
 from bayestream.text.tags import names_in
 
 FOLDS = 5
@@ -55,10 +56,15 @@ def in_seeding_order(rows: Sequence[Labelled], settings: Settings) -> list[Label
     return list(rows) if settings.window else sorted(rows, key=lambda _: key())
 
 
+def _fold_of(document: Document) -> int:
+    text, *fields = (" ".join(likely_words(each).split()) for each in sources_of(document))
+    words = " | ".join(filter(None, [*fields, text]))
+    return xxh3_64_intdigest(words.casefold().encode()) % FOLDS
+
+
 def folds_of(rows: Sequence[Labelled]) -> Iterator[tuple[list[Labelled], list[int]]]:
     """Each fold's rows to learn, and the places of those to judge. A text's copies share one."""
-    texts = (own_text(row.document).casefold().encode() for row in rows)
-    folds = [xxh3_64_intdigest(text) % FOLDS for text in texts]
+    folds = [_fold_of(row.document) for row in rows]
     for fold in range(FOLDS):
         others = [row for row, own in zip(rows, folds, strict=True) if own != fold]
         if len(others) < len(rows) and len({row.label for row in others}) > 1:

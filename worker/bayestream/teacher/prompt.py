@@ -7,7 +7,7 @@ import orjson
 
 from bayestream.teacher.replies import UNREADABLE, Choices, Reply, with_parts
 from bayestream.text.documents import Document
-from bayestream.text.parts import split_parts
+from bayestream.text.parts import likely_words, shown_text
 
 _MOST_CHARACTERS = 8000
 # Beyond these, OpenAI refuses a schema. It and Ollama also refuse a value that needs escaping.
@@ -31,17 +31,24 @@ def _json(text: str) -> str:
     return orjson.dumps(text).decode()
 
 
+def _message(document: Document) -> str:
+    """All that it shows. If that is too long, a thread or a notice goes before the request does."""
+    whole = with_parts(document, shown_text(document.text))
+    if len(whole) <= _MOST_CHARACTERS:
+        return whole
+    return with_parts(document, likely_words(document.text))[:_MOST_CHARACTERS]
+
+
 def conversation(document: Document, choices: Choices) -> list[Any]:
     """The part that never changes comes first, so that the server can cache it."""
     lines = (f"- {_json(name)}{text and ': '}{text}" for name, text in choices.labels.items())
     wanted, form = _SET if choices.has_sets else _ONE
-    shown = "\n".join(part.text for part in split_parts(document.text))
     return [
         {
             "role": "system",
             "content": _TASK.format(labels="\n".join(lines), wanted=wanted, form=form),
         },
-        {"role": "user", "content": _json(with_parts(document, shown)[:_MOST_CHARACTERS])},
+        {"role": "user", "content": _json(_message(document))},
     ]
 
 

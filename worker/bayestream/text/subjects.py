@@ -13,8 +13,6 @@ _NAME = re.compile(
 )
 _OPENING = 20  # words
 
-Tokens = list[str]
-
 
 def subject_word(name: str) -> str:
     """`title` for `Issue Title` or `fields.title`, but nothing for `job title`."""
@@ -43,19 +41,19 @@ def without_subject(document: Document, subject: str) -> Document:
     return Document(document.text, fields, document.attributes)
 
 
-def with_subject(
-    fields: list[tuple[str, Tokens]], words: Iterable[str], subject: str
-) -> list[tuple[str, Tokens]]:
-    """A document's fields, with something in the subject's place.
+def field_names(document: Document, subject: str) -> list[str]:
+    """Every mail has a field `subject`, which serves as the model's. Like `opening`, this belongs
+    to the storage format, since forgetting must find what learning added."""
+    names = [name for name, _ in document.fields]
+    if not subject or subject in names:
+        return names
+    return [subject if name == "subject" else name for name in names]
+
+
+def opening(words: Iterable[str]) -> list[str]:
+    """What stands in for a missing subject.
 
     A model that has learned subjects leans on them, and would do worse on a message with none
-    than a model that never saw one. The first of its own `words` are the nearest thing.
-    This belongs to the storage format, since forgetting must find what learning added.
+    than a model that never saw one.
     """
-    names = [name for name, _ in fields]
-    if subject in names:
-        return fields
-    if "subject" in names:  # as every mail calls it
-        return [(subject if name == "subject" else name, tokens) for name, tokens in fields]
-    opening = list(islice(words, _OPENING))
-    return [*fields, (subject, opening)] if opening else fields
+    return list(islice(words, _OPENING))

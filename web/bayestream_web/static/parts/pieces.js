@@ -1,7 +1,7 @@
 // Small things that several views show.
 
 import { h } from "../dom.js";
-import { ago, moment, ownWords } from "../format.js";
+import { ago, moment } from "../format.js";
 
 export const heading = (title, about, ...actions) =>
   h(
@@ -52,31 +52,35 @@ export const PART_NAMES = {
   notice: "notice",
 };
 
-/** The whole text in its own order, folded, if it has more than the sender's words. */
-function rest({ text_parts = [] }) {
-  const names = new Set(text_parts.map(({ kind }) => PART_NAMES[kind]).filter(Boolean));
-  return (
+const paragraph = ({ kind, text }) => h(kind === "own" ? "p" : "p.quiet", { dir: "auto" }, text);
+
+const folded = (summary, ...inside) => h("details.rest", h("summary", summary), inside);
+
+const letters = (text) => text.replace(/\s/g, "");
+
+/** All that may be the request is in view. The whole text, and any markup, are a click away. */
+function body(text, parts) {
+  if (parts.length === 0) return text && paragraph({ kind: "own", text });
+  const others = parts.filter((part) => !part.may_be_request);
+  const names = new Set(others.map(({ kind }) => PART_NAMES[kind]));
+  const hasMarkup = letters(parts.map((part) => part.text).join("")) !== letters(text);
+  return [
+    parts.filter((part) => part.may_be_request).map(paragraph),
     names.size > 0 &&
-    h(
-      "details.rest",
-      h("summary", `With the ${new Intl.ListFormat("en-GB").format(names)}`),
-      text_parts.map(({ kind, text }) =>
-        h(kind === "own" ? "p" : "p.quiet", { dir: "auto" }, text),
-      ),
-    )
-  );
+      folded(`With the ${new Intl.ListFormat("en-GB").format(names)}`, parts.map(paragraph)),
+    hasMarkup && folded("As it came", paragraph({ text })),
+  ];
 }
 
-/** A message with its fields and attributes. The sender's own words come first. */
-export const content = ({ text, text_parts, fields, attributes }) =>
+/** A message with its fields and attributes. */
+export const content = ({ text, text_parts = [], fields, attributes }) =>
   h(
     ".content",
     Object.entries(fields).map(([name, value]) => [
       h("bdi.part", name),
       h("p", { dir: "auto" }, value),
     ]),
-    text && h("p", { dir: "auto" }, ownWords({ text, text_parts })),
-    rest({ text_parts }),
+    body(text, text_parts),
     Object.entries(attributes).map(([name, values]) =>
       h("bdi.badge", `${name}: ${values.join(", ")}`),
     ),

@@ -1,7 +1,7 @@
 // The words that decided an answer.
 
 import { fill, h } from "../dom.js";
-import { ownWords, ranked } from "../format.js";
+import { likelyWords, ranked } from "../format.js";
 import { bar, cardHead, PART_NAMES, select } from "../parts/pieces.js";
 
 const MOST_FEATURES = 8;
@@ -19,8 +19,8 @@ function leads(answer, best, second) {
 }
 
 function marked(text, features) {
-  const words = features.filter((each) => each.type === "word" && each.part === "own");
-  const byWord = new Map(words.map((each) => [each.feature.toLowerCase(), each.lead]));
+  const words = features.filter((each) => each.type === "word");
+  const byWord = new Map(words.toReversed().map((each) => [each.feature.toLowerCase(), each.lead]));
   const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(
     text.slice(0, MOST_MARKED),
   );
@@ -66,7 +66,7 @@ function weighed(answer, text, best, second) {
       h("span", h("i.for"), "For ", h("bdi", best)),
       h("span", h("i.against"), second == null ? "Against it" : ["For ", h("bdi", second)]),
     ),
-    text && marked(ownWords({ ...answer, text }), features),
+    text && marked(likelyWords({ ...answer, text }), features),
     h("ul.evidence", features.slice(0, MOST_FEATURES).map(row)),
   ];
 }

@@ -1,7 +1,7 @@
 // The desk that both of Review's queues use: one message at a time, a key press each.
 
 import { fill, h } from "../dom.js";
-import { counted, gist, isSameLabel, number, ownWords } from "../format.js";
+import { counted, gist, isSameLabel, number, likelyWords } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { knownName, nameField } from "../parts/person.js";
 import { addNames, labelPicker } from "../parts/picker.js";
@@ -158,7 +158,7 @@ export async function desk(page, queue, { names, hasSets }, kind) {
     fill(message, h(".about", kind.about(item), origin), content(item)).scrollTop = 0;
     message.classList.toggle(
       "long",
-      [ownWords(item), ...Object.values(item.fields)].join("").length > LONG_TEXT,
+      [likelyWords(item), ...Object.values(item.fields)].join("").length > LONG_TEXT,
     );
     if (!list.choices.length) picker.input.focus();
     if (message.getBoundingClientRect().top < 0) message.scrollIntoView();

@@ -38,7 +38,7 @@ class Counts:
         self, totals: Totals, names: LabelNames, texts: Texts, found: Found, others: Iterable[int]
     ) -> None:
         """`others` are labels that need a slot though they may have no examples."""
-        self.texts = texts
+        self.texts, self.features = texts, texts.features
         self.labels = sorted({*totals.labels, *others})
         self.names = [names.names.get(label, "") for label in self.labels]
         self.slot_of = {label: slot for slot, label in enumerate(self.labels)}
@@ -47,7 +47,7 @@ class Counts:
         self.documents = np.array([label.documents for label in self._before], np.float64)
         by_slot = np.array([label.features for label in self._before], np.float64)
         self.view_totals = by_slot.reshape(-1, VIEWS).T.copy()
-        self.seen = np.zeros(len(texts.keys), np.int64)
+        self.seen = np.zeros(len(self.features.keys), np.int64)
         # With many labels numpy is quick along a feature's labels, and with few across features.
         self.order: Literal["C", "F"] = "F" if len(self.labels) >= _MANY_LABELS else "C"
         self._load(names, found)
@@ -62,7 +62,7 @@ class Counts:
         slots = slot_of[names.current_of(np.arange(len(slot_of)))][cells.labels]
         if len(slots) and slots.min() < 0:
             features, cells, slots = features[slots >= 0], cells[slots >= 0], slots[slots >= 0]
-        (forms,) = self.texts.counts_forms[features].nonzero()
+        (forms,) = self.features.counts_forms[features].nonzero()
         self._stored_forms = (
             slots[forms],
             features[forms] + 1,
@@ -78,8 +78,8 @@ class Counts:
         self._stored = (slots, features, cells.counts, cells.misses)
 
     def _words_here(self) -> int:
-        (words,) = self.texts.is_word.nonzero()
-        as_forms = self.seen[words - 1] * self.texts.counts_forms[words - 1]
+        (words,) = self.features.is_word.nonzero()
+        as_forms = self.seen[words - 1] * self.features.counts_forms[words - 1]
         return int(np.count_nonzero(self.seen[words] > as_forms))
 
     @property
@@ -90,32 +90,35 @@ class Counts:
     def vocabulary(self) -> int:
         return self._other_words + self._words_here()
 
-    def sum_by_view(self, span: range, measure: Callable[[Ints], Floats], rows: int) -> Floats:
+    def sum_by_view(self, texts: Texts, measure: Callable[[Ints], Floats], rows: int) -> Floats:
         """Add up `measure`, a row by feature array, into a row by text by view array.
 
         Features that the model has never seen are left out.
         """
-        texts, is_wide = self.texts, self.order == "F"
-        first, last = span.start * texts.views, span.stop * texts.views
-        places = slice(texts.bounds[first], texts.bounds[last])
-        (known,) = self.seen[texts.occurrences[places]].nonzero()
-        features, segments = (
-            texts.occurrences[places][known],
-            texts.segment_of[places][known] - first,
-        )
-        sums = np.zeros((rows, last - first), order=self.order)
+        is_wide = self.order == "F"
+        (known,) = self.seen[texts.occurrences].nonzero()
+        features, segments = texts.occurrences[known], texts.segment_of[known]
+        sums = np.zeros((rows, texts.sizes.size), order=self.order)
         step = (_CELLS_PER_WIDE_BLOCK if is_wide else _CELLS_PER_BLOCK) // len(self.labels) + 1
         for start in range(0, len(known), step):
-            some, owners = features[start : start + step], segments[start : start + step]
+            block = slice(start, start + step)
+            some, owners = features[block], segments[block]
+            weights = None if texts.weights is None else texts.weights[known[block]]
             (starts,) = firsts(owners).nonzero()
             if is_wide:  # Then it pays to measure a feature once, however many texts have it.
                 distinct, some = np.unique(some, return_inverse=True)
                 measured, edges = measure(distinct).T, pairwise([*starts.tolist(), len(some)])
                 for owner, (low, high) in zip(owners[starts].tolist(), edges, strict=True):
-                    sums[:, owner] += measured.take(some[low:high], axis=0).sum(axis=0)
+                    own = measured.take(some[low:high], axis=0)
+                    sums[:, owner] += (
+                        own.sum(axis=0) if weights is None else weights[low:high] @ own
+                    )
             else:
-                sums[:, owners[starts]] += np.add.reduceat(measure(some), starts, axis=1)
-        return sums.reshape(rows, len(span), texts.views)
+                measured = measure(some)
+                if weights is not None:
+                    measured *= weights
+                sums[:, owners[starts]] += np.add.reduceat(measured, starts, axis=1)
+        return sums.reshape(rows, len(texts), texts.views)
 
     def _see(self, slots: Ints, features: Ints, amounts: Ints | int) -> None:
         np.add.at(self.seen, features, amounts)
@@ -125,21 +128,21 @@ class Counts:
         if layer == COUNTS:
             self._see(slots, features, amounts)
 
-    def pairs(self, texts: Ints, labels: Sequence[Label]) -> tuple[Ints, Ints]:
-        """Each text beside each slot that its label counts it in."""
+    def pairs(self, labels: Sequence[Label]) -> tuple[Ints, Ints]:
+        """Each label's place in the list, beside each slot that it counts a text in."""
         slot_of: Mapping[Label, int] = self.slot_of  # type: ignore[assignment]
-        return texts, np.array([slot_of[label] for label in labels], np.int64)
+        return np.arange(len(labels)), np.array([slot_of[label] for label in labels], np.int64)
 
-    def _occurrences(self, texts: Ints, slots: Ints, sign: int) -> tuple[Ints, Ints]:
+    def _occurrences(self, texts: Texts, which: Ints, slots: Ints, sign: int) -> tuple[Ints, Ints]:
         """The slot and the feature of each, fingerprints included. It counts the forms itself."""
-        places, lengths = self.texts.places_of(texts, VIEWS)
-        features, of_features = self.texts.occurrences[places], slots.repeat(lengths)
-        (forms,) = self.texts.is_form[places].nonzero()
+        places, lengths = texts.places_of(which, VIEWS)
+        features, of_features = texts.occurrences[places], slots.repeat(lengths)
+        (forms,) = texts.is_form[places].nonzero()
         if len(forms):
             self._count_forms(of_features[forms], features[forms], sign)
-        if not len(self.texts.fingerprints):
+        if not len(texts.fingerprints):
             return of_features, features
-        prints = self.texts.fingerprints[texts]
+        prints = texts.fingerprints[which]
         return np.concatenate([of_features, slots]), np.concatenate([features, prints])
 
     def _count_forms(self, slots: Ints, features: Ints, sign: int) -> None:
@@ -149,36 +152,37 @@ class Counts:
         self._add(COUNTS, slots, features - 1, sign)
         self._new_forms.append((slots, features, sign))
 
-    def count(self, texts: Ints, slots: Ints) -> None:
-        """Add each text to the label in the matching slot."""
+    def count(self, texts: Texts, labels: Sequence[Label]) -> None:
+        which, slots = self.pairs(labels)
         np.add.at(self.documents, slots, 1.0)
-        sizes = self.texts.sizes[texts]
-        for view in range(min(self.texts.views, VIEWS)):
+        sizes = texts.sizes[which]
+        for view in range(min(texts.views, VIEWS)):
             self.view_totals[view] += np.bincount(slots, sizes[:, view], len(self.labels))
-        self._add(COUNTS, *self._occurrences(texts, slots, 1), 1)
+        self._add(COUNTS, *self._occurrences(texts, which, slots, 1), 1)
 
-    def uncount(self, texts: Ints, slots: Ints) -> None:
+    def uncount(self, texts: Texts, labels: Sequence[Label]) -> None:
         """Never takes more than is there: the examples of a removed label find nothing."""
+        which, slots = self.pairs(labels)
         np.add.at(self.documents, slots, -1.0)
         np.maximum(self.documents, 0, out=self.documents)
-        slots, features = self._occurrences(texts, slots, -1)
+        slots, features = self._occurrences(texts, which, slots, -1)
         places, amounts = np.unique(features * len(self.labels) + slots, return_counts=True)
         features, slots = np.divmod(places, len(self.labels))
         amounts = np.minimum(amounts, self.table.counts_at(slots, features))
         self._add(COUNTS, slots, features, -amounts)
-        views = self.texts.view_of[features]
+        views = self.features.view_of[features]
         real = views != FINGERPRINT
         np.subtract.at(self.view_totals, (views[real], slots[real]), amounts[real])
 
-    def add_misses(self, texts: Ints, slots: Ints, amounts: Ints) -> None:
+    def add_misses(self, texts: Texts, which: Ints, slots: Ints, amounts: Ints) -> None:
         """Add each amount to one label's misses, for the sender's own features of one text."""
-        places, lengths = self.texts.places_of(texts, ASIDES)
-        features = self.texts.occurrences[places]
+        places, lengths = texts.places_of(which, ASIDES)
+        features = texts.occurrences[places]
         self._add(MISSES, slots.repeat(lengths), features, amounts.repeat(lengths))
 
-    def add_marks(self, texts: Ints, slots: Ints, amounts: Ints) -> None:
+    def add_marks(self, fingerprints: Ints, slots: Ints, amounts: Ints) -> None:
         """A fingerprint has no misses; in their place it holds the marks of corrections."""
-        self._add(MISSES, slots, self.texts.fingerprints[texts], amounts)
+        self._add(MISSES, slots, fingerprints, amounts)
 
     def changes(self) -> CountChanges:
         """Once, at the end: it takes the table apart."""
@@ -190,8 +194,8 @@ class Counts:
         self.table.add(MISSES, slots, features, -misses.astype(np.int64))
         features, slots, (counts, misses) = self.table.entries()
         self.table.add(COUNTS, *self._stored[:3])
-        cells = Cells(self.texts.keys[features], np.array(self.labels)[slots], counts, misses)
-        (of_words,) = (self.texts.is_word[features] & (counts != 0)).nonzero()
+        cells = Cells(self.features.keys[features], np.array(self.labels)[slots], counts, misses)
+        (of_words,) = (self.features.is_word[features] & (counts != 0)).nonzero()
         gained = np.bincount(slots[of_words], counts[of_words], len(self.labels))
         columns = np.vstack([self.documents, gained, self.view_totals]).T.astype(np.int64).tolist()
         labels = {
@@ -209,7 +213,7 @@ class Counts:
     def _word_counts(self, slots: Ints, features: Ints) -> WordCounts:
         order = slots.astype(np.int16).argsort(kind="stable")
         slots, features = slots[order], features[order]
-        words = np.array(self.texts.names, object)[self.texts.spelling[1, features]]
+        words = np.array(self.features.names, object)[self.features.spelling[1, features]]
         counts = self.table.counts_at(slots, features)
         bounds = slots.searchsorted(np.arange(len(self.labels) + 1)).tolist()
         return {

@@ -29,10 +29,10 @@ class SetCounts(Counts):
     def examples(self) -> float:
         return float(self.documents[0])
 
-    def pairs(self, texts: Ints, labels: Sequence[Label]) -> tuple[Ints, Ints]:
+    def pairs(self, labels: Sequence[Label]) -> tuple[Ints, Ints]:
         sets = list(map(rows_of, labels))
         slots = np.array([self.slot_of[each] for rows in sets for each in rows], np.int64)
-        return texts.repeat(list(map(len, sets))), slots
+        return np.arange(len(sets)).repeat(list(map(len, sets))), slots
 
     def note_asked(self, asked: Iterable[int], sign: int) -> None:
         for last in asked:

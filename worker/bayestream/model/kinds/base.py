@@ -12,6 +12,8 @@ from bayestream.arrays import Bools, Floats, Ints
 from bayestream.model.counts.batch import Counts
 from bayestream.model.labels import Label, LabelNames, Totals
 from bayestream.model.origins import FIRST_LABEL, Origin
+from bayestream.text.passages import Note
+from bayestream.text.texts import Texts
 
 
 class Trace(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -21,6 +23,8 @@ class Trace(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     mark: int = 0  # set on a correction; the label with the latest has the highest sum
     vector: bytes = b""
     asked: int = 0  # for a set: the highest number that a label had when this one was given
+    passages: Note = ()  # how its document was cut
+    counted: int = 0  # a bit for each weighed passage that was counted as the sender's words
 
 
 class Lesson(msgspec.Struct, gc=False):
@@ -103,25 +107,28 @@ class Kind(ABC):
     def is_ready(self) -> bool:
         return bool(np.count_nonzero(self._answerable()) >= 2)
 
+    def passage_weights(self, texts: Texts) -> Floats:
+        """By rival: how much it counts in the scores."""
+        return np.zeros(0)
+
     @abstractmethod
-    def score(self, span: range) -> Scores:
+    def score(self, texts: Texts) -> Scores:
         """Only for a model that is ready."""
 
     @abstractmethod
-    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
-        """`views` are those in which the text has these features."""
+    def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
+        """Of one text. It has these features in these views, with these weights."""
 
-    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+    def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         """`scores`, if the model is ready, end with those of these lessons."""
-        self.counts.count(*self._pairs(span, lessons))
+        self.counts.count(texts, [lesson.label for lesson in lessons])
 
-    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
-        self.counts.uncount(*self._pairs(span, lessons))
+    def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
+        self.counts.uncount(texts, [lesson.label for lesson in lessons])
 
     def finish(self) -> Memory:
         """After a batch that changed the counts: the state, and the blobs that changed."""
         return Memory(self._memory.state)
 
-    def _pairs(self, span: range, lessons: Sequence[Lesson]) -> tuple[Ints, Ints]:
-        labels = [lesson.label for lesson in lessons]
-        return self.counts.pairs(np.arange(span.start, span.stop), labels)
+    def _pairs(self, lessons: Sequence[Lesson]) -> tuple[Ints, Ints]:
+        return self.counts.pairs([lesson.label for lesson in lessons])

@@ -10,6 +10,7 @@ import numpy as np
 from bayestream.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.counts.batch import Counts
 from bayestream.model.counts.tables import MISSES
+from bayestream.model.kinds import weighing
 from bayestream.model.kinds.base import (
     Evidence,
     Kind,
@@ -27,7 +28,9 @@ from bayestream.model.kinds.blend import (
     slopes,
 )
 from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
+from bayestream.model.kinds.weighing import Weighing
 from bayestream.text.feature_keys import ASIDES, FIELDS
+from bayestream.text.texts import Rivals, Texts
 
 _SMOOTHING = 2.0
 _BACK_OFF = 4.0  # how many average examples each label borrows, at first
@@ -36,6 +39,7 @@ _EXAMPLES_BEFORE_MISSES = 3  # of a label; earlier, misses only favour whichever
 _TELLING_AGREEMENT = 0.15  # of the pairs of a feature's examples, beyond chance
 _FEW_LABELS = 3  # With these, words that lean only a little, as those of style do, are the signal.
 _LONG_TEXT = 64  # features
+_LEAST_NOISE = 0.03  # in the information of a passage
 _MOST_POWER = 20.0
 _EXAMPLES_TO_SHOW_COMMON = 500
 MISS_DAMPING = 4.0
@@ -50,6 +54,7 @@ class BlendedScores(Scores):
     signals: Floats  # signal by slot by text
     lift: Floats  # the part of `log` that follows a correction
     examples: Ints  # slot by text: how many of the label's examples have this very text
+    said: Floats  # by rival passage: how much it says by itself
 
     def corrected_part(self) -> dict[str, Floats]:
         """Of the first text, for its evidence."""
@@ -64,6 +69,11 @@ def scales(lengths: Floats) -> Floats:
     return scales
 
 
+def are_correctable(texts: Texts) -> Bools:
+    are_short: Bools = texts.sizes[:, :ASIDES].sum(axis=1) <= _MOST_CORRECTED_FEATURES
+    return are_short
+
+
 class Boosted(Kind):
     rehearses = True
     first_weights: ClassVar[tuple[float, ...]] = FIRST_WEIGHTS
@@ -73,7 +83,6 @@ class Boosted(Kind):
         self._blend = msgspec.json.decode(memory.state, type=Blend)
         self._awaiting_step: list[Slopes] = []
         self._awaiting_examples = 0
-        self._correctable = counts.texts.sizes[:, :ASIDES].sum(axis=1) <= _MOST_CORRECTED_FEATURES
 
     @classmethod
     def first_state(cls) -> bytes:
@@ -101,10 +110,14 @@ class Boosted(Kind):
         telling: Floats = np.minimum((beyond + 1) / (_TELLING_AGREEMENT * pairs + 1), 1)
         return floor + (1 - floor) * telling
 
+    def _average_length(self) -> float:
+        """Of an example, in tokens and pairs."""
+        counts = self.counts
+        return float(counts.view_totals[:FIELDS].sum() / (counts.documents.sum() + 1))
+
     def _shrinking(self, seen: Floats) -> Floats | float:
         """Long texts have so many common words, all saying the same, that those count less."""
-        examples = float(self.counts.documents.sum())
-        average = float(self.counts.view_totals[:FIELDS].sum()) / (examples + 1)
+        examples, average = float(self.counts.documents.sum()), self._average_length()
         if average <= _LONG_TEXT:
             return 1.0
         power = min(2 * (average / _LONG_TEXT - 1), _MOST_POWER)
@@ -117,7 +130,7 @@ class Boosted(Kind):
         counts = self.counts
         by_view = counts.view_totals + 1
         by_view /= np.maximum((by_view * (counts.documents > 0)).sum(axis=1, keepdims=True), 1)
-        views = counts.texts.view_of[features]
+        views = counts.features.view_of[features]
         by_view = by_view.astype(np.float32)
         shares = by_view.take(views, axis=0).T if counts.order == "F" else by_view.T.take(views, 1)
         seen = counts.seen[features].astype(np.float32)
@@ -136,7 +149,7 @@ class Boosted(Kind):
         shares += borrowed
         evidence /= shares
         np.log(evidence, out=evidence)
-        measured[-2] = counts.texts.is_word[features]
+        measured[-2] = counts.features.is_word[features]
         evidence *= (weight := telling * self._shrinking(seen))
         # Boilerplate must not dilute the rest.
         measured[-1] = 1 - weight * np.maximum(1 - seen / (float(counts.documents.sum()) + 1), 0)
@@ -148,13 +161,13 @@ class Boosted(Kind):
         prior: Floats = np.log((documents + 1) / everything)
         return prior
 
-    def _signals(self, span: range) -> tuple[Floats, Bools]:
+    def _signals(self, texts: Texts) -> tuple[Floats, Bools]:
         """Signal by slot by text, and which texts give the model anything to go by."""
-        width, views = len(self.counts.labels), self.counts.texts.views
-        sums = self.counts.sum_by_view(span, self._measure, 3 * width + 2)
-        measures = sums[:-2].reshape(3, width, len(span), views)
-        measures *= scales(self.counts.texts.sizes[span.start : span.stop] - sums[-1])
-        signals = np.zeros((len(self._blend.weights), width, len(span)), np.float32)
+        width, views = len(self.counts.labels), texts.views
+        sums = self.counts.sum_by_view(texts, self._measure, 3 * width + 2)
+        measures = sums[:-2].reshape(3, width, len(texts), views)
+        measures *= scales(texts.weighed_sizes() - sums[-1])
+        signals = np.zeros((len(self._blend.weights), width, len(texts)), np.float32)
         for view in range(views):
             signals[view] = measures[0, :, :, view]
         for view in range(min(views, ASIDES)):
@@ -165,84 +178,132 @@ class Boosted(Kind):
     def _follow_corrections(self, log: Floats, examples: Ints, marks: Ints) -> tuple[Floats, Bools]:
         return follow_corrections(log, examples, marks, self._memory.lessons)
 
-    def score(self, span: range) -> BlendedScores:
-        signals, has_known_word = self._signals(span)
-        log = np.einsum("s,skn->kn", self._blend.weights, signals)
+    def _log_scores(self, signals: Floats) -> Floats:
+        log: Floats = np.einsum("s,skn->kn", self._blend.weights, signals)
         log[~self._answerable()] = -np.inf
-        fingerprints = self.counts.texts.fingerprints[span.start : span.stop]
-        examples, marks = self.counts.table.take(fingerprints)
-        lift, is_corrected = self._follow_corrections(log, examples, marks)
-        has_known_word |= is_corrected
-        return BlendedScores(log + lift, has_known_word, is_corrected, signals, lift, examples)
+        return log
 
-    def _scales_of(self, text: int) -> Floats:
-        """By view."""
-        span = range(text, text + 1)
-        (less,) = self.counts.sum_by_view(span, lambda each: self._measure(each)[-1:], 1)
-        by_view: Floats = scales(self.counts.texts.sizes[text] - less)[0]
-        return by_view
+    def _information(self, log: Floats) -> Floats:
+        return weighing.information(softmax(log), np.exp(self._prior()))
 
-    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
-        weights = self._blend.weights
-        measures = self._measure(features)[:-2] * self._scales_of(text)[views]
-        evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
-        is_own = views < ASIDES
-        evidence = evidence * np.take(weights, views) + weights[COVERAGE] * coverage * is_own
-        correction = weights[CORRECTION] * correction * is_own
-        return Evidence(
-            weights[PRIOR] * self._prior(),
-            evidence + correction,
-            {"correction": correction},
-            self.score(range(text, text + 1)).corrected_part(),
+    def _said(self, texts: Texts) -> Floats:
+        """By rival passage, from the answer that it would get by itself."""
+        if not (texts.rivals and self.is_ready()):
+            return np.zeros(len(texts.rivals or ()))
+        return self._information(self._log_scores(self._signals(texts.apart)[0]))
+
+    def _weighing(self, texts: Texts, rivals: Rivals, said: Floats) -> Weighing:
+        """With few labels, any passage seems to lean somewhere, so that decides less. A model of
+        long texts has learned from many paragraphs at once, and does best to hear them all."""
+        few = _FEW_LABELS / max(int(np.count_nonzero(self._answerable())), _FEW_LABELS)
+        long = min(max(self._average_length() / _LONG_TEXT - 1, 0) / 2, 1)
+        return Weighing(
+            texts=texts,
+            rivals=rivals,
+            priors=weighing.priors(texts, rivals, self.counts.seen),
+            said=said,
+            noise=_LEAST_NOISE + few,
+            least_of_own=max(few**2, long),
         )
 
-    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+    def passage_weights(self, texts: Texts) -> Floats:
+        if texts.rivals is None:
+            return super().passage_weights(texts)
+        return self._weighing(texts, texts.rivals, self._said(texts)).weights()
+
+    def _as_scored(self, texts: Texts, said: Floats) -> Texts:
+        if texts.rivals is None:
+            return texts
+        return self._weighing(texts, texts.rivals, said).as_scored()
+
+    def score(self, texts: Texts) -> BlendedScores:
+        said = self._said(texts)
+        signals, has_known_word = self._signals(self._as_scored(texts, said))
+        log = self._log_scores(signals)
+        examples, marks = self.counts.table.take(texts.fingerprints)
+        lift, is_corrected = self._follow_corrections(log, examples, marks)
+        has_known_word |= is_corrected
+        return BlendedScores(
+            log + lift, has_known_word, is_corrected, signals, lift, examples, said
+        )
+
+    def _scales_of(self, text: Texts) -> Floats:
+        """By view."""
+        text = self._as_scored(text, self._said(text))
+        (less,) = self.counts.sum_by_view(text, lambda each: self._measure(each)[-1:], 1)
+        by_view: Floats = scales(text.weighed_sizes() - less)[0]
+        return by_view
+
+    def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
+        blend = self._blend.weights
+        measures = self._measure(features)[:-2] * self._scales_of(text)[views] * weights
+        evidence, correction, coverage = measures.reshape(3, len(self.counts.labels), -1)
+        is_own = views < ASIDES
+        evidence = evidence * np.take(blend, views) + blend[COVERAGE] * coverage * is_own
+        correction = blend[CORRECTION] * correction * is_own
+        return Evidence(
+            blend[PRIOR] * self._prior(),
+            evidence + correction,
+            {"correction": correction},
+            self.score(text).corrected_part(),
+        )
+
+    def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        if (rivals := texts.rivals) is not None:
+            said = scores.said if isinstance(scores, BlendedScores) else self._said(texts)
+            weighed = self._weighing(texts, rivals, said[len(said) - len(rivals) :])
+            texts, counted = weighed.as_learned(self.counts)
+            for lesson, bits in zip(lessons, counted, strict=True):
+                lesson.trace.counted = bits
+        self._learn(texts, lessons, scores)
+
+    def _learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         if isinstance(scores, BlendedScores):
-            self._correct(span, lessons, scores)
-            self._awaiting_examples += len(span)
+            self._correct(texts, lessons, scores)
+            self._awaiting_examples += len(texts)
             if self._awaiting_examples >= _EXAMPLES_PER_STEP:
                 self._step()
-        self._add_marks(span, lessons, 1)
-        super().learn(span, lessons, scores)
+        self._add_marks(texts, lessons, 1)
+        super().learn(texts, lessons, scores)
 
     def _marks_to_lead(self, held: Ints, lessons: Sequence[Lesson]) -> Ints:
-        return marks_to_lead(held, self._pairs(range(len(lessons)), lessons)[1])
+        return marks_to_lead(held, self._pairs(lessons)[1])
 
-    def _add_marks(self, span: range, lessons: Sequence[Lesson], sign: int) -> None:
+    def _add_marks(self, texts: Texts, lessons: Sequence[Lesson], sign: int) -> None:
         places = np.flatnonzero([lesson.trace.mark for lesson in lessons])
         if not len(places):
             return
-        marked, texts = [lessons[place] for place in places.tolist()], places + span.start
+        marked, prints = [lessons[place] for place in places.tolist()], texts.fingerprints[places]
         if sign > 0:
-            held = self.counts.table.take(self.counts.texts.fingerprints[texts])[MISSES]
+            held = self.counts.table.take(prints)[MISSES]
             for lesson, least in zip(marked, self._marks_to_lead(held, marked), strict=True):
                 if lesson.origin.is_news:
                     lesson.trace.mark = max(lesson.trace.mark, int(least))
-        which, slots = self._pairs(range(len(marked)), marked)
+        which, slots = self._pairs(marked)
         marks = sign * np.array([each.trace.mark for each in marked])
-        self.counts.add_marks(texts[which], slots, marks[which])
+        self.counts.add_marks(prints[which], slots, marks[which])
 
     def _mark(self, lessons: Sequence[Lesson], are_wrong: Bools) -> None:
         for text in np.flatnonzero(are_wrong).tolist():
             if lessons[text].origin.is_news:
                 lessons[text].trace.mark = lessons[text].number
 
-    def _add_misses(self, span: range, lessons: Sequence[Lesson], errors: Floats) -> None:
+    def _add_misses(self, texts: Texts, lessons: Sequence[Lesson], errors: Floats) -> None:
         """`errors` are slot by lesson. Small ones are left out, so few labels are written to."""
-        missed, texts = (np.abs(errors) >= _LEAST_MISS).nonzero()
+        missed, which = (np.abs(errors) >= _LEAST_MISS).nonzero()
         if len(missed):
-            amounts = np.rint(errors[missed, texts] * MISS_UNIT).astype(np.int64)
-            self.counts.add_misses(texts + span.start, missed, amounts)
+            amounts = np.rint(errors[missed, which] * MISS_UNIT).astype(np.int64)
+            self.counts.add_misses(texts, which, missed, amounts)
             labels = np.take(self.counts.labels, missed).tolist()
-            for text, label, amount in zip(texts.tolist(), labels, amounts.tolist(), strict=True):
+            for text, label, amount in zip(which.tolist(), labels, amounts.tolist(), strict=True):
                 lessons[text].trace.misses[label] = amount
 
-    def _correct(self, span: range, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
-        own, columns = slice(-len(span), None), np.arange(len(span))
-        _, slots = self._pairs(span, lessons)
+    def _correct(self, texts: Texts, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
+        own, columns = slice(-len(texts), None), np.arange(len(texts))
+        _, slots = self._pairs(lessons)
         self._mark(lessons, scores.log[:, own].argmax(axis=0) != slots)
         # A label's first example has nothing to be compared with.
-        teaches = (self.counts.documents[slots] > 0) & self._correctable[span.start : span.stop]
+        teaches = (self.counts.documents[slots] > 0) & are_correctable(texts)
         probabilities = softmax(scores.log[:, own] - scores.lift[:, own])
         errors = -probabilities
         errors[slots, columns] += 1
@@ -253,23 +314,24 @@ class Boosted(Kind):
         documents = self.counts.documents
         if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
-        self._add_misses(span, lessons, errors * corrects)
+        self._add_misses(texts, lessons, errors * corrects)
         fair = fresh & teaches & [lesson.origin.calibrates for lesson in lessons]
         if fair.any():
             self._awaiting_step.append(
                 slopes(scores.signals[:, :, own], probabilities, slots, fair)
             )
 
-    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
-        super().unlearn(span, lessons)
-        self._add_marks(span, lessons, -1)
+    def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
+        texts = weighing.as_counted(texts, [lesson.trace.counted for lesson in lessons])
+        super().unlearn(texts, lessons)
+        self._add_marks(texts, lessons, -1)
         misses = [
             (text, self.counts.slot_of[label], -amount)
-            for text, lesson in zip(span, lessons, strict=True)
+            for text, lesson in enumerate(lessons)
             for label, amount in lesson.trace.misses.items()
         ]
         if misses:
-            self.counts.add_misses(*np.array(misses).T)
+            self.counts.add_misses(texts, *np.array(misses).T)
 
     def _step(self) -> None:
         if self._awaiting_step:

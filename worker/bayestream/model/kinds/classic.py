@@ -6,6 +6,7 @@ from bayestream.arrays import Floats, Ints
 from bayestream.model.counts.batch import Counts
 from bayestream.model.counts.tables import COUNTS
 from bayestream.model.kinds.base import Evidence, Kind, Memory, Scores
+from bayestream.text.texts import Texts
 
 _LEAST_ALPHA = 1e-300  # Stands in for 0, so that scores stay finite.
 
@@ -35,11 +36,11 @@ class Classic(Kind):
         logs -= np.log(smoothed_totals)[:, None]
         return measured
 
-    def score(self, span: range) -> Scores:
+    def score(self, texts: Texts) -> Scores:
         rows = len(self.counts.labels) + 1
-        sums = self.counts.sum_by_view(span, self._log_likelihoods, rows).sum(axis=2)
-        return Scores(sums[:-1] + self._prior()[:, None], sums[-1] > 0, np.zeros(len(span), bool))
+        sums = self.counts.sum_by_view(texts, self._log_likelihoods, rows).sum(axis=2)
+        return Scores(sums[:-1] + self._prior()[:, None], sums[-1] > 0, np.zeros(len(texts), bool))
 
-    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
+    def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         logs = self._log_likelihoods(features)[:-1]
         return Evidence(self._prior(), logs, {"likelihood": np.exp(logs), "log_likelihood": logs})

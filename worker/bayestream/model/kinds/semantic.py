@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bayestream.arrays import Bools, Floats, Ints
+from bayestream.arrays import Bools, Floats, Ints, Vectors
 from bayestream.model.counts.batch import Counts
 from bayestream.model.kinds.base import Evidence, Lesson, Memory, Scores
 from bayestream.model.kinds.blend import MEANING
@@ -21,6 +21,7 @@ from bayestream.model.kinds.gaussians import (
     unpack_entries,
 )
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, Totals
+from bayestream.text.texts import Texts
 
 # The sums are too large to send with every label, so the latest vectors wait beside them.
 SUMS, RECENT = "sums", "recent"
@@ -58,14 +59,16 @@ def _stored_centres(
     return _centres(sums, unpack_entries(recent), labels, named)
 
 
+def _vectors_of(texts: Texts) -> Vectors:
+    return np.zeros((0, 0), np.int8) if texts.vectors is None else texts.vectors
+
+
 class Semantic(Boosted):
     has_encoder = True
     first_weights = _FIRST_WEIGHTS
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)
-        vectors = counts.texts.vectors
-        self._vectors = np.zeros((0, 0), np.int8) if vectors is None else vectors
         # A listed label's name is one more example of it, which is in no sum.
         self._is_named = np.array([name in memory.name_vectors for name in counts.names], np.bool_)
         self._named = tuple(
@@ -74,7 +77,7 @@ class Semantic(Boosted):
             if name in memory.name_vectors
         )
         self._sums = self._stored_sums = Sums.unpacked(
-            memory.blobs.get(SUMS, b""), self._vectors.shape[1]
+            memory.blobs.get(SUMS, b""), _vectors_of(counts.texts).shape[1]
         )
         self._recent: Counter[Entry] | None = None  # until this batch changes it
         self._centres: Centres | None = None
@@ -105,7 +108,7 @@ class Semantic(Boosted):
         choices = np.count_nonzero(self._answerable())
         return min(_SHARPNESS + _SHARPNESS_BY_LABELS * math.log(choices), _MOST_SHARPNESS)
 
-    def _meaning(self, span: range) -> Floats:
+    def _meaning(self, texts: Texts) -> Floats:
         if self._centres is None:
             labels = tuple(self.counts.labels)
             if self._recent is None:
@@ -113,16 +116,16 @@ class Semantic(Boosted):
                 self._centres = _stored_centres(self._sums, stored, labels, self._named)
             else:
                 self._centres = _centres(self._sums, self._recent, labels, self._named)
-        return self._sharpness() * self._centres.cosines(self._vectors[span.start : span.stop])
+        return self._sharpness() * self._centres.cosines(_vectors_of(texts))
 
-    def _signals(self, span: range) -> tuple[Floats, Bools]:
-        signals, has_known_word = super()._signals(span)
-        signals[MEANING] = self._meaning(span)
-        return signals, has_known_word | self._vectors[span.start : span.stop].any(axis=1)
+    def _signals(self, texts: Texts) -> tuple[Floats, Bools]:
+        signals, has_known_word = super()._signals(texts)
+        signals[MEANING] = self._meaning(texts)
+        return signals, has_known_word | _vectors_of(texts).any(axis=1)
 
-    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
-        evidence = super().explain(text, features, views)
-        meaning = self._meaning(range(text, text + 1))[:, 0]
+    def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
+        evidence = super().explain(text, features, views, weights)
+        meaning = self._meaning(self._as_scored(text, self._said(text)))[:, 0]
         evidence.wholes["meaning"] = self._blend.weights[MEANING] * meaning
         return evidence
 
@@ -142,14 +145,14 @@ class Semantic(Boosted):
         if self._memory.is_exact or len(recent) > most:
             self._sums, self._recent = self._sums.plus(recent), Counter()
 
-    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
-        super().learn(span, lessons, scores)
-        for lesson, vector in zip(lessons, self._vectors[span.start : span.stop], strict=True):
+    def _learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        super()._learn(texts, lessons, scores)
+        for lesson, vector in zip(lessons, _vectors_of(texts), strict=True):
             lesson.trace.vector = vector.tobytes()
         self._add(lessons, 1)
 
-    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
-        super().unlearn(span, lessons)
+    def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
+        super().unlearn(texts, lessons)
         self._add(lessons, -1)
 
     def finish(self) -> Memory:

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from bayestream.arrays import Bools, Floats, Ints, sigmoid
 from bayestream.model.counts.sets import SetCounts
+from bayestream.model.kinds import weighing
 from bayestream.model.kinds.base import Evidence, Kind, Lesson, Scores
 from bayestream.model.kinds.blend import (
     CORRECTION,
@@ -18,12 +19,20 @@ from bayestream.model.kinds.blend import (
     STRONGEST,
     yes_no_slopes,
 )
-from bayestream.model.kinds.boosted import MISS_DAMPING, MISS_UNIT, BlendedScores, Boosted, scales
+from bayestream.model.kinds.boosted import (
+    MISS_DAMPING,
+    MISS_UNIT,
+    BlendedScores,
+    Boosted,
+    are_correctable,
+    scales,
+)
 from bayestream.model.kinds.classic import Classic
 from bayestream.model.kinds.repeats import follow_set_corrections, marks_to_lead_sets
 from bayestream.model.kinds.semantic import Semantic
 from bayestream.model.labels import Label, as_set
 from bayestream.text.feature_keys import ASIDES
+from bayestream.text.texts import Texts
 
 _SMOOTHING = 1.5
 _MOST_TELLING = 3.0  # A feature's misses count by its evidence, up to this.
@@ -54,12 +63,12 @@ class _OfSets(Kind):
         rest -= own
         return own, np.maximum(rest, 0, out=rest), misses
 
-    def learn(self, span: range, lessons: Sequence[Lesson], scores: Scores | None) -> None:
-        super().learn(span, lessons, scores)
+    def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
+        super().learn(texts, lessons, scores)
         self.counts.note_asked((lesson.trace.asked for lesson in lessons), 1)
 
-    def unlearn(self, span: range, lessons: Sequence[Lesson]) -> None:
-        super().unlearn(span, lessons)
+    def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
+        super().unlearn(texts, lessons)
         self.counts.note_asked((lesson.trace.asked for lesson in lessons), -1)
 
 
@@ -82,7 +91,7 @@ class ClassicSets(_OfSets, Classic):
         measured[:-1] += (np.log(others + smoothing) - np.log(words + smoothing))[:, None]
         return measured
 
-    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
+    def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         return Evidence(self._prior(), self._log_likelihoods(features)[:-1], {})
 
 
@@ -98,13 +107,16 @@ class BoostedSets(_OfSets, Boosted):
         prior: Floats = np.log(shares / (1 - shares))
         return prior
 
+    def _information(self, log: Floats) -> Floats:
+        return weighing.information(sigmoid(log), self._shares())
+
     def _measure(self, features: Ints) -> Floats:
         """As for one label, with each feature's strength in place of the coverage."""
         counts, shares = self.counts, self._shares()[:, None]
         own, rest, misses = self._held(features, np.float32)
         measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
         evidence, correction, strength = measured[:-2].reshape(3, len(shares), -1)
-        measured[-2] = counts.texts.is_word[features]
+        measured[-2] = counts.features.is_word[features]
         measured[-1] = own[0] / (counts.examples + 1)
         np.divide(misses, MISS_UNIT * np.sqrt(own + rest + MISS_DAMPING), out=correction)
         rest /= (1 - shares).astype(np.float32)
@@ -114,12 +126,12 @@ class BoostedSets(_OfSets, Boosted):
         strength *= own / np.maximum(counts.documents, 1).astype(np.float32)[:, None]
         return measured
 
-    def _signals(self, span: range) -> tuple[Floats, Bools]:
-        width, views = len(self.counts.labels), self.counts.texts.views
-        sums = self.counts.sum_by_view(span, self._measure, 3 * width + 2)
-        evidence, correction, strength = measures = sums[:-2].reshape(3, width, len(span), views)
-        measures[:2] *= scales(self.counts.texts.sizes[span.start : span.stop] - sums[-1])
-        signals = np.zeros((len(self._blend.weights), width, len(span)), np.float32)
+    def _signals(self, texts: Texts) -> tuple[Floats, Bools]:
+        width, views = len(self.counts.labels), texts.views
+        sums = self.counts.sum_by_view(texts, self._measure, 3 * width + 2)
+        evidence, correction, strength = measures = sums[:-2].reshape(3, width, len(texts), views)
+        measures[:2] *= scales(texts.weighed_sizes() - sums[-1])
+        signals = np.zeros((len(self._blend.weights), width, len(texts)), np.float32)
         signals[:views] = evidence.transpose(2, 0, 1)
         signals[CORRECTION] = correction[:, :, :ASIDES].sum(axis=2)
         # The root of a sum of fourth powers is a soft maximum.
@@ -127,18 +139,17 @@ class BoostedSets(_OfSets, Boosted):
         signals[PRIOR], signals[OFFSET] = self._prior()[:, None], 1
         return signals, sums[-2].any(axis=1)
 
-    def explain(self, text: int, features: Ints, views: Ints) -> Evidence:
-        weights, is_own = self._blend.weights, views < ASIDES
-        evidence, correction, strength = self._measure(features)[:-2].reshape(
-            3, len(self.counts.labels), -1
-        )
-        scale, scores = self._scales_of(text)[views], self.score(range(text, text + 1))
-        correction = weights[CORRECTION] * correction * scale * is_own
+    def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
+        blend, is_own = self._blend.weights, views < ASIDES
+        measures = self._measure(features)[:-2] * weights
+        evidence, correction, strength = measures.reshape(3, len(self.counts.labels), -1)
+        scale, scores = self._scales_of(text)[views], self.score(text)
+        correction = blend[CORRECTION] * correction * scale * is_own
         strength = strength * is_own / np.maximum(strength @ is_own, _TINY)[:, None]
-        strength *= weights[STRONGEST] * scores.signals[STRONGEST]
+        strength *= blend[STRONGEST] * scores.signals[STRONGEST]
         return Evidence(
-            weights[PRIOR] * self._prior() + weights[OFFSET],
-            evidence * scale * np.take(weights, views) + correction + strength,
+            blend[PRIOR] * self._prior() + blend[OFFSET],
+            evidence * scale * np.take(blend, views) + correction + strength,
             {"correction": correction},
             scores.corrected_part(),
         )
@@ -148,7 +159,7 @@ class BoostedSets(_OfSets, Boosted):
 
     def _given(self, lessons: Sequence[Lesson]) -> Bools:
         """Slot by lesson."""
-        texts, slots = self._pairs(range(len(lessons)), lessons)
+        texts, slots = self._pairs(lessons)
         given = np.zeros((len(self.counts.labels), len(lessons)), np.bool_)
         given[slots, texts] = True
         return given
@@ -156,11 +167,11 @@ class BoostedSets(_OfSets, Boosted):
     def _marks_to_lead(self, held: Ints, lessons: Sequence[Lesson]) -> Ints:
         return marks_to_lead_sets(held, self._given(lessons), self._memory.lessons)
 
-    def _correct(self, span: range, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
-        own, counts, given = slice(-len(span), None), self.counts, self._given(lessons)
+    def _correct(self, texts: Texts, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
+        own, counts, given = slice(-len(texts), None), self.counts, self._given(lessons)
         self._mark(lessons, np.abs(given - sigmoid(scores.log[:, own]))[1:].max(axis=0) > _UNSURE)
         # A label's first example has nothing to be compared with.
-        teaches = (counts.documents > 0)[:, None] & self._correctable[span.start : span.stop]
+        teaches = (counts.documents > 0)[:, None] & are_correctable(texts)
         teaches &= counts.first_numbers[:, None] <= [lesson.trace.asked for lesson in lessons]
         teaches[0] = False
         probabilities = sigmoid(scores.log[:, own] - scores.lift[:, own])
@@ -168,7 +179,7 @@ class BoostedSets(_OfSets, Boosted):
         # A repeat looks easy. It must not raise confidence, but may press a correction home.
         fresh = scores.examples[0, own] == 0
         corrects = teaches & [lesson.origin.adds_misses for lesson in lessons]
-        self._add_misses(span, lessons, errors * (corrects & (fresh | (np.abs(errors) > 0.5))))
+        self._add_misses(texts, lessons, errors * (corrects & (fresh | (np.abs(errors) > 0.5))))
         fair = teaches & (fresh & [lesson.origin.calibrates for lesson in lessons])
         if fair.any():
             signals = scores.signals[:, :, own]

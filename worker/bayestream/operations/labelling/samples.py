@@ -106,11 +106,5 @@ class Guesses:
 def space_of(head: Head, messages: Sequence[Request]) -> "Space":
     from bayestream.likeness.space import Space  # scipy takes a while to load.
 
-    featuriser, documents = featuriser_of(head), [each.document for each in messages]
-    if not featuriser.encode:
-        return Space(documents, None)
-    vectors = [featuriser.untagged(each.vector) for each in messages]
-    lacking = [document for document, vector in zip(documents, vectors, strict=True) if not vector]
-    encoded = iter(featuriser.encode(lacking) if lacking else ())
-    data = b"".join(vector or bytes(next(encoded)) for vector in vectors)
-    return Space(documents, np.frombuffer(data, np.int8).reshape(len(documents), -1))
+    stored = {each.document: each.vector for each in messages if each.vector}
+    return Space([each.document for each in messages], featuriser_of(head).encoding, stored)

@@ -9,7 +9,7 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.requests import LABEL, Outcome, Request
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import whole_number
-from bayestream.operations.examples import own_text, require_texts
+from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.results import GroupReport, NewTopic, Topic
@@ -41,7 +41,7 @@ def _topics(
     for group in groups_of(space.points, guesses.doubts, limit, only_new):
         members, texts = group.members.tolist(), dict[str, None]()
         for member in islice(members, _TYPICAL**2):
-            texts[own_text(questions[member].document)[:_SHOWN]] = None
+            texts[space.gist(questions[member].document)[:_SHOWN]] = None
         ((label, _),) = Counter(guesses.labels[n] for n in members).most_common(1)
         sureness = sum(1 - guesses.doubts[n] for n in members if guesses.labels[n] == label)
         found.append(

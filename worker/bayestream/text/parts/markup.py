@@ -1,37 +1,52 @@
-"""The text that a person sees in HTML, and where its links lead.
+"""Whether a text is HTML, the text that a person sees in it, and where its links lead.
 
-It uses no parser of another package, because a stored text must give the same words for ever.
+What `read_html` yields is part of the storage format, since an example notes its passages as
+places in that text. So it uses no parser of another package. `is_html` may change freely.
 """
 
 import html
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 # Any other tag, even a made-up one, may stand in the middle of a word.
-_BREAKS = (
-    "address|article|aside|blockquote|body|br|button|caption|center|dd|details|div|dl|dt|fieldset"
-    "|figcaption|figure|footer|form|h1|h2|h3|h4|h5|h6|head|header|hr|html|li|main|nav|ol|option|p|pre"
-    "|section|select|summary|table|td|textarea|th|title|tr|ul"
+_BREAKS = frozenset(
+    """
+    address article aside blockquote body br button caption center dd details div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol option p pre
+    section select summary table td textarea th title tr ul
+    """.split()  # noqa: SIM905
 )
-_INLINE = "a|b|code|em|font|i|img|o:p|script|small|span|strong|style|u"
-_IS_BREAK = frozenset(_BREAKS.split("|"))
 _PARAGRAPHS = frozenset(("p", "blockquote", "table", "h1", "h2", "h3", "footer"))
 _FLAGS = re.ASCII | re.IGNORECASE | re.DOTALL
-_KNOWN_TAG = re.compile(rf"<(/?)({_BREAKS}|{_INLINE}|!doctype)(?:[\s/][^<>]*+)?>", _FLAGS)
-_HAS_BREAK = re.compile(rf"</?(?:{_BREAKS})[\s/>]", _FLAGS)
-# Each alternative may end with the text, so none fails after a long search.
+
+# No tag holds a `<`, so a failed match ends at the next one, and the time is linear.
 _MARKUP = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)"
-    r"|(script|style|template)[\s/>].*?(?:</\1\s*+>|\Z)"
-    r"""|(/?)([a-z][a-z0-9:_-]*+)(?=[\s/>])((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)(?:>|\Z)"""
-    r"|[!?][^>]*+(?:>|\Z))",
+    r"<(?:(!--)"
+    r"""|(/?)([a-z][a-z0-9:_-]*+)(?=[\s/>])((?:[^<>=]++|=\s*+(?:"[^"<]*+"|'[^'<]*+')?)*+)>"""
+    r"|[!?][^<>]*+>)",
     _FLAGS,
 )
+_END_OF_COMMENT = re.compile("-->")
+_END_OF_UNSHOWN = {
+    name: re.compile(rf"</{name}\s*+>", _FLAGS) for name in ("script", "style", "template", "title")
+}
 _ATTRIBUTE = re.compile(
     r"""(?<![\w-])(href|src|action|alt)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"']++))""", _FLAGS
 )
 _LONG_NUMBER = re.compile(r"(?<=&#)0*+(?=[0-9])|(?<=&#[0-9]{8})[0-9]++")
 _SIGNATURE = re.compile(r"""(?:class|id)=["']?[\w -]{0,40}signature""", _FLAGS)
+_HIDDEN = re.compile(r"(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden)", _FLAGS)
+_CITES = re.compile(r"cite|quote|border-left", _FLAGS)
+
+# The tags with which programs lay a message out. People paste many others, such as `<details>`.
+_LAYOUT = (
+    "!doctype|html|head|body|meta|style|div|p|br|table|tr|td|ul|ol|li|h[1-6]|blockquote|center"
+)
+_WRAPPING = "a|b|em|font|i|img|pre|span|strong|u|article|section|main"
+_LAYOUT_TAG = re.compile(rf"<(/?)({_LAYOUT})(?:[\s/][^<>]*+)?>", _FLAGS)
+_WRAPPING_TAG = re.compile(rf"\s*+<(?:{_WRAPPING})(?:\s[^<>]*+)?>", _FLAGS)
+_ANY_TAG = re.compile(r"<[^<>]*+>")
 
 
 class Page(NamedTuple):
@@ -39,26 +54,96 @@ class Page(NamedTuple):
     links: list[str]
 
 
+class _Tag(NamedTuple):
+    name: str
+    is_end: bool
+    attributes: str
+
+
+def _words_in(markup: str) -> str:
+    return _ANY_TAG.sub("", markup).strip()
+
+
 def is_html(text: str) -> bool:
-    """A sentence may speak of one tag, or of several that it never closes."""
-    tags = _KNOWN_TAG.finditer(text)
-    if not (first := next(tags, None)):
+    """Whether its tags lay it out. A plain text may speak of tags, or have some pasted in."""
+    if "<" not in text:
         return False
-    is_inline = first[2].lower() in _INLINE.split("|")
-    opens_the_text = not (is_inline or text[: first.start()].strip())
-    return opens_the_text or any(tag[1] or tag[2].lower() == "br" for tag in tags)
+    ends_in_a_tag = text.rstrip().endswith(">")
+    tags = list(_LAYOUT_TAG.finditer(text))
+    if not tags:
+        return ends_in_a_tag and bool(_WRAPPING_TAG.match(text))
+    before, after = _words_in(text[: tags[0].start()]), _words_in(text[tags[-1].end() :])
+    if tags[0][2].lower() in ("!doctype", "html") and not before:
+        return True
+    if "\n" in before or (before and "\n" in after):
+        return False  # It has lines of its own.
+    breaks = [tag for tag in tags if tag[2].lower() == "br"]
+    if any(text[tag.start() - 1 : tag.start()].strip(" `\"'") for tag in breaks) or len(breaks) > 1:
+        return True
+    return not before or (not after and any(tag[1] for tag in tags))
 
 
 def _unescaped(text: str) -> str:
     return html.unescape(_LONG_NUMBER.sub("", text)) if "&" in text else text
 
 
+def _is_prose(tag: _Tag) -> bool:
+    """As in `total <limit and fee >0`."""
+    return (
+        tag.name not in _BREAKS and "=" not in tag.attributes and bool(tag.attributes.strip("/ "))
+    )
+
+
+def _pieces(markup: str) -> list[str | _Tag]:
+    """Without comments, scripts and the like. Whatever is never closed is text."""
+    pieces: list[str | _Tag] = []
+    never_found: set[re.Pattern[str]] = set()
+    taken = searched = 0
+    while found := _MARKUP.search(markup, searched):
+        searched = found.end()
+        tag = _Tag(found[3].lower(), bool(found[2]), found[4]) if found[3] else None
+        ending = _END_OF_COMMENT if found[1] else None
+        if tag and not tag.is_end:
+            ending = _END_OF_UNSHOWN.get(tag.name)
+        if ending:
+            # The dashes of `<!-->` both open and close it.
+            end = None if ending in never_found else ending.search(markup, found.start() + 2)
+            if not end:
+                never_found.add(ending)
+                continue
+            searched, tag = end.end(), None
+        elif tag and _is_prose(tag):
+            continue
+        if found.start() > taken:
+            pieces.append(markup[taken : found.start()])
+        if tag:
+            pieces.append(tag)
+        taken = searched
+    return [*pieces, markup[taken:]]
+
+
+def _hidden_stretches(pieces: list[str | _Tag]) -> dict[int, int]:
+    """The place at which each hidden element starts, and the one at which it ends."""
+    stretches = {}
+    open_at: defaultdict[str, list[tuple[int, _Tag]]] = defaultdict(list)
+    for place, piece in enumerate(pieces):
+        if isinstance(piece, str):
+            continue
+        if not piece.is_end:
+            open_at[piece.name].append((place, piece))
+        elif open_at[piece.name]:
+            start, opening = open_at[piece.name].pop()
+            if _HIDDEN.search(opening.attributes):
+                stretches[start] = place
+    return stretches
+
+
 class _Writer:
     def __init__(self, keeps_lines: bool) -> None:
         self.lines: list[str] = []
-        self.links: list[str] = []
         self._line: list[str] = []
-        self._quotes, self._preformatted = 0, int(keeps_lines)
+        self._preformatted = int(keeps_lines)
+        self._in_quotation = [False]  # outside every blockquote, and then in each that is open
 
     def write(self, text: str) -> None:
         *whole, last = _unescaped(text).split("\n") if self._preformatted else [_unescaped(text)]
@@ -70,40 +155,61 @@ class _Writer:
     def end_line(self, is_forced: bool = False) -> None:
         line, self._line = " ".join("".join(self._line).split()), []
         if line:
-            self.lines.append("> " * bool(self._quotes) + line)
+            self.lines.append(f"> {line}" if self._in_quotation[-1] else line)
         elif is_forced and self.lines and self.lines[-1]:
             self.lines.append("")
 
-    def tag(self, name: str, is_end: bool, attributes: str) -> None:
-        if name in _IS_BREAK:
-            self.end_line(is_forced=name == "br")
-            self.end_line(is_forced=name in _PARAGRAPHS)
-        step = -1 if is_end else 1
-        if name == "blockquote":
-            self._quotes = max(self._quotes + step, 0)
-        elif name == "pre":
-            self._preformatted = max(self._preformatted + step, 0)
-        if "=" not in attributes:
-            return
-        if name == "div" and _SIGNATURE.search(attributes):
+    def _blockquote(self, tag: _Tag) -> None:
+        """Editors also use one just to indent."""
+        if not tag.is_end:
+            is_introduced = "".join(self.lines[-2:]).endswith((":", "："))
+            is_quotation = is_introduced or bool(_CITES.search(tag.attributes))
+            self._in_quotation.append(self._in_quotation[-1] or is_quotation)
+        elif len(self._in_quotation) > 1:
+            self._in_quotation.pop()
+
+    def tag(self, tag: _Tag) -> None:
+        if tag.name in _BREAKS:
+            self.end_line(is_forced=tag.name == "br")
+            self.end_line(is_forced=tag.name in _PARAGRAPHS)
+        if tag.name == "blockquote":
+            self._blockquote(tag)
+        elif tag.name == "pre":
+            self._preformatted = max(self._preformatted + (-1 if tag.is_end else 1), 0)
+        elif tag.name == "div" and _SIGNATURE.search(tag.attributes):
             self.write("--")
             self.end_line()
-        for attribute, *values in _ATTRIBUTE.findall(attributes):
-            if attribute.lower() != "alt":
-                self.links.append(_unescaped("".join(values)))
-            elif name == "img":
-                self.write(f" {''.join(values)} ")
+        elif tag.name == "img":
+            for name, value in _attributes(tag):
+                if name == "alt":
+                    self.write(f" {value} ")
+
+
+def _attributes(tag: _Tag) -> list[tuple[str, str]]:
+    found = _ATTRIBUTE.findall(tag.attributes) if "=" in tag.attributes else []
+    return [(name.lower(), "".join(values)) for name, *values in found]
 
 
 def read_html(markup: str, is_whole_page: bool = False) -> Page:
-    """A plain text with a few inline tags keeps its own lines."""
-    writer, start = _Writer(not (is_whole_page or _HAS_BREAK.search(markup))), 0
-    for found in _MARKUP.finditer(markup):
-        if found.start() > start:
-            writer.write(markup[start : found.start()])
-        start = found.end()
-        if found[3]:
-            writer.tag(found[3].lower(), bool(found[2]), found[4])
-    writer.write(markup[start:])
+    """A text with only inline tags keeps its own lines."""
+    pieces = _pieces(markup)
+    tags = [piece for piece in pieces if isinstance(piece, _Tag)]
+    writer = _Writer(not (is_whole_page or any(tag.name in _BREAKS for tag in tags)))
+    hidden = _hidden_stretches(pieces) if _HIDDEN.search(markup) else {}
+    hidden_until = -1
+    for place, piece in enumerate(pieces):
+        hidden_until = max(hidden_until, hidden.get(place, -1))
+        if place <= hidden_until:
+            continue
+        if isinstance(piece, str):
+            writer.write(piece)
+        else:
+            writer.tag(piece)
     writer.end_line()
-    return Page("\n".join(writer.lines).strip(), writer.links)
+    links = [_unescaped(value) for tag in tags for name, value in _attributes(tag) if name != "alt"]
+    return Page("\n".join(writer.lines).strip(), links)
+
+
+def safe_from_rereading(text: str) -> str:
+    """For a text that HTML showed. If it looks like HTML itself, this is HTML that shows it."""
+    return f"<pre>{html.escape(text, quote=False)}</pre>" if is_html(text) else text

@@ -13,35 +13,45 @@ _WROTE = _any("""
     napisał, pisze, napsal, írta, yazdı, написал, пишет, пише, έγραψε, كتب, כתב, đã viết, menulis
     写道, 寫道, 書きました, 작성, replied, commented
 """)
-WROTE = re.compile(rf"{_WROTE}(?![a-z]).{{0,150}}[:：]$")
+WROTE = re.compile(rf"{_WROTE}(?![a-z]).{{0,150}}(?:[:：]|--)$")
 # In a text whose line breaks were lost.
 HISTORY_IN_A_LINE = re.compile(
     r"(?<= )(?:On [A-Z0-9][^:]{0,40}[0-9]{4}.{0,120}? wrote:|-{3,10} ?Original Message ?-{3}"
     r"|From: .{1,120}? Sent: )"
 )
 _EARLIER_MESSAGE = _any("""
-    original message, forwarded message, forwarded by, reply message, ursprüngliche nachricht
-    weitergeleitete nachricht, original-nachricht, message d'origine, message original
-    message transféré, mensaje original, mensaje reenviado, messaggio originale
-    messaggio inoltrato, mensagem original, mensagem encaminhada, oorspronkelijk bericht
-    doorgestuurd bericht, исходное сообщение, пересылаемое сообщение, 原始邮件, 转发的邮件
-    元のメッセージ, 원본 메시지, previous message, previous conversation, conversation history
-    earlier message
+    original message, reply message, ursprüngliche nachricht, original-nachricht
+    message d'origine, message original, mensaje original, messaggio originale, mensagem original
+    oorspronkelijk bericht, исходное сообщение, 原始邮件, 元のメッセージ, 원본 메시지
+    previous message, previous conversation, conversation history, earlier message
 """)
-EARLIER_MESSAGE = re.compile(
-    rf"[-_=*# ]{{2,}}{_EARLIER_MESSAGE}|(?:begin |anfang der |début du )?{_EARLIER_MESSAGE}s? ?:$"
+_FORWARDED_MESSAGE = _any("""
+    forwarded message, forwarded by, weitergeleitete nachricht, weitergeleiteten nachricht
+    message transféré, message réexpédié, mensaje reenviado, messaggio inoltrato
+    mensagem encaminhada, doorgestuurd bericht, пересылаемое сообщение, 转发的邮件
+""")
+EARLIER_MESSAGE, FORWARDED_MESSAGE = (
+    re.compile(rf"[-_=*# ]{{2,}}{title}|(?:begin |anfang der |début du )?{title}s? ?:$")
+    for title in (_EARLIER_MESSAGE, _FORWARDED_MESSAGE)
 )
 _FROM = _any(
     "from, von, de, da, van, från, fra, od, от, від, kimden, من, 发件人, 寄件者, 差出人, 보낸 사람"
 )
-_OTHER_HEADER = _any("""
-    sent, date, to, cc, subject, reply-to, gesendet, datum, an, betreff, envoyé, à, objet, enviado
-    enviado el, enviada em, fecha, para, asunto, assunto, inviato, data, a, oggetto, verzonden, aan
-    onderwerp, skickat, till, ämne, sendt, til, emne, wysłano, do, temat, отправлено, дата, кому
-    тема, 发送时间, 日期, 收件人, 主题, 送信日時, 宛先, 件名, 보낸 날짜, 받는 사람, 제목, إلى
-    الموضوع, التاريخ
+_SENT = _any("""
+    sent, gesendet, envoyé, enviado, enviado el, enviada em, inviato, verzonden, skickat, sendt
+    wysłano, отправлено, 发送时间, 送信日時, 보낸 날짜
 """)
-FROM, OTHER_HEADER = (re.compile(rf"\*?{name}\s?[:：]") for name in (_FROM, _OTHER_HEADER))
+_TO = _any("to, cc, an, à, para, a, aan, till, til, do, кому, 收件人, 宛先, 받는 사람, إلى")
+_SUBJECT = _any("""
+    subject, betreff, objet, asunto, assunto, oggetto, onderwerp, ämne, emne, temat, тема, 主题
+    件名, 제목, الموضوع
+""")
+_DATE = _any("date, datum, fecha, data, дата, 日期, التاريخ")
+FROM, SENT, TO, SUBJECT, OTHER_HEADER = (
+    re.compile(rf"\*?{name}\s?[:：]")
+    for name in (_FROM, _SENT, _TO, _SUBJECT, f"(?:{_SENT}|{_TO}|{_SUBJECT}|{_DATE}|reply-to)")
+)
+SUBJECT_OF_A_REPLY = re.compile(rf"{SUBJECT.pattern}[* ]*(?:re|aw|sv|antw|r|res|odp|回复) ?[:：]")
 
 _HELLO = _any("""
     hi, hello, hey, dear, greetings, good morning, good afternoon, good evening, good day, morning
@@ -105,6 +115,24 @@ NOTICE_WORD = re.compile(
     """)
 )
 FIRST_PERSON = re.compile(r"(?<![\w.])(?:i|my|me|ich|meine?|je|j'|mon|ik|mijn)(?![\w.])", re.ASCII)
+# A line of only these is polite, or points to something else. It names no matter of its own.
+COURTESIES = frozenset(
+    """
+    a about above advance advise again all also am an and any appreciate appreciated are as asap
+    assist assistance at attached be below by can cheers could day details do doing everyone fine
+    finds following follows for forward forwarding from fyi get good got great handle have hear
+    hearing hello help here hi hope i i'm if in info information into is it it's just kindly know
+    let look looking lot many me mind more morning much need no now of ok okay on one over passing
+    please pls possible quick question regards reply response see so someone soon sorry sure take
+    team thank thanks that that's the there these thing this time to understood update updates us
+    very was we well what when with worked would yes you your
+    """.split()  # noqa: SIM905
+)
+FOR_A_FIRM = re.compile(r"\b(?:we|our|us|wir|unsere?|nous|notre|nos|nuestr[oa]s?|onze)\b")
+OF_A_FORM = re.compile(
+    r"\b(?:form|formular|formulaire|formulario|submission|submitted"
+    r"|new (?:\w+ )?(?:message|request|[ei]nquiry|ticket))\b"
+)
 CONTACT = re.compile(
     r"[\w.]@[\w-]+\.\w|https?://|www\.|\w\.(?:com|org|net)\b|(?:\d[ ().-]{0,2}){7}", re.ASCII
 )

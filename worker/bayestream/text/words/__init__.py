@@ -28,6 +28,7 @@ __all__ = [
     "NEWEST_RULES",
     "OLD_EMOJI_RULES",
     "PLAIN_RULES",
+    "SPLITTING_RULES",
     "UNMASKING_RULES",
     "Tokeniser",
     "check_pattern",
@@ -36,7 +37,7 @@ __all__ = [
     "normalise",
 ]
 
-OLD_EMOJI_RULES, PLAIN_RULES, UNMASKING_RULES, NEWEST_RULES = range(4)
+OLD_EMOJI_RULES, PLAIN_RULES, UNMASKING_RULES, SPLITTING_RULES, NEWEST_RULES = range(5)
 
 # The characters that are words under OLD_EMOJI_RULES alone.
 DISPUTED_SYMBOLS = members(tables.FORMER_EMOJI)
@@ -70,7 +71,7 @@ class Tokeniser:
         self._stop_words = frozenset(normalise(word) for word in stop_words)
         self._pattern = TokenPattern(respelled or pattern, pattern) if pattern else None
         self._rules = rules
-        self.has_forms, self.knows_parts = rules >= UNMASKING_RULES, rules >= NEWEST_RULES
+        self.has_forms, self.knows_parts = rules >= UNMASKING_RULES, rules >= SPLITTING_RULES
 
     def tokens(self, text: str) -> list[str]:
         """Words and punctuation, in order, and then any words that were hidden in others."""

@@ -1,0 +1,110 @@
+"""The wordings that version 3 of the word rules knew. NEVER CHANGE THEM."""
+
+import re
+
+
+def _any(words: str) -> str:
+    return "(?:" + "|".join(filter(None, map(str.strip, re.split("[,\n]", words)))) + ")"
+
+
+# All of these are tried on lines in lower case.
+_WROTE = _any("""
+    wrote, writes, said, schrieb, écrit, escribió, ha scritto, escreveu, schreef, skrev, kirjoitti
+    napisał, pisze, napsal, írta, yazdı, написал, пишет, пише, έγραψε, كتب, כתב, đã viết, menulis
+    写道, 寫道, 書きました, 작성, replied, commented
+""")
+WROTE = re.compile(rf"{_WROTE}(?![a-z]).{{0,150}}[:：]$")
+# In a text whose line breaks were lost.
+HISTORY_IN_A_LINE = re.compile(
+    r"(?<= )(?:On [A-Z0-9][^:]{0,40}[0-9]{4}.{0,120}? wrote:|-{3,10} ?Original Message ?-{3}"
+    r"|From: .{1,120}? Sent: )"
+)
+_EARLIER_MESSAGE = _any("""
+    original message, forwarded message, forwarded by, reply message, ursprüngliche nachricht
+    weitergeleitete nachricht, original-nachricht, message d'origine, message original
+    message transféré, mensaje original, mensaje reenviado, messaggio originale
+    messaggio inoltrato, mensagem original, mensagem encaminhada, oorspronkelijk bericht
+    doorgestuurd bericht, исходное сообщение, пересылаемое сообщение, 原始邮件, 转发的邮件
+    元のメッセージ, 원본 메시지, previous message, previous conversation, conversation history
+    earlier message
+""")
+EARLIER_MESSAGE = re.compile(
+    rf"[-_=*# ]{{2,}}{_EARLIER_MESSAGE}|(?:begin |anfang der |début du )?{_EARLIER_MESSAGE}s? ?:$"
+)
+_FROM = _any(
+    "from, von, de, da, van, från, fra, od, от, від, kimden, من, 发件人, 寄件者, 差出人, 보낸 사람"
+)
+_OTHER_HEADER = _any("""
+    sent, date, to, cc, subject, reply-to, gesendet, datum, an, betreff, envoyé, à, objet, enviado
+    enviado el, enviada em, fecha, para, asunto, assunto, inviato, data, a, oggetto, verzonden, aan
+    onderwerp, skickat, till, ämne, sendt, til, emne, wysłano, do, temat, отправлено, дата, кому
+    тема, 发送时间, 日期, 收件人, 主题, 送信日時, 宛先, 件名, 보낸 날짜, 받는 사람, 제목, إلى
+    الموضوع, التاريخ
+""")
+FROM, OTHER_HEADER = (re.compile(rf"\*?{name}\s?[:：]") for name in (_FROM, _OTHER_HEADER))
+
+_HELLO = _any("""
+    hi, hello, hey, dear, greetings, good morning, good afternoon, good evening, good day, morning
+    hiya, howdy, to whom it may concern, hallo, guten tag, guten morgen, sehr geehrte[rs]?
+    liebe[rs]?, bonjour, bonsoir, salut, madame, monsieur, hola, buenos días, buenas tardes
+    estimad[oa]s?, ciao, buongiorno, salve, gentile, olá, bom dia, boa tarde, prezad[oa]s?, beste
+    geachte, hej, dzień dobry, здравствуйте, добрый день, привет, merhaba, مرحبا, 您好, 你好
+    こんにちは, 안녕하세요
+""")
+_ADDRESSED = _any("team, there, all, again, everyone, folks, guys, support, sirs?, madam, zusammen")
+HELLO = re.compile(rf"{_HELLO}(?:(?: \S+){{1,5}}[,，]|(?: \S+)?(?: {_ADDRESSED})? ?[,，!！.:：]?)$")
+HELLO_IN_A_LINE = re.compile(rf"{_HELLO}(?: [^\s,!.?]+){{0,3}}[,!] ", re.IGNORECASE)
+_REGARDS = _any("""
+    regards, wishes, sincerely, faithfully, truly, cordially, respectfully, cheers, best, warmly
+    thanks, thank you, thx, rgds, br, yours, take care, gratefully, grüßen?, grüssen?, gruß, gruss
+    danke, dank, mfg, lg, vg, cordialement, salutations, merci, saludos?, atentamente, gracias
+    cordialmente, saluti, grazie, atenciosamente, cumprimentos, obrigad[oa], groet(?:en)?
+    hälsningar, hilsen, mvh, pozdrawiam, уважением, спасибо, saygılarımla, تحياتي, شكرا, 谢谢, 此致
+    敬礼, 敬具, 감사합니다, よろしくお願いいたします, よろしくお願いします
+""")
+_POLITE = _any("""
+    with, my, all, the, very, best, kind, kindest, warm, warmest, many, much, so, a lot, and, &
+    again, in advance, for your help, for your time, mit, freundlichen?, viele, vielen, beste
+    liebe, bien, muchas, un, cordiales?, cordiali, distinti, met, vriendelijke, med, vänliga
+    venlig, с
+""")
+# The name may follow on the same line.
+REGARDS = re.compile(
+    rf"(?:{_POLITE} ){{0,4}}{_REGARDS}(?: (?:{_POLITE}|{_REGARDS})){{0,4}}"
+    r" ?(?:[,，!！.。]+ ?(.*))?$"
+)
+# In a text whose line breaks were lost: a closing, a name, and soon a way to reach that person.
+PHONE_OR_MAIL = re.compile(r"@|[0-9](?:[ ().-]{0,2}[0-9]){6}")
+SIGNATURE_IN_A_LINE = re.compile(
+    rf"(?<= )(?:--|(?=[A-Z])(?i:(?:{_POLITE} ){{1,4}}{_REGARDS},?|{_REGARDS},))"
+    rf"(?= [A-ZÀ-Þ][^\W\d_]{{1,30}} [A-ZÀ-Þ].{{1,150}}?(?:{PHONE_OR_MAIL.pattern}))"
+)
+DEVICE = re.compile(
+    r"(?:sent|envoyé|enviado|inviato|verzonden|gesendet|skickat|отправлено) "
+    r"(?:from|via|with|using|de|depuis|desde|do|da|dal|vanaf|von|mit|från|с|из) \S+(?: \S+){0,4}$"
+    r"|von meinem .{1,30} gesendet|get outlook for |发自我的"
+)
+POSTSCRIPT = re.compile(r"p\.? ?(?:p\.? ?)?s\b[.:]? ", re.ASCII)
+
+# A notice has several of these, and never speaks in the first person singular.
+NOTICE_WORD = re.compile(
+    _any(r"""
+    confidential, privileged, intended (?:only|solely|for), recipient, addressee, in error
+    notify (?:the sender|us), unauthori[sz]ed, prohibited, disclos, disseminat, liabil, liable
+    virus, disclaimer, attachments, registered (?:in|office), regulated by, all rights reserved
+    unsubscribe, privacy (?:policy|notice|statement), terms (?:of|and), personal data, monitored
+    recorded, lawful, this (?:e-?mail|message|communication|transmission|ticket|notice)
+    (?:do not|don't) (?:click|reply), originated, external (?:e-?mail|sender)
+    outside (?:of )?(?:the|your|our) organi, caution, phishing, automatically generated, automated
+    reply above, above this line, before printing, the environment, mailing list, opt out
+    you are receiving, applicable law, in accordance with, no responsibility, vertraulich
+    empfänger, adressat, irrtümlich, geschäftsführer, amtsgericht, datenschutz, diese e-?mail
+    confidentiel, destinataire, par erreur, ce message, confidencial, destinatario, destinatário
+    por error, este (?:mensaje|correo), riservat, questo messaggio, vertrouwelijk, dit bericht
+    конфиденциальн, 保密, 机密, 本邮件
+    """)
+)
+FIRST_PERSON = re.compile(r"(?<![\w.])(?:i|my|me|ich|meine?|je|j'|mon|ik|mijn)(?![\w.])", re.ASCII)
+CONTACT = re.compile(
+    r"[\w.]@[\w-]+\.\w|https?://|www\.|\w\.(?:com|org|net)\b|(?:\d[ ().-]{0,2}){7}", re.ASCII
+)

@@ -1,0 +1,75 @@
+"""Cuts a text into stretches, each of which has one role and can be judged by itself."""
+
+import re
+from collections.abc import Iterator
+
+from bayestream.text.parts import wordings
+from bayestream.text.parts.lines import (
+    COLONS,
+    LONGEST_LOOK,
+    LONGEST_NOTICE,
+    SENTENCE_ENDS,
+    WORDLIKE,
+    roles_of,
+)
+from bayestream.text.parts.roles import FOOTER, OWN, REPLIED_TO, SALUTATION, WRITTEN, Stretch
+
+_SHORTEST_WRAPPED_LINE = 45  # characters
+_LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
+_ENDS_A_THOUGHT = (*SENTENCE_ENDS, *COLONS)
+
+
+def _of_one_line(text: str) -> list[Stretch]:
+    """Exports often lose a message's line breaks."""
+    may_have_history = " wrote:" in text or "Original Message" in text or " Sent: " in text
+    history = wordings.HISTORY_IN_A_LINE.search(text) if may_have_history else None
+    end = history.start() if history else len(text)
+    hello, signature = 0, end
+    last = max(end - LONGEST_NOTICE, (text[:end] + " ").rfind("? "), 0)  # A signature asks nothing.
+    if wordings.PHONE_OR_MAIL.search(text, last, end) and (
+        closing := wordings.SIGNATURE_IN_A_LINE.search(text, last, end)
+    ):
+        signature = closing.start()
+        greeting = wordings.HELLO_IN_A_LINE.match(text, 0, min(signature - 1, LONGEST_LOOK))
+        hello = greeting.end() if greeting else 0
+    found = [
+        Stretch(SALUTATION, 0, hello),
+        Stretch(WRITTEN, hello, signature),
+        Stretch(FOOTER, signature, end),
+        Stretch(REPLIED_TO, end, len(text)),
+    ]
+    return [each for each in found if each.start < each.end]
+
+
+def _is_wrapped(line: str) -> bool:
+    return len(line) >= _SHORTEST_WRAPPED_LINE and not line.rstrip().endswith(_ENDS_A_THOUGHT)
+
+
+def _of_lines(text: str) -> Iterator[Stretch]:
+    """A line each, unless it only goes on with the one before, or has no word."""
+    pieces = _LINE_BREAK.split(text)
+    lines, breaks = pieces[::2], [*pieces[1::2], ""]
+    current, start, goes_on = None, 0, False
+    for line, line_break, role in zip(lines, breaks, roles_of(lines), strict=True):
+        end = start + len(line)
+        if line.strip():
+            has_word = bool(WORDLIKE.search(line))
+            if current and current.role == role and (goes_on or not has_word or not role.prior):
+                current = Stretch(role, current.start, end)
+            else:
+                if current:
+                    yield current
+                current = Stretch(role, start, end)
+        start, goes_on = end + len(line_break), _is_wrapped(line)
+    if current:
+        yield current
+
+
+def stretches_of(text: str) -> list[Stretch]:
+    """In order. Only white space lies between them. If none could hold a request, all does."""
+    is_one_line = "\n" not in text and "\r" not in text
+    found = _of_one_line(text) if is_one_line else list(_of_lines(text))
+    for role, start, end in found:
+        if role.kind == OWN and WORDLIKE.search(text, start, end):
+            return found
+    return [Stretch(WRITTEN, 0, len(text))]
