@@ -1,4 +1,4 @@
-"""The product, through Redis, beside its peers on the eight data sets."""
+"""The product, through Redis, beside its peers on the eight data sets and on real tickets."""
 
 import csv
 import random
@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from bayestream import encoders, open_model
 from bayestream.model.settings import DEFAULT_ENCODER
+from benchmarks import real_tickets
 from benchmarks.classifiers import CLASSIFIERS
 from benchmarks.harness import arguments, publish
 from tests.support.data import DATA, ROOT, SETS, rows
@@ -166,12 +167,12 @@ def draw_learning_curve(tables):
 
 
 def main():
-    options = arguments(__doc__, sets=list(SETS))
+    options = arguments(__doc__, sets=[*SETS, *real_tickets.TABLES])
     encoders.load(DEFAULT_ENCODER).remembers = 10**6  # Each text is encoded once for all runs.
     tables = {}
     with RedisServer() as server:
         product = Product(server)
-        for name in options.sets:
+        for name in (name for name in options.sets if name in SETS):
             print(name, file=sys.stderr)
             found = with_all_rows(product, name)
             for size in FEW * (name != NOT_ENGLISH):
@@ -181,8 +182,11 @@ def main():
     for table in tables.values():
         if len(table) > 2:
             table["mean"] = mean(list(table.values()))
+    for name, (title, measure) in real_tickets.TABLES.items():
+        if name in options.sets:
+            tables[title] = measure()
     publish(tables, options.json, digits=4)
-    if set(options.sets) == set(SETS):
+    if set(options.sets) >= set(SETS):
         draw_learning_curve(tables)
 
 

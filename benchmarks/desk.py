@@ -1,8 +1,12 @@
-"""Tickets as a desk gets them: the public sets dressed in signatures, threads and HTML."""
+"""Tickets as a desk gets them: the public sets dressed in signatures, threads, forms and HTML."""
 
 import random
 import sys
+from functools import partial
 from statistics import fmean
+
+from sklearn.metrics import f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from bayestream import encoders
 from bayestream.model.settings import DEFAULT_ENCODER
@@ -10,10 +14,13 @@ from bayestream.sklearn import BayestreamClassifier
 from benchmarks.accuracy import NOT_ENGLISH, RUNS, few_rows
 from benchmarks.classifiers import svm
 from benchmarks.harness import arguments, contender, medians, publish
-from tests.support.data import SETS, rows
+from tests.support.data import SETS, rows, tagged_rows
 from tests.support.dressing import DRESSES, dressed
+from tests.support.shapes import SHAPES, shaped
 from tests.support.streams import labelled, unlabelled
 
+MANY_LABELS = ("banking77", "clinc150")
+TAGGED = "nlupp-banking"
 LANGUAGES = ("en", "de", "zh", "ar")
 # Encoding sets the pace, so the large sets are sampled, and all rows get fewer dresses.
 MOST_LEARNED, MOST_SCORED = 15_000, 2000
@@ -62,10 +69,57 @@ def few(sets):
     return table
 
 
+def twenty(sets):
+    trains = {name: list(few_rows(name, 20, 0)) for name in MANY_LABELS if name in sets}
+    tables = (by_dress(name, [train], DRESSES) for name, train in trains.items())
+    return {title: row for table in tables for title, row in table.items()}
+
+
 def whole(sets):
     table = {}
     for name in sets:
         table |= by_dress(name, [sample(name, "train", MOST_LEARNED)], ON_ALL_ROWS)
+    return table
+
+
+def _fitted(kind, train):
+    return BayestreamClassifier(kind).fit(*zip(*train, strict=True))
+
+
+def _percent_right(model, test):
+    return 100 * model.score(*zip(*test, strict=True))
+
+
+def _micro_f1(model, test):
+    texts, tags = zip(*test, strict=True)
+    columns = MultiLabelBinarizer().fit([model.classes_, *tags])
+    return 100 * f1_score(*map(columns.transform, (tags, model.predict(texts))), average="micro")
+
+
+def _costs(kind, train, test, shapes, figure):
+    bare = _fitted(kind, train)
+    usual = figure(bare, test)
+    asked, learned = {"bare": usual}, {"bare": usual}
+    for name, shape in shapes.items():
+        asked[name] = usual - figure(bare, shaped(test, shape, seed=1))
+        learned[name] = usual - figure(_fitted(kind, shaped(train, shape)), test)
+    return {"learned bare, asked in it": asked, "learned in it, asked bare": learned}
+
+
+def costs(shapes, sets):
+    """The bare figure, and the points that each shape takes from it."""
+    trials = {
+        name: (list(few_rows(name, 20, 0)), sample(name, "test", MOST_SCORED), _percent_right)
+        for name in sets
+        if name in MANY_LABELS
+    }
+    trials[TAGGED] = (tagged_rows(TAGGED, "train"), tagged_rows(TAGGED, "test"), _micro_f1)
+    table = {}
+    for name, (train, test, figure) in trials.items():
+        for kind in ("semantic", "boosted"):
+            print(name, kind, file=sys.stderr)
+            for way, row in _costs(kind, train, test, shapes, figure).items():
+                table[f"{name}, {kind}, {way}"] = row
     return table
 
 
@@ -103,7 +157,9 @@ def speed(sets):
 
 PARTS = {
     "few": ("10 a label, accuracy %", few),
+    "twenty": ("20 a label, accuracy %", twenty),
     "whole": ("all rows, accuracy %", whole),
+    "shapes": ("20 a label, points lost", partial(costs, SHAPES)),
     "languages": ("xsid, accuracy %", languages),
     "speed": ("messages a second", speed),
 }

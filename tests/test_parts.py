@@ -150,7 +150,7 @@ def calls_to_split(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["a\n", "> a\n", "From: a\n", "Thanks,\nJo\n\n", "<p>a", "5:00:\n> a\n"]
+    "piece", ["a\n", "> a\n", "From: a\n", "Thanks,\nJo\n\n", "<p>a", "<p><!--", "5:00:\n> a\n"]
 )
 def test_the_work_is_linear(piece):
     assert calls_to_split(piece * 4000) < 11 * calls_to_split(piece * 400)

@@ -311,13 +311,16 @@ def test_signing_out(tabs, guarded, tickets):
 
 def test_the_senders_words_come_first_and_each_word_shows_its_part(tab, tickets):
     tickets.predict(
-        text := "<p>Hi,</p><p>I want a refund</p><blockquote>my parcel</blockquote>", id="a"
+        text := "<p>Hi,</p><p>I want a refund</p>Jo wrote:<blockquote>my parcel</blockquote>",
+        id="a",
     )
     page = tab("review")
     expect(page.locator(".content > p")).to_have_text("I want a refund")
-    expect(page.get_by_text("my parcel")).to_be_hidden()
+    expect(page.get_by_text("my parcel").first).to_be_hidden()
     page.get_by_text("With the greeting and quoted history").click()
-    expect(page.get_by_text("my parcel")).to_be_visible()
+    expect(page.get_by_text("my parcel").first).to_be_visible()
+    page.get_by_text("As it came").click()
+    expect(page.get_by_text(text)).to_be_visible()
     page.get_by_role("link", name="Try it").click()
     page.get_by_label("Message").fill(text.replace("I want a ", ""))
     expect(page.locator(".evidence")).to_contain_text("parcel in the quoted history")

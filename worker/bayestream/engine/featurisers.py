@@ -59,9 +59,8 @@ def _may_hold_requests_as_asides(state: State) -> bool:
     if state.word_rules != SPLITTING_RULES:
         return False
     counts = [each.features for each in state.totals.rows().values()]
-    return sum(each[ASIDES] for each in counts) > _MANY_ASIDES * sum(
-        each[TOKENS] for each in counts
-    )
+    asides, own = (sum(each[view] for each in counts) for view in (ASIDES, TOKENS))
+    return asides > _MANY_ASIDES * own
 
 
 def featuriser_of(head: Head) -> Featuriser:

@@ -23,7 +23,7 @@ _FEATURISER = Featuriser(Tokeniser(rules=NEWEST_RULES), words_only=False)
 _DIGIT = re.compile(r"\d")
 _FEWEST_WITH_A_CODE = 10  # messages, such as those about one error
 _FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE = 5, 0.02  # of the messages
-_WORTH_OF_BOILERPLATE, _LEAST_WORTH = 0.22, 0.6  # of a passage's prior, and of the best passage
+_WORTH_OF_BOILERPLATE, _LEAST_WORTH = 0.19, 0.6  # of a passage's prior, and of the best passage
 
 
 def _scaled(rows: csr_array) -> csr_array:
@@ -65,7 +65,7 @@ class Points:
 def _telling_passages(texts: Texts, rivals: Rivals) -> Bools:
     """A form's heading or a covering note stands in many messages, and must not make them alike."""
     apart = texts.apart
-    copies = np.bincount(texts.weighed(np.ones(len(rivals))).occurrences)
+    copies = np.bincount(texts.weighed(np.ones(len(texts.occurrences))).occurrences)
     of_rarest = np.minimum.reduceat(copies[apart.occurrences], apart.bounds[: -1 : apart.views])
     many = max(_FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE * len(texts))
     worth = rivals.priors * np.where(of_rarest >= many, _WORTH_OF_BOILERPLATE, 1)
@@ -90,7 +90,8 @@ class Space:
             tells = _telling_passages(texts, rivals)
             self._kept.update(zip(rivals.owners[tells], rivals.numbers[tells], strict=True))
             weights = tells.astype(np.float32)
-            texts = replace(texts.weighed(weights), vectors=pooled_vectors(texts, weights))
+            weighed = texts.weighed(texts.occurrence_weights(weights))
+            texts = replace(weighed, vectors=pooled_vectors(texts, weights))
         owners, views = np.divmod(texts.segment_of, texts.views)
         is_own = (views == TOKENS) & texts.features.is_word[texts.occurrences] & ~texts.is_form
         features, columns = np.unique(texts.occurrences[is_own], return_inverse=True)

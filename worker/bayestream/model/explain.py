@@ -39,9 +39,9 @@ def _uses(kind: Kind, text: Texts) -> dict[tuple[int, int], _Use]:
     """By feature and view. Of several passages that have a feature, the heaviest counts."""
     names, (firsts, seconds) = text.features.names, text.features.spelling
     features, views = text.occurrences.tolist(), text.segment_of.tolist()
-    weights, numbers, kinds = [1.0] * len(features), [UNWEIGHED] * len(features), {}
+    weights = kind.occurrence_weights(text).tolist()
+    numbers, kinds = [UNWEIGHED] * len(features), {}
     if text.rivals is not None:
-        weights = text.occurrence_weights(kind.passage_weights(text)).tolist()
         numbers, kinds = (
             text.rivals.passage_of.tolist(),
             dict(enumerate(text.rivals.kinds.tolist(), 1)),

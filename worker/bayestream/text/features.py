@@ -14,19 +14,21 @@ from bayestream.text.feature_keys import attribute_word
 from bayestream.text.meanings import Encoding, Meanings
 from bayestream.text.occurrences import Collected, texts_of
 from bayestream.text.parts.roles import OWN
-from bayestream.text.parts.rules_3 import is_bare
 from bayestream.text.passages import (
     UNWEIGHED,
     Note,
     Passage,
     Passages,
     as_noted,
+    is_bare,
     passages_of,
     whole,
 )
 from bayestream.text.subjects import field_names, opening
 from bayestream.text.texts import Rivals, Texts
 from bayestream.text.words import Tokeniser
+
+_FINGERPRINT = blake2b(digest_size=8)  # A copy is quicker than a new one.
 
 _Split = list[tuple[Passage, list[str]]]  # a text or a field, with the tokens of each passage
 
@@ -67,15 +69,16 @@ class Reading:
 
     def add(self, documents: Iterable[Document], vectors: Mapping[Document, bytes] = {}) -> None:
         """`vectors` are tagged ones that were stored, which need not be worked out again."""
-        knows_parts, places = self.featuriser.tokeniser.knows_parts, self.places
-        subject = self.featuriser.subject
+        knows_parts, subject = self.featuriser.tokeniser.knows_parts, self.featuriser.subject
+        places, by_place = self.places, self._documents
         if self._meanings:
             self._meanings.offer(vectors)
         for document in documents:
-            place = len(self._documents)
+            place = len(by_place)
             if places.setdefault(document, place) != place:
                 continue
-            if subject or document.has_parts or (knows_parts and not is_bare(document.text)):
+            has_parts = subject or document.fields or document.attributes
+            if has_parts or (knows_parts and not is_bare(document.text)):
                 self._add(document, passages_of(document) if knows_parts else whole(document))
             else:
                 self._add(document, None)
@@ -110,8 +113,9 @@ class Reading:
             self.refused[document], printed = str(error), []
             self._collected.add_tokens(place, [])
         if not self.featuriser.words_only:
-            digest = blake2b(" ".join(printed).encode(), digest_size=8).digest()
-            self._collected.fingerprints.append(digest)
+            digest = _FINGERPRINT.copy()
+            digest.update(" ".join(printed).encode())
+            self._collected.fingerprints.append(digest.digest())
 
     def _collect(self, place: int, document: Document, passages: Passages) -> list[str]:
         """Returns what its fingerprint is made of."""

@@ -40,6 +40,7 @@ class Collected:
 
     def __init__(self) -> None:
         self.numbers: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        self._number_of = self.numbers.__getitem__
         self.tokens: list[int] = []
         self.passages: list[int] = []  # for each: its text, field, length, number and `before`
         self.asides: list[int] = []  # the tokens outside the sender's own words
@@ -56,11 +57,11 @@ class Collected:
         before: int = 0,
     ) -> None:
         """Of one passage. `before` is how many its text or field has given so far."""
-        self.tokens += map(self.numbers.__getitem__, tokens)
+        self.tokens += map(self._number_of, tokens)
         self.passages += (text, self.numbers[field], len(tokens), number, before)
 
     def add_aside(self, text: int, tokens: list[str], kind: str, number: int) -> None:
-        self.asides += map(self.numbers.__getitem__, tokens)
+        self.asides += map(self._number_of, tokens)
         self.aside_parts += (text, self.numbers[kind], len(tokens), number)
 
     def add_attributes(self, text: int, words: list[str]) -> None:
@@ -81,6 +82,12 @@ class _Occurrences:
     # Tokens repeat so often that each is listed once. This has each occurrence's place in `keys`.
     listed: Ints | slice = field(default_factory=lambda: slice(None))
     forms: int = 0  # how many of the last occurrences are only forms of a token
+
+    def sort_keys(self, views: int) -> Ints:
+        """By occurrence, without the feature and the form."""
+        keys = self.texts * (views << _SEGMENT_SHIFT)
+        keys += (self.view << _SEGMENT_SHIFT) + (self.passages << _PASSAGE_SHIFT)
+        return keys
 
 
 def _ints(values: Sequence[int]) -> Ints:
@@ -216,12 +223,7 @@ def texts_of(
         features[:occurring], np.cumsum([len(each.keys) for each in found[:-1]], dtype=int)
     )
     numbers = np.concatenate([own[each.listed] for own, each in zip(by_view, found, strict=True)])
-    places = np.concatenate(
-        [
-            ((each.texts * views + each.view) << _SEGMENT_SHIFT) + (each.passages << _PASSAGE_SHIFT)
-            for each in found
-        ]
-    )
+    places = np.concatenate([each.sort_keys(views) for each in found])
     places += numbers << _FEATURE_SHIFT
     forms = slice(len(tokens.texts) - tokens.forms, len(tokens.texts))
     places[forms] += are_words(keys[leaders[numbers[forms]]])

@@ -22,7 +22,7 @@ from bayestream.text.parts.roles import (
     Role,
     Stretch,
 )
-from bayestream.text.parts.stretches import stretches_of
+from bayestream.text.parts.stretches import has_phone_or_mail, stretches_of
 
 # The passages that the model weighs are numbered from 1 in each document. Of the others, the
 # sender's own count in full, and the rest only as asides.
@@ -75,6 +75,13 @@ class Passages(NamedTuple):
     note: Note  # empty if every version of the rules reads the document whole
 
 
+def is_bare(text: str) -> bool:
+    """A quick test, which most single sentences pass. Every version of the rules reads such a text
+    whole, so its example needs no note. No other text may ever pass."""
+    has_marks = "\n" in text or "<" in text or ":" in text or "\r" in text or "--" in text
+    return not (has_marks or has_phone_or_mail(text))
+
+
 def sources_of(document: Document) -> list[str]:
     return [document.text, *(value for _, value in document.fields)]
 
@@ -115,7 +122,7 @@ def _too_long_to_weigh_apart(stretches: list[Stretch]) -> set[Role]:
 def _cuts(shown: str, source: int, weighed: list[Weighed]) -> tuple[Cut, ...]:
     """Adds those that are to be weighed to the document's list."""
     stretches = stretches_of(shown)
-    if len(stretches) == 1 and not (">" in shown and _QUOTE_MARKS.search(shown)):
+    if len(stretches) == 1 and not _QUOTE_MARKS.match(shown, stretches[0].start):
         return ()
     together = _too_long_to_weigh_apart(stretches)
     stretches = _joined(stretches, together)
@@ -138,16 +145,16 @@ def _cuts(shown: str, source: int, weighed: list[Weighed]) -> tuple[Cut, ...]:
 
 def passages_of(document: Document) -> Passages:
     by_source, weighed, note = [], list[Weighed](), []
-    is_bare = True
+    needs_note = False
     for source, text in enumerate(sources_of(document)):
-        if rules_3.is_bare(text):
+        if is_bare(text):
             shown, cuts = text, WHOLE
         else:
-            shown, is_bare = shown_text(text), False
+            shown, needs_note = shown_text(text), True
             cuts = Cuts(shown is not text, _cuts(shown, source, weighed))
         by_source.append(_passages(shown, cuts.cuts))
         note.append(cuts)
-    return Passages(by_source, weighed, () if is_bare else tuple(note))
+    return Passages(by_source, weighed, tuple(note) if needs_note else ())
 
 
 def whole(document: Document) -> Passages:

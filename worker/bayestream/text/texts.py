@@ -184,18 +184,20 @@ class Texts:
             vectors=self.rivals.vectors,
         )
 
-    def occurrence_weights(self, weights: Floats, looked_up: float = 1.0) -> Floats:
-        """From those of the rivals. As far as one does not count in full, it is an aside."""
+    def occurrence_weights(self, weights: Floats) -> Floats:
+        """From those of the rivals. As far as one does not count in full, it is an aside.
+
+        What is only looked up gets none.
+        """
         assert self.rivals is not None
         each = np.append(weights, np.nan).astype(np.float32)[self.rival_of]
         each = np.where(self.view_of < ASIDES, each, 1 - each)
         each[self.rivals.passage_of == UNWEIGHED] = 1
-        each[self.rivals.passage_of == LOOKED_UP] = looked_up
+        each[self.rivals.passage_of == LOOKED_UP] = 0
         return each
 
-    def weighed(self, weights: Floats, looked_up: float = 1.0) -> "Texts":
-        """Each feature once, with the weight of the heaviest rival that has it."""
-        each = self.occurrence_weights(weights, looked_up)
+    def weighed(self, each: Floats) -> "Texts":
+        """Each feature once, with the weight of its heaviest occurrence."""
         (places,) = each.nonzero()
         segments, occurrences = self.segment_of[places], self.occurrences[places]
         (starts,) = (firsts(segments) | firsts(occurrences)).nonzero()

@@ -107,9 +107,9 @@ class Kind(ABC):
     def is_ready(self) -> bool:
         return bool(np.count_nonzero(self._answerable()) >= 2)
 
-    def passage_weights(self, texts: Texts) -> Floats:
-        """By rival: how much it counts in the scores."""
-        return np.zeros(0)
+    def occurrence_weights(self, texts: Texts) -> Floats:
+        """How much each counts in the scores."""
+        return np.ones(len(texts.occurrences))
 
     @abstractmethod
     def score(self, texts: Texts) -> Scores:

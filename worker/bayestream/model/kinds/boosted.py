@@ -190,7 +190,8 @@ class Boosted(Kind):
         """By rival passage, from the answer that it would get by itself."""
         if not (texts.rivals and self.is_ready()):
             return np.zeros(len(texts.rivals or ()))
-        return self._information(self._log_scores(self._signals(texts.apart)[0]))
+        said = self._information(self._log_scores(self._signals(texts.apart)[0]))
+        return said * weighing.familiarity(texts.apart, self.counts.seen)
 
     def _weighing(self, texts: Texts, rivals: Rivals, said: Floats) -> Weighing:
         """With few labels, any passage seems to lean somewhere, so that decides less. A model of
@@ -198,6 +199,7 @@ class Boosted(Kind):
         few = _FEW_LABELS / max(int(np.count_nonzero(self._answerable())), _FEW_LABELS)
         long = min(max(self._average_length() / _LONG_TEXT - 1, 0) / 2, 1)
         return Weighing(
+            counts=self.counts,
             texts=texts,
             rivals=rivals,
             priors=weighing.priors(texts, rivals, self.counts.seen),
@@ -206,10 +208,11 @@ class Boosted(Kind):
             least_of_own=max(few**2, long),
         )
 
-    def passage_weights(self, texts: Texts) -> Floats:
+    def occurrence_weights(self, texts: Texts) -> Floats:
         if texts.rivals is None:
-            return super().passage_weights(texts)
-        return self._weighing(texts, texts.rivals, self._said(texts)).weights()
+            return super().occurrence_weights(texts)
+        weighed = self._weighing(texts, texts.rivals, self._said(texts))
+        return weighed.occurrence_weights(weighed.weights())
 
     def _as_scored(self, texts: Texts, said: Floats) -> Texts:
         if texts.rivals is None:
@@ -252,7 +255,7 @@ class Boosted(Kind):
         if (rivals := texts.rivals) is not None:
             said = scores.said if isinstance(scores, BlendedScores) else self._said(texts)
             weighed = self._weighing(texts, rivals, said[len(said) - len(rivals) :])
-            texts, counted = weighed.as_learned(self.counts)
+            texts, counted = weighed.as_learned()
             for lesson, bits in zip(lessons, counted, strict=True):
                 lesson.trace.counted = bits
         self._learn(texts, lessons, scores)

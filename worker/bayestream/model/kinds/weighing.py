@@ -7,15 +7,15 @@ import numpy as np
 from bayestream.arrays import Bools, Floats, Ints, Vectors, firsts
 from bayestream.model.counts.batch import Counts
 from bayestream.model.counts.tables import COUNTS
-from bayestream.text.feature_keys import ASIDES, ECHOES
-from bayestream.text.parts.roles import OWN
-from bayestream.text.texts import Rivals, Texts
+from bayestream.text.feature_keys import ASIDES, ECHOES, TOKENS
+from bayestream.text.parts.roles import FOOTER, OWN, QUOTED
+from bayestream.text.texts import LOOKED_UP, Rivals, Texts
 
 _POWER = 4
+_FAMILIARITY_POWER = 1.5
 _LEAST_WEIGHT = 0.05
 _BOILERPLATE = 0.3  # No feature of it is more telling than this.
 _LONGEST_BOILERPLATE = 400  # features
-_LEAST_PRIOR_TO_LEARN = 0.15
 
 
 def information(probabilities: Floats, shares: Floats) -> Floats:
@@ -23,6 +23,13 @@ def information(probabilities: Floats, shares: Floats) -> Floats:
     ratios = np.maximum(probabilities, 1e-30) / shares[:, None]
     said: Floats = np.maximum(probabilities * np.log(ratios), 0).sum(axis=0)
     return said
+
+
+def familiarity(apart: Texts, seen: Ints) -> Floats:
+    """By passage. A covering note is worded as no example is, so its few known words mislead."""
+    known = np.bincount(apart.segment_of // apart.views, seen[apart.occurrences] > 0, len(apart))
+    familiar: Floats = (known / apart.sizes.sum(axis=1)) ** _FAMILIARITY_POWER
+    return familiar
 
 
 def _most_telling(apart: Texts, rivals: Rivals, counts: Counts) -> Floats:
@@ -46,14 +53,24 @@ def _most_telling(apart: Texts, rivals: Rivals, counts: Counts) -> Floats:
 def priors(texts: Texts, rivals: Rivals, seen: Ints) -> Floats:
     """Lower for an aside whose words have mostly been asides before, as a footer's have."""
 
-    def familiarity(view: int) -> Floats:
+    def times_met(view: int) -> Floats:
         (places,) = ((texts.view_of == view) & (texts.rival_of >= 0)).nonzero()
         each = np.log1p(seen[texts.occurrences[places]])
         return np.bincount(texts.rival_of[places], each, len(rivals)).astype(np.float64)
 
-    as_own = familiarity(ECHOES) + 1
-    lowered: Floats = rivals.priors * as_own / (as_own + familiarity(ASIDES))
+    as_own = times_met(ECHOES) + 1
+    lowered: Floats = rivals.priors * as_own / (as_own + times_met(ASIDES))
     return lowered
+
+
+def _were_mostly_asides(asides: Ints, counts: Counts) -> Bools:
+    """Whether more examples had each of these words as that aside than as their sender's own."""
+    features, seen = counts.features, counts.seen
+    (words,) = (features.is_word & (features.view_of == TOKENS)).nonzero()
+    as_own = np.zeros(len(features.names), np.int64)
+    as_own[features.spelling[1, words]] = seen[words]
+    found: Bools = seen[asides] > as_own[features.spelling[1, asides]]
+    return found
 
 
 def best_of_source(rivals: Rivals, values: Floats) -> Floats:
@@ -67,6 +84,7 @@ def best_of_source(rivals: Rivals, values: Floats) -> Floats:
 class Weighing:
     """The rival passages of some texts, as one model sees them."""
 
+    counts: Counts
     texts: Texts
     rivals: Rivals
     priors: Floats
@@ -82,19 +100,28 @@ class Weighing:
         weights[weights < _LEAST_WEIGHT] = 0
         return weights
 
+    def occurrence_weights(self, weights: Floats) -> Floats:
+        each = self.texts.occurrence_weights(weights)
+        (sought,) = (self.rivals.passage_of == LOOKED_UP).nonzero()
+        if len(sought):
+            each[sought] = _were_mostly_asides(self.texts.occurrences[sought], self.counts)
+        return each
+
     def as_scored(self) -> Texts:
         weights = self.weights()
-        return replace(self.texts.weighed(weights), vectors=pooled_vectors(self.texts, weights))
+        weighed = self.texts.weighed(self.occurrence_weights(weights))
+        return replace(weighed, vectors=pooled_vectors(self.texts, weights))
 
-    def as_learned(self, counts: Counts) -> tuple[Texts, list[int]]:
+    def as_learned(self) -> tuple[Texts, list[int]]:
         """With each text's bits for `as_counted`.
 
         What seems the sender's own is always counted, since only its counts can show that it is
         boilerplate. Once they do, the likeliest asides are counted too, and give the meaning.
         """
         rivals, is_own = self.rivals, self.rivals.kinds == OWN
-        telling = _most_telling(self.texts.apart, rivals, counts)
-        of_asides = np.where(is_own | (rivals.priors < _LEAST_PRIOR_TO_LEARN), 0, rivals.priors)
+        telling = _most_telling(self.texts.apart, rivals, self.counts)
+        may_be_learned = (rivals.kinds == QUOTED) | (rivals.priors > FOOTER.prior)
+        of_asides = rivals.priors * (may_be_learned & ~is_own)
         is_promoted = (
             (best_of_source(rivals, telling * is_own) < _BOILERPLATE)
             & (of_asides > 0)
@@ -113,7 +140,7 @@ def as_counted(texts: Texts, bits: list[int]) -> Texts:
     if (rivals := texts.rivals) is None:
         return texts
     are_counted = np.array(bits, np.int64)[rivals.owners] >> (rivals.numbers - 1) & 1
-    return texts.weighed(are_counted.astype(np.float32), looked_up=0)
+    return texts.weighed(texts.occurrence_weights(are_counted.astype(np.float32)))
 
 
 def pooled_vectors(texts: Texts, weights: Floats) -> Vectors | None:

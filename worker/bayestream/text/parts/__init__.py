@@ -12,7 +12,7 @@ from bayestream.text.parts.stretches import stretches_of
 
 __all__ = ["OWN", "Part", "likely_words", "shown_text", "split_parts"]
 
-_WORTH_A_LOOK = 0.4  # of the highest prior in the text
+_WORTH_A_LOOK = 0.3  # of the highest prior in the text
 
 
 class Part(NamedTuple):

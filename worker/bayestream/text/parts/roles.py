@@ -13,16 +13,16 @@ class Role(NamedTuple):
 WRITTEN = Role(OWN, 1.0)
 LEAD_IN = Role(OWN, 0.45)  # introduces what follows
 DETAIL = Role(OWN, 0.3)  # a heading or a value, and no sentence
-COURTESY = Role(OWN, 0.15)  # such as "Can you help?"
-EARLIER = Role(QUOTED, 0.4)  # Nothing shows whether it is replied to or passed on.
+COURTESY = Role(OWN, 0.03)  # such as "Can you help?"
+EARLIER = Role(QUOTED, 0.33)  # Nothing shows whether it is replied to or passed on.
 SUBJECT = Role(QUOTED, 0.3)  # of such a message
-REPLIED_TO = Role(QUOTED, 0.17)
+REPLIED_TO = Role(QUOTED, 0.03)
 HEADER = Role(QUOTED, 0.0)
 SALUTATION = Role(GREETING, 0.0)
 NAME = Role(SIGNATURE, 0.0)  # or a closing, a title or an address
 AFTERWORD = Role(SIGNATURE, 0.6)  # a sentence below those
 FOOTER = Role(SIGNATURE, 0.12)  # one that speaks for a firm
-SMALL_PRINT = Role(NOTICE, 0.1)
+SMALL_PRINT = Role(NOTICE, 0.05)
 
 
 class Stretch(NamedTuple):

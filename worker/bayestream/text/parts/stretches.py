@@ -12,11 +12,32 @@ from bayestream.text.parts.lines import (
     WORDLIKE,
     roles_of,
 )
-from bayestream.text.parts.roles import FOOTER, OWN, REPLIED_TO, SALUTATION, WRITTEN, Stretch
+from bayestream.text.parts.roles import (
+    DETAIL,
+    FOOTER,
+    OWN,
+    REPLIED_TO,
+    SALUTATION,
+    WRITTEN,
+    Role,
+    Stretch,
+)
 
 _SHORTEST_WRAPPED_LINE = 45  # characters
+_SHORTEST_PHONE = 7  # digits
+_ALL_BUT_DIGITS = bytes(code for code in range(256) if code not in b"0123456789")
+_NAME_OF_A_BOX = re.compile(r"([A-Z][a-z]{1,15}(?: [a-z]{1,15})?:) ++(?=.)")  # in a form
 _LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
 _ENDS_A_THOUGHT = (*SENTENCE_ENDS, *COLONS)
+
+
+def has_phone_or_mail(text: str) -> bool:
+    if "@" in text:
+        return True
+    digits = len(
+        text.encode(errors="ignore").translate(None, _ALL_BUT_DIGITS)
+    )  # Quicker than a search.
+    return digits >= _SHORTEST_PHONE and bool(wordings.PHONE.search(text))
 
 
 def _of_one_line(text: str) -> list[Stretch]:
@@ -26,7 +47,7 @@ def _of_one_line(text: str) -> list[Stretch]:
     end = history.start() if history else len(text)
     hello, signature = 0, end
     last = max(end - LONGEST_NOTICE, (text[:end] + " ").rfind("? "), 0)  # A signature asks nothing.
-    if wordings.PHONE_OR_MAIL.search(text, last, end) and (
+    if has_phone_or_mail(text[last:end]) and (
         closing := wordings.SIGNATURE_IN_A_LINE.search(text, last, end)
     ):
         signature = closing.start()
@@ -45,6 +66,12 @@ def _is_wrapped(line: str) -> bool:
     return len(line) >= _SHORTEST_WRAPPED_LINE and not line.rstrip().endswith(_ENDS_A_THOUGHT)
 
 
+def _belongs_to(before: Role, role: Role, line: str, is_wrapped: bool) -> bool:
+    if before == role and (is_wrapped or not role.prior):
+        return True
+    return before.kind == role.kind and not WORDLIKE.search(line)
+
+
 def _of_lines(text: str) -> Iterator[Stretch]:
     """A line each, unless it only goes on with the one before, or has no word."""
     pieces = _LINE_BREAK.split(text)
@@ -53,13 +80,15 @@ def _of_lines(text: str) -> Iterator[Stretch]:
     for line, line_break, role in zip(lines, breaks, roles_of(lines), strict=True):
         end = start + len(line)
         if line.strip():
-            has_word = bool(WORDLIKE.search(line))
-            if current and current.role == role and (goes_on or not has_word or not role.prior):
-                current = Stretch(role, current.start, end)
+            if current and _belongs_to(current.role, role, line, goes_on):
+                current = current._replace(end=end)
             else:
                 if current:
                     yield current
                 current = Stretch(role, start, end)
+                if role is WRITTEN and (name := _NAME_OF_A_BOX.match(line)):
+                    yield Stretch(DETAIL, start, start + name.end(1))
+                    current = Stretch(role, start + name.end(), end)
         start, goes_on = end + len(line_break), _is_wrapped(line)
     if current:
         yield current

@@ -84,10 +84,10 @@ REGARDS = re.compile(
     r" ?(?:[,，!！.。]+ ?(.*))?$"
 )
 # In a text whose line breaks were lost: a closing, a name, and soon a way to reach that person.
-PHONE_OR_MAIL = re.compile(r"@|[0-9](?:[ ().-]{0,2}[0-9]){6}")
+PHONE = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){6}")
 SIGNATURE_IN_A_LINE = re.compile(
     rf"(?<= )(?:--|(?=[A-Z])(?i:(?:{_POLITE} ){{1,4}}{_REGARDS},?|{_REGARDS},))"
-    rf"(?= [A-ZÀ-Þ][^\W\d_]{{1,30}} [A-ZÀ-Þ].{{1,150}}?(?:{PHONE_OR_MAIL.pattern}))"
+    rf"(?= [A-ZÀ-Þ][^\W\d_]{{1,30}} [A-ZÀ-Þ].{{1,150}}?(?:@|{PHONE.pattern}))"
 )
 DEVICE = re.compile(
     r"(?:sent|envoyé|enviado|inviato|verzonden|gesendet|skickat|отправлено) "

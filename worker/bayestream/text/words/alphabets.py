@@ -26,7 +26,8 @@ class _Alphabets:
             (re.compile("[Ά-Ͽ0-9]+"), translation(tables.TO_GREEK)),
         ]
         styled = "".join(map(chr, self.styled))
-        self.suspect = re.compile(f"[{foreign}{stray}{styled}İ\u0307]")
+        # The first set is only quicker: `re` tries the ranges past U+FFFF one by one.
+        self.suspect = re.compile(f"[^\0-\x7f](?<=[{foreign}{stray}{styled}İ\u0307])")
         self.has_styled = re.compile(f"[{styled}]")
         self.latin = re.compile(f"[{latin}]")
         self.foreign = re.compile(f"[{foreign}]")

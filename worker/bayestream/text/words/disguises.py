@@ -2,7 +2,9 @@
 
 import re
 import string
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from itertools import chain, filterfalse
 
 from bayestream.text.words import tables
 from bayestream.text.words.alphabets import plain_letters
@@ -10,6 +12,7 @@ from bayestream.text.words.characters import members, set_of, spans
 from bayestream.text.words.forms import RUN_MARK, SHORTEST_IN_A_RUN
 
 _MOST_SEARCHED_LETTERS = 256  # of a text's spaced letters
+_REMEMBERED, _LONGEST_REMEMBERED = 2**14, 100  # words, and characters of each
 
 # Text as a for a small letter, A for a capital and 0 for a digit: quick to search for a sign.
 _SHAPES = {
@@ -18,6 +21,7 @@ _SHAPES = {
     **dict.fromkeys(string.digits, "0"),
 }
 _SHAPE = "".join(_SHAPES.get(chr(code), " ") for code in range(256)).encode()
+_ONLY_LETTERS = bytes(code if _SHAPE[code] in b"aA" else ord(" ") for code in range(256))
 _LONE_LETTERS = re.compile(rb" a  *+a ++a\b")
 _HUMP = re.compile(rb"A(?:(?<=aA)|AAaa)")
 _SYMBOL_INSIDE = re.compile(r"[$@!€][^ $@!€]")
@@ -100,6 +104,31 @@ def _humps(text: str, patterns: _Patterns) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=_REMEMBERED)
+def _remembered_humps(word: str) -> list[str]:
+    return _humps(word, _patterns(word.isascii()))
+
+
+def _humps_of_words(words: Iterable[str]) -> Iterable[str]:
+    """Tickets about software name the same classes again and again."""
+    return chain.from_iterable(
+        _remembered_humps(word)
+        if len(word) <= _LONGEST_REMEMBERED
+        else _humps(word, _patterns(word.isascii()))
+        for word in words
+    )
+
+
+def _with_symbols_as_letters(text: str) -> list[str]:
+    """The full pattern is slow, so it meets only the words that have such a symbol."""
+    found, end = [], 0
+    while symbol := _SYMBOL_INSIDE.search(text, end):
+        start, end = text.rfind(" ", 0, symbol.start()) + 1, text.find(" ", symbol.start())
+        end = len(text) if end < 0 else end
+        found += _patterns(text.isascii()).symbols.findall(text, start, end)
+    return [word.translate(_SYMBOLS) for word in found]
+
+
 def unmask(text: str) -> tuple[str, list[str]]:
     """The text without its certain disguises, and the words that may be hidden in it."""
     hidden: list[str] = []
@@ -114,14 +143,12 @@ def unmask(text: str) -> tuple[str, list[str]]:
         if _LONE_LETTERS.search(shape.lower()):
             text = _closed_up(text, _patterns(True), hidden)
             shape = (text + " ").encode().translate(_SHAPE)
-        end = 0
-        while hump := _HUMP.search(shape, end):
-            start, end = shape.rfind(b" ", 0, hump.start()) + 1, shape.find(b" ", hump.start())
-            hidden += _humps(text[start:end], _patterns(True))
+        if _HUMP.search(shape):
+            words = text.encode().translate(_ONLY_LETTERS).decode().split()
+            hidden += _humps_of_words(filterfalse(str.istitle, filterfalse(str.islower, words)))
     elif _patterns(False).letter.search(text):
         text = _closed_up(text, _patterns(False), hidden)
-        hidden += _humps(text, _patterns(False))
-    if ("$" in text or "@" in text or "!" in text or "€" in text) and _SYMBOL_INSIDE.search(text):
-        words = _patterns(text.isascii()).symbols.findall(text)
-        hidden += (word.translate(_SYMBOLS) for word in words)
+        hidden += _humps_of_words(w for w in text.split(" ") if not (w.isascii() and w.islower()))
+    if "$" in text or "@" in text or "!" in text or "€" in text:
+        hidden += _with_symbols_as_letters(text)
     return text, hidden

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from bayestream.text.words import tables
 from bayestream.text.words.characters import set_of, spans, translation
@@ -11,6 +11,7 @@ from bayestream.text.words.characters import set_of, spans, translation
 RUN_MARK = "-"
 SHORTEST_IN_A_RUN, _LONGEST_IN_A_RUN = 4, 10
 _LONGEST_TOKEN = 256
+_REMEMBERED = 2**14  # tokens
 
 _JOINTS = re.compile(r"[._:'·]+")
 _LETTERS_OR_DIGITS = re.compile(r"[0-9]+|[^0-9]+")
@@ -85,13 +86,17 @@ def forms(token: str) -> list[str]:
         return []
     if token[1] == RUN_MARK:
         return list(dict.fromkeys(_words_in_a_run(token.replace(RUN_MARK, ""))))
-    if len(token) > _LONGEST_TOKEN:
-        return []
+    return _forms_of_a_word(token) if len(token) <= _LONGEST_TOKEN else []
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _forms_of_a_word(token: str) -> list[str]:
     parts = _JOINTS.split(token)
-    found = []
+    found: list[str] = []
     for part in parts:
         if len(part) > 1:
-            found += _spellings(part)
+            is_plain = part.isascii() and (part.isalpha() or part.isdigit())
+            found += (part,) if is_plain else _spellings(part)
     if len(parts) > 1 and "'" not in token:  # "we'll" is not "well".
         found.append("".join(parts))
         if _HOST.fullmatch(token):

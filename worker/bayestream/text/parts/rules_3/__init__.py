@@ -185,12 +185,6 @@ class _Message:
         return self.parts(), earlier
 
 
-def is_bare(text: str) -> bool:
-    """A quick test, which most single sentences pass: it is all the sender's own."""
-    has_marks = "\n" in text or "<" in text or ":" in text or "\r" in text or "--" in text
-    return not (has_marks or wordings.PHONE_OR_MAIL.search(text))
-
-
 def _parts_of_a_line(text: str) -> list[Part]:
     """Exports often lose a message's line breaks."""
     history = (":" in text or "--" in text) and wordings.HISTORY_IN_A_LINE.search(text)
