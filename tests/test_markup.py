@@ -23,6 +23,8 @@ from tests.support.mails import raw_mail
         "The mail shows <p>Hello</p> in place of my name",
         "My template is:\n<div>{{ name }}</div>\nWhy is it empty?",
         "what does <br> or <p> mean",
+        "<div> tags are stripped from my <template>\nWhy?",
+        "<h3>The bug</h3>\n```\n<p>one</p>\n```",
     ],
 )
 def test_plain_text_stays_as_it_is(text):
@@ -40,8 +42,17 @@ def test_plain_text_stays_as_it_is(text):
         ("<p>one<!-->two<!--->three<!-- not this --></p>", "onetwothree"),
         ("<html><title>Offer</title><p>shown</p></html>", "shown"),
         ('<div style="display: none"><div>not</div> this</div><p>shown</p>', "shown"),
-        ('<div style="display:none">never closed', "never closed"),
+        ('<div style="display:none">never<br>closed', "never\nclosed"),
         ("<p>if (a &lt; b) &amp;lt;</p><script>if (a<b) x()</script>", "if (a < b) &lt;"),
+        (
+            "Caution.\nExternal.\n<html><style>p{}</style><p>hi</p></html>",
+            "Caution.\nExternal.\n\nhi",
+        ),
+        ("<!--[if mso]>\n<x>1</x>\n<x>2</x><![endif]--><div>hi</div>", "hi"),
+        ("twice<div>Jo</div>\nSent from\nmy phone", "twice\nJo\nSent from\nmy phone"),
+        ('See <a href="https://example.org">this</a> now', "See this now"),
+        ('<p align="center"></p>\n## Bug\nList<String> fails', "## Bug\nList<String> fails"),
+        ('<p>a <span hidden>b</span><a href title="display:none">c</a></p>', "a c"),
         ("Hello<br>my card", "Hello\nmy card"),
         ('Hello<div dir="auto">my card</div>', "Hello\nmy card"),
         ('<span style="color:red">my card</span>', "my card"),
@@ -93,4 +104,4 @@ def test_what_html_shows_has_not_moved():
     draw = random.Random(0).random  # The only method whose numbers Python keeps stable.
     pages = ["".join(pieces[int(draw() * len(pieces))] for _ in range(20)) for _ in range(500)]
     shown = "\0".join(read_html(page).text for page in pages)
-    assert xxh3_64_hexdigest(shown.encode()) == "d8e366958cf429b6"
+    assert xxh3_64_hexdigest(shown.encode()) == "9f062eac0c5bd5d5"

@@ -22,6 +22,7 @@ def dressed_tickets():
     for text, label in tickets(12, 21):
         texts = [dress(text, chance, ["old", "older"]) for dress in DRESSES.values()]
         texts += [shape(text, chance) for shape in SHAPES.values()]
+        texts.append(f"> Which card?\n{text}\n> When?\nOn Monday.")
         found += [{"text": each, "notes": chance.choice(texts), "label": label} for each in texts]
     return found
 
@@ -49,6 +50,22 @@ def test_its_examples_are_forgotten_exactly(server, models, tmp_path, variant):
     model.erase(containing="nothing")  # It merges every run.
     assert not store_of(model).current().state.runs
     assert not model.check()
+
+
+def correct_dressed(url):
+    with open_model(url=url) as model:
+        teach(model, tickets(200, 22))
+        texts = list(dict.fromkeys(each["text"] for each in dressed_tickets()[:28]))
+        teach(model, [(text, LABELS[0]) for text in texts], "d")
+        for number in range(len(texts)):
+            model.label(f"d{number}", LABELS[1 + number % 2])
+        return texts, [each.label for each in model.predict_many(texts)]
+
+
+def test_its_corrections_still_hold(server, models):
+    texts, labels = as_released(correct_dressed, server.url, release=FORMAT_3)
+    assert set(labels) == set(LABELS[1:])
+    assert [each.label for each in models().predict_many(texts)] == labels
 
 
 def test_it_answers_the_cases_with_no_rebuild(server, models):

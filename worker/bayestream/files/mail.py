@@ -17,13 +17,13 @@ from bayestream.files.mail_ids import mail_id
 from bayestream.files.mime import (
     BYTES_DECODED,
     LIST_HEADERS,
+    body_text,
     cleaned,
     has_lost_its_text,
     header_of,
     parameters_of,
     parsed,
     payload_of,
-    shown_text,
 )
 from bayestream.files.subjects import NO_SUBJECT, subject_of
 from bayestream.text.documents import Document
@@ -116,7 +116,7 @@ def _declared_codec(part: Message, charset: str, data: bytes) -> str | None:
 
 def _read(raw: bytes) -> Mail:
     message, body = parsed(raw), _Body()
-    text = shown_text(message, body.text_of)
+    text = body_text(message, body.text_of)
     if body.has_html:
         text = safe_from_rereading(text)
     subject = subject_of(message, body.codec or "utf-8")

@@ -8,11 +8,11 @@ from bayestream.files.charsets import codec_named
 from bayestream.files.mime import (
     BYTES_DECODED,
     IDENTITY_HEADERS,
+    body_text,
     cleaned,
     has_lost_its_text,
     header_of,
     payload_of,
-    shown_text,
 )
 from bayestream.files.subjects import NO_SUBJECT, decoded_subject, with_codecs
 from bayestream.text.parts.rules_3.markup import read_html
@@ -37,7 +37,7 @@ def _has_blank_body(message: Message) -> bool:
             return read_html(text)
         return text
 
-    return is_blank(shown_text(message, read))
+    return is_blank(body_text(message, read))
 
 
 def _subject(message: Message) -> str:

@@ -109,13 +109,13 @@ def cleaned(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def shown_text(part: Message, read: Callable[[Message], str]) -> str:
+def body_text(part: Message, read: Callable[[Message], str]) -> str:
     """The body that a mail program shows. `read` gives the text of one part."""
     if part.is_multipart():
         inner = cast(list[Message], part.get_payload())
         if part.get_content_subtype() == "alternative":  # The last is the one that is shown.
-            return next(filter(None, [shown_text(each, read) for each in reversed(inner)]), "")
-        text = "\n\n".join(filter(None, (shown_text(each, read) for each in inner)))
+            return next(filter(None, [body_text(each, read) for each in reversed(inner)]), "")
+        text = "\n\n".join(filter(None, (body_text(each, read) for each in inner)))
         is_a_mail = part.get_content_maintype() == "message"
         return textwrap.indent(text, "> ") if is_a_mail else text
     kind = part.get_content_type()

@@ -64,11 +64,11 @@ class Points:
 
 def _telling_passages(texts: Texts, rivals: Rivals) -> Bools:
     """A form's heading or a covering note stands in many messages, and must not make them alike."""
-    apart = texts.apart
-    copies = np.bincount(texts.weighed(np.ones(len(texts.occurrences))).occurrences)
-    of_rarest = np.minimum.reduceat(copies[apart.occurrences], apart.bounds[: -1 : apart.views])
+    _, wordings, copies = np.unique(
+        np.array(texts.apart.wordings(), np.uint64), return_inverse=True, return_counts=True
+    )
     many = max(_FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE * len(texts))
-    worth = rivals.priors * np.where(of_rarest >= many, _WORTH_OF_BOILERPLATE, 1)
+    worth = rivals.priors * np.where(copies[wordings] >= many, _WORTH_OF_BOILERPLATE, 1)
     return worth >= _LEAST_WORTH * best_of_source(rivals, worth)
 
 

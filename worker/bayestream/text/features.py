@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import groupby
+from itertools import chain
 
 import numpy as np
 
@@ -50,6 +50,24 @@ class Featuriser:
         return self.encoding.tag if self.encoding else b""
 
 
+def _print_of(names: list[str], sources: list[_Split]) -> list[str]:
+    """All the tokens, however they are cut, so that a correction outlasts a change of the cuts."""
+    printed = []
+    for name, source in zip(names, sources, strict=True):
+        if name:
+            printed.append(f"\t{name}\t{' '.join(chain(*(tokens for _, tokens in source)))}")
+        else:
+            printed += chain(*(tokens for _, tokens in source))
+    return printed
+
+
+def _print_of_rules_3(names: list[str], sources: list[_Split]) -> list[str]:
+    """Their corrections are stored under it. Each source has its own words first."""
+    asides = (pair for source in sources for pair in source[1:])
+    printed = _print_of(names, [source[:1] for source in sources])
+    return printed + [f"\t{passage.kind}\t{' '.join(tokens)}" for passage, tokens in asides]
+
+
 class Reading:
     """Documents on their way to features. More can be added after `texts` was called."""
 
@@ -77,8 +95,7 @@ class Reading:
             place = len(by_place)
             if places.setdefault(document, place) != place:
                 continue
-            has_parts = subject or document.fields or document.attributes
-            if has_parts or (knows_parts and not is_bare(document.text)):
+            if subject or document.has_parts or (knows_parts and not is_bare(document.text)):
                 self._add(document, passages_of(document) if knows_parts else whole(document))
             else:
                 self._add(document, None)
@@ -117,51 +134,40 @@ class Reading:
             digest.update(" ".join(printed).encode())
             self._collected.fingerprints.append(digest.digest())
 
-    def _collect(self, place: int, document: Document, passages: Passages) -> list[str]:
-        """Returns what its fingerprint is made of."""
-        # All is split first, since that may be refused.
-        sources = [
+    def _tokenised(self, passages: Passages) -> list[_Split]:
+        return [
             [(passage, self._split(passage.text)) for passage in source]
             for source in passages.by_source
         ]
+
+    def _collect(self, place: int, document: Document, passages: Passages) -> list[str]:
+        """Returns what its fingerprint is made of."""
         subject = self.featuriser.subject
         names = ["", *field_names(document, subject)]
-        printed: list[str] = []
-        printed_asides: list[str] = []
+        sources = self._tokenised(passages)  # All is split first, since that may be refused.
+        if self.featuriser.tokeniser.is_of_rules_3:
+            earlier = as_noted(document, ())
+            is_same = earlier.by_source == passages.by_source
+            printed = _print_of_rules_3(names, sources if is_same else self._tokenised(earlier))
+        else:
+            printed = _print_of(names, sources)
         for name, source in zip(names, sources, strict=True):
-            own = self._collect_own(place, name, source)
-            printed += [f"\t{name}\t{' '.join(own)}"] if name else own
-            if len(source) > 1:
-                printed_asides += self._collect_asides(place, name, source, len(own))
+            self._collect_source(place, name, source)
         if subject and subject not in names:
             self._collect_openings(place, sources[0])
         words = [attribute_word(*attribute) for attribute in document.attributes]
         self._collected.add_attributes(place, words)
-        return printed + printed_asides + words
+        return printed + words
 
-    def _collect_own(self, place: int, field: str, source: _Split) -> list[str]:
-        own: list[str] = []
-        for passage, tokens in source:
-            if passage.kind == OWN:
-                self._collected.add_tokens(place, tokens, field, passage.number, len(own))
-                own += tokens
-        return own
-
-    def _collect_asides(self, place: int, field: str, source: _Split, before: int) -> list[str]:
-        """One that is weighed is also read as the sender's. Returns each part, spelled out."""
-        parts = []
-        for kind, run in groupby(source, lambda pair: pair[0].kind):
-            if kind == OWN:
-                continue
-            words: list[str] = []
-            for passage, tokens in run:
-                words += tokens
-                self._collected.add_aside(place, tokens, kind, passage.number)
-                if passage.number != UNWEIGHED:
-                    self._collected.add_tokens(place, tokens, field, passage.number, before)
-                    before += len(tokens)
-            parts.append(f"\t{kind}\t{' '.join(words)}")
-        return parts
+    def _collect_source(self, place: int, field: str, source: _Split) -> None:
+        """An aside that is weighed is also read as the sender's words, after those that are."""
+        before = 0
+        for passage, tokens in sorted(source, key=lambda pair: pair[0].kind != OWN):
+            if passage.kind != OWN:
+                self._collected.add_aside(place, tokens, passage.kind, passage.number)
+            if passage.kind == OWN or passage.number != UNWEIGHED:
+                self._collected.add_tokens(place, tokens, field, passage.number, before)
+                before += len(tokens)
 
     def _collect_openings(self, place: int, text: _Split) -> None:
         """In place of a subject. Any of the rival passages may prove to be the message."""

@@ -187,13 +187,13 @@ def _occurrences(
         (own,) = is_word[tokens[:literal]].nonzero()
         add_joined(ASIDES, owners[passage_of[own]], np.full(len(own), kind), tokens[own], LOOKED_UP)
     if collected.asides:
-        owners, kinds, lengths, numbers = _ints(collected.aside_parts).reshape(-1, 4).T
-        (words,) = is_word[tokens := _ints(collected.asides)].nonzero()
-        tokens, passage_of = tokens[words], np.arange(len(owners)).repeat(lengths)[words]
-        texts, passages = owners[passage_of], numbers_of(passage_of)
-        add_joined(ASIDES, texts, kinds[passage_of], tokens, passages)
-        keys = keyed(hashed[tokens], TOKENS, True)
-        found.append(_Occurrences(ECHOES, keys, texts, np.zeros_like(tokens), tokens, passages))
+        texts, kinds, sizes, of_asides = _ints(collected.aside_parts).reshape(-1, 4).T
+        asides = _ints(collected.asides)
+        (places,) = is_word[asides].nonzero()
+        words, parts = asides[places], np.arange(len(texts)).repeat(sizes)[places]
+        add_joined(ASIDES, texts[parts], kinds[parts], words, of_asides[parts])
+        keys, unspelled = keyed(hashed[words], TOKENS, True), np.zeros_like(words)
+        found.append(_Occurrences(ECHOES, keys, texts[parts], unspelled, words, of_asides[parts]))
     return found
 
 

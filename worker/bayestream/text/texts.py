@@ -32,6 +32,12 @@ class Features:
         return are_words(self.keys)
 
     @cached_property
+    def is_any_word(self) -> Bools:
+        """Also as an aside, which `is_word` leaves out because no hash of words lists it."""
+        found: Bools = self.is_word | (self.view_of == ASIDES)
+        return found
+
+    @cached_property
     def counts_forms(self) -> Bools:
         """By feature: it counts the forms of the next, a word, and never occurs itself."""
         is_twin = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]

@@ -149,7 +149,7 @@ class Boosted(Kind):
         shares += borrowed
         evidence /= shares
         np.log(evidence, out=evidence)
-        measured[-2] = counts.features.is_word[features]
+        measured[-2] = counts.features.is_any_word[features]
         evidence *= (weight := telling * self._shrinking(seen))
         # Boilerplate must not dilute the rest.
         measured[-1] = 1 - weight * np.maximum(1 - seen / (float(counts.documents.sum()) + 1), 0)
@@ -254,6 +254,7 @@ class Boosted(Kind):
     def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         if (rivals := texts.rivals) is not None:
             said = scores.said if isinstance(scores, BlendedScores) else self._said(texts)
+            # The scores may start with those of questions.
             weighed = self._weighing(texts, rivals, said[len(said) - len(rivals) :])
             texts, counted = weighed.as_learned()
             for lesson, bits in zip(lessons, counted, strict=True):

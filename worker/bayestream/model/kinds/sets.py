@@ -116,7 +116,7 @@ class BoostedSets(_OfSets, Boosted):
         own, rest, misses = self._held(features, np.float32)
         measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
         evidence, correction, strength = measured[:-2].reshape(3, len(shares), -1)
-        measured[-2] = counts.features.is_word[features]
+        measured[-2] = counts.features.is_any_word[features]
         measured[-1] = own[0] / (counts.examples + 1)
         np.divide(misses, MISS_UNIT * np.sqrt(own + rest + MISS_DAMPING), out=correction)
         rest /= (1 - shares).astype(np.float32)

@@ -65,6 +65,11 @@ def _is_courtesy(lower: str) -> bool:
     return wordings.COURTESIES.issuperset(word.strip(",.:;!?-") for word in lower.split())
 
 
+def _paragraphs(numbers: list[int]) -> list[list[int]]:
+    runs = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    return [[number for _, number in run] for _, run in runs]
+
+
 def _has(headers: list[str], wanted: re.Pattern[str]) -> bool:
     return any(map(wanted.match, headers))
 
@@ -157,6 +162,9 @@ class _Message:
         of_marked = EARLIER
         for place, number in enumerate(filled):
             if marked[place]:
+                lower = self._lower[number]  # Apple Mail quotes its own attribution.
+                if wordings.WROTE.search(lower) and _DATE_OR_ADDRESS.search(lower):
+                    of_marked = REPLIED_TO
                 self.roles[number] = of_marked
                 continue
             heading = self._heading(place)
@@ -196,11 +204,6 @@ class _Message:
         if any(map(WORDLIKE.search, lines)):
             self.roles[start:] = _Message(lines, forwards).roles
 
-    def _paragraphs(self) -> list[list[int]]:
-        """Of the sender's lines."""
-        runs = groupby(enumerate(self._own()), lambda pair: pair[1] - pair[0])
-        return [[number for _, number in run] for _, run in runs]
-
     def _is_notice(self, numbers: list[int]) -> bool:
         text = " ".join(self._lines[number].strip() for number in numbers)[:LONGEST_NOTICE].lower()
         if len(text) < 40 or wordings.FIRST_PERSON.search(text):
@@ -209,7 +212,7 @@ class _Message:
 
     def _mark_notices(self) -> None:
         """They stand at the top or at the bottom, as paragraphs or as single long lines."""
-        paragraphs = self._paragraphs()
+        paragraphs = _paragraphs(self._own())
         for paragraph in paragraphs[:3] + paragraphs[3:][-4:]:
             is_unwrapped = any(len(self._lines[number]) > 120 for number in paragraph)
             if is_unwrapped or len(paragraphs) == 1:
@@ -238,7 +241,8 @@ class _Message:
         line = self._starts[rest[0]]
         following = self._starts[rest[1]] if len(rest) > 1 else ""
         if self._is_closing(rest[0]):
-            return line == "--" or not (_is_sentence(following) or following.endswith(COLONS))
+            goes_on = _is_sentence(following) or following.endswith(COLONS)
+            return line == "--" or not goes_on or any(has_contact[2:5])
         if _RULE.match(line):
             return len(rest) <= _MOST_FOOTER_LINES and any(has_contact[:4])
         if line.endswith(",") and line.count(" ") < 6 and _is_name(following):
@@ -275,7 +279,8 @@ class _Message:
             if self._is_closing(own[place]):
                 self.roles[own[place]] = NAME
 
-    def _role_below_a_name(self, number: int) -> Role:
+    def _role_below_a_name(self, number: int, has_contact: bool) -> Role:
+        """`has_contact` says whether its paragraph has a way to reach the sender."""
         line, lower = self._starts[number], self._lower[number]
         if wordings.POSTSCRIPT.match(lower):
             return WRITTEN
@@ -283,14 +288,22 @@ class _Message:
             return NAME
         if wordings.FIRST_PERSON.search(lower) or line.endswith((*COLONS, "?", "？")):
             return WRITTEN
+        if has_contact and not line.endswith(SENTENCE_ENDS):
+            return FOOTER  # A title or an address.
         speaks_for_a_firm = wordings.FOR_A_FIRM.search(lower) or wordings.NOTICE_WORD.search(lower)
         return FOOTER if speaks_for_a_firm else AFTERWORD
 
     def _mark_from_closing(self, numbers: list[int], is_announced: bool) -> None:
         """Details that were announced end no message, and a sender may go on after a signature."""
         self.roles[numbers[0]] = NAME
+        beside_contact = {
+            number
+            for paragraph in _paragraphs(numbers)
+            if any(wordings.CONTACT.search(self._lower[each]) for each in paragraph)
+            for number in paragraph
+        }
         for number in numbers[1:]:
-            role = self._role_below_a_name(number)
+            role = self._role_below_a_name(number, number in beside_contact)
             goes_on = self.roles[number - 1] is WRITTEN and self._starts[number - 1]
             if not (goes_on or (is_announced and role is not NAME)):
                 self.roles[number] = role

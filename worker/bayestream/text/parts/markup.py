@@ -17,6 +17,9 @@ _BREAKS = frozenset(
     section select summary table td textarea th title tr ul
     """.split()  # noqa: SIM905
 )
+_INLINE = frozenset("a b code em font i img input small span strong u".split())  # noqa: SIM905
+# Outside every other element that breaks lines, a text is as someone typed it.
+_NO_LAYOUT = frozenset(("br", "hr", "details", "summary"))
 _PARAGRAPHS = frozenset(("p", "blockquote", "table", "h1", "h2", "h3", "footer"))
 _FLAGS = re.ASCII | re.IGNORECASE | re.DOTALL
 
@@ -36,17 +39,19 @@ _ATTRIBUTE = re.compile(
 )
 _LONG_NUMBER = re.compile(r"(?<=&#)0*+(?=[0-9])|(?<=&#[0-9]{8})[0-9]++")
 _SIGNATURE = re.compile(r"""(?:class|id)=["']?[\w -]{0,40}signature""", _FLAGS)
-_HIDDEN = re.compile(r"(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+hidden)", _FLAGS)
+_HIDDEN = re.compile(
+    r"""(?<![\w-])style\s*+=\s*+["']?[^"'<>]{0,1000}?(?<![\w-])display\s*+:\s*+none""", _FLAGS
+)
 _CITES = re.compile(r"cite|quote|border-left", _FLAGS)
 
 # The tags with which programs lay a message out. People paste many others, such as `<details>`.
 _LAYOUT = (
     "!doctype|html|head|body|meta|style|div|p|br|table|tr|td|ul|ol|li|h[1-6]|blockquote|center"
 )
-_WRAPPING = "a|b|em|font|i|img|pre|span|strong|u|article|section|main"
 _LAYOUT_TAG = re.compile(rf"<(/?)({_LAYOUT})(?:[\s/][^<>]*+)?>", _FLAGS)
-_WRAPPING_TAG = re.compile(rf"\s*+<(?:{_WRAPPING})(?:\s[^<>]*+)?>", _FLAGS)
-_ANY_TAG = re.compile(r"<[^<>]*+>")
+_WRAPPING_TAG = re.compile(r"<(?:b|em|i|img|pre|strong|u|article|section)(?:\s[^<>]*+)?>", _FLAGS)
+_EDITORS_TAG = re.compile(r"""<(?:a|font|span)\s[^<>=]*+=["'][^<>]*+>""", _FLAGS)
+_END_OF_A_PAGE = re.compile(r"</(?:body|html)\s*+>\Z", _FLAGS)
 
 
 class Page(NamedTuple):
@@ -58,40 +63,53 @@ class _Tag(NamedTuple):
     name: str
     is_end: bool
     attributes: str
+    written: str
 
 
 def _words_in(markup: str) -> str:
-    return _ANY_TAG.sub("", markup).strip()
+    return "".join(piece for piece in _pieces(markup) if isinstance(piece, str)).strip()
 
 
 def is_html(text: str) -> bool:
     """Whether its tags lay it out. A plain text may speak of tags, or have some pasted in."""
     if "<" not in text:
         return False
-    ends_in_a_tag = text.rstrip().endswith(">")
-    tags = list(_LAYOUT_TAG.finditer(text))
-    if not tags:
-        return ends_in_a_tag and bool(_WRAPPING_TAG.match(text))
-    before, after = _words_in(text[: tags[0].start()]), _words_in(text[tags[-1].end() :])
-    if tags[0][2].lower() in ("!doctype", "html") and not before:
+    text = text.strip()
+    if _END_OF_A_PAGE.search(text[-20:]):
         return True
-    if "\n" in before or (before and "\n" in after):
-        return False  # It has lines of its own.
+    if "```" in text:  # Markdown
+        return False
+    if _EDITORS_TAG.search(text) and "</" in text and "`" not in text:
+        return True
+    if not (tags := list(_LAYOUT_TAG.finditer(text))):
+        return text.endswith(">") and bool(_WRAPPING_TAG.match(text))
     breaks = [tag for tag in tags if tag[2].lower() == "br"]
-    if any(text[tag.start() - 1 : tag.start()].strip(" `\"'") for tag in breaks) or len(breaks) > 1:
-        return True
-    return not before or (not after and any(tag[1] for tag in tags))
+    is_closed = any(tag[1] for tag in tags)
+    before, after = _words_in(text[: tags[0].start()]), _words_in(text[tags[-1].end() :])
+    if not before:
+        return is_closed or bool(breaks) or tags[0][2].lower() in ("!doctype", "html")
+    follows_a_word = bool(text[tags[0].start() - 1].strip(" \n`\"'>"))
+    if "\n" in before and not follows_a_word:
+        return False
+    return (
+        len(breaks) > 1
+        or (is_closed and not after)
+        or (follows_a_word and bool(is_closed or breaks))
+    )
 
 
 def _unescaped(text: str) -> str:
     return html.unescape(_LONG_NUMBER.sub("", text)) if "&" in text else text
 
 
+def _is_known(tag: _Tag) -> bool:
+    return tag.name in _BREAKS or tag.name in _INLINE
+
+
 def _is_prose(tag: _Tag) -> bool:
-    """As in `total <limit and fee >0`."""
-    return (
-        tag.name not in _BREAKS and "=" not in tag.attributes and bool(tag.attributes.strip("/ "))
-    )
+    """As in `total <limit and fee >0`. A true tag may have a bare word or two, such as `nowrap`."""
+    bare_words = 0 if "=" in tag.attributes else len(tag.attributes.strip("/").split())
+    return bare_words > (2 if _is_known(tag) else 0)
 
 
 def _pieces(markup: str) -> list[str | _Tag]:
@@ -101,7 +119,7 @@ def _pieces(markup: str) -> list[str | _Tag]:
     taken = searched = 0
     while found := _MARKUP.search(markup, searched):
         searched = found.end()
-        tag = _Tag(found[3].lower(), bool(found[2]), found[4]) if found[3] else None
+        tag = _Tag(found[3].lower(), bool(found[2]), found[4], found[0]) if found[3] else None
         ending = _END_OF_COMMENT if found[1] else None
         if tag and not tag.is_end:
             ending = _END_OF_UNSHOWN.get(tag.name)
@@ -133,20 +151,26 @@ def _hidden_stretches(pieces: list[str | _Tag]) -> dict[int, int]:
             open_at[piece.name].append((place, piece))
         elif open_at[piece.name]:
             start, opening = open_at[piece.name].pop()
-            if _HIDDEN.search(opening.attributes):
+            if "hidden" in opening.attributes.split() or _HIDDEN.search(opening.attributes):
                 stretches[start] = place
     return stretches
 
 
 class _Writer:
-    def __init__(self, keeps_lines: bool) -> None:
+    def __init__(self, is_whole_page: bool) -> None:
         self.lines: list[str] = []
         self._line: list[str] = []
-        self._preformatted = int(keeps_lines)
+        self._preformatted = 0
+        self._depth = int(is_whole_page)  # in elements that lay text out
+        self._follows_a_break = False
         self._in_quotation = [False]  # outside every blockquote, and then in each that is open
 
     def write(self, text: str) -> None:
-        *whole, last = _unescaped(text).split("\n") if self._preformatted else [_unescaped(text)]
+        if self._follows_a_break and not self._preformatted:
+            text = text.lstrip(" \r").removeprefix("\n")
+        self._follows_a_break = False
+        keeps_lines = self._preformatted or not self._depth
+        *whole, last = _unescaped(text).split("\n") if keeps_lines else [_unescaped(text)]
         for line in whole:
             self._line.append(line)
             self.end_line(is_forced=True)
@@ -172,6 +196,11 @@ class _Writer:
         if tag.name in _BREAKS:
             self.end_line(is_forced=tag.name == "br")
             self.end_line(is_forced=tag.name in _PARAGRAPHS)
+            self._follows_a_break = True
+            if tag.name not in _NO_LAYOUT:
+                self._depth = max(self._depth + (-1 if tag.is_end else 1), 0)
+        elif not (self._depth or _is_known(tag) or "=" in tag.attributes):
+            self.write(tag.written)  # As in `List<String>`.
         if tag.name == "blockquote":
             self._blockquote(tag)
         elif tag.name == "pre":
@@ -191,11 +220,10 @@ def _attributes(tag: _Tag) -> list[tuple[str, str]]:
 
 
 def read_html(markup: str, is_whole_page: bool = False) -> Page:
-    """A text with only inline tags keeps its own lines."""
     pieces = _pieces(markup)
     tags = [piece for piece in pieces if isinstance(piece, _Tag)]
-    writer = _Writer(not (is_whole_page or any(tag.name in _BREAKS for tag in tags)))
-    hidden = _hidden_stretches(pieces) if _HIDDEN.search(markup) else {}
+    writer = _Writer(is_whole_page)
+    hidden = _hidden_stretches(pieces)
     hidden_until = -1
     for place, piece in enumerate(pieces):
         hidden_until = max(hidden_until, hidden.get(place, -1))

@@ -34,9 +34,8 @@ _ENDS_A_THOUGHT = (*SENTENCE_ENDS, *COLONS)
 def has_phone_or_mail(text: str) -> bool:
     if "@" in text:
         return True
-    digits = len(
-        text.encode(errors="ignore").translate(None, _ALL_BUT_DIGITS)
-    )  # Quicker than a search.
+    # Counting is quicker than the search.
+    digits = len(text.encode(errors="ignore").translate(None, _ALL_BUT_DIGITS))
     return digits >= _SHORTEST_PHONE and bool(wordings.PHONE.search(text))
 
 

@@ -51,7 +51,9 @@ FROM, SENT, TO, SUBJECT, OTHER_HEADER = (
     re.compile(rf"\*?{name}\s?[:：]")
     for name in (_FROM, _SENT, _TO, _SUBJECT, f"(?:{_SENT}|{_TO}|{_SUBJECT}|{_DATE}|reply-to)")
 )
-SUBJECT_OF_A_REPLY = re.compile(rf"{SUBJECT.pattern}[* ]*(?:re|aw|sv|antw|r|res|odp|回复) ?[:：]")
+SUBJECT_OF_A_REPLY = re.compile(
+    rf"{SUBJECT.pattern}[* ]*(?:\[[^]]*\] *)*(?:re|aw|sv|antw|r|res|odp|回复) ?[:：]"
+)
 
 _HELLO = _any("""
     hi, hello, hey, dear, greetings, good morning, good afternoon, good evening, good day, morning
@@ -83,8 +85,8 @@ REGARDS = re.compile(
     rf"(?:{_POLITE} ){{0,4}}{_REGARDS}(?: (?:{_POLITE}|{_REGARDS})){{0,4}}"
     r" ?(?:[,，!！.。]+ ?(.*))?$"
 )
+PHONE = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){6}")  # `is_bare` needs it to match no less.
 # In a text whose line breaks were lost: a closing, a name, and soon a way to reach that person.
-PHONE = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){6}")
 SIGNATURE_IN_A_LINE = re.compile(
     rf"(?<= )(?:--|(?=[A-Z])(?i:(?:{_POLITE} ){{1,4}}{_REGARDS},?|{_REGARDS},))"
     rf"(?= [A-ZÀ-Þ][^\W\d_]{{1,30}} [A-ZÀ-Þ].{{1,150}}?(?:@|{PHONE.pattern}))"

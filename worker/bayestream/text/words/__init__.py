@@ -72,6 +72,7 @@ class Tokeniser:
         self._pattern = TokenPattern(respelled or pattern, pattern) if pattern else None
         self._rules = rules
         self.has_forms, self.knows_parts = rules >= UNMASKING_RULES, rules >= SPLITTING_RULES
+        self.is_of_rules_3 = rules == SPLITTING_RULES
 
     def tokens(self, text: str) -> list[str]:
         """Words and punctuation, in order, and then any words that were hidden in others."""
