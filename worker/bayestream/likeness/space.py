@@ -13,7 +13,7 @@ from bayestream.text.documents import Document
 from bayestream.text.feature_keys import TOKENS
 from bayestream.text.features import Featuriser, Reading
 from bayestream.text.meanings import Encoding
-from bayestream.text.parts import OWN
+from bayestream.text.parts.roles import DETAIL, OWN
 from bayestream.text.passages import UNWEIGHED
 from bayestream.text.texts import Rivals, Texts
 from bayestream.text.words import NEWEST_RULES, Tokeniser
@@ -22,8 +22,9 @@ from bayestream.text.words import NEWEST_RULES, Tokeniser
 _FEATURISER = Featuriser(Tokeniser(rules=NEWEST_RULES), words_only=False)
 _DIGIT = re.compile(r"\d")
 _FEWEST_WITH_A_CODE = 10  # messages, such as those about one error
-_FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE = 5, 0.02  # of the messages
-_WORTH_OF_BOILERPLATE, _LEAST_WORTH = 0.19, 0.6  # of a passage's prior, and of the best passage
+# A passage is worth less in proportion, once more messages have it than both of these.
+_FEW_COPIES, _SHARE_OF_COPIES = 3, 0.01
+_LEAST_WORTH = 0.6  # of the best passage's
 
 
 def _scaled(rows: csr_array) -> csr_array:
@@ -67,9 +68,11 @@ def _telling_passages(texts: Texts, rivals: Rivals) -> Bools:
     _, wordings, copies = np.unique(
         np.array(texts.apart.wordings(), np.uint64), return_inverse=True, return_counts=True
     )
-    many = max(_FEWEST_WITH_BOILERPLATE, _SHARE_WITH_BOILERPLATE * len(texts))
-    worth = rivals.priors * np.where(copies[wordings] >= many, _WORTH_OF_BOILERPLATE, 1)
-    return worth >= _LEAST_WORTH * best_of_source(rivals, worth)
+    few = max(_FEW_COPIES, _SHARE_OF_COPIES * len(texts))
+    worth = rivals.priors * np.minimum(few / copies[wordings], 1)
+    # A name or a number is rare too, but must not displace a request that many have sent.
+    of_sentences = np.where(rivals.priors == DETAIL.prior, 0, worth)
+    return worth >= _LEAST_WORTH * best_of_source(rivals, of_sentences)
 
 
 class Space:
