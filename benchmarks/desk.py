@@ -14,6 +14,7 @@ from bayestream.sklearn import BayestreamClassifier
 from benchmarks.accuracy import NOT_ENGLISH, RUNS, few_rows
 from benchmarks.classifiers import svm
 from benchmarks.harness import arguments, contender, medians, publish
+from benchmarks.unseen_shapes import UNSEEN_SHAPES
 from tests.support.data import SETS, rows, tagged_rows
 from tests.support.dressing import DRESSES, dressed
 from tests.support.shapes import SHAPES, shaped
@@ -160,6 +161,7 @@ PARTS = {
     "twenty": ("20 a label, accuracy %", twenty),
     "whole": ("all rows, accuracy %", whole),
     "shapes": ("20 a label, points lost", partial(costs, SHAPES)),
+    "unseen": ("20 a label, points lost in unseen shapes", partial(costs, UNSEEN_SHAPES)),
     "languages": ("xsid, accuracy %", languages),
     "speed": ("messages a second", speed),
 }

@@ -4,10 +4,12 @@ import random
 import sys
 from statistics import fmean
 
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from bayestream import open_model
-from benchmarks.classifiers import svm
 from tests.support.data import JIRA, github_rows, jira_rows
 from tests.support.servers import RedisServer
 
@@ -30,11 +32,13 @@ def _answers(model, rows):
 
 
 def _svm_answers(train, test):
-    def joined(message):
-        return f"{message['subject']}\n{message['text']}"
+    """On single words, since on Jira's tickets pairs and punctuation only cost it points."""
 
-    learned = [(joined(message), label) for message, label in train]
-    return list(svm(learned, list(map(joined, _messages(test)))))
+    def texts(rows):
+        return [f"{message['subject']}\n{message['text']}" for message in _messages(rows)]
+
+    svm = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(random_state=0))
+    return list(svm.fit(texts(train), [label for _, label in train]).predict(texts(test)))
 
 
 def _new_model(server, kind):
