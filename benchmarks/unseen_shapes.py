@@ -1,6 +1,6 @@
-"""Made-up, model-labelled shapes that were written after the weighing was final.
+"""Made-up, model-labelled shapes, to show what one that nobody thought of costs.
 
-Tune nothing to these. They show what a shape that nobody thought of costs.
+Tune nothing to these.
 """
 
 import html

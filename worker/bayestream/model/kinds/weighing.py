@@ -92,9 +92,12 @@ class Weighing:
     noise: float  # how much of that may be chance
     least_of_own: float  # the least weight of what seems the sender's own
 
-    def weights(self, among: Bools | bool = True, extra: Floats | float = 0.0) -> Floats:
-        """The passage that says most, for its prior, has 1."""
-        worth = self.priors * (self.said + extra + self.noise) * among
+    def weights(self) -> Floats:
+        return self._relative(self.priors * (self.said + self.noise), among=True)
+
+    def _relative(self, worth: Floats, among: Bools | bool) -> Floats:
+        """The passage that is worth most has 1."""
+        worth = worth * among
         weights: Floats = (worth / best_of_source(self.rivals, worth)) ** _POWER
         np.maximum(weights, self.least_of_own * (self.rivals.kinds == OWN) * among, out=weights)
         weights[weights < _LEAST_WEIGHT] = 0
@@ -130,7 +133,9 @@ class Weighing:
         bits = (is_own | is_promoted) << (rivals.numbers - 1)
         counted = np.bincount(rivals.owners, bits, len(self.texts)).astype(np.int64).tolist()
         has_promoted = best_of_source(rivals, is_promoted.astype(np.float32)) > 0
-        weights = self.weights(np.where(has_promoted, is_promoted, is_own), telling)
+        # Boilerplate in an example's meaning would make that boilerplate seem to tell.
+        worth = self.priors * (self.said + telling + self.noise) * telling
+        weights = self._relative(worth, among=np.where(has_promoted, is_promoted, is_own))
         vectors = pooled_vectors(self.texts, weights)
         return replace(as_counted(self.texts, counted), vectors=vectors), counted
 

@@ -249,15 +249,21 @@ class _Message:
             return self._lower[rest[0] - 1][-1:] in ("", *SENTENCE_ENDS) or any(has_contact[1:5])
         if line[0] in "-–—~" and len(rest) == 1:
             return not self._starts[rest[0] - 1] and line.count(" ") < 3 and _is_name(line)
-        # A name at the head of a short block that has a way to reach that person.
+        # A name at the head of a short block that has a way to reach that person. A closing
+        # that no list has may stand above it.
         block = [number for place, number in enumerate(rest[:6]) if number == rest[0] + place]
         return (
             not self._starts[rest[0] - 1]
-            and _is_name(line)
+            and (_is_name(line) or (line.count(" ") < 3 and len(block) > 2 and _is_name(following)))
             and not _is_sentence(line)
             and (len(block) > 1 or "|" in line)
             and any(has_contact[: len(block)])
         )
+
+    def _is_personal(self, number: int) -> bool:
+        """No heading or footer asks a question, or says "I"."""
+        lower = self._lower[number]
+        return lower.endswith(("?", "？")) or bool(wordings.FIRST_PERSON.search(lower))
 
     def _announces(self, number: int) -> bool:
         """Whether the line is a heading for what follows, as that of a form's notice is."""
@@ -286,7 +292,7 @@ class _Message:
             return WRITTEN
         if self._is_closing(number) or not _is_sentence(line):
             return NAME
-        if wordings.FIRST_PERSON.search(lower) or line.endswith((*COLONS, "?", "？")):
+        if self._is_personal(number) or line.endswith(COLONS):
             return WRITTEN
         if has_contact and not line.endswith(SENTENCE_ENDS):
             return FOOTER  # A title or an address.
@@ -319,7 +325,9 @@ class _Message:
                 self.roles[number] = COURTESY
             elif not _is_sentence(line):
                 self.roles[number], is_above_details = DETAIL, is_above_a_sentence
-            elif is_above_a_sentence and (is_above_details or self._announces(number)):
+            elif is_above_a_sentence and (
+                self._announces(number) or (is_above_details and not self._is_personal(number))
+            ):
                 self.roles[number] = LEAD_IN
             else:
                 is_above_a_sentence, is_above_details = True, False
