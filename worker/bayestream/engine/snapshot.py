@@ -108,10 +108,9 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
         if not (example and example.label) or request.action in (Action.RELEASE, Action.SHELVE):
             continue
         if example.digest:  # Only a request that brings the text can take it out.
+            brought = [request.document]
             if answer := records.answer(request.id):
-                brought = [request.document, answer.document]
-            else:
-                brought = [request.document]
+                brought.append(answer.document)
             learned += [(each, example.trace.passages) for each in brought if example.has(each)]
             continue
         learned.append((example.document, example.trace.passages))

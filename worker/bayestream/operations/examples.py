@@ -54,15 +54,12 @@ def content(example_id: str, document: Document) -> Content:
 
 def text_parts(text: str) -> list[TextPart]:
     parts = split_parts(text)
-    is_plain = len(parts) == 1 and parts[0].text.split() == text.split()
-    return (
-        []
-        if is_plain
-        else [
-            TextPart(kind=kind, text=words, may_be_request=may_be_request)
-            for kind, words, may_be_request in parts
-        ]
-    )
+    if len(parts) == 1 and parts[0].text.split() == text.split():
+        return []
+    return [
+        TextPart(kind=kind, text=words, may_be_request=may_be_request)
+        for kind, words, may_be_request in parts
+    ]
 
 
 def vector_of(head: Head, example: Example) -> bytes:
