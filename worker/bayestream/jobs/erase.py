@@ -22,6 +22,7 @@ from bayestream.store.redis import erasures, host, predictions, streams, teachin
 from bayestream.store.redis.examples import read_records, scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.stream_copies import write_afresh
 from bayestream.stream import dead
 from bayestream.stream.content import entry_content, strings_in
 from bayestream.text.phrases import Phrase
@@ -154,7 +155,7 @@ def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[str]
         notes.append(f"{what}: erase again once it has")
     predictions.end_reservations(store, ids)
     teaching.forget_texts(store, traces.ids)
-    streams.write_afresh(store, staged)
+    write_afresh(store, staged)
 
     done = erasures.unfinished(store).keys() - map(erasures.digest, unread)
     erasures.keep_only_digests(store, done)
@@ -199,4 +200,4 @@ def erase_dead_texts(store: RedisStore) -> None:
     """For a model that is to keep no texts."""
     with leased(store, "erase") as lease, staging(lease) as staged:
         dead.remove_texts(store)
-        streams.write_afresh(store, staged)
+        write_afresh(store, staged)

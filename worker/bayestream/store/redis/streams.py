@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from operator import le
 from typing import Any
 
@@ -66,25 +65,6 @@ def delete(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
 def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
     """For ids whose dead letters are gone."""
     store.delete_fields(store.keys.early_labels, ids)
-
-
-def write_afresh(store: RedisStore, staged: RedisStore) -> None:
-    """Until then, Redis holds the bytes of discarded entries."""
-    for stream in kinds(store):
-        while not _copy_some(store, stream, staged.keys.prefix + "stream"):
-            pass
-
-
-def _copy_some(store: RedisStore, stream: str, copy: str) -> bool:
-    """True once the copy has taken the stream's place."""
-    reply = store.server.run("copy", [stream, copy], {})
-    if isinstance(reply, bytes):
-        try:
-            for entry, fields in islice(entries_of(store, stream, reply.decode()), 1):
-                store.server.call("XADD", copy, entry, *fields)
-        except OutOfMemory:  # Only a script can write now. A worker would cut the entry further.
-            reply = store.server.run("copy", [stream, copy], {"cuts": True})
-    return bool(reply == 1)
 
 
 def apply_bounds(store: RedisStore) -> None:
