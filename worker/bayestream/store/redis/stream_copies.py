@@ -16,11 +16,12 @@ def write_afresh(store: RedisStore, staged: RedisStore) -> None:
 
 def _copy_some(store: RedisStore, stream: str, copy: str) -> bool:
     """True once the copy has taken the stream's place."""
-    reply = store.server.run("copy", [stream, copy], {})
+    plan = {"expires": stream.startswith(store.keys.output + ":")}
+    reply = store.server.run("copy", [stream, copy], plan)
     if isinstance(reply, bytes):
         try:
             for entry, fields in islice(entries_of(store, stream, reply.decode()), 1):
                 store.server.call("XADD", copy, entry, *fields)
         except OutOfMemory:  # Only a script can write now. A worker would cut the entry further.
-            reply = store.server.run("copy", [stream, copy], {"cuts": True})
+            reply = store.server.run("copy", [stream, copy], plan | {"cuts": True})
     return bool(reply == 1)
