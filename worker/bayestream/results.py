@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
 __all__ = [
+    "SERVER_FILES",
     "BurstReport",
     "Comparison",
     "Content",
@@ -278,6 +279,13 @@ class UndoReport(TypedDict):
     dry_run: bool
 
 
+# What an erase or a drop leaves to do on any server but the embedded one.
+SERVER_FILES = (
+    "the server's files: on it and on each replica, run BGREWRITEAOF, "
+    "run BGSAVE if it keeps snapshots, and run SLOWLOG RESET"
+)
+
+
 class EraseReport(TypedDict):
     ids: list[str]
     texts: dict[str, str]  # of a dry run, by id: the words around what was found
@@ -286,6 +294,7 @@ class EraseReport(TypedDict):
     backlog: int
     entries: dict[str, int]  # by stream
     out_of_reach: list[str]
+    version: str  # of a dry run: with it, an erase takes what that showed, or else nothing
     dry_run: bool
 
 

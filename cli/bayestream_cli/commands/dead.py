@@ -75,10 +75,11 @@ def discard(
 
     Example: bayestream dead discard --yes
     """
-    model = target.client
-    chosen = ids or [letter["id"] for letter in model.dead_letters()]
-    if chosen and not (ids or yes or dry_run):
-        confirm(f"Discard {counted(len(chosen), 'dead letter')}?", "nothing was discarded")
-    count = model.discard(chosen, dry_run=dry_run) if chosen else 0
+    model, count = target.client, 0
+    if ids or yes or dry_run:
+        count = model.discard(ids or (), dry_run=dry_run)
+    elif shown := [letter["id"] for letter in model.dead_letters()]:
+        confirm(f"Discard {counted(len(shown), 'dead letter')}?", "nothing was discarded")
+        count = model.discard(until=shown[-1])
     what = f"{'would discard' if dry_run else 'discarded'} {counted(count, 'dead letter')}"
     report(json, {"discarded": count, "dry_run": dry_run}, what)

@@ -210,9 +210,11 @@ def erase(
         whole_words=whole_words,
         without=without or (),
     )
-    if not (yes or dry_run) and (plan := run(dry_run=True))["ids"]:
-        _preview(_erase_rows(plan))
-        confirm(f"Erase {_erase_summary(plan)}?", "nothing was erased")
+    if not (yes or dry_run):
+        if (plan := run(dry_run=True))["ids"]:
+            _preview(_erase_rows(plan))
+            confirm(f"Erase {_erase_summary(plan)}?", "nothing was erased")
+        run = partial(run, version=plan["version"])
     result = run(dry_run=dry_run)
     if json:
         return say_json(result)

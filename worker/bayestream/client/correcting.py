@@ -156,15 +156,17 @@ class Correcting(Connected):
         containing: str | None = None,
         whole_words: bool = False,
         without: Iterable[str] = (),
+        version: str | None = None,
         dry_run: bool = False,
     ) -> EraseReport:
         """Remove these ids, and every message that contains that text, from every key.
 
-        It also finishes any erase that was interrupted.
+        With a dry run's `version`, it takes what that showed, or raises Stale.
+        It also finishes any erase or drop that was interrupted.
         """
         from bayestream.jobs.erase import erase
 
-        return erase(self._store, ids, containing, whole_words, without, dry_run)
+        return erase(self._store, ids, containing, whole_words, without, version, dry_run)
 
     def labels(self) -> list[LabelInfo]:
         return labelling.list_labels(self._store)

@@ -46,8 +46,13 @@ class Managing(Connected):
         return rebuild(self._store, settings, test, if_worse, dry_run, progress)
 
     def drop(self) -> bool:
-        """Delete the model and its streams. False if there was nothing to delete."""
-        return self._store.drop()
+        """Delete the model and its streams. False if there was nothing to delete.
+
+        It rewrites the embedded server's files. For another server, it logs what is left to do.
+        """
+        from bayestream.jobs.drop import drop
+
+        return drop(self._store)
 
     def exists(self) -> bool:
         return self._store.current().exists

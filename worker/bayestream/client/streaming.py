@@ -91,6 +91,11 @@ class Streaming(Connected):
         """Send these dead letters, or all, to `in` again, with any of their fields changed."""
         return dead.replay(self._store, set(checked_ids(ids)), changes or {})
 
-    def discard(self, ids: Iterable[str] = (), *, dry_run: bool = False) -> int:
-        """Delete these dead letters, or all. Returns how many."""
-        return dead.discard(self._store, set(checked_ids(ids)), dry_run)
+    def discard(
+        self, ids: Iterable[str] = (), *, until: str | None = None, dry_run: bool = False
+    ) -> int:
+        """Delete these dead letters, or all. Returns how many.
+
+        With `until`, the id of the newest letter that was seen, any later ones stay.
+        """
+        return dead.discard(self._store, set(checked_ids(ids)), until, dry_run)

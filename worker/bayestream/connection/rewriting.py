@@ -1,7 +1,9 @@
 """Rewriting the embedded server's files, so that they hold nothing that was deleted."""
 
+import mmap
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,20 @@ from bayestream.errors import BayestreamError
 
 _POLL_SECONDS = 0.02
 _CLEANUP_SECONDS = 10.0
+
+
+def files_name(home: Path, keys: list[str]) -> bool:
+    """Whether the files have a command on any of these keys, such as the one that deleted it."""
+    arguments = [f"\r\n{key}\r\n".encode() for key in keys]
+    for path in (home / "appendonlydir").glob("*.aof"):
+        with (
+            suppress(FileNotFoundError, ValueError),  # It was just replaced, or is empty.
+            path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            if any(content.find(argument) >= 0 for argument in arguments):
+                return True
+    return False
 
 
 def rewrite(call: Callable[..., Any], home: Path) -> None:
@@ -24,6 +40,7 @@ def _rewrite(call: Callable[..., Any], home: Path) -> bool:
     # A preamble copies a stream's blocks whole, deleted entries included. They stay in memory
     # until a restart, so it is left off for the server's own later rewrites too.
     call("CONFIG SET", "aof-use-rdb-preamble", "no")
+    call("SLOWLOG RESET")  # It quotes the arguments of slow commands.
     left_by_crashes = list(home.glob("temp-rewriteaof-*.aof"))
     while not _begin(call):
         time.sleep(_POLL_SECONDS)

@@ -15,16 +15,19 @@ from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import read_audit
 from bayestream.engine.upkeep import merge_every_run
 from bayestream.errors import BayestreamError, InvalidInput, UnknownId
+from bayestream.jobs.erase_preview import Preview
+from bayestream.jobs.server_files import purge_files
 from bayestream.operations.inputs import checked_ids
 from bayestream.results import EraseReport
 from bayestream.store.copies.staging import staging
+from bayestream.store.records import Records
 from bayestream.store.redis import erasures, host, predictions, streams, teaching
 from bayestream.store.redis.examples import read_records, scan
 from bayestream.store.redis.lease import leased
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.stream_copies import write_afresh
 from bayestream.stream import dead
-from bayestream.stream.content import entry_content, strings_in
+from bayestream.stream.content import ContentReader, entry_id, strings_in
 from bayestream.text.phrases import Phrase
 from bayestream.wording import counted
 
@@ -35,6 +38,7 @@ _SHORTEST_SEARCH, _SHORTEST_NAME = 3, 2
 class _Traces:
     ids: set[str]
     seen: set[str] = field(default_factory=set)  # the ids that something has
+    texts: set[tuple[str, str]] = field(default_factory=set)  # each with its id
     examples: int = 0
     predictions: int = 0
     backlog: int = 0
@@ -64,12 +68,13 @@ def _phrase(containing: str, whole_words: bool) -> Phrase:
 def _contents(store: RedisStore) -> Iterator[tuple[str, Iterable[str]]]:
     """Everything that holds users' texts, with its id. It follows a message's own path, so one
     that a worker moves meanwhile is met further on."""
-    kinds = streams.kinds(store)
+    kinds, reader = streams.kinds(store), ContentReader(store.current())
 
     def on_streams(*wanted: str) -> Iterator[tuple[str, Iterable[str]]]:
         for stream, kind in kinds.items():
             for entry, fields in streams.entries_of(store, stream) if kind in wanted else ():
-                yield entry_content(kind, entry, fields)
+                content = reader.read(kind, entry, fields)
+                yield content.id, content.strings
 
     yield from on_streams("in")
     for key, kept in predictions.every(store):
@@ -81,20 +86,41 @@ def _contents(store: RedisStore) -> Iterator[tuple[str, Iterable[str]]]:
     yield from on_streams("out", "dead")
 
 
+def _search(store: RedisStore, phrase: Phrase, preview: Preview) -> tuple[set[str], dict[str, str]]:
+    """The ids that it leads to, and for each that has the phrase, the words around it."""
+    shown, places = set[str](), dict[str, str]()
+    for key, content in _contents(store):
+        if key not in places and (around := phrase.found_in(content)):
+            places[key] = around
+        elif preview.showed(key):  # It may have been answered since, which leaves only its `meta`.
+            shown.add(key)
+    return shown | places.keys(), places
+
+
+def _texts_in(records: Records) -> Iterator[tuple[str, str]]:
+    yield from ((key, kept.document.text) for key, kept in records.answers.items())
+    yield from ((key, row.document.text) for key, row in records.backlog.items())
+    for key, example in records.examples.items():
+        for labelling in history.spelled_out(example):
+            if labelling.document:
+                yield key, labelling.document.text
+
+
 def _find(store: RedisStore, ids: set[str]) -> _Traces:
-    traces = _Traces(ids)
+    traces, reader = _Traces(ids), ContentReader(store.current())
     for stream, kind in streams.kinds(store).items():
-        traces.entries[kind][stream] = found = {
-            entry: key
-            for entry, fields in streams.entries_of(store, stream)
-            if (key := entry_content(kind, entry, fields)[0]) in ids
-        }
+        found = traces.entries[kind][stream] = {}
+        for entry, fields in streams.entries_of(store, stream):
+            if (key := entry_id(kind, entry, fields)) in ids:
+                found[entry] = key
+                traces.texts.add((key, reader.read(kind, entry, fields).text))
         traces.seen.update(found.values())
     for _, _, records in read_records(store, sorted(ids)):
         traces.examples += sum(bool(example.label) for example in records.examples.values())
         traces.predictions += len(records.answers)
         traces.backlog += sum(not row.is_labelled for row in records.backlog.values())
         traces.seen.update(records.examples, records.answers, records.backlog)
+        traces.texts.update(_texts_in(records))
     traces.seen.update(
         ids & store.retrying(lambda: read_audit(store, store.current())).draws.keys()
     )
@@ -108,31 +134,38 @@ def _out_of_reach(store: RedisStore, is_search: bool) -> list[str]:
     if is_search and not head.settings.keep_text:
         notes.append("the words of examples, as their texts are not kept and cannot be searched")
     elif (older := head.state.totals.documents - head.state.examples) > 0:
-        remedy = "; `rebuild` drops them" * bool(head.settings.keep_text and head.state.examples)
+        can_rebuild = head.settings.keep_text and head.state.examples
+        remedy = "; `rebuild` drops them" if can_rebuild else ""
         notes.append(f"the words of {counted(older, 'older example')}, no longer kept{remedy}")
     return notes
 
 
 def _plan(
-    store: RedisStore, named: set[str], phrase: Phrase | None, without: set[str]
+    store: RedisStore, named: set[str], phrase: Phrase | None, without: set[str], preview: Preview
 ) -> tuple[_Traces, EraseReport]:
-    begun, texts = erasures.unfinished(store), dict[str, str]()
-    for key, content in _contents(store) if phrase else ():
-        if phrase and key not in texts and (around := phrase.found_in(content)):
-            texts[key] = around
-    if unreached := without - texts.keys():
-        raise InvalidInput(f"{min(unreached)} cannot be left out: the search does not find it")
-    traces = _find(store, named | (texts.keys() - without) | set(filter(None, begun.values())))
-    if unknown := {key for key in named - traces.seen if erasures.digest(key) not in begun}:
-        raise UnknownId(f"nothing has the id {', '.join(sorted(unknown))}, so nothing was erased")
+    begun = erasures.unfinished(store)
+    found, places = _search(store, phrase, preview) if phrase else (set(), {})
+    for key in sorted(without - found):
+        if not (preview.showed(key) or preview.left_out(key)):
+            raise InvalidInput(f"{key} cannot be left out: the search does not find it")
+    traces = _find(store, named | (found - without) | set(filter(None, begun.values())))
+    unknown = [
+        key
+        for key in sorted(named - traces.seen)
+        if not (erasures.digest(key) in begun or preview.showed(key))
+    ]
+    if unknown and not host.is_only_in_files(store):
+        raise UnknownId(f"nothing has the id {', '.join(unknown)}, so nothing was erased")
+    preview.require_shown(traces.ids, traces.texts)
     return traces, {
         "ids": sorted(traces.ids),
-        "texts": {key: texts[key] for key in sorted(texts.keys() & traces.ids)},
+        "texts": {key: places[key] for key in sorted(places.keys() & traces.ids)},
         "examples": traces.examples,
         "predictions": traces.predictions,
         "backlog": traces.backlog,
         "entries": {kind: sum(map(len, each.values())) for kind, each in traces.entries.items()},
         "out_of_reach": _out_of_reach(store, bool(phrase)),
+        "version": preview.version(traces.ids, traces.texts, without),
         "dry_run": True,
     }
 
@@ -159,11 +192,7 @@ def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[str]
 
     done = erasures.unfinished(store).keys() - map(erasures.digest, unread)
     erasures.keep_only_digests(store, done)
-    if not host.rewrite_files(store):
-        notes.append(
-            "the server's files: on it and on each replica, run BGREWRITEAOF, "
-            "run BGSAVE if it keeps snapshots, and run SLOWLOG RESET"
-        )
+    notes += purge_files(store)
     erasures.finish(store, done)
     return notes
 
@@ -174,18 +203,21 @@ def erase(
     containing: str | None,
     whole_words: bool,
     without: Iterable[str],
+    version: str | None,
     dry_run: bool,
 ) -> EraseReport:
     named, left_out = set(checked_ids(ids)), set(checked_ids(without))
     phrase = None if containing is None else _phrase(containing, whole_words)
-    if not (phrase or named or erasures.unfinished(store)):
+    preview = Preview(version, phrase, whole_words)
+    has_work_left = bool(erasures.unfinished(store)) or host.is_only_in_files(store)
+    if not (phrase or named or has_work_left):
         raise InvalidInput("give ids, or --containing a text")
-    if not (streams.any_exists(store) or erasures.unfinished(store)):
+    if not (streams.any_exists(store) or has_work_left):
         store.existing()
     if dry_run:
-        return _plan(store, named, phrase, left_out)[1]
+        return _plan(store, named, phrase, left_out, preview)[1]
     with leased(store, "erase") as lease, staging(lease) as staged:
-        traces, report = _plan(store, named, phrase, left_out)
+        traces, report = _plan(store, named, phrase, left_out, preview)
         try:
             erasures.begin(store, traces.ids)
             notes = _remove(store, staged, traces) + report["out_of_reach"]
@@ -193,7 +225,7 @@ def erase(
             cause = str(error).rstrip(".")
             error.args = (f"{cause}. The data is not yet gone: run the erase again",)
             raise
-    return {**report, "texts": {}, "out_of_reach": notes, "dry_run": False}
+    return {**report, "texts": {}, "out_of_reach": notes, "version": "", "dry_run": False}
 
 
 def erase_dead_texts(store: RedisStore) -> None:
@@ -201,3 +233,4 @@ def erase_dead_texts(store: RedisStore) -> None:
     with leased(store, "erase") as lease, staging(lease) as staged:
         dead.remove_texts(store)
         write_afresh(store, staged)
+        purge_files(store)

@@ -1,17 +1,31 @@
 """What a stream's entry is about and what its sender wrote, however malformed it is."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
+from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
-from bayestream.stream import dead
-from bayestream.stream.entries import Fields, envelope, pairs
+from bayestream.files.cells import values_in
+from bayestream.store.head import Head
+from bayestream.stream.dead import Letter, is_replayed
+from bayestream.stream.entries import Fields, envelope, pairs, parse
+from bayestream.stream.messages import Schema
+from bayestream.text.limits import check_id
+from bayestream.text.tags import names_in
 
-_NOT_CONTENT = ("id", "label", "by", "op", "at", "reply_to")
-_OF_AN_ANSWER = ("entry", "labels", "confidence", "probabilities", "reason", "error")
+_ENVELOPE = {"id", "label", "by", "op", "at", "reply_to"}
+_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1""")
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt])+")
+
+
+class Content(NamedTuple):
+    id: str
+    strings: Iterator[str]  # all that a search looks at
+    text: str = ""  # the message's own, if it has one
 
 
 def strings_in(values: list[Any]) -> Iterator[str]:
@@ -25,13 +39,28 @@ def strings_in(values: list[Any]) -> Iterator[str]:
         elif value is not None:
             yield str(value)
             if isinstance(value, str) and "\\" in value:  # JSON in a string, as `meta` often is.
-                with suppress(orjson.JSONDecodeError):
+                try:
                     values.append(orjson.loads(value))
+                except orjson.JSONDecodeError:
+                    yield _ESCAPES.sub(_unescaped, value)
 
 
-def _named_values(fields: Fields, payload: str) -> Iterator[tuple[str, Any]]:
+def _unescaped(escapes: re.Match[str]) -> str:
+    try:
+        return str(orjson.loads(f'"{escapes[0]}"'))
+    except orjson.JSONDecodeError:  # half of a surrogate pair
+        return escapes[0]
+
+
+def _as_letter(kind: str, fields: Fields) -> Letter:
+    """An entry that has never been refused has no reason."""
+    return Letter.read(fields) if kind == "dead" or is_replayed(fields) else Letter("", "", fields)
+
+
+def _named_values(letter: Letter) -> Iterator[tuple[str, Any]]:
     """With the escapes of the field that holds JSON undone."""
-    for name, value in pairs(fields):
+    payload = (letter.shared and letter.shared.payload) or "data"
+    for name, value in pairs(letter.fields):
         with suppress(orjson.JSONDecodeError):
             if name == payload.encode() and isinstance(data := orjson.loads(value), dict):
                 yield from data.items()
@@ -39,24 +68,111 @@ def _named_values(fields: Fields, payload: str) -> Iterator[tuple[str, Any]]:
         yield name.decode(errors="replace"), value.decode(errors="replace")
 
 
-def entry_content(kind: str, entry: str, fields: Fields) -> tuple[str, Iterator[str]]:
-    """The id that an entry is about, and all that its sender wrote."""
-    shared = None
-    if kind == "dead" or dead.is_replayed(fields):
-        letter = dead.Letter.read(fields)
-        entry, fields, shared = letter.entry or entry, letter.fields, letter.shared
-    values = list(_named_values(fields, (shared and shared.payload) or "data"))
-    named, left_out = dict(values), _NOT_CONTENT + _OF_AN_ANSWER * (kind == "out")
-    given = (envelope(fields, shared) if shared else named).get("id")
-    content = [value for name, value in values if name not in left_out]
+def _other_readings(fields: Fields) -> Iterator[str]:
+    """Of what is not UTF-8, in the encoding that it most often has instead."""
+    for each in fields:
+        try:
+            each.decode()
+        except UnicodeDecodeError:
+            yield each.decode("cp1252", errors="replace")
+
+
+def _mail(letter: Letter, named: dict[str, Any]) -> tuple[str, list[str]]:
+    """The id and the texts of any raw mail."""
     if isinstance(raw := named.get("raw_mail"), str):
         from bayestream.files.mail import read_mail
 
         with suppress(InvalidInput):
-            mail = read_mail(dict(pairs(fields)).get(b"raw_mail") or raw.encode())
-            content += mail.document.values()
-            if given is None and named.get("label"):
-                given = mail.id
-    return str(given) if isinstance(given, str | int) and given != "" else entry, strings_in(
-        content
-    )
+            mail = read_mail(dict(pairs(letter.fields)).get(b"raw_mail") or raw.encode())
+            return mail.id, mail.document.values()
+    return "", []
+
+
+def _id_of(entry: str, letter: Letter, named: dict[str, Any]) -> str:
+    """The one that the worker gives to its answer or its example."""
+    given = (envelope(letter.fields, letter.shared) if letter.shared else named).get("id")
+    if given is None and named.get("label"):
+        given = _mail(letter, named)[0]
+    try:
+        return check_id(given)
+    except InvalidInput:
+        return letter.entry or entry
+
+
+def entry_id(kind: str, entry: str, fields: Fields) -> str:
+    """The id that an entry is about."""
+    letter = _as_letter(kind, fields)
+    return _id_of(entry, letter, dict(_named_values(letter)))
+
+
+class ContentReader:
+    """Many messages share a label, a sender or a field's name, so a search passes over those that
+    are in order. In a message that the model refuses, anything may be in the wrong place."""
+
+    def __init__(self, head: Head) -> None:
+        self._schema = schema = Schema.of(head)
+        self._has_list = bool(head.settings.labels)
+        self._labels = {*head.state.names.numbers(), *head.settings.labels}
+        self._envelope = _ENVELOPE - set(schema.parts)
+        if schema.has_sets:
+            self._envelope.add("labels")
+
+    def read(self, kind: str, entry: str, fields: Fields) -> Content:
+        letter = _as_letter(kind, fields)
+        values = list(_named_values(letter))
+        named = dict(values)
+        key = _id_of(entry, letter, named)
+        if kind == "out":
+            return Content(key, strings_in(self._in_answer(named)))
+
+        request = self._request(entry, letter)
+        if request is None:
+            passed_over = set[str]()
+        elif kind == "dead" or letter.reason or self._refuses_label(request):
+            passed_over = {(letter.shared and letter.shared.by) or "by"}
+        else:
+            passed_over = self._envelope
+        found: list[Any] = [self._without_labels(letter.reason), *_other_readings(letter.fields)]
+        found += _mail(letter, named)[1]
+        label_fields = ("label", "labels", letter.shared and letter.shared.label)
+        for name, value in values:
+            if name not in self._schema.known and name not in _ENVELOPE:
+                found.append(name)
+            if name not in passed_over:
+                found.append(self._unknown_labels(value) if name in label_fields else value)
+
+        if request:
+            return Content(key, strings_in(found), request.document.text)
+        text = named.get("text")
+        is_whole = isinstance(text, str) and not letter.whole_size
+        return Content(key, strings_in(found), str(text) if is_whole else "")
+
+    def _request(self, entry: str, letter: Letter) -> Request | None:
+        """None if it is malformed."""
+        with suppress(InvalidInput):
+            if not letter.whole_size:
+                return parse(entry, letter.fields, letter.shared, self._schema)
+        return None
+
+    def _refuses_label(self, request: Request) -> bool:
+        names = set(names_in(request.label)) if request.label else set()
+        if len(names) > 1 and not self._schema.has_sets:
+            return True
+        return self._has_list and not names <= self._labels
+
+    def _in_answer(self, answer: dict[str, Any]) -> list[Any]:
+        ours = {"label", "labels", "by", "entry", "confidence", "probabilities", "reason", "error"}
+        if answer.get("reason") != "refused":
+            ours.add("id")
+        found = [value for name, value in answer.items() if name not in ours]
+        return [*found, self._without_labels(str(answer.get("error", "")))]
+
+    def _unknown_labels(self, value: Any) -> list[Any]:
+        if isinstance(value, str) and value not in self._labels:
+            value = values_in([value])
+        given = value if isinstance(value, list) else [value]
+        return [each for each in given if not (isinstance(each, str) and each in self._labels)]
+
+    def _without_labels(self, reason: str) -> str:
+        """It may name the nearest of the model's labels, besides what was sent."""
+        return _QUOTED.sub(lambda it: "…" if it[0][1:-1] in self._labels else it[0], reason)

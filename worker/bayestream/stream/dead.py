@@ -118,11 +118,16 @@ def is_replayed(fields: Fields) -> bool:
     return len(fields) > 2 and fields[-2] == REPLAYED
 
 
+def _check_letter_id(letter_id: object, name: str) -> None:
+    if not (isinstance(letter_id, str) and re.fullmatch(_ENTRY_ID, letter_id)):
+        raise InvalidInput(f"{name} takes the id of a dead letter")
+
+
 def letters(
     store: RedisStore, after: str | None = None, newest_first: bool = False
 ) -> Iterator[tuple[str, Letter]]:
-    if not (after is None or (isinstance(after, str) and re.fullmatch(_ENTRY_ID, after))):
-        raise InvalidInput("after takes the id of a dead letter")
+    if after is not None:
+        _check_letter_id(after, "after")
     found = entries_of(store, store.keys.dead, after, newest_first)
     return ((key, Letter.read(fields)) for key, fields in found)
 
@@ -170,8 +175,15 @@ def replay(store: RedisStore, ids: Collection[str], changes: Mapping[str, str]) 
     return {"replayed": replayed, "left": len(reasons), "reasons": reasons}
 
 
-def discard(store: RedisStore, ids: Collection[str], dry_run: bool) -> int:
+def _place(letter_id: str) -> list[int]:
+    return [int(part) for part in letter_id.split("-")]
+
+
+def discard(store: RedisStore, ids: Collection[str], until: str | None, dry_run: bool) -> int:
     chosen = [key for key, _ in _chosen(store, ids)]
+    if until is not None:
+        _check_letter_id(until, "until")
+        chosen = [key for key in chosen if _place(key) <= _place(until)]
     return len(chosen) if dry_run else streams.delete(store, store.keys.dead, chosen)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from bayestream.connection.rewriting import files_name
 from bayestream.connection.server import Server
 from bayestream.store.keys import HEAD_PATTERN, model_of_head
 from bayestream.store.redis.store import RedisStore
@@ -46,6 +47,16 @@ def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
         for part, names in parts.items()
     }
     return {**sizes, "total": sum(sizes.values())}
+
+
+def is_only_in_files(store: RedisStore) -> bool:
+    """Whether the model was dropped, and the embedded server's files have not been rewritten."""
+    keys, server = store.keys, store.server
+    if not server.embedded or server.call("EXISTS", keys.head):
+        return False
+    # One that had only streams never had a head.
+    gone = [keys.head] if server.call("EXISTS", keys.input) else [keys.head, keys.input]
+    return files_name(server.embedded.home, gone)
 
 
 def rewrite_files(store: RedisStore) -> bool:

@@ -1,0 +1,19 @@
+"""`drop`: delete a model, and leave nothing of it in the embedded server's files."""
+
+import logging
+
+from bayestream.jobs.server_files import purge_files
+from bayestream.store.redis import host
+from bayestream.store.redis.store import RedisStore
+
+log = logging.getLogger("bayestream")
+
+
+def drop(store: RedisStore) -> bool:
+    """False if there was nothing to delete, in Redis or in those files."""
+    was_there = store.drop() or host.is_only_in_files(store)
+    out_of_reach = purge_files(store)
+    if was_there:
+        for what in out_of_reach:
+            log.warning("out of reach: %s", what)
+    return was_there
