@@ -58,11 +58,12 @@ class Models:
             del self._opened[next(iter(self._opened))]
         return self._opened.setdefault(name, Opened(model))
 
-    def drop(self, model: Model) -> None:
+    def drop(self, model: Model) -> bool:
         """Its worker stops first, or it would make the streams again."""
-        self.workers.stop(model.name)
-        model.drop()
+        if model.exists():
+            self.workers.stop(model.name)
         self._opened.pop(model.name, None)
+        return model.drop()
 
     def close(self) -> None:
         self.workers.close()

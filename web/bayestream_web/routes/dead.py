@@ -31,6 +31,11 @@ class Replaying(Letters):
     changes: dict[str, str] = Field({}, description="Fields to set. An empty one is removed.")
 
 
+class Discarding(Letters):
+    until: str | None = Field(None, description="The newest letter that was seen. Later ones stay.")
+    dry_run: bool = False
+
+
 class Discarded(TypedDict):
     discarded: int
 
@@ -56,7 +61,7 @@ def replay(model: Existing, letters: Replaying) -> ReplayReport:
 
 
 @route("POST", MODEL + "/dead/discard", "admin")
-def discard(model: Existing, letters: Letters) -> Discarded:
+def discard(model: Existing, letters: Discarding) -> Discarded:
     """Delete dead letters."""
     model.summary()
-    return {"discarded": model.discard(letters.ids)}
+    return {"discarded": model.discard(**dict(letters))}

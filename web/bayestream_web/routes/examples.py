@@ -13,7 +13,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field, StrictInt
 from starlette.exceptions import HTTPException
 
-from bayestream import Settings
+from bayestream import Settings, UnknownId
 from bayestream.files import csv_rows
 from bayestream.results import (
     EraseReport,
@@ -25,8 +25,8 @@ from bayestream.results import (
 )
 from bayestream_web.callers import Calling
 from bayestream_web.lanes import in_lane
-from bayestream_web.limits import MAX_LIST, MAX_PASSED_OVER
-from bayestream_web.models import Existing
+from bayestream_web.limits import MAX_BODY_BYTES, MAX_LIST, MAX_PASSED_OVER
+from bayestream_web.models import Existing, Name, Served
 from bayestream_web.routing import MODEL, Body, Routes, WithLabel
 
 route = Routes("examples")
@@ -77,6 +77,9 @@ class Erasing(Body):
     containing: str | None = None
     whole_words: bool = False
     without: LeftOut = Field([])
+    version: Annotated[str, Field(max_length=MAX_BODY_BYTES)] | None = Field(
+        None, description="A dry run's. Refuse to take anything that it did not show."
+    )
     dry_run: bool = False
 
 
@@ -149,7 +152,11 @@ def undo(model: Existing, caller: Calling, what: Undoing) -> UndoReport:
 
 
 @route("POST", MODEL + "/erase", "admin")
-async def erase(model: Existing, what: Erasing) -> EraseReport:
+async def erase(served: Served, model: Name, what: Erasing) -> EraseReport:
     """Remove these ids, and every message that contains that text, from every key."""
-    await in_lane(model.name, model.summary)
-    return await in_lane(model.name, partial(model.erase, **dict(what)), not what.dry_run)
+    opened = served.get(model)  # It need not exist, since this also finishes an interrupted drop.
+    try:
+        return await in_lane(model, partial(opened.erase, **dict(what)), not what.dry_run)
+    except UnknownId:
+        await in_lane(model, opened.summary)  # The model's name is the likelier mistake.
+        raise

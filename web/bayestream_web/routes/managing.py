@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import Query, Request
+from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
@@ -17,6 +17,7 @@ from starlette.concurrency import run_in_threadpool
 from bayestream import KINDS, InvalidInput, Model, list_models, metrics_text
 from bayestream.files import FORMATS
 from bayestream.results import (
+    SERVER_FILES,
     Comparison,
     RebuildReport,
     SeedReport,
@@ -118,17 +119,23 @@ def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
     return asdict(made)
 
 
-@route("DELETE", MODEL, "admin")
+@route("DELETE", MODEL, "admin", returns=type(None))
 def drop(
     served: Served,
-    model: Existing,
+    model: Name,
     confirm: Annotated[str, Query(description="The model's name again.")] = "",
-) -> None:
-    """Delete the model and its streams."""
-    model.summary()
-    if confirm != model.name:  # A client shortens a path whose id is `..` to this one.
+) -> Response:
+    """Delete the model and its streams. The header `Out-Of-Reach` has anything left to do."""
+    opened = served.get(model)  # It need not exist, since this also finishes an interrupted drop.
+    if confirm != model:  # A client shortens a path whose id is `..` to this one.
+        opened.summary()
         raise InvalidInput("to delete the model, give its name again as `confirm`")
-    served.drop(model)
+    if not served.drop(opened):
+        opened.summary()  # Says that there is no such model.
+    is_embedded = opened.status()["server"]["embedded"]
+    return Response(
+        status_code=204, headers=None if is_embedded else {"Out-Of-Reach": SERVER_FILES}
+    )
 
 
 @route("GET", MODEL + "/settings", "label")

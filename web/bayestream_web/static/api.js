@@ -30,7 +30,7 @@ async function awaitReturn(cause) {
   connection.dispatchEvent(new Event("back"));
 }
 
-/** A failure is an Error with the server's `code`. */
+/** A failure is an Error with the server's `code`. A reply with no body gives its headers. */
 export async function request(method, path, { query = {}, body, file, raw, ...rest } = {}) {
   const headers = { "Content-Type": file ? "application/octet-stream" : "application/json" };
   if (session.get("token")) headers.Authorization = `Bearer ${session.get("token")}`;
@@ -38,7 +38,7 @@ export async function request(method, path, { query = {}, body, file, raw, ...re
   try {
     const options = { method, headers, body: file ?? JSON.stringify(body), ...rest };
     const reply = await fetch(path + queryOf(query), options);
-    if (reply.status === 204) return null;
+    if (reply.status === 204) return reply.headers;
     if (reply.ok) return await (raw ? reply.blob() : reply.json());
     failure = await reply.json();
   } catch (error) {

@@ -152,7 +152,7 @@ async function show() {
   visit?.abort();
   const { signal } = (visit = new AbortController());
   const [root, scroll] = [h(".page", loading()), history.state?.scroll ?? 0];
-  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
+  for (const dialog of document.querySelectorAll("dialog:not(.lasting)")) dialog.remove();
   fill(document.getElementById("view"), root);
   hasFailed = false;
   try {

@@ -2,7 +2,7 @@ import { h } from "../dom.js";
 import { icon } from "./icons.js";
 import { action, problem } from "./states.js";
 
-/** `kind` is "modal" or "drawer". */
+/** `kind` is "modal" or "drawer". A "modal.lasting" stays open when the view changes. */
 export function openDialog(kind, title, ...children) {
   const close = () => dialog.close();
   const dialog = h(

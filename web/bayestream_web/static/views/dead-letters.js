@@ -48,9 +48,9 @@ async function mend(page, id, refresh) {
   );
 }
 
-function discard(page, ids, what, refresh) {
+function discard(page, chosen, what, refresh) {
   async function job() {
-    const { discarded } = await page.api.post("/dead/discard", { ids });
+    const { discarded } = await page.api.post("/dead/discard", chosen);
     toast(`Discarded ${counted(discarded, "message")}.`);
     await refresh();
   }
@@ -58,6 +58,13 @@ function discard(page, ids, what, refresh) {
     { title: "Discard for good", verb: "Discard", isDangerous: true, job },
     h("p", `This deletes ${what}. It cannot be undone.`),
   );
+}
+
+/** `until` is the newest letter that there was when the list was drawn. */
+async function discardAll(page, until) {
+  const { discarded } = await page.api.post("/dead/discard", { until, dry_run: true });
+  const what = `${counted(discarded, "refused message")}, and leaves any that came after this list was shown`;
+  discard(page, { until }, what, page.redraw);
 }
 
 export function letterRow(page, { id, reason, fields }, refresh) {
@@ -73,7 +80,11 @@ export function letterRow(page, { id, reason, fields }, refresh) {
       ".actions",
       button(".plain.small", () => resend(page, [id]).then(refresh), "Resend"),
       button(".plain.small", () => mend(page, id, refresh), "Mend…"),
-      button(".plain.small", () => discard(page, [id], "the refused message", refresh), "Discard…"),
+      button(
+        ".plain.small",
+        () => discard(page, { ids: [id] }, "the refused message", refresh),
+        "Discard…",
+      ),
     ),
   );
 }
@@ -84,6 +95,7 @@ export async function deadLetters(page) {
     page.api.get("/status"),
     page.api.get("/dead", { newest_first: true, after, limit: PAGE_SIZE + 1 }),
   ]);
+  const [newest] = after ? await page.api.get("/dead", { newest_first: true, limit: 1 }) : letters;
   const [count, shown] = [status.queue.dead_letters, letters.slice(0, PAGE_SIZE)];
   const to = (after, ...text) => h("a.button.small", { href: page.link("dead", { after }) }, text);
   fill(
@@ -91,13 +103,9 @@ export async function deadLetters(page) {
     heading(
       "Dead letters",
       `${counted(count, "refused message")}, newest first.`,
-      count > 0 && [
+      newest && [
         button("", () => resend(page, []).then(page.redraw), "Resend all"),
-        button(
-          ".bad",
-          () => discard(page, [], "every refused message", page.redraw),
-          "Discard all…",
-        ),
+        button(".bad", () => discardAll(page, newest.id), "Discard all…"),
       ],
     ),
     h(

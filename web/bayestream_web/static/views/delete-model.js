@@ -1,7 +1,8 @@
 import { modelApi, refusal } from "../api.js";
 import { h } from "../dom.js";
 import { counted } from "../format.js";
-import { formDialog } from "../parts/dialog.js";
+import { formDialog, openDialog } from "../parts/dialog.js";
+import { outOfReach } from "../parts/out-of-reach.js";
 import { field } from "../parts/pieces.js";
 import { toast } from "../parts/states.js";
 import { forgetQueue } from "./review-queue.js";
@@ -12,9 +13,10 @@ export async function deleteModel(model) {
   const name = h("input", { required: true, autofocus: true, autocapitalize: "off" });
   async function job() {
     if (name.value.trim() !== model) throw refusal(`type ${model} to delete it`);
-    await api.drop();
+    const left = (await api.drop()).get("Out-Of-Reach");
     forgetQueue(model);
     toast(`Deleted ${model}.`);
+    if (left) openDialog("modal.lasting", "What is left", outOfReach([left]));
     location.hash = "#/";
   }
   formDialog(

@@ -1,12 +1,13 @@
 // Erasing, after a look at what it would take.
 
+import { refusal } from "../api.js";
 import { fill, h } from "../dom.js";
-import { counted, sentence } from "../format.js";
+import { counted } from "../format.js";
 import { formDialog, openDialog } from "../parts/dialog.js";
+import { outOfReach } from "../parts/out-of-reach.js";
 import { chip } from "../parts/pieces.js";
 import { loading, report, toast } from "../parts/states.js";
 import { ROWS_AT_ONCE, tickedRows } from "../parts/ticked.js";
-import { inPageWords } from "../wording.js";
 
 function amounts({ examples, backlog, predictions, entries }) {
   const onStreams = Object.values(entries).reduce((sum, count) => sum + count, 0);
@@ -17,27 +18,23 @@ function amounts({ examples, backlog, predictions, entries }) {
   ];
 }
 
-const outOfReach = (notes) =>
-  h(
-    ".quiet",
-    h("p", "Out of reach:"),
-    h(
-      "ul.bullets",
-      notes.map((each) => h("li", sentence(inPageWords(each)))),
-    ),
-  );
-
 /** `what` has `ids` or `containing`, or neither to finish an earlier erase. */
 export function erase(page, what) {
   const [summary, rows, limits] = [h("p", { "aria-live": "polite" }), h("div"), h("div")];
-  const wholeWords = h("input", { type: "checkbox", onchange: () => plan(true) });
+  const wholeWords = h("input", { type: "checkbox", onchange: search });
   const without = new Set();
-  const chosen = () => ({ ...what, whole_words: wholeWords.checked, without: [...without] });
+  let version = null; // of the search whose rows are shown
+  const chosen = () => ({
+    ...what,
+    whole_words: wholeWords.checked,
+    without: [...without],
+    version,
+  });
   let latest = null;
   let foreseen = [];
 
   async function job() {
-    const done = await page.api.post("/erase", chosen());
+    const done = await page.api.post("/erase", chosen()).catch(lookAgain);
     toast(`Erased ${counted(done.examples, "example")}.`);
     page.remember({ open: null });
     await page.redraw();
@@ -46,18 +43,38 @@ export function erase(page, what) {
       openDialog("modal", "What is left", h("p", "Erased ", amounts(done)), outOfReach(left));
   }
 
+  async function lookAgain(error) {
+    if (error.code !== "stale") throw error;
+    await plan(true);
+    throw refusal("more has arrived since the preview, so nothing was erased. Check it again");
+  }
+
+  function search() {
+    without.clear();
+    plan(true);
+  }
+
   async function plan(isNewSearch) {
     dialog.submit.disabled = true;
     if (isNewSearch) {
-      without.clear();
+      version = null;
       fill(summary);
       fill(rows, loading("Searching…"));
     }
-    const asked = (latest = page.api.post("/erase", { ...chosen(), dry_run: true }));
-    const found = await asked.catch((error) => asked === latest && report(error, rows));
+    const narrowed = isNewSearch ? { without: [] } : {};
+    const asked = (latest = page.api.post("/erase", { ...chosen(), ...narrowed, dry_run: true }));
+    const found = await asked.catch(
+      (error) => asked === latest && lookAgain(error).catch((cause) => report(cause, rows)),
+    );
     if (asked !== latest) return;
     if (isNewSearch) fill(rows, found && (await listed(Object.entries(found.texts))));
     if (!found) return;
+    if (isNewSearch) {
+      version = found.version;
+      // What was unticked before a second look stays so.
+      for (const id of without) if (!found.ids.includes(id)) without.delete(id);
+      if (without.size) return plan(false);
+    }
     dialog.querySelector(".problem").replaceChildren();
     fill(summary, "This removes ", amounts(found), " It cannot be undone.");
     fill(limits, outOfReach((foreseen = found.out_of_reach)));
@@ -91,5 +108,5 @@ export function erase(page, what) {
     h(".preview.stack", summary, rows),
     limits,
   );
-  plan(true);
+  search();
 }
