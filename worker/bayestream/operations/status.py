@@ -11,6 +11,7 @@ from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.labelling.figures import figures_of_today
 from bayestream.operations.machine_reports import machine_reports, teacher_status
 from bayestream.operations.quality import quality_report
+from bayestream.operations.stream_warnings import stream_warnings
 from bayestream.quality.audit import Audit
 from bayestream.results import Status
 from bayestream.store.change import Change
@@ -65,12 +66,7 @@ def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
         "keep what there is with `bayestream dismiss` and its name"
         for name in report["unfinished"]["seeding"]
     ]
-    if queue["backlog"] + queue["pending"] and not queue["workers"]:
-        warnings.append("messages are waiting, but no worker is running: start `bayestream worker`")
-    for name in streams.DROPPED:
-        if queue[name]:
-            what = name.removeprefix("dropped_").replace("_", " ")
-            warnings.append(f"{queue[name]:,} {what} were dropped unread by their stream's bound")
+    warnings += stream_warnings(store, queue)
     if report["teacher"] and (missed := report["teacher"]["missed"]):
         warnings.append(
             f"the teacher missed {counted(missed, 'message')}, which newer ones pushed out first: "

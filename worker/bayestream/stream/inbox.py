@@ -11,6 +11,7 @@ from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.errors import BayestreamError
 from bayestream.store.moments import entry_moment
 from bayestream.store.packing import unpack
+from bayestream.store.redis import losses
 from bayestream.store.redis.presence import SILENCE_MS, new_worker_name
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
@@ -55,6 +56,7 @@ class Inbox:
         self.group = store.keys.group
         self.consumer = consumer or new_worker_name()
         self.lost = 0
+        self.has_read = False  # since it last counted the losses
         self.patience = 1.0  # times `claim_after`, before it takes another worker's entries
         self._own_cursor: bytes | None = None
         self._claim_cursor: bytes | None = None
@@ -67,6 +69,7 @@ class Inbox:
 
     def join(self) -> None:
         """Make sure of the group, and start again from whatever this consumer owns."""
+        self.count_losses()  # First, since a missing group tells that the stream may be a new one.
         call = self._server.call
         # Looking first, because at maxmemory XGROUP CREATE fails even if the group exists.
         groups = call("XINFO GROUPS", self.stream) if call("EXISTS", self.stream) else []
@@ -80,6 +83,10 @@ class Inbox:
 
     def start_over(self) -> None:
         self._own_cursor = b"0-0"
+
+    def count_losses(self, has_backlog: bool = False) -> None:
+        self.lost += losses.count_for_log(self._store, self.stream, has_backlog)
+        self.has_read = False
 
     def receive(self, wait: float) -> list[Entry]:
         """This consumer's own entries first, then abandoned ones, then new ones."""
@@ -114,6 +121,8 @@ class Inbox:
     def _start_fetch(
         self, mode: str, cursor: bytes
     ) -> Callable[[], tuple[bytes | None, list[Entry]]]:
+        if mode == "new" and self._has_backlog:  # Far behind, a gap shows only until it is passed.
+            self.count_losses(has_backlog=True)
         plan = {
             "group": self.group,
             "consumer": self.consumer,
@@ -137,6 +146,7 @@ class Inbox:
             _cut_short(*entry) if len(entry) > 2 else Entry(entry[0].decode(), entry[1])
             for entry in unpack(found)
         ]
+        self.has_read |= bool(entries)
         if suspects:
             names = {entry_id.decode() for entry_id in suspects}
             for entry in entries:
@@ -155,6 +165,7 @@ class Inbox:
         )
         if not reply:
             return []
+        self.has_read = True
         entry_id, fields = reply[0][1][0]
         if sum(map(len, fields)) > MAX_ENTRY_BYTES or len(fields) > 2 * MAX_ENTRY_FIELDS:
             self.start_over()  # The script will cut it short.

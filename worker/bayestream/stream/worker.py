@@ -23,6 +23,7 @@ from bayestream.stream.entries import SharedStream
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.stream.probation import Probation
+from bayestream.wording import counted
 
 log = logging.getLogger("bayestream")
 
@@ -115,7 +116,9 @@ class Worker:
                 self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
         with suppress(Unreachable, NoGroup):
             for inbox in self._inboxes:
+                inbox.count_losses()
                 inbox.tidy(0, leaving=True)
+        self._report_lost()
         totals = self.monitor.totals
         summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
         log.info("stopped after %s", summary or "no messages")
@@ -176,13 +179,15 @@ class Worker:
 
     def _is_drained(self) -> bool:
         queues = [waiting(self._store, inbox.stream) for inbox in self._inboxes]
-        self._report_lost()
         return not any(queue["backlog"] or queue["pending"] for queue in queues)
 
     def _report_lost(self) -> None:
         for inbox in self._inboxes:
             if lost := inbox.lost:
-                log.warning("%d pending entries were deleted from the stream, and are lost", lost)
+                log.warning(
+                    "lost %s, trimmed or deleted from the input before a worker had finished",
+                    counted(lost, "message"),
+                )
                 self.monitor.record(Counter(lost=lost))
                 inbox.lost = 0
 
@@ -196,6 +201,9 @@ class Worker:
         if time.monotonic() >= self._next_safety_check:
             self._check_server()
         rate, head = self.monitor.rate(), self._store.known()
+        for inbox in self._inboxes:
+            if inbox.has_read:  # So an idle model costs nothing.
+                inbox.count_losses()
         stamps = {inbox.tidy(rate) for inbox in self._inboxes}
         self._report_lost()
         if stamps != {head.stamp}:

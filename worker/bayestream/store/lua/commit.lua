@@ -112,7 +112,12 @@ if problem then return unlock(redis.error_reply(problem)) end
 
 -- At maxmemory Redis judges a script by its first write. A backlog must still drain.
 if delivery then
-  in_steps(parts.entries, function(ids) redis.call('XACK', delivery.stream, delivery.group, unpack(ids)) end)
+  local finished = 0
+  in_steps(parts.entries, function(ids)
+    finished = finished + redis.call('XACK', delivery.stream, delivery.group, unpack(ids))
+  end)
+  redis.call('HINCRBY', keys.stats, 'finished', finished) -- Both are for losses.lua.
+  redis.call('HINCRBY', keys.stats, 'settled:' .. delivery.stream, finished)
 elseif plan.frees_memory then
   redis.call('PEXPIRE', keys.lock, 1, 'NX') -- It changes nothing, since a lock has its expiry.
 end

@@ -57,5 +57,9 @@ for _ = 1, MOST_STEPS do
   if not cursor or #entries + STEP > plan.count or bytes >= plan.bytes then break end
 end
 
-if lost > 0 then redis.call('HINCRBY', stats, 'lost', lost) end
+if lost > 0 then
+  redis.call('HINCRBY', stats, 'lost', lost)
+  redis.call('HINCRBY', stats, 'settled:' .. input, lost) -- or losses.lua would count them again
+  redis.call('HSET', stats, 'lost_at', redis.call('TIME')[1])
+end
 return {cursor, cmsgpack.pack(entries), lost, suspects}

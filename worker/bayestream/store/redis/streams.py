@@ -7,14 +7,10 @@ from typing import Any
 
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.store.packing import unpack
-from bayestream.store.redis import presence
+from bayestream.store.redis import losses, presence
 from bayestream.store.redis.store import RedisStore, limits
 
 DROPPED = ("dropped_predictions", "dropped_dead_letters")
-_OUTCOMES = (
-    *("learned", "replaced", "unchanged", "forgotten"),
-    *("predicted", "declined", "dead", "lost", "skipped"),
-)
 _DIRECT = ("predicted", "declined")
 _PAGE_BYTES = 2**20
 _ENTRIES_PER_STEP = 500
@@ -53,9 +49,15 @@ def _in_steps(entries: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def discard(store: RedisStore, stream: str, entries: Sequence[str]) -> list[str]:
     """Returns those that were left, since another group still needs them."""
-    plan = {"group": store.keys.group}
+    plan, is_input = {"group": store.keys.group}, stream == store.keys.input
+    if is_input and entries:
+        losses.count(store, stream)
+        losses.excuse(store, len(entries))
     steps = (store.server.run("discard", [stream], plan, *step) for step in _in_steps(entries))
-    return [entry.decode() for left in steps for entry in left]
+    left = [entry.decode() for step in steps for entry in step]
+    if is_input and left:
+        losses.excuse(store, -len(left))
+    return left
 
 
 def delete(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
@@ -109,7 +111,10 @@ def figures(store: RedisStore) -> dict[str, Any]:
     keys, call = store.keys, store.server.call
     inputs = [keys.input, *store.other_inputs()]
     each = [waiting(store, key) for key in inputs]
-    stats = call("HGETALL", keys.stats)
+    names = [*losses.OUTCOMES, *(f"direct_{name}" for name in _DIRECT), *DROPPED]
+    counts = store.fields(keys.stats, names)
+    stats = {name: int(count or 0) for name, count in zip(names, counts, strict=True)}
+    stats["lost"] += sum(losses.uncounted(store, key) for key in inputs)
     workers = presence.live_workers(store)
     return {
         "inputs": inputs,
@@ -120,7 +125,7 @@ def figures(store: RedisStore) -> dict[str, Any]:
         "dead_letters": call("XLEN", keys.dead),
         "workers": len(workers),
         "throughput": sum(workers.values()),
-        "messages": {name: int(stats.get(name.encode(), 0)) for name in _OUTCOMES},
-        "direct": {name: int(stats.get(f"direct_{name}".encode(), 0)) for name in _DIRECT},
-        **{name: int(stats.get(name.encode(), 0)) for name in DROPPED},
+        "messages": {name: stats[name] for name in losses.OUTCOMES},
+        "direct": {name: stats[f"direct_{name}"] for name in _DIRECT},
+        **{name: stats[name] for name in DROPPED},
     }

@@ -1,0 +1,55 @@
+-- The other consumer groups that keep finished entries on the input from being trimmed.
+--
+-- KEYS    input
+-- ARGV    plan
+-- plan    group: our own
+--         finished: how many of the stream's entries are finished; fewest: to be worth telling
+-- Result  for each such group: {name, entries held back, 1 if there may be more, entries pending}
+
+local input, plan = KEYS[1], cjson.decode(ARGV[1])
+local STEP, MOST_COUNTED, MOST_BYTES = 16, 10000, 16777216
+local bytes = 0 -- for all groups together
+if redis.call('TYPE', input).ok ~= 'stream' then return {} end
+
+-- The two ends, for XRANGE, of what a group is done with and of what it still needs.
+local function divide(group)
+  if group.pending == 0 then return group['last-delivered-id'], '(' .. group['last-delivered-id'] end
+  local oldest = redis.call('XPENDING', input, group.name)[2]
+  return '(' .. oldest, oldest
+end
+
+local function count_between(from, to, most)
+  local count = 0
+  while count < most and bytes < MOST_BYTES do
+    local found = redis.call('XRANGE', input, from, to, 'COUNT', STEP)
+    count = count + #found
+    if #found < STEP then return count, false end
+    from = '(' .. found[STEP][1]
+    for _, entry in ipairs(found) do
+      for _, value in ipairs(entry[2]) do bytes = bytes + #value end
+    end
+  end
+  return count, true
+end
+
+local others, last_finished = {}, nil
+for _, fields in ipairs(redis.call('XINFO', 'GROUPS', input)) do
+  local group = {}
+  for index = 1, #fields, 2 do group[fields[index]] = fields[index + 1] end
+  if group.name == plan.group then last_finished = divide(group) else others[#others + 1] = group end
+end
+if not last_finished then return {} end
+
+local holding = {}
+for _, group in ipairs(others) do
+  local last_done, first_needed = divide(group)
+  -- The stream is trimmed up to the hindmost group, so that one needs no counting.
+  local held, is_cut_short = plan.finished, false
+  if #redis.call('XRANGE', input, '-', last_done, 'COUNT', 1) > 0 then
+    held, is_cut_short = count_between(first_needed, last_finished, MOST_COUNTED / #others + plan.fewest)
+  end
+  if held >= plan.fewest then
+    holding[#holding + 1] = {group.name, held, is_cut_short and 1 or 0, group.pending}
+  end
+end
+return holding
