@@ -45,6 +45,19 @@ def test_the_documented_rights_are_enough(guarded, kind):
     assert {entry["object"] for entry in server.client.acl_log()} <= {"client|setinfo"}
 
 
+def test_the_documented_producer_can_read_what_a_teacher_answered(guarded):
+    server, url_of = guarded
+    with open_model(url=server.url) as admin, open_model(url=url_of("producer")) as producer:
+        admin.create(labels=["billing", "shipping"], target_precision=0.9)
+        producer.send("my invoice", id="m1")
+        drain(url_of("worker"))
+        admin.teacher(function=lambda text, labels: "billing", drain=True)
+        assert [each["label"] for each in producer.taught(from_start=True, timeout=0)] == [
+            "billing"
+        ]
+        assert not list(producer.taught(timeout=0))
+
+
 def test_the_documented_rights_allow_little_else(guarded):
     _, url_of = guarded
     refused = pytest.raises(BayestreamError, match="rights")

@@ -101,7 +101,9 @@ class Adjustable:
     keep_examples: Annotated[int | None, _limit("Stay correctable. Default: 1,000,000.")] = None
     keep_predictions: Annotated[int | None, _limit("Await a late label. Default: 100,000.")] = None
     keep_backlog: Annotated[int | None, _limit("Seeded rows that wait. Default: 1,000,000.")] = None
-    keep_bytes: Annotated[int | None, _limit("For each of those three. Default: 512 MiB.")] = None
+    keep_bytes: Annotated[
+        int | None, _limit("For each of those three, and each stream but `in`. Default: 512 MiB.")
+    ] = None
     max_labels: Annotated[int | None, _limit("Labels in the model. Default: 1,000.")] = None
     max_out: Annotated[int | None, _limit("Length of `out`. Default: 1,000,000.")] = None
     max_dead: Annotated[int | None, _limit("Length of `dead`. Default: 10,000.")] = None

@@ -13,7 +13,7 @@ from bayestream.operations.machines import check_change, rerank
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.redis import streams
+from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 
@@ -122,7 +122,7 @@ def configure(store: RedisStore, changes: Mapping[str, Any]) -> Settings:
         return change.settings
 
     settings = store.update(edit)
-    streams.apply_bounds(store)
+    bounds.apply_all(store)
     if "machines" in changes:
         rerank(store)
     settle(store)

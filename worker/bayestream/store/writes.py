@@ -18,7 +18,7 @@ class Command(Enum):
     ADD_MEMBERS = "ZADD", "zset"
     REMOVE_MEMBERS = "ZREM", "zset"
     REMOVE_SCORES = "ZREMRANGEBYSCORE", "zset"
-    APPEND = "XADD", "stream"
+    APPEND = "XADD", "stream"  # `*` and the fields; the commit keeps the stream within its bounds
     UNLINK = "UNLINK", None
     RENAME = "RENAME", None
 

@@ -14,6 +14,7 @@ from bayestream.engine import upkeep
 from bayestream.engine.featurisers import warm_up
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
+from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
@@ -104,6 +105,8 @@ class Worker:
                     consumer.start_over()
                 for inbox in self._inboxes:
                     inbox.join()
+                keys = self._store.keys  # Their sizes may not be known yet.
+                self._store.unbounded_streams.update([keys.output, keys.taught, keys.dead])
                 self._next_housekeeping = 0.0
                 self._consume(stop)
                 break
@@ -151,7 +154,8 @@ class Worker:
             if not stop.is_set():
                 if has_paid and (was_urgent or upkeep.is_urgent(store)):
                     continue
-                is_busy = self._work_beside() or has_paid
+                has_trimmed = bounds.take_step(store)
+                is_busy = self._work_beside() or has_paid or has_trimmed
                 consumer.refill(
                     0 if is_busy else _DRAIN_WAIT if options.drain else options.idle_wait
                 )
@@ -179,7 +183,8 @@ class Worker:
 
     def _is_drained(self) -> bool:
         queues = [waiting(self._store, inbox.stream) for inbox in self._inboxes]
-        return not any(queue["backlog"] or queue["pending"] for queue in queues)
+        is_waiting = any(queue["backlog"] or queue["pending"] for queue in queues)
+        return not (is_waiting or self._store.unbounded_streams)
 
     def _report_lost(self) -> None:
         for inbox in self._inboxes:

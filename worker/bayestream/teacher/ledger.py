@@ -14,7 +14,7 @@ from bayestream.results import Taught
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.records import Example, KeptPrediction, Labelling, Records, row_digest
-from bayestream.store.redis import erasures, teaching
+from bayestream.store.redis import bounds, erasures, teaching
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.teaching import Ask, Asked
@@ -105,6 +105,7 @@ class Ledger:
             run_batch(self._store, requests, amend=amend)
         else:
             self._store.update(partial(amend, []))
+        bounds.finish(self._store)
         return len(taken)
 
     def _as_it_stands(self, case: Case, records: Records, head: Head) -> Case:

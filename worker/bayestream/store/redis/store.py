@@ -31,9 +31,11 @@ _SHORTEST_LOCK_MS = 2000
 _LONGEST_LOCK_MS = 60_000
 _FIELDS_PER_STEP = 200
 _MOST_REPLIES, _REPLY_MS = 100_000, 10 * 60 * 1000  # what a caller's own stream keeps
+_LEAST_STREAM_BYTES = 4 * 2**20  # a few batches, so that those who wait get their answers
+_BLOCKS_OF_A_STREAM = 32  # A stream at its bound in bytes drops its oldest block at once.
 _NAMED_KEYS = (
-    *("head", "lock", "lease", "journal", "stats", "input", "output", "dead", "early_labels"),
-    *("answers", "answer_order", "answer_labels", "asks"),
+    *("head", "lock", "lease", "journal", "stats", "input", "output", "taught", "dead"),
+    *("early_labels", "answers", "answer_order", "answer_labels", "asks"),
 )
 
 
@@ -43,6 +45,8 @@ def limits(settings: Settings) -> dict[str, int]:
         "replies": min(settings.max_out, _MOST_REPLIES),
         "reply_ms": _REPLY_MS,
         "dead": settings.max_dead,
+        "stream_bytes": max(settings.keep_bytes, _LEAST_STREAM_BYTES),
+        "blocks": _BLOCKS_OF_A_STREAM,
         "answers": settings.keep_predictions,
         "answer_bytes": settings.keep_bytes,
     }
@@ -65,6 +69,7 @@ class RedisStore(Store):
         self._writer_name = os.urandom(8).hex()
         self._lock_ms = _SHORTEST_LOCK_MS
         self._is_locked_in_redis = self._is_safe = False
+        self.unbounded_streams: set[str] = set()  # what commits have left for `bounds` to do
 
     def _read(self, wanted: Wanted, lock: bool) -> Stored | None:
         keys, known = self.keys, self._head
@@ -219,6 +224,7 @@ class RedisStore(Store):
         if self._lease:
             plan["lease"] = self._lease
         keys = [write.key for write in writes] + plan.get("grouped_streams", [])
+        keys += plan.get("bounded_streams", [])
         keys += chain.from_iterable(w.values for w in writes if w.command is Command.RENAME)
         keys += [plan["delivery"]["stream"]] if "delivery" in plan else []
         keys += (parts or {}).get("replies", [])[::2]
@@ -239,6 +245,7 @@ class RedisStore(Store):
             self._lock_ms = min(self._lock_ms * 2, _LONGEST_LOCK_MS)
             raise Conflict
         self._lock_ms = _SHORTEST_LOCK_MS
+        self.unbounded_streams.update(stream.decode() for stream in verdict)
 
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]:
         return list(self.server.call("HMGET", key, *names)) if names else []

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from operator import le
 from typing import Any
 
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.store.packing import unpack
 from bayestream.store.redis import losses, presence
-from bayestream.store.redis.store import RedisStore, limits
+from bayestream.store.redis.store import RedisStore
 
 DROPPED = ("dropped_predictions", "dropped_dead_letters")
 _DIRECT = ("predicted", "declined")
@@ -67,28 +66,6 @@ def delete(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
 def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
     """For ids whose dead letters are gone."""
     store.delete_fields(store.keys.early_labels, ids)
-
-
-def apply_bounds(store: RedisStore) -> None:
-    """Trim the streams and the kept predictions now, which commits would do only bit by bit."""
-    keys = store.keys
-    while True:
-        settings = store.current().settings
-        sizes = [("XLEN", keys.output), ("XLEN", keys.dead), ("ZCARD", keys.answer_order)]
-        *found, size = store.server.pipeline([*sizes, ("HGET", keys.stats, "answer_bytes")])
-        found.append(int(size or 0) if found[-1] else 0)
-        bounds = (
-            settings.max_out,
-            settings.max_dead,
-            settings.keep_predictions,
-            settings.keep_bytes,
-        )
-        if all(map(le, found, bounds)):
-            break
-        store.run_commit({"frees_memory": True, "trims": True, "limits": limits(settings)}, [])
-    for stream in store.server.keys_matching(keys.replies("*"), "stream"):
-        store.server.call("XTRIM", stream, "MAXLEN", limits(settings)["replies"])
-    store.server.call("XTRIM", keys.taught, "MAXLEN", settings.max_out)
 
 
 def count_direct(store: RedisStore, predicted: int, declined: int) -> None:

@@ -104,10 +104,12 @@ def finish(
     keys, settings, call = store.keys, change.settings, store.server.call
     excess = call("HLEN", keys.teacher_texts) + len(texts) - settings.keep_predictions
     outdated = call("HRANDFIELD", keys.teacher_texts, excess) if texts and excess > 0 else []
-    entry = ("MAXLEN", settings.max_out, "*", "data")
     change.writes += (
         *(Write(Command.REMOVE_SCORES, keys.asks, [n, n]) for _, n in asks if n),
-        *(Write(Command.APPEND, keys.taught, [*entry, codec.encode(each)]) for each in answers),
+        *(
+            Write(Command.APPEND, keys.taught, ["*", "data", codec.encode(each)])
+            for each in answers
+        ),
         Write(Command.DELETE_FIELDS, keys.teacher_texts, outdated),
         set_fields(keys.teacher_texts, list(texts), list(map(codec.encode, texts.values()))),
         set_fields(keys.teacher, ["teaching"], [codec.encode(teaching)]),
