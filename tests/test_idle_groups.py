@@ -46,6 +46,17 @@ def test_a_group_that_never_acknowledged(model, server, client):
     assert "acknowledge the 2 " in warning
 
 
+def test_an_earlier_loss_does_not_hide_a_group(model, server, client):
+    finish(server, 1)
+    xadd(client, [{"text": "hello"}] * 2000)
+    client.xtrim(key("in"), 0, approximate=False)
+    client.xgroup_create(key("in"), "debugging", "$")
+    finish(server, 1000)
+    xadd(client, [{"text": "not finished"}])
+    (warning,) = warnings(model)
+    assert "holds back 1,000 finished" in warning
+
+
 def test_each_group_has_its_own_count(model, server, client):
     for name, count in {"oldest": 20_000, "old": 10_000, "newer": 1500, "newest": 10}.items():
         client.xgroup_create(key("in"), name, "$", mkstream=True)

@@ -3,7 +3,8 @@
 -- KEYS    input
 -- ARGV    plan
 -- plan    group: our own
---         finished: how many of the stream's entries are finished; fewest: to be worth telling
+--         finished: an estimate of how many of the stream's entries are
+--         fewest: how many a group must hold back to be named
 -- Result  for each such group: {name, entries held back, 1 if there may be more, entries pending}
 
 local input, plan = KEYS[1], cjson.decode(ARGV[1])
@@ -32,19 +33,25 @@ local function count_between(from, to, most)
   return count, true
 end
 
-local others, last_finished = {}, nil
+local own, others = nil, {}
 for _, fields in ipairs(redis.call('XINFO', 'GROUPS', input)) do
   local group = {}
   for index = 1, #fields, 2 do group[fields[index]] = fields[index + 1] end
-  if group.name == plan.group then last_finished = divide(group) else others[#others + 1] = group end
+  if group.name == plan.group then own = group else others[#others + 1] = group end
 end
-if not last_finished then return {} end
+if not own or #others == 0 then return {} end
+
+-- The estimate rests on the group's lag, which Redis 7.0 overstates for good after a loss.
+local last_finished, first_unfinished = divide(own)
+local unfinished, are_many = count_between(first_unfinished, '+', plan.fewest)
+local finished = are_many and plan.finished or redis.call('XLEN', input) - unfinished
+bytes = 0
 
 local holding = {}
 for _, group in ipairs(others) do
   local last_done, first_needed = divide(group)
   -- The stream is trimmed up to the hindmost group, so that one needs no counting.
-  local held, is_cut_short = plan.finished, false
+  local held, is_cut_short = finished, false
   if #redis.call('XRANGE', input, '-', last_done, 'COUNT', 1) > 0 then
     held, is_cut_short = count_between(first_needed, last_finished, MOST_COUNTED / #others + plan.fewest)
   end
