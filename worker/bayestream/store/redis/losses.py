@@ -25,7 +25,8 @@ def uncounted(store: RedisStore, stream: str) -> int:
 
 def count(store: RedisStore, stream: str) -> None:
     """Add them to `lost`, and leave them for a worker to log."""
-    _check(store, stream, records=True)
+    if store.server.call("EXISTS", stream):  # Or it would leave a key of a model that was dropped.
+        _check(store, stream, records=True)
 
 
 def count_for_log(store: RedisStore, stream: str, has_backlog: bool) -> int:
