@@ -14,6 +14,7 @@ from bayestream.engine import upkeep
 from bayestream.engine.featurisers import warm_up
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
+from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
@@ -23,6 +24,7 @@ from bayestream.stream.entries import SharedStream
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.stream.probation import Probation
+from bayestream.wording import counted
 
 log = logging.getLogger("bayestream")
 
@@ -103,6 +105,8 @@ class Worker:
                     consumer.start_over()
                 for inbox in self._inboxes:
                     inbox.join()
+                keys = self._store.keys  # Their sizes may not be known yet.
+                self._store.unbounded_streams.update([keys.output, keys.taught, keys.dead])
                 self._next_housekeeping = 0.0
                 self._consume(stop)
                 break
@@ -115,7 +119,9 @@ class Worker:
                 self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
         with suppress(Unreachable, NoGroup):
             for inbox in self._inboxes:
+                inbox.count_losses()
                 inbox.tidy(0, leaving=True)
+        self._report_lost()
         totals = self.monitor.totals
         summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
         log.info("stopped after %s", summary or "no messages")
@@ -148,7 +154,8 @@ class Worker:
             if not stop.is_set():
                 if has_paid and (was_urgent or upkeep.is_urgent(store)):
                     continue
-                is_busy = self._work_beside() or has_paid
+                has_trimmed = bounds.take_step(store)
+                is_busy = self._work_beside() or has_paid or has_trimmed
                 consumer.refill(
                     0 if is_busy else _DRAIN_WAIT if options.drain else options.idle_wait
                 )
@@ -176,13 +183,16 @@ class Worker:
 
     def _is_drained(self) -> bool:
         queues = [waiting(self._store, inbox.stream) for inbox in self._inboxes]
-        self._report_lost()
-        return not any(queue["backlog"] or queue["pending"] for queue in queues)
+        is_waiting = any(queue["backlog"] or queue["pending"] for queue in queues)
+        return not (is_waiting or self._store.unbounded_streams)
 
     def _report_lost(self) -> None:
         for inbox in self._inboxes:
             if lost := inbox.lost:
-                log.warning("%d pending entries were deleted from the stream, and are lost", lost)
+                log.warning(
+                    "lost %s, trimmed or deleted from the input before a worker had finished",
+                    counted(lost, "message"),
+                )
                 self.monitor.record(Counter(lost=lost))
                 inbox.lost = 0
 
@@ -196,6 +206,9 @@ class Worker:
         if time.monotonic() >= self._next_safety_check:
             self._check_server()
         rate, head = self.monitor.rate(), self._store.known()
+        for inbox in self._inboxes:
+            if inbox.has_read:  # So an idle model costs nothing.
+                inbox.count_losses()
         stamps = {inbox.tidy(rate) for inbox in self._inboxes}
         self._report_lost()
         if stamps != {head.stamp}:

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from operator import le
 from typing import Any
 
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.store.packing import unpack
-from bayestream.store.redis import presence
-from bayestream.store.redis.store import RedisStore, limits
+from bayestream.store.redis import losses, presence
+from bayestream.store.redis.store import RedisStore
 
 DROPPED = ("dropped_predictions", "dropped_dead_letters")
-_OUTCOMES = (
-    *("learned", "replaced", "unchanged", "forgotten"),
-    *("predicted", "declined", "dead", "lost", "skipped"),
-)
 _DIRECT = ("predicted", "declined")
 _PAGE_BYTES = 2**20
 _ENTRIES_PER_STEP = 500
@@ -53,9 +48,15 @@ def _in_steps(entries: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def discard(store: RedisStore, stream: str, entries: Sequence[str]) -> list[str]:
     """Returns those that were left, since another group still needs them."""
-    plan = {"group": store.keys.group}
+    plan, is_input = {"group": store.keys.group}, stream == store.keys.input
+    if is_input and entries:
+        losses.count(store, stream)
+        losses.excuse(store, len(entries))
     steps = (store.server.run("discard", [stream], plan, *step) for step in _in_steps(entries))
-    return [entry.decode() for left in steps for entry in left]
+    left = [entry.decode() for step in steps for entry in step]
+    if is_input and left:
+        losses.excuse(store, -len(left))
+    return left
 
 
 def delete(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
@@ -65,28 +66,6 @@ def delete(store: RedisStore, stream: str, entries: Sequence[str]) -> int:
 def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
     """For ids whose dead letters are gone."""
     store.delete_fields(store.keys.early_labels, ids)
-
-
-def apply_bounds(store: RedisStore) -> None:
-    """Trim the streams and the kept predictions now, which commits would do only bit by bit."""
-    keys = store.keys
-    while True:
-        settings = store.current().settings
-        sizes = [("XLEN", keys.output), ("XLEN", keys.dead), ("ZCARD", keys.answer_order)]
-        *found, size = store.server.pipeline([*sizes, ("HGET", keys.stats, "answer_bytes")])
-        found.append(int(size or 0) if found[-1] else 0)
-        bounds = (
-            settings.max_out,
-            settings.max_dead,
-            settings.keep_predictions,
-            settings.keep_bytes,
-        )
-        if all(map(le, found, bounds)):
-            break
-        store.run_commit({"frees_memory": True, "trims": True, "limits": limits(settings)}, [])
-    for stream in store.server.keys_matching(keys.replies("*"), "stream"):
-        store.server.call("XTRIM", stream, "MAXLEN", limits(settings)["replies"])
-    store.server.call("XTRIM", keys.taught, "MAXLEN", settings.max_out)
 
 
 def count_direct(store: RedisStore, predicted: int, declined: int) -> None:
@@ -109,7 +88,10 @@ def figures(store: RedisStore) -> dict[str, Any]:
     keys, call = store.keys, store.server.call
     inputs = [keys.input, *store.other_inputs()]
     each = [waiting(store, key) for key in inputs]
-    stats = call("HGETALL", keys.stats)
+    names = [*losses.OUTCOMES, *(f"direct_{name}" for name in _DIRECT), *DROPPED]
+    counts = store.fields(keys.stats, names)
+    stats = {name: int(count or 0) for name, count in zip(names, counts, strict=True)}
+    stats["lost"] += sum(losses.uncounted(store, key) for key in inputs)
     workers = presence.live_workers(store)
     return {
         "inputs": inputs,
@@ -120,7 +102,7 @@ def figures(store: RedisStore) -> dict[str, Any]:
         "dead_letters": call("XLEN", keys.dead),
         "workers": len(workers),
         "throughput": sum(workers.values()),
-        "messages": {name: int(stats.get(name.encode(), 0)) for name in _OUTCOMES},
-        "direct": {name: int(stats.get(f"direct_{name}".encode(), 0)) for name in _DIRECT},
-        **{name: int(stats.get(name.encode(), 0)) for name in DROPPED},
+        "messages": {name: stats[name] for name in losses.OUTCOMES},
+        "direct": {name: stats[f"direct_{name}"] for name in _DIRECT},
+        **{name: stats[name] for name in DROPPED},
     }
