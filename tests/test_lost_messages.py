@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from bayestream import run_worker
+from bayestream import open_model, run_worker
 from tests.support.models import SteppedWorker, documents, drain
 from tests.support.release import as_released
-from tests.support.servers import eventually, free_port
+from tests.support.servers import RedisServer, eventually, free_port
 from tests.support.streams import WorkerProcess, is_drained, key, metrics
 
 GROUP = "bayestream:default"
@@ -266,3 +266,15 @@ def test_what_the_last_release_finished_is_no_loss(models, server, client, strea
         assert work(server.url, stream) == {"declined": 1}
     add(client, stream, 20, cap=5)
     assert lost(models()) == 15
+
+
+def test_an_erase_without_xsetid_is_no_loss_and_hides_none():
+    with RedisServer("--rename-command", "XSETID", "") as host, open_model(url=host.url) as model:
+        add(host.client, key("in"), 50)
+        work(host.url)
+        model.send("my address", id="private")
+        add(host.client, key("in"), 2)
+        model.erase(["private"])
+        assert lost(model) == 0
+        add(host.client, key("in"), 20, cap=5)
+        assert work(host.url) == {"learned": 5, "lost": 17}

@@ -3,15 +3,19 @@
 from itertools import islice
 
 from bayestream.connection.failures import OutOfMemory
+from bayestream.store.redis import losses
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import entries_of, kinds
 
 
 def write_afresh(store: RedisStore, staged: RedisStore) -> None:
     """Until then, Redis holds the bytes of discarded entries."""
+    # A copy may have a lower count of entries added, so losses are counted on both sides of it.
+    losses.count(store, store.keys.input)
     for stream in kinds(store):
         while not _copy_some(store, stream, staged.keys.prefix + "stream"):
             pass
+    losses.count(store, store.keys.input)
 
 
 def _copy_some(store: RedisStore, stream: str, copy: str) -> bool:
