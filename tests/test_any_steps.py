@@ -154,6 +154,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
         def forget(self, example_id):
             if self.plain.examples.pop(example_id, None):
                 self.model.forget(example_id)
+                self.changes[example_id] = MOST_CHANGES  # It does not come again.
             else:
                 with pytest.raises(UnknownId):
                     self.model.forget(example_id)
@@ -205,6 +206,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
         def erase(self, example_id):
             if self.plain.examples.pop(example_id, None):
                 done["erase"] += self.model.erase([example_id])["examples"]
+                self.changes[example_id] = MOST_CHANGES
 
         @rule(other=st.sampled_from(["classic", "boosted"]))
         def rebuild(self, other):

@@ -20,6 +20,7 @@ PURE = ("arrays", "text", "model", "quality", "likeness")
 PURE_LIBRARIES = {
     *("abc", "bisect", "collections", "contextlib", "dataclasses", "functools", "hashlib", "heapq"),
     *(
+        "enum",
         "html",
         "itertools",
         "math",

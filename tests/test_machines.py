@@ -204,7 +204,7 @@ def test_declaring_a_machine_late_mends_what_it_did(models, cli):
     assert in_force(model)["1"] == ("shipping", "ann")
     assert model.status()["quality"]["scored"] == scored
     assert machine_of(model).items() >= {"labels": len(ROWS) - 6, "checked": 1}.items()
-    assert "keeps a person's label" in cli("label", 1, "technical", "--by", "llm", code=2).stderr
+    assert "does not overrule" in cli("label", 1, "technical", "--by", "llm", code=2).stderr
     assert "name it too" in cli("configure", "--machine", "bot", code=2).stderr
     cli("label", 1, "billing", "--by", "llm", code=2)
     cli("configure", "--machine", "")

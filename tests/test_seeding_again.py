@@ -288,7 +288,7 @@ def test_a_mail_that_was_corrected_where_it_lies_stays_corrected(model, tmp_path
 def test_a_file_that_grows_and_changes_amid_corrections(models, client, seed, options, number):
     """The plain run learns each new or edited row once, and knows nothing of files."""
     chance, model = random.Random(number), models(kind="classic")
-    file, plain, unseeded, done = {}, {}, set(), Counter()
+    file, plain, unseeded, decided, done = {}, {}, set(), set(), Counter()
 
     def example(ticket):
         return ticket if options else id_of(model, file[ticket][0])
@@ -302,7 +302,7 @@ def test_a_file_that_grows_and_changes_amid_corrections(models, client, seed, op
             )
             unseeded.add(ticket)
         for ticket in chance.sample(sorted(file), 2):
-            if ticket not in unseeded:
+            if ticket not in unseeded | decided:
                 text, label = file[ticket]
                 text += " more" * bool(options and chance.random() < 0.5)
                 file[ticket] = (text, chance.choice([each for each in "abc" if each != label]))
@@ -319,6 +319,7 @@ def test_a_file_that_grows_and_changes_amid_corrections(models, client, seed, op
         assert word_counts(client) == expected_words(plain.values(), "classic")
 
         relabelled, forgotten, erased = chance.sample(sorted(plain), 3)
+        decided |= {relabelled, forgotten, erased}
         model.label(example(relabelled), label := chance.choice("abcd"), by="ann")
         plain[relabelled] = (plain[relabelled][0], label)
         model.forget(gone := example(forgotten))

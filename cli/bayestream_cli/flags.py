@@ -72,6 +72,9 @@ class FileFlags:
     text_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
     label_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
     id_column: Annotated[str | None, _about_files(help="Take each row's id from it.")] = None
+    id_prefix: Annotated[
+        str, _about_files(metavar="TEXT", help="Put it before each id, to keep two exports apart.")
+    ] = ""
     label: Annotated[
         list[str] | None, _about_files(help="The label of every text. Repeat for a set.")
     ] = None

@@ -18,13 +18,17 @@ __all__ = [
     "GroupReport",
     "Headline",
     "HistoryEntry",
+    "ImportReport",
     "Label",
     "LabelInfo",
     "LabellingReport",
+    "LearnedId",
+    "LearnedIds",
     "MachineReport",
     "MessageInfo",
     "NewTopic",
     "Offered",
+    "PassedOver",
     "Prediction",
     "PredictionJson",
     "QualityReport",
@@ -35,6 +39,7 @@ __all__ = [
     "Role",
     "SeedReport",
     "Sent",
+    "Source",
     "Status",
     "Summary",
     "Suspect",
@@ -116,6 +121,38 @@ class Forgotten(list[str]):
     restored: list[str]  # the ids of those that got an earlier label back
 
 
+class PassedOver(TypedDict):
+    """A label or a forget that did not take effect, because something else stands."""
+
+    id: str
+    reason: str  # erased, decided, machine, later or not_kept
+    message: str
+
+
+class LearnedId(str):
+    """The id of an example."""
+
+    passed_over: PassedOver | None = None
+
+
+class LearnedIds(list[str]):
+    """The ids of the examples, in order."""
+
+    passed_over: list[PassedOver]
+
+
+class ImportReport(TypedDict):
+    examples: int
+    later_labels: int  # that the replaced model had, and the export lacked
+    later_forgets: int
+    keep_later: bool  # those were played over it
+    not_played: int
+    erased: int  # messages of the export that have been erased since
+    not_erased: int  # erased messages whose words may be in its counts
+    losses: list[str]  # in words; empty if nothing is lost
+    dry_run: bool
+
+
 class Summary(TypedDict):
     model: str
     kind: str
@@ -145,10 +182,14 @@ class TextPart(TypedDict):
     may_be_request: bool
 
 
+Source = Literal["person", "file", "machine"]
+
+
 class ExampleInfo(Content):
     label: Label
     by: str | None
     time: str  # ISO 8601
+    source: Source
 
 
 class ListedExample(ExampleInfo):
@@ -166,7 +207,7 @@ class HistoryEntry(TypedDict):
     label: Label | None  # None where an undo took the example out, or the label was removed
     time: str
     by: str | None
-    state: Literal["current", "replaced", "undone", "undo"]
+    state: Literal["current", "replaced", "undone", "undo", "passed over"]
     text: str | None  # if the label was given to another text than the present one
 
 
@@ -329,6 +370,7 @@ class SeedReport(TypedDict):
     new: int  # of those; the others replaced an example
     replaced: int
     already_seeded: int
+    passed_over: dict[str, int]  # by reason
     skipped: int
     refused: int
     backlog: int  # rows that were put there

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import list_models
-from bayestream.results import Comparison, RebuildReport
-from bayestream_cli.flags import FileFlags, Json, Target, Url, Yes
+from bayestream.results import Comparison, ImportReport, RebuildReport
+from bayestream_cli.flags import DryRun, FileFlags, Json, Target, Url, Yes
 from bayestream_cli.output import (
     console,
     counted,
@@ -166,26 +166,64 @@ def drop(
 
 
 def export(
-    file: Annotated[Path, Argument(help="The file to write.")], target: Target, json: Json = False
+    file: Annotated[Path, Argument(help="The file to write, or - for stdout.")],
+    target: Target,
+    json: Json = False,
 ) -> None:
     """Save the settings, counts and kept examples to one file.
 
     Example: bayestream export spam.bayestream -m spam
     """
     target.client.export_to(file)
-    report(json, {"model": target.model, "file": str(file)}, f"exported {target.model} to {file}")
+    if file != Path("-"):
+        done = f"exported {target.model} to {file}"
+        report(json, {"model": target.model, "file": str(file)}, done)
+
+
+def _ask_if_losing(result: ImportReport) -> None:
+    note(f"This import {', and '.join(result['losses'])}.")
+    if not result["keep_later"] and (result["later_labels"] or result["later_forgets"]):
+        note("--keep-later would play those changes over the imported model.")
+    confirm("Replace the model all the same?", "nothing was imported")
+
+
+def _show_import(result: ImportReport, file: Path, model: str) -> None:
+    is_done = not result["dry_run"]
+    say(f"{'imported' if is_done else 'would import'} {file} as {model}")
+    if result["keep_later"]:
+        labels = counted(result["later_labels"], "later label")
+        forgets = counted(result["later_forgets"], "later forget")
+        say(f"{'played' if is_done else 'would play'} {labels} and {forgets} over it")
+    if result["erased"]:
+        erased = counted(result["erased"], "erased message")
+        say(f"{'left' if is_done else 'would leave'} out {erased}")
 
 
 def import_(
-    file: Annotated[Path, Argument(help="A file that `export` wrote.")],
+    file: Annotated[Path, Argument(help="A file that `export` wrote, or - for stdin.")],
     *,
     replace: Annotated[bool, Option("--replace", help="Replace the model if it exists.")] = False,
+    keep_later: Annotated[
+        bool, Option("--keep-later", help="Keep the labels and forgets that the file lacks.")
+    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     target: Target,
     json: Json = False,
 ) -> None:
     """Load an exported model, whole or not at all.
 
-    Example: bayestream import spam.bayestream -m spam --replace
+    Example: bayestream import spam.bayestream -m spam --replace --keep-later
     """
-    target.client.import_from(file, replace=replace)
-    report(json, {"model": target.model, "file": str(file)}, f"imported {file} as {target.model}")
+    result = target.client.import_from(
+        file,
+        replace=replace,
+        keep_later=keep_later,
+        if_losing=(lambda _: None) if yes else _ask_if_losing,
+        dry_run=dry_run,
+    )
+    if dry_run or yes:
+        warn(f"this import {loss}" for loss in result["losses"])
+    if json:
+        return say_json({"model": target.model, "file": str(file), **result})
+    return _show_import(result, file, target.model)

@@ -41,6 +41,9 @@ def seed(
     unlabelled: Annotated[
         bool, Option("--unlabelled", help="Keep every row for review, and learn none.")
     ] = False,
+    yes: Annotated[
+        bool, Option("--yes", help="Replace other tickets that have the file's ids.")
+    ] = False,
     by: By = None,
     reading: FileFlags,
     chosen: KindFlags,
@@ -57,7 +60,13 @@ def seed(
     options = reading.options() | chosen.given() | words.given() | settings.given()
     with progress_bar("learning") as progress:
         summary = target.client.seed(
-            files, by=by, progress=progress, backlog=backlog, unlabelled=unlabelled, **options
+            files,
+            by=by,
+            progress=progress,
+            backlog=backlog,
+            unlabelled=unlabelled,
+            yes=yes,
+            **options,
         )
     warn(summary["warnings"])
     if json:

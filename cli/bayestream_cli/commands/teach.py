@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import InvalidInput
+from bayestream.results import PassedOver
 from bayestream_cli.flags import (
     By,
     Json,
@@ -20,7 +21,7 @@ from bayestream_cli.flags import (
     moment,
     one_or_set,
 )
-from bayestream_cli.output import counted, note, report, say, say_json, shown
+from bayestream_cli.output import counted, note, report, say, say_json, shown, warn
 from bayestream_cli.prompts import confirm
 
 
@@ -36,6 +37,10 @@ def _noting_new_labels(target: Target) -> Iterator[None]:
     yield
     for name in in_use() - before:
         note(f"new label: {name}")
+
+
+def _not_taken(passed_over: PassedOver) -> str:
+    return f"{passed_over['id']} was passed over: {passed_over['message']}"
 
 
 def learn(
@@ -59,7 +64,10 @@ def learn(
         fields = message_fields(given)
         chosen = one_or_set([label, *(more or ())])
         used = target.client.learn(text=text, label=chosen, id=id, by=by, fields=fields)
-    report(json, {"id": used, "label": chosen}, used)
+    if used.passed_over:
+        warn([_not_taken(used.passed_over)])
+    passed_over = {"passed_over": used.passed_over} if used.passed_over else {}
+    report(json, {"id": used, "label": chosen, **passed_over}, used)
 
 
 def label(
@@ -78,19 +86,20 @@ def label(
     Example: bayestream label m1 ham
     """
     with _noting_new_labels(target):
-        target.client.label(id, chosen := one_or_set(labels), by=by)
-    is_machine = by and by in target.client.configure().machines
-    if is_machine and not target.client.message(id)["is_machine"]:
-        raise InvalidInput(f"{id} keeps a person's label: that of a machine is only in its history")
+        passed_over = target.client.label(id, chosen := one_or_set(labels), by=by)
+    if passed_over:
+        raise InvalidInput(_not_taken(passed_over))
     report(json, {"id": id, "label": chosen}, f"labelled {id} as {shown(chosen)}")
 
 
-def _forget_each(target: Target, ids: list[str]) -> tuple[list[str], list[str]]:
+def _forget_each(target: Target, ids: list[str], by: str | None) -> tuple[list[str], list[str]]:
     forgotten, problems = [], []
     for example_id in dict.fromkeys(ids):
         try:
-            target.client.forget(example_id)
-            forgotten.append(example_id)
+            if passed_over := target.client.forget(example_id, by=by):
+                problems.append(_not_taken(passed_over))
+            else:
+                forgotten.append(example_id)
         except InvalidInput as error:
             problems.append(str(error))
     return forgotten, problems
@@ -115,6 +124,7 @@ def forget(
     backlog: Annotated[bool, Option("--backlog", help="The rows that wait in it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list the stretch's ids.")] = False,
     yes: Yes = False,
+    by: By = None,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -122,6 +132,8 @@ def forget(
 
     Example: bayestream forget --since 2h --label spam --dry-run
     """
+    if by and not ids:
+        raise InvalidInput("--by says who forgets these ids; `undo --by` takes back a sender's")
     if backlog:
         if ids or since or until or label:
             raise InvalidInput("--backlog goes with no ids, times or label")
@@ -134,7 +146,7 @@ def forget(
         forgotten = target.client.forget_since(start, moment(until), label=label, dry_run=dry_run)
         restored = forgotten.restored
     elif ids and not (since or until or label or dry_run):
-        forgotten, problems = _forget_each(target, ids)
+        forgotten, problems = _forget_each(target, ids, by)
     else:
         raise InvalidInput("give either ids, or --since (with --until, --label and --dry-run)")
     count = counted(len(forgotten), "example")

@@ -143,8 +143,20 @@ def _teacher_lines(teacher: TeacherStatus | None) -> list[tuple[str, str]]:
     return [("teacher", calls), *[("share sent", sent)] * bool(teacher["messages"])]
 
 
+_PASSED_OVER = {
+    "erased": "erased",
+    "decided": "against a person's label",
+    "machine": "by a machine",
+    "later": "older than what stands",
+    "not_kept": "no longer kept",
+}
+
+
 def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[str, str]]:
     handled = ", ".join(f"{count:,} {name}" for name, count in queue["messages"].items() if count)
+    passed_over = ", ".join(
+        f"{count:,} {_PASSED_OVER[why]}" for why, count in queue["passed_over"].items() if count
+    )
     direct = ", ".join(f"{count:,} {name}" for name, count in queue["direct"].items() if count)
     return [
         (
@@ -155,6 +167,7 @@ def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[s
         ("workers", f"{queue['workers']}, at {queue['throughput']:,.0f} messages a second"),
         *[("messages", handled)] * bool(handled),
         *[("over HTTP", direct)] * bool(direct),
+        *([("passed over", passed_over)] if passed_over else []),
         *[
             (name, _sparkline(values))
             for name, values in (history.series if history else {}).items()

@@ -21,6 +21,7 @@ from bayestream.results import (
     ExamplePage,
     HistoryEntry,
     MessageInfo,
+    PassedOver,
     UndoReport,
 )
 from bayestream_web.callers import Calling
@@ -112,17 +113,20 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
 
 
 @route("PUT", MODEL + "/examples/{id:text}/label", "label")
-def label(model: Existing, caller: Calling, id: str, given: Labelling) -> None:
-    """Label a predicted message, or relabel an example."""
+def label(model: Existing, caller: Calling, id: str, given: Labelling) -> PassedOver | None:
+    """Label a predicted message, or relabel an example. A body says why it was passed over."""
     model.summary()
-    model.label(id, given.given(), by=caller.sender(given.by), at=given.at, version=given.version)
+    sender = caller.sender(given.by)
+    return model.label(id, given.given(), by=sender, at=given.at, version=given.version)
 
 
 @route("DELETE", MODEL + "/examples/{id:text}", "admin")
-def forget(model: Existing, id: str, at: str | None = None) -> None:
-    """Take an example out of the model."""
+def forget(
+    model: Existing, caller: Calling, id: str, by: str | None = None, at: str | None = None
+) -> PassedOver | None:
+    """Take an example out of the model. A body says why that was passed over."""
     model.summary()
-    model.forget(id, at=at)
+    return model.forget(id, by=caller.sender(by), at=at)
 
 
 @route("GET", MODEL + "/history", "label")

@@ -66,6 +66,8 @@ class Seeding(Creating):
     text_column: str | None = None
     label_column: str | None = None
     id_column: str | None = None
+    id_prefix: str | None = None
+    yes: bool = Field(False, description="Replace other tickets that have the file's ids.")
     label: str | None = None
     label_separator: str | None = None
     encoding: str | None = None

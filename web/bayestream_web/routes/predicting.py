@@ -2,7 +2,7 @@
 
 import asyncio
 from functools import partial
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 import msgspec
 import orjson
@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bayestream import InvalidInput, UnknownId
-from bayestream.results import PredictionJson
+from bayestream.results import PassedOver, PredictionJson
 from bayestream_web.callers import Calling
 from bayestream_web.errors import EXPECTED, refusal
 from bayestream_web.guard import PREDICT_PATH
@@ -48,6 +48,7 @@ MinConfidence = Annotated[float | None, Query(ge=0, le=1, description="Decline b
 
 class Learned(TypedDict):
     id: str
+    passed_over: NotRequired[PassedOver]
 
 
 def _takes(schema: dict[str, Any]) -> dict[str, Any]:
@@ -167,4 +168,9 @@ async def learn(
         raise
     if ids:
         await models.existing(model)  # To keep it open, and to give it its worker.
-    return [{"id": each} for each in ids] if is_list else {"id": ids[0]}
+    learned = [Learned(id=each) for each in ids]
+    passed_over = {each["id"]: each for each in ids.passed_over}
+    for each in learned:
+        if each["id"] in passed_over:
+            each["passed_over"] = passed_over[each["id"]]
+    return learned if is_list else learned[0]

@@ -5,6 +5,7 @@ export const FILE_OPTIONS = {
   text_column: "Text column",
   label_column: "Label column",
   id_column: "Id column",
+  id_prefix: "Put before each id",
   label: "One label for all rows",
   label_separator: "Between labels",
   fields: "More text columns",
@@ -41,6 +42,7 @@ const PHRASES = [
   [/; `rebuild` drops them/, ""],
   [/run `(bayestream rebuild [^`]+)` and seed/, "have an admin run “$1”, and upload"],
   [/ \(--no-keep-text\)/, ""],
+  [/seed this file by itself with --id-prefix TEXT (to keep them apart), or .*/, "pass --id-prefix $1"],
   [
     /(?:raise (?:it|the limit) with )?`(configure [^`]+)`(?: changes the list)?/,
     "an admin can change that with “bayestream $1”",

@@ -18,6 +18,7 @@ from bayestream.results import (
     HistoryEntry,
     LabelInfo,
     MessageInfo,
+    PassedOver,
     UndoReport,
 )
 from bayestream.store.moments import event_time
@@ -34,12 +35,13 @@ class Correcting(Connected):
         by: str | None = None,
         at: datetime | str | int | None = None,
         version: str | None = None,
-    ) -> None:
+    ) -> PassedOver | None:
         """Label a predicted message, or relabel a learned one. `at` is when that happened.
 
         With the `version` that a person saw, it raises Stale if the message has changed since.
+        If something else stands, it returns why.
         """
-        direct.change(self._store, [label_request(id, label, by, at, version)])
+        return direct.change_one(self._store, label_request(id, label, by, at, version))
 
     def take_back(self, id: str, version: str, *, by: str | None = None) -> None:
         """Undo the one label that this sender gave with this version, if there is one."""
@@ -59,11 +61,13 @@ class Correcting(Connected):
 
         return messages(self._store, checked_ids(ids))
 
-    def forget(self, id: str, *, at: datetime | str | int | None = None) -> None:
+    def forget(
+        self, id: str, *, by: str | None = None, at: datetime | str | int | None = None
+    ) -> PassedOver | None:
         """Take out an example or a kept prediction, with its stored text and its history."""
-        direct.change(
-            self._store, [Request(FORGET, check_id(id), at="" if at is None else event_time(at))]
-        )
+        time = "" if at is None else event_time(at)
+        request = Request(FORGET, check_id(id), by=check_sender(by), at=time)
+        return direct.change_one(self._store, request)
 
     def forget_since(
         self,

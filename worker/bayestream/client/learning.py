@@ -8,7 +8,15 @@ from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
 from bayestream.operations.inputs import Interpreter, Message, as_mapping, either
-from bayestream.results import Prediction, SeedReport, ThresholdReport, TopWords, TuneReport
+from bayestream.results import (
+    LearnedId,
+    LearnedIds,
+    Prediction,
+    SeedReport,
+    ThresholdReport,
+    TopWords,
+    TuneReport,
+)
 from bayestream.store.redis.streams import count_direct
 from bayestream.text.limits import check_id
 
@@ -29,8 +37,11 @@ class Learning(Connected):
         id: str | None = None,
         by: str | None = None,
         fields: Fields = None,
-    ) -> str:
-        """Learn an example, in place of any with the same id. Returns the id."""
+    ) -> LearnedId:
+        """Learn an example, in place of any with the same id. Returns the id.
+
+        The id's `passed_over` says why, if something else stands.
+        """
         message = Interpreter(self._store).single(text, fields)
         ids, label = None if id is None else [check_id(id)], either(label, labels)
         example = (
@@ -38,7 +49,10 @@ class Learning(Connected):
             if isinstance(message, str)
             else {**as_mapping(message), "label": label}
         )
-        return direct.learn_many(self._store, [example], None, ids, by)[0]
+        learned = direct.learn_many(self._store, [example], None, ids, by)
+        learned_id = LearnedId(learned[0])
+        learned_id.passed_over = next(iter(learned.passed_over), None)
+        return learned_id
 
     def learn_many(
         self,
@@ -47,7 +61,7 @@ class Learning(Connected):
         *,
         ids: Iterable[Any] | None = None,
         by: str | None = None,
-    ) -> list[str]:
+    ) -> LearnedIds:
         """Learn (text, label) pairs, messages with labels, or texts beside `labels`, in order."""
         return direct.learn_many(self._store, examples, labels, ids, by)
 
@@ -125,16 +139,18 @@ class Learning(Connected):
         only_new: bool = False,
         backlog: bool = False,
         unlabelled: bool = False,
+        yes: bool = False,
         **options: Any,
     ) -> SeedReport:
         """Learn from files. `options` say how to read them, and give a new model its settings.
 
         With `only_new`, it refuses a model that exists. With `backlog`, the rows that have no
-        label are kept for review, and with `unlabelled` all are.
+        label are kept for review, and with `unlabelled` all are. With `yes`, rows replace other
+        tickets that have their ids.
         """
         from bayestream.operations.seed import seed
 
-        return seed(self._store, paths, by, progress, only_new, backlog, unlabelled, options)
+        return seed(self._store, paths, by, progress, only_new, backlog, unlabelled, yes, options)
 
     def evaluate(
         self, paths: Paths, *, holdout: float | None = None, seed: int = 0, **options: Any

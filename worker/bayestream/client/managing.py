@@ -9,7 +9,7 @@ from bayestream.client.base import Connected
 from bayestream.client.learning import Paths
 from bayestream.model.settings import Settings
 from bayestream.operations import lifecycle
-from bayestream.results import Comparison, RebuildReport, Status, Summary
+from bayestream.results import Comparison, ImportReport, RebuildReport, Status, Summary
 
 
 class Managing(Connected):
@@ -86,11 +86,24 @@ class Managing(Connected):
         return health(self._store)
 
     def export_to(self, path: str | os.PathLike[str]) -> None:
+        """The path `-` is standard output."""
         from bayestream.jobs.backup import export_model
 
         export_model(self._store, Path(path))
 
-    def import_from(self, path: str | os.PathLike[str], *, replace: bool = False) -> None:
-        from bayestream.jobs.backup import import_model
+    def import_from(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        replace: bool = False,
+        keep_later: bool = False,
+        if_losing: Callable[[ImportReport], object] | None = None,
+        dry_run: bool = False,
+    ) -> ImportReport:
+        """Load an export. With `keep_later`, the labels and forgets that it lacks are played on it.
 
-        import_model(self._store, Path(path), replace)
+        If anything would be lost, `if_losing` is called first, and can raise to stop.
+        """
+        from bayestream.jobs.restore.importing import import_model
+
+        return import_model(self._store, Path(path), replace, keep_later, if_losing, dry_run)

@@ -50,9 +50,9 @@ class Streaming(Connected):
             messages = Interpreter(self._store).known_columns(listed(messages))
         return producer.send(self._store, as_entries(messages, meta, by, reply_to, at))
 
-    def send_forget(self, id: str, *, at: Time = None) -> Sent:
+    def send_forget(self, id: str, *, by: str | None = None, at: Time = None) -> Sent:
         """Like `forget`, but in order with the other messages on `in`."""
-        return self.send_many([{"id": id, "op": "forget"}], at=at)[0]
+        return self.send_many([{"id": id, "op": "forget"}], by=by, at=at)[0]
 
     def ask(
         self,

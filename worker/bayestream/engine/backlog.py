@@ -14,7 +14,7 @@ from bayestream.engine.requests import (
 )
 from bayestream.engine.snapshot import Snapshot
 from bayestream.store.change import Change
-from bayestream.store.records import BacklogRow, Example
+from bayestream.store.records import BacklogRow
 
 
 class Shelf:
@@ -22,7 +22,7 @@ class Shelf:
         self._snapshot, self._draft, self._change = snapshot, draft, change
         self._held = replace(draft.state.backlog)
 
-    def shelve(self, request: Request, moment: str, old: Example | None) -> Result:
+    def shelve(self, request: Request, moment: str) -> Result:
         snapshot, document = self._snapshot, request.document
         settings, before = snapshot.head.settings, snapshot.records.backlog.get(request.id)
         if not settings.keep_text:
@@ -35,7 +35,7 @@ class Shelf:
             if before.vector != row.vector:
                 self._change.backlog[request.id] = replace(before, vector=row.vector)
             return UNCHANGED
-        if self._draft.label_of(old) or request.only_if is Condition.IS_SHELVED:
+        if request.only_if is Condition.IS_SHELVED:
             return UNCHANGED
         held = replace(self._held)
         held.add(before, -1)
@@ -54,7 +54,7 @@ class Shelf:
             row, example = rows[key], draft.examples[key]
             is_labelled = bool(draft.label_of(example))
             if example:
-                is_gone = not example.history  # It was forgotten. An undo leaves its history.
+                is_gone = example.is_forgotten
             else:
                 is_swept = actions[key] is Action.SWEEP
                 is_gone = actions[key] is Action.ERASE or (row.is_labelled and not is_swept)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft, LessonNote
-from bayestream.engine.history import is_by_machine, was_corrected
+from bayestream.engine.history import is_by_machine, rank_of, was_corrected
 from bayestream.engine.requests import (
     FORGOTTEN,
     LEARNED,
@@ -17,7 +17,9 @@ from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
 from bayestream.model.kinds.base import Trace
 from bayestream.model.origins import MACHINE, REBUILT, REHEARSED, RESTORED, Origin
-from bayestream.store.records import Example, Labelling
+from bayestream.store.change import Change
+from bayestream.store.records import DECISION, Example, Labelling
+from bayestream.store.seeded import Names
 
 _MOST_REHEARSALS_PER_PASS = 256
 
@@ -28,16 +30,32 @@ def _kept(example: Example | None) -> Example:
     return example
 
 
-def _afresh(example: Example) -> Trace:
-    return Trace(mark=example.trace.mark, asked=example.trace.asked)
-
-
 class Chores:
     def __init__(self, snapshot: Snapshot, draft: Draft) -> None:
         self._snapshot = snapshot
         self._draft = draft
         self._kept, self._kept_bytes = draft.state.examples, draft.state.example_bytes
         self._rehearsed = 0
+        self._decided: dict[str, Names | None] = {}  # of the examples that leave
+
+    def _afresh(self, example: Example) -> Trace:
+        is_guess = is_by_machine(example, self._draft.names)
+        return Trace(mark=example.trace.mark, asked=example.trace.asked, has_no_vote=is_guess)
+
+    def _let_go(self, key: str, example: Example) -> None:
+        draft = self._draft
+        rank = rank_of(example, draft.names)
+        if rank is DECISION:
+            name = draft.names.name_of(example.label) or ""
+            self._decided[key] = name if isinstance(name, str) else tuple(name)
+        elif rank is not None:
+            self._decided[key] = None
+        draft.state.has_erases_to_infer = False
+        draft.examples[key] = None
+
+    def record_decisions(self, change: Change) -> None:
+        if self._decided and (past := self._snapshot.past_decisions):
+            past.record(change, self._decided)
 
     def _can_retract(self, example: Example) -> bool:
         unreadable = self._snapshot.reading.refused
@@ -46,21 +64,26 @@ class Chores:
     def expire(self, request: Request, moment: str, old: Example | None) -> Result:
         if self._can_retract(old := _kept(old)):
             self._draft.retract(old)
-        self._draft.examples[request.id] = None
+        self._let_go(request.id, old)
         return FORGOTTEN
 
     def sweep(self, request: Request, moment: str, old: Example | None) -> Result:
-        is_orphan = old and old.label and not self._draft.label_of(old)
-        return self.expire(request, moment, old) if is_orphan else UNCHANGED
+        if not (old and old.label) or self._draft.label_of(old):
+            return UNCHANGED
+        if self._can_retract(old):
+            self._draft.retract(old)
+        self._draft.examples[request.id] = None
+        return FORGOTTEN
 
     def release(self, request: Request, moment: str, old: Example | None) -> Result:
         settings = self._snapshot.head.settings
-        if _kept(old).label:
+        old = _kept(old)
+        if old.label:
             if self._kept <= settings.keep_examples and self._kept_bytes <= settings.keep_bytes:
                 return UNCHANGED
             self._kept -= 1
             self._kept_bytes -= self._snapshot.records.sizes[request.id]
-        self._draft.examples[request.id] = None
+        self._let_go(request.id, old)
         return FORGOTTEN
 
     def rehearse(self, request: Request, moment: str, old: Example | None) -> Result:
@@ -82,7 +105,8 @@ class Chores:
     def _learn_again(self, key: str, old: Example, origin: Origin) -> Result:
         draft = self._draft
         draft.retract(old)
-        draft.examples[key] = new = replace(old, label=draft.label_of(old), trace=_afresh(old))
+        new = replace(old, label=draft.label_of(old), trace=self._afresh(old))
+        draft.examples[key] = new
         draft.teach(new.document, new.label, new.trace, LessonNote(origin))
         return REPLACED
 
@@ -104,8 +128,10 @@ class Chores:
             return FORGOTTEN
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
-        new = replace(new, label=draft.label_of(new), trace=_afresh(new), tallies=())
+        new = replace(new, label=draft.label_of(new), trace=self._afresh(new), tallies=())
         draft.examples[request.id] = new
+        if new.is_forgotten and draft.answer(request.id):
+            draft.answers[request.id] = None
         if label := new.label:
             origin = RESTORED if was_corrected(new.history) else REBUILT
             origin = MACHINE if is_by_machine(new, draft.names) else origin

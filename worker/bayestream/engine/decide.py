@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import msgspec
 
 from bayestream.engine import checkpoints, history, live_figures, machines
+from bayestream.engine.arrivals import Arrivals, moment_of
 from bayestream.engine.backlog import Shelf
 from bayestream.engine.chores import Chores
 from bayestream.engine.draft import Draft
 from bayestream.engine.edits import Edits
 from bayestream.engine.removals import Removals
 from bayestream.engine.requests import (
+    ARRIVING,
     FORGET,
     LABEL,
     LEARN,
     PREDICT,
     SHRINKING,
-    UNCHANGED,
     Action,
     AnswerOptions,
-    Condition,
     Outcome,
     Request,
     Result,
@@ -28,17 +28,18 @@ from bayestream.engine.requests import (
 )
 from bayestream.engine.scorer import Scorer
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
-from bayestream.errors import InvalidInput
+from bayestream.engine.standing import stays_erased
 from bayestream.model.answers import MOST_LIKELY, Ranking, make_answers
 from bayestream.model.explain import explain
 from bayestream.model.kinds.base import Kind
+from bayestream.model.passed_over import Why
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
-_HAS_THE_TEXT = Condition.HAS_THE_TEXT
+_NOT_KEPT = Result(Outcome.PREDICTED, why=Why.ERASED)
 _OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.SHELVE}
 
 Question = tuple[int, KeptPrediction | None]  # its place among the requests, and its record
@@ -56,10 +57,8 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     head = snapshot.head
     change = Change.to(head) if snapshot.writes else Change.beside(head)
     draft = Draft(snapshot, change.state)
-    edits = Edits(snapshot, draft, horizon) if snapshot.writes else None
-    shelf = Shelf(snapshot, draft, change)
-    handlers = _handlers(snapshot, draft, edits, shelf, horizon) if edits else {}
-    results, questions = _take_requests(snapshot, draft, edits, handlers)
+    writers = _Writers(snapshot, draft, change, horizon) if snapshot.writes else None
+    results, questions = _take_requests(snapshot, draft, writers)
 
     schedule = draft.schedule
     scorer = Scorer(snapshot, schedule.texts(), head.settings, change.state, schedule.labels())
@@ -69,95 +68,81 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
         ranking = scorer.rank(of_questions, options.top, options.min_confidence)
         _answer(snapshot, scorer.kind, questions, ranking, results, options)
     is_unchanged = not (draft.examples or change.backlog)
-    if edits and is_unchanged and {each.action for each in snapshot.requests} <= _OF_USERS:
-        change = Change.beside(head)  # All were refused.
-    elif edits:
+    if writers and is_unchanged and {each.action for each in snapshot.requests} <= _OF_USERS:
+        change = Change.beside(head)  # All were refused or passed over.
+    elif writers:
         if taught:
             now = millisecond_of(max(snapshot.moments))
             top = MOST_LIKELY if head.settings.multi_label else 1
             ranking = scorer.rank(scores[taught], top, options.min_confidence)
             live_figures.record_lessons(change, draft, ranking, scorer.kind.counts.labels, now)
-        edits.watcher.finish(change.state.lessons)
+        writers.edits.watcher.finish(change.state.lessons)
         _add_writes(snapshot, draft, scorer.kind, change)
         if snapshot.records.backlog:
-            shelf.follow_examples()
+            writers.shelf.follow_examples()
+        writers.chores.record_decisions(change)
     if head.settings.keeps_answers:
         change.answers = draft.answers
     return Decision(results, change)
 
 
 def _take_requests(
-    snapshot: Snapshot, draft: Draft, edits: Edits | None, handlers: Handlers
+    snapshot: Snapshot, draft: Draft, writers: "_Writers | None"
 ) -> tuple[list[Result], list[Question]]:
     results: list[Result] = []
     questions: list[Question] = []
-    has_machines = bool(snapshot.head.settings.machines)
+    has_machines, has_erased = bool(snapshot.head.settings.machines), bool(snapshot.erased)
     unreadable, schedule, places = snapshot.reading.refused, draft.schedule, draft.places
     for request, at in zip(snapshot.requests, snapshot.moments, strict=True):
-        action = request.action
-        if action is PREDICT:
+        if request.action is PREDICT:
             if unreadable and request.document in unreadable:
                 results.append(refused(unreadable[request.document]))
                 continue
-            kept = None
-            # A machine can label a message by the id that its answer has.
-            if request.is_kept or (has_machines and request.moment):
-                kept = draft.answers[request.id] = KeptPrediction(
-                    request.document, at, numbering=draft.state.numbering
-                )
+            kept, result = None, _AWAITING_SCORES
+            if request.is_to_keep(has_machines):
+                if has_erased and stays_erased(request, snapshot, draft):
+                    result = _NOT_KEPT
+                else:
+                    kept = draft.answers[request.id] = KeptPrediction(
+                        request.document, at, numbering=draft.state.numbering
+                    )
             schedule.ask(places[request.document], request.id)
             questions.append((len(results), kept))
-            results.append(_AWAITING_SCORES)
-        elif edits:
-            if request.label and request.label not in edits.naming.held:
-                try:
-                    request = edits.naming.respelled(request)
-                except InvalidInput as error:
-                    results.append(refused(str(error)))
-                    continue
+            results.append(result)
+        elif writers:
             if questions:
                 schedule.answer_first(request.id)
-            old, arrival = draft.example(request.id), at
-            if request.at:
-                # A forget is the last of the events of its time, since it leaves no history to
-                # tell a redelivery by.
-                at = request.at + ("~" if action is FORGET else at)
-            elif old and not request.moment:
-                # A direct command is the latest, even if a clock went back.
-                at = max(at, old.moment)
-            if request.seen and (decided := edits.by_version(request, old)):
-                results.append(decided)
-            elif old and request.at and edits.is_redelivery(request, old):
-                results.append(UNCHANGED)
-            elif request.only_if is _HAS_THE_TEXT and edits.has_other_text(request, old):
-                results.append(Result(Outcome.STALE))
-            elif old and edits.is_outranked(request, at, arrival, old):
-                results.append(edits.superseded(request, at, old))
-            elif action is LEARN:
-                results.append(edits.learn(request, at, old))
-            else:
-                results.append(handlers[action](request, at, old))
+            results.append(writers.take(request, at))
     return results, questions
 
 
-def _handlers(
-    snapshot: Snapshot, draft: Draft, edits: Edits, shelf: Shelf, horizon: str | None
-) -> Handlers:
-    removals, chores = Removals(snapshot, draft, horizon), Chores(snapshot, draft)
-    return {
-        LABEL: edits.label,
-        FORGET: removals.forget,
-        Action.UNDO: removals.undo,
-        Action.ERASE: removals.erase,
-        Action.RERANK: removals.rerank,
-        Action.SHELVE: shelf.shelve,
-        Action.EXPIRE: chores.expire,
-        Action.RELEASE: chores.release,
-        Action.SWEEP: chores.sweep,
-        Action.RECOUNT: chores.recount,
-        Action.REHEARSE: chores.rehearse,
-        Action.RESTORE: chores.restore,
-    }
+class _Writers:
+    """The rules for every request that is not a prediction."""
+
+    def __init__(
+        self, snapshot: Snapshot, draft: Draft, change: Change, horizon: str | None
+    ) -> None:
+        self._draft = draft
+        self.edits, self.shelf = Edits(snapshot, draft, horizon), Shelf(snapshot, draft, change)
+        removals, self.chores = Removals(snapshot, draft, horizon), Chores(snapshot, draft)
+        self._arrivals = Arrivals(snapshot, draft, self.edits, removals, self.shelf)
+        self._handlers: Handlers = {
+            Action.UNDO: removals.undo,
+            Action.ERASE: removals.erase,
+            Action.RERANK: removals.rerank,
+            Action.EXPIRE: self.chores.expire,
+            Action.RELEASE: self.chores.release,
+            Action.SWEEP: self.chores.sweep,
+            Action.RECOUNT: self.chores.recount,
+            Action.REHEARSE: self.chores.rehearse,
+            Action.RESTORE: self.chores.restore,
+        }
+
+    def take(self, request: Request, arrival: str) -> Result:
+        if request.action is LEARN or request.action in ARRIVING:
+            return self._arrivals.take(request, arrival)
+        old = self._draft.example(request.id)
+        return self._handlers[request.action](request, moment_of(request, arrival, old), old)
 
 
 def _answer(
@@ -174,7 +159,7 @@ def _answer(
     guesses = ranking.guesses(labels) if any(kept for _, kept in questions) else []
     for text, ((place, kept), answer) in enumerate(zip(questions, answers, strict=True)):
         answer["id"] = requests[place].id or None
-        results[place] = Result(predicted, "", answer)
+        results[place] = Result(predicted, "", answer, results[place].why)
         if kept:
             kept.confidence, (kept.best, kept.given) = answer["confidence"], guesses[text]
             kept.stands_for = machines.stands_for(requests[place].id, answer)
@@ -208,7 +193,7 @@ def _add_writes(snapshot: Snapshot, draft: Draft, kind: Kind, change: Change) ->
     state.names.prune(state.totals.labels, len(state.totals.labels))
     if actions & {LEARN, LABEL}:
         checkpoints.take_if_due(change, min(snapshot.moments))
-    if actions & {LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE, Action.RERANK}:
+    if actions & {LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE, Action.RERANK, Action.RESTORE}:
         _mark_labelled(snapshot, draft, change)
 
 

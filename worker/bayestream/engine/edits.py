@@ -1,7 +1,5 @@
 """What a label does to its example, and so to the counts."""
 
-from collections.abc import Iterator
-
 from msgspec.structs import replace
 
 from bayestream.engine import history
@@ -9,25 +7,41 @@ from bayestream.engine.draft import Draft, LessonNote
 from bayestream.engine.naming import Naming
 from bayestream.engine.removals import NO_TEXT, unknown
 from bayestream.engine.requests import (
-    FORGET,
     LABEL,
     LEARN,
     LEARNED,
     REPLACED,
     UNCHANGED,
-    Condition,
     Outcome,
     Request,
     Result,
     refused,
 )
 from bayestream.engine.snapshot import Snapshot
-from bayestream.engine.versions import awaiting, document_to_label, version_of
+from bayestream.engine.versions import awaiting, document_to_label
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL, Label
-from bayestream.model.origins import BURST, CHECK, CORRECTION, FIRST_LABEL, GROUPED, MACHINE
+from bayestream.model.origins import (
+    BURST,
+    CHECK,
+    CORRECTION,
+    FIRST_LABEL,
+    GROUPED,
+    MACHINE,
+    RESTORED,
+)
 from bayestream.quality.bursts import Given, Watcher
-from bayestream.store.records import STANDING, Example, KeptPrediction, Labelling, digest_of
+from bayestream.store.records import (
+    DECISION,
+    FORGOT,
+    GUESS,
+    REPORT,
+    STANDING,
+    Example,
+    KeptPrediction,
+    Labelling,
+    digest_of,
+)
 from bayestream.text.documents import NO_DOCUMENT, Document
 
 
@@ -36,10 +50,14 @@ def _is_second_look(request: Request) -> bool:
     return request.action is LABEL and not request.moment
 
 
+def _moment_after(request: Request, moment: str, old: Example | None) -> str:
+    """A row's age is unknown, so it must not make a decision that comes later seem outdated."""
+    return old.moment if old and request.rank is REPORT else moment
+
+
 class Edits:
     def __init__(self, snapshot: Snapshot, draft: Draft, horizon: str | None) -> None:
         self._settings = snapshot.head.settings
-        self._machines = self._settings.machines
         self._unreadable = snapshot.reading.refused
         self._draft = draft
         self._horizon = horizon
@@ -51,43 +69,21 @@ class Edits:
         return Labelling(
             label,
             moment,
-            None,
-            request.by,
-            STANDING,
-            None,
-            0,
-            request.is_from_file,
-            request.seen,
-            request.group,
-            False,
-            asked,
-            request.by in self._machines,
+            by=request.by,
+            is_from_file=request.is_from_file,
+            seen=request.seen,
+            group=request.group,
+            asked=asked,
+            is_machine=request.rank is GUESS,
+            is_decision=request.is_from_file and request.rank is DECISION,
         )
 
     def _is_check(self, request: Request, old: Example | None) -> bool:
         """Whether a person labels what has a machine's label."""
         is_by_machine = old and old.label and history.is_by_machine(old, self._draft.names)
-        return bool(is_by_machine) and request.by not in self._machines
-
-    def _is_overruled(self, request: Request, old: Example) -> bool:
-        """Whether a machine labels what has a person's label."""
-        is_rival = request.label and request.by in self._machines and self._draft.label_of(old)
-        return bool(is_rival) and not history.is_by_machine(old, self._draft.names)
-
-    def is_outranked(self, request: Request, moment: str, arrival: str, old: Example) -> bool:
-        """The later change wins, except that a person always wins against a machine."""
-        if old.moment <= moment:
-            return self._is_overruled(request, old)
-        if not self._is_check(request, old):
-            return True
-        return request.action is FORGET and old.text_moment > arrival
-
-    def has_other_text(self, request: Request, old: Example | None) -> bool:
-        return document_to_label(old, self._draft.answer(request.id)) != request.document
+        return bool(is_by_machine) and request.rank is not GUESS
 
     def learn(self, request: Request, moment: str, old: Example | None) -> Result:
-        if request.only_if and not self._meets_condition(request, old):
-            return UNCHANGED
         answer, text_moment = self._draft.answer(request.id), moment
         if answer and answer.document != request.document:
             answer = None
@@ -96,40 +92,6 @@ class Edits:
         if answer and old and old.text_moment >= answer.moment:
             answer = None
         return self._put(request, request.document, moment, text_moment, old, answer)
-
-    def _alike(self, request: Request, old: Example) -> Iterator[Labelling]:
-        """The labellings that gave this label, and were not given to another text."""
-        label, current = self._find(request.label), self._draft.names.current
-        for each in history.spelled_out(old):
-            given = replace(old, document=each.document or old.document)
-            shows_text = request.action is LEARN and each.state == STANDING
-            if current(each.label) == label and (not shows_text or given.has(request.document)):
-                yield each
-
-    def _meets_condition(self, request: Request, old: Example | None) -> bool:
-        if request.only_if is Condition.HAS_THE_LABEL:
-            return self._draft.label_of(old) == self._find(request.label)
-        if old is None:
-            return True
-        is_person = request.by not in self._machines  # That a person says so too is news.
-        said = (each for each in self._alike(request, old) if not (is_person and each.is_machine))
-        return bool(old.history) and all(each.state != STANDING for each in said)
-
-    def is_redelivery(self, request: Request, old: Example) -> bool:
-        return any(
-            each.moment.startswith(request.at) and each.by == request.by
-            for each in self._alike(request, old)
-        )
-
-    def by_version(self, request: Request, old: Example | None) -> Result | None:
-        """The result, if the version that the sender saw decides it."""
-        given = self._alike(request, old) if old else ()
-        if any((each.seen, each.by) == (request.seen, request.by) for each in given):
-            return UNCHANGED  # A retry.
-        answer = self._draft.answer(request.id)
-        if (answer or self._draft.label_of(old)) and version_of(old, answer) != request.seen:
-            return Result(Outcome.STALE, "its text or its label has changed since you saw it")
-        return None
 
     def label(self, request: Request, moment: str, old: Example | None) -> Result:
         label = self._draft.label_of(old)
@@ -146,13 +108,43 @@ class Edits:
             return refused(f"{NO_TEXT}; send the text with the new label")
         return self._put(request, old.document, moment, old.text_moment, old, None)
 
-    def superseded(self, request: Request, moment: str, old: Example) -> Result:
-        """A change that outranks it was committed first."""
+    def update_text(self, request: Request, moment: str, old: Example) -> Result:
+        """Its labels stay as they are, so that an undo of one does not bring the old text back."""
+        draft, document = self._draft, request.document
+        if reason := self._unreadable.get(document) or self._unreadable.get(old.document):
+            return refused(reason)
+        past = [
+            replace(each, document=document, has_later_text=True)
+            if each.state == STANDING and each.document == old.document
+            else each
+            for each in history.spelled_out(old)
+        ]
+        is_guess = history.is_by_machine(old, draft.names)
+        trace = Trace(mark=old.trace.mark, asked=old.trace.asked, has_no_vote=is_guess)
+        label, kept = draft.label_of(old), history.compacted(past, document)
+        draft.schedule.answer_text_first(draft.places[document])
+        draft.retract(old)
+        new = replace(old, label=label, document=document, trace=trace, history=kept)
+        draft.examples[request.id] = new.last_asked(old.moment, max(moment, old.text_moment))
+        draft.teach(document, label, trace, LessonNote(RESTORED))
+        return REPLACED
+
+    def second(self, request: Request, moment: str, old: Example) -> Result:
+        """A row goes below the decision that it agrees with, and stands if that is undone."""
+        past = history.spelled_out(old)
+        report = self._labelling(request, old.label, moment, old.trace.asked)
+        report.document = old.document
+        past.insert(past.index(history.in_force(past, self._draft.names) or past[-1]), report)
+        kept = history.compacted(past, None if old.digest else old.document)
+        self._draft.examples[request.id] = old = replace(old, history=kept)
+        if old.digest or old.has(request.document):
+            return UNCHANGED
+        return self.update_text(request, moment, old)
+
+    def superseded(self, request: Request, moment: str, old: Example, is_peer: bool) -> Result:
+        """A label that outranks it was committed first. A peer's is only the later."""
         draft, result = self._draft, UNCHANGED
-        if not (request.label and draft.label_of(old)):
-            return result
-        brings_text = request.action is LEARN and old.text_moment < moment
-        if brings_text and not self._is_overruled(request, old):
+        if is_peer and request.action is LEARN and old.text_moment < moment:
             # The later entry only gave a label; in stream order it would have had this text.
             later = history.in_force(old.history, draft.names) or old.history[-1]
             relabel = replace(request, label=draft.names.name_of(old.label), by=later.by)
@@ -166,14 +158,17 @@ class Edits:
 
     def _insert_earlier(self, request: Request, moment: str, example: Example) -> None:
         """So that undoing the later label finds this one, whichever was committed first."""
-        past, is_machine = history.spelled_out(example), request.by in self._machines
-        earlier = Labelling(NO_LABEL, moment, by=request.by, is_machine=is_machine)
+        past = history.spelled_out(example)
+        earlier = self._labelling(replace(request, seen="", group=""), NO_LABEL, moment, 0)
         place = history.place_of(earlier, past)
         neighbours = past[max(place - 1, 0) : place + 1]
-        label = self._find(request.label)
+        given = (self._find(request.label), request.by, earlier.rank)
         if place == len(past) or (self._listed and self.naming.objection(request.label)):
             return
-        if all((each.label, each.by) != (label, request.by) for each in neighbours):
+        is_forgotten = any(each.state == FORGOT for each in past[place:])
+        if is_forgotten or moment < history.forgotten_at(example):  # No undo may bring it in.
+            return
+        if all((each.label, each.by, each.rank) != given for each in neighbours):
             earlier.label, earlier.asked = self.naming.number(request.label), self._asked(request)
             if request.action is LEARN:
                 earlier.document = request.document
@@ -223,9 +218,11 @@ class Edits:
             draft.retract(old, document if old.digest else None)
 
         labelling = self._labelling(request, label, moment, self._asked(request))
-        example = Example(label, document, moment, Trace({}, 0, b"", labelling.asked), [labelling])
+        trace = Trace(asked=labelling.asked, has_no_vote=labelling.is_machine)
+        example = Example(label, document, moment, trace, [labelling])
         if old or text_moment != moment or not self._settings.keep_text:
-            example = self._in_place_of(old, example).last_asked(moment, text_moment)
+            example = self._in_place_of(old, example)
+            example = example.last_asked(_moment_after(request, moment, old), text_moment)
             labelling = example.history[-1]
         draft.examples[request.id] = example
         if is_check:  # It is the first label that says anything of the model's answer.
@@ -278,6 +275,8 @@ class Edits:
         keeps_text = self._settings.keep_text
         if old:
             past = history.spelled_out(old) + history.spelled_out(example)
+            if not old.history:  # An undo of this label should leave the forget standing.
+                past.insert(0, Labelling(NO_LABEL, old.moment, state=FORGOT))
             if old.digest:
                 past = [replace(each, document=example.document) for each in past]
             example.history = history.compacted(past, example.document if keeps_text else None)
@@ -288,8 +287,9 @@ class Edits:
     def _repeat(self, request: Request, old: Example, moment: str, text_moment: str) -> Result:
         """Another sender's agreement goes into the history, so that it outlives an undo."""
         given = history.in_force(old.history, self._draft.names)
-        confirms = _is_second_look(request) and request.by not in self._machines
-        if given and (given.by != request.by or request.seen or (confirms and given.group)):
+        confirms = _is_second_look(request) and request.rank is not GUESS
+        is_other = given and (given.by, given.rank) != (request.by, request.rank)
+        if given and (is_other or request.seen or (confirms and given.group)):
             agreement = self._labelling(request, old.label, moment, old.trace.asked)
             agreement.document = old.document
             agreement.is_confirmed = confirms or given.is_confirmed
@@ -299,5 +299,7 @@ class Edits:
         elif confirms:
             marked = [replace(e, is_confirmed=True) if e is given else e for e in old.history]
             old = replace(old, history=marked)
-        self._draft.examples[request.id] = old.last_asked(moment, text_moment)
+        self._draft.examples[request.id] = old.last_asked(
+            _moment_after(request, moment, old), text_moment
+        )
         return UNCHANGED

@@ -6,10 +6,11 @@ from bayestream.engine.requests import Selection
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
 from bayestream.quality.streaks import Streak
 from bayestream.store.moments import just_after
-from bayestream.store.records import STANDING, UNDONE, Example, Labelling
+from bayestream.store.records import FORGOT, REPORT, STANDING, UNDONE, Example, Labelling, Rank
 from bayestream.text.documents import Document
 
 DEPTH = 10
+_COUNTING = (STANDING, FORGOT)
 
 
 def spelled_out(example: Example) -> list[Labelling]:
@@ -77,6 +78,44 @@ def in_force(history: list[Labelling], names: LabelNames) -> Labelling | None:
     return next((each for each in standing if names.current(each.label)), None)
 
 
+def last_word(example: Example, names: LabelNames) -> Labelling | None:
+    """The label that is in force or, if there is none, the forget."""
+    if example.label:
+        return in_force(example.history, names) if names.current(example.label) else None
+    forgets = [each for each in example.history if each.state == FORGOT]
+    if not example.history:  # A person's forget is stored with no entry.
+        return Labelling(NO_LABEL, example.moment, state=FORGOT)
+    return forgets[-1] if forgets else None
+
+
+def last_said(given: Labelling, example: Example) -> str:
+    """The same label again from the same sender makes no entry, and only moves the moment."""
+    is_of_another = any(e.moment == example.moment and e is not given for e in example.history)
+    if given.rank is REPORT or is_of_another:
+        return given.moment
+    return max(given.moment, example.moment)
+
+
+def rank_of(example: Example, names: LabelNames) -> Rank | None:
+    given = last_word(example, names)
+    return given.rank if given else None
+
+
+def forgotten_at(example: Example) -> str:
+    """The moment of a person's forget, even if it has been learned again, or else empty."""
+    if not example.history:
+        return example.moment
+    forgets = (each for each in example.history if each.state == FORGOT and not each.is_machine)
+    return max((each.moment for each in forgets), default="")
+
+
+def may_be_of(labelling: Labelling, document: Document, example: Example) -> bool:
+    """Whether a labelling that is spelled out may have been given to this text."""
+    if labelling.state != STANDING or labelling.has_later_text:
+        return True
+    return replace(example, document=labelling.document or example.document).has(document)
+
+
 def is_by_machine(example: Example, names: LabelNames) -> bool:
     given = in_force(example.history, names)
     return bool(given and given.is_machine)
@@ -89,16 +128,19 @@ def true_label(example: Example, names: LabelNames) -> Label:
 
 
 def place_of(labelling: Labelling, history: list[Labelling]) -> int:
-    """In order of time, but with a machine's label before every one of a person that stands."""
-    place = sum(each.moment < labelling.moment for each in history)
-    others = [
-        n
-        for n, each in enumerate(history)
-        if each.state == STANDING and each.is_machine != labelling.is_machine
-    ]
-    if not others:
-        return place
-    return min(place, others[0]) if labelling.is_machine else max(place, others[-1] + 1)
+    """After those that it would win against. A machine's labels come before all others."""
+    standing = [place for place, each in enumerate(history) if each.state in _COUNTING]
+    of_people = [place for place in standing if not history[place].is_machine]
+    place = of_people[0] if labelling.is_machine and of_people else len(history)
+    while place:
+        before = history[place - 1]
+        if before.state in _COUNTING and before.rank != labelling.rank:
+            if before.rank < labelling.rank:
+                break
+        elif before.moment < labelling.moment:
+            break
+        place -= 1
+    return place
 
 
 def outlasts(example: Example, selection: Selection, names: LabelNames) -> Labelling | None:

@@ -73,6 +73,15 @@ class Naming:
             request, label=label if request.is_from_file else renamed(label, self._spelling)
         )
 
+    def knows(self, name: str) -> bool:
+        return name in self._numbers
+
+    def label_of(self, names: str | tuple[str, ...]) -> Label | None:
+        """Of names that were stored, perhaps before a rebuild changed the model's form."""
+        if self._settings.multi_label:
+            return self.find(Tags(names_in(names)))
+        return self.find(names_in(names)[0]) if len(names_in(names)) == 1 else None
+
     def number(self, label: Named) -> Label:
         """Of a label that the model takes, which may be new."""
         for name in names_in(label):

@@ -19,7 +19,15 @@ from bayestream.model.labels import NO_LABEL
 from bayestream.model.origins import RESTORED
 from bayestream.model.settings import Settings
 from bayestream.store.moments import EARLIEST
-from bayestream.store.records import STANDING, UNDO, Example, Labelling
+from bayestream.store.records import (
+    FORGOT,
+    GUESS,
+    OVERRULED_FORGET,
+    STANDING,
+    UNDO,
+    Example,
+    Labelling,
+)
 from bayestream.text.documents import NO_DOCUMENT
 
 NO_TEXT = "its text was not kept (--no-keep-text), so it cannot be taken out of the counts"
@@ -41,6 +49,10 @@ def unknown(request: Request, settings: Settings, horizon: str | None) -> Result
     if not request.moment:
         kept += ". A message that still waits on the stream is not known yet"
     return Result(Outcome.UNKNOWN, f"unknown, forgotten or expired id: the model keeps {kept}")
+
+
+def _forget_by(request: Request, moment: str, state: int) -> Labelling:
+    return Labelling(NO_LABEL, moment, by=request.by, state=state, is_machine=request.rank is GUESS)
 
 
 class Removals:
@@ -65,9 +77,17 @@ class Removals:
             if reason := self._cannot_retract(old):
                 return refused(reason)
             self._draft.retract(old)
-        self._draft.examples[request.id] = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), [])
+        past = [_forget_by(request, moment, FORGOT)] if request.rank is GUESS else []
+        self._draft.examples[request.id] = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), past)
         self._draft.answers[request.id] = None
         return FORGOTTEN if is_held else UNCHANGED
+
+    def note_overruled_forget(self, request: Request, moment: str, old: Example) -> None:
+        forget = _forget_by(request, moment, OVERRULED_FORGET)
+        past = history.spelled_out(old)
+        past.insert(history.place_of(forget, past), forget)
+        kept = history.compacted(past, None if old.digest else old.document)
+        self._draft.examples[request.id] = replace(old, history=kept)
 
     def erase(self, request: Request, moment: str, old: Example | None) -> Result:
         draft = self._draft
@@ -99,12 +119,13 @@ class Removals:
         if not (old and self._draft.label_of(old)):
             return UNCHANGED
         machines, past, taken = self._settings.machines, list[Labelling](), list[Labelling]()
-        for each in sorted(history.spelled_out(old), key=lambda each: each.moment):
-            if each.state == STANDING and each.is_machine != (each.by in machines):
-                taken.append(each)
-                each = replace(each, is_machine=not each.is_machine, score=None, agrees=None)
-                each.is_confirmed, each.mark = False, 0
-            past.insert(history.place_of(each, past), each)
+        for each in history.spelled_out(old):
+            is_misranked = each.state == STANDING and each.is_machine != (each.by in machines)
+            (taken if is_misranked else past).append(each)
+        for each in taken:
+            moved = replace(each, is_machine=not each.is_machine, score=None, agrees=None)
+            moved.is_confirmed, moved.mark = False, 0
+            past.insert(history.place_of(moved, past), moved)
         return self._fall_back(request.id, moment, old, past, taken) if taken else UNCHANGED
 
     def _fall_back(
@@ -137,7 +158,7 @@ class Removals:
         if changes:
             # A correction that was never in force has no mark yet.
             mark = now.mark or draft.state.lessons * history.was_corrected(kept)
-            trace = Trace(mark=mark, asked=now.asked)
+            trace = Trace(mark=mark, asked=now.asked, has_no_vote=now.is_machine)
             tallies = old.tallies if document == old.document else ()
             example = replace(example, label=label, document=document, trace=trace, tallies=tallies)
             draft.teach(document, label, trace, LessonNote(RESTORED))

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from bayestream.model.answers import DEFAULT_TOP
+from bayestream.model.passed_over import Why
 from bayestream.results import PredictionJson
-from bayestream.store.records import Example
+from bayestream.store.records import DECISION, Example, Rank
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.tags import Named
 
@@ -47,6 +48,7 @@ class Outcome(StrEnum):
 
 # Reading a member from its class is slow, and these are read for every message.
 PREDICT, LEARN, LABEL, FORGET = Action.PREDICT, Action.LEARN, Action.LABEL, Action.FORGET
+ARRIVING = frozenset((LEARN, LABEL, FORGET, Action.SHELVE))
 SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
 
 
@@ -66,10 +68,31 @@ class Selection:
 
 
 class Condition(IntEnum):
-    IS_NEWS = auto()  # the example was not forgotten, and has never had this text and label
-    HAS_THE_LABEL = auto()  # the example is kept, with this label in force
     IS_SHELVED = auto()  # the backlog still has this very row
     HAS_THE_TEXT = auto()  # a label would land on the request's own document
+
+
+class RowChange(IntEnum):
+    """Beside what files said of the row before."""
+
+    NOTHING = auto()
+    PARTS = auto()  # only its fields or attributes
+    TEXT = auto()
+    NEW = auto()
+    LABEL = auto()
+
+
+class FileRow(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """What the record of earlier seedings says of a row."""
+
+    change: RowChange
+    was_seeded: bool = False
+    last_label: str | tuple[str, ...] = ""  # by any file
+    said_before: str | tuple[str, ...] | None = None  # by this file
+    is_unheard: bool = False  # no file has given it this label
+    is_copy: bool = False  # its file was seeded as it is, from another place
+    replaces: bool = False  # the user said to replace other tickets that have the file's ids
+    is_one_message: bool = False  # a single mail, or a row of `examples`, and so of known age
 
 
 class Request(msgspec.Struct, frozen=True, gc=False):
@@ -85,13 +108,20 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     at: str = ""  # when it happened, if that was before it arrived: the start of its moment
     is_from_file: bool = False  # so its label's spelling was settled with the whole file in view
     seen: str = ""  # the version that the message must still have
-    only_if: Condition | None = None  # for a row that may be older than what the example has
+    only_if: Condition | None = None
     group: str = ""  # names the step that labels many waiting messages at once
     vector: bytes = b""  # the document's, tagged, if it was stored
     asked: int = 0  # for its trace, if it was given its set earlier
     stands_for: int = 1  # messages, if a machine labels a sample; none if this one was chosen
     selection: Selection | None = None  # to undo, or to forget
     example: Example | None = None  # to restore
+    rank: Rank = DECISION  # a guess, whatever this says, if its sender is a machine
+    row: FileRow | None = None
+    has_made_up_id: bool = False  # It came with none, so it is known by its text.
+
+    def is_to_keep(self, has_machines: bool) -> bool:
+        """Of a prediction. A machine can label a message by the id that its answer has."""
+        return self.is_kept or (has_machines and bool(self.moment))
 
 
 def only_takes_out(requests: Iterable[Request]) -> bool:
@@ -103,6 +133,7 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     outcome: Outcome
     reason: str = ""  # why it was refused or is unknown
     answer: PredictionJson | None = None
+    why: Why | None = None  # it was passed over or, if it is a prediction, not kept
 
 
 LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(
@@ -112,6 +143,10 @@ LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(
 
 def refused(reason: str) -> Result:
     return Result(Outcome.REFUSED, reason)
+
+
+def passed_over(why: Why) -> Result:
+    return Result(Outcome.UNCHANGED, why=why)
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,16 @@ from itertools import accumulate, compress, count, islice
 from typing import TypeVar
 
 from bayestream.engine.featurisers import featuriser_of, name_vectors
-from bayestream.engine.requests import LABEL, PREDICT, Action, Request, only_takes_out
+from bayestream.engine.requests import ARRIVING, LABEL, PREDICT, Action, Request, only_takes_out
 from bayestream.model.counts.cells import Found
 from bayestream.quality.audit import Audit
-from bayestream.store import codec
+from bayestream.store import codec, erased
+from bayestream.store.erased import Erased
 from bayestream.store.head import Head
 from bayestream.store.moments import direct_moments
+from bayestream.store.past_decisions import PastDecisions
 from bayestream.store.records import Records
-from bayestream.store.store import Conflict, Store, Wanted
+from bayestream.store.store import Conflict, Store, Stored, Wanted
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.features import Reading
 from bayestream.text.passages import Note
@@ -50,6 +52,8 @@ class Snapshot:
     kind_blobs: dict[str, bytes]
     audit: Audit | None
     name_vectors: Mapping[str, bytes]
+    erased: Erased
+    past_decisions: PastDecisions | None
 
 
 def batch_size(head: Head) -> int:
@@ -167,8 +171,41 @@ def take_snapshot(
     blobs = read_kind_blobs(store, head)
     names = _name_vectors(head, requests)
     return Snapshot(
-        head, requests, moments, bool(ids), records, reading, found, blobs, audit, names
+        head=head,
+        requests=requests,
+        moments=moments,
+        writes=bool(ids),
+        records=records,
+        reading=reading,
+        found=found,
+        kind_blobs=blobs,
+        audit=audit,
+        name_vectors=names,
+        erased=_erased_among(store, head, requests) if stored.has_erased else Erased(),
+        past_decisions=_past_decisions(store, stored, requests),
     )
+
+
+def _erased_among(store: Store, head: Head, requests: Sequence[Request]) -> Erased:
+    has_machines = bool(head.settings.machines)
+    arriving = [
+        each
+        for each in requests
+        if each.action in ARRIVING or (each.action is PREDICT and each.is_to_keep(has_machines))
+    ]
+    by_text = (each.document for each in arriving if each.has_made_up_id)
+    return erased.among(store, (each.id for each in arriving), by_text)
+
+
+def _past_decisions(
+    store: Store, stored: Stored, requests: Sequence[Request]
+) -> PastDecisions | None:
+    """Of the examples that leave, and of the rows that may come in their place."""
+    if requests and requests[0].action in (Action.EXPIRE, Action.RELEASE):
+        return PastDecisions(store, (each.id for each in requests))
+    if stored.has_past_decisions and (ids := [each.id for each in requests if each.is_from_file]):
+        return PastDecisions(store, ids)
+    return None
 
 
 def read_audit(store: Store, head: Head) -> Audit:

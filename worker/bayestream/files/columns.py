@@ -17,7 +17,15 @@ from bayestream.files.column_names import (
     plain_name,
     stem,
 )
-from bayestream.files.exports import ATTRIBUTE, EXPORT_COLUMNS, FIELD, OF_SETS
+from bayestream.files.exports import (
+    ATTRIBUTE,
+    EXPORT_COLUMNS,
+    FIELD,
+    OF_SETS,
+    SOURCE,
+    SOURCE_OF_LABEL,
+    SOURCES,
+)
 from bayestream.files.layout import COLUMNS_SHOWN, column_title
 from bayestream.files.options import NO_LABELS, ReadOptions, Unclear
 from bayestream.model.seeded_columns import SeededColumns
@@ -74,12 +82,24 @@ class Columns:
         self.text = self._given(options.text_column)
         self._fields = self._parts(options.fields, FIELD)
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
+        self._given_columns = self._columns_of_given() if self._is_export else {}
         if self._is_export and self._id is None and 0 not in self._taken:
             self._id = self._find(EXPORT_COLUMNS[0])
         if options.seeded_by and not self._is_export:
             self._follow(max(options.seeded_by, key=self._how_many_of))
         if self.text is None:
             self.text = self._choose_text()
+
+    def _columns_of_given(self) -> dict[str, int]:
+        """An earlier release's export has no source, but may have a field of that name."""
+        columns = {name: EXPORT_COLUMNS.index(name) for name in ("by", "time")}
+        for column in (*self._called(SOURCE_OF_LABEL), *self._called(SOURCE)):
+            cells = self._values[column] if column < len(self._values) else []
+            sources = sum(cell.lower() in SOURCES for cell in cells)
+            if column not in self._taken and 2 * sources >= len(cells):
+                self._taken.add(column)
+                return columns | {SOURCE: column}
+        return columns
 
     def _called(self, name: str) -> list[int]:
         names = enumerate(self._header or [])

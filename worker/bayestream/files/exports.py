@@ -6,12 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import orjson
 
+from bayestream.errors import InvalidInput
 from bayestream.files.cells import list_in
+from bayestream.files.column_names import plain_name
+from bayestream.files.options import Given
 from bayestream.model.settings import Settings
 from bayestream.results import ExampleInfo
+from bayestream.text.limits import check_sender
 
 EXPORT_COLUMNS = ("id", "text", "label", "by", "time")
 OF_SETS = ("id", "text", "labels", "by", "time")  # Its third holds JSON lists.
+
+# The next column. It has the second name in a model that declares a part with the first.
+SOURCE, SOURCE_OF_LABEL = "source", "label:source"
+PERSON, FILE, MACHINE = SOURCES = ("person", "file", "machine")
 
 # How the column of a part starts, if the model does not declare that part.
 FIELD, ATTRIBUTE = "field:", "attribute:"
@@ -34,11 +42,19 @@ def holds_attribute(cell: str) -> bool:
     return cell.startswith('["') and bool(list_in(cell))
 
 
+def given_in(cells: Mapping[str, object]) -> Given:
+    """An export of an earlier release has no source, and a row that someone added may have none."""
+    source, by, time = (str(cells.get(name) or "").strip() for name in Given._fields)
+    if source and source.lower() not in SOURCES:
+        raise InvalidInput(f"the source is {source!r}, and must be one of {', '.join(SOURCES)}")
+    return Given(source.lower() or FILE, check_sender(by or None), time)
+
+
 def is_whole_example(item: Mapping[str, object]) -> bool:
     """The usual columns, and nothing else but the objects `fields` and `attributes`."""
     return item.keys() >= _KEYS and all(
         key in ("fields", "attributes") and isinstance(item[key], dict | None)
-        for key in item.keys() - _KEYS
+        for key in item.keys() - _KEYS - {SOURCE}
     )
 
 
@@ -47,7 +63,8 @@ def csv_rows(examples: Iterable[ExampleInfo], settings: Settings) -> Iterator[li
     declared = {FIELD + name: name for name in settings.fields}
     declared |= {ATTRIBUTE + name: name for name in settings.attributes}
     columns = {name: name for name in (OF_SETS if settings.multi_label else EXPORT_COLUMNS)}
-    columns |= declared
+    is_taken = SOURCE in map(plain_name, declared.values())
+    columns |= {SOURCE: SOURCE_OF_LABEL if is_taken else SOURCE, **declared}
     with tempfile.TemporaryFile() as spool:
         for example in examples:
             parts = {FIELD + name: value for name, value in example["fields"].items()}

@@ -7,12 +7,12 @@ from itertools import chain
 import msgspec
 from xxhash import xxh3_128_intdigest
 
-from bayestream.files.options import Findings, Row
+from bayestream.files.options import Findings, Given, Row
 from bayestream.text.documents import Parts
 from bayestream.text.tags import Named, Tags, as_named
 from bayestream.wording import counted
 
-_decode = msgspec.json.Decoder(tuple[str, str | list[str], str, Parts, Parts]).decode
+_decode = msgspec.json.Decoder(tuple[str, str | list[str], str, Parts, Parts, Given | None]).decode
 
 
 def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
@@ -20,8 +20,8 @@ def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
     with tempfile.TemporaryFile() as spool:
         spool.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
         spool.seek(0)
-        for text, label, row_id, fields, attributes in map(_decode, spool):
-            yield Row(text, as_named(label), row_id, fields, attributes)
+        for text, label, row_id, fields, attributes, given in map(_decode, spool):
+            yield Row(text, as_named(label), row_id, fields, attributes, given)
 
 
 def _message(row: Row) -> int:

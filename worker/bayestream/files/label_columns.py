@@ -252,6 +252,7 @@ class Chooser(Columns):
             verdict,
             seeded_by=self._to_remember(label),
             remembered=self._remembered,
+            given=self._given_columns,
         )
         add_found_parts(layout, self._sample, self._options)
         return layout

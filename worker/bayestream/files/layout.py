@@ -56,6 +56,7 @@ class Layout:
     verdict: int | None  # where a labelling tool says whether the label was accepted
     seeded_by: SeededColumns
     remembered: set[str]  # the roles that were filled as an earlier seeding did
+    given: dict[str, int] = field(default_factory=dict)  # an export's `by`, `time` and `source`
     found: set[str] = field(default_factory=set)  # the fields and attributes that no flag named
     untold: set[str] = field(default_factory=set)  # those of them that were empty so far
     subject: str = ""  # the one of them that no row may fail for
@@ -81,11 +82,14 @@ class Layout:
     def used(self) -> set[int]:
         parts = [*self.fields.values(), *self.attributes.values(), *chain(*self.repeats.values())]
         roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
-        return {column for column in roles if column is not None}
+        return {column for column in (*roles, *self.given.values()) if column is not None}
 
     def label_among(self, cell: Callable[[int], str]) -> list[str | BadFlag] | None:
         """Of one row of a table with 0/1 columns."""
         return flagged({label: cell(column) for column, label in self.one_hot.items()})
+
+    def given_in(self, cell: Callable[[int], object]) -> dict[str, object] | None:
+        return {name: cell(column) for name, column in self.given.items()} or None
 
     def is_rejected(self, cell: Callable[[int], str]) -> bool:
         return self.verdict is not None and plain_name(cell(self.verdict)) in NOT_ACCEPTED

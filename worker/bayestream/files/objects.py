@@ -155,6 +155,8 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
             label = _as_label(values(layout.label), layout.label in layout.repeats)
             _refuse_objects(label, paths[layout.label][0], f"{findings.unit} {place}")
         row = RawRow(place, text, label, row_id, {}, {}, layout.is_rejected(cell))
+        if layout.given:
+            row = row._replace(given=layout.given_in(value))
         if layout.fields or layout.attributes:
             unseen = {
                 name: n for name, n in unseen.items() if name not in item and value(n) in (None, [])
@@ -219,6 +221,7 @@ def example_rows(
             _as_text(item["id"]),
             {name: _as_field(value) for name, value in fields.items()},
             {name: _as_attribute(value) for name, value in attributes.items()},
+            given=item,
         )
 
 

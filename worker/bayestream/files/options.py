@@ -22,6 +22,8 @@ NO_LABELS = "pass --backlog to keep its rows for review"  # the remedy for a fil
 
 _PLACES_SHOWN = 10
 
+Ask = Callable[[str, Sequence[str]], str] | None
+
 
 class Unclear(InvalidInput):
     """The user must choose. The reader puts the file's name before the message."""
@@ -39,6 +41,7 @@ class ReadOptions:
     text_column: str | None = None
     label_column: str | None = None
     id_column: str | None = None
+    id_prefix: str = ""
     label: Named | None = None  # for every row
     label_separator: str | None = None  # between the labels in one cell; empty for none
     encoding: str = "utf-8"
@@ -53,7 +56,7 @@ class ReadOptions:
     format: str | None = None  # one of FORMATS
     rows_at: str | None = None  # a dotted path inside one JSON object
     label_level: int | None = None  # whose name is the label: 0 the path's, 1 those in it, ...
-    ask: Callable[[str, Sequence[str]], str] | None = None
+    ask: Ask = None
     one_of_several: bool = False  # as in `seed spam ham`, where the paths' names are the labels
     subject: str = ""  # a field that is not among `fields`, because a file need not have it
     seeded_by: tuple[SeededColumns, ...] = ()  # the latest first
@@ -80,12 +83,21 @@ class ReadOptions:
         return self.labels is Labels.REQUIRED and self.label is None
 
 
+class Given(NamedTuple):
+    """What a row of `examples` says of its label."""
+
+    source: str  # person, file or machine
+    by: str
+    time: str
+
+
 class Row(NamedTuple):
     text: str
     label: Named
     id: str
     fields: Parts = ()
     attributes: Parts = ()
+    given: Given | None = None
 
     @property
     def document(self) -> Document:
@@ -118,6 +130,7 @@ class RawRow(NamedTuple):
     fields: Mapping[str, object] = {}
     attributes: Mapping[str, object] = {}
     is_rejected: bool = False  # Its label was only a proposal.
+    given: Mapping[str, object] | None = None  # the cells `source`, `by` and `time` of an example
 
 
 class Places:

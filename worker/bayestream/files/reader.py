@@ -17,6 +17,7 @@ from bayestream.files.doubts import (
     confirm_if_labels_are_spaced,
     confirm_if_most_were_skipped,
 )
+from bayestream.files.exports import given_in
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
 from bayestream.files.held_rows import gathered
@@ -147,14 +148,17 @@ class Reader:
             return None
         if row_id is None and options.id_column:
             raise InvalidInput("the id is empty")
+        key = self._id(row_id)
+        given = given_in(raw.given) if raw.given and key and label else None
         if not (fields or raw.attributes):
-            return Row(check_text(text), label, self._id(row_id))
+            return Row(check_text(text), label, key, given=given)
         document = check_beside_subject(text, fields, raw.attributes, subject)
-        return Row(document.text, label, self._id(row_id), document.fields, document.attributes)
+        return Row(document.text, label, key, document.fields, document.attributes, given)
 
     def _id(self, given: object) -> str:
         try:
-            return "" if given is None else check_id(given)
+            key = "" if given is None else check_id(given)
+            return check_id(prefix + key) if key and (prefix := self._options.id_prefix) else key
         except InvalidInput:
             if "id" in self.findings.remembered:  # Nobody said that this file's are ids.
                 return ""

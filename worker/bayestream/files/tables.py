@@ -48,6 +48,8 @@ def table_rows(
         row = RawRow(
             line, cell(layout.text), label, cell(layout.id), {}, {}, layout.is_rejected(cell)
         )
+        if layout.given:
+            row = row._replace(given=layout.given_in(cell))
         if layout.fields or layout.attributes:
             row = row._replace(
                 fields={name: "\n".join(cells_of(n)) for name, n in layout.fields.items()},

@@ -28,6 +28,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.stream_copies import write_afresh
 from bayestream.stream import dead
 from bayestream.stream.content import ContentReader, entry_id, strings_in
+from bayestream.text.documents import Document
 from bayestream.text.phrases import Phrase
 from bayestream.wording import counted
 
@@ -38,12 +39,16 @@ _SHORTEST_SEARCH, _SHORTEST_NAME = 3, 2
 class _Traces:
     ids: set[str]
     seen: set[str] = field(default_factory=set)  # the ids that something has
-    texts: set[tuple[str, str]] = field(default_factory=set)  # each with its id
+    documents: set[tuple[str, Document]] = field(default_factory=set)  # each with its id
     examples: int = 0
     predictions: int = 0
     backlog: int = 0
     # By the kind of stream, and then by the stream: each entry, with the id that it is about.
     entries: dict[str, dict[str, dict[str, str]]] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def texts(self) -> set[tuple[str, str]]:
+        return {(key, document.text) for key, document in self.documents}
 
     def discard(self, store: RedisStore, kind: str) -> list[str]:
         """Returns the id of each entry that another consumer group still needs."""
@@ -97,13 +102,13 @@ def _search(store: RedisStore, phrase: Phrase, preview: Preview) -> tuple[set[st
     return shown | places.keys(), places
 
 
-def _texts_in(records: Records) -> Iterator[tuple[str, str]]:
-    yield from ((key, kept.document.text) for key, kept in records.answers.items())
-    yield from ((key, row.document.text) for key, row in records.backlog.items())
+def _documents_in(records: Records) -> Iterator[tuple[str, Document]]:
+    yield from ((key, kept.document) for key, kept in records.answers.items())
+    yield from ((key, row.document) for key, row in records.backlog.items())
     for key, example in records.examples.items():
         for labelling in history.spelled_out(example):
             if labelling.document:
-                yield key, labelling.document.text
+                yield key, labelling.document
 
 
 def _find(store: RedisStore, ids: set[str]) -> _Traces:
@@ -113,14 +118,14 @@ def _find(store: RedisStore, ids: set[str]) -> _Traces:
         for entry, fields in streams.entries_of(store, stream):
             if (key := entry_id(kind, entry, fields)) in ids:
                 found[entry] = key
-                traces.texts.add((key, reader.read(kind, entry, fields).text))
+                traces.documents.add((key, reader.read(kind, entry, fields).document))
         traces.seen.update(found.values())
     for _, _, records in read_records(store, sorted(ids)):
         traces.examples += sum(bool(example.label) for example in records.examples.values())
         traces.predictions += len(records.answers)
         traces.backlog += sum(not row.is_labelled for row in records.backlog.values())
         traces.seen.update(records.examples, records.answers, records.backlog)
-        traces.texts.update(_texts_in(records))
+        traces.documents.update(_documents_in(records))
     traces.seen.update(
         ids & store.retrying(lambda: read_audit(store, store.current())).draws.keys()
     )
@@ -220,6 +225,7 @@ def erase(
         traces, report = _plan(store, named, phrase, left_out, preview)
         try:
             erasures.begin(store, traces.ids)
+            erasures.keep_out(store, traces.ids, traces.documents)
             notes = _remove(store, staged, traces) + report["out_of_reach"]
         except BayestreamError as error:
             cause = str(error).rstrip(".")

@@ -139,7 +139,7 @@ class _Rebuilding:
         state, old = change.state, codec.copy_state(head.state)
         state.names, state.lessons, state.backlog = old.names, old.lessons, old.backlog
         state.unfinished_seeds, state.machine_lessons = old.unfinished_seeds, old.machine_lessons
-        state.seeded_by = old.seeded_by
+        state.seeded_by, state.has_erases_to_infer = old.seeded_by, head.may_have_unrecorded_erases
         state.is_subject_found = old.is_subject_found and state.subject == old.subject
         if settings.multi_label == head.settings.multi_label:
             state.quality, state.watch, state.streaks = old.quality, old.watch, old.streaks

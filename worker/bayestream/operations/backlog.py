@@ -13,6 +13,7 @@ from bayestream.engine.requests import Action, Condition, Outcome, Request
 from bayestream.engine.upkeep import shorten_backlog
 from bayestream.errors import InvalidInput
 from bayestream.files.options import Findings, Row
+from bayestream.model.passed_over import Why
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
 from bayestream.store import codec, seeded
@@ -25,12 +26,17 @@ from bayestream.store.store import Store
 from bayestream.text.documents import Document
 from bayestream.text.subjects import without_subject
 
-_ID_LENGTH = 16
+ID_LENGTH = 16
 _document = msgspec.json.Decoder(Document).decode
 
 
 def id_by_text(document: Document, found_subject: str) -> str:
-    return row_digest(without_subject(document, found_subject))[:_ID_LENGTH]
+    return row_digest(without_subject(document, found_subject))[:ID_LENGTH]
+
+
+def id_of_copy(digest: str, copy: int) -> str:
+    """Identical rows each count. The first is copy 1."""
+    return digest if copy == 1 else f"{digest}-{copy}"
 
 
 class Unlabelled:
@@ -46,6 +52,7 @@ class Unlabelled:
         self._file.execute("CREATE TABLE rows (id, digest, document)")
         self.count = self.kept = 0
         self.refusals: Counter[str] = Counter()
+        self.passed_over: Counter[Why] = Counter()
 
     def close(self) -> None:
         self._file.close()
@@ -79,8 +86,13 @@ class Unlabelled:
             [are_labelled],
         )
         for key, digest, copy, document in found:
-            key = key or digest + f"-{copy}" * (copy > 1)
-            yield Request(Action.SHELVE, key, _document(document or b"[]"))
+            yield Request(
+                Action.SHELVE,
+                key or id_of_copy(digest, copy),
+                _document(document or b"[]"),
+                is_from_file=True,
+                has_made_up_id=not key,
+            )
 
     def keep(self, store: Store, on_progress: Callable[[int], object]) -> None:
         """Safe to run again. `on_progress` is told how many rows are done."""
@@ -92,7 +104,10 @@ class Unlabelled:
         for batch in in_batches(self._rows(are_labelled=False)):
             for result in run_all(store, _news(store, batch)):
                 self.kept += result.outcome is Outcome.LEARNED
-                self.refusals.update([result.reason] if result.reason else [])
+                if result.reason:
+                    self.refusals[result.reason] += 1
+                elif result.why:
+                    self.passed_over[result.why] += 1
             on_progress(done := done + len(batch))
 
 

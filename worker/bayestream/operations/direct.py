@@ -7,29 +7,52 @@ import msgspec
 from msgspec.structs import replace
 
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import AnswerOptions, Outcome, Request
+from bayestream.engine.requests import AnswerOptions, Outcome, Request, Result
 from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.files.options import Row
+from bayestream.model.passed_over import REASONS, Why
 from bayestream.model.settings import check_confidence, whole_number
 from bayestream.operations.examples import text_parts
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
-from bayestream.results import PredictionJson
-from bayestream.store.store import Store
+from bayestream.results import LearnedIds, PassedOver, PredictionJson
+from bayestream.store.redis.store import RedisStore
+from bayestream.store.redis.streams import count_passed_over
+from bayestream.text.documents import NO_DOCUMENT
 from bayestream.text.limits import check_id
 
 _ERRORS = {Outcome.UNKNOWN: UnknownId, Outcome.STALE: Stale}
 
 
-def change(store: Store, requests: Sequence[Request]) -> None:
+def _refusal(request: Request, result: Result) -> tuple[type[InvalidInput], str] | None:
+    if result.reason:
+        return _ERRORS.get(result.outcome, InvalidInput), result.reason
+    if result.why is Why.ERASED and request.document is NO_DOCUMENT:
+        return UnknownId, f"unknown id: {REASONS[Why.ERASED]}"
+    return None
+
+
+def change(store: RedisStore, requests: Sequence[Request]) -> list[PassedOver]:
     """Raises for the first that is refused, once the others are done."""
     results = run_all(store, requests)
-    refused = [(row, result) for row, result in enumerate(results) if result.reason]
-    for row, result in refused:
-        error = _ERRORS.get(result.outcome, InvalidInput)
+    count_passed_over(store, (each.why for each in results))
+    refusals = list(map(_refusal, requests, results))
+    for row, refusal in enumerate(refusals):
+        if refusal is None:
+            continue
+        error, reason = refusal
         if len(requests) == 1:
-            raise error(f"{requests[row].id}: {result.reason}")
-        done = f"{len(requests) - len(refused):,} of the {len(requests):,} rows were learned"
-        raise error(f"row {row}: {result.reason}. {done}")
+            raise error(f"{requests[row].id}: {reason}")
+        done = f"{refusals.count(None):,} of the {len(requests):,} rows were learned"
+        raise error(f"row {row}: {reason}. {done}")
+    return [
+        PassedOver(id=request.id, reason=str(result.why), message=REASONS[result.why])
+        for request, result in zip(requests, results, strict=True)
+        if result.why
+    ]
+
+
+def change_one(store: RedisStore, request: Request) -> PassedOver | None:
+    return next(iter(change(store, [request])), None)
 
 
 def _beside(examples: list[Any], name: str, values: Iterable[Any] | None) -> list[Any]:
@@ -50,21 +73,22 @@ def _beside(examples: list[Any], name: str, values: Iterable[Any] | None) -> lis
 
 
 def learn_many(
-    store: Store,
+    store: RedisStore,
     examples: Iterable[Any],
     labels: Iterable[Any] | None = None,
     ids: Iterable[Any] | None = None,
     by: str | None = None,
-) -> list[str]:
+) -> LearnedIds:
     interpreter = Interpreter(store)
     rows = _beside(_beside(interpreter.examples(examples), "label", labels), "id", ids)
     requests = each_row(rows, lambda row: interpreter.lesson(row, by))
-    change(store, requests)
-    return [request.id for request in requests]
+    learned = LearnedIds(request.id for request in requests)
+    learned.passed_over = change(store, requests)
+    return learned
 
 
 def predict_many(
-    store: Store,
+    store: RedisStore,
     messages: Iterable[Message],
     top: int,
     min_confidence: float | None,
@@ -76,9 +100,11 @@ def predict_many(
     options = AnswerOptions(whole_number("top", top, 0), least, explain)
     requests = each_row(listed(messages), Interpreter(store).question)
     if id is not None:
-        requests = [replace(requests[0], id=check_id(id), is_kept=True)]
+        requests = [replace(requests[0], id=check_id(id), is_kept=True, has_made_up_id=False)]
     answers: list[PredictionJson] = []
-    for request, result in zip(requests, run_all(store, requests, options), strict=True):
+    results = run_all(store, requests, options)
+    count_passed_over(store, [each.why for each in results])
+    for request, result in zip(requests, results, strict=True):
         if result.answer is None:
             raise InvalidInput(f"row {len(answers)}: " * (len(requests) > 1) + result.reason)
         if request.meta is not None:

@@ -10,15 +10,21 @@ from bayestream.engine import history
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.labels import LabelNames, members
-from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, TextPart
+from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, Source, TextPart
 from bayestream.store.head import Head
 from bayestream.store.moments import EARLIEST, iso_time, millisecond_of, moment_of
 from bayestream.store.records import (
+    DECISION,
+    FORGOT,
+    GUESS,
+    OVERRULED_FORGET,
+    REPORT,
     STANDING,
     UNDO,
     UNDONE,
     Example,
     Labelling,
+    Rank,
     order_member,
 )
 from bayestream.store.redis.examples import scan
@@ -32,10 +38,12 @@ from bayestream.text.tags import reported
 
 _MOST_SCANNED = 20_000  # for one page of a search
 _CHARACTERS_EACH = 1000
-_STATE_NAMES: dict[int, Literal["replaced", "undone", "undo"]] = {
+_SOURCES: dict[Rank, Source] = {DECISION: "person", REPORT: "file", GUESS: "machine"}
+_STATE_NAMES: dict[int, Literal["replaced", "undone", "undo", "passed over"]] = {
     STANDING: "replaced",
     UNDONE: "undone",
     UNDO: "undo",
+    OVERRULED_FORGET: "passed over",
 }
 
 
@@ -117,6 +125,7 @@ class Search:
             "label": reported(name),
             "by": given.by or None,
             "time": time,
+            "source": _SOURCES[given.rank],
         }
 
 
@@ -155,7 +164,7 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     store.existing()
     stored = store.read(Wanted([example_id := check_id(example_id)]))
     example, names = stored.records.examples.get(example_id), stored.head.state.names
-    if not (example and example.history):
+    if not example or example.is_forgotten:
         raise UnknownId(f"{example_id}: no kept example has this id; it may have been forgotten")
     past = history.spelled_out(example)
     current = history.in_force(past, names) if names.current(example.label) else None
@@ -168,4 +177,5 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
             "text": _earlier_text(each, example),
         }
         for each in past
+        if each.state != FORGOT
     ]

@@ -227,4 +227,5 @@ class Interpreter:
             request = Request(LEARN, "", Document(check_text(message[0])), check_labels(message[1]))
         else:
             raise InvalidInput("an example is a (text, label) pair, or a dict with a label")
-        return replace(request, id=request.id or new_id(), by=request.by or check_sender(by))
+        sender = request.by or check_sender(by)
+        return replace(request, id=request.id or new_id(), by=sender, has_made_up_id=not request.id)

@@ -9,7 +9,7 @@ from typing import Any
 
 from bayestream.errors import InvalidInput
 from bayestream.files.mailboxes import MAIL_ID
-from bayestream.files.options import Findings, Labels, ReadOptions, Row
+from bayestream.files.options import Ask, Findings, Labels, ReadOptions, Row
 from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
@@ -26,6 +26,7 @@ from bayestream.operations.reading import (
 )
 from bayestream.operations.seeding.advice import hint_after, note_unread_subject, warnings_after
 from bayestream.operations.seeding.learning import Learning, Overtaken
+from bayestream.operations.seeding.other_tickets import known_ids
 from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
 from bayestream.operations.seeding.remembered_ids import RememberedIds
 from bayestream.operations.seeding.spool import Spool
@@ -54,6 +55,10 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
         yield row
 
 
+def _is_folder(found: Findings) -> bool:
+    return found.format == "mbox" or found.unit == "file"
+
+
 def _spooled(
     spool: Spool, unlabelled: Unlabelled, ids: RememberedIds, readers: list[Reader], head: Head
 ) -> list[File]:
@@ -61,14 +66,44 @@ def _spooled(
     for number, reader in enumerate(readers):
         found = reader.findings
         rows = ids.checked(number, _within_the_limit(reader, head, labels), found)
-        digest = spool.add(number, unlabelled.sift(rows, found))
+        contents = spool.add(number, unlabelled.sift(rows, found), partial(_is_folder, found))
         if not found.labelled:
             continue
         path = str(Path(found.name).resolve()) if reader.has_path else ""
-        path = path.encode(errors="backslashreplace").decode()
-        is_folder = found.format == "mbox" or found.unit == "file"
-        files.append(File(number, path, digest, is_folder, found.columns.get("id") == MAIL_ID))
+        file = File(
+            number=number,
+            path=path.encode(errors="backslashreplace").decode(),
+            contents=contents,
+            subject=found.subject,
+            is_folder=_is_folder(found),
+            holds_mail=found.columns.get("id") == MAIL_ID,
+            is_one_mail=found.format == "mail",
+        )
+        files.append(file)
     return files
+
+
+def _confirm_replacing(
+    store: Store, spool: Spool, files: list[File], findings: list[Findings], ask: Ask, yes: bool
+) -> None:
+    """Two exports whose ids both start at 1 are not two versions of one."""
+    tables = [each for each in files if not each.holds_mail and spool.has_ids(each.number)]
+    for place, file in enumerate(tables):
+        known = known_ids(store, spool, file.number, [each.number for each in tables[:place]])
+        if not known.are_others:
+            continue
+        problem = (
+            f"{findings[file.number].name}: {known.other:,} of the {known.total:,} ids that were "
+            "compared belong to wholly different texts, so these seem to be other tickets"
+        )
+        refusal = (
+            f"{problem}. Nothing was seeded: seed this file by itself with --id-prefix TEXT to "
+            "keep them apart, or pass --yes to replace the earlier ones"
+        )
+        question = f"{problem}. Replace the earlier ones?"
+        if not yes and ReadOptions(ask=ask).choose(question, ("yes", "no"), refusal):
+            raise InvalidInput(refusal)
+        file.replaces = True
 
 
 def _confirm_counting_twice(options: ReadOptions, doubts: list[str]) -> None:
@@ -105,6 +140,7 @@ def seed(
     only_new: bool,
     backlog: bool,
     unlabelled: bool,
+    yes: bool,
     options: Mapping[str, Any],
 ) -> SeedReport:
     """Nothing is changed until every file has been read to its end."""
@@ -132,13 +168,15 @@ def seed(
         if any(each.has_sets for each in findings):  # Another run may create the model first.
             wanted["multi_label"] = True
         labels = settle_spellings(findings, head, reading)
-        if were_seeded_otherwise(store, spool, files):
+        _confirm_replacing(store, spool, files, findings, reading.get("ask"), yes)
+        if ids.has_dropped_known_ids or were_seeded_otherwise(store, spool, files):
             _confirm_counting_twice(ReadOptions(ask=reading.get("ask")), ids.doubts)
         create_if_absent(store, head.settings, only_new, head.state.is_subject_found)
         store.open_for_writing()
         sizes = {each.number: findings[each.number].labelled for each in files}
         recognise(store, [(partial(spool.rows, number), size) for number, size in sizes.items()])
-        learning = Learning(store, _name_of(findings), labels, sender, wanted)
+        single_mails = {each.number for each in files if each.is_one_mail}
+        learning = Learning(store, _name_of(findings), labels, sender, wanted, single_mails)
         learning.number_labels()
         learning.remember([each.seeded_by for each in findings])
         total, labelled = sum(each.rows for each in findings), sum(sizes.values())
@@ -148,7 +186,7 @@ def seed(
                 progress(done, total)
 
         while True:
-            plan = Plan(store, spool, files, labels)
+            plan = Plan(store, spool, files, labels, sender in head.settings.machines)
             with suppress(Overtaken):
                 _learn_planned(learning, spool, head.settings, labelled, advance)
                 break
@@ -157,20 +195,23 @@ def seed(
         waiting.keep(store, lambda done: advance(labelled + done))
     # A spelling that the user has vouched for becomes an alias, and is not asked about again.
     aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
-    learning.finish(plan.files, aliases)
+    learning.finish(plan, aliases)
     learned, refusals = learning.examples, learning.refusals + waiting.refusals
     refused, head = refusals.total(), store.known()
+    passed_over = learning.passed_over + waiting.passed_over
+    not_as_before = learned + refused + passed_over.total() + plan.outdated + waiting.kept
     return {
         "learned": learned,
         "new": learning.outcomes["learned"],
         "replaced": learning.outcomes["replaced"] + plan.outdated,
-        "already_seeded": total - learned - refused - plan.outdated - waiting.kept,
+        "already_seeded": total - not_as_before,
+        "passed_over": {str(why): count for why, count in passed_over.items()},
         "skipped": sum(each.skipped.counts.total() for each in findings),
         "refused": refused,
         "backlog": waiting.kept,
         "labels": dict(learning.learned.most_common()),
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
-        "warnings": warnings_after(store.name, head, findings, learning, refusals),
+        "warnings": warnings_after(store.name, head, findings, learning, refusals, passed_over),
         "hint": hint_after(store.name, head, findings, waiting.kept),
     }

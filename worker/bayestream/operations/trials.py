@@ -23,6 +23,7 @@ from bayestream.quality.set_evaluation import SetEvaluation
 from bayestream.store.change import Change
 from bayestream.store.head import State
 from bayestream.store.in_memory import MemoryStore
+from bayestream.store.records import REPORT
 from bayestream.store.store import Store
 from bayestream.text.documents import Document, Labelled
 from bayestream.text.parts import likely_words
@@ -104,6 +105,7 @@ def trained(
             row.document,
             row.label,
             is_from_file=True,
+            rank=REPORT,
             vector=row.vector,
             asked=row.asked,
         )

@@ -79,12 +79,16 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     subject: str = ""  # the field for which a text's opening stands in
     is_subject_found: bool = False  # in a file, and so not declared by a person
     seeded_by: list[SeededColumns] = []  # the latest first
+    # Earlier releases kept no digests of an erase. Until an example leaves in another way, a seeded
+    # row that has no example shows one.
+    has_erases_to_infer: bool = True
 
     @classmethod
     def first(cls, settings: Settings) -> "State":
         kind_state = settings.kind_type.first_state()
         subject = subject_among(settings.fields)
-        return cls(newest_rules(settings), msgspec.Raw(kind_state), subject=subject)
+        rules = newest_rules(settings)
+        return cls(rules, msgspec.Raw(kind_state), subject=subject, has_erases_to_infer=False)
 
     @property
     def found_subject(self) -> str:
@@ -139,6 +143,14 @@ class Head:
     @property
     def exists(self) -> bool:
         return bool(self.stamp)
+
+    @property
+    def lets_examples_go(self) -> bool:
+        return bool(self.settings.window) or self.state.totals.documents > self.state.examples
+
+    @property
+    def may_have_unrecorded_erases(self) -> bool:
+        return self.state.has_erases_to_infer and not self.lets_examples_go
 
     def spellings(self) -> Spellings:
         return Spellings(self.state.names, self.state.totals.labels, self.settings.labels)

@@ -34,7 +34,11 @@ class MemoryStore(Store):
         head = self._head or self._follow(self._decode_head(self.hashes[self.keys.head]))
         examples = [data or b"" for data in self.fields(self.keys.examples, wanted.ids)]
         return Stored(
-            head, self._decode_records(head, wanted.ids, examples), int(time.time() * 1000)
+            head,
+            self._decode_records(head, wanted.ids, examples),
+            now=int(time.time() * 1000),
+            has_erased=bool(self.hashes.get(self.keys.erased)),
+            has_past_decisions=bool(self.hashes.get(self.keys.decisions)),
         )
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:

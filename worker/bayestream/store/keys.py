@@ -63,12 +63,14 @@ class Keys:
         self.reviewers = prefix + "reviewers"
         self.seeds = prefix + "seeds"
         self.seeded_rows = prefix + "seeds:rows"
+        self.decisions = prefix + "decisions"
 
         self.stats = live + "stats"
         self.workers = live + "workers"
         self.troubles = live + "troubles"
         self.other_inputs = live + "inputs"
         self.erasing = live + "erasing"
+        self.erased = live + "erased"
         self.attempts = live + "attempts"
 
         self.teacher = live + "teacher"
@@ -99,7 +101,7 @@ class Keys:
 
     @property
     def of_seeds(self) -> list[str]:
-        return [self.seeds, self.seeded_rows]
+        return [self.seeds, self.seeded_rows, self.decisions]
 
     @property
     def of_answers(self) -> list[str]:

@@ -15,6 +15,8 @@ _EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
 _LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
 _LETTERS = "`abcdefghijklmnopqrstuvwxyz"
 EARLIEST = _LETTERS[0]
+_AFTER_EVERY_ARRIVAL = "~"
+_MICROSECOND_DIGITS = 3
 _NUMBER = re.compile(r"(\d+)(\.\d*)?", re.ASCII)
 _FURTHEST_AHEAD = timedelta(hours=1)
 
@@ -36,6 +38,18 @@ def start_of(millisecond: int) -> str:
 
 def just_after(moment: str) -> str:
     return moment + " "
+
+
+def of_forget(event: str) -> str:
+    """It is the last of the events of its time, since it leaves no label to tell a retry by."""
+    return event + _AFTER_EVERY_ARRIVAL
+
+
+def arrival_of(moment: str) -> str:
+    """Where a moment has an event's own time, that of its arrival follows, unless it forgets."""
+    time, _, rest = moment.partition("-")
+    arrival = rest[_MICROSECOND_DIGITS:]
+    return arrival if arrival and arrival != _AFTER_EVERY_ARRIVAL else time
 
 
 def direct_moments(now: int, last_entry: str, version: int, count: int) -> list[str]:
@@ -78,4 +92,4 @@ def event_time(given: object) -> str:
         )
     if time - datetime.now(UTC) > _FURTHEST_AHEAD:  # It would overrule every correction till then.
         raise InvalidInput("at is more than an hour in the future: check its unit and its offset")
-    return f"{moment_of(time)}-{time.microsecond % 1000:03}"
+    return f"{moment_of(time)}-{time.microsecond % 1000:0{_MICROSECOND_DIGITS}}"

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from hashlib import blake2b
 
 import msgspec
@@ -13,8 +14,20 @@ from bayestream.model.labels import Label
 from bayestream.quality.reliability import Tally
 from bayestream.text.documents import Document, Parts
 
-STANDING, UNDONE, UNDO = range(3)
+# The last two have no label. One is a forget that took effect, and the other one that lost.
+STANDING, UNDONE, UNDO, FORGOT, OVERRULED_FORGET = range(5)
 LOTS = 2**32
+
+
+class Rank(IntEnum):
+    """engine/standing.py says who may overrule whom."""
+
+    GUESS = 0  # by a machine
+    REPORT = 1  # a file's row, of unknown age
+    DECISION = 2  # by a person, for this one message
+
+
+GUESS, REPORT, DECISION = Rank
 
 
 class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -33,6 +46,14 @@ class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     asked: int = 0  # for the trace, when this is in force
     is_machine: bool = False  # Of those that stand, all of machines come before all of people.
     agrees: bool | None = None  # a machine's, with the answer that the model gave
+    is_decision: bool = False  # though it came in a file
+    has_later_text: bool = False  # a file has updated the text that it was given to
+
+    @property
+    def rank(self) -> Rank:
+        if self.is_machine:
+            return GUESS
+        return REPORT if self.is_from_file and not self.is_decision else DECISION
 
 
 class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -50,13 +71,18 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
     @property
     def moment(self) -> str:
-        """Of the last request about it, retries included."""
+        """Of the last request about it, retries included. A file's later rows leave it."""
         return self.own_moment or self.position
 
     @property
     def text_moment(self) -> str:
         """Of the last request that gave its document."""
         return self.own_text_moment or self.position
+
+    @property
+    def is_forgotten(self) -> bool:
+        """One that an undo took out has no label either, but has its history."""
+        return not self.label and all(each.state == FORGOT for each in self.history)
 
     def last_asked(self, moment: str, text_moment: str) -> "Example":
         return msgspec.structs.replace(
@@ -116,17 +142,25 @@ def digest_of(document: Document) -> str:
     return blake2b(data, digest_size=16).hexdigest()
 
 
-def row_digest(document: Document) -> str:
+def plain_text(text: str) -> str:
     """The same after a file is saved again, with other line ends, spaces or forms of accents."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
-    def plain(text: str) -> str:
-        return " ".join(unicodedata.normalize("NFC", text).split())
 
+def row_digest(document: Document) -> str:
     def plain_parts(parts: Parts) -> Parts:
-        return parts and tuple((name, plain(value)) for name, value in parts)
+        return parts and tuple((name, plain_text(value)) for name, value in parts)
 
     fields, attributes = plain_parts(document.fields), plain_parts(document.attributes)
-    return digest_of(Document(plain(document.text), fields, attributes))
+    return digest_of(Document(plain_text(document.text), fields, attributes))
+
+
+def is_version_of(one: Document, other: Document) -> bool:
+    """A thread grows from one export to the next, at either end."""
+    shorter, longer = sorted(
+        (plain_text(each.text or each.shown) for each in (one, other)), key=len
+    )
+    return bool(shorter) and (longer.startswith(shorter) or longer.endswith(shorter))
 
 
 def removal_key(key: str, document: Document) -> str:

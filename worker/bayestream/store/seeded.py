@@ -8,10 +8,18 @@ import msgspec
 from msgspec.structs import replace
 
 from bayestream.errors import Damaged
-from bayestream.model.labels import NO_LABEL, Label, as_set, members
+from bayestream.model.labels import NO_LABEL, as_set, members
 from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, UNDONE, Example, removal_key, row_digest
+from bayestream.store.records import (
+    FORGOT,
+    STANDING,
+    UNDONE,
+    Example,
+    Labelling,
+    removal_key,
+    row_digest,
+)
 from bayestream.store.store import Store
 from bayestream.store.writes import set_fields
 from bayestream.text.documents import Document
@@ -19,16 +27,24 @@ from bayestream.text.tags import names_in
 
 ANY_LABEL = ""  # where it is not known which label the file gave
 OWN_ID = ""  # the one slot of a row that has an id
-_FILE = "file:"
+UNKNOWN_SOURCE = ""  # of what was recovered from the examples of an earlier format
+OF_FOLDERS = "folders"  # They and mailboxes are one source, because a mail moves between them.
+OF_MESSAGES = "messages"  # Single mails and a model's own examples, which are no file's word.
+_FILE, _EDITION = "file:", "edition:"
 _KEY_LENGTH, _TEXT_LENGTH = 20, 12
+
+Names = str | tuple[str, ...]  # a label or a set
 
 
 class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     source: str
-    label: str | tuple[str, ...]
+    label: Names
     text: str = ""  # a digest, if the row is known by its id
     parts: str = ""  # a digest of its fields and attributes, if it has any
     is_undone: bool = False
+    is_guess: bool = False
+    earlier: tuple[Names, ...] = ()  # the other labels that this source has given, the latest last
+    vouched: Names | None = None  # its label, before a copy of an earlier version gave another
 
 
 # A row is known by its id, or else by its text. Each example that it made has a slot, which lists
@@ -44,6 +60,14 @@ class SeededFile(msgspec.Struct, frozen=True):
     digest: str = ""
     has_ids: bool = False
     sample: dict[str, str] = {}  # a few of its texts' digests, each with its row's key
+    edition: str = ""  # a digest of its rows, in any order
+
+
+class Edition(msgspec.Struct, array_like=True, frozen=True):
+    """Where some rows were first seeded, so that they are known when they have moved."""
+
+    source: str
+    place: str  # a digest
 
 
 class Digests(NamedTuple):
@@ -106,41 +130,56 @@ def put_files(store: Store, change: Change, changed: Mapping[str, SeededFile]) -
     change.writes.append(set_fields(store.keys.seeds, names, values))
 
 
-def _labels_undone(example: Example) -> set[Label]:
-    """Those from files, unless a later label stands, which seeding again must not overrule."""
-    standing = [each for each in example.history if each.state == STANDING]
-    latest = standing[-1].moment if standing else ""
-    given = [each for each in example.history if each.is_from_file]
-    undone = {e.label for e in given or example.history if e.state == UNDONE and e.moment > latest}
-    # With no mark of which label was the file's, one that still stands may have been.
-    return undone if given else undone - {each.label for each in standing}
+def edition(store: Store, digest: str) -> Edition | None:
+    (data,) = store.fields(store.keys.seeds, [_EDITION + digest])
+    return msgspec.json.decode(data, type=Edition) if data else None
+
+
+def put_editions(store: Store, change: Change, new: Mapping[str, Edition]) -> None:
+    names, values = [_EDITION + name for name in new], list(map(codec.encode, new.values()))
+    change.writes.append(set_fields(store.keys.seeds, names, values))
+
+
+def _undone_on_top(example: Example) -> list[Labelling]:
+    """Those below a label that stands stay as they are, since no seeding must overrule that."""
+    past = example.history
+    in_force = max((n for n, each in enumerate(past) if each.state == STANDING), default=-1)
+    return [each for each in past[in_force + 1 :] if each.state == UNDONE]
+
+
+def _is_open_to_rows(example: Example) -> bool:
+    """Then the rows that an undone label had kept out should have their turn."""
+    return all(each.is_machine for each in example.history if each.state in (STANDING, FORGOT))
 
 
 def take_back(store: Store, change: Change) -> None:
     """Add to an undo's change that these rows may be seeded again."""
     names, numbers = change.state.names, change.state.names.numbers()
-    undone: dict[str, set[tuple[int, ...]]] = {}
-    texts: set[str] = set()
-    own_ids: dict[str, str] = {}
-    for example_id, example in change.examples.items():
-        if example and (labels := _labels_undone(example)):
-            old = change.before.examples[example_id]
-            documents = {old.document, *(each.document for each in old.history if each.document)}
-            texts.update(Digests.of(document).key for document in documents)
-            own_ids[key_of_id(example_id)] = example_id
-            undone[example_id] = {members(names.current(label)) for label in labels}
+    examples = {key: each for key, each in change.examples.items() if each and _undone_on_top(each)}
+    own_ids, texts = {key_of_id(key): key for key in examples}, set[str]()
+    for key in examples:
+        old = change.before.examples[key]
+        documents = {old.document, *(each.document for each in old.history if each.document)}
+        texts.update(Digests.of(document).key for document in documents)
 
-    def members_of(label: str | tuple[str, ...]) -> tuple[int, ...]:
-        return members(as_set(numbers.get(name, NO_LABEL) for name in names_in(label)))
+    def is_undone(said: Said, example: Example, is_recovered: bool) -> bool:
+        if _is_open_to_rows(example) and not said.is_guess:
+            return True
+        # An earlier format has no mark of which labels were a file's.
+        undone = [each for each in _undone_on_top(example) if each.is_from_file or is_recovered]
+        labels = {members(names.current(each.label)) for each in undone}
+        own = members(as_set(numbers.get(name, NO_LABEL) for name in names_in(said.label)))
+        return bool(undone) and (said.label == ANY_LABEL or own in labels)
 
     found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}
     for key, slots in found.items():
         for slot, said in slots.items():
-            taken = undone.get(own_ids.get(key, slot), set())
-            slots[slot] = [
-                replace(each, is_undone=True)
-                if taken and (each.label == ANY_LABEL or members_of(each.label) in taken)
-                else each
-                for each in said
-            ]
+            if example := examples.get(own_ids.get(key, slot)):
+                is_recovered = any(each.source == UNKNOWN_SOURCE for each in said)
+                slots[slot] = [
+                    replace(each, is_undone=True)
+                    if is_undone(each, example, is_recovered)
+                    else each
+                    for each in said
+                ]
     put_rows(store, change, found)

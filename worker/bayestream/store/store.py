@@ -65,6 +65,8 @@ class Stored:
     records: Records = field(default_factory=Records)
     now: int = 0  # milliseconds
     last_entry: str = "0-0"
+    has_erased: bool = False
+    has_past_decisions: bool = False
 
 
 HEAD_ONLY = Wanted()

@@ -14,6 +14,7 @@ from bayestream.store.head import Head
 from bayestream.stream.dead import Letter, is_replayed
 from bayestream.stream.entries import Fields, envelope, pairs, parse
 from bayestream.stream.messages import Schema
+from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.limits import check_id
 from bayestream.text.tags import names_in
 
@@ -25,7 +26,7 @@ _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt])+")
 class Content(NamedTuple):
     id: str
     strings: Iterator[str]  # all that a search looks at
-    text: str = ""  # the message's own, if it has one
+    document: Document = NO_DOCUMENT  # the message's own, if it has one
 
 
 def strings_in(values: list[Any]) -> Iterator[str]:
@@ -142,10 +143,10 @@ class ContentReader:
                 found.append(self._unknown_labels(value) if name in label_fields else value)
 
         if request:
-            return Content(key, strings_in(found), request.document.text)
+            return Content(key, strings_in(found), request.document)
         text = named.get("text")
         is_whole = isinstance(text, str) and not letter.whole_size
-        return Content(key, strings_in(found), str(text) if is_whole else "")
+        return Content(key, strings_in(found), Document(str(text)) if is_whole else NO_DOCUMENT)
 
     def _request(self, entry: str, letter: Letter) -> Request | None:
         """None if it is malformed."""

@@ -30,8 +30,9 @@ _ABSENT = (None, "")
 # A model may have declared a field of such a name. Beside `data` it always has its own meaning,
 # and is passed on under another name.
 BESIDE_DATA = {"at": "@at", "reply_to": "@reply_to"}
-_OWN_NAMES = frozenset((*MESSAGE_KEYS, *BESIDE_DATA))
-_COMMONEST = frozenset(("text", "label", "id", "by", "meta"))
+ID_IS_MADE_UP = "bayestream.made_up_id"  # `send` adds it where it gives a message its id.
+_OWN_NAMES = frozenset((*MESSAGE_KEYS, *BESIDE_DATA, ID_IS_MADE_UP))
+_COMMONEST = frozenset(("text", "label", "id", "by", "meta", ID_IS_MADE_UP))
 _COMMON_COLUMNS = ("id", "meta", "at", "reply_to")  # A table's `ID` need not be meant for us.
 
 
@@ -185,6 +186,14 @@ def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | No
     return None, ""
 
 
+def _sender_of_forget(message: Mapping[str, Any]) -> str:
+    """A bad name is no machine's, and must not keep a message in the model."""
+    try:
+        return check_sender(message.get("by"))
+    except InvalidInput:
+        return ""
+
+
 def to_request(
     message: Mapping[str, Any], schema: Schema, moment: str = "", entry: str = "", example: str = ""
 ) -> Request:
@@ -205,15 +214,26 @@ def to_request(
             raise InvalidInput('unknown op: the only one is "forget"')
         if not given_id:
             raise InvalidInput("forget needs an id")
-        return Request(FORGET, given_id, moment=moment, at=at)
+        return Request(FORGET, given_id, moment=moment, by=_sender_of_forget(message), at=at)
     document, own_id = _document(message, schema)
+    is_made_up = not (given_id or own_id) or ID_IS_MADE_UP in message
     if "label" in message and is_labelled(message) and (document or given_id):
         label = check_labels(message["label"])
         by = check_sender(message["by"]) if "by" in message else ""
         if document is None:
             return Request(LABEL, given_id, NO_DOCUMENT, label, moment, by, at=at)
-        return Request(LEARN, given_id or own_id or example, document, label, moment, by, at=at)
+        name = given_id or own_id or example
+        return Request(LEARN, name, document, label, moment, by, at=at, has_made_up_id=is_made_up)
     if document is None:
         raise InvalidInput("a message needs a text, or an id with a label or an op")
     name = given_id or entry or own_id
-    return Request(PREDICT, name, document, "", moment, "", bool(given_id), meta, reply_to)
+    return Request(
+        PREDICT,
+        name,
+        document,
+        moment=moment,
+        is_kept=bool(given_id),
+        meta=meta,
+        reply_to=reply_to,
+        has_made_up_id=is_made_up,
+    )

@@ -9,6 +9,7 @@ from bayestream.results import PredictionJson
 from bayestream.store import codec
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
+from bayestream.store.redis.streams import passed_over_field
 from bayestream.store.writes import Command, Delivery, Write
 from bayestream.stream.dead import Letter
 from bayestream.stream.entries import envelope
@@ -56,8 +57,10 @@ class Outcomes:
             else:
                 names.append(result.outcome)
         self.counts = Counter({str(name): count for name, count in Counter(names).items()})
+        passed_over = Counter(passed_over_field(each.why) for each in results if each.why)
         delivery.writes += (
-            Write(Command.INCREASE_FIELD, keys.stats, each) for each in self.counts.items()
+            Write(Command.INCREASE_FIELD, keys.stats, each)
+            for each in (*self.counts.items(), *passed_over.items())
         )
 
     def _answer(self, answer: PredictionJson, reply_to: str) -> None:

@@ -20,7 +20,14 @@ from bayestream.store.moments import event_time
 from bayestream.store.packing import pack
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, Fields
-from bayestream.stream.messages import PLAIN, Schema, as_plain, reply_address, to_request
+from bayestream.stream.messages import (
+    ID_IS_MADE_UP,
+    PLAIN,
+    Schema,
+    as_plain,
+    reply_address,
+    to_request,
+)
 from bayestream.text.tags import reported
 
 START = "0-0"
@@ -64,6 +71,7 @@ def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outg
         message, Schema(() if "raw_mail" in message else fields_named, (), has_set)
     )
     checked: dict[str, Any] = {"id": request.id or new_id()}
+    checked |= {} if request.id else {ID_IS_MADE_UP: 1}
     checked |= {"label": reported(request.label)} if request.label else {}
     if request.label and not request.id and "raw_mail" not in message:
         message.setdefault("text", "")  # With its new id, it could pass for a late label.

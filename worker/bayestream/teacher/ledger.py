@@ -69,7 +69,7 @@ class Ledger:
         return replace(case, reply=Reply(stored.head.state.names.name_of(given.label)), by=given.by)
 
     def _lesson(self, case: Case) -> Request | None:
-        """A repeat teaches nothing. Its copies would also outvote a person's correction."""
+        """A repeat teaches nothing."""
         if not (case.was_sent and case.message and case.reply and case.reply.label):
             return None
         return Request(

@@ -19,7 +19,7 @@ from bayestream.store import codec, seeded
 from bayestream.store.change import Change
 from bayestream.store.records import STANDING, Example
 from bayestream.store.redis.examples import read_records
-from bayestream.store.seeded import ANY_LABEL, OWN_ID, Digests, Said, SeededFile
+from bayestream.store.seeded import ANY_LABEL, OWN_ID, UNKNOWN_SOURCE, Digests, Said, SeededFile
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, set_fields
 
@@ -81,7 +81,7 @@ def _of_example(
             [Said(seeded.new_source(file.name), label, "", digests.parts)],
         )
     elif statements := [
-        Said("", label, digests.text, digests.parts)
+        Said(UNKNOWN_SOURCE, label, digests.text, digests.parts)
         for label, digests, each in given
         # Only a direct command's moment has a dot, so the stream's examples are left out.
         if each.state == STANDING and "." in (example.text_moment if is_relabelled else each.moment)
@@ -149,7 +149,7 @@ def _of_rows(store: Store, rows: Mapping[str, Row], source: str) -> Iterator[_Re
         for example_id in ids:
             row, example = rows[example_id], records.examples.get(example_id)
             key, text, parts = Digests.of(row.document)
-            is_undone = bool(example and example.history and not example.label)
+            is_undone = bool(example and not example.label and not example.is_forgotten)
             said = [Said(source, row.label, text if row.id else "", parts, is_undone)]
             yield (seeded.key_of_id(row.id), OWN_ID, said) if row.id else (key, example_id, said)
 

@@ -11,13 +11,21 @@ import { setEditor } from "../parts/set-editor.js";
 import { busy, button, loading, problem, report } from "../parts/states.js";
 import { erase } from "./erase.js";
 
-const STATES = { current: "Current", replaced: "Replaced", undone: "Undone", undo: "By an undo" };
+const STATES = {
+  current: "Current",
+  replaced: "Replaced",
+  undone: "Undone",
+  undo: "By an undo",
+  "passed over": "Passed over",
+};
 const NEW_TEXT = "This id has come again with a new text. A label given here is for that text.";
+
+const withoutLabel = (state) => (state === "passed over" ? "Forget" : "Taken out");
 
 const entry = ({ label, by, time, state, text }) =>
   h(
-    `li.${state}`,
-    h("p", label == null ? "Taken out" : chip(label), " ", h("span.quiet", STATES[state])),
+    `li.${state.replace(" ", "-")}`,
+    h("p", label == null ? withoutLabel(state) : chip(label), " ", h("span.quiet", STATES[state])),
     h("p.quiet", by && [h("bdi", by), " · "], moment(time)),
     text && h("p.quiet.clipped", "For the text: ", h("bdi", text)),
   );

@@ -31,6 +31,7 @@ function fileControls(isAdding) {
     text_column: text(isAdding ? "As before" : "Found by itself"),
     label_column: text(isAdding ? "As before" : "Found by itself"),
     id_column: text(isAdding ? "As before" : "None"),
+    id_prefix: text("None"),
     label: text("None"),
     label_separator: text("Such as ;"),
     // A model that exists has its own.

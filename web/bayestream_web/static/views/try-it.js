@@ -140,7 +140,8 @@ export async function tryIt(page) {
     // A label on a kept answer is a correction, which the model follows at once.
     await page.api.post("/predict", { ...message, id });
     // With no text at all, a subject beside an id would pass for a late label.
-    await page.api.post("/examples", { text: "", ...message, id, label, by });
+    const reply = await page.api.post("/examples", { text: "", ...message, id, label, by });
+    if (reply.passed_over) throw new Error(`not learned: ${reply.passed_over.message}`);
     addNames(names, label);
     await ask();
     if (!shown || idOf(shown.message) !== id)

@@ -184,6 +184,10 @@ class Counts:
         """A fingerprint has no misses; in their place it holds the marks of corrections."""
         self._add(MISSES, slots, fingerprints, amounts)
 
+    def add_votes(self, fingerprints: Ints, slots: Ints, amount: int) -> None:
+        """A fingerprint's counts are the examples that have that very text."""
+        self._add(COUNTS, slots, fingerprints, amount)
+
     def changes(self) -> CountChanges:
         """Once, at the end: it takes the table apart."""
         for slots, features, sign in self._new_forms:

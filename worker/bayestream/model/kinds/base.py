@@ -25,6 +25,7 @@ class Trace(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     asked: int = 0  # for a set: the highest number that a label had when this one was given
     passages: Note = ()  # how its document was cut
     counted: int = 0  # a bit for each weighed passage that was counted as the sender's words
+    has_no_vote: bool = False  # among the examples with its very text, as it is a machine's
 
 
 class Lesson(msgspec.Struct, gc=False):

@@ -268,7 +268,23 @@ class Boosted(Kind):
             if self._awaiting_examples >= _EXAMPLES_PER_STEP:
                 self._step()
         self._add_marks(texts, lessons, 1)
+        self._let_first_guesses_vote(texts, lessons)
         super().learn(texts, lessons, scores)
+        self._add_votes_of_guesses(texts, lessons, -1)
+
+    def _let_first_guesses_vote(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
+        """A text's first example shows that the next are repeats. One vote outvotes nobody."""
+        places = [place for place, lesson in enumerate(lessons) if lesson.trace.has_no_vote]
+        if not places:
+            return
+        prints, firsts = np.unique(texts.fingerprints[places], return_index=True)
+        for first in firsts[self.counts.seen[prints] == 0].tolist():
+            lessons[places[first]].trace.has_no_vote = False
+
+    def _add_votes_of_guesses(self, texts: Texts, lessons: Sequence[Lesson], sign: int) -> None:
+        if places := [place for place, lesson in enumerate(lessons) if lesson.trace.has_no_vote]:
+            which, slots = self._pairs([lessons[place] for place in places])
+            self.counts.add_votes(texts.fingerprints[places][which], slots, sign)
 
     def _marks_to_lead(self, held: Ints, lessons: Sequence[Lesson]) -> Ints:
         return marks_to_lead(held, self._pairs(lessons)[1])
@@ -327,6 +343,7 @@ class Boosted(Kind):
 
     def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
         texts = weighing.as_counted(texts, [lesson.trace.counted for lesson in lessons])
+        self._add_votes_of_guesses(texts, lessons, 1)
         super().unlearn(texts, lessons)
         self._add_marks(texts, lessons, -1)
         misses = [

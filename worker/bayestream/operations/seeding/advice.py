@@ -6,6 +6,7 @@ from statistics import median
 from bayestream.encoders import INSTALL, is_installed
 from bayestream.files.doubts import WITHOUT
 from bayestream.files.options import Findings
+from bayestream.model.passed_over import REASONS, Why
 from bayestream.operations.seeding.learning import Learning
 from bayestream.store.head import Head
 from bayestream.stream.alerts import unmet_target
@@ -31,7 +32,12 @@ def note_unread_subject(model: str, head: Head, findings: list[Findings]) -> Non
 
 
 def warnings_after(
-    model: str, head: Head, findings: list[Findings], learning: Learning, refusals: Counter[str]
+    model: str,
+    head: Head,
+    findings: list[Findings],
+    learning: Learning,
+    refusals: Counter[str],
+    passed_over: Counter[Why],
 ) -> list[str]:
     known, learned, window = head.state.labels(), learning.learned, head.settings.window
     warnings = [warning for each in findings for warning in each.warnings()]
@@ -41,6 +47,9 @@ def warnings_after(
             f"{len(known):,} of the {counted(len(learned), 'label')}"
         )
     warnings += [f"refused {counted(count, 'row')}: {why}" for why, count in refusals.items()]
+    warnings += [
+        f"passed over {counted(count, 'row')}: {REASONS[why]}" for why, count in passed_over.items()
+    ]
     return [*warnings, *filter(None, [unmet_target(model, head)] if learned else [])]
 
 

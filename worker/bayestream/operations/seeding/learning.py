@@ -1,7 +1,7 @@
 """Taking a plan's steps. What a row said commits with its example, so each counts once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,15 @@ from bayestream.engine.requests import LEARN, Outcome, Request, Result
 from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, before_next
 from bayestream.engine.upkeep import settle
 from bayestream.errors import BayestreamError
+from bayestream.files.exports import MACHINE, PERSON
+from bayestream.model.passed_over import Why
 from bayestream.model.seeded_columns import SeededColumns, remembering
 from bayestream.operations.lifecycle import require_settings
-from bayestream.operations.seeding.spool import Planned
+from bayestream.operations.seeding.planning import Plan
+from bayestream.operations.seeding.spool import Dated, Planned
 from bayestream.store import seeded
 from bayestream.store.change import Change
-from bayestream.store.seeded import SeededFile
+from bayestream.store.records import DECISION, GUESS, REPORT
 from bayestream.store.store import Store
 from bayestream.text.tags import names_in, renamed
 
@@ -29,28 +32,48 @@ class Overtaken(Exception):
     """Another run got to some of these rows first, so the plan is out of date."""
 
 
+def _as_given(request: Request, given: Dated) -> Request:
+    """A row of `examples` goes in as what it was. With no time, a person's is only a report."""
+    if given.source == MACHINE:
+        return replace(request, by=given.by, at=given.at, rank=GUESS)
+    rank = DECISION if given.source == PERSON and given.at else REPORT
+    return replace(request, by=request.by or given.by, at=given.at, rank=rank)
+
+
 class Learning:
     def __init__(
-        self, store: Store, name: str, labels: Mapping[str, str], by: str, wanted: Mapping[str, Any]
+        self,
+        store: Store,
+        name: str,
+        labels: Mapping[str, str],
+        by: str,
+        wanted: Mapping[str, Any],
+        single_mails: Container[int],
     ) -> None:
         """`name` is the files'. The model must keep the `wanted` settings."""
-        self._name = name
+        self._name, self._single_mails = name, single_mails
         self._store, self._labels, self._by, self._wanted = store, labels, by, wanted
         self._witness: Planned | None = None  # a step that is known to be in the model
         self.outcomes: Counter[str] = Counter()
         self.learned: Counter[str] = Counter()  # by label
         self.refusals: Counter[str] = Counter()
+        self.passed_over: Counter[Why] = Counter()
 
     def _request(self, step: Planned) -> Request | None:
-        return step.row and Request(
+        if (row := step.row) is None:
+            return None
+        request = Request(
             LEARN,
-            step.row.id or step.slot,
-            step.row.document,
-            renamed(step.row.label, self._labels.__getitem__),
+            row.id or step.slot,
+            row.document,
+            renamed(row.label, self._labels.__getitem__),
             by=self._by,
             is_from_file=True,
-            only_if=step.only_if,
+            rank=DECISION if step.file in self._single_mails else REPORT,
+            row=step.described,
+            has_made_up_id=not row.id,
         )
+        return _as_given(request, step.given) if step.given else request
 
     @property
     def examples(self) -> int:
@@ -77,6 +100,7 @@ class Learning:
     def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told how many steps are done."""
         self.refusals.clear()  # Those rows are tried again.
+        del self.passed_over[Why.ERASED]
         waiting: list[_Step] = []
         size, budget = 0, batch_bytes(self._store.known())
         for done, step in enumerate(steps, 1):
@@ -92,14 +116,17 @@ class Learning:
         """For a run with other work than lessons, so that `status` can tell if it stops."""
         self._store.update(partial(self._record, [], []))
 
-    def finish(self, files: Mapping[str, SeededFile], aliases: Mapping[str, str]) -> None:
+    def finish(self, plan: Plan, aliases: Mapping[str, str]) -> None:
+        files, editions = plan.files, plan.editions
         if self.refusals:  # Such a file is not done with, and must be compared again.
-            files = {name: replace(file, digest="") for name, file in files.items()}
+            files = {name: replace(file, digest="", edition="") for name, file in files.items()}
+            editions = {}
 
         def edit(change: Change) -> None:
             self._record([], [], change)
             change.state.unfinished_seeds.remove(self._name)
             seeded.put_files(self._store, change, files)
+            seeded.put_editions(self._store, change, editions)
             numbers = change.state.names.numbers()
             change.state.names.aliases |= {
                 old: numbers[name]
@@ -107,7 +134,8 @@ class Learning:
                 if name in numbers and old not in numbers
             }
 
-        if files or aliases or self._name in self._store.current().state.unfinished_seeds:
+        is_unfinished = self._name in self._store.current().state.unfinished_seeds
+        if files or editions or aliases or is_unfinished:
             self._store.update(edit)
         settle(self._store)
 
@@ -123,6 +151,8 @@ class Learning:
                 self.outcomes[result.outcome] += 1
                 if result.reason:
                     self.refusals[result.reason] += 1
+                elif result.why:
+                    self.passed_over[result.why] += 1
                 elif result.outcome is not Outcome.UNCHANGED:
                     self.learned.update(names_in(request.label))
             taken, accepted = _taken(waiting, results)
@@ -156,7 +186,10 @@ class Learning:
 
 
 def _taken(waiting: Sequence[_Step], results: list[Result]) -> tuple[int, list[Planned]]:
-    """How many steps a batch had room for, and those of them that the model did not refuse."""
+    """How many steps a batch had room for, and those of them that the model did not refuse.
+
+    Nothing new is recorded of a row that was erased.
+    """
     taken = before_next(waiting, (request for _, request in waiting), len(results))
-    reasons = (result.reason for result in results)
+    reasons = (result.reason or result.why is Why.ERASED for result in results)
     return len(taken), [step for step, request in taken if not (request and next(reasons))]

@@ -1,13 +1,26 @@
-"""Which rows of a file are news, beside what files have said before. It does no I/O."""
+"""What has changed in a file's rows, beside what files have said before. It does no I/O.
+
+Whether a change takes effect also depends on what stands, which engine/standing.py decides.
+"""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bayestream.engine.requests import Condition
-from bayestream.store.seeded import ANY_LABEL, OWN_ID, Said, Slots
+from bayestream.engine.requests import FileRow, RowChange
+from bayestream.store.seeded import (
+    ANY_LABEL,
+    OF_MESSAGES,
+    OWN_ID,
+    UNKNOWN_SOURCE,
+    Names,
+    Said,
+    Slots,
+)
 from bayestream.text.tags import Named
+
+NEW_ROW = FileRow(RowChange.NEW)
 
 
 class Stated(NamedTuple):
@@ -19,6 +32,9 @@ class Stated(NamedTuple):
     parts: str
     spare_id: str  # for a new example, if it has none
     is_mail: bool  # Its id is a digest of it, so another text is only another reading.
+    is_guess: bool
+    is_one_message: bool
+    is_copy: bool
 
 
 _Likeness = Callable[[Said | Stated], object]
@@ -29,15 +45,17 @@ class Step(NamedTuple):
 
     slot: str
     said: list[Said]  # afterwards
-    news: list[int]  # rows, of which the last is learned
-    only_if: Condition | None = None
+    row: Stated | None = None  # to put to the model
+    change: RowChange = RowChange.NOTHING
+    outdated: int = 0  # new rows of the same id that came before it
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    is_repeat: bool  # it was seeded as it is before, so a later version of it stays in force
-    identity: Callable[[str | tuple[str, ...]], object]  # the same under all of a label's names
+    identity: Callable[[Names], object]  # the same under all of a label's names
+    is_repeat: bool = False  # it was seeded as it is before, so a later version stays in force
+    replaces: bool = False
 
     def steps(self, slots: Slots, rows: Sequence[Stated]) -> Iterator[Step]:
         """For rows that share an id, or else a text."""
@@ -53,12 +71,15 @@ class Source:
         for slot, own in pairs:
             before = slots.get(slot, [])
             step = self._step(slot, before, own)
-            if step.news or step.said != before:
+            if step.row or step.said != before:
                 yield step
+
+    def _own(self, said: list[Said]) -> list[Said]:
+        return [each for each in said if each.source == self.name]
 
     def _last_said(self, said: list[Said]) -> list[Said]:
         """By this source or, if it has not spoken, by the others."""
-        return [each for each in said if each.source == self.name] or said
+        return self._own(said) or said
 
     def _paired(self, slots: Slots, rows: Sequence[Stated]) -> Iterator[tuple[str, Stated]]:
         """A row takes the slot of its like, or else of a row that the file no longer has."""
@@ -92,27 +113,99 @@ class Source:
     def _step(self, slot: str, before: list[Said], rows: Sequence[Stated]) -> Step:
         if before and rows[0].is_mail:
             rows = [row._replace(text=self._last_said(before)[-1].text) for row in rows]
-        now = [Said(self.name, row.label, row.text, row.parts) for row in rows]
+        now = [Said(self.name, row.label, row.text, row.parts, False, row.is_guess) for row in rows]
         if not before:
-            return Step(slot, now, [row.row for row in rows], Condition.IS_NEWS)
-        last = self._last_said(before)
-        standing = Counter((self.identity(e.label), e.text) for e in last if not e.is_undone)
-        if now == last or (self.is_repeat and standing):
-            return Step(slot, before, [])
-        stated = [(self.identity(row.label), row.text) for row in rows]
-        # Where an id's rows disagree, as in a log of changes, a label's return is news too.
-        is_log, news = len(set(stated)) > 1, []
-        for row, statement in zip(rows, stated, strict=True):
-            if standing[statement]:
-                standing[statement] -= is_log
-            elif not standing[self.identity(ANY_LABEL), row.text]:
-                news.append(row.row)
-        undone = {(self.identity(each.label), each.text) for each in last if each.is_undone}
-        after = [each for each in before if each.source != self.name] + now
-        if news:
-            is_earlier_version = undone and undone.isdisjoint(stated)
-            return Step(slot, after, news, Condition.IS_NEWS if is_earlier_version else None)
-        # A ticket's status may change every week, which says nothing new about its label.
-        if rows[-1].parts not in {each.parts for each in last}:
-            return Step(slot, after, [rows[-1].row], Condition.HAS_THE_LABEL)
-        return Step(slot, after, [])
+            return Step(slot, now, rows[-1], RowChange.NEW, len(rows) - 1)
+        own, is_one_message = self._own(before), rows[-1].is_one_message
+        if now == own and not is_one_message:
+            return Step(slot, before)
+        # That a person's file says what another, of a machine, has said is new.
+        last = own or [each for each in before if rows[-1].is_guess or not each.is_guess]
+        standing = [each for each in last if not each.is_undone]
+        if standing and (self.is_repeat or (rows[-1].is_copy and self._is_shared(before))):
+            return Step(slot, before)
+        after = [each for each in before if each.source != self.name]
+        after += [*now[:-1], self._remembering(now[-1], own, rows[-1].is_copy)]
+        if changed := self._with_other_labels(rows, standing):
+            is_new = not standing and not any(self._has_label(rows[-1], each) for each in last)
+            change = RowChange.NEW if is_new else RowChange.LABEL
+            return Step(slot, after, changed[-1], change, len(changed) - 1)
+        change = _change_beside_label(rows, standing)
+        if change is RowChange.NOTHING and not is_one_message:
+            return Step(slot, after)
+        return Step(slot, after, rows[-1], change)
+
+    def _has_label(self, row: Stated, said: Said) -> bool:
+        return self.identity(row.label) == self.identity(said.label)
+
+    def _is_shared(self, said: list[Said]) -> bool:
+        """Then a copy of an old version must not pass for a change, and undo another file's."""
+        others = (each for each in said if each.source not in (self.name, OF_MESSAGES))
+        return any(not each.is_undone for each in others)
+
+    def _with_other_labels(self, rows: Sequence[Stated], standing: list[Said]) -> list[Stated]:
+        if any(each.label == ANY_LABEL for each in standing):
+            return []
+        unchanged = Counter(self.identity(each.label) for each in standing)
+        # Where an id's rows disagree, as in a log of changes, a label's return is a change too.
+        is_log, changed = len({self.identity(row.label) for row in rows}) > 1, []
+        for row in rows:
+            if not unchanged[self.identity(row.label)]:
+                changed.append(row)
+            elif is_log:
+                unchanged[self.identity(row.label)] -= 1
+        return (
+            [] if changed and standing and self._has_label(changed[-1], standing[-1]) else changed
+        )
+
+    def _remembering(self, now: Said, own: list[Said], is_copy: bool) -> Said:
+        """With the labels that this source gave before."""
+        if not own:
+            return now
+        earlier, vouched = own[-1].earlier, _label_before(own[-1])
+        for each in own:
+            is_replaced = self.identity(each.label) != self.identity(now.label)
+            if is_replaced and not each.is_undone and each.label != ANY_LABEL:
+                earlier = (*(label for label in earlier if label != each.label), each.label)
+        if not is_copy or vouched is None or self.identity(vouched) == self.identity(now.label):
+            vouched = None
+        return Said(
+            self.name, now.label, now.text, now.parts, False, now.is_guess, earlier, vouched
+        )
+
+    def described(self, row: Stated, change: RowChange, stored: list[Said]) -> FileRow:
+        """By what was stored before this run, since all of a run's files are of one age."""
+        if not (stored or row.is_one_message or self.replaces):
+            return NEW_ROW if change is RowChange.NEW else FileRow(change)
+        standing = [each for each in stored if not each.is_undone]
+        by_files = [each for each in stored if each.source != OF_MESSAGES]
+        own = self._own(by_files) or [e for e in by_files if e.source == UNKNOWN_SOURCE]
+        heard = [each.label for each in by_files if not each.is_undone]
+        heard += [label for each in by_files for label in each.earlier]
+        return FileRow(
+            change=change,
+            was_seeded=bool(standing),
+            last_label=standing[-1].label if standing else ANY_LABEL,
+            said_before=_label_before(own[-1]) if own and self.name != OF_MESSAGES else None,
+            is_unheard=self.identity(row.label) not in map(self.identity, heard),
+            is_copy=row.is_copy,
+            replaces=self.replaces,
+            is_one_message=row.is_one_message,
+        )
+
+
+def _label_before(said: Said) -> Names | None:
+    """What its source last said, apart from what was undone and what only a copy said."""
+    if said.vouched is not None:
+        return said.vouched
+    if said.is_undone:
+        return said.earlier[-1] if said.earlier else None
+    return said.label
+
+
+def _change_beside_label(rows: Sequence[Stated], standing: list[Said]) -> RowChange:
+    if rows[-1].text not in {each.text for each in standing}:
+        return RowChange.TEXT
+    if rows[-1].parts not in {each.parts for each in standing}:
+        return RowChange.PARTS
+    return RowChange.NOTHING

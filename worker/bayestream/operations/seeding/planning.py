@@ -1,116 +1,203 @@
 """Comparing a run's files with what was seeded before, one file after another."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from bayestream.engine.requests import FileRow, RowChange
+from bayestream.files.exports import MACHINE
 from bayestream.model.spellings import folded
-from bayestream.operations.seeding.news import Source, Stated
-from bayestream.operations.seeding.spool import Spool, Spooled
+from bayestream.operations.seeding.backlog_ids import BacklogIds
+from bayestream.operations.seeding.news import NEW_ROW, Source, Stated, Step
+from bayestream.operations.seeding.spool import Contents, Earlier, Spool, Spooled
 from bayestream.store import seeded
-from bayestream.store.seeded import SeededFile, Slots
+from bayestream.store.seeded import OF_FOLDERS, OF_MESSAGES, Edition, Names, Said, SeededFile
 from bayestream.store.store import Store
-from bayestream.text.tags import names_in, renamed
+from bayestream.text.tags import Named, names_in, renamed
 
-# Mailboxes and folders are all one source, because a mail moves from one to another.
-_FOLDERS = "folders"
 _MOST_CACHED = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class File:
     number: int
     path: str  # empty for standard input
-    digest: str
+    contents: Contents
+    subject: str  # the field that was found in it
     is_folder: bool  # or a mailbox
     holds_mail: bool
+    is_one_mail: bool  # with a label that the user gave
+    replaces: bool = False  # other tickets that have its ids
 
 
 class Plan:
     """Its steps are in the spool."""
 
     def __init__(
-        self, store: Store, spool: Spool, files: Sequence[File], labels: Mapping[str, str]
+        self,
+        store: Store,
+        spool: Spool,
+        files: Sequence[File],
+        labels: Mapping[str, str],
+        is_by_machine: bool,
     ) -> None:
-        self._store, self._spool, self._labels = store, spool, labels
-        self._digests = {each.number: each.digest for each in files}
-        self._of_mail = {each.number for each in files if each.holds_mail}
+        self._store, self._spool, self._is_by_machine = store, spool, is_by_machine
+        self._files = {each.number: each for each in files}
         numbers = store.current().state.names.numbers()
+        self._backlog_ids = BacklogIds(store, spool, {e.number: e.subject for e in files})
 
-        def identity(label: str | tuple[str, ...]) -> object:
+        def identity(label: Names) -> object:
             members = frozenset(numbers.get(name) or folded(name) for name in names_in(label))
             return label if label == seeded.ANY_LABEL else members
 
         self._identity = lru_cache(_MOST_CACHED)(identity)
+        self._spelled = lru_cache(_MOST_CACHED)(lambda label: renamed(label, labels.__getitem__))
         self._known = seeded.files(store)
         self._sizes: dict[str, int] = {}  # of each source's largest version
         for each in self._known.values():
             self._note_size(each)
-        self.files: dict[str, SeededFile] = {}  # to store, once every step is taken
+        self._copied_files: set[int] = set()
+        self._copied_folders: set[tuple[int, Named]] = set()  # each is a file's label
+        # To store, once every step is taken.
+        self.files: dict[str, SeededFile] = {}
+        self.editions: dict[str, Edition] = {}
         self.outdated = 0  # new rows that a later one with the same id replaces
         spool.clear_plan()
-        if folders := {each.digest: each.number for each in files if each.is_folder}:
-            self._compare(list(folders.values()), Source(_FOLDERS, False, self._identity))
+        if folders := {each.contents.in_order: each for each in files if each.is_folder}:
+            self._add_folders(list(folders.values()))
         for file in files:
-            if not file.is_folder:
+            if file.is_one_mail:
+                self._compare([file.number], Source(OF_MESSAGES, self._identity))
+            elif not file.is_folder:
                 self._add(file)
 
     def _note_size(self, file: SeededFile) -> None:
-        self._sizes[file.source] = max(self._sizes.get(file.source, 0), file.rows)
+        if file.source != OF_MESSAGES:
+            self._sizes[file.source] = max(self._sizes.get(file.source, 0), file.rows)
+
+    def _edition(self, digest: str) -> Edition | None:
+        return self.editions.get(digest) or seeded.edition(self._store, digest)
+
+    def _add_folders(self, folders: list[File]) -> None:
+        """A folder's name is its label, so to rename one must not look like moving each mail."""
+        for file in folders:
+            for label, total in file.contents.ids_by_label.items():
+                digest, place = seeded.key_of_id(str(total)), _place(f"{file.path} {label}")
+                if file.contents.rows_by_label[label] == 1:
+                    continue
+                if (first := self._edition(digest)) is None:
+                    self.editions[digest] = Edition(OF_FOLDERS, place)
+                elif first.place != place:
+                    self._copied_folders.add((file.number, label))
+        self._compare([each.number for each in folders], Source(OF_FOLDERS, self._identity))
+
+    def _first_seeded(self, file: File, digest: str) -> Edition | None:
+        """Earlier releases recorded only each path's latest version, in its order."""
+        latest = (
+            Edition(each.source, _place(path))
+            for path, each in self._known.items()
+            if each.digest == file.contents.in_order
+        )
+        return self._edition(digest) or next(latest, None)
+
+    def _source_of(self, file: File, first: Edition | None) -> str:
+        if file.contents.has_examples:
+            return OF_MESSAGES
+        for each in (self._known.get(file.path), first):
+            if each and each.source != OF_MESSAGES:
+                return each.source
+        return self._continued_by(file) or seeded.new_source(file.contents.in_order)
 
     def _add(self, file: File) -> None:
-        known = self._known.get(file.path)
-        name = known.source if known else self._continued_by(file) or seeded.new_source(file.digest)
-        source = Source(name, bool(known and known.digest == file.digest), self._identity)
+        in_order, digest = file.contents.in_order, seeded.key_of_id(str(file.contents.in_any_order))
+        known, first = self._known.get(file.path), self._first_seeded(file, digest)
+        name = self._source_of(file, first)
+        if first and not (file.path and first.place == _place(file.path)):
+            self._copied_files.add(file.number)
+        if not self._edition(digest):
+            self.editions[digest] = first or Edition(name, _place(file.path))
+        is_repeat = bool(known and (known.digest == in_order or known.edition == digest))
+        if known and known.edition and name == OF_MESSAGES:  # Its times may differ.
+            is_repeat = known.edition == digest
+        source = Source(name, self._identity, is_repeat and not file.replaces, file.replaces)
         rows = self._compare([file.number], source)
-        now = SeededFile(name, rows, file.digest, *self._spool.sample(file.number))
+        has_ids, sample = self._spool.sample(file.number)
+        now = SeededFile(name, rows, in_order, has_ids, sample, digest)
         if now != self._known.get(place := file.path or name):
             self.files[place] = self._known[place] = now
             self._note_size(now)
 
-    def _pages(
-        self, files: list[int]
-    ) -> Iterator[tuple[dict[str, list[Spooled]], dict[str, Slots]]]:
-        for rows in self._spool.by_key(files):
-            self._spool.apply_plan(said := seeded.rows(self._store, rows))
-            yield rows, said
-
     def _continued_by(self, file: File) -> str | None:
         """An export gets a new name each week. It is known by having most of the earlier rows."""
         shared: Counter[str] = Counter()
-        for _, found in self._pages([file.number]) if self._sizes else ():
-            for slots in found.values():
+        for rows in self._spool.by_key([file.number]) if self._sizes else ():
+            self._spool.apply_plan(found := seeded.rows(self._store, rows))
+            for slots in filter(None, found.values()):
                 shared.update({each.source for said in slots.values() for each in said})
         sizes = {name: self._sizes[name] for name in shared if name in self._sizes}
         most = max(map(shared.__getitem__, sizes), default=0)
         closest = [(size, name) for name, size in sizes.items() if shared[name] == most > size / 2]
         return min(closest)[1] if closest else None
 
-    def _stated(self, row: Spooled) -> Stated:
-        spare_id = f"{self._digests[row.file]}:{row.number}"
+    def _stated(self, row: Spooled, backlog_ids: Mapping[int, str]) -> Stated:
+        file, given = self._files[row.file], row.given
         return Stated(
             row.place,
-            renamed(row.label, self._labels.__getitem__),
+            self._spelled(row.label),
             row.text,
             row.parts,
-            spare_id,
-            row.file in self._of_mail,
+            "" if row.text else backlog_ids.get(row.place) or _spare_id(file, row),
+            file.holds_mail,
+            self._is_by_machine or bool(given and given.source == MACHINE),
+            file.is_one_mail or bool(given and given.at),
+            row.file in self._copied_files or (row.file, row.label) in self._copied_folders,
         )
 
     def _compare(self, files: list[int], source: Source) -> int:
         """Returns how many ids or texts these files have."""
         keys = 0
-        for rows, found in self._pages(files):
-            steps = [
-                (key, slots.get(step.slot, []), step)
-                for key, slots in found.items()
-                for step in source.steps(slots, list(map(self._stated, rows[key])))
-            ]
+        for rows in self._spool.by_key(files):
+            earlier = self._spool.apply_plan(found := seeded.rows(self._store, rows))
+            backlog_ids, steps = self._backlog_ids.of(rows, found), []
+            for key, slots in found.items():
+                for step in source.steps(slots, [self._stated(e, backlog_ids) for e in rows[key]]):
+                    planned = earlier.get((key, step.slot))
+                    stored = planned.stored if planned else slots.get(step.slot, [])
+                    row = self._row_to_put(source, step, stored, planned)
+                    steps.append((key, step.slot, stored, step.said, *row))
+                    self.outdated += step.outdated
             self._spool.plan(steps)
-            self.outdated += sum(len(step.news) - 1 for _, _, step in steps if step.news)
             keys += len(rows)
+        self._spool.end_file()
         return keys
+
+    def _row_to_put(
+        self, source: Source, step: Step, stored: list[Said], earlier: Earlier | None
+    ) -> tuple[int | None, FileRow]:
+        """An example takes one row of a run: the last that changes its label, or only its text."""
+        if not (earlier and earlier.row):
+            if step.row is None:
+                return None, NEW_ROW
+            return step.row.row, source.described(step.row, step.change, stored)
+        if step.row is None:
+            return earlier.row, earlier.described
+        has_same_label = self._identity(self._spelled(earlier.label)) == self._identity(
+            step.row.label
+        )
+        is_about_label = step.change >= RowChange.NEW or step.row.is_one_message or source.replaces
+        if is_about_label or earlier.described.change < RowChange.NEW:
+            change = max(step.change, earlier.described.change)
+            return step.row.row, source.described(step.row, change, stored)
+        return step.row.row if has_same_label else earlier.row, earlier.described
+
+
+def _place(path: str) -> str:
+    return seeded.new_source(path)
+
+
+def _spare_id(file: File, row: Spooled) -> str:
+    return f"{file.contents.in_order}:{row.number}"
 
 
 def _shares_rows(store: Store, spool: Spool, file: File, earlier: SeededFile) -> bool:

@@ -4,28 +4,26 @@ A wrong id would replace another ticket, or count one twice. So in any doubt the
 """
 
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import chain
 
 from bayestream.files.held_rows import read_ahead
 from bayestream.files.options import Findings, Row
 from bayestream.operations.backlog import id_by_text
 from bayestream.operations.inputs import in_batches
+from bayestream.operations.seeding.other_tickets import ENOUGH_KNOWN, KnownIds
 from bayestream.store import seeded
-from bayestream.store.redis.examples import read_records
+from bayestream.store.redis.examples import held_ids
 from bayestream.store.store import Store
-from bayestream.text.documents import Document
-
-_ENOUGH_KNOWN = 1000  # rows that the model has met
-_SAME, _OTHER, _BY_TEXT = "same", "other", "by text"
 
 
-def _is_version_of(one: Document, other: Document) -> bool:
-    """A thread grows from one export to the next."""
-    texts = (" ".join((each.text or each.shown).split()) for each in (one, other))
-    shorter, longer = sorted(texts, key=len)
-    return bool(shorter) and (longer.startswith(shorter) or longer.endswith(shorter))
+@dataclass
+class _Met:
+    """A file's rows that the model knows."""
+
+    by_id: KnownIds = field(default_factory=KnownIds)
+    by_text: int = 0
 
 
 class RememberedIds:
@@ -36,6 +34,7 @@ class RememberedIds:
         self._file = sqlite3.connect("")
         self._file.execute("CREATE TABLE ids (id, file, text, PRIMARY KEY (id, file, text))")
         self.doubts: list[str] = []
+        self.has_dropped_known_ids = False  # Those rows would count twice, erased ones too.
 
     def close(self) -> None:
         self._file.close()
@@ -46,47 +45,39 @@ class RememberedIds:
         if "id" not in findings.remembered:
             yield from rows
             return
-        met: Counter[str] = Counter()
+        met = _Met()
         held = read_ahead(self._noted(file, rows, findings.subject, met))
         rows = chain([next(held)], held)
         if doubt := self._doubt(file, met):
             self._file.execute("DELETE FROM ids WHERE file = ?", [file])
             self.doubts.append(f"took no ids from {findings.columns['id']!r}, because {doubt}")
+            self.has_dropped_known_ids |= met.by_id.same > met.by_id.other + met.by_text
             findings.drop_ids(f"{self.doubts[-1]}: --id-column chooses")
             rows = (row._replace(id="") for row in rows)
         yield from rows
 
-    def _noted(
-        self, file: int, rows: Iterable[Row], subject: str, met: Counter[str]
-    ) -> Iterator[Row]:
+    def _noted(self, file: int, rows: Iterable[Row], subject: str, met: _Met) -> Iterator[Row]:
         for batch in in_batches(rows):
             ids = ((row.id, file, seeded.Digests.of(row.document).text) for row in batch)
             self._file.executemany("INSERT OR IGNORE INTO ids VALUES (?,?,?)", ids)
-            if met.total() < _ENOUGH_KNOWN:
-                met.update(self._as_met([row for row in batch if row.id], subject))
+            if met.by_id.total + met.by_text < ENOUGH_KNOWN:
+                with_ids = [row for row in batch if row.id]
+                known = met.by_id.look_up(self._store, with_ids)
+                met.by_text += self._by_text([e for e in with_ids if e.id not in known], subject)
             yield from batch
 
-    def _as_met(self, rows: list[Row], subject: str) -> Iterator[str]:
-        """For each row that the model knows: by its id as the same or another text, or by text."""
-        digests = [seeded.Digests.of(row.document) for row in rows]
-        keys = [seeded.key_of_id(row.id) for row in rows]
-        said = seeded.rows(self._store, [*keys, *(each.key for each in digests)])
-        spare_ids = [id_by_text(row.document, subject) for row in rows]
-        kept: dict[str, Document] = {}
-        for _, _, records in read_records(self._store, [*(row.id for row in rows), *spare_ids]):
-            for found in (records.answers, records.backlog, records.examples):
-                kept |= {key: each.document for key, each in found.items() if each.document.size}
-        for row, digest, key, spare_id in zip(rows, digests, keys, spare_ids, strict=True):
-            texts = {each.text for each in said[key].get(seeded.OWN_ID, [])}
-            document = kept.get(row.id)
-            if digest.text in texts or (document and _is_version_of(document, row.document)):
-                yield _SAME
-            elif texts or document:
-                yield _OTHER
-            elif spare_id in kept or any(not e[-1].is_undone for e in said[digest.key].values()):
-                yield _BY_TEXT
+    def _by_text(self, rows: list[Row], subject: str) -> int:
+        """How many of these the model has without ids."""
+        store, keys = self._store, [seeded.Digests.of(row.document).key for row in rows]
+        said = seeded.rows(store, keys)
+        backlog_ids = [id_by_text(row.document, subject) for row in rows]
+        shelved = held_ids(store, backlog_ids)
+        return sum(
+            backlog_id in shelved or any(not each[-1].is_undone for each in said[key].values())
+            for key, backlog_id in zip(keys, backlog_ids, strict=True)
+        )
 
-    def _doubt(self, file: int, met: Counter[str]) -> str:
+    def _doubt(self, file: int, met: _Met) -> str:
         query = "SELECT count(*), count(DISTINCT id), sum(id = '') FROM ids WHERE file = ?"
         rows, ids, blank = self._file.execute(query, [file]).fetchone()
         if blank:
@@ -98,8 +89,8 @@ class RememberedIds:
             "WHERE own.file = ? AND other.file != own.file",
             [file],
         ).fetchone()
-        if met[_OTHER] + shared - same > met[_SAME] + same:
+        if met.by_id.other + shared - same > met.by_id.same + same:
             return "other texts have those ids"
-        if met[_BY_TEXT] > met[_SAME]:
+        if met.by_text > met.by_id.same:
             return "these rows were seeded without ids"
         return ""

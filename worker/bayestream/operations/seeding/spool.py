@@ -2,24 +2,51 @@
 
 import random
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
+from xxhash import xxh3_64_intdigest
 
-from bayestream.engine.requests import Condition
-from bayestream.files.options import FileDigest, Row
-from bayestream.operations.seeding.news import Step
+from bayestream.engine.requests import FileRow
+from bayestream.errors import InvalidInput
+from bayestream.files.options import FileDigest, Given, Row
+from bayestream.operations.seeding.news import NEW_ROW
 from bayestream.store import codec, seeded
+from bayestream.store.moments import event_time
 from bayestream.store.seeded import Said, Slots
 from bayestream.text.documents import Document
 from bayestream.text.tags import Named, Tags
 
 _KEYS_AT_ONCE = 900
 _SAMPLED = 16
+_AT_EACH_END = 200
+_OF_A_ROW = "document, label, id"
 _document = msgspec.json.Decoder(Document).decode
+_file_row = msgspec.json.Decoder(FileRow).decode
 _said = msgspec.json.Decoder(list[Said]).decode
+
+
+class Dated(NamedTuple):
+    """What a row of `examples` says of its label."""
+
+    source: str
+    by: str
+    at: str  # empty if its time cannot be read
+
+    @classmethod
+    def of(cls, given: Given) -> "Dated":
+        try:
+            return cls(given.source, given.by, event_time(given.time))
+        except InvalidInput:
+            return cls(given.source, given.by, "")
+
+
+_given = msgspec.json.Decoder(Dated).decode
 
 
 class Spooled(NamedTuple):
@@ -29,6 +56,18 @@ class Spooled(NamedTuple):
     parts: str
     file: int
     number: int
+    given: Dated | None
+
+
+@dataclass
+class Contents:
+    """Digests of a file's rows."""
+
+    in_order: str = ""
+    in_any_order: int = 0
+    ids_by_label: Counter[Named] = field(default_factory=Counter)  # in any order, for a folder
+    rows_by_label: Counter[Named] = field(default_factory=Counter)
+    has_examples: bool = False  # as `examples` writes them
 
 
 def shuffle_keys() -> Callable[[], float]:
@@ -41,8 +80,19 @@ class Planned(NamedTuple):
     slot: str
     before: list[Said]
     after: list[Said]
-    only_if: Condition | None
-    row: Row | None  # to learn
+    described: FileRow
+    row: Row | None  # to put to the model
+    file: int
+    given: Dated | None
+
+
+class Earlier(NamedTuple):
+    """What an earlier file of the run has planned for a slot."""
+
+    stored: list[Said]
+    row: int | None
+    label: Named
+    described: FileRow
 
 
 def _label(stored: str | bytes) -> Named:
@@ -54,15 +104,20 @@ def _row(document: bytes, label: str | bytes, row_id: str) -> Row:
     return Row(parts.text, _label(label), row_id, parts.fields, parts.attributes)
 
 
+def _described(stored: bytes | None) -> FileRow:
+    return _file_row(stored) if stored else NEW_ROW
+
+
 class Spool:
     def __init__(self) -> None:
+        self._has_plan = False  # for an earlier file
         self._file = sqlite3.connect("")
         self._file.executescript(
             """
-            CREATE TABLE rows (file, number, shuffle, key, text, parts, label, id, document);
+            CREATE TABLE rows (file, number, shuffle, key, text, parts, label, id, document, given);
             CREATE INDEX by_file ON rows (file);
             CREATE TABLE steps (
-                key, slot, before, after, row, only_if, PRIMARY KEY (key, slot)
+                key, slot, before, after, row, described, PRIMARY KEY (key, slot)
             ) WITHOUT ROWID;
             """
         )
@@ -70,39 +125,89 @@ class Spool:
     def close(self) -> None:
         self._file.close()
 
-    def add(self, file: int, rows: Iterable[Row]) -> str:
-        """Returns the file's digest."""
-        content, shuffle = FileDigest(), shuffle_keys()
+    def add(self, file: int, rows: Iterable[Row], is_folder: Callable[[], bool]) -> Contents:
+        """A file's format is known only once its first row has been read."""
+        in_order, shuffle, contents = FileDigest(), shuffle_keys(), Contents()
 
         def values() -> Iterator[tuple[object, ...]]:
+            by_label = False
             for number, row in enumerate(rows, 1):
-                content.add(row)
+                in_order.add(row)
                 key, text, parts = seeded.Digests.of(document := row.document)
                 key = seeded.key_of_id(row.id) if row.id else key
                 label = row.label if isinstance(row.label, str) else codec.encode(row.label)
-                described = (key, text, parts, label, row.id, codec.encode(document))
-                yield file, number, shuffle(), *described
+                given = row.given and codec.encode(Dated.of(row.given))
+                said = f"{key}{text}{parts}{label!s}{given!s}"
+                contents.in_any_order += xxh3_64_intdigest(said.encode())
+                if given:
+                    contents.has_examples = True
+                if by_label or (number == 1 and (by_label := is_folder())):
+                    contents.ids_by_label[row.label] += int(key, 16)
+                    contents.rows_by_label[row.label] += 1
+                stored = (key, text, parts, label, row.id, codec.encode(document), given)
+                yield file, number, shuffle(), *stored
 
-        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?,?)", values())
-        return str(content)
+        self._file.executemany("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?,?,?)", values())
+        contents.in_order = str(in_order)
+        return contents
 
     def rows(self, file: int) -> Iterator[Row]:
-        query = "SELECT document, label, id FROM rows WHERE file = ? ORDER BY rowid"
+        query = f"SELECT {_OF_A_ROW} FROM rows WHERE file = ? ORDER BY rowid"
         return (_row(*each) for each in self._file.execute(query, [file]))
+
+    def document(self, place: int) -> Document:
+        query = "SELECT document FROM rows WHERE rowid = ?"
+        return _document(self._file.execute(query, [place]).fetchone()[0])
+
+    def spread(self, file: int, about: int) -> Iterator[Row]:
+        """Some from all over a file, in mixed order. Ids that start again at 1 are at its ends."""
+        query = "SELECT min(rowid), max(rowid) FROM rows WHERE file = ?"
+        first, last = self._file.execute(query, [file]).fetchone()
+        step = (last - first) // about + 1
+        ends = [*range(first, first + _AT_EACH_END), *range(last - _AT_EACH_END + 1, last + 1)]
+        places = sorted({*range(first, last, step), *(n for n in ends if first <= n <= last)})
+        random.Random(0).shuffle(places)
+        for place in places:
+            query = f"SELECT {_OF_A_ROW} FROM rows WHERE rowid = ?"
+            yield _row(*self._file.execute(query, [place]).fetchone())
+
+    def with_same_ids(
+        self, file: int, others: Sequence[int], most: int
+    ) -> Iterator[tuple[Document, Document]]:
+        """Some of its rows, each beside a row of these other files."""
+        if not others:
+            return
+        self._file.execute("CREATE INDEX IF NOT EXISTS by_key ON rows (key)")
+        found = self._file.execute(
+            f"""
+            SELECT own.document, other.document FROM rows own
+            CROSS JOIN rows other INDEXED BY by_key USING (key)
+            WHERE own.file = ? AND own.id != '' AND other.file IN ({",".join(map(str, others))})
+            LIMIT ?
+            """,
+            [file, most],
+        )
+        yield from ((_document(own), _document(other)) for own, other in found)
 
     def by_key(self, files: Sequence[int]) -> Iterator[dict[str, list[Spooled]]]:
         """Some keys at a time, each with its rows in the files' order."""
         found = self._file.execute(
-            "SELECT key, rowid, label, CASE id WHEN '' THEN '' ELSE text END, parts, file, number "
-            "FROM rows "
-            f"WHERE file IN ({','.join(map(str, files))}) ORDER BY key, rowid"
+            "SELECT key, rowid, label, CASE id WHEN '' THEN '' ELSE text END, parts, file, number, "
+            f"given FROM rows WHERE file IN ({','.join(map(str, files))}) ORDER BY key, rowid"
         )
-        groups = groupby(found, lambda row: row[0])
+        groups = groupby(found, itemgetter(0))
         while some := {
-            key: [Spooled(r[1], _label(r[2]), *r[3:]) for r in rows]
+            key: [
+                Spooled(place, _label(label), text, parts, file, number, given and _given(given))
+                for _, place, label, text, parts, file, number, given in rows
+            ]
             for key, rows in islice(groups, _KEYS_AT_ONCE)
         }:
             yield some
+
+    def has_ids(self, file: int) -> bool:
+        query = "SELECT id FROM rows WHERE file = ? LIMIT 1"
+        return bool(self._file.execute(query, [file]).fetchone()[0])
 
     def sample(self, file: int) -> tuple[bool, dict[str, str]]:
         """Whether it has ids, and a few of its texts' digests with their keys."""
@@ -119,35 +224,39 @@ class Spool:
 
     def clear_plan(self) -> None:
         self._file.execute("DELETE FROM steps")
+        self._has_plan = False
 
-    def apply_plan(self, rows: dict[str, Slots]) -> None:
+    def apply_plan(self, rows: dict[str, Slots]) -> dict[tuple[str, str], Earlier]:
         """So that a later file of the run sees what the earlier ones will have said."""
-        query = f"SELECT key, slot, after FROM steps WHERE key IN ({','.join('?' * len(rows))})"
-        for key, slot, after in self._file.execute(query, list(rows)):
+        query = f"""
+            SELECT steps.key, slot, before, after, row, label, described
+            FROM steps LEFT JOIN rows ON rows.rowid = row
+            WHERE steps.key IN ({",".join("?" * len(rows))})
+        """
+        earlier = {}
+        found = self._file.execute(query, list(rows)) if self._has_plan else []
+        for key, slot, before, after, row, label, described in found:
             rows[key][slot] = _said(after)
+            earlier[key, slot] = Earlier(
+                _said(before), row, _label(label or ""), _described(described)
+            )
+        return earlier
 
-    def plan(self, steps: Iterable[tuple[str, list[Said], Step]]) -> None:
-        """Each with its key, and what was said before it."""
+    def plan(
+        self, steps: Iterable[tuple[str, str, list[Said], list[Said], int | None, FileRow]]
+    ) -> None:
+        """Each has a key, a slot, what is stored, what is to be, and any row for the model."""
+        encode = codec.encode
         self._file.executemany(
-            """
-            INSERT INTO steps VALUES (?,?,?,?,?,?) ON CONFLICT (key, slot) DO UPDATE SET
-                after = excluded.after,
-                row = coalesce(excluded.row, row),
-                only_if = CASE WHEN excluded.row IS NULL OR (row AND excluded.only_if)
-                    THEN only_if ELSE excluded.only_if END
-            """,
+            "REPLACE INTO steps VALUES (?,?,?,?,?,?)",
             (
-                (
-                    key,
-                    slot,
-                    codec.encode(before),
-                    codec.encode(said),
-                    max(news, default=None),
-                    only_if,
-                )
-                for key, before, (slot, said, news, only_if) in steps
+                (key, slot, encode(old), encode(new), row, None if how is NEW_ROW else encode(how))
+                for key, slot, old, new, row, how in steps
             ),
         )
+
+    def end_file(self) -> None:
+        self._has_plan = True
 
     def steps(self) -> int:
         return int(self._file.execute("SELECT count(*) FROM steps").fetchone()[0])
@@ -155,12 +264,12 @@ class Spool:
     def planned(self, is_mixed: bool) -> Iterator[Planned]:
         found = self._file.execute(
             f"""
-            SELECT steps.key, slot, before, after, only_if, document, label, id
-            FROM steps LEFT JOIN rows ON rows.rowid = row ORDER BY {"shuffle, " * is_mixed}row
+            SELECT steps.key, slot, before, after, described, file, given, {_OF_A_ROW}
+            FROM steps LEFT JOIN rows ON rows.rowid = row
+            ORDER BY {"shuffle, row" if is_mixed else "row"}
             """
         )
-        for key, slot, before, after, only_if, *row in found:
-            learned = _row(*row) if row[0] else None
-            yield Planned(
-                key, slot, _said(before), _said(after), only_if and Condition(only_if), learned
-            )
+        for key, slot, before, after, described, file, given, *row in found:
+            put, how = _row(*row) if row[0] else None, _described(described)
+            dated = given and _given(given)
+            yield Planned(key, slot, _said(before), _said(after), how, put, file, dated)

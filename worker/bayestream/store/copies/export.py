@@ -31,6 +31,8 @@ def _json_hashes(keys: Keys) -> dict[str, str]:
     return {
         "seeds": keys.seeds,
         "seeded_rows": keys.seeded_rows,
+        "decisions": keys.decisions,
+        "erased": keys.erased,
         "backlog": keys.backlog,
         "predictions": keys.answers,
         "prediction_labels": keys.answer_labels,

@@ -31,7 +31,7 @@ class FollowingCopy(LocalCopy):
         keys, source = self.keys, self._source
         # Predictions are not in the journal. They go first, so that none is newer than the head.
         kept = [keys.answers, keys.answer_labels, keys.head, *keys.of_seeds, keys.examples]
-        return [*kept, keys.backlog, *source.count_hashes, *source.word_hashes()]
+        return [*kept, keys.backlog, keys.erased, *source.count_hashes, *source.word_hashes()]
 
     def _scan(self, after_page: Callable[[], object]) -> None:
         state = self._source.known().state

@@ -6,8 +6,11 @@ from typing import Any
 from zlib import crc32
 
 from bayestream.store import word_hashes
+from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.in_memory import MemoryStore
+from bayestream.store.store import HEAD_ONLY, Hook, Stored, Wanted
+from bayestream.store.writes import Command, Delivery, Write, store_fields
 
 
 class Spool(MutableMapping[bytes, bytes]):
@@ -43,6 +46,9 @@ class Spool(MutableMapping[bytes, bytes]):
     def __len__(self) -> int:
         return int(self._file.execute("SELECT count(*) FROM fields").fetchone()[0])
 
+    def __bool__(self) -> bool:
+        return self._file.execute("SELECT 1 FROM fields LIMIT 1").fetchone() is not None
+
     def page(self, after: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         query = "SELECT rowid, name, value FROM fields WHERE rowid > ? ORDER BY rowid LIMIT ?"
         rows = self._file.execute(query, [after, size]).fetchall()
@@ -64,6 +70,8 @@ class LocalCopy(MemoryStore):
             self.keys.answers: self.answers,
             self.keys.backlog: Spool(),
             self.keys.seeded_rows: Spool(),
+            self.keys.decisions: Spool(),
+            self.keys.erased: Spool(),
         }
         self.hashes.update(self._spools)
 
@@ -84,6 +92,21 @@ class LocalCopy(MemoryStore):
         while word_hashes.are_behind(self.current().state):
             self.update(lambda change: word_hashes.catch_up(self, change))
         return self.current()
+
+    def _read(self, wanted: Wanted, lock: bool) -> Stored:
+        stored = super()._read(HEAD_ONLY, lock)
+        keys = (self.keys.examples, self.keys.answers, self.keys.backlog)
+        found = ([data or b"" for data in self.fields(key, wanted.ids)] for key in keys)
+        stored.records = self._decode_records(stored.head, wanted.ids, *found)
+        return stored
+
+    def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
+        super()._commit(change, delivery, meanwhile)
+        answers, labels = change.answer_changes(), self.keys.answer_labels
+        for write in store_fields(labels, list(answers.labels), list(answers.labels.values())):
+            self.apply(write)
+        for key in (self.keys.answers, labels):
+            self.apply(Write(Command.DELETE_FIELDS, key, answers.dropped))
 
     def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         if key in self._spools:

@@ -36,9 +36,9 @@ def staging(lease: Lease) -> Iterator[RedisStore]:
 
 
 def upload(copy: LocalCopy, staged: RedisStore) -> None:
-    """All but the waiting predictions, which join those of the live model."""
+    """All but the waiting predictions and the erases, which join those of the live model."""
     keys = staged.keys
-    for key in copy.hashes.keys() - {copy.keys.answers}:
+    for key in copy.hashes.keys() - {copy.keys.answers, copy.keys.erased}:
         target = keys.prefix + key.removeprefix(copy.keys.prefix)
         for piece in in_pieces(copy.pairs(key)):
             writes = [set_fields(target, list(piece), list(piece.values()))]

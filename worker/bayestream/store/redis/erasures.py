@@ -1,10 +1,14 @@
 """The ids that an erase has set out to remove, so that the next one can finish its work."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from hashlib import blake2b
+from itertools import islice
 
+from bayestream.store import erased
 from bayestream.store.redis.store import RedisStore
+from bayestream.store.store import Wanted
 from bayestream.store.writes import set_fields
+from bayestream.text.documents import Document
 
 _PAGE = 2000
 
@@ -40,6 +44,27 @@ def _put(store: RedisStore, digests: list[str], ids: list[str]) -> None:
 
 def begin(store: RedisStore, ids: Collection[str]) -> None:
     _put(store, list(map(digest, ids)), list(ids))
+
+
+def keep_out(
+    store: RedisStore, ids: Collection[str], documents: Iterable[tuple[str, Document]]
+) -> None:
+    """Before anything is removed, so that no text is gone whose digests are not there."""
+    texts: dict[str, list[Document]] = {key: [] for key in ids}
+    for key, document in documents:
+        if document.size:
+            texts[key].append(document)
+    now = store.read(Wanted(clock=True)).now
+    left = iter(texts.items())
+    while piece := list(islice(left, _PAGE)):
+        digests: dict[str, erased.Erasure] = {}
+        for key, own in piece:
+            digests |= erased.of_message(key, own, now)
+        add(store, digests)
+
+
+def add(store: RedisStore, digests: Mapping[str, erased.Erasure]) -> None:
+    store.run_commit({"frees_memory": True}, [erased.adding(store, digests)])
 
 
 def keep_only_digests(store: RedisStore, digests: Collection[str]) -> None:

@@ -1,7 +1,9 @@
 """Reading the kept examples and predictions, in pieces that never hold Redis for long."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
+from bayestream.errors import Damaged
 from bayestream.model.labels import LabelNames
 from bayestream.store.head import Head
 from bayestream.store.moments import EARLIEST
@@ -52,6 +54,40 @@ def every_example(store: RedisStore) -> Iterator[Example]:
     """In no order, and with those that were taken out."""
     for page in store.pages(store.keys.examples, _PAGE):
         yield from (store.decode_example(store.known(), data) for data in page.values())
+
+
+def _readable(store: Store, stored: Iterable[tuple[bytes, bytes | None]]) -> dict[str, Example]:
+    examples, head = {}, store.known()
+    for key, data in stored:
+        with suppress(Damaged):
+            if data:
+                examples[key.decode()] = store.decode_example(head, data)
+    return examples
+
+
+def readable_pages(
+    store: Store, ids: Sequence[bytes] | None = None
+) -> Iterator[dict[str, Example]]:
+    """Of these examples, or of all. For a model that may be damaged, and is to be replaced."""
+    if ids is None:
+        for page in store.pages(store.keys.examples, _PAGE):
+            yield _readable(store, page.items())
+        return
+    for start in range(0, len(ids), _PAGE):
+        some = ids[start : start + _PAGE]
+        yield _readable(store, zip(some, store.fields(store.keys.examples, some), strict=True))
+
+
+def held_ids(store: Store, ids: Sequence[str]) -> set[str]:
+    """Those that have an example, a forget, a kept prediction or a row of the backlog."""
+    keys = store.keys
+    found = (store.fields(key, ids) for key in (keys.examples, keys.answers, keys.backlog))
+    return {key for key, *records in zip(ids, *found, strict=True) if any(records)}
+
+
+def has_backlog_rows(store: Store) -> bool:
+    """Waiting or labelled."""
+    return any(store.pages(store.keys.backlog, 1))
 
 
 def index_matches(store: RedisStore) -> bool:

@@ -33,7 +33,7 @@ def memory(store: RedisStore, labels: Iterable[str]) -> dict[str, int | None]:
     keys, server = store.keys, store.server
     parts = {
         "counts": [keys.head, *store.count_hashes, *map(keys.words, labels)],
-        "examples": [*keys.of_examples, *keys.of_seeds],
+        "examples": [*keys.of_examples, *keys.of_seeds, keys.erased],
         "kept_predictions": [*keys.of_answers, keys.teacher_texts],
         "backlog": keys.of_backlog,
         "streams": [keys.input, keys.output, keys.taught, keys.dead],

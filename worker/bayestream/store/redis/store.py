@@ -79,17 +79,19 @@ class RedisStore(Store):
         if lock:
             plan |= {"writer": self._writer_name, "lock_ms": self._lock_ms, "waits": wanted.waits}
         records = (keys.examples, keys.answers, keys.backlog)
-        declared = (keys.head, *records, keys.lock, keys.next_writer, keys.input)
+        others = (keys.erased, keys.decisions)
+        declared = (keys.head, *records, keys.lock, keys.next_writer, keys.input, *others)
         reply = self.server.run("read", declared, plan, pack(wanted.ids))
         if reply is None:
             return None
         self._is_locked_in_redis |= lock
-        fields, *packed, clock = reply
+        fields, *packed, clock, existing = reply
         if not (known and fields is None):
             known = self._follow(
                 self._decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
             )
         stored = Stored(known, self._decode_records(known, wanted.ids, *map(unpack, packed)))
+        stored.has_erased, stored.has_past_decisions = map(bool, existing)
         if clock:
             stored.now = int(clock[0]) * 1000 + int(clock[1]) // 1000
             stored.last_entry = clock[2].decode()

@@ -1,10 +1,12 @@
 """A model's streams, for those who do not consume them."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
+from bayestream.model.passed_over import Why
 from bayestream.store.packing import unpack
 from bayestream.store.redis import losses, presence
 from bayestream.store.redis.store import RedisStore
@@ -68,13 +70,26 @@ def stop_awaiting(store: RedisStore, ids: Sequence[str]) -> None:
     store.delete_fields(store.keys.early_labels, ids)
 
 
-def count_direct(store: RedisStore, predicted: int, declined: int) -> None:
+def _count(store: RedisStore, counts: Mapping[str, int]) -> None:
     """An answer is worth more than its count, so a server that takes no write is no error."""
-    counts = zip(_DIRECT, (predicted, declined), strict=True)
     with suppress(Forbidden, OutOfMemory, WritesRefused):
         store.server.pipeline(
-            [("HINCRBY", store.keys.stats, f"direct_{k}", n) for k, n in counts if n]
+            [("HINCRBY", store.keys.stats, name, count) for name, count in counts.items() if count]
         )
+
+
+def count_direct(store: RedisStore, predicted: int, declined: int) -> None:
+    _count(store, {"direct_predicted": predicted, "direct_declined": declined})
+
+
+def passed_over_field(why: Why) -> str:
+    return f"passed_over_{why}"
+
+
+def count_passed_over(store: RedisStore, reasons: Iterable[Why | None]) -> None:
+    """Of direct calls. A worker counts in its commit."""
+    if counts := Counter(map(passed_over_field, filter(None, reasons))):
+        _count(store, counts)
 
 
 def waiting(store: RedisStore, key: str) -> dict[str, Any]:
@@ -89,6 +104,7 @@ def figures(store: RedisStore) -> dict[str, Any]:
     inputs = [keys.input, *store.other_inputs()]
     each = [waiting(store, key) for key in inputs]
     names = [*losses.OUTCOMES, *(f"direct_{name}" for name in _DIRECT), *DROPPED]
+    names += map(passed_over_field, Why)
     counts = store.fields(keys.stats, names)
     stats = {name: int(count or 0) for name, count in zip(names, counts, strict=True)}
     stats["lost"] += sum(losses.uncounted(store, key) for key in inputs)
@@ -104,5 +120,6 @@ def figures(store: RedisStore) -> dict[str, Any]:
         "throughput": sum(workers.values()),
         "messages": {name: stats[name] for name in losses.OUTCOMES},
         "direct": {name: stats[f"direct_{name}"] for name in _DIRECT},
+        "passed_over": {str(why): stats[passed_over_field(why)] for why in Why},
         **{name: stats[name] for name in DROPPED},
     }

@@ -1,0 +1,110 @@
+"""A label, a forget or a row on its way in: it is judged, and the ruling is carried out."""
+
+from bayestream.engine.backlog import Shelf
+from bayestream.engine.draft import Draft
+from bayestream.engine.edits import Edits
+from bayestream.engine.removals import Removals
+from bayestream.engine.requests import (
+    FORGET,
+    LABEL,
+    LEARN,
+    UNCHANGED,
+    Condition,
+    Outcome,
+    Request,
+    Result,
+    passed_over,
+    refused,
+)
+from bayestream.engine.snapshot import Snapshot
+from bayestream.engine.standing import WINS, Judge, Verdict, stays_erased
+from bayestream.engine.versions import document_to_label, version_of
+from bayestream.errors import InvalidInput
+from bayestream.model.passed_over import Why
+from bayestream.store.moments import of_forget
+from bayestream.store.records import Example
+
+_HAS_THE_TEXT, _IS_SHELVED = Condition.HAS_THE_TEXT, Condition.IS_SHELVED
+
+
+def moment_of(request: Request, arrival: str, old: Example | None) -> str:
+    if request.at:
+        return of_forget(request.at) if request.action is FORGET else request.at + arrival
+    if old and not request.moment:
+        return max(arrival, old.moment)  # A direct command is the latest, if a clock went back too.
+    return arrival
+
+
+class Arrivals:
+    def __init__(
+        self, snapshot: Snapshot, draft: Draft, edits: Edits, removals: Removals, shelf: Shelf
+    ) -> None:
+        self._snapshot, self._draft = snapshot, draft
+        self._edits, self._removals, self._shelf = edits, removals, shelf
+        self._naming = edits.naming
+        self._judge = Judge(snapshot, draft, edits.naming)
+        self._has_erased = bool(snapshot.erased)
+
+    def take(self, request: Request, arrival: str) -> Result:
+        if self._has_erased and stays_erased(request, self._snapshot, self._draft):
+            return passed_over(Why.ERASED)
+        if request.label and request.label not in self._naming.held:
+            try:
+                request = self._naming.respelled(request)
+            except InvalidInput as error:
+                return refused(str(error))
+        old = self._draft.example(request.id)
+        if request.seen and (decided := self._by_version(request, old)):
+            return decided
+        if request.only_if is _HAS_THE_TEXT and self._has_other_text(request, old):
+            return Result(Outcome.STALE)
+        request = self._judge.ranked(request, old)
+        moment = moment_of(request, arrival, old)
+        if request.only_if is _IS_SHELVED:
+            return self._shelf.shelve(request, moment)
+        ruling = self._judge.rule(request, moment, arrival, old)
+        if ruling is WINS:
+            return self._carry_out(request, moment, old)
+        if isinstance(ruling, Why):
+            return self._pass_over(request, moment, old, ruling)
+        if old and ruling is Verdict.SECONDS:
+            return self._edits.second(request, moment, old)
+        if old and ruling is Verdict.UPDATES_TEXT:
+            return self._edits.update_text(request, arrival, old)
+        return UNCHANGED
+
+    def _carry_out(self, request: Request, moment: str, old: Example | None) -> Result:
+        if request.action is LEARN:
+            return self._edits.learn(request, moment, old)
+        if request.action is LABEL:
+            return self._edits.label(request, moment, old)
+        if request.action is FORGET:
+            return self._removals.forget(request, moment, old)
+        return self._shelf.shelve(request, moment)
+
+    def _pass_over(self, request: Request, moment: str, old: Example | None, why: Why) -> Result:
+        """A decision or a guess that loses stays in the history. A row of unknown age does not."""
+        is_noted = why is Why.MACHINE or (why is Why.LATER and not request.row)
+        label = self._draft.label_of(old)
+        if not (old and label and is_noted):
+            is_retry = request.action is FORGET and not label
+            return UNCHANGED if is_retry else passed_over(why)
+        if request.action is FORGET:
+            self._removals.note_overruled_forget(request, moment, old)
+            return passed_over(why)
+        result = self._edits.superseded(request, moment, old, why is Why.LATER)
+        agrees = why is Why.LATER and self._naming.find(request.label) == label
+        return result if result.reason or agrees else Result(result.outcome, why=why)
+
+    def _has_other_text(self, request: Request, old: Example | None) -> bool:
+        return document_to_label(old, self._draft.answer(request.id)) != request.document
+
+    def _by_version(self, request: Request, old: Example | None) -> Result | None:
+        """The result, if the version that the sender saw decides it."""
+        given = self._judge.alike(request, old) if old else ()
+        if any((each.seen, each.by) == (request.seen, request.by) for each in given):
+            return UNCHANGED  # A retry.
+        answer = self._draft.answer(request.id)
+        if (answer or self._draft.label_of(old)) and version_of(old, answer) != request.seen:
+            return Result(Outcome.STALE, "its text or its label has changed since you saw it")
+        return None

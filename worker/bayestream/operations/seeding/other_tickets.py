@@ -1,0 +1,105 @@
+"""Whether a file's ids are those of the tickets that the model has under them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from unicode_segmentation_rs import unicode_words
+
+from bayestream.files.options import Row
+from bayestream.model.spellings import folded
+from bayestream.operations.inputs import in_batches
+from bayestream.operations.seeding.spool import Spool
+from bayestream.store import seeded
+from bayestream.store.records import is_version_of
+from bayestream.store.redis.examples import read_records
+from bayestream.store.store import Store
+from bayestream.text.documents import Document
+from bayestream.text.tags import names_in
+
+ENOUGH_KNOWN = 1000
+_MOST_LOOKED_UP = 20_000
+_FEWEST_OTHERS = 2  # One row with another text is an edit.
+_CHARACTERS_COMPARED = 5000
+_LEAST_SHARED = 0.5
+
+
+def _words(document: Document) -> set[str]:
+    return set(unicode_words(document.shown[:_CHARACTERS_COMPARED].casefold()))
+
+
+def _shared(one: set[str], other: set[str]) -> float:
+    return len(one & other) / max(min(len(one), len(other)), 1)
+
+
+@dataclass
+class KnownIds:
+    """How many came as the same ticket, and how many with a wholly different text."""
+
+    same: int = 0
+    other: int = 0
+    _last_words: set[str] = field(default_factory=set)
+
+    @property
+    def total(self) -> int:
+        return self.same + self.other
+
+    @property
+    def are_others(self) -> bool:
+        return self.other >= _FEWEST_OTHERS and self.other > self.same
+
+    def _count(self, is_same: bool) -> None:
+        if is_same:
+            self.same += 1
+        else:
+            self.other += 1
+
+    def compare(self, new: Document, held: Document) -> None:
+        """Tickets of one form share many words, so only those beyond that count."""
+        if is_version_of(new, held):
+            self.same += 1
+            return
+        words, held_words = _words(new), _words(held)
+        by_chance = _shared(words, self._last_words)
+        self._last_words = held_words
+        self._count(_shared(words, held_words) - by_chance > _LEAST_SHARED * (1 - by_chance))
+
+    def look_up(self, store: Store, rows: Sequence[Row]) -> set[str]:
+        """Returns the ids that the model knows."""
+        held: dict[str, Document] = {}
+        for _, _, records in read_records(store, [row.id for row in rows]):
+            for found in (records.answers, records.backlog, records.examples):
+                held |= {key: each.document for key, each in found.items() if each.document.size}
+        keys = [seeded.key_of_id(row.id) for row in rows]
+        slots, known = seeded.rows(store, keys), set()
+        for row, key in zip(rows, keys, strict=True):
+            said = [each for each in slots[key].get(seeded.OWN_ID, []) if not each.is_undone]
+            if said and seeded.Digests.of(row.document).text in {each.text for each in said}:
+                self.same += 1
+            elif row.id in held:
+                self.compare(row.document, held[row.id])
+            elif said:  # A digest cannot show that a text has only grown, but its label can hint.
+                self._count(_folded(row.label) in [_folded(each.label) for each in said])
+            else:
+                continue
+            known.add(row.id)
+        return known
+
+    def look_up_some(self, store: Store, rows: Iterable[Row]) -> None:
+        for batch in in_batches(rows):
+            self.look_up(store, [row for row in batch if row.id])
+            if self.total >= ENOUGH_KNOWN:
+                break
+
+
+def _folded(label: str | tuple[str, ...]) -> set[str]:
+    return set(map(folded, names_in(label)))
+
+
+def known_ids(store: Store, spool: Spool, file: int, earlier_files: Sequence[int]) -> KnownIds:
+    """In the model, and in the files that come before this one in its run."""
+    known = KnownIds()
+    if store.known().exists:
+        known.look_up_some(store, spool.spread(file, _MOST_LOOKED_UP))
+    for new, earlier in spool.with_same_ids(file, earlier_files, ENOUGH_KNOWN):
+        known.compare(new, earlier)
+    return known

@@ -1,0 +1,125 @@
+"""All that an erase leaves: digests by which a message is kept out when it comes again."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import msgspec
+
+from bayestream.errors import Damaged
+from bayestream.store import codec
+from bayestream.store.records import plain_text
+from bayestream.store.seeded import Digests, key_of_id
+from bayestream.store.store import Store
+from bayestream.store.writes import Write, set_fields
+from bayestream.text.documents import Document
+
+_OPENING, _START = 48, 16  # characters
+_READ_FOR_OPENING = 4000  # characters, of which many may be white space
+_TEXT = "text:"
+
+
+def _opening(document: Document) -> str:
+    text = (document.text or document.shown).lstrip()[:_READ_FOR_OPENING]
+    return plain_text(text).casefold()[:_OPENING]
+
+
+def _digest(text: str, size: int) -> str:
+    return blake2b(text.encode(), digest_size=size).hexdigest()
+
+
+class Opening(msgspec.Struct, array_like=True, frozen=True, order=True):
+    """A short text is all opening, and may come again longer or shorter as its thread grows."""
+
+    length: int
+    digest: str
+    start: str  # so short a digest that nobody can confirm a guess of those few characters
+
+    @classmethod
+    def of(cls, document: Document) -> "Opening":
+        text = _opening(document)
+        return cls(len(text), _digest(text, 8), _digest(text[:_START], 2))
+
+    def is_of(self, document: Document) -> bool:
+        text = _opening(document)
+        if len(text) < self.length:
+            return _digest(text[:_START], 2) == self.start
+        return _digest(text[: self.length], 8) == self.digest
+
+
+class Erasure(msgspec.Struct, array_like=True, frozen=True):
+    """Of one id, or of one whole text."""
+
+    millisecond: int
+    openings: tuple[Opening, ...] = ()
+
+    def is_of(self, document: Document) -> bool:
+        """If the erase saw no text, any text may be the one."""
+        return not self.openings or any(each.is_of(document) for each in self.openings)
+
+    def joined(self, other: "Erasure") -> "Erasure":
+        openings = tuple(sorted({*self.openings, *other.openings}))
+        return Erasure(max(self.millisecond, other.millisecond), openings)
+
+
+_erasure = msgspec.json.Decoder(Erasure).decode
+
+
+def key_of_text(document: Document) -> str:
+    return _TEXT + Digests.of(document).key
+
+
+def is_of_id(key: str) -> bool:
+    return not key.startswith(_TEXT)
+
+
+def decode(data: bytes) -> Erasure:
+    try:
+        return _erasure(data)
+    except codec.MALFORMED:
+        raise Damaged("its record of what was erased cannot be read") from None
+
+
+def find(store: Store, keys: Sequence[str]) -> dict[str, Erasure]:
+    found = zip(keys, store.fields(store.keys.erased, keys), strict=True)
+    return {key: decode(data) for key, data in found if data}
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Those of some ids and texts that were erased."""
+
+    ids: Mapping[str, Erasure] = field(default_factory=dict)
+    texts: Collection[Document] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.ids or self.texts)
+
+
+def among(store: Store, ids: Iterable[str], documents: Iterable[Document]) -> Erased:
+    of_ids = {each: key_of_id(each) for each in ids}
+    of_texts = {each: key_of_text(each) for each in documents}
+    found = find(store, [*of_ids.values(), *of_texts.values()])
+    return Erased(
+        {each: found[key] for each, key in of_ids.items() if key in found},
+        {each for each, key in of_texts.items() if key in found},
+    )
+
+
+def pages(store: Store) -> Iterable[dict[str, Erasure]]:
+    for page in store.pages(store.keys.erased):
+        yield {key.decode(): decode(data) for key, data in page.items()}
+
+
+def of_message(key: str, documents: Collection[Document], now: int) -> dict[str, Erasure]:
+    """`documents` are all the texts that this id is known to have had."""
+    of_texts = {key_of_text(each): Erasure(now) for each in documents}
+    openings = tuple(sorted(set(map(Opening.of, documents))))
+    return {key_of_id(key): Erasure(now, openings), **of_texts}
+
+
+def adding(store: Store, erasures: Mapping[str, Erasure]) -> Write:
+    """An id can be used again, and erased again."""
+    earlier = find(store, list(erasures))
+    joined = [each.joined(earlier.get(key, each)) for key, each in erasures.items()]
+    return set_fields(store.keys.erased, list(erasures), list(map(codec.encode, joined)))
