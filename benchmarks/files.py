@@ -1,6 +1,8 @@
-"""How the time and memory of `seed` grow with ten times the mails, or the Parquet rows."""
+"""How `seed` grows with ten times the mails or rows, and what seeding again costs."""
 
+import csv
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -12,8 +14,9 @@ import pyarrow.parquet
 
 from benchmarks.harness import arguments, publish
 from tests.support.data import rows
+from tests.support.release import released_command
 from tests.support.servers import RedisServer
-from tests.support.streams import COMMAND, clean_environment
+from tests.support.streams import COMMAND, clean_environment, key
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 REPORT_PEAK = (
@@ -73,8 +76,49 @@ def seed(write, count):
     }
 
 
+def seed_twice(command, path, flags):
+    """Processor time is the command's and the server's, which a noisy machine moves least."""
+    figures = {}
+    with RedisServer() as server:
+        for run, says in (("new", "learned"), ("unchanged", "already seeded")):
+            before, started = processor_seconds(server), time.perf_counter()
+            whole = [*command, "seed", path, *flags, "--url", server.url]
+            shown = subprocess.check_output(whole, env=clean_environment(), text=True)
+            figures[f"{run} s"] = time.perf_counter() - started
+            figures[f"{run}, processor s"] = processor_seconds(server) - before
+            assert says in shown, shown
+        sizes = (server.client.memory_usage(key(name), 0) for name in ("seeds", "seeds:rows"))
+        record = sum(sizes) / server.client.hlen(key("seeds:rows"))
+    return figures | {"record, bytes a row": record}
+
+
+def processor_seconds(server):
+    used = server.client.info("cpu")
+    return sum(os.times()[2:4]) + used["used_cpu_sys"] + used["used_cpu_user"]
+
+
+def beside_the_release(count, rounds):
+    table, commands = {}, {"today": COMMAND, "release": released_command()}
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder) / "export.csv").open("w", newline="") as file:
+            numbered = ((number, *row) for number, row in enumerate(examples(count)))
+            csv.writer(file).writerows([("ticket", "text", "label"), *numbered])
+        for name, flags in (("ids", ["--id-column", "ticket"]), ("no ids", [])):
+            runs = [
+                {who: seed_twice(command, path, flags) for who, command in commands.items()}
+                for _ in range(rounds)
+            ]
+            measures = runs[0]["today"]
+            table[name] = {m: statistics.median(r["today"][m] for r in runs) for m in measures}
+            table[f"{name} / release"] = {
+                m: statistics.median(r["today"][m] / r["release"][m] for r in runs)
+                for m in measures
+            }
+    return table
+
+
 def main():
-    options = arguments(__doc__, mails=2000, rows=30_000)
+    options = arguments(__doc__, mails=2000, rows=30_000, again=200_000, rounds=3)
     table = {}
     for name, write, count in (
         ("mails", write_mails, options.mails),
@@ -83,7 +127,10 @@ def main():
         few = table[f"{count:,} {name}"] = seed(write, count)
         many = table[f"{10 * count:,} {name}"] = seed(write, 10 * count)
         table[f"ratio for {name}"] = {measure: many[measure] / few[measure] for measure in few}
-    publish({"seeding": table}, options.json)
+    tables = {"seeding": table}
+    if released_command():
+        tables["seeding again"] = beside_the_release(options.again, options.rounds)
+    publish(tables, options.json)
 
 
 if __name__ == "__main__":

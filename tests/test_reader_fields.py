@@ -93,7 +93,8 @@ def test_exported_csv_reads_back(tmp_path):
     safe = [list(map(spreadsheet_safe, row)) for row in cells]
     assert safe[0][:2] == ["'-1", "'=1+1"]
     content = table(safe, (*EXPORT_COLUMNS, "subject", "to"))
-    assert rows_of(tmp_path / "f.csv", content, fields=("subject",), attributes=("to",)) == EXAMPLES
+    rows = rows_of(tmp_path / "f.csv", content, fields=("subject",), attributes=("to",))
+    assert rows == [each._replace(given=("file", "ann", "")) for each in EXAMPLES]
     _, findings = rows_and_findings(tmp_path / "f.csv")
     assert "left out 'subject', 'to'" in findings.warnings()[0]
 
@@ -105,7 +106,8 @@ def test_exported_json_lines_need_no_declaration(tmp_path):
         | ({"attributes": {"to": [value for _, value in r.attributes]}} if r.attributes else {})
         for r in EXAMPLES
     ]
-    assert rows_of(tmp_path / "f.jsonl", "\n".join(map(json.dumps, items))) == EXAMPLES
+    rows = rows_of(tmp_path / "f.jsonl", "\n".join(map(json.dumps, items)))
+    assert rows == [each._replace(given=("file", "", "1")) for each in EXAMPLES]
     other = {"id": 1, "text": "a", "label": "x", "attributes": {"to": "b"}}
     assert rows_of(tmp_path / "f.jsonl", json.dumps(other)) == [Row("a", "x", "")]
 

@@ -436,7 +436,7 @@ def test_python_and_the_command_say_what_was_passed_over(model, cli):
     model.learn(id="x", text="hello", label="a", by="ann")
     assert model.label("x", "b", at=EARLIER)["reason"] == "later"
     assert model.forget("x", by="llm")["reason"] == "machine"
-    assert model.learn(id="x", text="hello", label="b", by="llm").passed_over["id"] == "x"
+    assert model.learn_many([("hello", "b")], ids=["x"], by="llm").passed_over[0]["id"] == "x"
     assert "does not overrule" in cli("learn", "b", "hello", "--id", "x", "--by", "llm").stderr
     assert "does not overrule" in cli("forget", "x", "--by", "llm", code=2).stderr
     assert "4 by a machine, 1 older than what stands" in cli("status").stdout

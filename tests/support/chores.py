@@ -94,7 +94,7 @@ class Chores:
     def undo(self):
         name = f"file{next(self._numbers)}"
         self._traffic.other_rows += self._seed("abcde", name=name)
-        self._seed("abcde", "--by", "macro", name=name)
+        self._seed("abcde", "--by", "macro", "--yes", name=name)
         self._run("undo", "--by", "macro", "--yes")
 
     def rename(self):

@@ -22,7 +22,6 @@ __all__ = [
     "Label",
     "LabelInfo",
     "LabellingReport",
-    "LearnedId",
     "LearnedIds",
     "MachineReport",
     "MessageInfo",
@@ -127,12 +126,6 @@ class PassedOver(TypedDict):
     id: str
     reason: str  # erased, decided, machine, later or not_kept
     message: str
-
-
-class LearnedId(str):
-    """The id of an example."""
-
-    passed_over: PassedOver | None = None
 
 
 class LearnedIds(list[str]):

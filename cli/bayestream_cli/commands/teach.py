@@ -64,10 +64,7 @@ def learn(
         fields = message_fields(given)
         chosen = one_or_set([label, *(more or ())])
         used = target.client.learn(text=text, label=chosen, id=id, by=by, fields=fields)
-    if used.passed_over:
-        warn([_not_taken(used.passed_over)])
-    passed_over = {"passed_over": used.passed_over} if used.passed_over else {}
-    report(json, {"id": used, "label": chosen, **passed_over}, used)
+    report(json, {"id": used, "label": chosen}, used)
 
 
 def label(

@@ -1,5 +1,6 @@
 """Learning, predicting and judging, with no worker."""
 
+import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,7 +10,6 @@ from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
 from bayestream.operations.inputs import Interpreter, Message, as_mapping, either
 from bayestream.results import (
-    LearnedId,
     LearnedIds,
     Prediction,
     SeedReport,
@@ -22,6 +22,8 @@ from bayestream.text.limits import check_id
 
 if TYPE_CHECKING:
     from bayestream.operations.reading import FileRows
+
+log = logging.getLogger("bayestream")
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Fields = Mapping[str, Any] | None
@@ -37,10 +39,10 @@ class Learning(Connected):
         id: str | None = None,
         by: str | None = None,
         fields: Fields = None,
-    ) -> LearnedId:
+    ) -> str:
         """Learn an example, in place of any with the same id. Returns the id.
 
-        The id's `passed_over` says why, if something else stands.
+        If something else stands, it logs a warning that says why.
         """
         message = Interpreter(self._store).single(text, fields)
         ids, label = None if id is None else [check_id(id)], either(label, labels)
@@ -50,9 +52,9 @@ class Learning(Connected):
             else {**as_mapping(message), "label": label}
         )
         learned = direct.learn_many(self._store, [example], None, ids, by)
-        learned_id = LearnedId(learned[0])
-        learned_id.passed_over = next(iter(learned.passed_over), None)
-        return learned_id
+        for each in learned.passed_over:
+            log.warning("%s was passed over: %s", each["id"], each["message"])
+        return learned[0]
 
     def learn_many(
         self,
