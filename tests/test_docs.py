@@ -45,7 +45,14 @@ def assert_session_runs(page, folder):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/filter-spam.md", "docs/tags.md", "docs/teacher.md", "docs/wrong-labels.md"],
+    [
+        "README.md",
+        "docs/filter-spam.md",
+        "docs/overruling.md",
+        "docs/tags.md",
+        "docs/teacher.md",
+        "docs/wrong-labels.md",
+    ],
 )
 def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")

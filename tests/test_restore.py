@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.models import documents, drain, expected_words
 from tests.support.streams import word_counts, xadd
-from tests.test_seeding_again import write
+from tests.test_seeding_again import id_of, write
 from tests.test_standing import is_anywhere, labels
 
 ROWS = [(f"t{n}", f"ticket{n}x about word{n % 7}", "ab"[n % 2]) for n in range(200)]
@@ -78,7 +78,7 @@ def test_keep_later_plays_labels_and_forgets_with_their_senders_and_times(
 ):
     history = model.history("t3")
     shown = cli("import", backup, "--replace", "--keep-later").stdout
-    assert "played 152 later labels and 1 later forget" in shown
+    assert "played 153 later changes" in shown
     assert (list(model.examples()), model.history("t3")) == (corrected, history)
     assert word_counts(client) == expected_words([(e["text"], e["label"]) for e in corrected], kind)
     assert model.undo(by="ann")["restored"] == 152
@@ -187,3 +187,39 @@ def test_a_dash_is_standard_output_and_input(model, models, backup, server, tmp_
     assert b"standard input is not a whole" in run("import", "-", "-m", "x", input=b"hi").stderr
     model.label("t1", "c")
     assert b"pass --yes" in run("import", "-", "--replace", input=exported).stderr
+
+
+def test_corrections_that_are_no_longer_kept_are_counted(model, tmp_path):
+    model.configure(keep_examples=100)
+    model.seed(write(tmp_path / "export.csv", ROWS[:100]), id_column="ticket")
+    model.export_to(path := tmp_path / "backup")
+    model.learn_many([{"id": f"t{n}", "label": "c"} for n in range(30)])
+    model.learn_many([row[1:] for row in ROWS[100:]])
+    report = model.import_from(path, replace=True, keep_later=True, dry_run=True)
+    assert (report["later_labels"], report["not_played"]) == (130, 30)
+
+
+def test_it_asks_before_it_brings_back_a_label_that_was_removed(model, backup):
+    model.remove_label("b")
+    assert model.import_from(backup, replace=True, keep_later=True)["not_played"] == 100
+
+
+def test_rows_without_ids_are_known_in_a_model_that_was_seeded_afresh(model, models, tmp_path):
+    model.seed(write(tmp_path / "1.csv", ROWS[:10]))
+    model.label(id_of(model, "ticket1x"), "c")
+    model.forget(id_of(model, "ticket2x"))
+    (fresh := models("fresh")).seed(write(tmp_path / "2.csv", ROWS[:20]))
+    fresh.export_to(tmp_path / "backup")
+    model.import_from(tmp_path / "backup", replace=True, keep_later=True)
+    assert model.seed(write(tmp_path / "3.csv", ROWS[:20]))["learned"] == 0
+    assert documents(model) == {"a": 9, "b": 9, "c": 1}
+
+
+def test_a_file_that_a_fresh_model_lacks_can_be_seeded_again(model, models, backup, tmp_path):
+    fixes = write(tmp_path / "fixes.csv", [(*ROWS[1][:2], "c")])
+    model.seed(fixes)
+    (fresh := models("fresh")).seed(tmp_path / "export.csv", id_column="ticket")
+    fresh.export_to(backup)
+    model.import_from(backup, replace=True, keep_later=True)
+    model.seed(fixes)
+    assert labels(model)["t1"] == "c"

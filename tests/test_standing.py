@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 import shutil
 
 import pytest
@@ -432,12 +433,85 @@ def test_a_machines_copies_do_not_outvote_a_correction(models, client, has_sets,
     assert not client.exists(key("cells"))
 
 
-def test_python_and_the_command_say_what_was_passed_over(model, cli):
+def test_python_and_the_command_say_what_was_passed_over(model, cli, caplog):
     model.learn(id="x", text="hello", label="a", by="ann")
     assert model.label("x", "b", at=EARLIER)["reason"] == "later"
     assert model.forget("x", by="llm")["reason"] == "machine"
     assert model.learn_many([("hello", "b")], ids=["x"], by="llm").passed_over[0]["id"] == "x"
-    assert "does not overrule" in cli("learn", "b", "hello", "--id", "x", "--by", "llm").stderr
+    cli("learn", "b", "hello", "--id", "x", "--by", "llm")
+    assert "x was passed over" in caplog.text
     assert "does not overrule" in cli("forget", "x", "--by", "llm", code=2).stderr
     assert "4 by a machine, 1 older than what stands" in cli("status").stdout
     assert model.label("x", "b") is None
+
+
+def test_a_message_that_had_no_id_stays_out_when_an_export_gives_it_one(
+    model, seed, server, client
+):
+    xadd(client, [{"text": WEEK_1[0][1], "label": "billing"}])
+    drain(server.url)
+    model.erase(containing="jo@example.com")
+    assert seed(WEEK_1)["passed_over"] == {"erased": 1}
+
+
+def test_an_erased_row_does_not_bar_others_with_its_body(models, tmp_path):
+    model, path = models(fields=["subject"]), tmp_path / "a.csv"
+    path.write_text("subject,text,label\nRefund for Jo Bloggs,See attached.,a\n")
+    model.seed(path)
+    model.erase(containing="Bloggs")
+    for subjects in (["VPN down", "Refund for Jo Bloggs", "Late parcel"], ["Late parcel"]):
+        path.write_text(
+            "subject,text,label\n" + "".join(f"{s},See attached.,a\n" for s in subjects)
+        )
+        model.seed(path)
+    assert {each["fields"]["subject"] for each in model.examples()} == {"VPN down", "Late parcel"}
+
+
+def test_a_short_erased_text_does_not_bar_a_longer_word(model):
+    model.learn(id="1", text="Hi", label="a")
+    model.erase(["1"])
+    model.learn(id="1", text="High load on the server", label="a")
+    assert labels(model) == {"1": "a"}
+
+
+def test_an_earlier_export_that_was_never_seeded_is_no_news(model, seed):
+    seed(WEEK_2)
+    model.label("2", "shipping")
+    assert seed(WEEK_1, "archive.csv")["passed_over"] == {"decided": 1}
+
+
+def test_a_guess_does_not_open_the_way_for_a_row(model, seed):
+    model.configure(window=2)
+    model.learn(id="2", text=WEEK_1[1][1], label="shipping", by="ann")
+    model.learn_many([("one", "other"), ("two", "other")])
+    model.learn(id="2", text=WEEK_1[1][1], label="shipping", by="llm")
+    assert seed(WEEK_1[1:2])["passed_over"] == {"decided": 1}
+
+
+def test_guesses_from_another_model_stay_guesses_when_a_machine_is_named(own, models, tmp_path):
+    (tmp_path / "own.csv").write_text(own)
+    models("copy").seed(tmp_path / "own.csv")
+    models("copy").configure(machines=["teacher"])
+    assert models("copy").message("9")["is_machine"]
+
+
+def desk(word, seed, names="ab"):
+    chance = random.Random(seed)
+    return [(n, f"{word}{n} {word}", chance.choices(names, [5, 1])[0]) for n in range(200)]
+
+
+def test_tickets_that_have_left_a_window_are_told_apart_by_their_labels(model, seed):
+    model.configure(window=20)
+    seed(desk("parcel", 0))
+    with pytest.raises(InvalidInput, match="other tickets"):
+        seed(desk("printer", 1), "b.csv")
+    assert seed(closed(desk("parcel", 0, "xy")))["learned"] == 200
+
+
+def test_the_same_tickets_may_be_seeded_by_another_text_column(model, tmp_path):
+    rows = "".join(f"{n},{text},other{n} words{n},{label}\n" for n, text, label in desk("box", 0))
+    (path := tmp_path / "a.csv").write_text("ticket,short,long,label\n" + rows)
+    model.seed(path, id_column="ticket", text_column="short")
+    model.label("1", "c")
+    model.seed(path, id_column="ticket", text_column="long")
+    assert (labels(model)["1"], texts(model)["1"]) == ("c", "other1 words1")

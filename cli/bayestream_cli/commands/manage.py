@@ -191,9 +191,8 @@ def _show_import(result: ImportReport, file: Path, model: str) -> None:
     is_done = not result["dry_run"]
     say(f"{'imported' if is_done else 'would import'} {file} as {model}")
     if result["keep_later"]:
-        labels = counted(result["later_labels"], "later label")
-        forgets = counted(result["later_forgets"], "later forget")
-        say(f"{'played' if is_done else 'would play'} {labels} and {forgets} over it")
+        later = result["later_labels"] + result["later_forgets"] - result["not_played"]
+        say(f"{'played' if is_done else 'would play'} {counted(later, 'later change')} over it")
     if result["erased"]:
         erased = counted(result["erased"], "erased message")
         say(f"{'left' if is_done else 'would leave'} out {erased}")

@@ -21,7 +21,7 @@ from bayestream_cli.flags import (
     moment,
     one_or_set,
 )
-from bayestream_cli.output import counted, note, report, say, say_json, shown, warn
+from bayestream_cli.output import counted, note, report, say, say_json, shown
 from bayestream_cli.prompts import confirm
 
 

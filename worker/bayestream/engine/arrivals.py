@@ -67,8 +67,8 @@ class Arrivals:
             return self._carry_out(request, moment, old)
         if isinstance(ruling, Why):
             return self._pass_over(request, moment, old, ruling)
-        if old and ruling is Verdict.SECONDS:
-            return self._edits.second(request, moment, old)
+        if old and ruling is Verdict.AGREES:
+            return self._edits.note_agreement(request, moment, old)
         if old and ruling is Verdict.UPDATES_TEXT:
             return self._edits.update_text(request, arrival, old)
         return UNCHANGED

@@ -18,7 +18,7 @@ from bayestream.errors import Damaged
 from bayestream.model.kinds.base import Trace
 from bayestream.model.origins import MACHINE, REBUILT, REHEARSED, RESTORED, Origin
 from bayestream.store.change import Change
-from bayestream.store.records import DECISION, Example, Labelling
+from bayestream.store.records import DECISION, REPORT, Example, Labelling
 from bayestream.store.seeded import Names
 
 _MOST_REHEARSALS_PER_PASS = 256
@@ -48,7 +48,7 @@ class Chores:
         if rank is DECISION:
             name = draft.names.name_of(example.label) or ""
             self._decided[key] = name if isinstance(name, str) else tuple(name)
-        elif rank is not None:
+        elif rank is REPORT:
             self._decided[key] = None
         draft.state.has_erases_to_infer = False
         draft.examples[key] = None

@@ -129,7 +129,7 @@ class Edits:
         draft.teach(document, label, trace, LessonNote(RESTORED))
         return REPLACED
 
-    def second(self, request: Request, moment: str, old: Example) -> Result:
+    def note_agreement(self, request: Request, moment: str, old: Example) -> Result:
         """A row goes below the decision that it agrees with, and stands if that is undone."""
         past = history.spelled_out(old)
         report = self._labelling(request, old.label, moment, old.trace.asked)

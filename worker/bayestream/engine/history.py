@@ -1,5 +1,7 @@
 """An example's labels over time: adding one, and taking some back."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
 from bayestream.engine.requests import Selection
@@ -119,6 +121,13 @@ def may_be_of(labelling: Labelling, document: Document, example: Example) -> boo
 def is_by_machine(example: Example, names: LabelNames) -> bool:
     given = in_force(example.history, names)
     return bool(given and given.is_machine)
+
+
+def is_misranked(labelling: Labelling, machines: Collection[str]) -> bool:
+    """A guess may have come with another model's examples, so only an empty list ends one."""
+    if labelling.state != STANDING:
+        return False
+    return not machines if labelling.is_machine else labelling.by in machines
 
 
 def true_label(example: Example, names: LabelNames) -> Label:

@@ -23,7 +23,6 @@ from bayestream.store.records import (
     FORGOT,
     GUESS,
     OVERRULED_FORGET,
-    STANDING,
     UNDO,
     Example,
     Labelling,
@@ -120,8 +119,7 @@ class Removals:
             return UNCHANGED
         machines, past, taken = self._settings.machines, list[Labelling](), list[Labelling]()
         for each in history.spelled_out(old):
-            is_misranked = each.state == STANDING and each.is_machine != (each.by in machines)
-            (taken if is_misranked else past).append(each)
+            (taken if history.is_misranked(each, machines) else past).append(each)
         for each in taken:
             moved = replace(each, is_machine=not each.is_machine, score=None, agrees=None)
             moved.is_confirmed, moved.mark = False, 0

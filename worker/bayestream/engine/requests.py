@@ -81,6 +81,10 @@ class RowChange(IntEnum):
     NEW = auto()
     LABEL = auto()
 
+    @property
+    def is_of_label(self) -> bool:
+        return self in (RowChange.NEW, RowChange.LABEL)
+
 
 class FileRow(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """What the record of earlier seedings says of a row."""
@@ -90,7 +94,7 @@ class FileRow(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, 
     last_label: str | tuple[str, ...] = ""  # by any file
     said_before: str | tuple[str, ...] | None = None  # by this file
     is_unheard: bool = False  # no file has given it this label
-    is_copy: bool = False  # its file was seeded as it is, from another place
+    is_copy: bool = False  # its file is an earlier version, in another place
     replaces: bool = False  # the user said to replace other tickets that have the file's ids
     is_one_message: bool = False  # a single mail, or a row of `examples`, and so of known age
 

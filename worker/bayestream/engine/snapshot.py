@@ -193,7 +193,7 @@ def _erased_among(store: Store, head: Head, requests: Sequence[Request]) -> Eras
         for each in requests
         if each.action in ARRIVING or (each.action is PREDICT and each.is_to_keep(has_machines))
     ]
-    by_text = (each.document for each in arriving if each.has_made_up_id)
+    by_text = (each.document for each in arriving if each.document is not NO_DOCUMENT)
     return erased.among(store, (each.id for each in arriving), by_text)
 
 

@@ -38,7 +38,7 @@ from bayestream.text.tags import names_in
 
 class Verdict(Enum):
     WINS = auto()
-    SECONDS = auto()  # a file has come to say what a person decided
+    AGREES = auto()  # a file has come to say what a person decided
     UPDATES_TEXT = auto()  # and leaves the label as it is
     IS_KNOWN = auto()  # a redelivery, or a row with nothing to add
 
@@ -71,7 +71,7 @@ class Judge:
         row = request.row
         if not (old or self._past or (row and row.was_seeded)):
             return WINS
-        standing = self._standing(request.id, old)
+        standing = self._standing(request, old)
         if request.action is Action.SHELVE:
             return WINS if standing is None else IS_KNOWN
         if row and old and request.at and (ruling := self._of_own_example(request, old)):
@@ -86,12 +86,14 @@ class Judge:
             return IS_KNOWN
         return self._of_message(request, moment, arrival, standing, old)
 
-    def _standing(self, key: str, old: Example | None) -> Standing | None:
+    def _standing(self, request: Request, old: Example | None) -> Standing | None:
+        kept = None
         if old and (given := history.last_word(old, self._draft.names)):
-            return Standing(given.rank, self._draft.label_of(old), history.last_said(given, old))
-        if self._past and (names := self._past.of(key)) is not None:
-            return Standing(DECISION, NO_LABEL if names == "" else self._naming.label_of(names))
-        return None
+            kept = Standing(given.rank, self._draft.label_of(old), history.last_said(given, old))
+        names = self._past.of(request.id) if self._past and request.is_from_file else None
+        if names is None or (kept and kept.rank is not GUESS):
+            return kept
+        return Standing(DECISION, NO_LABEL if names == "" else self._naming.label_of(names))
 
     def _agrees(self, request: Request, standing: Standing) -> bool:
         if request.action is FORGET:
@@ -189,24 +191,24 @@ class Judge:
     def _of_row(
         self, request: Request, row: FileRow, standing: Standing, old: Example | None
     ) -> Ruling:
-        kept = old if self._draft.label_of(old) else None
+        kept = old if standing.moment and self._draft.label_of(old) else None
         if request.rank is GUESS and standing.rank is not GUESS:
-            return Why.MACHINE if row.change >= RowChange.NEW else IS_KNOWN
+            return Why.MACHINE if row.change.is_of_label else IS_KNOWN
         if request.rank > standing.rank:
             return WINS
         if row.replaces and not (kept and is_version_of(kept.document, request.document)):
             return WINS
-        if row.change <= RowChange.TEXT:
+        if not row.change.is_of_label:
             if kept:
                 return self._of_changed_text(request, row, standing, kept)
-            if row.change < RowChange.TEXT or self._agrees(request, standing):
+            if row.change is not RowChange.TEXT or self._agrees(request, standing):
                 return IS_KNOWN
             return Why.DECIDED
         if standing.rank is not DECISION:
             return self._of_rival_row(request, row, standing, old)
         if self._agrees(request, standing):
             has_changed = row.said_before is not None and not row.is_copy
-            return Verdict.SECONDS if kept and has_changed else IS_KNOWN
+            return Verdict.AGREES if kept and has_changed else IS_KNOWN
         return WINS if self._is_news(request, row, standing, old) else Why.DECIDED
 
     def _is_news(
@@ -226,10 +228,10 @@ class Judge:
     def _of_changed_text(
         self, request: Request, row: FileRow, standing: Standing, old: Example
     ) -> Ruling:
-        if standing.rank is not DECISION and self._agrees(request, standing):
-            return WINS
         if row.is_copy or old.has(request.document):
             return IS_KNOWN
+        if standing.rank is not DECISION and self._agrees(request, standing):
+            return WINS
         if old.digest:
             return Why.NOT_KEPT
         # Another file may have this id for another ticket, which nobody has given this label.
@@ -253,13 +255,13 @@ class Judge:
         """Nothing stands, though the model may have learned the row and let it go."""
         if not row.was_seeded or row.replaces:
             return WINS
-        if row.change < RowChange.TEXT:
+        if row.change in (RowChange.NOTHING, RowChange.PARTS):
             return IS_KNOWN
         # An erase that kept no digests shows by a seeded row that had no other way to leave.
         has_its_label = all(map(self._naming.knows, names_in(row.last_label)))
         if old is None and has_its_label and self._snapshot.head.may_have_unrecorded_erases:
             return Why.ERASED
-        return WINS if row.change >= RowChange.NEW else Why.NOT_KEPT
+        return WINS if row.change.is_of_label else Why.NOT_KEPT
 
 
 def outranks(one: Labelling, other: Labelling) -> bool:
@@ -270,8 +272,9 @@ def outranks(one: Labelling, other: Labelling) -> bool:
 def stays_erased(request: Request, snapshot: Snapshot, draft: Draft) -> bool:
     is_held = bool(draft.label_of(draft.example(request.id)) or draft.answer(request.id))
     erasure = snapshot.erased.ids.get(request.id)
-    if erasure is None:
-        return request.has_made_up_id and request.document in snapshot.erased.texts and not is_held
+    # A row without an id may be given that of an erased row which had another subject.
+    if erasure is None or (request.has_made_up_id and erasure.openings):
+        return not is_held and snapshot.erased.has_text(request.document, request.has_made_up_id)
     if request.is_from_file:
         return True
     # A producer may use an id again, for a message that opens otherwise.

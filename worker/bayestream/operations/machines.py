@@ -3,17 +3,18 @@
 from collections.abc import Collection
 
 from bayestream.engine.batches import run_all
+from bayestream.engine.history import is_misranked
 from bayestream.engine.requests import Action, Request
 from bayestream.errors import InvalidInput
 from bayestream.store.head import Head
-from bayestream.store.records import STANDING
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 
 
 def check_change(head: Head, machines: Collection[str]) -> None:
     """Whoever names one more machine seldom means that the others' labels are people's."""
-    for by in head.state.machines.keys() - machines if machines else ():
+    with_labels = head.state.machines.keys() & head.settings.machines
+    for by in with_labels - set(machines) if machines else ():
         raise InvalidInput(
             f"the labels of the machine {by!r} would become a person's, and could replace others: "
             "name it too, or first clear the list with --machine ''"
@@ -26,6 +27,6 @@ def rerank(store: RedisStore) -> None:
     requests = [
         Request(Action.RERANK, key)
         for key, example, _ in scan(store)
-        if any(e.state == STANDING and e.is_machine != (e.by in machines) for e in example.history)
+        if any(is_misranked(each, machines) for each in example.history)
     ]
     run_all(store, requests)

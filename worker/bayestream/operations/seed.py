@@ -83,6 +83,13 @@ def _spooled(
     return files
 
 
+def _has_other_text_column(head: Head, found: Findings) -> bool:
+    """Than the earlier files that had its column of ids."""
+    columns = found.seeded_by
+    earlier = [each.text for each in head.state.seeded_by if each.id == columns.id]
+    return bool(earlier) and columns.text not in earlier
+
+
 def _confirm_replacing(
     store: Store, spool: Spool, files: list[File], findings: list[Findings], ask: Ask, yes: bool
 ) -> None:
@@ -90,7 +97,8 @@ def _confirm_replacing(
     tables = [each for each in files if not each.holds_mail and spool.has_ids(each.number)]
     for place, file in enumerate(tables):
         known = known_ids(store, spool, file.number, [each.number for each in tables[:place]])
-        if not known.are_others:
+        has_other_text_column = _has_other_text_column(store.known(), findings[file.number])
+        if not known.are_others or (has_other_text_column and known.labels.go_together()):
             continue
         problem = (
             f"{findings[file.number].name}: {known.other:,} of the {known.total:,} ids that were "
@@ -98,16 +106,18 @@ def _confirm_replacing(
         )
         refusal = (
             f"{problem}. Nothing was seeded: seed this file by itself with --id-prefix TEXT to "
-            "keep them apart, or pass --yes to replace the earlier ones"
+            "keep them apart, or pass --yes to replace the earlier ones, with their corrections"
         )
-        question = f"{problem}. Replace the earlier ones?"
+        question = f"{problem}. Replace the earlier ones, with their corrections?"
         if not yes and ReadOptions(ask=ask).choose(question, ("yes", "no"), refusal):
             raise InvalidInput(refusal)
         file.replaces = True
 
 
 def _confirm_counting_twice(options: ReadOptions, doubts: list[str]) -> None:
-    problem = "these rows were seeded with another --id-column, so they would count twice"
+    problem = (
+        "these rows were seeded with another --id-column or --id-prefix, so they would count twice"
+    )
     problem += "".join(f" ({doubt})" for doubt in doubts[:1])
     refusal = f"{problem}: seed them as before, or `undo` that seeding first"
     if options.choose(f"{problem}. Go on?", ("yes", "no"), refusal):

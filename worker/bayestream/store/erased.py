@@ -1,5 +1,6 @@
 """All that an erase leaves: digests by which a message is kept out when it comes again."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -17,6 +18,8 @@ from bayestream.text.documents import Document
 _OPENING, _START = 48, 16  # characters
 _READ_FOR_OPENING = 4000  # characters, of which many may be white space
 _TEXT = "text:"
+# By `learn`, `send` or the backlog; by a file's digest and row; by a stream's entry.
+_MADE_UP = re.compile(r"(?!\d+$)[0-9a-f]{16}(-\d+)?|[0-9a-f]{20}:\d+|(.*/)?\d{13}-\d+")
 
 
 def _opening(document: Document) -> str:
@@ -44,14 +47,18 @@ class Opening(msgspec.Struct, array_like=True, frozen=True, order=True):
         text = _opening(document)
         if len(text) < self.length:
             return _digest(text[:_START], 2) == self.start
+        is_in_a_word = self.length < _OPENING and text[self.length - 1 : self.length + 1].isalnum()
+        if is_in_a_word and text[self.length :][:1].isascii() and len(text) > self.length:
+            return False  # "Hi" has not grown into "High".
         return _digest(text[: self.length], 8) == self.digest
 
 
 class Erasure(msgspec.Struct, array_like=True, frozen=True):
-    """Of one id, or of one whole text."""
+    """Of one id, with the openings of its texts. Or of one whole text, with those of its fields."""
 
     millisecond: int
     openings: tuple[Opening, ...] = ()
+    had_no_id: bool = False  # of a text, which then stands in for the id
 
     def is_of(self, document: Document) -> bool:
         """If the erase saw no text, any text may be the one."""
@@ -59,7 +66,8 @@ class Erasure(msgspec.Struct, array_like=True, frozen=True):
 
     def joined(self, other: "Erasure") -> "Erasure":
         openings = tuple(sorted({*self.openings, *other.openings}))
-        return Erasure(max(self.millisecond, other.millisecond), openings)
+        millisecond = max(self.millisecond, other.millisecond)
+        return Erasure(millisecond, openings, self.had_no_id or other.had_no_id)
 
 
 _erasure = msgspec.json.Decoder(Erasure).decode
@@ -67,6 +75,15 @@ _erasure = msgspec.json.Decoder(Erasure).decode
 
 def key_of_text(document: Document) -> str:
     return _TEXT + Digests.of(document).key
+
+
+def _fields_of(document: Document) -> Document:
+    return Document("", document.fields)
+
+
+def is_made_up(key: str) -> bool:
+    """Whether an id has one of the forms that a message without one is given."""
+    return bool(_MADE_UP.fullmatch(key))
 
 
 def is_of_id(key: str) -> bool:
@@ -90,10 +107,17 @@ class Erased:
     """Those of some ids and texts that were erased."""
 
     ids: Mapping[str, Erasure] = field(default_factory=dict)
-    texts: Collection[Document] = ()
+    texts: Mapping[Document, Erasure] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.ids or self.texts)
+
+    def has_text(self, document: Document, has_no_id: bool) -> bool:
+        """Two messages with ids of their own may say the same, and two subjects share a body."""
+        erasure = self.texts.get(document)
+        if erasure is None or not (has_no_id or erasure.had_no_id):
+            return False
+        return not document.fields or erasure.is_of(_fields_of(document))
 
 
 def among(store: Store, ids: Iterable[str], documents: Iterable[Document]) -> Erased:
@@ -102,7 +126,7 @@ def among(store: Store, ids: Iterable[str], documents: Iterable[Document]) -> Er
     found = find(store, [*of_ids.values(), *of_texts.values()])
     return Erased(
         {each: found[key] for each, key in of_ids.items() if key in found},
-        {each for each, key in of_texts.items() if key in found},
+        {each: found[key] for each, key in of_texts.items() if key in found},
     )
 
 
@@ -113,7 +137,10 @@ def pages(store: Store) -> Iterable[dict[str, Erasure]]:
 
 def of_message(key: str, documents: Collection[Document], now: int) -> dict[str, Erasure]:
     """`documents` are all the texts that this id is known to have had."""
-    of_texts = {key_of_text(each): Erasure(now) for each in documents}
+    of_texts = {}
+    for each in documents:
+        fields = (Opening.of(_fields_of(each)),) if each.fields else ()
+        of_texts[key_of_text(each)] = Erasure(now, fields, is_made_up(key))
     openings = tuple(sorted(set(map(Opening.of, documents))))
     return {key_of_id(key): Erasure(now, openings), **of_texts}
 

@@ -40,11 +40,13 @@ class Message:
             any(each.is_from_file for each in past),
         )
 
-    def is_taken_by(self, erasure: Erasure) -> bool:
+    def is_taken_by(self, key: str, erasure: Erasure) -> bool:
         """Otherwise its id was used again, for another message."""
-        if self.is_from_file or millisecond_of(self.moment) <= erasure.millisecond:
+        if millisecond_of(self.moment) <= erasure.millisecond:
             return True
-        return any(map(erasure.is_of, self.documents))
+        if erased.is_made_up(key):
+            return False
+        return self.is_from_file or any(map(erasure.is_of, self.documents))
 
 
 def _messages(copy: LocalCopy) -> Iterator[list[tuple[str, Message]]]:
@@ -69,24 +71,25 @@ def _erased_in(live: RedisStore, messages: list[tuple[str, Message]]) -> Iterato
     found = erased.among(live, ids, {text for _, each in messages for text in each.documents})
     held = held_ids(live, ids)
     for key, message in messages:
-        if key in found.ids:
-            if message.is_taken_by(found.ids[key]):
-                yield key
-        # A message that came with no id may have another one in each model.
-        elif key not in held and not message.documents.isdisjoint(found.texts):
+        is_taken_by_id = key in found.ids and message.is_taken_by(key, found.ids[key])
+        is_taken_by_text = any(found.has_text(e, erased.is_made_up(key)) for e in message.documents)
+        if is_taken_by_id or (is_taken_by_text and key not in held):
             yield key
 
 
-def erase_again(live: RedisStore, copy: LocalCopy) -> tuple[int, int]:
-    """Before any of it reaches Redis. Returns how many ids went, and how many may leave words."""
+def erase_again(live: RedisStore, copy: LocalCopy, inferred: list[str]) -> tuple[int, int]:
+    """Before any of it reaches Redis. Returns how many ids went, and how many may leave words.
+
+    `inferred` are those that were erased with no digests.
+    """
     new_ids, has_any = 0, False
     for page in erased.pages(live):
         has_any = True
         new_ids += sum(map(erased.is_of_id, page.keys() - erased.find(copy, list(page)).keys()))
         copy.apply(erased.adding(copy, page))
-    if not has_any:
+    if not (has_any or inferred):
         return 0, 0
-    ids = sorted({key for some in _messages(copy) for key in _erased_in(live, some)})
+    ids = sorted({key for some in _messages(copy) for key in _erased_in(live, some)} | {*inferred})
     results = run_all(copy, [Request(Action.ERASE, key) for key in ids])
     if ids:
         merge_every_run(copy)
@@ -110,5 +113,5 @@ def _erased_predictions(live: RedisStore) -> Iterator[str]:
     left = predictions.every(live)
     while kept := dict(islice(left, _PAGE)):
         for key, erasure in erased.among(live, kept, ()).ids.items():
-            if Message(kept[key].moment, frozenset([kept[key].document])).is_taken_by(erasure):
+            if Message(kept[key].moment, frozenset([kept[key].document])).is_taken_by(key, erasure):
                 yield key

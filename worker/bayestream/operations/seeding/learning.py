@@ -191,5 +191,9 @@ def _taken(waiting: Sequence[_Step], results: list[Result]) -> tuple[int, list[P
     Nothing new is recorded of a row that was erased.
     """
     taken = before_next(waiting, (request for _, request in waiting), len(results))
-    reasons = (result.reason or result.why is Why.ERASED for result in results)
-    return len(taken), [step for step, request in taken if not (request and next(reasons))]
+    following, accepted = iter(results), []
+    for step, request in taken:
+        result = next(following) if request else None
+        if not (result and (result.reason or result.why is Why.ERASED)):
+            accepted.append(step)
+    return len(taken), accepted

@@ -6,7 +6,9 @@ Whether a change takes effect also depends on what stands, which engine/standing
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bayestream.engine.requests import FileRow, RowChange
 from bayestream.store.seeded import (
@@ -23,7 +25,7 @@ from bayestream.text.tags import Named
 NEW_ROW = FileRow(RowChange.NEW)
 
 
-class Stated(NamedTuple):
+class Stated(Struct, gc=False):
     """What a row says now."""
 
     row: int
@@ -40,7 +42,7 @@ class Stated(NamedTuple):
 _Likeness = Callable[[Said | Stated], object]
 
 
-class Step(NamedTuple):
+class Step(Struct, gc=False):
     """What becomes of one example."""
 
     slot: str
@@ -112,8 +114,10 @@ class Source:
 
     def _step(self, slot: str, before: list[Said], rows: Sequence[Stated]) -> Step:
         if before and rows[0].is_mail:
-            rows = [row._replace(text=self._last_said(before)[-1].text) for row in rows]
-        now = [Said(self.name, row.label, row.text, row.parts, False, row.is_guess) for row in rows]
+            rows = [replace(row, text=self._last_said(before)[-1].text) for row in rows]
+        now = [
+            Said(self.name, row.label, row.text, row.parts, is_guess=row.is_guess) for row in rows
+        ]
         if not before:
             return Step(slot, now, rows[-1], RowChange.NEW, len(rows) - 1)
         own, is_one_message = self._own(before), rows[-1].is_one_message
@@ -169,9 +173,7 @@ class Source:
                 earlier = (*(label for label in earlier if label != each.label), each.label)
         if not is_copy or vouched is None or self.identity(vouched) == self.identity(now.label):
             vouched = None
-        return Said(
-            self.name, now.label, now.text, now.parts, False, now.is_guess, earlier, vouched
-        )
+        return replace(now, earlier=earlier, vouched=vouched)
 
     def described(self, row: Stated, change: RowChange, stored: list[Said]) -> FileRow:
         """By what was stored before this run, since all of a run's files are of one age."""

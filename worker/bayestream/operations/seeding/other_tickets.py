@@ -1,5 +1,6 @@
 """Whether a file's ids are those of the tickets that the model has under them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from bayestream.operations.seeding.spool import Spool
 from bayestream.store import seeded
 from bayestream.store.records import is_version_of
 from bayestream.store.redis.examples import read_records
+from bayestream.store.seeded import Names
 from bayestream.store.store import Store
 from bayestream.text.documents import Document
 from bayestream.text.tags import names_in
@@ -21,10 +23,15 @@ _MOST_LOOKED_UP = 20_000
 _FEWEST_OTHERS = 2  # One row with another text is an edit.
 _CHARACTERS_COMPARED = 5000
 _LEAST_SHARED = 0.5
+_FEWEST_PAIRS = 20
 
 
 def _words(document: Document) -> set[str]:
     return set(unicode_words(document.shown[:_CHARACTERS_COMPARED].casefold()))
+
+
+def _folded(label: Names) -> frozenset[str]:
+    return frozenset(map(folded, names_in(label)))
 
 
 def _shared(one: set[str], other: set[str]) -> float:
@@ -32,36 +39,66 @@ def _shared(one: set[str], other: set[str]) -> float:
 
 
 @dataclass
+class _LabelPairs:
+    """Each id's earlier label beside its new one. Those of the same tickets go together."""
+
+    pairs: Counter[tuple[frozenset[str], frozenset[str]]] = field(default_factory=Counter)
+
+    def add(self, earlier: Names, new: Names) -> None:
+        self.pairs[_folded(earlier), _folded(new)] += 1
+
+    def go_together(self) -> bool:
+        """Better than a guess of the commonest label, and also if the labels have been renamed."""
+        total, new_labels = self.pairs.total(), Counter[frozenset[str]]()
+        foreseen: dict[frozenset[str], int] = {}
+        for (earlier, new), count in self.pairs.items():
+            new_labels[new] += count
+            foreseen[earlier] = max(foreseen.get(earlier, 0), count)
+        if total < _FEWEST_PAIRS or len(new_labels) == 1:
+            return 2 * sum(n for (earlier, new), n in self.pairs.items() if earlier == new) > total
+        by_chance = max(new_labels.values())
+        return 2 * (sum(foreseen.values()) - by_chance) > total - by_chance
+
+
+@dataclass
 class KnownIds:
     """How many came as the same ticket, and how many with a wholly different text."""
 
-    same: int = 0
-    other: int = 0
+    _same: int = 0
+    _other: int = 0
     _last_words: set[str] = field(default_factory=set)
+    # A digest cannot show that a text has only grown, so these are judged by their labels.
+    _not_kept: _LabelPairs = field(default_factory=_LabelPairs)
+    labels: _LabelPairs = field(default_factory=_LabelPairs)  # of all that were seeded
 
     @property
     def total(self) -> int:
-        return self.same + self.other
+        return self._same + self._other + self._not_kept.pairs.total()
+
+    @property
+    def other(self) -> int:
+        return self._other + (0 if self._not_kept.go_together() else self._not_kept.pairs.total())
+
+    @property
+    def same(self) -> int:
+        return self.total - self.other
 
     @property
     def are_others(self) -> bool:
         return self.other >= _FEWEST_OTHERS and self.other > self.same
 
-    def _count(self, is_same: bool) -> None:
-        if is_same:
-            self.same += 1
-        else:
-            self.other += 1
-
     def compare(self, new: Document, held: Document) -> None:
         """Tickets of one form share many words, so only those beyond that count."""
         if is_version_of(new, held):
-            self.same += 1
+            self._same += 1
             return
         words, held_words = _words(new), _words(held)
         by_chance = _shared(words, self._last_words)
         self._last_words = held_words
-        self._count(_shared(words, held_words) - by_chance > _LEAST_SHARED * (1 - by_chance))
+        if _shared(words, held_words) - by_chance > _LEAST_SHARED * (1 - by_chance):
+            self._same += 1
+        else:
+            self._other += 1
 
     def look_up(self, store: Store, rows: Sequence[Row]) -> set[str]:
         """Returns the ids that the model knows."""
@@ -74,14 +111,16 @@ class KnownIds:
         for row, key in zip(rows, keys, strict=True):
             said = [each for each in slots[key].get(seeded.OWN_ID, []) if not each.is_undone]
             if said and seeded.Digests.of(row.document).text in {each.text for each in said}:
-                self.same += 1
+                self._same += 1
             elif row.id in held:
                 self.compare(row.document, held[row.id])
-            elif said:  # A digest cannot show that a text has only grown, but its label can hint.
-                self._count(_folded(row.label) in [_folded(each.label) for each in said])
+            elif said:
+                self._not_kept.add(said[-1].label, row.label)
             else:
                 continue
             known.add(row.id)
+            if said:
+                self.labels.add(said[-1].label, row.label)
         return known
 
     def look_up_some(self, store: Store, rows: Iterable[Row]) -> None:
@@ -89,10 +128,6 @@ class KnownIds:
             self.look_up(store, [row for row in batch if row.id])
             if self.total >= ENOUGH_KNOWN:
                 break
-
-
-def _folded(label: str | tuple[str, ...]) -> set[str]:
-    return set(map(folded, names_in(label)))
 
 
 def known_ids(store: Store, spool: Spool, file: int, earlier_files: Sequence[int]) -> KnownIds:

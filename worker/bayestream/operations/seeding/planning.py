@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bayestream.engine.requests import FileRow, RowChange
+from bayestream.engine.requests import FileRow
 from bayestream.files.exports import MACHINE
 from bayestream.model.spellings import folded
 from bayestream.operations.seeding.backlog_ids import BacklogIds
@@ -101,19 +101,21 @@ class Plan:
         )
         return self._edition(digest) or next(latest, None)
 
-    def _source_of(self, file: File, first: Edition | None) -> str:
+    def _source_of(self, file: File, first: Edition | None) -> tuple[str, bool]:
+        """With whether the file is only a part of what that source has said."""
         if file.contents.has_examples:
-            return OF_MESSAGES
+            return OF_MESSAGES, False
         for each in (self._known.get(file.path), first):
             if each and each.source != OF_MESSAGES:
-                return each.source
-        return self._continued_by(file) or seeded.new_source(file.contents.in_order)
+                return each.source, False
+        name, is_part = self._continued_by(file)
+        return name or seeded.new_source(file.contents.in_order), is_part
 
     def _add(self, file: File) -> None:
         in_order, digest = file.contents.in_order, seeded.key_of_id(str(file.contents.in_any_order))
         known, first = self._known.get(file.path), self._first_seeded(file, digest)
-        name = self._source_of(file, first)
-        if first and not (file.path and first.place == _place(file.path)):
+        name, is_part = self._source_of(file, first)
+        if is_part or (first and not (file.path and first.place == _place(file.path))):
             self._copied_files.add(file.number)
         if not self._edition(digest):
             self.editions[digest] = first or Edition(name, _place(file.path))
@@ -128,30 +130,37 @@ class Plan:
             self.files[place] = self._known[place] = now
             self._note_size(now)
 
-    def _continued_by(self, file: File) -> str | None:
-        """An export gets a new name each week. It is known by having most of the earlier rows."""
-        shared: Counter[str] = Counter()
-        for rows in self._spool.by_key([file.number]) if self._sizes else ():
-            self._spool.apply_plan(found := seeded.rows(self._store, rows))
+    def _continued_by(self, file: File) -> tuple[str | None, bool]:
+        """An export gets a new name each week. It is known by having most of the earlier rows.
+
+        One that has fewer rows, and no new one, is taken for an earlier version.
+        """
+        shared, keys = Counter[str](), 0
+        for some in self._spool.keys_of(file.number) if self._sizes else ():
+            self._spool.apply_plan(found := seeded.rows(self._store, some))
+            keys += len(some)
             for slots in filter(None, found.values()):
                 shared.update({each.source for said in slots.values() for each in said})
         sizes = {name: self._sizes[name] for name in shared if name in self._sizes}
         most = max(map(shared.__getitem__, sizes), default=0)
         closest = [(size, name) for name, size in sizes.items() if shared[name] == most > size / 2]
-        return min(closest)[1] if closest else None
+        if not closest:
+            return None, False
+        size, name = min(closest)
+        return name, most == keys < size
 
     def _stated(self, row: Spooled, backlog_ids: Mapping[int, str]) -> Stated:
         file, given = self._files[row.file], row.given
         return Stated(
-            row.place,
-            self._spelled(row.label),
-            row.text,
-            row.parts,
-            "" if row.text else backlog_ids.get(row.place) or _spare_id(file, row),
-            file.holds_mail,
-            self._is_by_machine or bool(given and given.source == MACHINE),
-            file.is_one_mail or bool(given and given.at),
-            row.file in self._copied_files or (row.file, row.label) in self._copied_folders,
+            row=row.place,
+            label=self._spelled(row.label),
+            text=row.text,
+            parts=row.parts,
+            spare_id="" if row.text else backlog_ids.get(row.place) or _spare_id(file, row),
+            is_mail=file.holds_mail,
+            is_guess=self._is_by_machine or bool(given and given.source == MACHINE),
+            is_one_message=file.is_one_mail or bool(given and given.at),
+            is_copy=row.file in self._copied_files or (row.file, row.label) in self._copied_folders,
         )
 
     def _compare(self, files: list[int], source: Source) -> int:
@@ -185,8 +194,8 @@ class Plan:
         has_same_label = self._identity(self._spelled(earlier.label)) == self._identity(
             step.row.label
         )
-        is_about_label = step.change >= RowChange.NEW or step.row.is_one_message or source.replaces
-        if is_about_label or earlier.described.change < RowChange.NEW:
+        is_about_label = step.change.is_of_label or step.row.is_one_message or source.replaces
+        if is_about_label or not earlier.described.change.is_of_label:
             change = max(step.change, earlier.described.change)
             return step.row.row, source.described(step.row, change, stored)
         return step.row.row if has_same_label else earlier.row, earlier.described

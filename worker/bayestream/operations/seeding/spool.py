@@ -49,7 +49,7 @@ class Dated(NamedTuple):
 _given = msgspec.json.Decoder(Dated).decode
 
 
-class Spooled(NamedTuple):
+class Spooled(msgspec.Struct, gc=False):
     place: int  # in the spool
     label: Named  # as written
     text: str  # digests; this one only if the row has an id
@@ -75,7 +75,7 @@ def shuffle_keys() -> Callable[[], float]:
     return random.Random(0).random
 
 
-class Planned(NamedTuple):
+class Planned(msgspec.Struct, gc=False):
     key: str
     slot: str
     before: list[Said]
@@ -188,6 +188,11 @@ class Spool:
             [file, most],
         )
         yield from ((_document(own), _document(other)) for own, other in found)
+
+    def keys_of(self, file: int) -> Iterator[list[str]]:
+        found = self._file.execute("SELECT DISTINCT key FROM rows WHERE file = ?", [file])
+        while some := found.fetchmany(_KEYS_AT_ONCE):
+            yield [key for (key,) in some]
 
     def by_key(self, files: Sequence[int]) -> Iterator[dict[str, list[Spooled]]]:
         """Some keys at a time, each with its rows in the files' order."""

@@ -1,43 +1,60 @@
-"""With the later labels comes the record of the rows that gave them, or those would count twice."""
+"""The records of seeded rows, when one model's labels are played over another."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterator, Mapping
 
 from bayestream.store import past_decisions, seeded
 from bayestream.store.change import Change
 from bayestream.store.copies.local import LocalCopy
-from bayestream.store.seeded import Slots
+from bayestream.store.seeded import OWN_ID, Slots
 from bayestream.store.store import Store
 from bayestream.store.writes import set_fields
 
 
-def _names_of(ids: Collection[str]) -> set[str]:
-    """A slot is known by its row's key, or else by its own name."""
-    return {*ids, *map(seeded.key_of_id, ids)}
-
-
-def keep_records(
-    live: Store, copy: LocalCopy, only: Collection[str] | None, unplayable: Collection[str]
-) -> None:
-    """If the copy does not now have all the live model's rows, `only` are the ids that it has."""
-    arrived, left_out = _names_of(only or ()), _names_of(unplayable)
+def _side_by_side(
+    live: Store, copy: LocalCopy
+) -> Iterator[tuple[dict[str, Slots], dict[str, Slots]]]:
     for page in live.pages(live.keys.seeded_rows):
         keys = [key.decode() for key in page]
-        own, changed = seeded.rows(copy, keys), dict[str, Slots]()
-        for key, slots in seeded.rows(live, keys).items():
-            for slot, said in slots.items():
-                name, before = slot or key, own[key].get(slot, [])
-                is_there = only is None or before or name in arrived
-                if name in left_out or not is_there or before == said:
+        yield seeded.rows(live, keys), seeded.rows(copy, keys)
+
+
+def ids_of_same_rows(live: Store, copy: LocalCopy) -> dict[str, str]:
+    """A row without an id gets another from each file. These are the copy's, by the live one's."""
+    ids: dict[str, str] = {}
+    for of_live, of_copy in _side_by_side(live, copy):
+        for key, slots in of_live.items():
+            only_live = [each for each in slots if each != OWN_ID and each not in of_copy[key]]
+            only_copy = [each for each in of_copy[key] if each != OWN_ID and each not in slots]
+            ids.update(zip(only_live, only_copy, strict=False))
+    return ids
+
+
+def keep_rows(
+    live: Store, copy: LocalCopy, ids: Mapping[str, str], has_row: Callable[[str], bool]
+) -> None:
+    """Or the rows that were played would count twice when they are seeded again.
+
+    `has_row` says whether the copy now has a row, by its example's id or by that id's key.
+    """
+    for of_live, of_copy in _side_by_side(live, copy):
+        changed: dict[str, Slots] = {}
+        for key, slots in of_live.items():
+            for live_slot, said in slots.items():
+                slot = ids.get(live_slot, live_slot)
+                before = of_copy[key].get(slot, [])
+                if before == said or not has_row(slot or key):
                     continue
                 sources = {each.source for each in said}
-                own[key][slot] = [each for each in before if each.source not in sources] + said
-                changed[key] = own[key]
+                of_copy[key][slot] = [each for each in before if each.source not in sources] + said
+                changed[key] = of_copy[key]
         change = Change.beside(copy.current())
         seeded.put_rows(copy, change, changed)
         copy.commit(change)
     for page in live.pages(live.keys.decisions):
         for write in past_decisions.adding(copy, page):
             copy.apply(write)
-    # Otherwise the files are not done with, and must be compared again.
-    for page in () if unplayable or only is not None else live.pages(live.keys.seeds):
+
+
+def keep_files(live: Store, copy: LocalCopy) -> None:
+    for page in live.pages(live.keys.seeds):
         copy.apply(set_fields(copy.keys.seeds, list(page), list(page.values())))

@@ -59,7 +59,8 @@ def keep_out(
     while piece := list(islice(left, _PAGE)):
         digests: dict[str, erased.Erasure] = {}
         for key, own in piece:
-            digests |= erased.of_message(key, own, now)
+            for name, erasure in erased.of_message(key, own, now).items():
+                digests[name] = erasure.joined(digests.get(name, erasure))
         add(store, digests)
 
 

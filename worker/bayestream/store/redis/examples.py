@@ -23,6 +23,11 @@ def read_records(store: Store, ids: Sequence[str]) -> Iterator[tuple[Head, Seque
         ids = ids[stored.records.served :]
 
 
+def examples_of(store: Store, ids: Sequence[str]) -> dict[str, Example]:
+    found = (records.examples.items() for _, _, records in read_records(store, ids))
+    return {key: example for some in found for key, example in some}
+
+
 def scan(
     store: RedisStore,
     since: str = EARLIEST,
