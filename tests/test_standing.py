@@ -439,7 +439,7 @@ def test_python_and_the_command_say_what_was_passed_over(model, cli, caplog):
     assert model.forget("x", by="llm")["reason"] == "machine"
     assert model.learn_many([("hello", "b")], ids=["x"], by="llm").passed_over[0]["id"] == "x"
     cli("learn", "b", "hello", "--id", "x", "--by", "llm")
-    assert "x was passed over" in caplog.text
+    assert "'x' was passed over" in caplog.text
     assert "does not overrule" in cli("forget", "x", "--by", "llm", code=2).stderr
     assert "4 by a machine, 1 older than what stands" in cli("status").stdout
     assert model.label("x", "b") is None

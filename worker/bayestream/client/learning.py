@@ -53,7 +53,7 @@ class Learning(Connected):
         )
         learned = direct.learn_many(self._store, [example], None, ids, by)
         for each in learned.passed_over:
-            log.warning("%s was passed over: %s", each["id"], each["message"])
+            log.warning("%r was passed over: %s", each["id"], each["message"])
         return learned[0]
 
     def learn_many(

@@ -147,11 +147,14 @@ def plain_text(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def row_digest(document: Document) -> str:
-    def plain_parts(parts: Parts) -> Parts:
-        return parts and tuple((name, plain_text(value)) for name, value in parts)
+def _plain_parts(parts: Parts) -> Parts:
+    return tuple((name, plain_text(value)) for name, value in parts)
 
-    fields, attributes = plain_parts(document.fields), plain_parts(document.attributes)
+
+def row_digest(document: Document) -> str:
+    if not (document.fields or document.attributes):
+        return blake2b(plain_text(document.text).encode(), digest_size=16).hexdigest()
+    fields, attributes = _plain_parts(document.fields), _plain_parts(document.attributes)
     return digest_of(Document(plain_text(document.text), fields, attributes))
 
 

@@ -79,7 +79,7 @@ class Digests(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> "Digests":
-        if not document.has_parts:
+        if not (document.fields or document.attributes):
             return cls.of_text(row_digest(document))
         main = Document(document.text) if document.text else Document("", document.fields)
         return cls.of_text(row_digest(main))._replace(parts=row_digest(document)[:_TEXT_LENGTH])
@@ -106,8 +106,18 @@ def rows(store: Store, keys: Iterable[str]) -> dict[str, Slots]:
         raise Damaged("its record of the seeded rows cannot be read") from None
 
 
+def _short(said: Said) -> Said | tuple[str, Names, str, str]:
+    """Nearly every row has only these, and the encoder would write the other defaults too."""
+    if said.is_undone or said.is_guess or said.earlier or said.vouched is not None:
+        return said
+    return said.source, said.label, said.text, said.parts
+
+
 def put_rows(store: Store, change: Change, changed: Mapping[str, Slots]) -> None:
-    values = list(map(codec.encode, changed.values()))
+    values = [
+        codec.encode({slot: list(map(_short, said)) for slot, said in slots.items()})
+        for slots in changed.values()
+    ]
     change.writes.append(set_fields(store.keys.seeded_rows, list(changed), values))
 
 

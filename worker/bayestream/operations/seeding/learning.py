@@ -60,18 +60,18 @@ class Learning:
         self.passed_over: Counter[Why] = Counter()
 
     def _request(self, step: Planned) -> Request | None:
-        if (row := step.row) is None:
+        if step.document is None:
             return None
         request = Request(
             LEARN,
-            row.id or step.slot,
-            row.document,
-            renamed(row.label, self._labels.__getitem__),
+            step.id or step.slot,
+            step.document,
+            renamed(step.label, self._labels.__getitem__),
             by=self._by,
             is_from_file=True,
             rank=DECISION if step.file in self._single_mails else REPORT,
             row=step.described,
-            has_made_up_id=not row.id,
+            has_made_up_id=not step.id,
         )
         return _as_given(request, step.given) if step.given else request
 

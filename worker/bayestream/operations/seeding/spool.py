@@ -81,7 +81,9 @@ class Planned(msgspec.Struct, gc=False):
     before: list[Said]
     after: list[Said]
     described: FileRow
-    row: Row | None  # to put to the model
+    document: Document | None  # of the row to put to the model, if there is one
+    label: Named
+    id: str
     file: int
     given: Dated | None
 
@@ -114,6 +116,8 @@ class Spool:
         self._file = sqlite3.connect("")
         self._file.executescript(
             """
+            PRAGMA journal_mode = OFF;
+            PRAGMA cache_size = -16000;
             CREATE TABLE rows (file, number, shuffle, key, text, parts, label, id, document, given);
             CREATE INDEX by_file ON rows (file);
             CREATE TABLE steps (
@@ -274,7 +278,16 @@ class Spool:
             ORDER BY {"shuffle, row" if is_mixed else "row"}
             """
         )
-        for key, slot, before, after, described, file, given, *row in found:
-            put, how = _row(*row) if row[0] else None, _described(described)
-            dated = given and _given(given)
-            yield Planned(key, slot, _said(before), _said(after), how, put, file, dated)
+        for key, slot, before, after, described, file, given, document, label, row_id in found:
+            yield Planned(
+                key=key,
+                slot=slot,
+                before=_said(before),
+                after=_said(after),
+                described=_described(described),
+                document=document and _document(document),
+                label=_label(label or ""),
+                id=row_id,
+                file=file,
+                given=given and _given(given),
+            )
