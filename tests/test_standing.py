@@ -316,6 +316,14 @@ def test_examples_whose_times_a_spreadsheet_has_spoiled_overrule_nobody(model, o
     assert model.message("9")["is_machine"]
 
 
+def test_its_own_examples_are_known_with_their_columns_renamed_and_moved(own, models, tmp_path):
+    header, *rows = (row[::-1] for row in csv.reader(io.StringIO(own)))
+    with (tmp_path / "own.csv").open("w") as file:
+        csv.writer(file).writerows([[f" {name.title()}" for name in header], *rows])
+    models("copy").seed(tmp_path / "own.csv")
+    assert sorted(map(str, models("copy").examples())) == sorted(map(str, models().examples()))
+
+
 def test_a_field_may_be_called_source(models, cli, tmp_path):
     model = models(fields=["source"])
     model.learn(text="hello", label="a", fields={"source": "file"})
@@ -509,9 +517,12 @@ def test_tickets_that_have_left_a_window_are_told_apart_by_their_labels(model, s
 
 
 def test_the_same_tickets_may_be_seeded_by_another_text_column(model, tmp_path):
-    rows = "".join(f"{n},{text},other{n} words{n},{label}\n" for n, text, label in desk("box", 0))
+    rows = "".join(
+        f"{n},{text},other{n} {text if n % 4 == 0 else 'words'},{label}\n"
+        for n, text, label in desk("box", 0)
+    )
     (path := tmp_path / "a.csv").write_text("ticket,short,long,label\n" + rows)
     model.seed(path, id_column="ticket", text_column="short")
     model.label("1", "c")
     model.seed(path, id_column="ticket", text_column="long")
-    assert (labels(model)["1"], texts(model)["1"]) == ("c", "other1 words1")
+    assert (labels(model)["1"], texts(model)["1"]) == ("c", "other1 words")

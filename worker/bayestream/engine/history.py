@@ -30,7 +30,12 @@ def _least_missed(history: list[Labelling]) -> int:
     """Neither the first nor the last, so that flipping a label cannot push out the good one."""
     return min(
         range(1, len(history) - 1),
-        key=lambda n: (history[n].state == STANDING, history[n].by != history[n + 1].by, n),
+        key=lambda n: (
+            history[n].state == FORGOT,
+            history[n].state == STANDING,
+            history[n].by != history[n + 1].by,
+            n,
+        ),
     )
 
 

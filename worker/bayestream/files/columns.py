@@ -62,7 +62,7 @@ class Columns:
         self._repeated: dict[int, list[int]] = {}
         self._usual = [n for n in range(width) if self._is_usual(n)]
         self._width = max([filled_width(header or []), *(column + 1 for column in self._usual)])
-        self._is_export = tuple(self._names[: len(EXPORT_COLUMNS)]) in (EXPORT_COLUMNS, OF_SETS)
+        self._is_export = self._has_columns_of_export()
         self._taken: set[int] = set()
         self._notes: list[str] = []
         self._several = ""  # a sign that rows have several labels
@@ -83,20 +83,32 @@ class Columns:
         self._fields = self._parts(options.fields, FIELD)
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
         self._given_columns = self._columns_of_given() if self._is_export else {}
-        if self._is_export and self._id is None and 0 not in self._taken:
+        if self._is_export and self._id is None and self._taken.isdisjoint(self._called("id")):
             self._id = self._find(EXPORT_COLUMNS[0])
         if options.seeded_by and not self._is_export:
             self._follow(max(options.seeded_by, key=self._how_many_of))
         if self.text is None:
             self.text = self._choose_text()
 
+    def _may_hold_sources(self, column: int) -> bool:
+        cells = self._values[column] if column < len(self._values) else []
+        return 2 * sum(cell.lower() in SOURCES for cell in cells) >= len(cells)
+
+    def _has_columns_of_export(self) -> bool:
+        """With its `source`, it is known however a spreadsheet has spelled and ordered them."""
+        if tuple(self._names[: len(EXPORT_COLUMNS)]) in (EXPORT_COLUMNS, OF_SETS):
+            return True
+        sources = [*self._called(SOURCE_OF_LABEL), *self._called(SOURCE)]
+        return any(map(self._may_hold_sources, sources)) and any(
+            all(len(self._called(name)) == 1 for name in names)
+            for names in (EXPORT_COLUMNS, OF_SETS)
+        )
+
     def _columns_of_given(self) -> dict[str, int]:
         """An earlier release's export has no source, but may have a field of that name."""
-        columns = {name: EXPORT_COLUMNS.index(name) for name in ("by", "time")}
+        columns = {name: self._called(name)[0] for name in ("by", "time")}
         for column in (*self._called(SOURCE_OF_LABEL), *self._called(SOURCE)):
-            cells = self._values[column] if column < len(self._values) else []
-            sources = sum(cell.lower() in SOURCES for cell in cells)
-            if column not in self._taken and 2 * sources >= len(cells):
+            if column not in self._taken and self._may_hold_sources(column):
                 self._taken.add(column)
                 return columns | {SOURCE: column}
         return columns

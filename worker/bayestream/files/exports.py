@@ -37,6 +37,10 @@ def as_it_was(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
+def is_usual_column(name: str) -> bool:
+    return plain_name(name) in (*EXPORT_COLUMNS, *OF_SETS)
+
+
 def holds_attribute(cell: str) -> bool:
     """As `csv_rows` writes one."""
     return cell.startswith('["') and bool(list_in(cell))

@@ -9,7 +9,7 @@ from unicode_segmentation_rs import unicode_words
 
 from bayestream.errors import InvalidInput
 from bayestream.files.column_names import plain_name
-from bayestream.files.exports import EXPORT_COLUMNS, OF_SETS, holds_attribute
+from bayestream.files.exports import holds_attribute, is_usual_column
 from bayestream.files.layout import Layout, column_title
 from bayestream.files.options import ReadOptions
 from bayestream.model.settings import Settings
@@ -134,7 +134,7 @@ def _find_exported_parts(layout: Layout, sample: Sample, free: dict[int, str]) -
         # Someone who mends labels in a spreadsheet may keep the old ones beside them.
         copies_labels = bool(cells) and labels.issuperset(cells)
         is_repeated = list(free.values()).count(name) > 1
-        if column < len(EXPORT_COLUMNS) or copies_labels or is_repeated:
+        if is_usual_column(name) or copies_labels or is_repeated:
             continue
         if not _can_name_a_part(name):
             continue
@@ -157,7 +157,7 @@ def add_found_parts(layout: Layout, sample: Sample, options: ReadOptions) -> Non
     free = {n: name.strip() for n, name in enumerate(header) if n not in used}
     free = {n: name for n, name in free.items() if plain_name(name) not in labels}
     if layout.is_export and "multi_label" in options.undecided:
-        layout.has_sets = tuple(header[: len(OF_SETS)]) == OF_SETS
+        layout.has_sets = layout.exports_sets
     if layout.is_export and {"fields", "attributes"} <= options.undecided and not options.subject:
         _find_exported_parts(layout, sample, free)
     else:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from bayestream.files.column_names import plain_name
-from bayestream.files.exports import EXPORT_COLUMNS, holds_attribute
+from bayestream.files.exports import holds_attribute, is_usual_column
 from bayestream.files.options import Findings
 from bayestream.model.seeded_columns import SeededColumns
 
@@ -88,6 +88,11 @@ class Layout:
         """Of one row of a table with 0/1 columns."""
         return flagged({label: cell(column) for column, label in self.one_hot.items()})
 
+    @property
+    def exports_sets(self) -> bool:
+        """Of an export: a multi-label model's has `labels` in place of `label`."""
+        return "label" not in map(plain_name, self.header or [])
+
     def given_in(self, cell: Callable[[int], object]) -> dict[str, object] | None:
         return {name: cell(column) for name, column in self.given.items()} or None
 
@@ -129,6 +134,8 @@ class Layout:
         unused = [column for column in range(self.width) if column not in used]
         findings.other_columns = [column_title(self.header, n) for n in unused[:COLUMNS_SHOWN]]
         findings.notes += self.notes
-        if self.is_export and (left := [n for n in unused if n >= len(EXPORT_COLUMNS)]):
+        if self.is_export and (
+            left := [n for n in unused if not is_usual_column(column_title(self.header, n))]
+        ):
             names = ", ".join(repr(column_title(self.header, n)) for n in left[:COLUMNS_SHOWN])
             findings.notes.append(f"left out {names}, which no --field or --attribute names")

@@ -18,7 +18,7 @@ def table_rows(
             findings.skipped.add("above the table", line)
     header = layout.header
     # A one-label model's export has each name as it is, even one that looks like a list.
-    has_bare_names = layout.is_export and header and "labels" not in header[:3]
+    has_bare_names = layout.is_export and not layout.exports_sets
 
     def cell(column: int | None) -> str:
         return cells[column] if column is not None and column < len(cells) else ""

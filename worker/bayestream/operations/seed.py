@@ -83,13 +83,6 @@ def _spooled(
     return files
 
 
-def _has_other_text_column(head: Head, found: Findings) -> bool:
-    """Than the earlier files that had its column of ids."""
-    columns = found.seeded_by
-    earlier = [each.text for each in head.state.seeded_by if each.id == columns.id]
-    return bool(earlier) and columns.text not in earlier
-
-
 def _confirm_replacing(
     store: Store, spool: Spool, files: list[File], findings: list[Findings], ask: Ask, yes: bool
 ) -> None:
@@ -97,8 +90,7 @@ def _confirm_replacing(
     tables = [each for each in files if not each.holds_mail and spool.has_ids(each.number)]
     for place, file in enumerate(tables):
         known = known_ids(store, spool, file.number, [each.number for each in tables[:place]])
-        has_other_text_column = _has_other_text_column(store.known(), findings[file.number])
-        if not known.are_others or (has_other_text_column and known.labels.go_together()):
+        if not known.are_others:
             continue
         problem = (
             f"{findings[file.number].name}: {known.other:,} of the {known.total:,} ids that were "

@@ -58,12 +58,13 @@ class Lineage:
         return self.was_in_both(live) and not translation.is_known(live.label)
 
     def _knows(self, example: Example, given: Labelling | None) -> bool:
-        """Whether it has had this label or forget. A forget leaves no earlier entries to show."""
+        """Whether it has had this label or forget. Its history may no longer show that."""
         states = states_of(example)
         if given is None or given.moment in states:
             return True
         is_from_before = arrival_of(given.moment) <= self.last_shared and given.state != FORGOT
-        if is_from_before and FORGOT in states.values():
+        has_lost_entries = FORGOT in states.values() or len(example.history) == history.DEPTH
+        if is_from_before and has_lost_entries:
             return True
         return given.rank is DECISION and given.moment < history.forgotten_at(example)
 

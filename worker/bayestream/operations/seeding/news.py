@@ -142,6 +142,11 @@ class Source:
     def _has_label(self, row: Stated, said: Said) -> bool:
         return self.identity(row.label) == self.identity(said.label)
 
+    def last_gave(self, row: Stated, stored: list[Said]) -> bool:
+        """Whether this source's latest word has the row's label."""
+        own = self._own(stored)
+        return bool(own) and not own[-1].is_undone and self._has_label(row, own[-1])
+
     def _is_shared(self, said: list[Said]) -> bool:
         """Then a copy of an old version must not pass for a change, and undo another file's."""
         others = (each for each in said if each.source not in (self.name, OF_MESSAGES))

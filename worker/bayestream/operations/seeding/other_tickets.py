@@ -24,6 +24,7 @@ _FEWEST_OTHERS = 2  # One row with another text is an edit.
 _CHARACTERS_COMPARED = 5000
 _LEAST_SHARED = 0.5
 _FEWEST_PAIRS = 20
+_LEAST_ALIKE = 0.15
 
 
 def _words(document: Document) -> set[str]:
@@ -69,7 +70,7 @@ class KnownIds:
     _last_words: set[str] = field(default_factory=set)
     # A digest cannot show that a text has only grown, so these are judged by their labels.
     _not_kept: _LabelPairs = field(default_factory=_LabelPairs)
-    labels: _LabelPairs = field(default_factory=_LabelPairs)  # of all that were seeded
+    _labels: _LabelPairs = field(default_factory=_LabelPairs)  # of all that were seeded
 
     @property
     def total(self) -> int:
@@ -85,7 +86,12 @@ class KnownIds:
 
     @property
     def are_others(self) -> bool:
-        return self.other >= _FEWEST_OTHERS and self.other > self.same
+        if self.other < _FEWEST_OTHERS or self.other <= self.same:
+            return False
+        # A summary and a description of one ticket often share few words.
+        has_some_alike = self._same >= _LEAST_ALIKE * self.total
+        is_enough = self._labels.pairs.total() >= _FEWEST_PAIRS
+        return not (has_some_alike and is_enough and self._labels.go_together())
 
     def compare(self, new: Document, held: Document) -> None:
         """Tickets of one form share many words, so only those beyond that count."""
@@ -107,6 +113,8 @@ class KnownIds:
             for found in (records.answers, records.backlog, records.examples):
                 held |= {key: each.document for key, each in found.items() if each.document.size}
         keys = [seeded.key_of_id(row.id) for row in rows]
+        head = store.known()
+        lacks_texts = head.lets_examples_go or not head.settings.keep_text
         slots, known = seeded.rows(store, keys), set()
         for row, key in zip(rows, keys, strict=True):
             said = [each for each in slots[key].get(seeded.OWN_ID, []) if not each.is_undone]
@@ -114,13 +122,13 @@ class KnownIds:
                 self._same += 1
             elif row.id in held:
                 self.compare(row.document, held[row.id])
-            elif said:
+            elif said and lacks_texts:  # Otherwise it was forgotten or erased.
                 self._not_kept.add(said[-1].label, row.label)
             else:
                 continue
             known.add(row.id)
             if said:
-                self.labels.add(said[-1].label, row.label)
+                self._labels.add(said[-1].label, row.label)
         return known
 
     def look_up_some(self, store: Store, rows: Iterable[Row]) -> None:

@@ -191,6 +191,8 @@ class Plan:
             return step.row.row, source.described(step.row, step.change, stored)
         if step.row is None:
             return earlier.row, earlier.described
+        if step.row.is_copy and source.last_gave(step.row, stored):
+            return None, NEW_ROW  # Copies of several versions have ended where the file stood.
         has_same_label = self._identity(self._spelled(earlier.label)) == self._identity(
             step.row.label
         )
