@@ -106,6 +106,7 @@ def test_threads_that_grow_keep_their_labels_and_take_their_texts(model, seed, m
     assert all(text.endswith("Closed.") for text in texts(model).values())
     assert not is_anywhere(client, "example.com")
     assert report["passed_over"] == {"erased": 1, "decided": 1}
+    assert report["labels"] == {"shipping": 2, "billing": 1}
     model.undo(by="ann")
     assert (labels(model)["2"], texts(model)["2"]) == ("technical", "my parcel is late\n\nClosed.")
     assert not model.check()

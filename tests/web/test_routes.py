@@ -62,6 +62,18 @@ def test_predictions_are_gathered_and_a_bad_or_cancelled_one_harms_no_other(tick
     assert isinstance(bad, InvalidInput)
 
 
+def test_the_reply_says_what_was_passed_over(http, blank):
+    blank.create(machines=["llm"])
+    blank.learn(id="x", text="hello", label="a")
+    examples, earlier = f"{blank.name}/examples", {"label": "b", "at": "2020-01-01T00:00:00Z"}
+    assert http.put(f"{examples}/x/label", json=earlier).json()["reason"] == "later"
+    assert http.delete(f"{examples}/x", params={"by": "llm"}).json()["reason"] == "machine"
+    assert http.put(f"{examples}/x/label", json={"label": "b"}).status_code == 204
+    blank.erase(["x"])
+    reply = http.post(examples, json={"id": "x", "text": "hello", "label": "a"}).json()
+    assert reply["passed_over"]["reason"] == "erased"
+
+
 def test_a_retry_with_an_id_counts_once(http, blank):
     for _ in range(2):
         assert http.post("examples", json=EXAMPLES).json() == [{"id": e["id"]} for e in EXAMPLES]

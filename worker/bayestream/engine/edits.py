@@ -127,7 +127,7 @@ class Edits:
         new = replace(old, label=label, document=document, trace=trace, history=kept)
         draft.examples[request.id] = new.last_asked(old.moment, max(moment, old.text_moment))
         draft.teach(document, label, trace, LessonNote(RESTORED))
-        return REPLACED
+        return Result(Outcome.REPLACED, kept_label=draft.names.name_of(label) or "")
 
     def note_agreement(self, request: Request, moment: str, old: Example) -> Result:
         """A row goes below the decision that it agrees with, and stands if that is undone."""

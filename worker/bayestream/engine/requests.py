@@ -138,6 +138,7 @@ class Result(msgspec.Struct, frozen=True, gc=False):
     reason: str = ""  # why it was refused or is unknown
     answer: PredictionJson | None = None
     why: Why | None = None  # it was passed over or, if it is a prediction, not kept
+    kept_label: Named = ""  # if only the text was replaced
 
 
 LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(

@@ -100,7 +100,10 @@ def _confirm_replacing(
             f"{problem}. Nothing was seeded: seed this file by itself with --id-prefix TEXT to "
             "keep them apart, or pass --yes to replace the earlier ones, with their corrections"
         )
-        question = f"{problem}. Replace the earlier ones, with their corrections?"
+        question = (
+            f"{problem}, which --id-prefix would keep apart. "
+            "Replace the earlier ones, with their corrections?"
+        )
         if not yes and ReadOptions(ask=ask).choose(question, ("yes", "no"), refusal):
             raise InvalidInput(refusal)
         file.replaces = True

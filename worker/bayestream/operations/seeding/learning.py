@@ -154,7 +154,7 @@ class Learning:
                 elif result.why:
                     self.passed_over[result.why] += 1
                 elif result.outcome is not Outcome.UNCHANGED:
-                    self.learned.update(names_in(request.label))
+                    self.learned.update(names_in(result.kept_label or request.label))
             taken, accepted = _taken(waiting, results)
             self._witness = next((s for s in accepted if not s.before), self._witness)
             waiting = waiting[taken:]
