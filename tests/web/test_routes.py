@@ -65,7 +65,7 @@ def test_predictions_are_gathered_and_a_bad_or_cancelled_one_harms_no_other(tick
 def test_the_reply_says_what_was_passed_over(http, blank):
     blank.create(machines=["llm"])
     blank.learn(id="x", text="hello", label="a")
-    examples, earlier = f"{blank.name}/examples", {"label": "b", "at": "2020-01-01T00:00:00Z"}
+    examples, earlier = "examples", {"label": "b", "at": "2020-01-01T00:00:00Z"}
     assert http.put(f"{examples}/x/label", json=earlier).json()["reason"] == "later"
     assert http.delete(f"{examples}/x", params={"by": "llm"}).json()["reason"] == "machine"
     assert http.put(f"{examples}/x/label", json={"label": "b"}).status_code == 204
