@@ -189,6 +189,16 @@ def test_a_dash_is_standard_output_and_input(model, models, backup, server, tmp_
     assert b"pass --yes" in run("import", "-", "--replace", input=exported).stderr
 
 
+def test_later_labels_are_played_over_a_model_of_another_form(model, models, backup):
+    (trial := models("trial")).import_from(backup)
+    trial.rebuild(multi_label=True, kind="boosted")
+    trial.export_to(backup)
+    model.label("t1", "c", by="ann")
+    assert not model.import_from(backup, replace=True, keep_later=True)["losses"]
+    assert (labels(model)["t1"], labels(model)["t2"]) == (["c"], ["a"])
+    assert not model.check()
+
+
 def test_corrections_that_are_no_longer_kept_are_counted(model, tmp_path):
     model.configure(keep_examples=100)
     model.seed(write(tmp_path / "export.csv", ROWS[:100]), id_column="ticket")

@@ -476,6 +476,16 @@ def test_an_erased_row_does_not_bar_others_with_its_body(models, tmp_path):
     assert {each["fields"]["subject"] for each in model.examples()} == {"VPN down", "Late parcel"}
 
 
+def test_an_erased_row_without_an_id_stays_out_when_its_subject_is_edited(models, tmp_path):
+    model, path = models(fields=["subject"]), tmp_path / "a.csv"
+    text = "Jo Bloggs here. I was charged twice for the same order last week."
+    path.write_text(f"subject,text,label\nHelp,{text},a\n")
+    model.seed(path)
+    model.erase(containing="Bloggs")
+    path.write_text(f"subject,text,label\nDouble charge,{text},b\n")
+    assert model.seed(path)["passed_over"] == {"erased": 1}
+
+
 def test_a_short_erased_text_does_not_bar_a_longer_word(model):
     model.learn(id="1", text="Hi", label="a")
     model.erase(["1"])

@@ -47,8 +47,8 @@ class Opening(msgspec.Struct, array_like=True, frozen=True, order=True):
         text = _opening(document)
         if len(text) < self.length:
             return _digest(text[:_START], 2) == self.start
-        is_in_a_word = self.length < _OPENING and text[self.length - 1 : self.length + 1].isalnum()
-        if is_in_a_word and text[self.length :][:1].isascii() and len(text) > self.length:
+        around_its_end = text[self.length - 1 : self.length + 1]
+        if len(around_its_end) == 2 and around_its_end.isascii() and around_its_end.isalnum():
             return False  # "Hi" has not grown into "High".
         return _digest(text[: self.length], 8) == self.digest
 
@@ -113,11 +113,13 @@ class Erased:
         return bool(self.ids or self.texts)
 
     def has_text(self, document: Document, has_no_id: bool) -> bool:
-        """Two messages with ids of their own may say the same, and two subjects share a body."""
+        """Two messages with ids of their own may say the same."""
         erasure = self.texts.get(document)
         if erasure is None or not (has_no_id or erasure.had_no_id):
             return False
-        return not document.fields or erasure.is_of(_fields_of(document))
+        if len(document.text) >= _OPENING or not document.fields:
+            return True
+        return erasure.is_of(_fields_of(document))  # Many subjects share "See attached".
 
 
 def among(store: Store, ids: Iterable[str], documents: Iterable[Document]) -> Erased:
