@@ -167,7 +167,7 @@ def test_any_steps_agree_with_a_plain_model(models, client, kind, has_sets):
                 assert by not in {each.by for each in self.plain.all_given()}
             self.plain.undo(by)
 
-        @rule(old=labels, new=labels)
+        @rule(old=labels, new=st.sampled_from("TUVWXYZ"))
         def rename(self, old, new):
             label, in_use = self.plain.label(old), expected_documents(self.plain.rows())
             if label and self.plain.name(label) == new:

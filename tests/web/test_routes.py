@@ -66,9 +66,9 @@ def test_the_reply_says_what_was_passed_over(http, blank):
     blank.create(machines=["llm"])
     blank.learn(id="x", text="hello", label="a")
     examples, earlier = "examples", {"label": "b", "at": "2020-01-01T00:00:00Z"}
-    assert http.put(f"{examples}/x/label", json=earlier).json()["reason"] == "later"
-    assert http.delete(f"{examples}/x", params={"by": "llm"}).json()["reason"] == "machine"
-    assert http.put(f"{examples}/x/label", json={"label": "b"}).status_code == 204
+    assert http.put(f"{examples}/x/label", json=earlier).headers["Passed-Over"] == "later"
+    assert http.delete(f"{examples}/x", params={"by": "llm"}).headers["Passed-Over"] == "machine"
+    assert "Passed-Over" not in http.put(f"{examples}/x/label", json={"label": "b"}).headers
     blank.erase(["x"])
     reply = http.post(examples, json={"id": "x", "text": "hello", "label": "a"}).json()
     assert reply["passed_over"]["reason"] == "erased"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 
 import msgspec
 import orjson
@@ -128,8 +128,6 @@ def add_routes(app: FastAPI, *groups: Routes) -> list[Gate]:
             options["status_code"] = 204
         elif "response_class" not in options:
             responses[200] = described(returns, "Done.")
-            if type(None) in get_args(returns):
-                responses[204] = {"description": "Done, with nothing to say."}
         if needs != "nothing":
             security: dict[str, Any] = {"security": [{"token": []}], "x-role": needs}
             options["openapi_extra"] = security | options.get("openapi_extra", {})

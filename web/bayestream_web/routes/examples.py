@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Annotated, Literal
 
 import orjson
-from fastapi import Query
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field, StrictInt
 from starlette.exceptions import HTTPException
@@ -112,21 +112,26 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
     )
 
 
-@route("PUT", MODEL + "/examples/{id:text}/label", "label")
-def label(model: Existing, caller: Calling, id: str, given: Labelling) -> PassedOver | None:
-    """Label a predicted message, or relabel an example. A body says why it was passed over."""
+def _done(passed_over: PassedOver | None) -> Response:
+    headers = {"Passed-Over": passed_over["reason"]} if passed_over else None
+    return Response(status_code=204, headers=headers)
+
+
+@route("PUT", MODEL + "/examples/{id:text}/label", "label", returns=type(None))
+def label(model: Existing, caller: Calling, id: str, given: Labelling) -> Response:
+    """Label a predicted message, or relabel an example. The header `Passed-Over` says why not."""
     model.summary()
     sender = caller.sender(given.by)
-    return model.label(id, given.given(), by=sender, at=given.at, version=given.version)
+    return _done(model.label(id, given.given(), by=sender, at=given.at, version=given.version))
 
 
-@route("DELETE", MODEL + "/examples/{id:text}", "admin")
+@route("DELETE", MODEL + "/examples/{id:text}", "admin", returns=type(None))
 def forget(
     model: Existing, caller: Calling, id: str, by: str | None = None, at: str | None = None
-) -> PassedOver | None:
-    """Take an example out of the model. A body says why that was passed over."""
+) -> Response:
+    """Take an example out of the model. The header `Passed-Over` says why not."""
     model.summary()
-    return model.forget(id, by=caller.sender(by), at=at)
+    return _done(model.forget(id, by=caller.sender(by), at=at))
 
 
 @route("GET", MODEL + "/history", "label")
