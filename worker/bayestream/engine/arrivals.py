@@ -27,7 +27,7 @@ from bayestream.store.records import Example
 _HAS_THE_TEXT, _IS_SHELVED = Condition.HAS_THE_TEXT, Condition.IS_SHELVED
 
 
-def moment_of(request: Request, arrival: str, old: Example | None) -> str:
+def when_it_happened(request: Request, arrival: str, old: Example | None) -> str:
     if request.at:
         return of_forget(request.at) if request.action is FORGET else request.at + arrival
     if old and not request.moment:
@@ -59,7 +59,7 @@ class Arrivals:
         if request.only_if is _HAS_THE_TEXT and self._has_other_text(request, old):
             return Result(Outcome.STALE)
         request = self._judge.ranked(request, old)
-        moment = moment_of(request, arrival, old)
+        moment = when_it_happened(request, arrival, old)
         if request.only_if is _IS_SHELVED:
             return self._shelf.shelve(request, moment)
         ruling = self._judge.rule(request, moment, arrival, old)

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft, LessonNote
-from bayestream.engine.history import is_by_machine, rank_of, was_corrected
+from bayestream.engine.history import fresh_trace, is_by_machine, rank_of, was_corrected
 from bayestream.engine.requests import (
     FORGOTTEN,
     LEARNED,
@@ -15,7 +15,6 @@ from bayestream.engine.requests import (
 )
 from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
-from bayestream.model.kinds.base import Trace
 from bayestream.model.origins import MACHINE, REBUILT, REHEARSED, RESTORED, Origin
 from bayestream.store.change import Change
 from bayestream.store.records import DECISION, REPORT, Example, Labelling
@@ -37,10 +36,6 @@ class Chores:
         self._kept, self._kept_bytes = draft.state.examples, draft.state.example_bytes
         self._rehearsed = 0
         self._decided: dict[str, Names | None] = {}  # of the examples that leave
-
-    def _afresh(self, example: Example) -> Trace:
-        is_guess = is_by_machine(example, self._draft.names)
-        return Trace(mark=example.trace.mark, asked=example.trace.asked, has_no_vote=is_guess)
 
     def _let_go(self, key: str, example: Example) -> None:
         draft = self._draft
@@ -105,7 +100,7 @@ class Chores:
     def _learn_again(self, key: str, old: Example, origin: Origin) -> Result:
         draft = self._draft
         draft.retract(old)
-        new = replace(old, label=draft.label_of(old), trace=self._afresh(old))
+        new = replace(old, label=draft.label_of(old), trace=fresh_trace(old, draft.names))
         draft.examples[key] = new
         draft.teach(new.document, new.label, new.trace, LessonNote(origin))
         return REPLACED
@@ -128,7 +123,9 @@ class Chores:
             return FORGOTTEN
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
-        new = replace(new, label=draft.label_of(new), trace=self._afresh(new), tallies=())
+        new = replace(
+            new, label=draft.label_of(new), trace=fresh_trace(new, draft.names), tallies=()
+        )
         draft.examples[request.id] = new
         if new.is_forgotten and draft.answer(request.id):
             draft.answers[request.id] = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from bayestream.engine import checkpoints, history, live_figures, machines
-from bayestream.engine.arrivals import Arrivals, moment_of
+from bayestream.engine.arrivals import Arrivals, when_it_happened
 from bayestream.engine.backlog import Shelf
 from bayestream.engine.chores import Chores
 from bayestream.engine.draft import Draft
@@ -139,10 +139,12 @@ class _Writers:
         }
 
     def take(self, request: Request, arrival: str) -> Result:
+        # An enum's hash is slow, and most requests learn.
         if request.action is LEARN or request.action in ARRIVING:
             return self._arrivals.take(request, arrival)
         old = self._draft.example(request.id)
-        return self._handlers[request.action](request, moment_of(request, arrival, old), old)
+        moment = when_it_happened(request, arrival, old)
+        return self._handlers[request.action](request, moment, old)
 
 
 def _answer(

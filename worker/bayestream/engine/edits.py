@@ -119,8 +119,7 @@ class Edits:
             else each
             for each in history.spelled_out(old)
         ]
-        is_guess = history.is_by_machine(old, draft.names)
-        trace = Trace(mark=old.trace.mark, asked=old.trace.asked, has_no_vote=is_guess)
+        trace = history.fresh_trace(old, draft.names)
         label, kept = draft.label_of(old), history.compacted(past, document)
         draft.schedule.answer_text_first(draft.places[document])
         draft.retract(old)
@@ -135,8 +134,7 @@ class Edits:
         report = self._labelling(request, old.label, moment, old.trace.asked)
         report.document = old.document
         past.insert(past.index(history.in_force(past, self._draft.names) or past[-1]), report)
-        kept = history.compacted(past, None if old.digest else old.document)
-        self._draft.examples[request.id] = old = replace(old, history=kept)
+        self._draft.examples[request.id] = old = history.with_history(old, past)
         if old.digest or old.has(request.document):
             return UNCHANGED
         return self.update_text(request, moment, old)
@@ -177,8 +175,7 @@ class Edits:
             else:
                 earlier.document = neighbours[0].document
             past.insert(place, earlier)
-            kept = history.compacted(past, None if example.digest else example.document)
-            self._draft.examples[request.id] = replace(example, history=kept)
+            self._draft.examples[request.id] = history.with_history(example, past)
 
     def _asked(self, request: Request) -> int:
         return request.asked or self._draft.names.last if self._settings.multi_label else 0
@@ -294,8 +291,7 @@ class Edits:
             agreement.document = old.document
             agreement.is_confirmed = confirms or given.is_confirmed
             past = [*history.spelled_out(old), agreement]
-            kept = history.compacted(past, None if old.digest else old.document)
-            old = replace(old, position=moment, history=kept)
+            old = replace(history.with_history(old, past), position=moment)
         elif confirms:
             marked = [replace(e, is_confirmed=True) if e is given else e for e in old.history]
             old = replace(old, history=marked)

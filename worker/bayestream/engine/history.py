@@ -5,6 +5,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from bayestream.engine.requests import Selection
+from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
 from bayestream.quality.streaks import Streak
 from bayestream.store.moments import just_after
@@ -51,6 +52,13 @@ def compacted(history: list[Labelling], document: Document | None) -> list[Label
         else:
             following = labelling.document
     return history
+
+
+def with_history(example: Example, history: list[Labelling]) -> Example:
+    """For a history that is spelled out."""
+    return replace(
+        example, history=compacted(history, None if example.digest else example.document)
+    )
 
 
 def is_selected(labelling: Labelling, selection: Selection, names: LabelNames) -> bool:
@@ -126,6 +134,12 @@ def may_be_of(labelling: Labelling, document: Document, example: Example) -> boo
 def is_by_machine(example: Example, names: LabelNames) -> bool:
     given = in_force(example.history, names)
     return bool(given and given.is_machine)
+
+
+def fresh_trace(example: Example, names: LabelNames) -> Trace:
+    """What it starts with when it is learned again."""
+    is_guess = is_by_machine(example, names)
+    return Trace(mark=example.trace.mark, asked=example.trace.asked, has_no_vote=is_guess)
 
 
 def is_misranked(labelling: Labelling, machines: Collection[str]) -> bool:

@@ -85,8 +85,7 @@ class Removals:
         forget = _forget_by(request, moment, OVERRULED_FORGET)
         past = history.spelled_out(old)
         past.insert(history.place_of(forget, past), forget)
-        kept = history.compacted(past, None if old.digest else old.document)
-        self._draft.examples[request.id] = replace(old, history=kept)
+        self._draft.examples[request.id] = history.with_history(old, past)
 
     def erase(self, request: Request, moment: str, old: Example | None) -> Result:
         draft = self._draft

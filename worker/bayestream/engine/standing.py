@@ -96,8 +96,6 @@ class Judge:
         return Standing(DECISION, NO_LABEL if names == "" else self._naming.label_of(names))
 
     def _agrees(self, request: Request, standing: Standing) -> bool:
-        if request.action is FORGET:
-            return standing.label == NO_LABEL
         return bool(standing.label) and self._naming.find(request.label) == standing.label
 
     # What has a time: a label or a forget for one message.
@@ -167,10 +165,10 @@ class Judge:
 
     def _was_edited(self, request: Request, old: Example) -> bool:
         written, current = self._of_that_time(request, old.history), self._draft.names.current
-        if self._of_that_time(request, self._with_label(request, old)):
+        with_label = self._with_label(request, old)
+        if self._of_that_time(request, with_label):
             return False
-        edits = (each for each in self._with_label(request, old) if each.state == STANDING)
-        if any(each.seen == request.at for each in edits):
+        if any(each.state == STANDING and each.seen == request.at for each in with_label):
             return False
         # A label that has since been removed cannot be compared.
         return bool(written) and all(map(current, members(written[-1].label)))

@@ -93,8 +93,8 @@ class Layout:
         """Of an export: a multi-label model's has `labels` in place of `label`."""
         return "label" not in map(plain_name, self.header or [])
 
-    def given_in(self, cell: Callable[[int], object]) -> dict[str, object] | None:
-        return {name: cell(column) for name, column in self.given.items()} or None
+    def given_in(self, cell: Callable[[int], object]) -> dict[str, object]:
+        return {name: cell(column) for name, column in self.given.items()}
 
     def is_rejected(self, cell: Callable[[int], str]) -> bool:
         return self.verdict is not None and plain_name(cell(self.verdict)) in NOT_ACCEPTED

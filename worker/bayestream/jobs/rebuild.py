@@ -28,7 +28,7 @@ from bayestream.operations.seed import Progress
 from bayestream.results import Comparison, RebuildReport
 from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.copies.following import FollowingCopy
+from bayestream.store.copies.following import FEW_BEHIND, MOST_CATCH_UPS, FollowingCopy
 from bayestream.store.copies.staging import staging, swap_in
 from bayestream.store.head import Head, newest_rules
 from bayestream.store.records import Example
@@ -38,8 +38,6 @@ from bayestream.store.store import Conflict
 from bayestream.text.documents import NO_DOCUMENT
 
 _OF_SCORES = (*FIXED_AT_CREATION, "alpha", "window")
-_FEW_BEHIND = 500  # examples, which are learned while the writers wait
-_MOST_CATCH_UPS = 10
 
 
 def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
@@ -221,8 +219,8 @@ def _rebuild(store: RedisStore, changes: Mapping[str, Any], progress: Progress) 
         rebuilding = _Rebuilding(lease, mirror, staged)
         rebuilding.start(_new_settings(mirror.existing(), changes))
         rebuilding.learn(mirror.examples.pairs(mixed=True), advance)
-        for _ in range(_MOST_CATCH_UPS):
-            if rebuilding.catch_up(advance) < _FEW_BEHIND:
+        for _ in range(MOST_CATCH_UPS):
+            if rebuilding.catch_up(advance) < FEW_BEHIND:
                 break
         store.retrying(lambda: rebuilding.swap(changes))
     settle(store)

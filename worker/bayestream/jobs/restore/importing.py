@@ -13,7 +13,7 @@ from bayestream.jobs.restore.erasing import adopt_erases
 from bayestream.jobs.restore.updating import Updating, readable_head
 from bayestream.results import ImportReport
 from bayestream.store.change import Change
-from bayestream.store.copies.following import FollowingCopy
+from bayestream.store.copies.following import FEW_BEHIND, MOST_CATCH_UPS, FollowingCopy
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.copies.staging import staging, swap_in, upload
 from bayestream.store.redis import predictions
@@ -22,9 +22,6 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 
 IfLosing = Callable[[ImportReport], object] | None
-
-_FEW_BEHIND = 500  # examples, which are compared while the writers wait
-_MOST_CATCH_UPS = 10
 
 
 def _warn(report: ImportReport) -> None:
@@ -43,13 +40,12 @@ def _swap(
 ) -> ImportReport:
     has_agreed = False
 
-    def ask_if_losing(imported: Store) -> ImportReport:
+    def ask_if_losing(imported: Store) -> None:
         nonlocal has_agreed
         report = updating.report(imported.current())
         if report["losses"] and not has_agreed:
             (if_losing or _warn)(report)
             has_agreed = True
-        return report
 
     def swap_unless_losing() -> bool:
         change = Change.to(store.head_to_replace(store.hold_still))
@@ -75,8 +71,8 @@ def _swap(
         updating.compare(copy)
         ask_if_losing(copy)
         upload(copy, staged)
-        for _ in range(_MOST_CATCH_UPS):
-            if updating.catch_up(journal, staged, lease.confirm) < _FEW_BEHIND:
+        for _ in range(MOST_CATCH_UPS):
+            if updating.catch_up(journal, staged, lease.confirm) < FEW_BEHIND:
                 break
         ask_if_losing(staged)
         erased_predictions, numbering = adopt_erases(store, copy), secrets.randbits(31)

@@ -12,6 +12,10 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict
 from bayestream.store.writes import Command, Write
 
+# A job that follows a model catches up until few examples are left to do while the writers wait.
+FEW_BEHIND = 500
+MOST_CATCH_UPS = 10
+
 _PAGE_BYTES = 4 * 2**20
 _JOURNAL_STEP = 100  # Even: each write is a title and its values.
 _COMMAND_NAMED = {command.value[0]: command for command in Command}
