@@ -15,8 +15,8 @@ from tests.support.streams import WorkerProcess, key
 
 @pytest.fixture
 def guarded():
-    """A server with the users of docs/operations.md, and a URL for each."""
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    """A server with the users of docs/reference/operations.md, and a URL for each."""
+    manual = (ROOT / "docs/reference/operations.md").read_text()
     with RedisServer(tcp=True) as server:
         for rule in re.findall(r"^ *ACL SETUSER (.+)$", manual, re.MULTILINE):
             server.client.execute_command("ACL", "SETUSER", *rule.split())

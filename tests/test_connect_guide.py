@@ -1,4 +1,4 @@
-"""The examples of docs/connect.md run, with the real Node client and the real FastStream."""
+"""The examples of docs/guides/connect.md run, with the real Node client and the real FastStream."""
 
 import asyncio
 import os
@@ -18,7 +18,7 @@ from tests.support.servers import RedisServer
 from tests.support.streams import WorkerProcess, key
 from tests.test_docs import assert_session_runs, blocks
 
-GUIDE = "docs/connect.md"
+GUIDE = "docs/guides/connect.md"
 NODE_CLIENT = "redis@6.4.0"
 
 

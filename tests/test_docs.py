@@ -18,7 +18,10 @@ from tests.support.data import ROOT
 from tests.support.models import drain
 from tests.support.streams import WorkerProcess, dead_letters, predictions
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    *(ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")),
+    *sorted((ROOT / "docs").rglob("*.md")),
+]
 LOOSE = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -47,11 +50,11 @@ def assert_session_runs(page, folder):
     "page",
     [
         "README.md",
-        "docs/filter-spam.md",
-        "docs/overruling.md",
-        "docs/tags.md",
-        "docs/teacher.md",
-        "docs/wrong-labels.md",
+        "docs/guides/filter-spam.md",
+        "docs/reference/overruling.md",
+        "docs/guides/tags.md",
+        "docs/guides/teacher.md",
+        "docs/guides/wrong-labels.md",
     ],
 )
 def test_commands(page, tmp_path, monkeypatch):
@@ -60,7 +63,7 @@ def test_commands(page, tmp_path, monkeypatch):
     assert_session_runs(page, tmp_path)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/python.md"])
 def test_python_examples(page, server, monkeypatch):
     monkeypatch.setenv("BAYESTREAM_URL", server.url)
     examples = doctest.DocTestParser().get_doctest(blocks(page, "pycon"), {}, page, None, 0)
@@ -68,7 +71,7 @@ def test_python_examples(page, server, monkeypatch):
         assert doctest.DocTestRunner(optionflags=LOOSE).run(examples).failed == 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/messages.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/messages.md"])
 def test_producer_examples(page, server, client):
     for line in filter(None, blocks(page, "redis").splitlines()):
         client.execute_command(*shlex.split(line))
@@ -88,7 +91,7 @@ def commands(group, path=""):
 def test_every_command_and_flag_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
     for name, command in commands(typer.main.get_command(app)):
-        assert f"`{name}" in (ROOT / "docs" / "cli.md").read_text()
+        assert f"`{name}" in (ROOT / "docs/reference/commands.md").read_text()
         assert f"Example: bayestream {name}" in command.help
         flags = [each.opts[0] for each in command.params if each.opts[0].startswith("--")]
         assert not [flag for flag in flags if not re.search(flag + r"\b(?!-)", manual)], name
@@ -96,12 +99,12 @@ def test_every_command_and_flag_is_documented():
 
 def test_every_public_name_is_documented():
     methods = [name for name in dir(bayestream.Model) if name[0] != "_"]
-    manual = (ROOT / "docs" / "python.md").read_text()
+    manual = (ROOT / "docs/reference/python.md").read_text()
     names = [*bayestream.__all__, *bayestream.files.__all__, *methods]
     assert not [name for name in names if not re.search(f"`{name}[`(]", manual)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
         linked = page.parent / (target or page.name)

@@ -11,7 +11,9 @@ from tests.support import models
 from tests.support.data import ROOT
 from tests.support.servers import RedisServer
 
-RULES = re.findall("^ACL SETUSER .*", (ROOT / "docs" / "operations.md").read_text(), re.MULTILINE)
+RULES = re.findall(
+    "^ACL SETUSER .*", (ROOT / "docs/reference/operations.md").read_text(), re.MULTILINE
+)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The commands of docs/route-tickets.md run, in one shell, and print what it shows."""
+"""The commands of docs/guides/route-tickets.md run, in one shell, and print what it shows."""
 
 import doctest
 import os
@@ -23,7 +23,7 @@ def test_the_guide(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     definitions, web = "", None
     with ExitStack() as running:
-        for command, wanted in session("docs/route-tickets.md"):
+        for command, wanted in session("docs/guides/route-tickets.md"):
             script = definitions + command
             if command.endswith("&\n"):  # On a free port, in place of the guide's.
                 shell = ["sh", "-c", f'{definitions}exec {command[:-2]} "$@"', "sh"]

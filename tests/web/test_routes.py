@@ -238,7 +238,7 @@ def test_the_demo_serves_flowing_messages_and_leaves_nothing(tmp_path):
 
 
 def test_every_route_is_documented(web):
-    manual = (ROOT / "docs" / "web.md").read_text()
+    manual = (ROOT / "docs/reference/http.md").read_text()
     listed = set(re.findall(r"`([A-Z]+) (/\S*?)`", manual.replace("…", "/v1/models/{model}")))
     assert listed == {(method, path) for method, path, _ in operations(web)}
 
