@@ -12,7 +12,7 @@ from tests.support.data import ROOT
 PUBLIC = ("bayestream", "bayestream.aio", "bayestream.files", "bayestream.results")
 # Each may import those before it.
 LAYERS = (
-    *("errors", "wording", "results", "arrays", "text", "model", "quality", "likeness"),
+    *("wording", "results", "problems", "errors", "arrays", "text", "model", "quality", "likeness"),
     *("connection", "encoders", "files", "store", "engine", "upgrade", "stream"),
     *("operations", "jobs", "teacher", "client", "aio", "sklearn", "__init__"),
 )

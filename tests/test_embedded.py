@@ -195,7 +195,7 @@ def test_a_disk_that_is_nearly_full_gives_a_warning(monkeypatch):
     with closing(Server()) as server:
         assert safety.warnings(server.info("a")) == []
         monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2_000_000))
-        assert "2 MB left" in safety.warnings(server.info("a"))[0]
+        assert "2 MB left" in safety.warnings(server.info("a"))[0]["message"]
 
 
 def test_a_write_is_on_the_disk_before_it_is_answered():

@@ -31,7 +31,7 @@ def connected(url):
 
 def warnings_of(url):
     with connected(url) as server:
-        return " ".join(safety.warnings(server.info("key")))
+        return " ".join(each["message"] for each in safety.warnings(server.info("key")))
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +141,7 @@ def test_warnings_of_persistence_memory_and_eviction():
         assert "maxmemory" not in warnings_of(host.url)
         host.client.config_set("maxmemory", int(used * 1.03))
         assert "of maxmemory" in warnings_of(host.url)
-    assert "allkeys-lru" in safety.warnings({"maxmemory_policy": "allkeys-lru"})[0]
+    assert "allkeys-lru" in safety.warnings({"maxmemory_policy": "allkeys-lru"})[0]["message"]
 
 
 def test_the_clock_and_sizes_come_from_the_keys_node(site):

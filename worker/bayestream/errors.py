@@ -1,8 +1,15 @@
-"""Every failure that Bayestream expects. Each message names the cause and the remedy."""
+"""Every failure that Bayestream expects. Its problem names the cause and the remedy."""
+
+from bayestream.problems import problem
+from bayestream.results import Problem
 
 
 class BayestreamError(Exception):
     """The root of the tree, and any failure that has no better class."""
+
+    def __init__(self, cause: Problem | str) -> None:
+        self.problem = problem("other", cause=cause) if isinstance(cause, str) else cause
+        super().__init__(self.problem["message"])
 
 
 class InvalidInput(BayestreamError, ValueError):
@@ -42,7 +49,4 @@ class Damaged(BayestreamError):
 
     def __init__(self, how: str) -> None:
         self.how = how
-        super().__init__(
-            f"the model is damaged: {how}. Run `status --check`, and restore it with "
-            "`import --replace`."
-        )
+        super().__init__(problem("damaged", how=how))

@@ -23,6 +23,7 @@ __all__ = [
     "LabelInfo",
     "LabellingReport",
     "LearnedIds",
+    "ListedModel",
     "MachineReport",
     "MessageInfo",
     "NewTopic",
@@ -30,6 +31,7 @@ __all__ = [
     "PassedOver",
     "Prediction",
     "PredictionJson",
+    "Problem",
     "QualityReport",
     "RebuildReport",
     "ReplayReport",
@@ -63,6 +65,16 @@ __all__ = [
 
 Label = str | list[str]  # a list in a multi-label model
 Interval = tuple[float, float]  # 95%
+
+
+class Problem(TypedDict):
+    """A warning or an error. Its values, which depend on the code, are further keys."""
+
+    code: str
+    message: str
+    page_message: str  # with the remedy as the page says it
+    place: NotRequired[str]  # a file, a line, a row or an id
+    controls: NotRequired[list[str]]  # the options of an upload that could mend it
 
 
 class PredictionJson(TypedDict):
@@ -153,6 +165,11 @@ class Summary(TypedDict):
     documents: int
     vocabulary: int
     kept_examples: int
+
+
+class ListedModel(Summary):
+    warnings: list[str]
+    problems: list[Problem]  # those of `status` for which no text must be scored
 
 
 class LabelInfo(TypedDict):
@@ -371,6 +388,7 @@ class SeedReport(TypedDict):
     files: list[dict[str, Any]]
     read: list[str]  # a line about each file
     warnings: list[str]
+    problems: list[Problem]
     hint: str | None
 
 
@@ -388,6 +406,7 @@ class TuneReport(TypedDict):
     command: str
     read: list[str]
     warnings: list[str]
+    problems: list[Problem]
 
 
 class FrequentWord(TypedDict):
@@ -569,3 +588,4 @@ class Status(TypedDict):
     can_be_improved: bool  # by a rebuild
     server: dict[str, Any]
     warnings: list[str]
+    problems: list[Problem]

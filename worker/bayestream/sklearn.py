@@ -204,7 +204,7 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.classes_ = known
         if afresh:
             self._gives_lists = has_sets and not _is_indicator(y)
-        if reason := next((result.reason for result in results if result.reason), None):
+        if reason := next((result.problem for result in results if result.problem), None):
             raise InvalidInput(reason)
         return self
 

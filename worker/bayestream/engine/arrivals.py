@@ -21,6 +21,7 @@ from bayestream.engine.standing import WINS, Judge, Verdict, stays_erased
 from bayestream.engine.versions import document_to_label, version_of
 from bayestream.errors import InvalidInput
 from bayestream.model.passed_over import Why
+from bayestream.problems import problem
 from bayestream.store.moments import of_forget
 from bayestream.store.records import Example
 
@@ -52,7 +53,7 @@ class Arrivals:
             try:
                 request = self._naming.respelled(request)
             except InvalidInput as error:
-                return refused(str(error))
+                return refused(error.problem)
         old = self._draft.example(request.id)
         if request.seen and (decided := self._by_version(request, old)):
             return decided
@@ -94,7 +95,7 @@ class Arrivals:
             return passed_over(why)
         result = self._edits.superseded(request, moment, old, why is Why.LATER)
         agrees = why is Why.LATER and self._naming.find(request.label) == label
-        return result if result.reason or agrees else Result(result.outcome, why=why)
+        return result if result.problem or agrees else Result(result.outcome, why=why)
 
     def _has_other_text(self, request: Request, old: Example | None) -> bool:
         return document_to_label(old, self._draft.answer(request.id)) != request.document
@@ -106,5 +107,5 @@ class Arrivals:
             return UNCHANGED  # A retry.
         answer = self._draft.answer(request.id)
         if (answer or self._draft.label_of(old)) and version_of(old, answer) != request.seen:
-            return Result(Outcome.STALE, "its text or its label has changed since you saw it")
+            return Result(Outcome.STALE, problem("message_changed"))
         return None

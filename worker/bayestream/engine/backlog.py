@@ -13,6 +13,7 @@ from bayestream.engine.requests import (
     refused,
 )
 from bayestream.engine.snapshot import Snapshot
+from bayestream.problems import problem
 from bayestream.store.change import Change
 from bayestream.store.records import BacklogRow
 
@@ -26,7 +27,7 @@ class Shelf:
         snapshot, document = self._snapshot, request.document
         settings, before = snapshot.head.settings, snapshot.records.backlog.get(request.id)
         if not settings.keep_text:
-            return refused("the model keeps no texts (--no-keep-text)")
+            return refused(problem("keeps_no_texts.backlog"))
         if reason := snapshot.reading.refused.get(document):
             return refused(reason)
         before = self._change.backlog.get(request.id, before)
@@ -41,8 +42,8 @@ class Shelf:
         held.add(before, -1)
         held.add(row, 1)
         if held.exceeds(settings):
-            flag = "--keep-backlog" if held.rows > settings.keep_backlog else "--keep-bytes"
-            return refused(f"the backlog is full; `configure {flag}` makes room")
+            setting = "keep_backlog" if held.rows > settings.keep_backlog else "keep_bytes"
+            return refused(problem("backlog_full", setting=setting))
         self._held, self._change.backlog[request.id] = held, row
         return LEARNED
 

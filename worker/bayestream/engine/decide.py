@@ -161,7 +161,7 @@ def _answer(
     guesses = ranking.guesses(labels) if any(kept for _, kept in questions) else []
     for text, ((place, kept), answer) in enumerate(zip(questions, answers, strict=True)):
         answer["id"] = requests[place].id or None
-        results[place] = Result(predicted, "", answer, results[place].why)
+        results[place] = Result(predicted, None, answer, results[place].why)
         if kept:
             kept.confidence, (kept.best, kept.given) = answer["confidence"], guesses[text]
             kept.stands_for = machines.stands_for(requests[place].id, answer)

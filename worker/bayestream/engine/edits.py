@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from bayestream.engine import history
 from bayestream.engine.draft import Draft, LessonNote
 from bayestream.engine.naming import Naming
-from bayestream.engine.removals import NO_TEXT, unknown
+from bayestream.engine.removals import unknown
 from bayestream.engine.requests import (
     LABEL,
     LEARN,
@@ -30,6 +30,7 @@ from bayestream.model.origins import (
     MACHINE,
     RESTORED,
 )
+from bayestream.problems import problem
 from bayestream.quality.bursts import Given, Watcher
 from bayestream.store.records import (
     DECISION,
@@ -105,7 +106,7 @@ class Edits:
         if label == self._find(request.label) and (old.digest or not is_check):
             return self._repeat(request, old, moment, old.text_moment)
         if old.digest:
-            return refused(f"{NO_TEXT}; send the text with the new label")
+            return refused(problem("text_not_kept.relabel", cause=problem("text_not_kept")))
         return self._put(request, old.document, moment, old.text_moment, old, None)
 
     def update_text(self, request: Request, moment: str, old: Example) -> Result:
@@ -200,7 +201,7 @@ class Edits:
             elif same_text and old_label == label:
                 return self._repeat(request, old, moment, text_moment)
             if old.digest and not same_text:
-                return refused(f"the id has another text, and {NO_TEXT}")
+                return refused(problem("text_not_kept.replace", cause=problem("text_not_kept")))
         if self._unreadable and (
             reason := self._unreadable.get(document) or (old and self._unreadable.get(old.document))
         ):

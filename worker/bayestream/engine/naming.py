@@ -15,7 +15,8 @@ from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import InvalidInput
 from bayestream.model.labels import NO_LABEL, Label, members, numbered
 from bayestream.model.spellings import commonest_first, folded
-from bayestream.text.limits import ONLY_ONE_LABEL
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.text.tags import Named, Tags, names_in, renamed
 
 _PRINTED_SET = re.compile(r"""[\[{(]\s*(["']|[\]})]$)""")
@@ -48,15 +49,9 @@ class Naming:
         if not (name or self.listed) and (
             near := self._spellings.lookalike(label, is_from_file=False)
         ):
-            raise InvalidInput(
-                f"the label {label!r} may or may not be the model's {near!r}. If it is, say so "
-                "with `labels merge`; if not, put both in the list of `configure --labels`"
-            )
+            raise InvalidInput(problem("lookalike_label", label=label, nearest=near))
         if not (name or self.listed) and self._settings.multi_label and self._seems_several(label):
-            raise InvalidInput(
-                f"{label!r} looks like a set of labels: give them as a list, or as separate "
-                "arguments. If it is one name, put it in the list of `configure --labels`"
-            )
+            raise InvalidInput(problem("label_seems_a_set", label=label))
         return name or self._commonest[folded(label)]
 
     def respelled(self, request: Request) -> Request:
@@ -68,7 +63,7 @@ class Naming:
             label = Tags(names_in(label))
         elif isinstance(label, Tags):
             what = "a list" if len(label) else "blank"
-            raise InvalidInput(f"the label is {what}, and {ONLY_ONE_LABEL}")
+            raise InvalidInput(problem("one_label_only", what=what))
         return replace(
             request, label=label if request.is_from_file else renamed(label, self._spelling)
         )
@@ -91,22 +86,16 @@ class Naming:
                 self._numbers[name] = self._draft.names.add(name)
         return self.find(label) or NO_LABEL
 
-    def objection(self, label: Named, old_label: Label = NO_LABEL) -> str | None:
+    def objection(self, label: Named, old_label: Label = NO_LABEL) -> Problem | None:
         settings, documents, names = self._settings, self._draft.documents, names_in(label)
         numbers = [self._numbers.get(name, NO_LABEL) for name in names]
         for name, number in zip(names, numbers, strict=True) if self.listed else ():
             if self._draft.names.names.get(number, name) not in self.listed:
                 lower = {each.casefold(): each for each in settings.labels}
                 nearest = lower[get_close_matches(name.casefold(), lower, 1, 0)[0]]
-                return (
-                    f"{name!r} is not one of the model's labels; the nearest is {nearest!r}. "
-                    "`configure --labels` changes the list"
-                )
+                return problem("label_not_listed", label=name, nearest=nearest)
         if new := sum(number not in documents for number in numbers):
             freed = sum(documents.get(n) == 1 and n not in numbers for n in members(old_label))
             if len(documents) + new - freed > settings.max_labels:
-                return (
-                    f"the model is at its limit of {settings.max_labels:,} labels; "
-                    "raise it with `configure --max-labels`"
-                )
+                return problem("too_many_labels", limit=settings.max_labels)
         return None

@@ -18,6 +18,8 @@ from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL
 from bayestream.model.origins import RESTORED
 from bayestream.model.settings import Settings
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.store.moments import EARLIEST
 from bayestream.store.records import (
     FORGOT,
@@ -29,25 +31,24 @@ from bayestream.store.records import (
 )
 from bayestream.text.documents import NO_DOCUMENT
 
-NO_TEXT = "its text was not kept (--no-keep-text), so it cannot be taken out of the counts"
-
 
 def unknown(request: Request, settings: Settings, horizon: str | None) -> Result:
     """`horizon` is the moment of the oldest entry that is pending outside this batch."""
     if horizon and horizon < request.moment:
         return Result(Outcome.DEFERRED)
-    kept = f"the latest {settings.window or settings.keep_examples:,} learned examples"
+    return Result(Outcome.UNKNOWN, _unknown_id(request, settings))
+
+
+def _unknown_id(request: Request, settings: Settings) -> Problem:
+    examples, is_direct = settings.window or settings.keep_examples, not request.moment
     if not settings.keep_text:
-        kept += ", without their texts, and no predicted messages (--no-keep-text)"
-    elif request.label:
-        kept += (
-            f", and the latest {settings.keep_predictions:,} predicted messages "
-            "whose producer gave them an id"
-        )
-        kept += ". This label is learned if its message arrives later" * bool(request.moment)
-    if not request.moment:
-        kept += ". A message that still waits on the stream is not known yet"
-    return Result(Outcome.UNKNOWN, f"unknown, forgotten or expired id: the model keeps {kept}")
+        key = "unknown_id.no_texts_directly" if is_direct else "unknown_id.no_texts"
+        return problem(key, examples=examples)
+    if request.label:
+        key = "unknown_id.label_directly" if is_direct else "unknown_id.label"
+        return problem(key, examples=examples, predictions=settings.keep_predictions)
+    key = "unknown_id.forget_directly" if is_direct else "unknown_id.forget"
+    return problem(key, examples=examples)
 
 
 def _forget_by(request: Request, moment: str, state: int) -> Labelling:
@@ -59,8 +60,8 @@ class Removals:
         self._settings, self._unreadable = snapshot.head.settings, snapshot.reading.refused
         self._draft, self._horizon = draft, horizon
 
-    def _cannot_retract(self, old: Example) -> str | None:
-        return NO_TEXT if old.digest else self._unreadable.get(old.document)
+    def _cannot_retract(self, old: Example) -> Problem | None:
+        return problem("text_not_kept") if old.digest else self._unreadable.get(old.document)
 
     def forget(self, request: Request, moment: str, old: Example | None) -> Result:
         is_held = bool((old and old.label) or self._draft.answer(request.id))

@@ -9,7 +9,7 @@ import msgspec
 
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.passed_over import Why
-from bayestream.results import PredictionJson
+from bayestream.results import PredictionJson, Problem
 from bayestream.store.records import DECISION, Example, Rank
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.tags import Named
@@ -135,7 +135,7 @@ def only_takes_out(requests: Iterable[Request]) -> bool:
 
 class Result(msgspec.Struct, frozen=True, gc=False):
     outcome: Outcome
-    reason: str = ""  # why it was refused or is unknown
+    problem: Problem | None = None  # why it was refused or is unknown
     answer: PredictionJson | None = None
     why: Why | None = None  # it was passed over or, if it is a prediction, not kept
     kept_label: Named = ""  # if only the text was replaced
@@ -146,8 +146,8 @@ LEARNED, REPLACED, UNCHANGED, FORGOTTEN = map(
 )
 
 
-def refused(reason: str) -> Result:
-    return Result(Outcome.REFUSED, reason)
+def refused(problem: Problem) -> Result:
+    return Result(Outcome.REFUSED, problem)
 
 
 def passed_over(why: Why) -> Result:

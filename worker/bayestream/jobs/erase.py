@@ -184,7 +184,7 @@ def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[str]
     if traces.predictions or store.current().exists:  # Or a write would make it, and fix its kind.
         results = run_all(store, [Request(Action.ERASE, key) for key in ids])
         merge_every_run(store)
-        if stuck := sum(bool(result.reason) for result in results):
+        if stuck := sum(bool(result.problem) for result in results):
             notes.append(f"the words of {counted(stuck, 'example')} whose text was not kept")
     later = _find(store, traces.ids)
     unread += later.discard(store, "out") + later.discard(store, "dead")

@@ -112,8 +112,10 @@ class _Rebuilding:
             if self._staged.known().state.names != self._mirror.current().state.names:
                 self._staged.update(share_names)
             for request, result in zip(batch, run_all(self._staged, batch), strict=True):
-                if result.reason:
-                    raise InvalidInput(f"cannot learn {request.id} afresh: {result.reason}")
+                if result.problem:
+                    raise InvalidInput(
+                        f"cannot learn {request.id} afresh: {result.problem['message']}"
+                    )
             after_batch(len(batch))
 
     def catch_up(self, after_batch: Callable[[int], object]) -> int:

@@ -24,11 +24,13 @@ from bayestream.operations.reading import (
     split_options,
 )
 from bayestream.operations.trials import score, stratified_split, trained
+from bayestream.problems import messages
+from bayestream.problems.commands import command
 from bayestream.results import Trial, TuneReport
 from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import unmet_target
-from bayestream.wording import command, counted
+from bayestream.stream.alerts.answers import unmet_target
+from bayestream.wording import counted
 
 
 def evaluate(
@@ -48,7 +50,7 @@ def evaluate(
         overlap = Overlap(store, rows)
         (evaluation,) = score(store, respelled(overlap.rows_to_score(), [rows], head, reading))
         counts = {"file_rows": overlap.file_rows, "learned_rows": overlap.learned_rows}
-        warnings = [*overlap.warnings(), *filter(None, [unmet_target(store.name, head)])]
+        warnings = [*overlap.warnings(), *messages(filter(None, [unmet_target(store.name, head)]))]
     else:
         train, test = stratified_split(respelled(list(rows), [rows], head, reading), holdout, seed)
         settings = as_files_decide(head, rows.findings).settings
@@ -135,4 +137,5 @@ def tune(
         "command": _create_command(best, boosted, model),
         "read": [line for each in files for line in each.read],
         "warnings": [*chain(*(each.warnings for each in files)), *_flag_for_the_text(head)],
+        "problems": [],
     }

@@ -104,8 +104,8 @@ class Unlabelled:
         for batch in in_batches(self._rows(are_labelled=False)):
             for result in run_all(store, _news(store, batch)):
                 self.kept += result.outcome is Outcome.LEARNED
-                if result.reason:
-                    self.refusals[result.reason] += 1
+                if result.problem:
+                    self.refusals[result.problem["message"]] += 1
                 elif result.why:
                     self.passed_over[result.why] += 1
             on_progress(done := done + len(batch))

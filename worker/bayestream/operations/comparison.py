@@ -11,10 +11,10 @@ from bayestream.errors import InvalidInput
 from bayestream.model.settings import SETTING_NAMES, Settings
 from bayestream.operations.examples import latest_examples
 from bayestream.operations.file_labels import respelled
-from bayestream.operations.lifecycle import flag
 from bayestream.operations.overlap import Overlap
 from bayestream.operations.reading import FileRows, Paths, open_readers
 from bayestream.operations.trials import evaluation_of, folds_of, scored, trained
+from bayestream.problems.commands import command, flag
 from bayestream.quality.metrics import paired_gain
 from bayestream.results import Comparison
 from bayestream.store.head import Head
@@ -22,7 +22,6 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.text.documents import Labelled
 from bayestream.text.stop_words import ENGLISH
-from bayestream.wording import command
 
 _MOST_COMPARED = 50_000
 _ENOUGH_HELD_OUT = 2000

@@ -14,6 +14,7 @@ from bayestream.model.passed_over import REASONS, Why
 from bayestream.model.settings import check_confidence, whole_number
 from bayestream.operations.examples import text_parts
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
+from bayestream.problems import at
 from bayestream.results import LearnedIds, PassedOver, PredictionJson
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import count_passed_over
@@ -24,8 +25,8 @@ _ERRORS = {Outcome.UNKNOWN: UnknownId, Outcome.STALE: Stale}
 
 
 def _refusal(request: Request, result: Result) -> tuple[type[InvalidInput], str] | None:
-    if result.reason:
-        return _ERRORS.get(result.outcome, InvalidInput), result.reason
+    if result.problem:
+        return _ERRORS.get(result.outcome, InvalidInput), result.problem["message"]
     if result.why is Why.ERASED and request.document is NO_DOCUMENT:
         return UnknownId, f"unknown id: {REASONS[Why.ERASED]}"
     return None
@@ -105,8 +106,9 @@ def predict_many(
     results = run_all(store, requests, options)
     count_passed_over(store, [each.why for each in results])
     for request, result in zip(requests, results, strict=True):
-        if result.answer is None:
-            raise InvalidInput(f"row {len(answers)}: " * (len(requests) > 1) + result.reason)
+        if refusal := result.problem:
+            raise InvalidInput(at(f"row {len(answers)}", refusal) if len(requests) > 1 else refusal)
+        assert result.answer is not None
         if request.meta is not None:
             result.answer["meta"] = msgspec.json.decode(request.meta)
         if explain:

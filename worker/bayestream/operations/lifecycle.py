@@ -10,17 +10,13 @@ from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.model.spellings import folded
 from bayestream.operations.machines import check_change, rerank
+from bayestream.problems.commands import flag
 from bayestream.results import Summary
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
-
-
-def flag(setting: str) -> str:
-    is_repeated = setting in ("fields", "attributes", "machines")
-    return "--" + (setting[:-1] if is_repeated else setting).replace("_", "-")
 
 
 def adopt(change: Change, settings: Settings) -> None:

@@ -38,12 +38,13 @@ def machine_reports(store: RedisStore, head: Head, audit: Audit) -> list[Machine
 
 def teacher_status(store: RedisStore) -> TeacherStatus | None:
     """None if no teacher has served the model."""
-    done, calls, waiting, latest, missed = teaching.figures(store)
+    done, calls, waiting, latest = teaching.figures(store)
     if not (calls or done.points):
         return None
     if not waiting and latest > done.passed:  # The latest messages needed no teacher.
         done.record([(latest, False)], store.read(Wanted(clock=True)).now)
     messages, sent = sum(p.messages for p in done.points), sum(p.sent for p in done.points)
+    missed = teaching.missed(store)
     recent = done.points[-2:]  # The last may have only just begun.
     return {
         "messages": messages,

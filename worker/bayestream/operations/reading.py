@@ -17,7 +17,9 @@ from bayestream.files.reader import Reader, Table, readers
 from bayestream.model.seeded_columns import remembering
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches, listed
-from bayestream.operations.lifecycle import flag
+from bayestream.problems import messages, problem
+from bayestream.problems.commands import flag
+from bayestream.results import Problem
 from bayestream.store.head import Head, State
 from bayestream.store.store import Store
 
@@ -140,7 +142,11 @@ class FileRows:
 
     @property
     def warnings(self) -> list[str]:
-        return [warning for each in self.findings for warning in each.warnings()]
+        return messages(self.problems)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [problem("other", cause=w) for each in self.findings for w in each.warnings()]
 
     @property
     def findings(self) -> list[Findings]:

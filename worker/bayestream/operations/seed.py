@@ -218,5 +218,6 @@ def seed(
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
         "warnings": warnings_after(store.name, head, findings, learning, refusals, passed_over),
+        "problems": [],
         "hint": hint_after(store.name, head, findings, waiting.kept),
     }

@@ -4,32 +4,29 @@ from collections import Counter
 from dataclasses import asdict
 from itertools import islice
 
-from bayestream.connection import safety
 from bayestream.encoders import knows_only_english
-from bayestream.engine.snapshot import read_audit
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.labelling.figures import figures_of_today
 from bayestream.operations.machine_reports import machine_reports, teacher_status
 from bayestream.operations.quality import quality_report
-from bayestream.operations.stream_warnings import stream_warnings
-from bayestream.quality.audit import Audit
-from bayestream.results import Status
+from bayestream.problems import messages, problem
+from bayestream.results import Problem, Status
 from bayestream.store.change import Change
 from bayestream.store.head import Head, newest_rules
 from bayestream.store.redis import erasures, host, predictions, presence, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import suspect_bursts
+from bayestream.stream.alerts import head_and_audit, problems_of
+from bayestream.stream.alerts.answers import burst_reports
 from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
 from bayestream.text.parts import likely_words
-from bayestream.wording import command, counted
 
 _SAMPLED, _FEWEST_SAMPLED, _SAMPLED_CHARACTERS = 100, 20, 20_000
 
 
-def _language_warning(store: RedisStore, head: Head) -> str | None:
+def _other_languages(store: RedisStore, head: Head) -> Problem | None:
     """By the latest kept predictions or, with too few of those, the latest examples."""
     if not (head.settings.encoder and knows_only_english(head.settings.encoder)):
         return None
@@ -41,62 +38,23 @@ def _language_warning(store: RedisStore, head: Head) -> str | None:
     foreign = sum(is_foreign(likely_words(text)) for text in texts)
     if len(documents) < _FEWEST_SAMPLED or 2 * foreign <= len(documents):
         return None
-    return (
-        f"the encoder knows only English, but {foreign} of the latest {len(documents)} messages "
-        "are in other languages: run `bayestream rebuild --encoder multilingual`"
-    )
-
-
-def _warnings(store: RedisStore, head: Head, report: Status) -> list[str]:
-    info, queue, quality = host.info(store), report["queue"], report["quality"]
-    warnings = [safety.refusal(info), *safety.warnings(info), head.state.quality.drift()]
-    warnings.append(_language_warning(store, head))
-    warnings += [burst["warning"] for burst in report["bursts"]]
-    warnings += [
-        f"worker {name} cannot serve this model: {why}"
-        for name, why in presence.troubles(store).items()
-    ]
-    if count := report["unfinished"]["erasing"]:
-        warnings.append(
-            f"an erase of {counted(count, 'id')} has not finished, so some of that data is still "
-            "there: run `bayestream erase`"
-        )
-    warnings += [
-        f"the seeding of {name!r} has not finished. If it has stopped, seed the file again, or "
-        "keep what there is with `bayestream dismiss` and its name"
-        for name in report["unfinished"]["seeding"]
-    ]
-    warnings += stream_warnings(store, queue)
-    if report["teacher"] and (missed := report["teacher"]["missed"]):
-        warnings.append(
-            f"the teacher missed {counted(missed, 'message')}, which newer ones pushed out first: "
-            "keep it running, or raise its --budget, its --concurrency or --keep-predictions"
-        )
-    if quality["estimate"]["basis"] == "chosen" and quality["estimate"]["labels"]:
-        warnings.append(
-            "live accuracy rests on labels that people chose to give, so it may be far too low: "
-            "label the audit items of `bayestream review` for a true figure"
-        )
-    warnings.append(quality["unmet_target"])
-    warnings += [
-        f"a new topic: {counted(topic['size'], 'recent message')} are like each other and unlike "
-        f"the examples, and the model is unsure of them ({', '.join(topic['words'])}). "
-        f"See `{command(store.name, 'topics')}`"
-        for topic in report["new_topics"]
-    ]
-    return list(filter(None, warnings))
+    return problem("other_languages", model=store.name, count=foreign, messages=len(documents))
 
 
 def status(store: RedisStore, reuse: float) -> Status:
     """Also works before the first write, when there may already be a queue."""
-
-    def read() -> tuple[Head, Audit]:
-        return (head := store.current()), read_audit(store, head)
-
-    head, audit = store.retrying(read)
+    head, audit = head_and_audit(store)
     state, today = head.state, figures_of_today(store, head, audit, reuse)
     labels = dict(sorted(state.labels().items()))
-    report: Status = {
+    queue, judged = streams.figures(store), audit.judged_as(today.audit)
+    problems = problems_of(store, head, judged, queue)
+    if languages := _other_languages(store, head):
+        problems.append(languages)
+    problems += [
+        problem("new_topic", model=store.name, size=topic["size"], words=topic["words"])
+        for topic in today.new_topics
+    ]
+    return {
         "model": store.name,
         "exists": head.exists,
         "kind": head.settings.kind,
@@ -114,34 +72,32 @@ def status(store: RedisStore, reuse: float) -> Status:
         "settings": asdict(head.settings),
         "subject_names": Schema.of(head).spellings,
         "memory": host.memory(store, labels),
-        "queue": streams.figures(store),
-        "quality": quality_report(store.name, head, audit.judged_as(today.audit)),
+        "queue": queue,
+        "quality": quality_report(store.name, head, judged),
         "machines": machine_reports(store, head, audit),
         "teacher": teacher_status(store),
-        "bursts": suspect_bursts(store, state),
+        "bursts": burst_reports(store, state),
         "unfinished": {"erasing": erasures.abandoned(store), "seeding": state.unfinished_seeds},
         "can_be_improved": state.word_rules < newest_rules(head.settings)
         and head.settings.kind != "classic",
         "server": host.location(store),
-        "warnings": [],
+        "warnings": messages(problems),
+        "problems": problems,
     }
-    report["warnings"] = _warnings(store, head, report)
-    return report
 
 
 def add_metrics(store: RedisStore, metrics: Metrics) -> None:
     """A worker's metrics, but of the whole model."""
-    state, queue, monitor = (
-        store.current().state,
-        streams.figures(store),
-        Monitor(store.name, metrics),
-    )
+    head, audit = head_and_audit(store)
+    state, queue = head.state, streams.figures(store)
+    monitor = Monitor(store.name, metrics)
     monitor.record(Counter(queue["messages"]) + Counter(queue["direct"]))
     gauges = {name: queue[name] for name in metrics.gauges.keys() & queue.keys()}
     monitor.gauge(
         gauges | {"live_accuracy": state.quality.recent_accuracy, "serving": bool(queue["workers"])}
     )
-    monitor.show_bursts(suspect_bursts(store, state))
+    monitor.show_bursts(burst_reports(store, state))
+    monitor.show_problems(problems_of(store, head, audit, queue))
 
 
 def dismiss(store: RedisStore, warning: int | str) -> None:
@@ -153,7 +109,7 @@ def dismiss(store: RedisStore, warning: int | str) -> None:
             each for each in state.streaks.found if each.number and str(each.number) == str(warning)
         ]
         if not (bursts or warning in state.unfinished_seeds):
-            raise InvalidInput(f"{warning!r} is no burst, and no unfinished file: see `status`")
+            raise InvalidInput(problem("nothing_to_dismiss", warning=warning))
         for streak in bursts:
             streak.is_dismissed = True
         state.unfinished_seeds = [name for name in state.unfinished_seeds if name != warning]
@@ -170,5 +126,7 @@ def health(store: RedisStore) -> list[str]:
         return workers
     for name, why in presence.troubles(store).items():
         if name.startswith(here):
-            raise BayestreamError(f"worker {name} cannot serve {model}: {why}")
-    raise BayestreamError(f"no worker on this host is serving {model}")
+            raise BayestreamError(
+                problem("worker_trouble.health", worker=name, model=model, cause=why)
+            )
+    raise BayestreamError(problem("no_worker.health", model=model))

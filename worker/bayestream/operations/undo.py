@@ -215,8 +215,8 @@ def _take_back(store: RedisStore, ids: list[str], selection: Selection, by: str)
     requests = [Request(Action.UNDO, key, by=by, selection=selection) for key in ids]
     results = run_all(store, requests, amend=lambda _, change: seeded.take_back(store, change))
     for key, result in zip(ids, results, strict=True):
-        if result.reason:
-            raise InvalidInput(f"{key} could not be undone: {result.reason}")
+        if result.problem:
+            raise InvalidInput(f"{key} could not be undone: {result.problem['message']}")
 
 
 def undo(

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import product
+from typing import NamedTuple
 
 import msgspec
 
@@ -24,6 +25,14 @@ _MOST_CONFUSIONS = 100
 
 # The label, the answer (NO_LABEL if declined), and whether it was chosen.
 Guess = tuple[Label, Label, bool]
+
+
+class Fall(NamedTuple):
+    """In accuracy."""
+
+    before: float
+    now: float
+    labels: int  # that `now` rests on
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -125,7 +134,7 @@ class Quality(msgspec.Struct):
         recent = self.latest[-RECENT:]
         return ratio(tally(recent, [CHOSEN])[2], tally(recent)[2]) or 0.0
 
-    def drift(self) -> str | None:
+    def clear_fall(self) -> Fall | None:
         """Compares like with like: the start of reviewing is no drift."""
         for group in (UNCHOSEN, CHOSEN):
             others = "".join({*UNCHOSEN, *CHOSEN, _UNDONE} - {*group[:_DECLINED]})
@@ -138,8 +147,5 @@ class Quality(msgspec.Struct):
             )
             noise = math.sqrt(pooled * (1 - pooled) * (1 / len(earlier) + 1 / len(recent)))
             if before - now >= max(_CLEAR_DROP, _CLEAR_Z * noise):
-                return (
-                    f"accuracy fell from {before:.1%} to {now:.1%} over the last {len(recent)} "
-                    "labels: the data has drifted, or recent labels are wrong"
-                )
+                return Fall(before, now, len(recent))
         return None

@@ -7,7 +7,8 @@ from collections import Counter
 from typing import Any
 
 from bayestream.errors import BayestreamError
-from bayestream.results import BurstReport
+from bayestream.problems import problem
+from bayestream.results import BurstReport, Problem
 
 _BURST_LABELS = ("label", "by", "since", "undo")
 _CREATED = re.compile(r"(# \w+ )?\w+_created\b")
@@ -41,6 +42,9 @@ class Metrics:
         self.bursts = prometheus.Gauge(
             "burst_labels", "Labels in a suspect burst.", ["model", *_BURST_LABELS], **common
         )
+        self.problems = prometheus.Gauge(
+            "problems", "Warnings that `status` gives now.", ["model", "code"], **common
+        )
 
     def as_text(self) -> str:
         """Without the counters' times of creation, which say nothing of a model's totals."""
@@ -55,9 +59,8 @@ class Metrics:
         try:
             start_http_server(port, host, self._registry)
         except OSError as error:
-            raise BayestreamError(
-                f"cannot serve metrics on {host}:{port}: {error.strerror}. Choose another port."
-            ) from None
+            taken = problem("cannot_serve_metrics", host=host, port=port, cause=error.strerror)
+            raise BayestreamError(taken) from None
 
 
 class Monitor:
@@ -66,6 +69,7 @@ class Monitor:
         self.metrics = metrics
         self.totals: Counter[str] = Counter()
         self._bursts: set[tuple[str, str, str, str, str]] = set()
+        self._codes: set[str] = set()
         self._last_look = (time.monotonic(), 0)
 
     def record(self, outcomes: Counter[str], seconds: float | None = None) -> None:
@@ -99,6 +103,14 @@ class Monitor:
             for labels, count in shown.items():
                 self.metrics.bursts.labels(*labels).set(count)
             self._bursts = set(shown)
+
+    def show_problems(self, problems: list[Problem]) -> None:
+        """A code that has ended falls to 0, so that a graph shows when."""
+        if self.metrics:
+            counts = Counter(each["code"] for each in problems)
+            self._codes |= counts.keys()
+            for code in self._codes:
+                self.metrics.problems.labels(self._model, code).set(counts[code])
 
     def rate(self) -> float:
         """Messages a second since the last call."""

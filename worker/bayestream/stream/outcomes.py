@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from bayestream.engine.requests import FORGET, LABEL, Outcome, Result
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.results import PredictionJson
 from bayestream.store import codec
 from bayestream.store.head import Head
@@ -39,12 +40,16 @@ class Outcomes:
             if (request := entry.request) is not None:
                 result = following()
             else:
-                result = Result(Outcome.REFUSED, entry.reason) if entry.reason else _SKIPPED
+                result = (
+                    Result(Outcome.REFUSED, problem("other", cause=entry.reason))
+                    if entry.reason
+                    else _SKIPPED
+                )
             if result.outcome is deferred:
                 self.deferred.append(entry)
                 continue
             delivery.entries.append(entry.id)
-            if result.reason:
+            if result.problem:
                 self._refuse(entry, result)
                 names.append("dead")
             elif request is not None and (answer := result.answer):
@@ -72,7 +77,8 @@ class Outcomes:
     def _refuse(self, entry: Entry, result: Result) -> None:
         request, shared = entry.request, entry.shared or self._shared
         first_id = entry.first_id or entry.id
-        letter = Letter(result.reason, first_id, entry.fields, shared, entry.whole_size)
+        assert result.problem
+        letter = Letter(result.problem["message"], first_id, entry.fields, shared, entry.whole_size)
         self._tell_caller(letter)
         if not self._settings.keep_text:
             has_text = not (request and request.action in (LABEL, FORGET))

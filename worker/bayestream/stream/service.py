@@ -10,6 +10,7 @@ from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.settings import check_confidence, whole_number
+from bayestream.problems import log_problem
 from bayestream.stream.entries import SharedStream
 from bayestream.stream.monitoring import Metrics
 from bayestream.stream.worker import Options, Worker
@@ -113,7 +114,8 @@ def run_worker(
     with ExitStack() as connections:
         stores = [UpgradingStore(connections.enter_context(closing(Server(url))), n) for n in names]
         workers = [Worker(store, options, metrics) for store in stores]
-        for warning in dict.fromkeys(each for worker in workers for each in worker.check()):
-            log.warning("%s", warning)
+        warnings = {each["message"]: each for worker in workers for each in worker.check()}
+        for warning in warnings.values():
+            log_problem(warning)
         _serve_all(workers, stop or threading.Event(), drain)
     return {worker.model: dict(worker.monitor.totals) for worker in workers}

@@ -14,22 +14,26 @@ from bayestream.engine import upkeep
 from bayestream.engine.featurisers import warm_up
 from bayestream.engine.requests import USUAL, AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
+from bayestream.problems import log_problem, problem
+from bayestream.results import BurstReport, Problem
+from bayestream.store.head import Head
 from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
-from bayestream.stream.alerts import suspect_bursts, unmet_target
+from bayestream.stream.alerts import stored_problems
+from bayestream.stream.alerts.answers import accuracy_fell, burst_reports, unmet_target
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.entries import SharedStream
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.stream.probation import Probation
-from bayestream.wording import counted
 
 log = logging.getLogger("bayestream")
 
 _HOUSEKEEPING_SECONDS = 1.0
 _SAFETY_SECONDS = 30.0
+_PROBLEMS_SECONDS = 10.0
 _DRAIN_WAIT = 0.05
 _LOOK_BESIDE_SECONDS = 0.1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
@@ -59,31 +63,29 @@ class Worker:
             self._beside = Consumer(store, self._inboxes[1], options.answers, self.monitor)
             self._beside.reads_ahead = False
         self._next_housekeeping = self._next_safety_check = self._next_look_beside = 0.0
+        self._next_count_of_problems = 0.0
         self._backoff = _FIRST_BACKOFF
         self._warned_of: set[str] = set()
         self._last_stamp = ""
 
-    def check(self) -> list[str]:
+    def check(self) -> list[Problem]:
         """Fail now for what no retry will mend, an unreachable server included; or else warn."""
         keys, stream = self._store.keys, self._inbox.stream
         if self._options.shared and stream.startswith(keys.prefix):
-            raise InvalidInput(f"{stream} belongs to this model; --input is for other streams")
+            raise InvalidInput(problem("own_stream_as_input", stream=stream))
         if not self._store.server.same_slot(stream, keys.head):
-            raise InvalidInput(
-                f"on Cluster the input must share the model's slot: put {{{self.model}}} in the "
-                "stream's name, or name the model after the stream's hash tag"
-            )
+            raise InvalidInput(problem("input_in_other_slot", model=self.model))
         warnings = safety.warnings(self._check_server())
         with suppress(Damaged, NewerVersion):  # Those are this model's trouble, not the server's.
             self._store.current()
         if self._options.shared and not self._store.server.call("EXISTS", stream):
-            warnings.append(f"there is no stream {stream} yet; waiting for its first entry")
+            warnings.append(problem("no_input_yet", stream=stream))
         return warnings
 
     def _check_server(self) -> dict[str, object]:
         info = self._store.server.info(self._store.keys.head)
-        if problem := safety.refusal(info):
-            raise BayestreamError(problem)
+        if refusal := safety.refusal(info):
+            raise BayestreamError(refusal)
         self._next_safety_check = time.monotonic() + _SAFETY_SECONDS * max(
             self._options.idle_wait, 1
         )
@@ -111,9 +113,9 @@ class Worker:
                 self._consume(stop)
                 break
             except NoGroup:
-                log.warning("the input stream or its group is gone; creating it again")
+                log_problem(problem("input_gone"))
             except (Unreachable, OutOfMemory) as error:
-                log.warning("%s Trying again in %.2f s.", error, self._backoff)
+                log_problem(problem("worker_retries", cause=error.problem, seconds=self._backoff))
                 self._next_safety_check = 0.0  # It may be another server that comes back.
                 stop.wait(self._backoff * random.uniform(0.7, 1))
                 self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
@@ -138,7 +140,7 @@ class Worker:
         Only a worker that has just learned waits for the lock, so predictions are not held up.
         """
         try:
-            return upkeep.pay_step(self._store, LOCK_PATIENCE * self._consumer.has_learned)
+            return upkeep.pay_step(self._store, LOCK_PATIENCE if self._consumer.has_learned else 0)
         except Stalled:
             self._consumer.has_learned = False
             return False
@@ -189,17 +191,19 @@ class Worker:
     def _report_lost(self) -> None:
         for inbox in self._inboxes:
             if lost := inbox.lost:
-                log.warning(
-                    "lost %s, trimmed or deleted from the input before a worker had finished",
-                    counted(lost, "message"),
-                )
+                log_problem(problem("lost_messages.log", count=lost))
                 self.monitor.record(Counter(lost=lost))
                 inbox.lost = 0
 
-    def _warn_once(self, warnings: dict[str, str]) -> None:
-        for cause in warnings.keys() - self._warned_of:
-            log.warning("%s", warnings[cause])
-        self._warned_of |= warnings.keys()
+    def _log_new_problems(self, head: Head, bursts: list[BurstReport]) -> None:
+        """Each is logged once for as long as it lasts."""
+        lasting = [accuracy_fell(head), unmet_target(self.model, head)]
+        found = {each["code"]: each for each in lasting if each}
+        for burst in bursts:
+            found[f"{burst['id']} {burst['since']}"] = problem("burst.log", model=self.model)
+        for key in found.keys() - self._warned_of:
+            log_problem(found[key])
+        self._warned_of = set(found)
 
     def _keep_house(self) -> None:
         self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
@@ -213,17 +217,18 @@ class Worker:
         self._report_lost()
         if stamps != {head.stamp}:
             head = self._store.current()
-        bursts = suspect_bursts(self._store, head.state)
+        bursts = burst_reports(self._store, head.state)
         if head.stamp != self._last_stamp:
             self._last_stamp = head.stamp
-            states = {"drift": head.state.quality.drift(), "target": unmet_target(self.model, head)}
-            self._warned_of -= {cause for cause, warning in states.items() if not warning}
-            self._warn_once({cause: warning for cause, warning in states.items() if warning})
-            # Labels and senders are users' text, which stays out of the log.
-            warning = f"a suspect burst of labels; see `bayestream status -m {self.model}`"
-            self._warn_once({each["undo"] + each["since"]: warning for each in bursts})
+            self._log_new_problems(head, bursts)
         if self.monitor.metrics:
-            accuracy = head.state.quality.recent_accuracy
-            queue = waiting(self._store, self._inbox.stream)
-            self.monitor.gauge(queue | {"live_accuracy": accuracy, "serving": 1})
-            self.monitor.show_bursts(bursts)
+            self._renew_metrics(head, bursts)
+
+    def _renew_metrics(self, head: Head, bursts: list[BurstReport]) -> None:
+        accuracy = head.state.quality.recent_accuracy
+        queue = waiting(self._store, self._inbox.stream)
+        self.monitor.gauge(queue | {"live_accuracy": accuracy, "serving": 1})
+        self.monitor.show_bursts(bursts)
+        if time.monotonic() >= self._next_count_of_problems:
+            self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS
+            self.monitor.show_problems(stored_problems(self._store))

@@ -96,7 +96,7 @@ class Ledger:
                         break
                     result, *results = results
                     case = (
-                        replace(case, reply=Reply(reason=UNKNOWN_LABEL)) if result.reason else case
+                        replace(case, reply=Reply(reason=UNKNOWN_LABEL)) if result.problem else case
                     )
                 taken.append(case)
             self._finish(change, taken, setup)

@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 
 from bayestream.errors import InvalidInput
 from bayestream.model.spellings import Spellings
+from bayestream.problems.commands import command
 from bayestream.store.head import Head
 from bayestream.text.documents import Document
 from bayestream.text.limits import check_labels
 from bayestream.text.tags import Named, Tags, names_in
-from bayestream.wording import command
 
 NONE_FITS, UNKNOWN_LABEL, UNREADABLE = "none_fits", "unknown_label", "unreadable"
 REFUSED, TOO_LONG, FAILED = "refused", "too_long", "failed"

@@ -10,6 +10,7 @@ from bayestream.engine.featurisers import warm_up
 from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.model.settings import whole_number
 from bayestream.operations.examples import require_texts
+from bayestream.problems.commands import command
 from bayestream.results import TeacherReport
 from bayestream.store.head import Head
 from bayestream.store.records import STANDING
@@ -20,7 +21,7 @@ from bayestream.teacher.function import Function, Labeller
 from bayestream.teacher.loop import Options, Teacher
 from bayestream.teacher.replies import Choices, Oracle
 from bayestream.text.limits import check_sender
-from bayestream.wording import command, counted
+from bayestream.wording import counted
 
 log = logging.getLogger("bayestream")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayestream.arrays import Ints
 from bayestream.errors import InvalidInput
+from bayestream.results import Problem
 from bayestream.text.documents import Document
 from bayestream.text.feature_keys import attribute_word
 from bayestream.text.meanings import Encoding, Meanings
@@ -74,7 +75,7 @@ class Reading:
     def __init__(self, featuriser: Featuriser, documents: Iterable[Document] = ()) -> None:
         self.featuriser = featuriser
         self.places: dict[Document, int] = {}
-        self.refused: dict[Document, str] = {}  # They have a place, and no features.
+        self.refused: dict[Document, Problem] = {}  # They have a place, and no features.
         tokeniser = featuriser.tokeniser
         self._split = tokeniser.words if featuriser.words_only else tokeniser.tokens
         self._documents: list[Document] = []  # by place
@@ -127,7 +128,7 @@ class Reading:
                 printed = self._split(document.text)
                 self._collected.add_tokens(place, printed)
         except InvalidInput as error:
-            self.refused[document], printed = str(error), []
+            self.refused[document], printed = error.problem, []
             self._collected.add_tokens(place, [])
         if not self.featuriser.words_only:
             digest = _FINGERPRINT.copy()

@@ -93,7 +93,7 @@ def erase_again(live: RedisStore, copy: LocalCopy, inferred: list[str]) -> tuple
     results = run_all(copy, [Request(Action.ERASE, key) for key in ids])
     if ids:
         merge_every_run(copy)
-    stuck, state = sum(bool(result.reason) for result in results), copy.current().state
+    stuck, state = sum(bool(result.problem) for result in results), copy.current().state
     if state.totals.documents - stuck > state.examples:  # Those have no ids to be found by.
         stuck += max(new_ids - len(ids), 0)
     return len(ids), stuck

@@ -86,4 +86,4 @@ class Later:
             elif key in self.labels or key in self.forgets:
                 self.unplayable.add(key)
         for request, result in zip(requests, run_all(target, requests), strict=True):
-            (self.unplayable if result.reason else self.played).add(request.id)
+            (self.unplayable if result.problem else self.played).add(request.id)

@@ -92,7 +92,7 @@ def label_group(
     group = f"{store.read(Wanted(clock=True)).now}-{os.urandom(2).hex()}"
     requests = [Request(LABEL, key, label=label, by=sender, group=group) for key in keys]
     results = run_all(store, requests)
-    reasons = [each.reason for each in results if each.reason]
+    reasons = [each.problem for each in results if each.problem]
     skipped = [k for k, each in zip(keys, results, strict=True) if each.outcome not in _TAKEN]
     if reasons and len(skipped) == len(keys):
         raise InvalidInput(reasons[0])

@@ -8,9 +8,11 @@ from bayestream.files.doubts import WITHOUT
 from bayestream.files.options import Findings
 from bayestream.model.passed_over import REASONS, Why
 from bayestream.operations.seeding.learning import Learning
+from bayestream.problems import messages
+from bayestream.problems.commands import command
 from bayestream.store.head import Head
-from bayestream.stream.alerts import unmet_target
-from bayestream.wording import command, counted
+from bayestream.stream.alerts.answers import unmet_target
+from bayestream.wording import counted
 
 _FEW_EXAMPLES = 20  # a label
 
@@ -50,7 +52,7 @@ def warnings_after(
     warnings += [
         f"passed over {counted(count, 'row')}: {REASONS[why]}" for why, count in passed_over.items()
     ]
-    return [*warnings, *filter(None, [unmet_target(model, head)] if learned else [])]
+    return warnings + messages(filter(None, [unmet_target(model, head)] if learned else []))
 
 
 def hint_after(model: str, head: Head, findings: list[Findings], backlog: int) -> str | None:

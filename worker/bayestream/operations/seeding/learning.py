@@ -149,8 +149,8 @@ class Learning:
                 self._store.update(partial(self._record, waiting, []))
             for request, result in zip(requests, results, strict=False):
                 self.outcomes[result.outcome] += 1
-                if result.reason:
-                    self.refusals[result.reason] += 1
+                if result.problem:
+                    self.refusals[result.problem["message"]] += 1
                 elif result.why:
                     self.passed_over[result.why] += 1
                 elif result.outcome is not Outcome.UNCHANGED:
@@ -194,6 +194,6 @@ def _taken(waiting: Sequence[_Step], results: list[Result]) -> tuple[int, list[P
     following, accepted = iter(results), []
     for step, request in taken:
         result = next(following) if request else None
-        if not (result and (result.reason or result.why is Why.ERASED)):
+        if not (result and (result.problem or result.why is Why.ERASED)):
             accepted.append(step)
     return len(taken), accepted

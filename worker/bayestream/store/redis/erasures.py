@@ -29,10 +29,9 @@ def has_begun(store: RedisStore, key: str) -> bool:
 
 def abandoned(store: RedisStore) -> int:
     """How many ids are unfinished, while no erase is at work on them."""
-    count = int(store.server.call("HLEN", store.keys.erasing))
-    return (
-        0 if count and b" erase " in (store.server.call("GET", store.keys.lease) or b"") else count
-    )
+    if b" erase " in (store.server.call("GET", store.keys.lease) or b""):
+        return 0
+    return len(unfinished(store))  # A worker asks too, and has no right to HLEN.
 
 
 def _put(store: RedisStore, digests: list[str], ids: list[str]) -> None:

@@ -34,7 +34,6 @@ class Figures(NamedTuple):
     calls: int
     waiting: int
     latest: int  # the number of the latest kept prediction
-    missed: int  # predictions that were pushed out while they waited for it
 
 
 def lease(store: RedisStore, job: str) -> Lease:
@@ -75,6 +74,15 @@ def forget_texts(store: RedisStore, ids: Container[str]) -> None:
         store.delete_fields(store.keys.teacher_texts, [digest.decode() for digest in own])
 
 
+def missed(store: RedisStore) -> int:
+    """Predictions that were pushed out while they waited for a teacher."""
+    (data,) = store.fields(store.keys.teacher, ["teaching"])
+    if not data:
+        return 0
+    (expired,) = store.fields(store.keys.stats, ["expired_asks"])
+    return int(expired or 0) - msgspec.json.decode(data, type=Teaching).expired_before
+
+
 def figures(store: RedisStore) -> Figures:
     keys = store.keys
     (data, calls), numbers, count, kept = store.server.pipeline(
@@ -89,7 +97,7 @@ def figures(store: RedisStore) -> Figures:
     teaching = (
         msgspec.json.decode(data, type=Teaching) if data else Teaching(latest - kept, expired)
     )
-    return Figures(teaching, int(calls or 0), count, latest, expired - teaching.expired_before)
+    return Figures(teaching, int(calls or 0), count, latest)
 
 
 def finish(

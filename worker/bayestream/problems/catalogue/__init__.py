@@ -1,0 +1,32 @@
+"""The wording of every warning and error of the library, by code. A file holds one area."""
+
+from bayestream.problems.catalogue import (
+    encoders,
+    examples,
+    files,
+    jobs,
+    learning,
+    messages,
+    models,
+    seeding,
+    servers,
+    status,
+    teacher,
+    texts,
+)
+
+AREAS = (
+    encoders,
+    examples,
+    files,
+    jobs,
+    learning,
+    messages,
+    models,
+    seeding,
+    servers,
+    status,
+    teacher,
+    texts,
+)
+CATALOGUE = {key: wording for area in AREAS for key, wording in area.WORDINGS.items()}

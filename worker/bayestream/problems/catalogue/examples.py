@@ -1,0 +1,5 @@
+"""Correcting, undoing and erasing examples, and changing labels."""
+
+from bayestream.problems.templates import Wording
+
+WORDINGS: dict[str, Wording] = {}

@@ -1,0 +1,5 @@
+"""Reading users' files."""
+
+from bayestream.problems.templates import Wording
+
+WORDINGS: dict[str, Wording] = {}

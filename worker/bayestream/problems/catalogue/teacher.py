@@ -1,0 +1,5 @@
+"""The teacher."""
+
+from bayestream.problems.templates import Wording
+
+WORDINGS: dict[str, Wording] = {}

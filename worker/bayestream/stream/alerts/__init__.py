@@ -1,0 +1,53 @@
+"""The problems that a model has now, as far as what is stored shows them. Nothing is scored."""
+
+from typing import Any
+
+from bayestream.connection import safety
+from bayestream.engine.snapshot import read_audit
+from bayestream.problems import problem
+from bayestream.quality.audit import Audit
+from bayestream.results import Problem
+from bayestream.store.head import Head
+from bayestream.store.redis import erasures, host, streams, teaching
+from bayestream.store.redis.store import RedisStore
+from bayestream.stream.alerts.answers import answer_problems
+from bayestream.stream.alerts.queue import queue_problems
+
+
+def stored_problems(store: RedisStore) -> list[Problem]:
+    head, audit = head_and_audit(store)
+    return problems_of(store, head, audit, streams.figures(store))
+
+
+def head_and_audit(store: RedisStore) -> tuple[Head, Audit]:
+    def read() -> tuple[Head, Audit]:
+        head = store.current()
+        return head, read_audit(store, head)
+
+    return store.retrying(read)
+
+
+def problems_of(
+    store: RedisStore, head: Head, audit: Audit, queue: dict[str, Any]
+) -> list[Problem]:
+    return [
+        *_server_problems(store),
+        *answer_problems(store, head, audit),
+        *_unfinished_work(store, head),
+        *queue_problems(store, queue),
+    ]
+
+
+def _server_problems(store: RedisStore) -> list[Problem]:
+    info = host.info(store)
+    refusal, warnings = safety.refusal(info), safety.warnings(info)
+    return [refusal, *warnings] if refusal else warnings
+
+
+def _unfinished_work(store: RedisStore, head: Head) -> list[Problem]:
+    found = [problem("unfinished_seeding", file=name) for name in head.state.unfinished_seeds]
+    if count := erasures.abandoned(store):
+        found.append(problem("unfinished_erase", count=count))
+    if count := teaching.missed(store):
+        found.append(problem("teacher_missed", count=count))
+    return found

@@ -1,0 +1,117 @@
+"""Problems of a model's answers: a fall in accuracy, suspect bursts, and an unmet target."""
+
+from bayestream.problems import problem
+from bayestream.problems.commands import command, undo_burst
+from bayestream.quality.audit import Audit
+from bayestream.quality.estimate import estimate
+from bayestream.quality.reliability import Reliability, labels_to_show
+from bayestream.quality.streaks import Streak
+from bayestream.results import BurstReport, Problem
+from bayestream.store.head import Head, State
+from bayestream.store.moments import iso_time, millisecond_of
+from bayestream.store.redis.store import RedisStore
+
+_SHOWN_MS = 24 * 3600 * 1000
+_NEXT_TO_NOTHING = 0.1  # of the messages
+_ENOUGH_TO_BLAME_LABELS = 500
+
+
+def answer_problems(store: RedisStore, head: Head, audit: Audit) -> list[Problem]:
+    found = [
+        accuracy_fell(head),
+        *(_burst(store.name, head.state, each) for each in _recent_bursts(store, head.state)),
+        _chosen_labels(head, audit),
+        unmet_target(store.name, head),
+    ]
+    return [each for each in found if each]
+
+
+def accuracy_fell(head: Head) -> Problem | None:
+    if fall := head.state.quality.clear_fall():
+        return problem("accuracy_fell", before=fall.before, now=fall.now, labels=fall.labels)
+    return None
+
+
+def _chosen_labels(head: Head, audit: Audit) -> Problem | None:
+    found = estimate(head.settings, head.state.quality, audit, head.state.names, head.state.totals)
+    return problem("chosen_labels") if found["basis"] == "chosen" and found["labels"] else None
+
+
+def unmet_target(model: str, head: Head) -> Problem | None:
+    """Why a target precision answers little or nothing, and what could be had."""
+    if not (target := head.settings.target_precision):
+        return None
+    reliability = head.state.trusted_reliability(target)
+    threshold = reliability.threshold(target)
+    answered = 0 if threshold is None else reliability.answered(threshold)
+    if answered >= _NEXT_TO_NOTHING:
+        return None
+    whole = "the labels that apply" if head.settings.multi_label else "the messages"
+    effect = f"answers only {answered:.0%} of {whole}" if answered else "declines to answer"
+    cause = _why_unmet(model, head, reliability, effect)
+    if not (best := reliability.attainable(target, _NEXT_TO_NOTHING)):
+        return problem("unmet_target.none_attainable", cause=cause)
+    return problem(
+        "unmet_target",
+        model=model,
+        cause=cause,
+        best=best.precision,
+        answered=best.answered,
+        whole=whole,
+    )
+
+
+def _why_unmet(model: str, head: Head, reliability: Reliability, effect: str) -> Problem:
+    target, labels = head.settings.target_precision, reliability.above()[0][0]
+    if labels < _ENOUGH_TO_BLAME_LABELS:
+        needed = labels_to_show(target)
+        return problem(
+            "too_few_labels", target=target, effect=effect, needed=needed, labels=round(labels)
+        )
+    code = "machine_disagrees" if reliability is head.state.agreement else "labels_disagree"
+    return problem(code, model=model, target=target, effect=effect)
+
+
+def _recent_bursts(store: RedisStore, state: State) -> list[Streak]:
+    """Those of the last day."""
+    bursts = [
+        each
+        for each in state.streaks.to_warn_of()
+        if state.names.current(each.label) or not each.label
+    ]
+    now = store.server.now_ms(store.keys.head) if bursts else 0
+    return [each for each in bursts if now - millisecond_of(each.until) < _SHOWN_MS]
+
+
+def _burst(model: str, state: State, burst: Streak) -> Problem:
+    label = state.names.name_of(burst.label)
+    if burst.by:
+        who = f"by {burst.by!r}"
+    else:
+        who = "by several senders" if burst.by is None else "by no named sender"
+    return problem(
+        "burst",
+        model=model,
+        id=burst.number,
+        labels=burst.labels,
+        what=f"labels {label!r}" if label else "relabels",
+        who=who,
+        since=iso_time(millisecond_of(burst.since)),
+    )
+
+
+def burst_reports(store: RedisStore, state: State) -> list[BurstReport]:
+    return [
+        {
+            "id": burst.number,
+            "label": state.names.name_of(burst.label),
+            "by": burst.by or None,
+            "labels": burst.labels,
+            "since": iso_time(millisecond_of(burst.since)),
+            "until": iso_time(millisecond_of(burst.until) + 1),
+            "undo": undo_burst(store.name, burst.number),
+            "dismiss": command(store.name, "dismiss", str(burst.number)),
+            "warning": _burst(store.name, state, burst)["message"],
+        }
+        for burst in _recent_bursts(store, state)
+    ]
