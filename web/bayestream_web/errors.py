@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from bayestream import BayestreamError, InvalidInput, Stale, UnknownId, UnknownModel, Unreachable
+from bayestream.results import Problem
 
 EXPECTED = (HTTPException, RequestValidationError, ClientDisconnect, BayestreamError)
 
@@ -39,15 +40,35 @@ class Question(TypedDict):
 class Error(TypedDict):
     error: str
     code: str
+    problem: Problem
     question: NotRequired[Question]
 
 
-class Undecided(InvalidInput):
-    """A file can be read in several ways, and the caller must choose."""
+def web_problem(code: str, message: str) -> Problem:
+    """A problem of the request itself, which the library's catalogue does not word."""
+    return {"code": code, "message": message, "page_message": message}
 
-    def __init__(self, cause: str, question: Question) -> None:
+
+class Refused(HTTPException):
+    """A refusal with a status of HTTP's own."""
+
+    def __init__(
+        self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(status, message, headers)
+        self.problem = web_problem(code, message)
+
+
+class Undecided(InvalidInput):
+    """The request can be taken in several ways, and the caller must choose."""
+
+    def __init__(self, cause: Problem, question: Question) -> None:
         super().__init__(cause)
         self.question = question
+
+
+def _body(code: str, problem: Problem) -> Error:
+    return {"error": problem["message"], "code": code, "problem": problem}
 
 
 def _reply(status: int, body: Error, headers: Mapping[str, str] | None = None) -> Response:
@@ -67,18 +88,20 @@ def _first_mistake(error: RequestValidationError) -> str:
 def refusal(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         code = _OF_STATUS.get(error.status_code, "invalid_input")
-        return _reply(error.status_code, {"error": error.detail, "code": code}, error.headers)
+        problem = error.problem if isinstance(error, Refused) else web_problem(code, error.detail)
+        return _reply(error.status_code, _body(code, problem), error.headers)
     if isinstance(error, RequestValidationError):
-        error = InvalidInput(_first_mistake(error))
+        error = InvalidInput(web_problem("bad_request", _first_mistake(error)))
     elif isinstance(error, ClientDisconnect):
-        error = InvalidInput("the body ended early")
+        error = InvalidInput(web_problem("bad_request", "the body ended early"))
     for kind, status, code in _OF_LIBRARY:
         if isinstance(error, kind):
-            body: Error = {"error": str(error), "code": code}
+            body = _body(code, error.problem)
             if isinstance(error, Undecided):
                 body["question"] = error.question
             return _reply(status, body)
-    return _reply(500, {"error": "an unexpected error: see the server's log", "code": "failed"})
+    unexpected = web_problem("unexpected", "an unexpected error: see the server's log")
+    return _reply(500, _body("failed", unexpected))
 
 
 def answer_errors(app: FastAPI) -> None:

@@ -11,7 +11,7 @@ from bayestream import BayestreamError, Tokens, UnknownModel
 from bayestream.results import TokenInfo
 from bayestream_web.access import Access
 from bayestream_web.callers import Caller
-from bayestream_web.errors import refusal
+from bayestream_web.errors import Refused, refusal, web_problem
 from bayestream_web.gathering import Gatherer
 from bayestream_web.limits import MAX_BODY_BYTES, MAX_FILE_BYTES
 from bayestream_web.routing import Gate
@@ -19,7 +19,8 @@ from bayestream_web.routing import Gate
 PREDICT_PATH = re.compile(r"/v1/models/([^/]+)/predict")
 _UPLOAD = re.compile(r"/v1/models/[^/]+/seed")
 _STATIC = re.compile("/static/")
-_SCHEME, _PORT = re.compile(rb"^https?://"), re.compile(rb":\d+$")
+_SCHEME = re.compile(rb"^https?://")
+_PORT = re.compile(rb":\d+$")
 
 _HEADERS = [
     (
@@ -44,7 +45,8 @@ def _limited(receive: Receive, limit: int) -> Receive:
     async def counting() -> Message:
         nonlocal size
         message = await receive()
-        if (size := size + len(message.get("body", b""))) > limit:
+        size += len(message.get("body", b""))
+        if size > limit:
             raise _too_large(limit)
         return message
 
@@ -60,7 +62,9 @@ def _find(tokens: Tokens, given: list[str]) -> list[TokenInfo | None]:
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access, tokens: Tokens, gates: Sequence[Gate]) -> None:
-        self._app, self._access, self._gates = app, access, gates
+        self._app = app
+        self._access = access
+        self._gates = gates
         self._public = [_STATIC, *(each.path for each in gates if each.needs == "nothing")]
         self._named = Gatherer(partial(_find, tokens))
         self._knows_host = lru_cache(64)(access.knows_host)
@@ -68,7 +72,9 @@ class Guard:
     def _check_site(self, path: str, headers: dict[bytes, bytes]) -> None:
         host = headers.get(b"host", b"").lower()
         if not self._knows_host(host.decode("latin-1")):
-            raise HTTPException(403, "the Host is not a name of this server: see --allow-host")
+            raise Refused(
+                403, "unknown_host", "the Host is not a name of this server: see --allow-host"
+            )
         # An image's request has no Origin. A link to the page may be followed from anywhere.
         site = b"none" if path == "/" else headers.get(b"sec-fetch-site", b"none")
         origin = _SCHEME.sub(b"", headers.get(b"origin", b"").lower())
@@ -76,7 +82,7 @@ class Guard:
         if site == b"same-origin" or self._access.token:
             origin = origin if _PORT.search(host) else _PORT.sub(b"", origin)
         if origin not in (b"", host) or site not in (b"none", b"same-origin"):
-            raise HTTPException(403, "requests from other sites are refused")
+            raise Refused(403, "other_site", "requests from other sites are refused")
 
     async def _caller(self, headers: dict[bytes, bytes]) -> Caller:
         scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
@@ -103,29 +109,29 @@ class Guard:
                 break
         else:
             others = sorted({each.method for each in self._gates if each.path.match(path)})
-            raise (
-                HTTPException(405, None, {"Allow": ", ".join(others)})
-                if others
-                else HTTPException(404)
-            )
+            if others:
+                raise HTTPException(405, None, {"Allow": ", ".join(others)})
+            raise HTTPException(404)
         if gate.needs != "nothing" and not caller.may(gate.needs):
-            raise HTTPException(
-                403, f"this needs the role {gate.needs}, and the token has {caller.role}"
+            raise Refused(
+                403,
+                "role_too_low",
+                f"this needs the role {gate.needs}, and the token has {caller.role}",
             )
         if (model := found.groupdict().get("model")) and not caller.sees(model):
-            raise UnknownModel(
-                f"this token has no such model: it is for {', '.join(caller.models)}"
-            )
+            cause = f"this token has no such model: it is for {', '.join(caller.models)}"
+            raise UnknownModel(web_problem("model_outside_token", cause))
         return {**scope, "caller": caller}
 
     def _checked_body(self, path: str, headers: dict[bytes, bytes], receive: Receive) -> Receive:
-        is_file, is_chunked = _UPLOAD.fullmatch(path), b"transfer-encoding" in headers
+        is_file = _UPLOAD.fullmatch(path)
+        is_chunked = b"transfer-encoding" in headers
         limit = MAX_FILE_BYTES if is_file else MAX_BODY_BYTES
         if (size := int(headers.get(b"content-length", 0))) > limit:
             raise _too_large(limit)
         is_json = headers.get(b"content-type", b"").lower().startswith(b"application/json")
         if (size or is_chunked) and not (is_json or is_file):
-            raise HTTPException(415, "send JSON, with `Content-Type: application/json`")
+            raise Refused(415, "not_json", "send JSON, with `Content-Type: application/json`")
         return _limited(receive, limit) if is_chunked else receive
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

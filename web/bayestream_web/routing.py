@@ -19,7 +19,7 @@ from starlette.routing import compile_path
 
 from bayestream import InvalidInput
 from bayestream.results import Label, Role
-from bayestream_web.errors import Error
+from bayestream_web.errors import Error, web_problem
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
 
@@ -59,7 +59,7 @@ class WithLabel(Body):
 
     def given(self) -> Label:
         if (self.label is None) == (self.labels is None):
-            raise InvalidInput("give either label or labels")
+            raise InvalidInput(web_problem("bad_request", "give either label or labels"))
         given = self.label if self.labels is None else self.labels
         return list(map(str, given)) if isinstance(given, list) else str(given)
 

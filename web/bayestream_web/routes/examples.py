@@ -11,7 +11,6 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field, StrictInt
-from starlette.exceptions import HTTPException
 
 from bayestream import Settings, UnknownId
 from bayestream.files import csv_rows
@@ -25,6 +24,7 @@ from bayestream.results import (
     UndoReport,
 )
 from bayestream_web.callers import Calling
+from bayestream_web.errors import Refused
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_BODY_BYTES, MAX_LIST, MAX_PASSED_OVER
 from bayestream_web.models import Existing, Name, Served
@@ -151,7 +151,7 @@ def undo(model: Existing, caller: Calling, what: Undoing) -> UndoReport:
     """Take back labels. Only an admin can take back those of others."""
     if not caller.may("admin"):
         if what.by not in (None, caller.name):
-            raise HTTPException(403, "this token can take back only its own labels")
+            raise Refused(403, "role_too_low", "this token can take back only its own labels")
         if (what.since, what.burst, what.group) != (None, None, None):  # With none, it must say by.
             what.by = caller.name
     what.undone_by = caller.sender(what.undone_by)

@@ -14,7 +14,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from bayestream import KINDS, InvalidInput, Model, list_models, metrics_text
+from bayestream import KINDS, BayestreamError, InvalidInput, Model, list_models, metrics_text
 from bayestream.files import FORMATS
 from bayestream.results import (
     SERVER_FILES,
@@ -25,7 +25,7 @@ from bayestream.results import (
     Summary,
 )
 from bayestream_web.callers import Calling
-from bayestream_web.errors import Question, Undecided
+from bayestream_web.errors import Question, Undecided, web_problem
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
 from bayestream_web.models import Existing, Name, Served
@@ -131,7 +131,8 @@ def drop(
     opened = served.get(model)  # It need not exist, since this also finishes an interrupted drop.
     if confirm != model:  # A client shortens a path whose id is `..` to this one.
         opened.summary()
-        raise InvalidInput("to delete the model, give its name again as `confirm`")
+        cause = "to delete the model, give its name again as `confirm`"
+        raise InvalidInput(web_problem("not_confirmed", cause))
     if not served.drop(opened):
         opened.summary()  # Says that there is no such model.
     is_embedded = opened.status()["server"]["embedded"]
@@ -175,17 +176,29 @@ def metrics(served: Served, caller: Calling) -> PlainTextResponse:
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 
+def _without_folder(value: Any, folder: Path) -> Any:
+    """The caller knows an upload by its name. Where the server put it is not theirs to see."""
+    if isinstance(value, str):
+        return value.replace(f"{folder}{os.sep}", "").replace(str(folder), "")
+    if isinstance(value, list):
+        return [_without_folder(each, folder) for each in value]
+    if isinstance(value, dict):
+        return {
+            _without_folder(key, folder): _without_folder(each, folder)
+            for key, each in value.items()
+        }
+    return value
+
+
 def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
     answers = iter(how.answer)
     unanswered: list[Question] = []
+    without_folder = partial(_without_folder, folder=path.parent)
 
     def ask(text: str, choices: Sequence[str]) -> str | None:
         if (answer := next(answers, None)) not in choices:
             unanswered.append({"text": without_folder(text), "choices": list(choices)})
         return answer
-
-    def without_folder(text: str) -> str:
-        return text.replace(f"{path.parent}{os.sep}", "")
 
     options = how.model_dump(exclude_defaults=True, exclude={"name", "answer"})
     if how.fields == [""]:  # A query has no other way to say that the list is empty.
@@ -193,11 +206,17 @@ def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
     try:
         report = model.seed(path, ask=ask, **options)
     except InvalidInput as error:
-        cause = without_folder(str(error))
-        raise (Undecided(cause, unanswered[0]) if unanswered else InvalidInput(cause)) from None
+        cause = without_folder(error.problem)
+        if unanswered:
+            raise Undecided(cause, unanswered[0]) from None
+        raise InvalidInput(cause) from None
+    except BayestreamError as error:
+        error.problem = without_folder(error.problem)
+        raise
     report["files"] = [each | {"file": path.name} for each in report["files"]]
-    report["read"] = [*map(without_folder, report["read"])]
-    report["warnings"] = [*map(without_folder, report["warnings"])]
+    report["read"] = without_folder(report["read"])
+    report["warnings"] = without_folder(report["warnings"])
+    report["problems"] = without_folder(report["problems"])
     return report
 
 
@@ -229,7 +248,8 @@ def _refuse_worse(comparison: Comparison) -> None:
         f"{comparison['old']['accuracy']:.1%}, a loss of {low:.1f} to {high:.1f} points"
     )
     question: Question = {"text": f"{loss}. Rebuild all the same?", "choices": ["yes", "no"]}
-    raise Undecided(f"{loss}. Nothing was rebuilt; yes=true rebuilds all the same", question)
+    cause = f"{loss}. Nothing was rebuilt; yes=true rebuilds all the same"
+    raise Undecided(web_problem("rebuild_worse", cause), question)
 
 
 @route("POST", MODEL + "/rebuild", "admin")

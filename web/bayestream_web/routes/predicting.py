@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bayestream import InvalidInput, UnknownId
 from bayestream.results import PassedOver, PredictionJson
 from bayestream_web.callers import Calling
-from bayestream_web.errors import EXPECTED, refusal
+from bayestream_web.errors import EXPECTED, refusal, web_problem
 from bayestream_web.guard import PREDICT_PATH
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
@@ -55,18 +55,22 @@ def _takes(schema: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
+def _bad_request(cause: str) -> InvalidInput:
+    return InvalidInput(web_problem("bad_request", cause))
+
+
 def _messages(body: bytes) -> tuple[list[dict[str, Any]], bool]:
     """With whether they came as a list."""
     try:
         given = orjson.loads(body)
     except orjson.JSONDecodeError as error:
-        raise InvalidInput(f"the body is not valid UTF-8 JSON: {error}") from None
+        raise _bad_request(f"the body is not valid UTF-8 JSON: {error}") from None
     if isinstance(given, dict):
         return [given], False
     if isinstance(given, list) and len(given) > MAX_LIST:
         raise HTTPException(413, f"the list has {len(given):,} messages; the limit is {MAX_LIST:,}")
     if not (isinstance(given, list) and all(isinstance(each, dict) for each in given)):
-        raise InvalidInput('send a message, such as {"text": "hello"}, or a list of them')
+        raise _bad_request('send a message, such as {"text": "hello"}, or a list of them')
     return given, True
 
 
@@ -103,7 +107,8 @@ class Shortcut:
     """Takes plain predictions past FastAPI, whose own work costs more than a gathered one."""
 
     def __init__(self, app: ASGIApp, models: Models) -> None:
-        self._app, self._models = app, models
+        self._app = app
+        self._models = models
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
@@ -141,7 +146,7 @@ async def explain(request: Request, model: Existing) -> dict[str, Any]:
     """A prediction with `scores`, `prior` and `evidence`. The message is not kept."""
     messages, is_list = _messages(await request.body())
     if is_list:
-        raise InvalidInput("only one message can be explained at a time")
+        raise _bad_request("only one message can be explained at a time")
     await in_lane(model.name, model.summary)
     reply = await in_lane(model.name, partial(model.explain, messages[0] | {"id": None}))
     _put_back_meta([reply], b"[%b]" % await request.body())
