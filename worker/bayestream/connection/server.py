@@ -15,7 +15,7 @@ import orjson
 import redis
 from redis import exceptions
 
-from bayestream.connection import failures, safety
+from bayestream.connection import failures, safety, scripts
 from bayestream.connection.embedded import Embedded
 from bayestream.connection.failures import (
     REDIS_ERRORS,
@@ -36,7 +36,7 @@ _POOL_ARGUMENTS = ("EVALSHA",) if redis.VERSION[:2] < (5, 3) else ()
 
 @cache
 def _script(name: str) -> tuple[str, bytes]:
-    source = (Path(__file__).parents[1] / "store" / "lua" / f"{name}.lua").read_bytes()
+    source = scripts.source_of(name)
     return hashlib.sha1(source, usedforsecurity=False).hexdigest(), source
 
 

@@ -7,8 +7,7 @@
 
 local plan = cjson.decode(ARGV[1])
 local KEPT = 86400000
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now = now_ms()
 redis.call('HDEL', KEYS[1], plan.consumer) -- first, so that the HSET runs at maxmemory too
 local marks, others = redis.call('HGETALL', KEYS[1]), {}
 for index = 1, #marks, 2 do

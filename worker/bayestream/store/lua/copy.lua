@@ -23,19 +23,6 @@ if redis.call('EXISTS', stream) == 0 then
   return 1
 end
 
-local function as_table(fields)
-  local named = {}
-  for index = 1, #fields, 2 do named[fields[index]] = fields[index + 1] end
-  return named
-end
-
-local function before(id, other)
-  local ms, sequence = string.match(id, '(%d+)-(%d+)')
-  local other_ms, other_sequence = string.match(other, '(%d+)-(%d+)')
-  if ms == other_ms then ms, other_ms = sequence, other_sequence end
-  return #ms < #other_ms or (#ms == #other_ms and ms < other_ms)
-end
-
 local function info_of(key)
   if redis.call('EXISTS', key) == 0 then return {['entries-added'] = 0, ['last-generated-id'] = '0-0'} end
   return as_table(redis.call('XINFO', 'STREAM', key))
@@ -124,7 +111,7 @@ for _ = 1, MOST_STEPS do
     if #entry[2] > WIDEST and not plan.cuts then return after end
     redis.call('XADD', copy, entry[1], unpack(entry[2], 1, math.min(#entry[2], WIDEST)))
     after = entry[1]
-    for _, value in ipairs(entry[2]) do bytes = bytes + #value end
+    bytes = bytes + bytes_in(entry[2])
   end
   if #found < STEP then return finish() end
   if bytes > MOST_BYTES then break end

@@ -10,9 +10,8 @@ if redis.call('EXISTS', stream) == 0 then return {} end
 
 local others, left = {}, {}
 for _, fields in ipairs(redis.call('XINFO', 'GROUPS', stream)) do
-  for index = 1, #fields, 2 do
-    if fields[index] == 'last-delivered-id' and fields[2] ~= own then others[fields[2]] = fields[index + 1] end
-  end
+  local group = as_table(fields)
+  if group.name ~= own then others[group.name] = group['last-delivered-id'] end
 end
 
 for index = 2, #ARGV do

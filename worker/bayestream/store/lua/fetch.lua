@@ -15,12 +15,15 @@ local STEP, MOST_STEPS = 16, 500 -- small steps, since any entry may be huge
 local CUT_FIELDS, CUT_BYTES = 100, 4096
 local DELIVERIES_OF_A_SUSPECT = 3
 
-local cursor, entries, lost, suspects, bytes = plan.cursor, {}, 0, {}, 0
+local cursor = plan.cursor
+local entries, suspects = {}, {}
+local bytes, lost = 0, 0
 
 local function next_entries()
   if plan.mode == 'claim' then
     local reply = redis.call('XAUTOCLAIM', input, plan.group, plan.consumer, plan.idle, cursor, 'COUNT', STEP)
-    cursor, lost = reply[1] ~= '0-0' and reply[1], lost + #reply[3]
+    cursor = reply[1] ~= '0-0' and reply[1]
+    lost = lost + #reply[3]
     for _, entry in ipairs(reply[2]) do
       local pending = redis.call('XPENDING', input, plan.group, entry[1], entry[1], 1)
       if pending[1][4] >= DELIVERIES_OF_A_SUSPECT then suspects[#suspects + 1] = entry[1] end
@@ -44,12 +47,12 @@ for _ = 1, MOST_STEPS do
   for _, entry in ipairs(next_entries()) do
     local fields = entry[2]
     if fields then
-      local size = 0
-      for index = 1, #fields do size = size + #fields[index] end
+      local size = bytes_in(fields)
       if size > plan.entry_bytes or #fields > 2 * plan.entry_fields then
         entry[2], entry[3] = cut(fields), size
       end
-      entries[#entries + 1], bytes = entry, bytes + size
+      entries[#entries + 1] = entry
+      bytes = bytes + size
     else -- deleted while it was pending
       lost = lost + redis.call('XACK', input, plan.group, entry[1])
     end

@@ -26,17 +26,14 @@ local function count_between(from, to, most)
     count = count + #found
     if #found < STEP then return count, false end
     from = '(' .. found[STEP][1]
-    for _, entry in ipairs(found) do
-      for _, value in ipairs(entry[2]) do bytes = bytes + #value end
-    end
+    for _, entry in ipairs(found) do bytes = bytes + bytes_in(entry[2]) end
   end
   return count, true
 end
 
 local own, others = nil, {}
 for _, fields in ipairs(redis.call('XINFO', 'GROUPS', input)) do
-  local group = {}
-  for index = 1, #fields, 2 do group[fields[index]] = fields[index + 1] end
+  local group = as_table(fields)
   if group.name == plan.group then own = group else others[#others + 1] = group end
 end
 if not own or #others == 0 then return {} end

@@ -19,19 +19,6 @@ local input, stats, erasing, lease = unpack(KEYS)
 local STEP, MOST_COUNTED, MOST_BYTES = 16, 512, 1048576
 local settled_field, checked_field = 'settled:' .. input, 'checked:' .. input
 
-local function as_table(fields)
-  local named = {}
-  for index = 1, #fields, 2 do named[fields[index]] = fields[index + 1] end
-  return named
-end
-
-local function before(id, other)
-  local ms, sequence = string.match(id, '(%d+)-(%d+)')
-  local other_ms, other_sequence = string.match(other, '(%d+)-(%d+)')
-  if ms == other_ms then ms, other_ms = sequence, other_sequence end
-  return #ms < #other_ms or (#ms == #other_ms and ms < other_ms)
-end
-
 local function counter(name)
   return tonumber(redis.call('HGET', stats, name) or 0)
 end
@@ -63,9 +50,7 @@ local function count_unread()
     count = count + #found
     if #found < STEP then return count end
     after = found[STEP][1]
-    for _, entry in ipairs(found) do
-      for _, value in ipairs(entry[2]) do bytes = bytes + #value end
-    end
+    for _, entry in ipairs(found) do bytes = bytes + bytes_in(entry[2]) end
   end
 end
 

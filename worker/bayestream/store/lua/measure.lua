@@ -1,14 +1,14 @@
--- One step of finding the size of a stream whose entries commit.lua has not counted itself.
+-- One step of finding the size of a stream whose entries a commit has not counted itself.
 -- It goes back from the newest entry, and only as far as the bound.
 --
 -- KEYS    the stream, stats
 -- ARGV    plan
 -- plan    blocks: how many make up the bound
--- Result  nothing. commit.lua says what the record holds.
+-- Result  nothing. commit/stream_bounds.lua says what the record holds.
 
 local stream, stats = unpack(KEYS)
 local STEP, MOST_ENTRIES, MOST_BYTES = 8, 5000, 8388608 -- small steps, since any entry may be huge
-local field = 'size:' .. redis.sha1hex(stream)
+local field = size_field(stream)
 
 local stored = redis.call('HGET', stats, field)
 local size = stored and cjson.decode(stored)
@@ -19,8 +19,7 @@ local total, entries, bytes = 0, 0, 0
 for _, block in ipairs(size.blocks) do total = total + block[2] end
 
 local function add_older(entry)
-  local entry_bytes = 0
-  for _, value in ipairs(entry[2]) do entry_bytes = entry_bytes + #value end
+  local entry_bytes = bytes_in(entry[2])
   if total + entry_bytes > size.bound and #size.blocks > 0 then
     size.is_full = true
     return

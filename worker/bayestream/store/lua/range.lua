@@ -19,7 +19,7 @@ repeat
   local found = after == last and {} or redis.call(command, KEYS[1], from, last, 'COUNT', STEP)
   for _, entry in ipairs(found) do
     entries[#entries + 1], after = entry, entry[1]
-    for _, value in ipairs(entry[2]) do bytes = bytes + #value end
+    bytes = bytes + bytes_in(entry[2])
   end
 until #found < STEP or #entries >= MOST or bytes >= plan.bytes
 return {last, cmsgpack.pack(entries)}

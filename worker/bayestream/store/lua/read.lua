@@ -62,10 +62,7 @@ if plan.clock then
   clock = redis.call('TIME')
   clock[3] = '0-0'
   if redis.call('TYPE', input).ok == 'stream' then
-    local info = redis.call('XINFO', 'STREAM', input)
-    for index = 1, #info, 2 do
-      if info[index] == 'last-generated-id' then clock[3] = info[index + 1] end
-    end
+    clock[3] = as_table(redis.call('XINFO', 'STREAM', input))['last-generated-id'] or '0-0'
   end
 end
 

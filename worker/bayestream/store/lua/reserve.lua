@@ -6,8 +6,7 @@
 -- Result  the ids that other reviewers hold
 
 local plan, key = cjson.decode(ARGV[1]), KEYS[1]
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now = now_ms()
 local held, others, is_taken = redis.call('HGETALL', key), {}, {}
 
 for index = 1, #held, 2 do

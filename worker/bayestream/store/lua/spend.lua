@@ -7,8 +7,7 @@
 
 local recent, figures = unpack(KEYS)
 local HOUR = 3600000
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now = now_ms()
 
 redis.call('ZREMRANGEBYSCORE', recent, '-inf', string.format('%d', now - HOUR))
 local excess = redis.call('ZCARD', recent) - cjson.decode(ARGV[1]).budget

@@ -12,22 +12,8 @@ local plan = cjson.decode(ARGV[1])
 local input, workers, troubles, attempts, other_inputs, head = unpack(KEYS)
 local MOST_TRIMMED = 200000
 
-local function as_table(fields)
-  local named = {}
-  for index = 1, #fields, 2 do named[fields[index]] = fields[index + 1] end
-  return named
-end
-
-local function before(id, other)
-  local ms, sequence = string.match(id, '(%d+)-(%d+)')
-  local other_ms, other_sequence = string.match(other, '(%d+)-(%d+)')
-  if ms == other_ms then ms, other_ms = sequence, other_sequence end
-  return #ms < #other_ms or (#ms == #other_ms and ms < other_ms)
-end
-
 local consumers = redis.call('XINFO', 'CONSUMERS', input, plan.group)
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local now = now_ms()
 
 -- A first write that frees memory lets the later ones through at maxmemory.
 redis.call('HDEL', workers, plan.consumer)

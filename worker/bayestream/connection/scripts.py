@@ -1,0 +1,21 @@
+"""The sources of the Lua scripts. Redis has no imports, so a script is its files end to end."""
+
+from pathlib import Path
+
+_FOLDER = Path(__file__).parents[1] / "store" / "lua"
+# What stands before a script's own file, in order. Each may use the locals of those before it.
+_PARTS = {
+    "commit": (
+        "commit/plan",
+        "commit/checks",
+        "commit/writes",
+        "commit/dead_letters",
+        "commit/stream_bounds",
+        "commit/kept_predictions",
+    ),
+}
+
+
+def source_of(script: str) -> bytes:
+    names = ("shared", *_PARTS.get(script, ()), script)
+    return b"\n".join((_FOLDER / f"{name}.lua").read_bytes() for name in names)
