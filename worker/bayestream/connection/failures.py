@@ -1,8 +1,10 @@
-"""From redis-py's errors to ours, each with its cause and its remedy."""
+"""From redis-py's errors to ours."""
 
 from redis import exceptions
 
 from bayestream.errors import BayestreamError, Unreachable
+from bayestream.problems import problem
+from bayestream.results import Problem
 
 REDIS_ERRORS = (exceptions.RedisError, exceptions.RedisClusterException)
 _OUTAGES = (
@@ -43,41 +45,37 @@ class Forbidden(BayestreamError):
 
 
 def only_a_node(address: str) -> Unreachable:
-    return Unreachable(
-        f"{address} is a node of a Cluster: use redis+cluster://host:port, with no database."
-    )
+    return Unreachable(problem("wrong_url_scheme.cluster", address=address))
 
 
 def translate(error: Exception, address: str, expects_cluster: bool) -> BayestreamError:
     text = str(error)
     if text.startswith(_STREAM_GONE):
-        return NoGroup(f"the stream or its group is gone: {text}")
-    if cause := _why_writes_fail(error):
-        return WritesRefused(f"Redis refuses writes: {cause}.")
+        return NoGroup(problem("input_gone.refused", cause=text))
+    if refusal := _why_writes_fail(error):
+        return WritesRefused(refusal)
     if not expects_cluster and _comes_from_cluster(error):
         return only_a_node(address)
     if "unknown command 'SENTINEL'" in text:
-        return Unreachable(f"{address} is not a Sentinel: name the sentinels, or use redis://.")
+        return Unreachable(problem("wrong_url_scheme.no_sentinel", address=address))
     if isinstance(error, _OUTAGES) or text.startswith(_PASSING):
-        return Unreachable(
-            f"cannot use Redis at {address}: {text.rstrip('.')}. Check {_what_to_check(error)}."
-        )
+        return Unreachable(_outage(error, address))
     if isinstance(error, exceptions.OutOfMemoryError):
-        return OutOfMemory("Redis is at maxmemory: raise it, or shrink or drop a model")
+        return OutOfMemory(problem("redis_memory_full"))
     if isinstance(error, exceptions.NoPermissionError) or text.startswith(_FORBIDDEN_IN_SCRIPT):
-        return Forbidden(f"Redis refused: {text.rstrip('.')}. docs/operations.md lists the rights.")
-    return BayestreamError(f"Redis refused: {text}")
+        return Forbidden(problem("redis_rights_missing", cause=text.rstrip(".")))
+    return BayestreamError(problem("redis_refused", cause=text))
 
 
-def _why_writes_fail(error: Exception) -> str | None:
+def _why_writes_fail(error: Exception) -> Problem | None:
     text = str(error).partition(" script: ")[0]
     if isinstance(error, exceptions.ReadOnlyError):
-        return "it is a read-only replica. Use its primary, or wait for the failover to end"
+        return problem("read_only_replica")
     if text.startswith("NOREPLICAS"):
-        return "it has fewer healthy replicas than min-replicas-to-write. Bring a replica back"
+        return problem("too_few_replicas")
     if text.startswith("MISCONF"):
-        detail = "its last snapshot failed" if "RDB" in text else text.removeprefix("MISCONF ")
-        return f"its disk is full or failing ({detail}). Free some space, or see the server's log"
+        cause = "its last snapshot failed" if "RDB" in text else text.removeprefix("MISCONF ")
+        return problem("disk_failing.writes_refused", cause=cause)
     return None
 
 
@@ -86,11 +84,13 @@ def _comes_from_cluster(error: Exception) -> bool:
     return isinstance(error, redirections) or str(error).startswith(_SAID_BY_CLUSTER)
 
 
-def _what_to_check(error: Exception) -> str:
+def _outage(error: Exception, address: str) -> Problem:
+    text = str(error)
+    cause = text.rstrip(".")
     if isinstance(error, exceptions.AuthenticationError):
-        return "the user and password"
-    if isinstance(error, exceptions.MaxConnectionsError) or str(error) == "Too many connections":
-        return "max_connections in the URL: each thread needs a connection"
-    if str(error).startswith("max number of clients"):
-        return "maxclients on the server"
-    return "the URL, and that the server is up"
+        return problem("redis_login_failed", address=address, cause=cause)
+    if isinstance(error, exceptions.MaxConnectionsError) or text == "Too many connections":
+        return problem("too_many_connections.client", address=address, cause=cause)
+    if text.startswith("max number of clients"):
+        return problem("too_many_connections.server", address=address, cause=cause)
+    return problem("redis_unreachable", address=address, cause=cause)

@@ -9,6 +9,7 @@ from typing import Any
 
 from bayestream.connection.failures import WritesRefused
 from bayestream.errors import BayestreamError
+from bayestream.problems import problem
 
 _POLL_SECONDS = 0.02
 _CLEANUP_SECONDS = 10.0
@@ -30,10 +31,7 @@ def files_name(home: Path, keys: list[str]) -> bool:
 
 def rewrite(call: Callable[..., Any], home: Path) -> None:
     if not _rewrite(call, home):
-        raise WritesRefused(
-            f"the files in {home} could not be rewritten, so deleted data may remain in them: "
-            "free some space on the disk, or see server.log there"
-        )
+        raise WritesRefused(problem("files_not_rewritten", folder=home))
 
 
 def _rewrite(call: Callable[..., Any], home: Path) -> bool:
@@ -60,10 +58,11 @@ def _begin(call: Callable[..., Any]) -> bool:
     try:
         call("BGREWRITEAOF")
     except BayestreamError as error:
-        if "already in progress" in str(error):
+        said_by_redis = str(error.problem.get("cause"))
+        if "already in progress" in said_by_redis:
             return False
-        if "Can't execute an AOF background rewriting" not in str(error):  # INFO will show that.
-            raise
+        if "Can't execute an AOF background rewriting" not in said_by_redis:
+            raise  # A rewrite that could not start shows in INFO.
     return True
 
 

@@ -27,6 +27,7 @@ from bayestream.connection.failures import (
 from bayestream.connection.rewriting import rewrite
 from bayestream.connection.urls import make_client, socket_timeout, without_password
 from bayestream.errors import BayestreamError, Unreachable
+from bayestream.problems import problem
 
 __all__ = ["Forbidden", "NoGroup", "OutOfMemory", "Server", "WritesRefused"]
 
@@ -98,8 +99,9 @@ class Server:
             raise
         except REDIS_ERRORS as error:
             translated = self.translate(error)
-            is_unexplained = type(translated) is BayestreamError
-            raise ((is_unexplained and self.diagnose()) or translated) from None
+            if translated.problem["code"] == "redis_refused":  # The kind of server may explain it.
+                translated = self.diagnose() or translated
+            raise translated from None
         except BaseException:
             # After an interrupt, redis-py may have pooled a connection whose reply is unread.
             self._client = None
@@ -113,10 +115,7 @@ class Server:
             # The next call starts afresh: it asks Sentinel or Cluster, or restarts the server.
             self._client = None
             if self.embedded and self.embedded.has_failed_to_write():
-                return WritesRefused(
-                    f"the disk of {self.embedded.home} is full or failing, so the embedded server "
-                    "could not store a write. Earlier ones are safe. Free some space."
-                )
+                return WritesRefused(problem("disk_failing.embedded", folder=self.embedded.home))
         return translated
 
     def _facts(self) -> dict[bytes, Any]:
@@ -138,11 +137,9 @@ class Server:
         """Ask the server whether it is of a kind that can never work."""
         facts = self._facts()
         if facts.get(b"mode") == b"sentinel":
-            return Unreachable(
-                f"{self.address} is a Sentinel: use redis+sentinel://host:port/SERVICE."
-            )
-        problem = safety.too_old(facts.get(b"version", b"").decode())
-        return BayestreamError(problem) if problem else None
+            return Unreachable(problem("wrong_url_scheme.sentinel", address=self.address))
+        too_old = safety.too_old(facts.get(b"version", b"").decode())
+        return BayestreamError(too_old) if too_old else None
 
     def call(self, *command: Any, **options: Any) -> Any:
         with self._translating():
@@ -186,8 +183,8 @@ class Server:
                 return receive()
             except exceptions.NoScriptError:
                 # An old server never gets a script, so it is always caught; others pay once.
-                if problem := self.diagnose():
-                    raise problem from None
+                if diagnosis := self.diagnose():
+                    raise diagnosis from None
                 return self.call("EVAL", source, *arguments)
 
         return reply

@@ -11,6 +11,7 @@ from redis.backoff import NoBackoff
 from redis.connection import parse_url
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 
 _SHORTEST_TIMEOUT = 0.5  # Redis ends a blocking read up to 0.1 s late.
 _DEFAULTS: dict[str, Any] = {
@@ -28,11 +29,6 @@ _IGNORED = {
     *("protocol", "legacy_responses", "decode_responses", "encoding", "encoding_errors"),
     *("retry_on_timeout", "retry_on_error", "socket_read_size"),
 }
-_FORMS = (
-    "use redis://[user:password@]host:port[/db], rediss://, unix:///path, "
-    "redis+sentinel://host:port[,host:port]/service[/db] or redis+cluster://host:port[,host:port], "
-    "and percent-encode any of / ? # @ in a password"
-)
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,7 @@ def _parse(url: str) -> _Target:
         # Any other message of the parser's may quote part of a password.
         if option := re.match(r"Invalid value for [`'](\w+)", str(error)):
             raise _bad_option(url, option[1]) from None
-        raise InvalidInput(f"cannot understand {without_password(url)}: {_FORMS}") from None
+        raise InvalidInput(problem("invalid_redis_url", address=without_password(url))) from None
     options = target.options
     for name, value in options.items():
         is_known = name in _HONOURED or (name.startswith("ssl_") and target.scheme == "rediss")
@@ -106,8 +102,7 @@ def _parse(url: str) -> _Target:
 
 def _bad_option(url: str, name: str) -> InvalidInput:
     return InvalidInput(
-        f"cannot use the option {name} of {without_password(url)}: its name or value is wrong "
-        "for this kind of URL. docs/operations.md lists the options."
+        problem("invalid_redis_url.option", option=name, address=without_password(url))
     )
 
 

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from bayestream.errors import BadEncoder
 from bayestream.model.settings import SHORT_NAMES
+from bayestream.problems import problem
+from bayestream.problems.catalogue.encoders import INSTALL as INSTALL
 
 if TYPE_CHECKING:
     from bayestream.encoders.running import Encoder
 
-INSTALL = "pip install 'bayestream[semantic]'"
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub", "safetensors")
 _ENGLISH = re.compile(
     r"(?i)\b(all-|multi-qa-|paraphrase-(?!multi|xlm)|(?<!multilingual-)e5-|gte-(small|base|large)$)|-en\b"
@@ -75,7 +76,7 @@ def identity(name: str) -> tuple[str, str]:
 def load(name: str, revision: str = "", digest: str = "") -> "Encoder":
     """`revision` and `digest` are those that a model recorded, if it has been made."""
     if not is_installed():
-        raise BadEncoder(f"the semantic kind needs more packages: {INSTALL}")
+        raise BadEncoder(problem("encoder_packages_missing"))
     from bayestream.encoders.fetching import fetched, on_disk, pin_of
 
     pin = pin_of(name, digest)
@@ -93,8 +94,7 @@ def load(name: str, revision: str = "", digest: str = "") -> "Encoder":
             return encoder
         _running.clear()  # So that mended files are seen.
     if pin:
-        raise BadEncoder(f"the files of {name} are not those published: delete {folder.parents[1]}")
+        raise BadEncoder(problem("encoder_changed.pinned", encoder=name, folder=folder.parents[1]))
     raise BadEncoder(
-        f"the model was made with another encoder than {name} is here (digest {digest:.12}, "
-        f"not {encoder.digest:.12}): put back the files that made it, or `rebuild` it"
+        problem("encoder_changed", encoder=name, recorded=digest[:12], found=encoder.digest[:12])
     )

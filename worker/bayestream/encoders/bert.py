@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bayestream.errors import BadEncoder
+from bayestream.problems import problem
 
 _HEADS, _EPSILON, _OPSET = 12, 1e-12, 20
 
@@ -77,9 +78,7 @@ def graph_from(weights: Path) -> bytes:
         from onnx import TensorProto, helper, numpy_helper
         from safetensors.numpy import load_file
     except ImportError:
-        raise BadEncoder(
-            "this encoder needs more packages: pip install 'bayestream[semantic]'"
-        ) from None
+        raise BadEncoder(problem("encoder_packages_missing.for_graph")) from None
 
     builder = _Builder(load_file(weights))
     padding = builder.run("Sub", np.float32(1), builder.run("Cast", "attention_mask", to=1))

@@ -3,7 +3,6 @@
 They are a graph, weights, a vocabulary and settings. None is a program.
 """
 
-import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from bayestream.encoders.layout import (
 )
 from bayestream.errors import BadEncoder
 from bayestream.model.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from bayestream.problems import problem
 
 # Other programs fill the cache too, each with only the files that it needs.
 _WHOLE = ".bayestream-has-every-file"
@@ -74,7 +74,7 @@ def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
             cached = try_to_load_from_cache(repository, TOKENISER, revision=revision)
         except ValueError:
             raise BadEncoder(
-                f"the encoder {name!r} is neither a folder nor a name such as {DEFAULT_ENCODER}"
+                problem("unknown_encoder", encoder=name, example=DEFAULT_ENCODER)
             ) from None
         if not isinstance(cached, str):
             return None
@@ -84,43 +84,36 @@ def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
 
 def _require_graph(name: str, files: list[str]) -> None:
     if not graph_among(files):
-        raise BadEncoder(
-            f"there is no encoder in {name}: it has no ONNX graph. To export one, run `pip install "
-            f"'optimum-onnx[onnxruntime]' sentence-transformers && optimum-cli export onnx --model "
-            f"{shlex.quote(name)} exported`, and then pass --encoder exported"
-        )
+        raise BadEncoder(problem("unknown_encoder.no_graph", encoder=name))
     if TOKENISER not in files:
-        raise BadEncoder(f"there is no encoder in {name}: it has no {TOKENISER}")
+        raise BadEncoder(problem("unknown_encoder.no_tokeniser", encoder=name, file=TOKENISER))
 
 
 def _download(name: str, revision: str, pin: Pin | None) -> Path:
     from huggingface_hub import hf_hub_download, model_info
 
     repository, revision = _on_hub(name, revision, pin)
-    files = list(pin.files if pin else ())
     try:
-        if not pin:
-            listed = [
-                each.rfilename for each in model_info(repository, revision=revision).siblings or ()
-            ]
+        if pin:
+            files = list(pin.files)
+        else:
+            published = model_info(repository, revision=revision).siblings or ()
+            listed = [each.rfilename for each in published]
             _require_graph(repository, listed)
-        paths = {
-            file: hf_hub_download(repository, file, revision=revision)
-            for file in files or files_needed(listed)
-        }
+            files = files_needed(listed)
+        paths = {file: hf_hub_download(repository, file, revision=revision) for file in files}
     except BadEncoder:
         raise
     except Exception as error:  # The client lets out those of whichever HTTP library it has.
-        command = " ".join(["hf download", repository, *files, "--revision", revision])
-        copy = (
-            "copy its ~/.cache/huggingface here"
-            if pin
-            else "pass a copy of the folder that it prints as --encoder"
+        failure = problem(
+            "encoder_download_failed.pinned" if pin else "encoder_download_failed",
+            encoder=name,
+            cause=type(error).__name__,
+            repository=repository,
+            revision=revision,
+            files=" ".join(pin.files) if pin else "",
         )
-        raise BadEncoder(
-            f"cannot download the encoder {name} ({type(error).__name__}). Check its name, and "
-            f"run `{command}` where there is a network; if that is on another machine, {copy}"
-        ) from error
+        raise BadEncoder(failure) from error
     folder = Path(paths[TOKENISER]).parent
     with suppress(OSError):
         (folder / _WHOLE).touch()

@@ -25,6 +25,7 @@ from bayestream.encoders.bert import graph_from
 from bayestream.encoders.fetching import PINS
 from bayestream.encoders.layout import POOLING, TOKENISER, WEIGHTS, Extras
 from bayestream.errors import BadEncoder
+from bayestream.problems import problem
 
 # These three shape the vectors, and so belong to the storage format.
 _MOST_TOKENS, _MOST_CHARACTERS = 128, 4096
@@ -90,7 +91,9 @@ class Encoder:
             self._open(digest)
             self.width: int = self._run([[0] * (self._extras.most_tokens or _MOST_TOKENS)]).shape[1]
         except Exception as error:  # Neither library has a root for its errors.
-            raise BadEncoder(f"cannot use the encoder in {folder}: {error!s:.300}") from error
+            raise BadEncoder(
+                problem("unusable_encoder", folder=folder, cause=str(error)[:300])
+            ) from error
 
     def _open(self, wanted: str) -> None:
         folder, files = self.folder, layout.files_in(self.folder)
@@ -123,10 +126,8 @@ class Encoder:
             model = graph_from(folder / graph) if is_built else (folder / graph).read_bytes()
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         except (InvalidProtobuf, InvalidArgument, SafetensorError):
-            raise ValueError(
-                f"{graph} is damaged or cut short: get it again, "
-                f"after deleting {(folder / graph).resolve()}"
-            ) from None
+            path = (folder / graph).resolve()
+            raise BadEncoder(problem("unusable_encoder.damaged", file=graph, path=path)) from None
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
@@ -181,8 +182,8 @@ class Encoder:
                 with ThreadPoolExecutor(_threads()) as pool:
                     list(pool.map(fill, runs))
         except Exception as error:  # No message is to blame, so none must go to `dead`.
-            failure = type(error).__name__
-            raise BadEncoder(f"the encoder in {self.folder} failed with {failure}") from error
+            failure = problem("encoder_failed", folder=self.folder, cause=type(error).__name__)
+            raise BadEncoder(failure) from error
         return vectors
 
     def encode(self, texts: Sequence[str]) -> Vectors:

@@ -1,4 +1,4 @@
-"""The columns that a model was seeded by, so that the next file needs no flags."""
+"""The columns that a model was seeded by, so that the next file needs no options."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ class SeededColumns(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str = ""
     label: str = ""
     id: str = ""
-    chosen: tuple[str, ...] = ()  # the roles that a person gave, by a flag or an answer
+    chosen: tuple[str, ...] = ()  # the roles that a person gave, by an option or an answer
 
     @property
     def names(self) -> list[str]:

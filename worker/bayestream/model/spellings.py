@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 from bayestream.errors import InvalidInput
 from bayestream.model.labels import LabelNames
+from bayestream.problems import problem
 from bayestream.text.words import normalise
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -72,10 +73,8 @@ class Spellings:
             return self.held[label]
         names = sorted(self._by_folded.get(folded(label), ()))
         if len(names) > 1:
-            raise InvalidInput(
-                f"the label {label!r} could be {' or '.join(map(repr, names))}, which the model "
-                "keeps apart: spell it as one of those, or join them with `labels merge`"
-            )
+            choices = " or ".join(map(repr, names))
+            raise InvalidInput(problem("ambiguous_label", label=label, choices=choices))
         return names[0] if names else None
 
     def lookalike(self, label: str, is_from_file: bool = True) -> str | None:

@@ -10,6 +10,7 @@ from bayestream.errors import Damaged, NewerVersion
 from bayestream.model.kinds import KINDS
 from bayestream.model.labels import Label
 from bayestream.model.settings import SETTING_NAMES, Settings
+from bayestream.problems import problem
 from bayestream.quality.audit import Audit
 from bayestream.store.head import FORMAT, Head, State
 from bayestream.store.records import BacklogRow, Example, KeptPrediction
@@ -29,23 +30,19 @@ _answer = msgspec.json.Decoder(KeptPrediction).decode
 decode_label: Callable[[bytes], Label] = msgspec.json.Decoder(Label).decode
 
 
-def newer(what: str) -> NewerVersion:
-    return NewerVersion(f"the model was made by a newer version ({what}): upgrade Bayestream")
-
-
 def check_format(stored: bytes) -> None:
     if stored != b"%d" % FORMAT:
         number = stored.decode(errors="replace")
-        raise newer(f"it is in storage format {number}, and this one reads up to {FORMAT}")
+        raise NewerVersion(problem("newer_version.format", format=number, newest=FORMAT))
 
 
 @lru_cache(maxsize=256)
 def decode_settings(data: bytes) -> Settings:
     values: dict[str, Any] = msgspec.json.decode(data)
-    for name in values.keys() - SETTING_NAMES:
-        raise newer(f"it has the setting {name!r}")
+    if unknown := values.keys() - SETTING_NAMES:
+        raise NewerVersion(problem("newer_version.setting", setting=min(unknown)))
     if values.get("kind", KINDS[0]) not in KINDS:
-        raise newer(f"it is of the kind {values['kind']!r}")
+        raise NewerVersion(problem("newer_version.kind", kind=values["kind"]))
     return Settings(**values)
 
 
@@ -53,9 +50,11 @@ def decode_state(data: bytes) -> State:
     try:
         state = _state(data)
     except msgspec.ValidationError as error:
-        raise newer(str(error)) if "unknown field" in str(error) else error from None
+        if "unknown field" in str(error):
+            raise NewerVersion(problem("newer_version.state", cause=str(error))) from None
+        raise
     if state.word_rules > NEWEST_RULES:
-        raise newer(f"it splits words by the rules of version {state.word_rules}")
+        raise NewerVersion(problem("newer_version.word_rules", rules=state.word_rules))
     return state
 
 

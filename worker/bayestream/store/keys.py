@@ -1,8 +1,10 @@
 """Every Redis key. docs/storage.md says what each holds."""
 
 import re
+from typing import TypeGuard
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 
 _NAME = r"[A-Za-z0-9_.-]{1,64}"
 TOKENS = "bayestream:tokens"
@@ -14,25 +16,30 @@ def model_of_head(key: str) -> str | None:
     return match[1] if match else None
 
 
+def _is_name(name: object) -> TypeGuard[str]:
+    return isinstance(name, str) and bool(re.fullmatch(_NAME, name))
+
+
 def check_model_pattern(pattern: object) -> str:
     """A model's name, in which `*` stands for any characters."""
-    check_name(
-        pattern.replace("*", "-") if isinstance(pattern, str) else None,
-        f"{pattern!r} is not a pattern of models, which is a name with any '*'",
-    )
+    if not (isinstance(pattern, str) and _is_name(pattern.replace("*", "-"))):
+        raise InvalidInput(problem("invalid_name.pattern", name=pattern))
     return str(pattern)
 
 
 def check_name(name: object, what: str) -> str:
-    if not (isinstance(name, str) and re.fullmatch(_NAME, name)):
-        raise InvalidInput(f"{what}: use 1 to 64 letters, digits, '_', '.' or '-'")
+    """Of anything else that becomes part of a key. `what` starts the error."""
+    if not _is_name(name):
+        raise InvalidInput(problem("invalid_name", what=what))
     return name
 
 
 class Keys:
     def __init__(self, model: str, staged: bool = False) -> None:
         """A staged model is built beside the live one, and then takes its place."""
-        self.model = check_name(model, f"{model!r} is not a model name")
+        if not _is_name(model):
+            raise InvalidInput(problem("invalid_name.model", name=model))
+        self.model = model
         live = f"bayestream:{{{model}}}:"
         self.prefix = prefix = live + "staged:" * staged
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 
 _EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
 _LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
@@ -65,7 +66,7 @@ def millisecond_of(moment: str) -> int:
 def moment_of(time: datetime) -> str:
     """A time with no zone is local."""
     if not isinstance(time, datetime):
-        raise InvalidInput(f"a time must be a datetime, not {type(time).__name__}")
+        raise InvalidInput(problem("invalid_time.not_a_datetime", type=type(time).__name__))
     if time.utcoffset() is None:  # The first and the last day have no local time.
         time = min(max(time, datetime(1960, 1, 1)), datetime(9999, 1, 1)).astimezone()
     return start_of((time - _EPOCH) // _MILLISECOND)
@@ -81,15 +82,13 @@ def event_time(given: object) -> str:
     time = given if isinstance(given, datetime) else None
     if isinstance(given, str | int | float) and (number := _NUMBER.fullmatch(str(given).strip())):
         if unit := {8: "a date", 10: "seconds"}.get(len(number[1])):
-            raise InvalidInput(f"at is in Unix milliseconds, and {number[0]} looks like {unit}")
+            raise InvalidInput(problem("invalid_time.unit", number=number[0], unit=unit))
         time = _EPOCH + min(float(number[0]), _LAST) * _MILLISECOND
     elif isinstance(given, str):
         with suppress(ValueError):
             time = datetime.fromisoformat(given.strip().upper())
     if time is None or time.utcoffset() is None:
-        raise InvalidInput(
-            "at must be ISO 8601 with an offset, such as 2026-05-01T14:30:00Z, or Unix milliseconds"
-        )
+        raise InvalidInput(problem("invalid_time.event"))
     if time - datetime.now(UTC) > _FURTHEST_AHEAD:  # It would overrule every correction till then.
-        raise InvalidInput("at is more than an hour in the future: check its unit and its offset")
+        raise InvalidInput(problem("invalid_time.future"))
     return f"{moment_of(time)}-{time.microsecond % 1000:0{_MICROSECOND_DIGITS}}"

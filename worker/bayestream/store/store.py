@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from bayestream.arrays import FeatureKeys
 from bayestream.errors import BayestreamError, Damaged, UnknownModel
 from bayestream.model.counts.cells import Cells, Found
+from bayestream.problems import problem
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -154,10 +155,7 @@ class Store(ABC):
     def existing(self) -> Head:
         head = self.current()
         if not head.exists:
-            raise UnknownModel(
-                f"there is no model named {self.name}: make it with `create` or `seed`, "
-                "or see `models`"
-            )
+            raise UnknownModel(problem("unknown_model", model=self.name))
         return head
 
     def _follow(self, head: Head, change: Change | None = None) -> Head:
@@ -201,8 +199,7 @@ class Store(ABC):
             except Conflict:
                 if time.monotonic() >= deadline:
                     raise Stalled(
-                        f"other writers kept model {self.name} busy for {patience:g} s: "
-                        "try again, and see `status`"
+                        problem("model_busy", model=self.name, seconds=patience)
                     ) from None
             finally:
                 self._unlock()

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import SupportsIndex
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.text.documents import Document
 from bayestream.text.tags import Named, Tags
 from bayestream.text.words import is_blank
@@ -23,13 +24,13 @@ ONLY_ONE_LABEL = "an example takes one, unless its model is made or rebuilt with
 
 def _check_string(value: object, name: str, limit: int) -> str:
     if not isinstance(value, str):
-        raise InvalidInput(f"{name} must be a string, not {type(value).__name__}")
+        raise InvalidInput(problem("not_a_string", name=name, type=type(value).__name__))
     try:
         size = len(value) if value.isascii() else len(value.encode())
     except UnicodeEncodeError:
-        raise InvalidInput(f"{name} is not valid UTF-8") from None
+        raise InvalidInput(problem("invalid_unicode", name=name)) from None
     if size > limit:
-        raise InvalidInput(f"{name} has {size:,} bytes; the limit is {limit:,}")
+        raise InvalidInput(problem("string_too_long", name=name, size=size, limit=limit))
     return str.__str__(value)  # A plain copy of a subclass, which serialisers would refuse.
 
 
@@ -43,14 +44,14 @@ def _spell_integer(value: object) -> object:
 def check_text(value: object) -> str:
     text = _check_string(value, "text", MAX_TEXT_BYTES)
     if not text[:1].isalnum() and is_blank(text):
-        raise InvalidInput("text is blank")
+        raise InvalidInput(problem("blank_text"))
     return text
 
 
 def check_id(value: object) -> str:
     example_id = _check_string(_spell_integer(value), "id", MAX_NAME_BYTES)
     if not example_id:
-        raise InvalidInput("id is empty")
+        raise InvalidInput(problem("empty_id"))
     return example_id
 
 
@@ -71,16 +72,16 @@ def check_labels(value: object) -> Named:
         return check_label(value)
     are_flags = all(isinstance(each, int | float) and each in (0, 1) for each in listed)
     if are_flags and len({*listed}) < len(listed):
-        raise InvalidInput("the labels are a row of 0s and 1s: give the names of those that apply")
+        raise InvalidInput(problem("labels_as_flags"))
     if len(listed) > MAX_TAGS:
-        raise InvalidInput(f"an example has at most {MAX_TAGS} labels, not {len(listed):,}")
+        raise InvalidInput(problem("label_set_too_large", count=len(listed), limit=MAX_TAGS))
     return Tags([check_label(each) for each in listed if not isinstance(each, str) or each.strip()])
 
 
 def _tidy_label(label: str) -> str:
     label = _check_string(unicodedata.normalize("NFC", label.strip()), "label", MAX_NAME_BYTES)
     if not label:
-        raise InvalidInput("label is blank")
+        raise InvalidInput(problem("blank_label"))
     return label
 
 
@@ -106,7 +107,12 @@ def _attribute_values(name: str, given: object) -> Iterator[str]:
     values = given if isinstance(given, list | tuple) else [given]
     if len(values) > MAX_ATTRIBUTE_VALUES:
         raise InvalidInput(
-            f"{part} has {len(values):,} values; the limit is {MAX_ATTRIBUTE_VALUES:,}"
+            problem(
+                "parts_too_large.attribute",
+                name=name,
+                count=len(values),
+                limit=MAX_ATTRIBUTE_VALUES,
+            )
         )
     for value in map(_plain, values):
         if isinstance(value, bool):
@@ -119,19 +125,31 @@ def _attribute_values(name: str, given: object) -> Iterator[str]:
                 yield _check_string(value.strip(), part, MAX_NAME_BYTES)
         elif value is not None:
             raise InvalidInput(
-                f"{part} must be a string, a number, a bool or a list of them, "
-                f"not {type(value).__name__}"
+                problem("invalid_parts.attribute", name=name, type=type(value).__name__)
             )
 
 
 def _by_name(parts: Mapping[str, object], kind: str) -> list[tuple[str, object]]:
     if not isinstance(parts, Mapping):
-        raise InvalidInput(f"{kind} must map names to values, not be a {type(parts).__name__}")
+        raise InvalidInput(
+            problem("invalid_parts.not_a_mapping", parts=kind, type=type(parts).__name__)
+        )
     what = f"a name among the {kind}"
     named = {_check_string(name, what, MAX_NAME_BYTES): value for name, value in parts.items()}
     if "" in named:
-        raise InvalidInput(f"{what} is empty")
+        raise InvalidInput(problem("invalid_parts.empty_name", parts=kind))
     return sorted(named.items())
+
+
+def _check_size(document: Document) -> None:
+    if (count := len(document.fields)) > MAX_FIELDS:
+        raise InvalidInput(problem("parts_too_large.fields", count=count, limit=MAX_FIELDS))
+    if (count := len(document.attributes)) > MAX_ATTRIBUTE_VALUES:
+        raise InvalidInput(
+            problem("parts_too_large.values", count=count, limit=MAX_ATTRIBUTE_VALUES)
+        )
+    if (size := len("".join(document.values()).encode())) > MAX_TEXT_BYTES:
+        raise InvalidInput(problem("parts_too_large.bytes", size=size, limit=MAX_TEXT_BYTES))
 
 
 def check_document(
@@ -149,7 +167,7 @@ def check_document(
         if (filled := _text_or_empty(value, f"field {name!r}"))
     )
     if not (main or kept_fields or may_be_blank):
-        raise InvalidInput("text is blank" + ", and so is every field" * bool(fields))
+        raise InvalidInput(problem("blank_text.and_fields" if fields else "blank_text"))
     kept_attributes = tuple(
         (name, value)
         for name, given in _by_name(attributes, "attributes")
@@ -157,13 +175,7 @@ def check_document(
     )
     document = Document(main, kept_fields, kept_attributes)
     if kept_fields or kept_attributes:
-        for amount, what, limit in (
-            (len(kept_fields), "fields", MAX_FIELDS),
-            (len(kept_attributes), "attribute values", MAX_ATTRIBUTE_VALUES),
-            (len("".join(document.values()).encode()), "bytes in all its parts", MAX_TEXT_BYTES),
-        ):
-            if amount > limit:
-                raise InvalidInput(f"the message has {amount:,} {what}; the limit is {limit:,}")
+        _check_size(document)
     return document
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import regex
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.text.parts.markup import read_html
 
 _AROUND = 70  # characters
@@ -31,7 +32,7 @@ class Phrase:
 
     def __init__(self, text: str, whole_words: bool = False) -> None:
         if not isinstance(text, str):
-            raise InvalidInput(f"containing must be a string, not {type(text).__name__}")
+            raise InvalidInput(problem("not_a_string", name="containing", type=type(text).__name__))
         self.text = _plain(text).casefold()
         self._whole = None
         if whole_words:

@@ -99,7 +99,7 @@ class Kind(ABC):
 
     @classmethod
     def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
-        """What `status --check` should say of its blobs."""
+        """What a check of the model finds wrong with its blobs."""
         return []
 
     def _answerable(self) -> Bools:

@@ -1,6 +1,5 @@
 """Long operations on a model run one at a time. Learning and predicting never wait for them."""
 
-import logging
 import os
 import threading
 import time
@@ -9,10 +8,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from bayestream.errors import BayestreamError
+from bayestream.problems import log_problem, problem
 from bayestream.store.redis.store import LostLease, RedisStore
 from bayestream.store.store import Stalled
-
-log = logging.getLogger("bayestream")
 
 _MILLISECONDS = 10_000
 _PATIENCE = 600.0
@@ -36,13 +34,15 @@ class Lease:
 
 
 def _take(lease: Lease) -> None:
-    deadline, waiting_for = time.monotonic() + _PATIENCE, None
+    deadline = time.monotonic() + _PATIENCE
+    model = lease.store.name
+    waiting_for = None
     while (holder := lease.step("take")) != lease.holder:
-        what = f"the {holder.split()[1]} that is running on model {lease.store.name}"
+        operation = holder.split()[1]
         if time.monotonic() > deadline:
-            raise Stalled(f"gave up waiting for {what}, and changed nothing")
+            raise Stalled(problem("operation_running.gave_up", operation=operation, model=model))
         if holder != waiting_for:
-            log.warning("waiting for %s", what)
+            log_problem(problem("operation_running", operation=operation, model=model))
         waiting_for = holder
         time.sleep(0.05)
 

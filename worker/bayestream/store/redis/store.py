@@ -11,6 +11,7 @@ from bayestream.connection import safety
 from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError, Damaged, Unreachable
 from bayestream.model.settings import Settings
+from bayestream.problems import problem
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -54,10 +55,7 @@ def limits(settings: Settings) -> dict[str, int]:
 
 class LostLease(BayestreamError):
     def __init__(self, model: str) -> None:
-        super().__init__(
-            f"model {model} was dropped meanwhile, or Redis lost sight of this command; "
-            "it changed nothing: run it again"
-        )
+        super().__init__(problem("operation_interrupted", model=model))
 
 
 class RedisStore(Store):
@@ -99,8 +97,8 @@ class RedisStore(Store):
 
     def require_safe_server(self) -> None:
         """Refuses one that may drop what is learned. Once it has passed, it is not asked again."""
-        if not self._is_safe and (problem := safety.refusal(self.server.info(self.keys.head))):
-            raise BayestreamError(problem)
+        if not self._is_safe and (refusal := safety.refusal(self.server.info(self.keys.head))):
+            raise BayestreamError(refusal)
         self._is_safe = True
 
     def hold_still(self, wanted: Wanted = HEAD_ONLY) -> Stored:
@@ -151,7 +149,7 @@ class RedisStore(Store):
         return self.retrying(step)
 
     def other_inputs(self) -> list[str]:
-        """The streams that workers have read with --input."""
+        """Other producers' streams, which workers have read in place of the model's own input."""
         return [key.decode() for key in self.server.call("SMEMBERS", self.keys.other_inputs)]
 
     def _release_lock(self) -> None:

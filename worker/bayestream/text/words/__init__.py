@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from unicode_segmentation_rs import split_word_bounds, unicode_words
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.text.words import tables
 from bayestream.text.words.characters import (
     fold_case,
@@ -66,7 +67,7 @@ class Tokeniser:
     ) -> None:
         """`respelled` is run in place of the pattern, if it is given."""
         if not OLD_EMOJI_RULES <= rules <= NEWEST_RULES:
-            raise InvalidInput(f"this version has no word rules {rules}: upgrade Bayestream")
+            raise InvalidInput(problem("newer_version.no_word_rules", rules=rules))
         self._keep_case = keep_case
         self._stop_words = frozenset(normalise(word) for word in stop_words)
         self._pattern = TokenPattern(respelled or pattern, pattern) if pattern else None

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.text.words.characters import has_unassigned
 
 if TYPE_CHECKING:
@@ -33,14 +34,14 @@ def _compiled(pattern: str, only_ascii: bool = False) -> "regex.Pattern[str]":
         source = f"(?a:{pattern}(?x)\n)" if only_ascii else pattern
         return regex.compile(source, regex.VERSION0)
     except (regex.error, OverflowError, RecursionError, ValueError, KeyError) as error:
-        raise InvalidInput(f"the token pattern is not a regular expression: {error}") from None
+        raise InvalidInput(problem("invalid_token_pattern", cause=str(error))) from None
 
 
 def check_pattern(pattern: str) -> None:
     counts = [(bool(group), int(least) or 1) for group, least in _LEAST_COUNT.findall(pattern)]
     of_groups = math.prod(least for is_group, least in counts if is_group)
     if of_groups * max((n for is_group, n in counts if not is_group), default=1) > _MOST_REPEATS:
-        raise InvalidInput(f"the token pattern asks for more than {_MOST_REPEATS:,} repeats")
+        raise InvalidInput(problem("invalid_token_pattern.repeats", limit=_MOST_REPEATS))
     _compiled(pattern)
     _compiled(pattern, True)
 
@@ -86,6 +87,5 @@ class TokenPattern:
                 else:
                     return found is not None
         raise InvalidInput(
-            f"the token pattern {self._shown!r} backtracks on this text past the limit of "
-            f"{_SECONDS_FOR_A_TEXT:g} s: use a pattern without a repeat inside a repeat"
+            problem("slow_token_pattern", pattern=self._shown, seconds=_SECONDS_FOR_A_TEXT)
         )
