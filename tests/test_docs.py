@@ -22,6 +22,9 @@ PAGES = [
     *(ROOT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")),
     *sorted((ROOT / "docs").rglob("*.md")),
 ]
+# These need a server of their own: see test_connect_guide.py and web/test_guide.py.
+RUN_ELSEWHERE = ("docs/guides/connect.md", "docs/guides/route-tickets.md")
+STOP_BACKGROUND_JOB = """trap '[ -z "$!" ] || { kill $!; wait; }' EXIT\n"""
 LOOSE = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -41,22 +44,18 @@ def session(page):
 def assert_session_runs(page, folder):
     examples = list(session(page))
     script = "printf '\\0'\n".join(command for command, _ in examples)  # One shell for all.
-    outputs = subprocess.check_output(["sh", "-ec", script], text=True, cwd=folder).split("\0")
+    shell = ["sh", "-ec", STOP_BACKGROUND_JOB + script]
+    outputs = subprocess.check_output(shell, text=True, cwd=folder).split("\0")
     for (command, wanted), shown in zip(examples, outputs, strict=True):
         assert doctest.OutputChecker().check_output(wanted, shown, LOOSE), (command, shown)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/guides/filter-spam.md",
-        "docs/reference/overruling.md",
-        "docs/guides/tags.md",
-        "docs/guides/teacher.md",
-        "docs/guides/wrong-labels.md",
-    ],
-)
+def pages_with_commands():
+    names = [str(page.relative_to(ROOT)) for page in PAGES if "```console" in page.read_text()]
+    return [name for name in names if name not in RUN_ELSEWHERE]
+
+
+@pytest.mark.parametrize("page", pages_with_commands())
 def test_commands(page, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     monkeypatch.setenv("BAYESTREAM_IDLE_SECONDS", "3")
