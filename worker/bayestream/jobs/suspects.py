@@ -19,7 +19,7 @@ from bayestream.operations.examples import content, latest_examples, require_tex
 from bayestream.operations.seed import Progress
 from bayestream.operations.trials import FOLDS, folds_of, scored, trained
 from bayestream.results import Suspects
-from bayestream.store.head import Head
+from bayestream.store.head import Head, State
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.documents import Labelled
 from bayestream.text.tags import Named, Tags, names_in, reported
@@ -27,12 +27,13 @@ from bayestream.text.tags import Named, Tags, names_in, reported
 _MOST_JUDGED = 100_000
 # A label is probably wrong if the suggestion is so many times likelier. Wrong labels make a model
 # less sure, and with few labels all that doubt goes to one, so less is asked then.
-_TIMES_FOR_EACH_RIVAL, _MOST_TIMES = 4, 20
+_TIMES_FOR_EACH_RIVAL = 4
+_MOST_TIMES = 20
 _LEAST_CONFIDENCE = 0.3
 _MOST_NAMED = 10
 
 
-class Verdict(NamedTuple):
+class Dispute(NamedTuple):
     of_given: float  # the probability of the label that it has
     suggested: Named
     confidence: float
@@ -42,49 +43,64 @@ class Verdict(NamedTuple):
         return self.confidence >= max(times * self.of_given, _LEAST_CONFIDENCE)
 
 
-def _verdicts(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
+def _disputes(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Dispute | None]:
     """None where the model agrees with the label, or has nothing to go by."""
-    scores, slots = scorer.scores(), {name: slot for slot, name in enumerate(scorer.names)}
+    scores = scorer.scores()
+    slots = {name: slot for slot, name in enumerate(scorer.names)}
     probabilities = softmax(scores.log)
-    given, columns = np.array([slots.get(str(row.label), -1) for row in rows]), np.arange(len(rows))
+    given = np.array([slots.get(str(row.label), -1) for row in rows])
+    columns = np.arange(len(rows))
     best, confidence = probabilities.argmax(axis=0), probabilities.max(axis=0)
     # A label with no other example may be a typo, or just rare. It gets all that the best lacks.
     is_known = (given >= 0) & np.isfinite(scores.log[given, columns])
     of_given = np.where(is_known, probabilities[given, columns], 1 - confidence)
     is_disputed = (confidence > of_given) & scores.has_known_word
     for n in range(len(rows)):
-        verdict = Verdict(float(of_given[n]), scorer.names[best[n]], float(confidence[n]))
-        yield verdict if is_disputed[n] else None
+        if is_disputed[n]:
+            suggested = scorer.names[best[n]]
+            yield Dispute(float(of_given[n]), suggested, confidence=float(confidence[n]))
+        else:
+            yield None
 
 
-def _verdicts_on_sets(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Verdict | None]:
+def _disputes_of_sets(rows: Sequence[Labelled], scorer: Scorer) -> Iterator[Dispute | None]:
     """By the one label that is likeliest to be wrong, or to be missing."""
-    scores, names = scorer.scores(), np.array(scorer.names, object)
+    scores = scorer.scores()
+    names = np.array(scorer.names, object)
     # A slip leaves out this very label, but adds any one of them, so a given label is trusted more.
     trust = np.log(max(len(names) - 1, 1))
     for row, log, is_known in zip(rows, scores.log.T, scores.has_known_word, strict=True):
         given = set(names_in(row.label))
         of_given = sigmoid(np.where([name in given for name in names], log + trust, -log))
         of_given[np.isinf(log)] = 1  # It has no other example to go by.
-        least, disputed = float(of_given.min()), set(names[of_given < 0.5])
-        yield Verdict(least, Tags(given ^ disputed), 1 - least) if disputed and is_known else None
+        disputed = set(names[of_given < 0.5])
+        if disputed and is_known:
+            least = float(of_given.min())
+            yield Dispute(of_given=least, suggested=Tags(given ^ disputed), confidence=1 - least)
+        else:
+            yield None
 
 
 def _difference(label: Named, other: Named) -> Named:
     return label if isinstance(label, str) else Tags({*label} - {*other})
 
 
-def cross_validated(head: Head, rows: Sequence[Labelled], progress: Progress) -> dict[int, Verdict]:
+def _cross_validated(
+    head: Head, rows: Sequence[Labelled], progress: Progress
+) -> dict[int, Dispute]:
     """By place, for the rows whose label the other folds dispute."""
-    settings, like, disputed = replace(head.settings, window=0), head.state, dict[int, Verdict]()
-    if is_textbook := settings.kind_type.words_only:  # It is sure of everything.
+    settings = replace(head.settings, window=0)
+    like: State | None = head.state
+    if settings.kind_type.words_only:  # It is sure of everything.
         settings = replace(settings, kind="boosted")
+        like = None
+    disputes_of = _disputes_of_sets if settings.multi_label else _disputes
+    disputed: dict[int, Dispute] = {}
     for done, (others, places) in enumerate(folds_of(rows), 1):
-        judge = trained(settings, others, None if is_textbook else like, like.names)
-        verdicts_of = _verdicts_on_sets if settings.multi_label else _verdicts
+        judge = trained(settings, others, like, head.state.names)
         pieces = scored(judge, map(rows.__getitem__, places))
-        verdicts = (each for some, (scorer,) in pieces for each in verdicts_of(some, scorer))
-        disputed |= {place: each for place, each in zip(places, verdicts, strict=True) if each}
+        disputes = (each for some, (scorer,) in pieces for each in disputes_of(some, scorer))
+        disputed |= {place: each for place, each in zip(places, disputes, strict=True) if each}
         if progress:
             progress(done, FOLDS)
     return disputed
@@ -94,18 +110,19 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
     limit = whole_number("limit", limit, 0)
     head = require_texts(store.existing(), "judge its examples")
     kept = list(latest_examples(store, _MOST_JUDGED))
-    names, rows = store.known().state.names, [row for _, _, row in kept]
+    names = store.known().state.names
+    rows = [row for _, _, row in kept]
     given = [in_force(example.history, names) for _, example, _ in kept]
-    senders = [each.by or None if each else None for each in given]
+    senders = [each.by if each and each.by else None for each in given]
     confirmed = {place for place, each in enumerate(given) if each and each.is_confirmed}
-    disputed = cross_validated(head, rows, progress)
+    disputed = _cross_validated(head, rows, progress)
     ranked = sorted(disputed.keys() - confirmed, key=lambda n: (disputed[n].of_given, kept[n][0]))
     labels = len(head.state.totals.rows())
     wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
-    unseen = [place for place in wrong if rows[place].is_by_machine]
+    by_machines = [place for place in wrong if rows[place].is_by_machine]
 
     found = Suspects()
-    for place in list(dict.fromkeys(unseen + ranked))[:limit]:
+    for place in list(dict.fromkeys(by_machines + ranked))[:limit]:
         key, example, row = kept[place]
         found.append(
             {
@@ -118,10 +135,12 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
                 "text_parts": text_parts(row.document.text),
             }
         )
-    examples, by_sender = Counter(senders), Counter(senders[place] for place in wrong)
+    examples = Counter(senders)
+    by_sender = Counter(senders[place] for place in wrong)
     pairs = ((rows[place].label, disputed[place].suggested) for place in wrong)
     by_pair = Counter((_difference(a, b), _difference(b, a)) for a, b in pairs)
-    found.judged, found.probably_wrong = len(rows), len(wrong)
+    found.judged = len(rows)
+    found.probably_wrong = len(wrong)
     found.senders = [
         {"by": by, "suspects": count, "examples": examples[by]}
         for by, count in by_sender.most_common(_MOST_NAMED)

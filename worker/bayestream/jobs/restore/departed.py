@@ -21,13 +21,17 @@ class Departed:
 
 
 def departed(live: Store, copy: LocalCopy, lineage: Lineage) -> Departed:
-    head, found, renamed = live.current(), Departed(), set(lineage.ids.values())
-    numbers, translation = head.state.names.numbers(), Translation(copy.current().state.names, head)
+    head = live.current()
+    numbers = head.state.names.numbers()
+    translation = Translation(copy.current().state.names, head)
+    renamed = set(lineage.ids.values())
+    found = Departed()
     for page in readable_pages(copy):
         absent = sorted(page.keys() - held_ids(live, list(page)) - renamed)
         decisions = PastDecisions(live, absent)
         for key in absent:
-            example, decided = page[key], decisions.of(key)
+            example = page[key]
+            decided = decisions.of(key)
             if not example.label:
                 continue
             if decided == "":

@@ -24,7 +24,7 @@ _PAGE = 500
 
 
 @dataclass(frozen=True)
-class Message:
+class HeldMessage:
     """What a model holds under an id."""
 
     moment: str  # the earliest
@@ -32,12 +32,14 @@ class Message:
     is_from_file: bool = False
 
     @classmethod
-    def of(cls, example: Example) -> "Message":
+    def of(cls, example: Example) -> "HeldMessage":
         past = history.spelled_out(example)
+        arrivals = (arrival_of(each.moment) for each in past)
+        documents = (each.document for each in past if each.document and each.document.size)
         return cls(
-            min((arrival_of(each.moment) for each in past), default=arrival_of(example.moment)),
-            frozenset(each.document for each in past if each.document and each.document.size),
-            any(each.is_from_file for each in past),
+            moment=min(arrivals, default=arrival_of(example.moment)),
+            documents=frozenset(documents),
+            is_from_file=any(each.is_from_file for each in past),
         )
 
     def is_taken_by(self, key: str, erasure: Erasure) -> bool:
@@ -49,30 +51,36 @@ class Message:
         return self.is_from_file or any(map(erasure.is_of, self.documents))
 
 
-def _messages(copy: LocalCopy) -> Iterator[list[tuple[str, Message]]]:
+def _messages(copy: LocalCopy) -> Iterator[list[tuple[str, HeldMessage]]]:
     for piece in in_pieces(copy.examples.pairs()):
         yield [
-            (key.decode(), Message.of(codec.decode_example(data))) for key, data in piece.items()
+            (key.decode(), HeldMessage.of(codec.decode_example(data)))
+            for key, data in piece.items()
         ]
     for piece in in_pieces(copy.answers.pairs()):
         kept = {key.decode(): codec.decode_answer(data) for key, data in piece.items()}
         yield [
-            (key, Message(each.moment, frozenset([each.document]))) for key, each in kept.items()
+            (key, HeldMessage(each.moment, frozenset([each.document])))
+            for key, each in kept.items()
         ]
     for piece in in_pieces(copy.pairs(copy.keys.backlog)):
         rows = {key.decode(): codec.decode_backlog_row(data) for key, data in piece.items()}
-        yield [(k, Message(row.moment, frozenset([row.document]), True)) for k, row in rows.items()]
+        yield [
+            (key, HeldMessage(row.moment, frozenset([row.document]), is_from_file=True))
+            for key, row in rows.items()
+        ]
     draws = read_audit(copy, copy.current()).draws
-    yield [(key, Message(draw.moment, frozenset())) for key, draw in draws.items()]
+    yield [(key, HeldMessage(draw.moment, frozenset())) for key, draw in draws.items()]
 
 
-def _erased_in(live: RedisStore, messages: list[tuple[str, Message]]) -> Iterator[str]:
+def _erased_in(live: RedisStore, messages: list[tuple[str, HeldMessage]]) -> Iterator[str]:
     ids = [key for key, _ in messages]
     found = erased.among(live, ids, {text for _, each in messages for text in each.documents})
     held = held_ids(live, ids)
     for key, message in messages:
         is_taken_by_id = key in found.ids and message.is_taken_by(key, found.ids[key])
-        is_taken_by_text = any(found.has_text(e, erased.is_made_up(key)) for e in message.documents)
+        is_made_up = erased.is_made_up(key)
+        is_taken_by_text = any(found.has_text(each, is_made_up) for each in message.documents)
         if is_taken_by_id or (is_taken_by_text and key not in held):
             yield key
 
@@ -82,7 +90,8 @@ def erase_again(live: RedisStore, copy: LocalCopy, inferred: list[str]) -> tuple
 
     `inferred` are those that were erased with no digests.
     """
-    new_ids, has_any = 0, False
+    new_ids = 0
+    has_any = False
     for page in erased.pages(live):
         has_any = True
         new_ids += sum(map(erased.is_of_id, page.keys() - erased.find(copy, list(page)).keys()))
@@ -93,7 +102,8 @@ def erase_again(live: RedisStore, copy: LocalCopy, inferred: list[str]) -> tuple
     results = run_all(copy, [Request(Action.ERASE, key) for key in ids])
     if ids:
         merge_every_run(copy)
-    stuck, state = sum(bool(result.problem) for result in results), copy.current().state
+    stuck = sum(bool(result.problem) for result in results)
+    state = copy.current().state
     if state.totals.documents - stuck > state.examples:  # Those have no ids to be found by.
         stuck += max(new_ids - len(ids), 0)
     return len(ids), stuck
@@ -113,5 +123,6 @@ def _erased_predictions(live: RedisStore) -> Iterator[str]:
     left = predictions.every(live)
     while kept := dict(islice(left, _PAGE)):
         for key, erasure in erased.among(live, kept, ()).ids.items():
-            if Message(kept[key].moment, frozenset([kept[key].document])).is_taken_by(key, erasure):
+            message = HeldMessage(kept[key].moment, frozenset([kept[key].document]))
+            if message.is_taken_by(key, erasure):
                 yield key

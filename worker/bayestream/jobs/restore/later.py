@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request
-from bayestream.jobs.restore.erasing import Message
+from bayestream.jobs.restore.erasing import HeldMessage
 from bayestream.jobs.restore.lineage import Lineage, states_of
 from bayestream.jobs.restore.translation import Translation
 from bayestream.model.labels import NO_LABEL, LabelNames
@@ -23,21 +23,27 @@ class Later:
     """Each set has the ids of the examples that it is about, as the imported model has them."""
 
     def __init__(self, lineage: Lineage, plays: bool) -> None:
-        self._lineage, self._plays = lineage, plays
-        self.labels, self.forgets = set[str](), set[str]()
-        self.new, self.played, self.unplayable = set[str](), set[str](), set[str]()
+        self._lineage = lineage
+        self._plays = plays
+        self.labels: set[str] = set()
+        self.forgets: set[str] = set()
+        self.new: set[str] = set()  # those of `labels` that it has no label for
+        self.played: set[str] = set()
+        self.unplayable: set[str] = set()
 
     def follow(self, target: Store, live_names: LabelNames, page: Mapping[str, Example]) -> None:
         """`page` has some of the live model's examples, and `target` holds the imported model."""
-        lineage, head = self._lineage, target.current()
-        names, translation = head.state.names, Translation(live_names, head)
+        lineage = self._lineage
+        head = target.current()
+        names = head.state.names
+        translation = Translation(live_names, head)
         page = {lineage.ids.get(key, key): example for key, example in page.items()}
         held = examples_of(target, list(page))
         erasures = erased.among(target, page.keys() - held.keys(), ()).ids
         ahead: dict[str, Example] = {}
         for key, live in page.items():
             imported = held.get(key)
-            is_erased = key in erasures and Message.of(live).is_taken_by(key, erasures[key])
+            is_erased = key in erasures and HeldMessage.of(live).is_taken_by(key, erasures[key])
             has_lost_its_label = live.label and not live_names.current(live.label)
             if is_erased or has_lost_its_label or lineage.is_replaced(live):
                 continue
@@ -76,8 +82,9 @@ class Later:
         )
         if new := Translation(live_names, target.current()).names_to_add(given):
             target.update(lambda change: change.state.names.add_all(new))
-        head, requests = target.current(), []
+        head = target.current()
         translation = Translation(live_names, head)
+        requests = []
         for key, live in ahead.items():
             has_texts = not (live.digest or (key in held and held[key].digest))
             can_take = has_texts and (head.settings.keep_text or not live.label)
@@ -86,4 +93,7 @@ class Later:
             elif key in self.labels or key in self.forgets:
                 self.unplayable.add(key)
         for request, result in zip(requests, run_all(target, requests), strict=True):
-            (self.unplayable if result.problem else self.played).add(request.id)
+            if result.problem:
+                self.unplayable.add(request.id)
+            else:
+                self.played.add(request.id)

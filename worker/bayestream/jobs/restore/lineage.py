@@ -71,10 +71,8 @@ class Lineage:
     def is_ahead(
         self, live: Example, live_names: LabelNames, imported: Example, names: LabelNames
     ) -> bool:
-        live_word, imported_word = (
-            history.last_word(live, live_names),
-            history.last_word(imported, names),
-        )
+        live_word = history.last_word(live, live_names)
+        imported_word = history.last_word(imported, names)
         live_knows = self._knows(live, imported_word)
         if live_knows != self._knows(imported, live_word):
             return live_knows
