@@ -157,7 +157,7 @@ def test_a_model_that_keeps_no_text_has_none_in_dead(at_first):
         assert b"secret" not in b"".join(map(server.client.dump, server.client.keys()))
         ids = [letter["fields"].get("id", "") for letter in model.dead_letters()]
         assert sorted(ids) == ["", "1", "2", "4"]
-        assert model.replay() == {"replayed": 1, "left": 3, "reasons": ANY}
+        assert model.replay() == {"replayed": 1, "left": 3, "reasons": ANY, "problems": ANY}
 
 
 def test_nothing_is_learned_on_a_server_that_may_evict_it(model, tmp_path):

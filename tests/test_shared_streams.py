@@ -122,7 +122,7 @@ def test_a_replay_never_writes_to_that_stream(model, client, read):
     assert read(**EVENTS) == {"learned": 1, "dead": 1}
     model.configure(labels=[])
     before = client.xrange("tickets")
-    assert model.replay() == {"replayed": 1, "left": 0, "reasons": {}}
+    assert model.replay() == {"replayed": 1, "left": 0, "reasons": {}, "problems": []}
     assert read(**EVENTS) == {"learned": 1}
     assert client.xrange("tickets") == before
     assert model.history(f"tickets/{entry}")[0]["label"] == "shipping"

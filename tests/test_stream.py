@@ -260,7 +260,7 @@ def test_dead_letters_can_be_listed_and_replayed(model, server, client, cli):
     (letter,) = cli.lines("dead", "list")
     assert letter["fields"] == {"text": "three", "label": "c"}
     model.configure(max_labels=3)
-    assert cli.json("dead", "replay") == {"replayed": 1, "left": 0, "reasons": {}}
+    assert cli.json("dead", "replay") == {"replayed": 1, "left": 0, "reasons": {}, "problems": []}
     drain(server.url)
     assert documents(model) == {"a": 1, "b": 1, "c": 1}
     assert not dead_letters(client)

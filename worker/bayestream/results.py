@@ -1,4 +1,4 @@
-"""What the methods of `Model` return. The reports are plain dicts, as `--json` prints them."""
+"""What the methods of `Model` return. The reports are plain dicts, ready to print as JSON."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, NotRequired, Self, TypedDict
@@ -75,6 +75,7 @@ class Problem(TypedDict):
     page_message: str  # with the remedy as the page says it
     place: NotRequired[str]  # a file, a line, a row or an id
     controls: NotRequired[list[str]]  # the options of an upload that could mend it
+    letter: NotRequired[str]  # of a replay: the id of the dead letter that it left
 
 
 class PredictionJson(TypedDict):
@@ -107,14 +108,22 @@ class Prediction:
     @classmethod
     def from_dict(cls, answer: PredictionJson) -> Self:
         """Keys that a newer worker has added are passed over."""
-        known = (answer["id"], answer["label"], answer["confidence"], answer["probabilities"])
-        others = (answer.get("reason"), answer.get("meta"), answer.get("error"))
-        return cls(*known, *others, answer.get("labels"))
+        return cls(
+            id=answer["id"],
+            label=answer["label"],
+            confidence=answer["confidence"],
+            probabilities=answer["probabilities"],
+            reason=answer.get("reason"),
+            meta=answer.get("meta"),
+            error=answer.get("error"),
+            labels=answer.get("labels"),
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """The JSON object of the `out` stream."""
         optional = ("reason", "meta", "error", "labels")
-        return {k: v for k, v in vars(self).items() if v is not None or k not in optional}
+        given = vars(self).items()
+        return {name: value for name, value in given if value is not None or name not in optional}
 
 
 @dataclass(frozen=True)
@@ -155,6 +164,7 @@ class ImportReport(TypedDict):
     erased: int  # messages of the export that have been erased since
     not_erased: int  # erased messages whose words may be in its counts
     losses: list[str]  # in words; empty if nothing is lost
+    problems: list[Problem]  # the same losses
     dry_run: bool
 
 
@@ -192,7 +202,7 @@ class TextPart(TypedDict):
     may_be_request: bool
 
 
-Source = Literal["person", "file", "machine"]
+Source = Literal["person", "file", "machine"]  # from the highest rank down
 
 
 class ExampleInfo(Content):
@@ -345,6 +355,7 @@ class EraseReport(TypedDict):
     backlog: int
     entries: dict[str, int]  # by stream
     out_of_reach: list[str]
+    problems: list[Problem]  # the same as `out_of_reach`
     version: str  # of a dry run: with it, an erase takes what that showed, or else nothing
     dry_run: bool
 
@@ -431,6 +442,7 @@ class TopWords(TypedDict):
 class DeadLetter(TypedDict):
     id: str
     reason: str
+    page_reason: str  # with the remedy as the page says it
     entry: str
     truncated: bool
     fields: dict[str, str]
@@ -441,6 +453,7 @@ class ReplayReport(TypedDict):
     replayed: int
     left: int
     reasons: dict[str, str]  # by the id of each letter that was left
+    problems: list[Problem]  # the same reasons, each with its `letter`
 
 
 Measure = Literal["accuracy", "precision", "exact_match"]  # precision, if the model declines many

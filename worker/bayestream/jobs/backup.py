@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bayestream.errors import Damaged, InvalidInput
-from bayestream.jobs.check import problems_of
+from bayestream.jobs.check import flaws_of
 from bayestream.jobs.mirror import mirrored
+from bayestream.problems import problem
 from bayestream.store import codec
 from bayestream.store.copies import export
 from bayestream.store.copies.local import LocalCopy
@@ -31,6 +32,10 @@ def _is_export(path: Path) -> bool:
         return False
 
 
+def _may_overwrite(path: Path) -> bool:
+    return path.is_file() and (path.stat().st_size == 0 or _is_export(path))
+
+
 def _write(store: RedisStore, target: Path | BinaryIO) -> None:
     with mirrored(store, "export") as copy, gzip.open(target, "wb", compresslevel=3) as file:
         file.writelines(export.lines(copy))
@@ -38,12 +43,12 @@ def _write(store: RedisStore, target: Path | BinaryIO) -> None:
 
 def _write_to_output(store: RedisStore) -> None:
     if sys.stdout.isatty():
-        raise InvalidInput("an export is not text: send standard output to a file or a pipe")
+        raise InvalidInput(problem("export_to_terminal"))
     try:
         _write(store, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     except OSError as error:
-        raise InvalidInput(f"cannot write to standard output: {error.strerror}") from None
+        raise InvalidInput(problem("cannot_write.standard_output", detail=error.strerror)) from None
 
 
 def export_model(store: RedisStore, path: Path) -> None:
@@ -51,15 +56,17 @@ def export_model(store: RedisStore, path: Path) -> None:
     if path == _STANDARD:
         _write_to_output(store)
         return
-    if path.exists() and (not path.is_file() or (path.stat().st_size and not _is_export(path))):
-        raise InvalidInput(f"{path} exists and is not an earlier export: choose another name")
+    if path.exists() and not _may_overwrite(path):
+        raise InvalidInput(problem("export_name_taken", path=path))
     unfinished = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         unfinished.touch(mode=0o600)  # It holds users' texts.
         _write(store, unfinished)
         unfinished.replace(path)
     except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+        raise InvalidInput(
+            problem("cannot_write.export", path=path, detail=error.strerror)
+        ) from None
     finally:
         with suppress(OSError):
             unfinished.unlink()
@@ -72,13 +79,12 @@ def read_export(copy: LocalCopy, path: Path) -> None:
             export.load(copy, upgraded(iter(partial(file.readline, _LONGEST_LINE), b"")))
         for edit in adoption(copy):
             copy.update(partial(edit, copy))
-        is_whole = not problems_of(copy)
+        is_whole = not flaws_of(copy)
     except (gzip.BadGzipFile, zlib.error, EOFError, Damaged, *codec.MALFORMED):
         is_whole = False
     except OSError as error:
-        raise InvalidInput(f"cannot read {name}: {error.strerror}") from None
-    if not is_whole:
         raise InvalidInput(
-            f"{name} is not a whole Bayestream export: it is cut, damaged or another kind of "
-            "file. Nothing was changed."
-        )
+            problem("cannot_read.export", path=name, detail=error.strerror)
+        ) from None
+    if not is_whole:
+        raise InvalidInput(problem("invalid_export.not_whole", path=name))

@@ -7,7 +7,7 @@ from bayestream.engine.snapshot import read_kind_blobs
 from bayestream.errors import Damaged
 from bayestream.jobs.mirror import mirrored
 from bayestream.model.counts.cells import Cells
-from bayestream.model.labels import EVERY, LabelTotals
+from bayestream.model.labels import EVERY, NO_LABEL, LabelTotals
 from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Backlog, Head
@@ -18,17 +18,20 @@ from bayestream.text.feature_keys import VIEWS, are_words, views_of, word_keys
 _UNINDEXED = "the kept examples do not match their index or their count"
 
 
-def _count_problems(copy: LocalCopy, head: Head) -> list[str]:
+def _flaws_of_counts(copy: LocalCopy, head: Head) -> list[str]:
     state, totals = head.state, head.state.totals
     by_view = np.zeros((state.names.last + 2, 8), np.int64)
-    word_cells, negatives = [], 0
+    word_cells = []
+    negatives = 0
     for cells in copy.all_cells(head):
         negatives += int((cells.counts < 0).sum())
         np.add.at(by_view, (cells.labels, views_of(cells.keys)), cells.counts)
         word_cells.append(cells[are_words(cells.keys) & (cells.counts > 0)])
     words = Cells.join(word_cells)
 
-    found = [f"{negatives} counts are negative"] if negatives else []
+    found = []
+    if negatives:
+        found.append(f"{negatives} counts are negative")
     if (vocabulary := int(firsts(words.keys).sum())) != totals.vocabulary:
         found.append(
             f"the vocabulary is given as {totals.vocabulary:,}, but it has {vocabulary:,} words"
@@ -56,17 +59,19 @@ def _count_problems(copy: LocalCopy, head: Head) -> list[str]:
     return found + [f"the hash words:{name} is of no label" for name in hashes if hashes[name]]
 
 
-def problems_of(copy: LocalCopy) -> list[str]:
+def flaws_of(copy: LocalCopy) -> list[str]:
     try:
         head = copy.complete_words()
-        found, state = _count_problems(copy, head), head.state
+        state = head.state
+        found = _flaws_of_counts(copy, head)
         labels = [codec.decode_example(data).label for _, data in copy.examples.pairs()]
         for _, data in copy.answers.pairs():
             codec.decode_answer(data)
         backlog = Backlog()
         for _, data in copy.pairs(copy.keys.backlog):
             backlog.add(codec.decode_backlog_row(data), 1)
-        found += ["the backlog does not match its count"] * (backlog != state.backlog)
+        if backlog != state.backlog:
+            found.append("the backlog does not match its count")
         copy.cache.blobs(state, state.blobs)
         blobs = read_kind_blobs(copy, head)
         found += head.settings.kind_type.problems(blobs, state.totals)
@@ -74,14 +79,15 @@ def problems_of(copy: LocalCopy) -> list[str]:
         return [damage.how]
     except codec.MALFORMED:
         return ["its counts cannot be read"]
-    if (len(labels) - labels.count(0), labels.count(0)) != (state.examples, state.forgotten):
+    forgotten = labels.count(NO_LABEL)
+    if forgotten != state.forgotten or len(labels) - forgotten != state.examples:
         found.append(_UNINDEXED)
     return found
 
 
 def check(store: RedisStore) -> list[str]:
     with mirrored(store, "check") as mirror:
-        found = problems_of(mirror)
+        found = flaws_of(mirror)
     if _UNINDEXED not in found and not store.retrying(lambda: index_matches(store)):
         found.append(_UNINDEXED)
     return found

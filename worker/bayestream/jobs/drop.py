@@ -1,12 +1,9 @@
 """`drop`: delete a model, and leave nothing of it in the embedded server's files."""
 
-import logging
-
 from bayestream.jobs.server_files import purge_files
+from bayestream.problems import log_problem, problem
 from bayestream.store.redis import host
 from bayestream.store.redis.store import RedisStore
-
-log = logging.getLogger("bayestream")
 
 
 def drop(store: RedisStore) -> bool:
@@ -15,5 +12,5 @@ def drop(store: RedisStore) -> bool:
     out_of_reach = purge_files(store)
     if was_there:
         for what in out_of_reach:
-            log.warning("out of reach: %s", what)
+            log_problem(problem("left_in_server_files.log", cause=what))
     return was_there

@@ -18,7 +18,9 @@ from bayestream.errors import BayestreamError, InvalidInput, UnknownId
 from bayestream.jobs.erase_preview import Preview
 from bayestream.jobs.server_files import purge_files
 from bayestream.operations.inputs import checked_ids
-from bayestream.results import EraseReport
+from bayestream.problems import messages, problem
+from bayestream.problems.joining import followed_by
+from bayestream.results import EraseReport, Problem
 from bayestream.store.copies.staging import staging
 from bayestream.store.records import Records
 from bayestream.store.redis import erasures, host, predictions, streams, teaching
@@ -30,9 +32,9 @@ from bayestream.stream import dead
 from bayestream.stream.content import ContentReader, entry_id, strings_in
 from bayestream.text.documents import Document
 from bayestream.text.phrases import Phrase
-from bayestream.wording import counted
 
-_SHORTEST_SEARCH, _SHORTEST_NAME = 3, 2
+_SHORTEST_SEARCH = 3
+_SHORTEST_NAME = 2
 
 
 @dataclass
@@ -64,8 +66,7 @@ def _phrase(containing: str, whole_words: bool) -> Phrase:
     shortest = _SHORTEST_NAME if whole_words or phrase.is_unspaced else _SHORTEST_SEARCH
     if len(phrase.text.strip()) < shortest:
         raise InvalidInput(
-            f"--containing needs at least {_SHORTEST_SEARCH} characters, "
-            f"or {_SHORTEST_NAME} with --whole-words"
+            problem("search_too_short", shortest=_SHORTEST_SEARCH, shortest_word=_SHORTEST_NAME)
         )
     return phrase
 
@@ -73,11 +74,14 @@ def _phrase(containing: str, whole_words: bool) -> Phrase:
 def _contents(store: RedisStore) -> Iterator[tuple[str, Iterable[str]]]:
     """Everything that holds users' texts, with its id. It follows a message's own path, so one
     that a worker moves meanwhile is met further on."""
-    kinds, reader = streams.kinds(store), ContentReader(store.current())
+    kinds = streams.kinds(store)
+    reader = ContentReader(store.current())
 
     def on_streams(*wanted: str) -> Iterator[tuple[str, Iterable[str]]]:
         for stream, kind in kinds.items():
-            for entry, fields in streams.entries_of(store, stream) if kind in wanted else ():
+            if kind not in wanted:
+                continue
+            for entry, fields in streams.entries_of(store, stream):
                 content = reader.read(kind, entry, fields)
                 yield content.id, content.strings
 
@@ -93,7 +97,8 @@ def _contents(store: RedisStore) -> Iterator[tuple[str, Iterable[str]]]:
 
 def _search(store: RedisStore, phrase: Phrase, preview: Preview) -> tuple[set[str], dict[str, str]]:
     """The ids that it leads to, and for each that has the phrase, the words around it."""
-    shown, places = set[str](), dict[str, str]()
+    shown: set[str] = set()
+    places: dict[str, str] = {}
     for key, content in _contents(store):
         if key not in places and (around := phrase.found_in(content)):
             places[key] = around
@@ -112,7 +117,8 @@ def _documents_in(records: Records) -> Iterator[tuple[str, Document]]:
 
 
 def _find(store: RedisStore, ids: set[str]) -> _Traces:
-    traces, reader = _Traces(ids), ContentReader(store.current())
+    traces = _Traces(ids)
+    reader = ContentReader(store.current())
     for stream, kind in streams.kinds(store).items():
         found = traces.entries[kind][stream] = {}
         for entry, fields in streams.entries_of(store, stream):
@@ -126,23 +132,23 @@ def _find(store: RedisStore, ids: set[str]) -> _Traces:
         traces.backlog += sum(not row.is_labelled for row in records.backlog.values())
         traces.seen.update(records.examples, records.answers, records.backlog)
         traces.documents.update(_documents_in(records))
-    traces.seen.update(
-        ids & store.retrying(lambda: read_audit(store, store.current())).draws.keys()
-    )
+    audit = store.retrying(lambda: read_audit(store, store.current()))
+    traces.seen.update(ids & audit.draws.keys())
     return traces
 
 
-def _out_of_reach(store: RedisStore, is_search: bool) -> list[str]:
-    head, notes = store.current(), ["exports and backups that were made before now"]
+def _out_of_reach(store: RedisStore, is_search: bool) -> list[Problem]:
+    head = store.current()
+    left = [problem("left_in_exports")]
     if store.other_inputs():
-        notes.append("the streams that workers read with --input, which are their producers'")
+        left.append(problem("left_in_shared_streams"))
     if is_search and not head.settings.keep_text:
-        notes.append("the words of examples, as their texts are not kept and cannot be searched")
+        left.append(problem("left_in_counts.unsearchable"))
     elif (older := head.state.totals.documents - head.state.examples) > 0:
         can_rebuild = head.settings.keep_text and head.state.examples
-        remedy = "; `rebuild` drops them" if can_rebuild else ""
-        notes.append(f"the words of {counted(older, 'older example')}, no longer kept{remedy}")
-    return notes
+        key = "left_in_counts.until_rebuild" if can_rebuild else "left_in_counts.older"
+        left.append(problem(key, count=older))
+    return left
 
 
 def _plan(
@@ -152,16 +158,18 @@ def _plan(
     found, places = _search(store, phrase, preview) if phrase else (set(), {})
     for key in sorted(without - found):
         if not (preview.showed(key) or preview.left_out(key)):
-            raise InvalidInput(f"{key} cannot be left out: the search does not find it")
-    traces = _find(store, named | (found - without) | set(filter(None, begun.values())))
+            raise InvalidInput(problem("not_in_search", id=key))
+    begun_ids = {key for key in begun.values() if key}
+    traces = _find(store, named | (found - without) | begun_ids)
     unknown = [
         key
         for key in sorted(named - traces.seen)
         if not (erasures.digest(key) in begun or preview.showed(key))
     ]
     if unknown and not host.is_only_in_files(store):
-        raise UnknownId(f"nothing has the id {', '.join(unknown)}, so nothing was erased")
+        raise UnknownId(problem("unknown_id.erase", ids=unknown))
     preview.require_shown(traces.ids, traces.texts)
+    left = _out_of_reach(store, is_search=bool(phrase))
     return traces, {
         "ids": sorted(traces.ids),
         "texts": {key: places[key] for key in sorted(places.keys() & traces.ids)},
@@ -169,15 +177,17 @@ def _plan(
         "predictions": traces.predictions,
         "backlog": traces.backlog,
         "entries": {kind: sum(map(len, each.values())) for kind, each in traces.entries.items()},
-        "out_of_reach": _out_of_reach(store, bool(phrase)),
+        "out_of_reach": messages(left),
+        "problems": left,
         "version": preview.version(traces.ids, traces.texts, without),
         "dry_run": True,
     }
 
 
-def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[str]:
+def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[Problem]:
     """Returns what is out of reach."""
-    ids, notes = sorted(traces.ids), []
+    ids = sorted(traces.ids)
+    left = []
     # First what waits, or a worker would bring it back; last what workers have made of it.
     streams.stop_awaiting(store, ids)
     unread = traces.discard(store, "in")
@@ -185,21 +195,20 @@ def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[str]
         results = run_all(store, [Request(Action.ERASE, key) for key in ids])
         merge_every_run(store)
         if stuck := sum(bool(result.problem) for result in results):
-            notes.append(f"the words of {counted(stuck, 'example')} whose text was not kept")
+            left.append(problem("left_in_counts.no_text", count=stuck))
     later = _find(store, traces.ids)
     unread += later.discard(store, "out") + later.discard(store, "dead")
     if unread:
-        what = f"{counted(len(unread), 'message')} that another consumer group has yet to read"
-        notes.append(f"{what}: erase again once it has")
+        left.append(problem("left_unread", count=len(unread)))
     predictions.end_reservations(store, ids)
     teaching.forget_texts(store, traces.ids)
     write_afresh(store, staged)
 
     done = erasures.unfinished(store).keys() - map(erasures.digest, unread)
     erasures.keep_only_digests(store, done)
-    notes += purge_files(store)
+    left += purge_files(store)
     erasures.finish(store, done)
-    return notes
+    return left
 
 
 def erase(
@@ -211,12 +220,13 @@ def erase(
     version: str | None,
     dry_run: bool,
 ) -> EraseReport:
-    named, left_out = set(checked_ids(ids)), set(checked_ids(without))
+    named = set(checked_ids(ids))
+    left_out = set(checked_ids(without))
     phrase = None if containing is None else _phrase(containing, whole_words)
     preview = Preview(version, phrase, whole_words)
     has_work_left = bool(erasures.unfinished(store)) or host.is_only_in_files(store)
     if not (phrase or named or has_work_left):
-        raise InvalidInput("give ids, or --containing a text")
+        raise InvalidInput(problem("nothing_to_erase"))
     if not (streams.any_exists(store) or has_work_left):
         store.existing()
     if dry_run:
@@ -226,12 +236,20 @@ def erase(
         try:
             erasures.begin(store, traces.ids)
             erasures.keep_out(store, traces.ids, traces.documents)
-            notes = _remove(store, staged, traces) + report["out_of_reach"]
+            left = _remove(store, staged, traces) + report["problems"]
         except BayestreamError as error:
-            cause = str(error).rstrip(".")
-            error.args = (f"{cause}. The data is not yet gone: run the erase again",)
+            # The same error goes on, since its class tells the caller whether to retry.
+            error.problem = followed_by(error.problem, problem("unfinished_erase.interrupted"))
+            error.args = (error.problem["message"],)
             raise
-    return {**report, "texts": {}, "out_of_reach": notes, "version": "", "dry_run": False}
+    return {
+        **report,
+        "texts": {},
+        "out_of_reach": messages(left),
+        "problems": left,
+        "version": "",
+        "dry_run": False,
+    }
 
 
 def erase_dead_texts(store: RedisStore) -> None:

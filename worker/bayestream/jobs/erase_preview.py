@@ -11,9 +11,11 @@ from hashlib import blake2b
 import orjson
 
 from bayestream.errors import InvalidInput, Stale
+from bayestream.problems import problem
 from bayestream.text.phrases import Phrase
 
-_MARK_BYTES, _MARK_LENGTH = 6, 8
+_MARK_BYTES = 6
+_MARK_LENGTH = 8  # in base64
 
 Texts = Iterable[tuple[str, str]]  # each with its id
 
@@ -22,7 +24,7 @@ class Preview:
     def __init__(self, version: str | None, phrase: Phrase | None, whole_words: bool) -> None:
         """With no version, nothing was shown, and the erase takes whatever it finds."""
         if not isinstance(version, str | None):
-            raise InvalidInput("version takes the `version` of a dry run")
+            raise InvalidInput(problem("invalid_argument.erase_version"))
         self._search = ascii((phrase.text, bool(whole_words))) if phrase else ""
         self._is_binding = version is not None
         marks = version or ""
@@ -51,7 +53,4 @@ class Preview:
 
     def require_shown(self, ids: Iterable[str], texts: Texts) -> None:
         if self._is_binding and not self._marks(ids, texts) <= self._shown:
-            raise Stale(
-                "this would take messages that the preview did not show, so nothing was erased: "
-                "look again"
-            )
+            raise Stale(problem("stale_preview.erase"))

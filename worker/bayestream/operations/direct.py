@@ -1,7 +1,7 @@
 """Learning and predicting with no worker."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +14,8 @@ from bayestream.model.passed_over import REASONS, Why
 from bayestream.model.settings import check_confidence, whole_number
 from bayestream.operations.examples import text_parts
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
-from bayestream.problems import at
+from bayestream.problems import at, problem
+from bayestream.problems.joining import followed_by
 from bayestream.results import LearnedIds, PassedOver, PredictionJson
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import count_passed_over
@@ -24,11 +25,11 @@ from bayestream.text.limits import check_id
 _ERRORS = {Outcome.UNKNOWN: UnknownId, Outcome.STALE: Stale}
 
 
-def _refusal(request: Request, result: Result) -> tuple[type[InvalidInput], str] | None:
+def _refusal(request: Request, result: Result) -> InvalidInput | None:
     if result.problem:
-        return _ERRORS.get(result.outcome, InvalidInput), result.problem["message"]
+        return _ERRORS.get(result.outcome, InvalidInput)(result.problem)
     if result.why is Why.ERASED and request.document is NO_DOCUMENT:
-        return UnknownId, f"unknown id: {REASONS[Why.ERASED]}"
+        return UnknownId(problem("unknown_id.erased", reason=REASONS[Why.ERASED]))
     return None
 
 
@@ -40,11 +41,11 @@ def change(store: RedisStore, requests: Sequence[Request]) -> list[PassedOver]:
     for row, refusal in enumerate(refusals):
         if refusal is None:
             continue
-        error, reason = refusal
+        error = type(refusal)
         if len(requests) == 1:
-            raise error(f"{requests[row].id}: {reason}")
-        done = f"{refusals.count(None):,} of the {len(requests):,} rows were learned"
-        raise error(f"row {row}: {reason}. {done}")
+            raise error(at(requests[row].id, refusal.problem))
+        done = problem("partly_learned", learned=refusals.count(None), rows=len(requests))
+        raise error(followed_by(at(f"row {row}", refusal.problem), done))
     return [
         PassedOver(id=request.id, reason=str(result.why), message=REASONS[result.why])
         for request, result in zip(requests, results, strict=True)
@@ -61,14 +62,23 @@ def _beside(examples: list[Any], name: str, values: Iterable[Any] | None) -> lis
         return examples
     values = listed(values, f"{name}s")
     if len(values) != len(examples):
-        raise InvalidInput(f"there are {len(examples):,} examples, but {len(values):,} {name}s")
+        raise InvalidInput(
+            problem(
+                "invalid_argument.unequal_lists",
+                examples=len(examples),
+                count=len(values),
+                what=f"{name}s",
+            )
+        )
 
     def joined(example: Any, value: Any) -> Any:
         if isinstance(example, Row):
             return example._replace(**{name: value})
         if isinstance(example, tuple | list):
             example = dict(zip(("text", "label"), example, strict=False))
-        return {**(example if isinstance(example, Mapping) else {"text": example}), name: value}
+        elif not isinstance(example, Mapping):
+            example = {"text": example}
+        return {**example, name: value}
 
     return list(map(joined, examples, values))
 
@@ -81,7 +91,8 @@ def learn_many(
     by: str | None = None,
 ) -> LearnedIds:
     interpreter = Interpreter(store)
-    rows = _beside(_beside(interpreter.examples(examples), "label", labels), "id", ids)
+    rows = _beside(interpreter.examples(examples), "label", labels)
+    rows = _beside(rows, "id", ids)
     requests = each_row(rows, lambda row: interpreter.lesson(row, by))
     learned = LearnedIds(request.id for request in requests)
     learned.passed_over = change(store, requests)
@@ -108,10 +119,10 @@ def predict_many(
     for request, result in zip(requests, results, strict=True):
         if refusal := result.problem:
             raise InvalidInput(at(f"row {len(answers)}", refusal) if len(requests) > 1 else refusal)
-        assert result.answer is not None
+        answer = cast(PredictionJson, result.answer)  # A question that is not refused has one.
         if request.meta is not None:
-            result.answer["meta"] = msgspec.json.decode(request.meta)
+            answer["meta"] = msgspec.json.decode(request.meta)
         if explain:
-            result.answer["text_parts"] = text_parts(request.document.text)  # type: ignore[typeddict-unknown-key]
-        answers.append(result.answer)
+            answer["text_parts"] = text_parts(request.document.text)  # type: ignore[typeddict-unknown-key]
+        answers.append(answer)
     return answers

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
-from typing import Literal
+from typing import Literal, get_args
 
 from bayestream.engine import history
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.errors import InvalidInput, UnknownId
 from bayestream.model.labels import LabelNames, members
+from bayestream.problems import at, problem
 from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, Source, TextPart
 from bayestream.store.head import Head
 from bayestream.store.moments import EARLIEST, iso_time, millisecond_of, moment_of
@@ -38,7 +39,7 @@ from bayestream.text.tags import reported
 
 _MOST_SCANNED = 20_000  # for one page of a search
 _CHARACTERS_EACH = 1000
-_SOURCES: dict[Rank, Source] = {DECISION: "person", REPORT: "file", GUESS: "machine"}
+_SOURCES: dict[Rank, Source] = dict(zip((DECISION, REPORT, GUESS), get_args(Source), strict=True))
 _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo", "passed over"]] = {
     STANDING: "replaced",
     UNDONE: "undone",
@@ -51,13 +52,17 @@ def stretch(since: datetime | None, until: datetime | None) -> tuple[str, str | 
     start = EARLIEST if since is None else moment_of(since)
     end = None if until is None else moment_of(until)
     if end is not None and end < start:
-        raise InvalidInput("the end of the stretch is before its start")
+        raise InvalidInput(problem("reversed_times"))
     return start, end
 
 
 def content(example_id: str, document: Document) -> Content:
-    parts = {"fields": dict(document.fields), "attributes": attribute_lists(document)}
-    return {"id": example_id, "text": document.text, **parts}  # type: ignore[typeddict-item]
+    return {
+        "id": example_id,
+        "text": document.text,
+        "fields": dict(document.fields),
+        "attributes": attribute_lists(document),
+    }
 
 
 def text_parts(text: str) -> list[TextPart]:
@@ -72,24 +77,33 @@ def text_parts(text: str) -> list[TextPart]:
 
 def vector_of(head: Head, example: Example) -> bytes:
     """Tagged, so that it need not be worked out again."""
-    return example.trace.vector and featuriser_of(head).tag + example.trace.vector
+    vector = example.trace.vector
+    return featuriser_of(head).tag + vector if vector else b""
 
 
 def latest_examples(store: RedisStore, most: int) -> Iterator[tuple[str, Example, Labelled]]:
     """Newest first, for a model in memory to learn. Of long texts it gives fewer."""
     room = most * _CHARACTERS_EACH
     for key, example, names in islice(scan(store, newest_first=True), most):
-        if (label := names.name_of(example.label)) and not example.digest:
-            vector = vector_of(store.known(), example)
-            asked, is_by_machine = example.trace.asked, history.is_by_machine(example, names)
-            yield key, example, Labelled(example.document, label, vector, asked, is_by_machine)
-            if (room := room - example.document.size) < 0:
-                break
+        label = names.name_of(example.label)
+        if not label or example.digest:
+            continue
+        row = Labelled(
+            document=example.document,
+            label=label,
+            vector=vector_of(store.known(), example),
+            asked=example.trace.asked,
+            is_by_machine=history.is_by_machine(example, names),
+        )
+        yield key, example, row
+        room -= example.document.size
+        if room < 0:
+            break
 
 
 def require_texts(head: Head, purpose: str) -> Head:
     if not head.settings.keep_text:
-        raise InvalidInput(f"this model keeps no texts (--no-keep-text), so cannot {purpose}")
+        raise InvalidInput(problem("keeps_no_texts.operation", purpose=purpose))
     return head
 
 
@@ -113,9 +127,11 @@ class Search:
     def result(self, key: str, example: Example, names: LabelNames) -> ExampleInfo | None:
         given = history.in_force(example.history, names)
         name = names.name_of(example.label)
-        if not (given and name and self.label in (None, *members(names.current(example.label)))):
+        if not (given and name) or example.digest:
             return None
-        if example.digest or (self.by is not None and self.by.casefold() != given.by.casefold()):
+        if self.label is not None and self.label not in members(names.current(example.label)):
+            return None
+        if self.by is not None and self.by.casefold() != given.by.casefold():
             return None
         if not is_found(self.containing, key, example):
             return None
@@ -131,15 +147,15 @@ class Search:
 
 def examples(store: RedisStore, search: Search) -> Iterator[ExampleInfo]:
     found = (search.result(*each) for each in scan(store, search.since, search.until))
-    return filter(None, found)
+    return (each for each in found if each)
 
 
 def example_page(store: RedisStore, search: Search, after: str | None, limit: int) -> ExamplePage:
     """Newest first. A rare search gives short pages, so that none takes long."""
     if not isinstance(after, str | None):
-        raise InvalidInput(f"after takes the `next` of a page, not a {type(after).__name__}")
+        raise InvalidInput(problem("invalid_argument.after", type=type(after).__name__))
     page: ExamplePage = {"examples": [], "next": None, "scanned": 0, "found": 0}
-    until = min(filter(None, (after, search.until)), default=None)
+    until = min((end for end in (after, search.until) if end), default=None)
     newest = scan(store, search.since, until, newest_first=True, first=limit or _MOST_SCANNED)
     for key, example, names in newest:
         page["scanned"] += 1
@@ -162,10 +178,12 @@ def _earlier_text(labelling: Labelling, example: Example) -> str | None:
 
 def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     store.existing()
-    stored = store.read(Wanted([example_id := check_id(example_id)]))
-    example, names = stored.records.examples.get(example_id), stored.head.state.names
+    example_id = check_id(example_id)
+    stored = store.read(Wanted([example_id]))
+    example = stored.records.examples.get(example_id)
+    names = stored.head.state.names
     if not example or example.is_forgotten:
-        raise UnknownId(f"{example_id}: no kept example has this id; it may have been forgotten")
+        raise UnknownId(at(example_id, problem("unknown_id.history")))
     past = history.spelled_out(example)
     current = history.in_force(past, names) if names.current(example.label) else None
     return [

@@ -10,17 +10,20 @@ from bayestream.engine.requests import LABEL, LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
 from bayestream.files.options import Row
 from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.problems import at as at_place
+from bayestream.problems import problem
 from bayestream.store.moments import event_time
 from bayestream.store.store import Store
 from bayestream.stream.messages import Schema, refuse_misspelling, to_request, with_label
 from bayestream.stream.producer import Outgoing, Time, new_id, to_entry
 from bayestream.text.documents import Document, attribute_lists
-from bayestream.text.limits import ONLY_ONE_LABEL, check_id, check_labels, check_sender, check_text
+from bayestream.text.limits import check_id, check_labels, check_sender, check_text
 
 Message = str | Mapping[str, Any] | Row
 Fields = Mapping[str, Any] | None
 
 _OF_A_LONE_LABEL = {"id", "label", "by", "at", "version"}
+_NAMES_SHOWN = 10
 _BATCH_SIZE = 1000
 _BATCH_CHARACTERS = 256 * 1024
 
@@ -51,21 +54,26 @@ def in_batches(rows: Iterable[Holder]) -> Iterator[list[Holder]]:
 
 def each_row(items: Iterable[Item], make: Callable[[Item], Made]) -> list[Made]:
     """An error about one item of many says which."""
-    listed, made = list(items), []
+    rows = list(items)
+    made: list[Made] = []
     try:
-        for item in listed:
-            made.append(make(item))
+        for row in rows:
+            made.append(make(row))
     except InvalidInput as error:
-        raise type(error)(f"row {len(made)}: {error}") if len(listed) > 1 else error from None
+        if len(rows) == 1:
+            raise
+        raise type(error)(at_place(f"row {len(made)}", error.problem)) from None
     return made
 
 
 def listed(items: Any, what: str = "texts") -> list[Any]:
     """A table's rows become dicts, and a missing value is None."""
     if isinstance(items, str | bytes):
-        raise InvalidInput(f"pass a list of {what}, or call the method for one")
+        raise InvalidInput(problem("invalid_argument.one_for_many", what=what))
     if not isinstance(items, Iterable):
-        raise InvalidInput(f"pass a list of {what}, not {type(items).__name__}")
+        raise InvalidInput(
+            problem("invalid_argument.not_a_list", what=what, type=type(items).__name__)
+        )
     given: Any = items
     if hasattr(given, "to_dicts"):  # polars
         return list(given.to_dicts())
@@ -86,8 +94,9 @@ def label_request(
 ) -> Request:
     """For a message that the model has kept."""
     if not isinstance(version, str | None) or version == "":
-        raise InvalidInput("version takes the `version` of a message, as `review` gives it")
-    time, sender = "" if at is None else event_time(at), check_sender(by)
+        raise InvalidInput(problem("invalid_argument.message_version"))
+    time = "" if at is None else event_time(at)
+    sender = check_sender(by)
     return Request(
         LABEL, check_id(id), label=check_labels(label), by=sender, at=time, seen=version or ""
     )
@@ -98,24 +107,27 @@ def either(label: Any, labels: Any) -> Any:
     if labels is None:
         return label
     if label is not None:
-        raise InvalidInput("pass either label or labels, not both")
+        raise InvalidInput(problem("invalid_argument.label_and_labels"))
     return [labels] if isinstance(labels, str) else listed(labels, "labels")
 
 
 def with_fields(text: str | None, fields: Fields, **others: Any) -> dict[str, Any]:
     if not isinstance(fields, Mapping | None):
-        raise InvalidInput(f"fields must be a dict, not {type(fields).__name__}")
-    for name in (fields or {}).keys() & {*MESSAGE_KEYS} - {"raw_mail"}:
-        raise InvalidInput(f"{name} is no field or attribute: pass it as an argument of its own")
-    given = {"text": text, **(fields or {}), **others}
+        raise InvalidInput(problem("invalid_argument.fields", type=type(fields).__name__))
+    fields = fields or {}
+    for name in fields:
+        if name in MESSAGE_KEYS and name != "raw_mail":
+            raise InvalidInput(problem("invalid_argument.among_fields", argument=name))
+    given = {"text": text, **fields, **others}
     return {name: value for name, value in given.items() if value is not None}
 
 
 def as_mapping(message: Message) -> Mapping[str, Any]:
     if isinstance(message, Row):
-        parts = {"fields": dict(message.fields), "attributes": attribute_lists(message.document)}
         named: dict[str, Any] = {"text": message.text, "label": message.label, "id": message.id}
-        named |= {"document_parts": parts} if message.document.has_parts else {}
+        if message.document.has_parts:
+            attributes = attribute_lists(message.document)
+            named["document_parts"] = {"fields": dict(message.fields), "attributes": attributes}
         return {name: value for name, value in named.items() if value}
     return message if isinstance(message, Mapping) else {"text": message}
 
@@ -136,8 +148,8 @@ def as_entries(
 def require_text(message: Mapping[str, Any], fields: tuple[str, ...]) -> None:
     if message.keys().isdisjoint(("text", "raw_mail", *fields)):
         wanted = " or ".join(map(repr, ("text", *fields)))
-        found = ", ".join(map(repr, list(message)[:10]))
-        raise InvalidInput(f"a message needs {wanted}, and this has {found or 'nothing'}")
+        key = "missing_text.other_names" if message else "missing_text.empty_message"
+        raise InvalidInput(problem(key, wanted=wanted, found=list(message)[:_NAMES_SHOWN]))
 
 
 class Interpreter:
@@ -158,15 +170,12 @@ class Interpreter:
         message = with_fields(text, fields)
         schema = self._declared()
         for name in fields.keys() - {"raw_mail", *schema.parts}:
-            if schema.names_subject(name):
-                if "raw_mail" not in message:
-                    message.setdefault("text", "")  # With an id, it would pass for a late label.
-                continue
-            declared = ", ".join(filter(None, (schema.subject, *schema.parts))) or "none"
-            raise InvalidInput(
-                f"the model has no field or attribute {name!r} (it has {declared}): declare it "
-                "with --field or --attribute, on `create`, `seed` or `rebuild`"
-            )
+            if not schema.names_subject(name):
+                declared = [each for each in (schema.subject, *schema.parts) if each]
+                key = "undeclared_field" if declared else "undeclared_field.none_declared"
+                raise InvalidInput(problem(key, field=name, declared=declared))
+            if "raw_mail" not in message:
+                message.setdefault("text", "")  # With an id, it would pass for a late label.
         return message
 
     def _request(self, message: Mapping[str, Any], **overrides: Any) -> Request:
@@ -191,21 +200,25 @@ class Interpreter:
         except Forbidden:
             return rows
         schema = Schema.of(head)
-        for row in rows[:1]:
-            is_about_an_id = with_label(row, schema).keys() >= {"id", "label"} or "op" in row
-            if not (is_about_an_id or schema.is_only_subject(row)):
-                require_text(row, schema.fields)
-            refuse_misspelling(row, schema)
-        read = {*MESSAGE_KEYS, *schema.parts, *schema.known & {"labels"}}
-        read.update(name for row in rows[:1] for name in row if schema.names_subject(name))
+        if not rows:
+            return rows
+        first = rows[0]
+        is_about_an_id = with_label(first, schema).keys() >= {"id", "label"} or "op" in first
+        if not (is_about_an_id or schema.is_only_subject(first)):
+            require_text(first, schema.fields)
+        refuse_misspelling(first, schema)
+        read = {*MESSAGE_KEYS, *schema.parts, *filter(schema.names_subject, first)}
+        if schema.has_sets:
+            read.add("labels")
         return [{name: row[name] for name in row if name in read} for row in rows]
 
     def question(self, message: Message) -> Request:
         if isinstance(message, Row):
             return Request(PREDICT, message.id, message.document, is_kept=bool(message.id))
         if isinstance(message, Mapping):
-            unread = {"labels": None} if "labels" in message and self._declared().has_sets else {}
-            return self._request(message, label=None, **unread)
+            if "labels" in message and self._declared().has_sets:
+                return self._request(message, label=None, labels=None)
+            return self._request(message, label=None)
         return Request(PREDICT, "", Document(check_text("" if message is None else message)))
 
     def lesson(self, message: Any, by: str | None) -> Request:
@@ -216,16 +229,20 @@ class Interpreter:
                 message = with_label(message, self._declared())
             if message.get("label") is None:
                 refuse_misspelling(message, self._declared())
-                ignored = f"; this has labels, and {ONLY_ONE_LABEL}" * ("labels" in message)
-                raise InvalidInput(f"label is missing{ignored}")
+                key = (
+                    "one_label_only.labels_field"
+                    if "labels" in message
+                    else "missing_label.example"
+                )
+                raise InvalidInput(problem(key))
             if "id" in message and message.keys() <= _OF_A_LONE_LABEL - {*self._declared().fields}:
                 return label_request(**{**message, "by": message.get("by") or by})
             request = self._request(message, label=check_labels(message["label"]))
             if request.action is not LEARN:
-                raise InvalidInput("text is blank")
+                raise InvalidInput(problem("blank_text"))
         elif isinstance(message, tuple | list) and len(message) == 2:
             request = Request(LEARN, "", Document(check_text(message[0])), check_labels(message[1]))
         else:
-            raise InvalidInput("an example is a (text, label) pair, or a dict with a label")
+            raise InvalidInput(problem("invalid_argument.example"))
         sender = request.by or check_sender(by)
         return replace(request, id=request.id or new_id(), by=sender, has_made_up_id=not request.id)

@@ -7,9 +7,9 @@ from bayestream.engine.requests import PREDICT
 from bayestream.engine.snapshot import Prepared, before_next, prepare
 from bayestream.errors import InvalidInput
 from bayestream.store.head import Head
-from bayestream.stream.dead import Letter, is_replayed
 from bayestream.stream.entries import SharedStream, parse
 from bayestream.stream.inbox import Entry
+from bayestream.stream.letter import Letter, is_replayed
 from bayestream.stream.messages import Schema
 
 
@@ -24,14 +24,14 @@ class Batch:
 
     def leading_questions(self) -> int:
         """How many requests come before the first that writes."""
-        return sum(
-            1 for _ in takewhile(lambda each: each.action is PREDICT, self.prepared.requests)
-        )
+        requests = self.prepared.requests
+        return len(list(takewhile(lambda each: each.action is PREDICT, requests)))
 
     def after(self, requests: int) -> "Batch":
         """What is left once so many are done."""
         prepared = replace(self.prepared, requests=self.prepared.requests[requests:])
-        return Batch(self.entries[len(self.taken(requests)) if requests else 0 :], prepared)
+        done = len(self.taken(requests)) if requests else 0
+        return Batch(self.entries[done:], prepared)
 
 
 def _read(entry: Entry, shared: SharedStream | None, schema: Schema) -> None:
@@ -39,18 +39,20 @@ def _read(entry: Entry, shared: SharedStream | None, schema: Schema) -> None:
         entry.shared = shared
     elif is_replayed(entry.fields):
         letter = Letter.read(entry.fields)
-        entry.fields, entry.shared, entry.first_id = letter.fields, letter.shared, letter.entry
+        entry.fields = letter.fields
+        entry.shared = letter.shared
+        entry.first_id = letter.entry
     try:
         entry.request = parse(entry.id, entry.fields, entry.shared, schema, entry.first_id)
     except InvalidInput as error:
-        entry.reason = str(error)
+        entry.problem = error.problem
 
 
 def make_batch(
     head: Head, entries: list[Entry], shared: SharedStream | None, schema: Schema
 ) -> Batch:
     for entry in entries:
-        if entry.request is None and not entry.reason:
+        if entry.request is None and not entry.problem:
             _read(entry, shared, schema)
     requests = [entry.request for entry in entries if entry.request is not None]
     return Batch(entries, prepare(head, requests))

@@ -10,6 +10,8 @@ from bayestream.engine.decide import decide
 from bayestream.engine.requests import FORGET, LABEL, AnswerOptions
 from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, take_snapshot
 from bayestream.errors import BayestreamError
+from bayestream.problems import log_problem, problem
+from bayestream.results import Problem
 from bayestream.store.moments import entry_moment
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.runs.merging import absorb_small_runs
@@ -21,9 +23,6 @@ from bayestream.stream.messages import PLAIN, Schema
 from bayestream.stream.monitoring import Monitor
 from bayestream.stream.outcomes import Outcomes
 from bayestream.stream.read_ahead import ReadAhead
-from bayestream.wording import counted
-
-log = logging.getLogger("bayestream")
 
 _CRASHES_OF_A_BATCH = 2
 _CRASHES_OF_A_POISON = 3
@@ -86,7 +85,10 @@ class Consumer:
         entries = self.held[: self._batch_size]
         is_suspect = entries[0].is_suspect
         entries = list(takewhile(lambda entry: entry.is_suspect is is_suspect, entries))
-        self._try_suspects(entries) if is_suspect else self._try(entries, [])
+        if is_suspect:
+            self._try_suspects(entries)
+        else:
+            self._try(entries, crashed=[])
         self.held += self._ahead.fetched()
 
     def _try_suspects(self, entries: list[Entry]) -> None:
@@ -98,17 +100,19 @@ class Consumer:
                 attempts = [each for each in self._inbox.mark_attempt(entries) if each.was_alone]
             crashed = [each.consumer for each in attempts if each.has_crashed and each.was_alone]
             if len(crashed) >= _CRASHES_OF_A_POISON:
-                self._condemn(entries[0], f"{len(crashed)} workers crashed on this message")
+                self._condemn(entries[0], problem("poison_message.crashed", workers=len(crashed)))
             elif len(attempts) >= _CRASHES_OF_A_POISON:  # Time will tell crashes from slowness.
                 del self.held[: len(entries)]
-                return self._defer(entries)
-            return self._try(entries, crashed)
+                self._defer(entries)
+                return
+            self._try(entries, crashed)
         finally:
             with suppress(BayestreamError):  # Otherwise the next heartbeat clears it.
                 self._inbox.clear_attempt()
 
-    def _condemn(self, entry: Entry, reason: str) -> None:
-        entry.request, entry.reason = None, reason
+    def _condemn(self, entry: Entry, cause: Problem) -> None:
+        entry.request = None
+        entry.problem = cause
         self._ahead.keep(None)
 
     def _try(self, entries: list[Entry], crashed: list[bytes]) -> None:
@@ -117,7 +121,7 @@ class Consumer:
         except Stalled:
             pass
         except NotOwner:
-            log.warning("another worker took over entries of a batch; reading again")
+            log_problem(problem("batch_taken_over"))
             # Or slow workers would take the same entries from each other for ever.
             self._batch_size = max(len(entries) // 2, 1)
             self._inbox.patience = min(self._inbox.patience * 2, _MOST_PATIENCE)
@@ -133,24 +137,28 @@ class Consumer:
 
     def _narrow_down(self, entries: list[Entry], error: Exception) -> None:
         # Only the type is logged: an error's message may quote a user's text.
-        log.error("a batch of %d failed with %s", len(entries), type(error).__name__)
+        error_type = type(error).__name__
+        log_problem(problem("batch_failed", size=len(entries), error=error_type), logging.ERROR)
         if len(entries) > 1:
             self._batch_size = len(entries) // 2
             return
-        if entries[0].reason:
+        if entries[0].problem:
             raise error
         self._failures += 1
         if self._failures >= _FAILURES_OF_A_POISON:
             keeps_text = self._store.known().settings.keep_text
-            cause = f"{error!r:.200}" if keeps_text else type(error).__name__
-            self._condemn(entries[0], f"it failed {self._failures} times with {cause}")
+            shown = f"{error!r:.200}" if keeps_text else error_type
+            cause = problem("poison_message.failed", times=self._failures, error=shown)
+            self._condemn(entries[0], cause)
 
     def _make_batch(self, entries: list[Entry]) -> Batch:
         head = self._store.known()
         if not self._schema.is_of(head):
             self._schema = Schema.of(head)
             for entry in self.held + self.deferred:
-                entry.request, entry.reason = None, entry.reason * bool(entry.whole_size)
+                entry.request = None
+                if not entry.whole_size:  # One that was cut short cannot be read again.
+                    entry.problem = None
         return make_batch(head, entries, self._inbox.shared, self._schema)
 
     def _horizon(self, batch: Batch) -> str | None:
@@ -173,7 +181,8 @@ class Consumer:
         return batch, take_snapshot(self._store, batch.prepared)
 
     def _commit(self, entries: list[Entry], crashed: list[bytes]) -> None:
-        started, store, inbox = time.perf_counter(), self._store, self._inbox
+        started = time.perf_counter()
+        store = self._store
         batch = self._ahead.take(entries) or self._make_batch(entries)
         horizon = self._horizon(batch)
         batch, snapshot = self._snapshot(batch)
@@ -183,7 +192,9 @@ class Consumer:
 
         decision = decide(snapshot, self._options, horizon)
         absorb_small_runs(store, decision.change)
-        outcomes = Outcomes(store.keys, snapshot.head, inbox, entries, decision.results)
+        outcomes = Outcomes(
+            store.keys, snapshot.head, self._inbox, entries=entries, results=decision.results
+        )
         delivery = outcomes.delivery
         delivery.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 
@@ -198,6 +209,5 @@ class Consumer:
         self.has_learned = decision.change.changes_model
         self._defer(outcomes.deferred)
         if dead := outcomes.counts["dead"]:
-            command = f"bayestream dead list -m {store.name}"
-            log.warning("%s went to dead; see `%s`", counted(dead, "message"), command)
+            log_problem(problem("refused_messages", count=dead, model=store.name))
         self._monitor.record(outcomes.counts, time.perf_counter() - started)

@@ -11,8 +11,8 @@ from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import values_in
 from bayestream.store.head import Head
-from bayestream.stream.dead import Letter, is_replayed
 from bayestream.stream.entries import Fields, envelope, pairs, parse
+from bayestream.stream.letter import Letter, is_replayed
 from bayestream.stream.messages import Schema
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.limits import check_id
@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1""")
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt])+")
 
 
-class Content(NamedTuple):
+class EntryContent(NamedTuple):
     id: str
     strings: Iterator[str]  # all that a search looks at
     document: Document = NO_DOCUMENT  # the message's own, if it has one
@@ -55,7 +55,7 @@ def _unescaped(escapes: re.Match[str]) -> str:
 
 def _as_letter(kind: str, fields: Fields) -> Letter:
     """An entry that has never been refused has no reason."""
-    return Letter.read(fields) if kind == "dead" or is_replayed(fields) else Letter("", "", fields)
+    return Letter.read(fields) if kind == "dead" or is_replayed(fields) else Letter(fields=fields)
 
 
 def _named_values(letter: Letter) -> Iterator[tuple[str, Any]]:
@@ -94,10 +94,10 @@ def _id_of(entry: str, letter: Letter, named: dict[str, Any]) -> str:
     given = (envelope(letter.fields, letter.shared) if letter.shared else named).get("id")
     if given is None and named.get("label"):
         given = _mail(letter, named)[0]
-    try:
-        return check_id(given)
-    except InvalidInput:
-        return letter.entry or entry
+    if given is not None:
+        with suppress(InvalidInput):
+            return check_id(given)
+    return letter.entry or entry
 
 
 def entry_id(kind: str, entry: str, fields: Fields) -> str:
@@ -111,28 +111,24 @@ class ContentReader:
     are in order. In a message that the model refuses, anything may be in the wrong place."""
 
     def __init__(self, head: Head) -> None:
-        self._schema = schema = Schema.of(head)
+        self._schema = Schema.of(head)
         self._has_list = bool(head.settings.labels)
         self._labels = {*head.state.names.numbers(), *head.settings.labels}
-        self._envelope = _ENVELOPE - set(schema.parts)
-        if schema.has_sets:
+        self._envelope = _ENVELOPE - set(self._schema.parts)
+        if self._schema.has_sets:
             self._envelope.add("labels")
 
-    def read(self, kind: str, entry: str, fields: Fields) -> Content:
+    def read(self, kind: str, entry: str, fields: Fields) -> EntryContent:
         letter = _as_letter(kind, fields)
         values = list(_named_values(letter))
         named = dict(values)
         key = _id_of(entry, letter, named)
         if kind == "out":
-            return Content(key, strings_in(self._in_answer(named)))
+            return EntryContent(key, strings_in(self._in_answer(named)))
 
         request = self._request(entry, letter)
-        if request is None:
-            passed_over = set[str]()
-        elif kind == "dead" or letter.reason or self._refuses_label(request):
-            passed_over = {(letter.shared and letter.shared.by) or "by"}
-        else:
-            passed_over = self._envelope
+        passed_over = self._names_to_pass_over(kind, letter, request)
+        # The page's reason quotes nothing that the reason does not.
         found: list[Any] = [self._without_labels(letter.reason), *_other_readings(letter.fields)]
         found += _mail(letter, named)[1]
         label_fields = ("label", "labels", letter.shared and letter.shared.label)
@@ -142,11 +138,19 @@ class ContentReader:
             if name not in passed_over:
                 found.append(self._unknown_labels(value) if name in label_fields else value)
 
+        document = NO_DOCUMENT
         if request:
-            return Content(key, strings_in(found), request.document)
-        text = named.get("text")
-        is_whole = isinstance(text, str) and not letter.whole_size
-        return Content(key, strings_in(found), Document(str(text)) if is_whole else NO_DOCUMENT)
+            document = request.document
+        elif isinstance(text := named.get("text"), str) and not letter.whole_size:
+            document = Document(text)
+        return EntryContent(key, strings_in(found), document)
+
+    def _names_to_pass_over(self, kind: str, letter: Letter, request: Request | None) -> set[str]:
+        if request is None:
+            return set()
+        if kind == "dead" or letter.reason or self._refuses_label(request):
+            return {(letter.shared and letter.shared.by) or "by"}
+        return self._envelope
 
     def _request(self, entry: str, letter: Letter) -> Request | None:
         """None if it is malformed."""

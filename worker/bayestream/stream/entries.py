@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -14,6 +13,7 @@ from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import label_in, values_in
 from bayestream.files.paths import value_at
+from bayestream.problems import problem
 from bayestream.store.moments import entry_moment
 from bayestream.stream.messages import BESIDE_DATA, PLAIN, Schema, to_request
 
@@ -35,12 +35,15 @@ def as_strings(fields: Fields) -> Message:
 
 
 def _message_in(fields: Fields, schema: Schema) -> Message:
+    """It runs for every entry, so it calls no helper for the usual fields."""
     message: Message = {}
-    items, names = iter(fields), schema.names
+    names = schema.names
+    items = iter(fields)
     for field in items:
         value: Any = next(items)
         if not (name := names.get(field)):
-            if (other := field.decode(errors="replace")).strip().lower() in schema.in_lower_case:
+            other = field.decode(errors="replace")
+            if other.strip().lower() in schema.in_lower_case:
                 message[other] = None  # Its spelling may get the message refused.
             elif schema.names_subject(other):
                 message.setdefault(other, value.decode(errors="replace"))
@@ -53,20 +56,22 @@ def _message_in(fields: Fields, schema: Schema) -> Message:
             except UnicodeDecodeError:
                 if name in _LENIENT:
                     continue
-                raise InvalidInput(f"{name} is not valid UTF-8") from None
+                raise InvalidInput(problem("invalid_unicode", name=name)) from None
         if name not in schema.repeatable:
             if message.setdefault(name, value) != value and name not in _LENIENT:
-                raise InvalidInput(f"the entry has {name} twice, with different values")
+                raise InvalidInput(problem("repeated_field", field=name))
         elif name in schema.attributes:
             message.setdefault(name, []).extend(_attribute_values(value))
         elif value != "null":
             message.setdefault(name, []).extend(values_in([value]))
     if "label" in message and (label := message["label"]) and label[0] == "[":
         message["label"] = label_in(label)
-    if "data" not in message:
-        return message
+    return _with_data_unpacked(message, schema) if "data" in message else message
+
+
+def _with_data_unpacked(message: Message, schema: Schema) -> Message:
     if schema.known.intersection(message) - {"data", "by", *_LENIENT, *BESIDE_DATA}:
-        raise InvalidInput("use either the field data or flat fields, not both")
+        raise InvalidInput(problem("data_beside_fields"))
     inner = _from_json(message.pop("data"))
     for name in BESIDE_DATA.keys() & message.keys():
         value = message.pop(name)
@@ -86,15 +91,15 @@ def _from_json(data: bytes) -> dict[str, Any]:
     try:
         message = orjson.loads(data)
     except orjson.JSONDecodeError as error:
-        raise InvalidInput(f"data is not valid UTF-8 JSON: {error}") from None
+        raise InvalidInput(problem("invalid_json.data", detail=str(error))) from None
     if not isinstance(message, dict):
-        raise InvalidInput("data must be a JSON object")
+        raise InvalidInput(problem("invalid_json.data_not_object"))
     if not isinstance(message.get("meta"), str | None):
         # orjson rounds long numbers, and meta must come back untouched.
         try:
             exact = json.loads(data, parse_int=orjson.Fragment, parse_float=orjson.Fragment)
         except RecursionError:
-            raise InvalidInput("data is nested too deeply") from None
+            raise InvalidInput(problem("invalid_json.data_too_deep")) from None
         message["meta"] = exact["meta"]
     return message
 
@@ -127,7 +132,7 @@ class SharedStream:
         try:
             payload = msgspec.json.decode(dict(pairs(fields)).get(self.payload.encode(), b"null"))
         except (ValueError, msgspec.MsgspecError, RecursionError):
-            raise InvalidInput(f"the field {self.payload!r} is not valid UTF-8 JSON") from None
+            raise InvalidInput(problem("invalid_json.payload", field=self.payload)) from None
         return partial(value_at, payload)
 
     def is_chosen(self, find: Callable[[str], Any]) -> bool:
@@ -141,7 +146,7 @@ class SharedStream:
     def _names_of_subject(
         self, fields: Fields, schema: Schema, taken: Iterable[str]
     ) -> dict[str, str]:
-        """Where it may be, apart from what a flag has named as something else."""
+        """Where it may be, apart from what has been named as something else."""
         if not schema.subject:
             return {}
         others = {name.lower() for name in taken}
@@ -161,34 +166,50 @@ class SharedStream:
         wanted = {ours: theirs for ours, theirs in names.items() if theirs}
         wanted |= self._names_of_subject(fields, schema, wanted.values())
         if self.payload:
-            found = {ours: find(theirs) for ours, theirs in wanted.items()}
-            message = {name: value for name, value in found.items() if value is not None}
-            if isinstance(label := message.get("label"), list) and len(label) < 2:
-                message["label"] = label[0] if label else None
-            if not isinstance(message.get("meta"), str | None):
-                message["meta"] = _from_json(msgspec.json.encode({"meta": message["meta"]}))["meta"]
+            message = _from_payload(find, wanted)
         else:
-            for name in fields[::2] if find(self.label) is None else ():
-                if name.strip().lower() == self.label.lower().encode():
-                    shown = name.decode()
-                    raise InvalidInput(f"the field {shown!r} would be ignored: see --label-field")
-            if schema.has_sets:
-                wanted["labels"] = wanted.pop("label")
-            chosen = (
-                (ours.encode(), value)
-                for ours, theirs in wanted.items()
-                for name, value in pairs(fields)
-                if name == theirs.encode()
-            )
-            message = _message_in([each for pair in chosen for each in pair], schema)
-            # Another producer's new ticket has no labels yet, which is no example of none.
-            labels = message.pop("labels", ()) if schema.has_sets else ()
-            if any(str(each).strip() for each in labels):
-                message["label"] = labels
-        if not (message.keys() & {"text", *schema.fields} or message.keys() >= {"id", "label"}):
-            place = f"the payload {self.payload!r}" if self.payload else "the entry"
-            raise InvalidInput(f"{place} has no field {self.text!r}; see --text-field")
-        return message
+            if find(self.label) is None:
+                self._refuse_misspelt_label(fields)
+            message = _from_flat_fields(fields, wanted, schema)
+        if message.keys() & {"text", *schema.fields} or message.keys() >= {"id", "label"}:
+            return message
+        key = "missing_text.shared_payload" if self.payload else "missing_text.shared_entry"
+        raise InvalidInput(problem(key, field=self.text, payload=self.payload))
+
+    def _refuse_misspelt_label(self, fields: Fields) -> None:
+        label = self.label.lower().encode()
+        for name in fields[::2]:
+            if name.strip().lower() == label:
+                raise InvalidInput(problem("misspelt_field.shared", field=name.decode()))
+
+
+def _from_payload(find: Callable[[str], Any], wanted: dict[str, str]) -> Message:
+    """`wanted` has the producer's path for each of our names."""
+    found = {ours: find(theirs) for ours, theirs in wanted.items()}
+    message = {name: value for name, value in found.items() if value is not None}
+    if isinstance(label := message.get("label"), list) and len(label) < 2:
+        message["label"] = label[0] if label else None
+    if not isinstance(message.get("meta"), str | None):
+        message["meta"] = _from_json(msgspec.json.encode({"meta": message["meta"]}))["meta"]
+    return message
+
+
+def _from_flat_fields(fields: Fields, wanted: dict[str, str], schema: Schema) -> Message:
+    if schema.has_sets:
+        wanted["labels"] = wanted.pop("label")
+    named = pairs(fields)
+    renamed: Fields = []
+    for ours, theirs in wanted.items():
+        for name, value in named:
+            if name == theirs.encode():
+                renamed += (ours.encode(), value)
+    message = _message_in(renamed, schema)
+    if schema.has_sets:
+        labels = message.pop("labels", ())
+        # Another producer's new ticket has no labels yet, which is no example of none.
+        if any(str(each).strip() for each in labels):
+            message["label"] = labels
+    return message
 
 
 def parse(
@@ -218,17 +239,20 @@ def parse(
 
 def envelope(fields: Fields, shared: SharedStream | None) -> Message:
     """As much as can be read of an entry that may be no message."""
+    if shared:
+        try:
+            find = shared.lookup(fields)
+        except InvalidInput:
+            return {}
+        paths = {name: getattr(shared, name) for name in ("id", "label", "by", "at", "meta")}
+        found = {name: find(path) for name, path in paths.items() if path}
+        return {name: value for name, value in found.items() if value is not None}
     flat = as_strings(fields)
-    with suppress(InvalidInput):
-        if not shared:
-            beside = {
-                to: flat[name] for name, to in BESIDE_DATA.items() if {name, "data"} <= {*flat}
-            }
-            return flat | beside | _from_json(dict(pairs(fields)).get(b"data", b"{}"))
-        find = shared.lookup(fields)
-        return {
-            name: value
-            for name in ("id", "label", "by", "at", "meta")
-            if (path := getattr(shared, name)) and (value := find(path)) is not None
-        }
-    return {} if shared else flat
+    if "data" not in flat:
+        return flat
+    try:
+        inside = _from_json(dict(pairs(fields))[b"data"])
+    except InvalidInput:
+        return flat
+    beside = {ours: flat[name] for name, ours in BESIDE_DATA.items() if name in flat}
+    return flat | beside | inside

@@ -9,6 +9,8 @@ import msgspec
 from bayestream.engine.requests import Request
 from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.errors import BayestreamError
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.store.moments import entry_moment
 from bayestream.store.packing import unpack
 from bayestream.store.redis import losses
@@ -24,10 +26,14 @@ class Entry(msgspec.Struct, gc=False):
     fields: Fields
     whole_size: int = 0  # set if the fields were cut short
     request: Request | None = None
-    reason: str = ""  # why it goes to `dead`
+    problem: Problem | None = None  # why it goes to `dead`
     is_suspect: bool = False  # it may have crashed its earlier workers
     shared: SharedStream | None = None  # how to read it, if another producer's stream had it
     first_id: str = ""  # of a replayed letter: the entry that it was at first
+
+
+# Waits for a fetch. Gives the cursor to go on from, if there is more, and the entries.
+Fetching = Callable[[], tuple[bytes | None, list[Entry]]]
 
 
 class Attempt(NamedTuple):
@@ -37,11 +43,13 @@ class Attempt(NamedTuple):
 
 
 def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
-    reason = (
-        f"the entry has {whole_size:,} bytes; the limits are {MAX_ENTRY_BYTES:,} bytes "
-        f"and {MAX_ENTRY_FIELDS:,} fields. This copy is cut short."
+    too_large = problem(
+        "message_too_large.entry",
+        size=whole_size,
+        limit=MAX_ENTRY_BYTES,
+        most_fields=MAX_ENTRY_FIELDS,
     )
-    return Entry(entry_id.decode(), fields, whole_size, reason=reason)
+    return Entry(entry_id.decode(), fields, whole_size=whole_size, problem=too_large)
 
 
 class Inbox:
@@ -61,7 +69,8 @@ class Inbox:
         self._own_cursor: bytes | None = None
         self._claim_cursor: bytes | None = None
         self._last_claim = 0.0
-        self._has_backlog = self._is_idle = False
+        self._is_behind = False  # its last fetch left entries unread
+        self._is_idle = False
 
     @property
     def _claim_ms(self) -> int:
@@ -84,8 +93,8 @@ class Inbox:
     def start_over(self) -> None:
         self._own_cursor = b"0-0"
 
-    def count_losses(self, has_backlog: bool = False) -> None:
-        self.lost += losses.count_for_log(self._store, self.stream, has_backlog)
+    def count_losses(self, is_behind: bool = False) -> None:
+        self.lost += losses.count_for_log(self._store, self.stream, is_behind)
         self.has_read = False
 
     def receive(self, wait: float) -> list[Entry]:
@@ -97,7 +106,9 @@ class Inbox:
             self._claim_cursor, entries = self._start_fetch("claim", cursor)()
             if entries:
                 return entries
-        entries = [] if self._is_idle and wait else self._start_fetch("new", b"")()[1]
+        entries = []
+        if not (self._is_idle and wait):
+            _, entries = self._start_fetch("new")()
         entries = entries or self._wait(wait)
         self._is_idle = not entries
         return entries
@@ -112,17 +123,15 @@ class Inbox:
                 self._claim_cursor = b"0-0"
         return self._claim_cursor
 
-    def start_reading(self) -> Callable[[], tuple[bytes | None, list[Entry]]] | None:
-        """Start a fetch, under a backlog, unless it is time to recover or reclaim."""
-        if self._has_backlog and not (self._own_cursor or self._abandoned(1)):
-            return self._start_fetch("new", b"")
+    def start_reading(self) -> Fetching | None:
+        """Start a fetch if entries are waiting, unless it is time to recover or reclaim."""
+        if self._is_behind and not (self._own_cursor or self._abandoned(1)):
+            return self._start_fetch("new")
         return None
 
-    def _start_fetch(
-        self, mode: str, cursor: bytes
-    ) -> Callable[[], tuple[bytes | None, list[Entry]]]:
-        if mode == "new" and self._has_backlog:  # Far behind, a gap shows only until it is passed.
-            self.count_losses(has_backlog=True)
+    def _start_fetch(self, mode: str, cursor: bytes = b"") -> Fetching:
+        if mode == "new" and self._is_behind:  # Far behind, a gap shows only until it is passed.
+            self.count_losses(is_behind=True)
         plan = {
             "group": self.group,
             "consumer": self.consumer,
@@ -140,7 +149,7 @@ class Inbox:
     def _fetched(self, mode: str, reply: Any) -> tuple[bytes | None, list[Entry]]:
         next_cursor, found, lost, suspects = reply
         if mode == "new":
-            self._has_backlog = next_cursor is not None
+            self._is_behind = next_cursor is not None
         self.lost += lost
         entries = [
             _cut_short(*entry) if len(entry) > 2 else Entry(entry[0].decode(), entry[1])
@@ -189,7 +198,7 @@ class Inbox:
         plan = {"consumer": self.consumer, "first": moment, "last": entry_moment(entries[-1].id)}
         marks = self._server.run("attempt", [self._store.keys.attempts], plan)
         return [
-            Attempt(consumer, first == last, age > _LONGEST_ATTEMPT_MS)
+            Attempt(consumer, was_alone=first == last, has_crashed=age > _LONGEST_ATTEMPT_MS)
             for consumer, first, last, age in marks
             if first <= moment.encode() <= last
         ]
@@ -213,6 +222,7 @@ class Inbox:
         return str(self._server.run("tidy", (self.stream, *declared), plan).decode())
 
     def report_trouble(self, trouble: str) -> None:
-        keys, now = self._store.keys, self._server.now_ms(self.stream)
+        keys = self._store.keys
+        now = self._server.now_ms(self.stream)
         self._server.call("HDEL", keys.workers, self.consumer)
         self._server.call("HSET", keys.troubles, self.consumer, f"{now} {trouble}")

@@ -9,10 +9,11 @@ import orjson
 from bayestream.engine.requests import FORGET, LABEL, LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.problems import problem
 from bayestream.store.head import Head
 from bayestream.store.keys import check_name
 from bayestream.store.moments import event_time
-from bayestream.text.documents import NO_DOCUMENT, Document, attribute_lists
+from bayestream.text.documents import Document, attribute_lists
 from bayestream.text.limits import (
     MAX_META_BYTES,
     check_beside_subject,
@@ -49,12 +50,15 @@ class Schema:
         """`subject` is a field that nobody declared. It has no part in the others' strict rules."""
         self._made_of = (fields, attributes, has_sets, subject)
         self.fields = tuple(name for name in fields if name != subject)
-        self.attributes, self.has_sets, self.subject = attributes, has_sets, subject
+        self.attributes = attributes
+        self.has_sets = has_sets
+        self.subject = subject
         self.parts = self.fields + attributes
         declared = {name.lower() for name in self.parts}
         self.spellings = [name for name in spellings_of(subject) if name not in declared]
         of_sets = {"labels"} if has_sets else set()
-        own, self.repeatable = _OWN_NAMES | of_sets, {*attributes, *of_sets}
+        own = _OWN_NAMES | of_sets
+        self.repeatable = {*attributes, *of_sets}
         self.known = own | {*self.parts, "data"}
         self.in_lower_case = {name.lower(): name for name in (*own, *self.parts)}
         self.names = {name.encode(): name for name in self.known}
@@ -109,10 +113,10 @@ def pack_meta(meta: Any) -> msgspec.Raw:
     try:
         packed = orjson.dumps(meta, default=as_plain)
     except orjson.JSONEncodeError as error:
-        raise InvalidInput(f"meta cannot be written as JSON: {error}") from None
+        raise InvalidInput(problem("unwritable_json.meta", detail=str(error))) from None
     size = len(meta.encode() if isinstance(meta, str) else packed)
     if size > MAX_META_BYTES:
-        raise InvalidInput(f"meta has {size:,} bytes; the limit is {MAX_META_BYTES:,}")
+        raise InvalidInput(problem("string_too_long", name="meta", size=size, limit=MAX_META_BYTES))
     return msgspec.Raw(b"%b" % packed)  # orjson's own result keeps a 4 KiB buffer.
 
 
@@ -121,11 +125,14 @@ def refuse_misspelling(message: Mapping[str, Any], schema: Schema, is_sent: bool
     for name in message.keys() - schema.known:
         meant = schema.in_lower_case.get(str(name).strip().lower())
         if meant and meant not in message and (is_sent or meant not in _COMMON_COLUMNS):
-            raise InvalidInput(f"the field {name!r} would be ignored: name it {meant!r}")
+            raise InvalidInput(problem("misspelt_field", field=name, meant=meant))
 
 
 def _own(message: Mapping[str, Any], schema: Schema, name: str) -> Any:
-    value = message.get(BESIDE_DATA[name]) or (None if name in schema.parts else message.get(name))
+    """The `at` or `reply_to` that is meant for us, and is no field that the model declares."""
+    value = message.get(BESIDE_DATA[name])
+    if not value:
+        value = None if name in schema.parts else message.get(name)
     return None if isinstance(value, str) and not value else value
 
 
@@ -150,8 +157,12 @@ def with_label(message: Mapping[str, Any], schema: Schema) -> Mapping[str, Any]:
     labels = Tags(names_in(check_labels([given] if isinstance(given, str) else given)))
     # An answer that is sent back has both.
     if is_labelled(message) and not {*names_in(check_labels(message["label"]))} <= {*labels}:
-        raise InvalidInput("label and labels disagree: send only labels")
+        raise InvalidInput(problem("conflicting_labels"))
     return others | {"label": labels}
+
+
+def _given(message: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: message[name] for name in names if name in message}
 
 
 def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | None, str]:
@@ -162,13 +173,11 @@ def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | No
     subject = schema.subject_in(message)
     if (schema.parts or subject) and (
         text is not None
-        or any(message.get(n) is not None for n in schema.fields)
+        or any(message.get(name) is not None for name in schema.fields)
         or schema.is_only_subject(message)
     ):
-        fields, attributes = (
-            {name: message[name] for name in names if name in message}
-            for names in (schema.fields, schema.attributes)
-        )
+        fields = _given(message, schema.fields)
+        attributes = _given(message, schema.attributes)
         if subject:
             fields[schema.subject] = subject
         return check_beside_subject(text, fields, attributes, schema.subject), ""
@@ -179,7 +188,7 @@ def _document(message: Mapping[str, Any], schema: Schema) -> tuple[Document | No
 
         mail = read_mail(raw if isinstance(raw, bytes) else raw.encode(errors="replace"))
         document = mail.document
-        if given := {name: message[name] for name in schema.attributes if name in message}:
+        if given := _given(message, schema.attributes):
             attributes = attribute_lists(document) | given
             document = check_document(document.text, dict(document.fields), attributes)
         return document, mail.id
@@ -200,7 +209,7 @@ def to_request(
     """Check a message. With no id of its own, a prediction is `entry` and a lesson `example`."""
     at = reply_to = ""
     if not _COMMONEST.issuperset(message):
-        refuse_misspelling(message, schema, bool(entry))
+        refuse_misspelling(message, schema, is_sent=bool(entry))
         message = with_label(message, schema)
         if not (is_labelled(message) or message.get("op")):
             reply_to = reply_address(message, schema) if entry else ""
@@ -211,25 +220,32 @@ def to_request(
     meta = pack_meta(message["meta"]) if "meta" in message else None
     if (op := message.get("op")) not in _ABSENT:
         if op != "forget":
-            raise InvalidInput('unknown op: the only one is "forget"')
+            raise InvalidInput(problem("unknown_op"))
         if not given_id:
-            raise InvalidInput("forget needs an id")
+            raise InvalidInput(problem("missing_id.forget"))
         return Request(FORGET, given_id, moment=moment, by=_sender_of_forget(message), at=at)
-    document, own_id = _document(message, schema)
-    is_made_up = not (given_id or own_id) or ID_IS_MADE_UP in message
+    document, mail_id = _document(message, schema)
+    is_made_up = not (given_id or mail_id) or ID_IS_MADE_UP in message
     if "label" in message and is_labelled(message) and (document or given_id):
         label = check_labels(message["label"])
         by = check_sender(message["by"]) if "by" in message else ""
         if document is None:
-            return Request(LABEL, given_id, NO_DOCUMENT, label, moment, by, at=at)
-        name = given_id or own_id or example
-        return Request(LEARN, name, document, label, moment, by, at=at, has_made_up_id=is_made_up)
+            return Request(LABEL, given_id, label=label, moment=moment, by=by, at=at)
+        return Request(
+            LEARN,
+            given_id or mail_id or example,
+            document,
+            label=label,
+            moment=moment,
+            by=by,
+            at=at,
+            has_made_up_id=is_made_up,
+        )
     if document is None:
-        raise InvalidInput("a message needs a text, or an id with a label or an op")
-    name = given_id or entry or own_id
+        raise InvalidInput(problem("missing_text.message"))
     return Request(
         PREDICT,
-        name,
+        given_id or entry or mail_id,
         document,
         moment=moment,
         is_kept=bool(given_id),

@@ -15,6 +15,7 @@ import orjson
 from bayestream.connection.server import Forbidden
 from bayestream.errors import InvalidInput, PredictionTimeout
 from bayestream.model.settings import MESSAGE_KEYS
+from bayestream.problems import problem
 from bayestream.results import PredictionJson, Sent
 from bayestream.store.moments import event_time
 from bayestream.store.packing import pack
@@ -57,22 +58,26 @@ def own_address() -> str:
     return f"{_ADDRESS}-{os.getpid()}-{threading.get_ident():x}"
 
 
-def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outgoing:
-    """Every message gets an id, so that it can be retried, labelled late or forgotten.
-
-    A producer may have no right to read the model, so whatever it names is taken as declared.
-    """
-    message = {name: value for name, value in message.items() if value is not None}
+def _guessed_schema(message: Mapping[str, Any]) -> Schema:
+    """A producer may have no right to read the model, so whatever it names is taken as declared."""
+    if "raw_mail" in message:
+        return Schema()
     others = [name for name in message if name not in MESSAGE_KEYS]
-    fields_named = tuple(name for name in others if isinstance(message[name], str))
+    fields = tuple(name for name in others if isinstance(message[name], str))
     # Beside a text, `labels` may be meant for a model that ignores it.
-    has_set = "labels" in message and message.keys().isdisjoint(("text", "raw_mail", *fields_named))
-    request = to_request(
-        message, Schema(() if "raw_mail" in message else fields_named, (), has_set)
-    )
+    has_sets = "labels" in message and message.keys().isdisjoint(("text", *fields))
+    return Schema(fields, has_sets=has_sets)
+
+
+def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outgoing:
+    """Every message gets an id, so that it can be retried, labelled late or forgotten."""
+    message = {name: value for name, value in message.items() if value is not None}
+    request = to_request(message, _guessed_schema(message))
     checked: dict[str, Any] = {"id": request.id or new_id()}
-    checked |= {} if request.id else {ID_IS_MADE_UP: 1}
-    checked |= {"label": reported(request.label)} if request.label else {}
+    if not request.id:
+        checked[ID_IS_MADE_UP] = 1
+    if request.label:
+        checked["label"] = reported(request.label)
     if request.label and not request.id and "raw_mail" not in message:
         message.setdefault("text", "")  # With its new id, it could pass for a late label.
     fields = []
@@ -89,9 +94,9 @@ def to_entry(message: Mapping[str, Any], reply_to: str | None, at: Time) -> Outg
     try:
         fields += [b"data", orjson.dumps(message | checked, default=as_plain)]
     except orjson.JSONEncodeError as error:
-        raise InvalidInput(f"the message cannot be written as JSON: {error}") from None
+        raise InvalidInput(problem("unwritable_json.message", detail=str(error))) from None
     if (size := sum(map(len, fields))) > MAX_ENTRY_BYTES:
-        raise InvalidInput(f"the message has {size:,} bytes; the limit is {MAX_ENTRY_BYTES:,}")
+        raise InvalidInput(problem("message_too_large", size=size, limit=MAX_ENTRY_BYTES))
     return Outgoing(checked["id"], fields, reply_to or None)
 
 
@@ -103,9 +108,8 @@ def send(store: RedisStore, entries: Sequence[Outgoing]) -> list[Sent]:
     added = None
     if len(entries) > 1:
         with suppress(Forbidden):  # A script is faster, but a producer may have only XADD.
-            added = store.server.run(
-                "send", [store.keys.input], {}, *(pack(e.fields) for e in entries)
-            )
+            packed = [pack(each.fields) for each in entries]
+            added = store.server.run("send", [store.keys.input], {}, *packed)
     if added is None:
         added = store.server.pipeline([add_command(store, each.fields) for each in entries])
     return [each.sent(entry) for each, entry in zip(entries, added, strict=True)]
@@ -129,9 +133,12 @@ class Follower:
     def __init__(
         self, store: RedisStore, stream: str, after: str, timeout: float | None = None
     ) -> None:
-        self._store, self._stream, self._after = store, stream, after
+        self._store = store
+        self._stream = stream
+        self._after = after
         self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        self._is_late = self.is_done = False
+        self._is_late = False
+        self.is_done = False
 
     def command(self, at_once: bool = False) -> Command:
         longest = min(_BLOCK_SECONDS, self._store.server.longest_block)
@@ -145,7 +152,8 @@ class Follower:
         entries = reply[0][1] if reply else []
         decode = msgspec.json.decode  # orjson would round a long number in `meta`.
         found = [(entry.decode(), decode(fields[b"data"])) for entry, fields in entries]
-        self._after = found[-1][0] if found else self._after
+        if found:
+            self._after = found[-1][0]
         self.is_done = self._is_late and len(found) < _PAGE
         return found
 
@@ -178,10 +186,7 @@ def answers(answer: PredictionJson, sent: Sent) -> bool:
 
 
 def timed_out(sent: Sent, timeout: float) -> PredictionTimeout:
-    return PredictionTimeout(
-        f"no prediction for {sent.id} within {timeout:g} s: is a worker running? "
-        "The message stays on the stream. A labelled one gets no prediction."
-    )
+    return PredictionTimeout(problem("prediction_timeout", id=sent.id, seconds=timeout))
 
 
 def wait(store: RedisStore, sent: Sent, timeout: float) -> PredictionJson:

@@ -1,4 +1,4 @@
-"""Under a backlog, the worker and Redis work at the same time.
+"""While entries are waiting, the worker and Redis work at the same time.
 
 Redis fetches the next entries while the worker decides, and the worker splits them into features
 while Redis commits.
@@ -9,13 +9,13 @@ from contextlib import suppress
 
 from bayestream.errors import BayestreamError
 from bayestream.stream.batch import Batch
-from bayestream.stream.inbox import Entry, Inbox
+from bayestream.stream.inbox import Entry, Fetching, Inbox
 
 
 class ReadAhead:
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
-        self._fetching: Callable[[], tuple[bytes | None, list[Entry]]] | None = None
+        self._fetching: Fetching | None = None
         self._batch: Batch | None = None
 
     def start_fetch(self) -> None:

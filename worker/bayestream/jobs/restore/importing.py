@@ -1,6 +1,5 @@
 """The steps of an import. The live model serves until the one commit that replaces it."""
 
-import logging
 import secrets
 from collections.abc import Callable
 from contextlib import closing
@@ -11,6 +10,7 @@ from bayestream.errors import InvalidInput
 from bayestream.jobs.backup import read_export
 from bayestream.jobs.restore.erasing import adopt_erases
 from bayestream.jobs.restore.updating import Updating, readable_head
+from bayestream.problems import log_problem, problem
 from bayestream.results import ImportReport
 from bayestream.store.change import Change
 from bayestream.store.copies.following import FEW_BEHIND, MOST_CATCH_UPS, FollowingCopy
@@ -25,14 +25,12 @@ IfLosing = Callable[[ImportReport], object] | None
 
 
 def _warn(report: ImportReport) -> None:
-    logging.getLogger("bayestream").warning("this import %s", ", and ".join(report["losses"]))
+    log_problem(problem("lossy_import", losses=", and ".join(report["losses"])))
 
 
 def _refuse_to_overwrite(store: RedisStore, exists: bool, replace: bool) -> None:
     if exists and not replace:
-        raise InvalidInput(
-            f"model {store.name} already exists: pass --replace, or choose another name"
-        )
+        raise InvalidInput(problem("model_exists.import", model=store.name))
 
 
 def _swap(
@@ -75,7 +73,8 @@ def _swap(
             if updating.catch_up(journal, staged, lease.confirm) < FEW_BEHIND:
                 break
         ask_if_losing(staged)
-        erased_predictions, numbering = adopt_erases(store, copy), secrets.randbits(31)
+        erased_predictions = adopt_erases(store, copy)
+        numbering = secrets.randbits(31)
         predictions.restore(store, copy, numbering)
         while not store.retrying(swap_unless_losing):
             ask_if_losing(staged)
@@ -93,7 +92,7 @@ def import_model(
     dry_run: bool,
 ) -> ImportReport:
     if keep_later and not replace:
-        raise InvalidInput("--keep-later goes with --replace")
+        raise InvalidInput(problem("invalid_argument.keep_later"))
     _refuse_to_overwrite(store, store.head_to_replace(store.read).exists, replace)
     store.require_safe_server()
     updating = Updating(store, keep_later, dry_run)

@@ -8,7 +8,8 @@ from bayestream.jobs.restore.departed import Departed, departed
 from bayestream.jobs.restore.erasing import erase_again
 from bayestream.jobs.restore.later import Later
 from bayestream.jobs.restore.lineage import Lineage
-from bayestream.results import ImportReport
+from bayestream.problems import messages, problem
+from bayestream.results import ImportReport, Problem
 from bayestream.store.copies.following import FollowingCopy
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.copies.seedings import keep_files, keep_rows
@@ -17,7 +18,6 @@ from bayestream.store.redis.examples import readable_pages
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.seeded import key_of_id
 from bayestream.store.store import Store
-from bayestream.wording import counted
 
 
 def readable_head(store: RedisStore) -> Head | None:
@@ -34,9 +34,12 @@ def _with_keys(ids: set[str]) -> set[str]:
 
 class Updating:
     def __init__(self, live: RedisStore, keep_later: bool, dry_run: bool) -> None:
-        self._live, self._keep_later, self._dry_run = live, keep_later, dry_run
+        self._live = live
+        self._keep_later = keep_later
+        self._dry_run = dry_run
         self._lineage = Lineage()
-        self._later, self._departed = Later(self._lineage, plays=keep_later), Departed()
+        self._later = Later(self._lineage, plays=keep_later)
+        self._departed = Departed()
         self._erased = self._not_erased = self._no_longer_kept = 0
 
     def compare(self, copy: LocalCopy) -> None:
@@ -69,9 +72,10 @@ class Updating:
     def catch_up(self, journal: FollowingCopy, staged: Store, after: Callable[[], object]) -> int:
         """Returns how many examples had changed."""
         journal.catch_up()
-        live, ids, journal.changed_ids = self._live, sorted(journal.changed_ids), set()
-        for page in readable_pages(live, ids):
-            self._later.follow(staged, live.current().state.names, page)
+        ids = sorted(journal.changed_ids)
+        journal.changed_ids = set()
+        for page in readable_pages(self._live, ids):
+            self._later.follow(staged, self._live.current().state.names, page)
             after()
         return len(ids)
 
@@ -93,25 +97,21 @@ class Updating:
             "erased": self._erased,
             "not_erased": self._not_erased,
             "losses": [],
+            "problems": [],
             "dry_run": self._dry_run,
         }
-        return {**report, "losses": _losses(report)}
+        losses = _losses(report)
+        return {**report, "losses": messages(losses), "problems": losses}
 
 
-def _losses(report: ImportReport) -> list[str]:
+def _losses(report: ImportReport) -> list[Problem]:
     losses = []
-    if not report["keep_later"] and (labels := report["later_labels"]):
-        losses.append(f"loses {counted(labels, 'label')} that the export does not have")
-    if not report["keep_later"] and (forgets := report["later_forgets"]):
-        losses.append(f"brings back {counted(forgets, 'example')} taken out since the export")
+    if report["later_labels"] and not report["keep_later"]:
+        losses.append(problem("labels_lost", count=report["later_labels"]))
+    if report["later_forgets"] and not report["keep_later"]:
+        losses.append(problem("forgets_lost", count=report["later_forgets"]))
     if report["not_played"]:
-        losses.append(
-            f"cannot play {counted(report['not_played'], 'later change')}, whose example or text "
-            "is no longer kept, or whose label the imported model refuses"
-        )
+        losses.append(problem("changes_not_played", count=report["not_played"]))
     if report["not_erased"]:
-        losses.append(
-            f"cannot take out the words of {counted(report['not_erased'], 'erased message')}, "
-            "whose text the export does not have"
-        )
+        losses.append(problem("erased_words_return", count=report["not_erased"]))
     return losses
