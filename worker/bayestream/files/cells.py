@@ -42,15 +42,18 @@ def set_in(cell: str) -> Sequence[object] | None:
         return []
     if ends in ("[]", "{}", "()") and (values := list_in(f"[{inside}]")) is not None:
         return values
-    if ends in ("[]", "{}") and not {*"[]{}\r\n"} & {*inside} and len(cell) <= _LONGEST_CELL:
+    if ends in ("[]", "{}") and set(inside).isdisjoint("[]{}\r\n") and len(cell) <= _LONGEST_CELL:
         return next(csv.reader([inside], skipinitialspace=True))
     return inside.split("><") if ends == "<>" else None
 
 
 def values_in(cells: list[str]) -> list[object]:
     """Each cell is one value, or a list of them."""
-    found = ((cell, list_in(cell)) for cell in cells)
-    return [each for cell, values in found for each in ([cell] if values is None else values)]
+    values: list[object] = []
+    for cell in cells:
+        listed = list_in(cell)
+        values += [cell] if listed is None else listed
+    return values
 
 
 def label_in(cell: str) -> object:

@@ -63,5 +63,5 @@ def meta_codec(page: bytes) -> str | None:
     with suppress(AssertionError, ValueError, TypeError):  # The library's, for malformed markup.
         parser.feed(page[:_BYTES_BEFORE_META].decode("latin-1"))
     # A tag that could be read as ASCII is not in UTF-16, whatever it says.
-    named = filter(None, map(codec_named, parser.found))
-    return next((codec for codec in named if not is_wide(codec)), None)
+    named = map(codec_named, parser.found)
+    return next((codec for codec in named if codec and not is_wide(codec)), None)

@@ -19,15 +19,9 @@ SET_NAMES = ({"label", "tag"},)
 WEAK_LABEL_NAMES = {"type", "tag", "topic", "author", "queue", "team", "department", "spam"}
 # Their values repeat too, but are seldom what a model should learn.
 NOT_LABEL_NAMES = {
-    "status",
-    "state",
-    "priority",
-    "subject",
-    "title",
-    "name",
-    "email",
-    "channel",
-} | {*("date", "time", "day", "month", "year", "at", "created", "updated", "language", "country")}
+    *("status", "state", "priority", "subject", "title", "name", "email", "channel"),
+    *("date", "time", "day", "month", "year", "at", "created", "updated", "language", "country"),
+}
 # `multi_label` and `has_text` say something about a label or a text, and hold neither.
 _ABOUT = {"multi", "is", "has", "n", "num", "max"}
 ID_NAMES = {"id", "index", "uuid", "key", "no", "number"}
@@ -47,14 +41,15 @@ def _name_words(name: str) -> list[str]:
     return words if len(words) == 1 or (len(words) == 2 and words[0] not in _ABOUT) else []
 
 
+def _is_named(words: list[str], names: set[str], whole: bool) -> bool:
+    if not words or (whole and len(words) > 1):
+        return False
+    return words[-1] in names or words[-1].removesuffix("s") in names
+
+
 def named(header: Sequence[str], names: set[str], whole: bool = False) -> list[int]:
-    words = [_name_words(name) for name in header]
-    return [
-        column
-        for column, parts in enumerate(words)
-        if parts and not (whole and len(parts) > 1) and {parts[-1], parts[-1][:-1]} & names
-        if parts[-1] in names or parts[-1].endswith("s")
-    ]
+    """The columns whose last word, or with `whole` whose only word, is a name or its plural."""
+    return [n for n, name in enumerate(header) if _is_named(_name_words(name), names, whole)]
 
 
 def best_named(

@@ -27,9 +27,11 @@ from bayestream.files.exports import (
     SOURCES,
 )
 from bayestream.files.layout import COLUMNS_SHOWN, column_title
-from bayestream.files.options import NO_LABELS, ReadOptions, Unclear
+from bayestream.files.options import ReadOptions
+from bayestream.files.questions import Unclear, choose, joined
 from bayestream.model.seeded_columns import SeededColumns
-from bayestream.text.limits import ONLY_ONE_LABEL
+from bayestream.problems import problem
+from bayestream.results import Problem
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -38,7 +40,7 @@ def filled_width(cells: Sequence[str]) -> int:
 
 
 class Columns:
-    """Chooses by flag, then as an earlier seeding did, by name or by contents, or else asks.
+    """Chooses by option, then as an earlier seeding did, by name or by contents, or else asks.
 
     `nested` has the columns that lie inside JSON objects, each with the name that it goes by.
     """
@@ -58,18 +60,19 @@ class Columns:
             [row[column].strip() for row in rows if column < len(row) and row[column].strip()]
             for column in range(width)
         ]
-        self._sample, self._rows = rows, len(rows)
+        self._sample = rows
+        self._rows = len(rows)
         self._repeated: dict[int, list[int]] = {}
         self._usual = [n for n in range(width) if self._is_usual(n)]
         self._width = max([filled_width(header or []), *(column + 1 for column in self._usual)])
         self._is_export = self._has_columns_of_export()
         self._taken: set[int] = set()
-        self._notes: list[str] = []
-        self._several = ""  # a sign that rows have several labels
+        self._notes: list[Problem] = []
+        self._sign_of_sets: Problem | None = None
         self.has_asked = False
 
-        flags = {"text": options.text_column, "label": options.label_column}
-        self._chosen = {role for role, flag in flags.items() if flag is not None}  # by a person
+        given = {"text": options.text_column, "label": options.label_column}
+        self._chosen = {role for role, name in given.items() if name is not None}  # by a person
         self._remembered: set[str] = set()
 
         # An empty name asks for no ids, unless it is that of a column, as pandas's index has.
@@ -121,7 +124,7 @@ class Columns:
         return sum(bool(self._called(name)) for name in earlier.names)
 
     def _follow(self, earlier: SeededColumns) -> None:
-        """Fill the roles that no flag has filled as an earlier seeding did."""
+        """Fill the roles that no option has filled as an earlier seeding did."""
         options = self._options
         if self.text is None:
             self.text = self._as_before("text", earlier)
@@ -132,14 +135,14 @@ class Columns:
 
     def _as_before(self, role: str, earlier: SeededColumns) -> int | None:
         name = getattr(earlier, role)
-        found, may_repeat = self._called(name), role == "label" and self._options.multi_label
+        found = self._called(name)
+        may_repeat = role == "label" and self._options.multi_label
         if not found or self._taken.intersection(found) or (len(found) > 1 and not may_repeat):
             return None
-        is_chosen = role in earlier.chosen
         if role != "id" and not self._still_suits(role, found[0], earlier):
             return None
         self._remembered.add(role)
-        if is_chosen:
+        if role in earlier.chosen:
             self._chosen.add(role)
         return self._find(column_title(self._header, found[0]), may_repeat)
 
@@ -164,38 +167,49 @@ class Columns:
     def _shown(self, column: int) -> str:
         if self._header:
             return f"{column + 1} {column_title(self._header, column)!r}"
-        return f"{column + 1} (such as {''.join(self._values[column][:1])[:30]!r})"
+        values = self._values[column]
+        example = values[0][:30] if values else ""
+        return f"{column + 1} (such as {example!r})"
 
-    def _refusal(self, problem: str, flags: str = "") -> str:
-        columns = ", ".join(map(self._shown, range(min(self._width, COLUMNS_SHOWN))))
-        label = " and --label-column" if self._options.reads_labels else ""
-        lines = ", or --label L if each line is a text" if self._options.needs_labels else ""
-        advice = flags or f"Pass --text-column{label}, by name or number{lines}"
-        advice += f". If it has no labels, {NO_LABELS}" * (self._options.needs_labels and not flags)
-        return f"{problem}. The columns are {columns}. {advice}."
+    def _refusal(self, cause: Problem, is_of_a_part: bool = False) -> Problem:
+        columns = [self._shown(n) for n in range(min(self._width, COLUMNS_SHOWN))]
+        if is_of_a_part:
+            advice = problem("column_advice.parts", columns=columns)
+        elif self._options.needs_labels:
+            advice = problem("column_advice.needs_labels", columns=columns)
+        elif self._options.reads_labels:
+            advice = problem("column_advice.text_and_label", columns=columns)
+        else:
+            advice = problem("column_advice.text", columns=columns)
+        return joined(". ", [cause, advice])
+
+    def _matching(self, given: str) -> list[int]:
+        """By name as it is written, or else in any case, or else by number."""
+        header = list(enumerate(self._header or []))
+        if found := [n for n, name in header if name.strip() == given.strip()]:
+            return found
+        if found := [n for n, name in header if plain_name(name) == plain_name(given)]:
+            return found
+        return [int(given) - 1] if given.isdecimal() and 0 < int(given) <= len(self._values) else []
+
+    def _take_repeats(self, given: str, first: int) -> None:
+        again = re.compile(re.escape(plain_name(given)) + r"(\.\d+)?")  # pandas writes Comment.1
+        alike = [n for n, name in enumerate(self._names) if again.fullmatch(plain_name(name))]
+        if others := [n for n in alike if n != first and n not in self._taken]:
+            self._repeated[first] = others
+            self._taken.update(others)
 
     def _find(self, given: str, may_repeat: bool = False) -> int:
-        found = [n for n, name in enumerate(self._header or []) if name.strip() == given.strip()]
-        found = found or [
-            n for n, name in enumerate(self._header or []) if plain_name(name) == plain_name(given)
-        ]
-        if not found and given.isdecimal() and 0 < int(given) <= len(self._values):
-            found = [int(given) - 1]
+        found = self._matching(given)
         is_part = given in self._options.fields + self._options.attributes
-        flags = "Each --field and --attribute needs a column of its own" if is_part else ""
-        # pandas numbers the repeats: Comment.1
         if (is_part or may_repeat) and found and not given.isdecimal():
-            again = re.compile(re.escape(plain_name(given)) + r"(\.\d+)?")
-            others = [n for n, name in enumerate(self._names) if again.fullmatch(plain_name(name))]
-            others = [n for n in others if n != found[0] and n not in self._taken]
             found = found[:1]
-            self._repeated |= {found[0]: others} if others else {}
-            self._taken.update(others)
+            self._take_repeats(given, found[0])
         if len(found) != 1:
-            problem = f"there is {'more than one' if found else 'no'} column {given!r}"
-            raise Unclear(self._refusal(problem, flags))
+            cause = problem("repeated_column" if found else "missing_column", column=given)
+            raise Unclear(self._refusal(cause, is_part))
         if found[0] in self._taken:
-            raise Unclear(self._refusal(f"column {given!r} is given for two purposes", flags))
+            raise Unclear(self._refusal(problem("column_used_twice", column=given), is_part))
         self._taken.add(found[0])
         return found[0]
 
@@ -221,28 +235,34 @@ class Columns:
     def _one(self, role: str, candidates: Iterable[int], otherwise: Sequence[int] = ()) -> int:
         """`otherwise` is offered if there is no candidate, but never taken unasked."""
         columns = sorted(set(candidates))
-        if len(columns) != 1:
-            likely = " or ".join(map(self._shown, columns[:COLUMNS_SHOWN]))
-            problem = f"cannot tell which column holds the {role}{': ' * bool(likely)}{likely}"
-            doubt = f"No column looks like the {role}. " * (not columns)
-            if role == "label" and (
-                self._numbered_alike(columns) or self._have_lists(columns or otherwise)
-            ):
-                self._several = "rows have several labels"
-            if self._several:
-                hint = f"{self._several}, and {ONLY_ONE_LABEL}"
-                problem, doubt = f"{problem}; {hint}", f"{doubt}It seems that {hint}. "
-            if not (columns := columns or list(otherwise)):
-                raise Unclear(self._refusal(problem))
-            titles = [column_title(self._header, n) for n in columns]
-            if not self._header or len(set(titles)) < len(titles):
-                titles = list(map(self._shown, columns))
-            question = f"{doubt}Which column holds the {role}?"
-            columns = [columns[self._options.choose(question, titles, self._refusal(problem))]]
-            self.has_asked = True
-            self._chosen.add(role)
-        self._taken.add(columns[0])
-        return columns[0]
+        column = columns[0] if len(columns) == 1 else self._ask(role, columns, otherwise)
+        self._taken.add(column)
+        return column
+
+    def _ask(self, role: str, likely: Sequence[int], otherwise: Sequence[int]) -> int:
+        offered = likely or otherwise
+        if role == "label" and (self._numbered_alike(likely) or self._have_lists(offered)):
+            self._sign_of_sets = problem("sign_of_sets")
+        question = []
+        if likely:
+            shown = " or ".join(map(self._shown, likely[:COLUMNS_SHOWN]))
+            cause = problem("unclear_column", role=role, likely=shown)
+        else:
+            cause = problem("unclear_column.none_likely", role=role)
+            question.append(problem("unclear_column.none_likely_question", role=role))
+        if sign := self._sign_of_sets:
+            cause = joined("; ", [cause, problem("one_label_only.columns", sign=sign)])
+            question.append(problem("one_label_only.columns_question", sign=sign))
+        question.append(problem("unclear_column.question", role=role))
+        if not offered:
+            raise Unclear(self._refusal(cause))
+        titles = [column_title(self._header, n) for n in offered]
+        if not self._header or len(set(titles)) < len(titles):
+            titles = list(map(self._shown, offered))
+        choice = choose(self._options.ask, joined(" ", question), titles, self._refusal(cause))
+        self.has_asked = True
+        self._chosen.add(role)
+        return offered[choice]
 
     def _free(self, nested: bool = False) -> list[int]:
         ids = {*named(self._names, ID_NAMES), *named(self._nested_names, ID_NAMES)}
@@ -293,5 +313,5 @@ class Columns:
         return len(stems) == len(columns) > 1 and len(set(stems)) == 1 and all(stems)
 
     def _have_lists(self, columns: Sequence[int]) -> bool:
-        tags = {*columns} & {*named(self._names[: len(self._values)], *SET_NAMES)}
-        return any({*",;"} & {*cell} for column in tags for cell in self._values[column])
+        tags = set(columns).intersection(named(self._names[: len(self._values)], SET_NAMES[0]))
+        return any("," in cell or ";" in cell for column in tags for cell in self._values[column])

@@ -9,15 +9,19 @@ from itertools import islice
 
 from bayestream.errors import InvalidInput
 from bayestream.files.columns import filled_width
+from bayestream.files.findings import Findings
 from bayestream.files.headers import Record, best_header_score, find_layout, sample_of
 from bayestream.files.layout import Layout
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
+from bayestream.problems import problem
 
 _NAMES = {"\t": "tab-separated text", ",": "CSV", ";": "CSV with semicolons"}
 _LONGEST_FIELD = 8 * 2**20
 _MOST_SUSPECTS = 1000
+_RAN_ON = problem("row_ran_on")
+_SEEMS_SEVERAL = problem("row_seems_several")
 
 
 class _BadQuotes(InvalidInput):
@@ -42,8 +46,7 @@ def _records(
             line = start + reader.line_num
     except csv.Error as error:
         raise _BadQuotes(
-            f"{file.name}, line {line}: a quoted field is not closed properly ({error}). "
-            "Mend the row, or pass --no-quotes if quotation marks are plain text in this file."
+            problem("unclosed_quote", file=file.name, line=line, cause=error)
         ) from None
 
 
@@ -94,8 +97,8 @@ class Delimited:
     def looks_like_a_table(self) -> bool:
         """For a file that might as well be one text on each line."""
         wide = [record for record in self._sampled if filled_width(record[1]) > 1]
-        names_fields = wide and self._options.fields and best_header_score(wide[:1], self._options)
-        if self._is_declared or names_fields or best_header_score(wide[:1], self._options) == 2:
+        score = best_header_score(wide[:1], self._options)
+        if self._is_declared or score == 2 or (score and self._options.fields):
             return True
         even = _evenness(self._sampled) >= 0.9
         if self._delimiter == "\t" and self._options.label is None:
@@ -129,11 +132,8 @@ class Delimited:
             if not labels <= findings.labels.keys():
                 continue
             if self._delimiter == "\t":  # In CSV, quotes are the standard; in TSV, a toss-up.
-                raise InvalidInput(
-                    f"{self._file.name}, line {line}: a quotation mark joins lines that each look "
-                    "like a whole row. Pass --no-quotes if they are rows, or --quotes if not."
-                )
-            findings.mended.add("whose quoted text has lines that look like rows", line)
+                raise InvalidInput(problem("unclear_quotes", file=self._file.name, line=line))
+            findings.mended.add(_SEEMS_SEVERAL, line)
 
     def _checked(
         self,
@@ -142,15 +142,22 @@ class Delimited:
         findings: Findings,
         suspects: dict[int, set[str]],
     ) -> Iterator[Record]:
-        last, texts = layout.width - 1, layout.texts
+        last = layout.width - 1
+        texts = layout.texts
         for line, cells in records:
             if len(cells) > layout.width and filled_width(cells) > layout.width:
                 if texts != [last]:
                     raise InvalidInput(
-                        f"{self._file.name}, line {line} has {filled_width(cells)} fields, not "
-                        f"{layout.width}: put quotes round a text that holds {self._delimiter!r}"
+                        problem(
+                            "too_many_cells",
+                            file=self._file.name,
+                            line=line,
+                            count=filled_width(cells),
+                            expected=layout.width,
+                            delimiter=self._delimiter,
+                        )
                     )
-                findings.mended.add("whose text ran on into further columns, joined up", line)
+                findings.mended.add(_RAN_ON, line)
                 cells[last:] = [self._delimiter.join(cells[last : filled_width(cells)])]
             if self._options.quotes is None and len(suspects) < _MOST_SUSPECTS:
                 for text in texts:

@@ -9,8 +9,9 @@ import orjson
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import list_in
 from bayestream.files.column_names import plain_name
-from bayestream.files.options import Given
+from bayestream.files.options import Provenance
 from bayestream.model.settings import Settings
+from bayestream.problems import problem
 from bayestream.results import ExampleInfo
 from bayestream.text.limits import check_sender
 
@@ -46,12 +47,12 @@ def holds_attribute(cell: str) -> bool:
     return cell.startswith('["') and bool(list_in(cell))
 
 
-def given_in(cells: Mapping[str, object]) -> Given:
+def provenance_in(cells: Mapping[str, object]) -> Provenance:
     """An export of an earlier release has no source, and a row that someone added may have none."""
-    source, by, time = (str(cells.get(name) or "").strip() for name in Given._fields)
+    source, by, time = (str(cells.get(name) or "").strip() for name in Provenance._fields)
     if source and source.lower() not in SOURCES:
-        raise InvalidInput(f"the source is {source!r}, and must be one of {', '.join(SOURCES)}")
-    return Given(source.lower() or FILE, check_sender(by or None), time)
+        raise InvalidInput(problem("bad_label_source", source=source, sources=SOURCES))
+    return Provenance(source.lower() or FILE, check_sender(by or None), time)
 
 
 def is_whole_example(item: Mapping[str, object]) -> bool:

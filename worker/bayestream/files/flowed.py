@@ -9,7 +9,8 @@ def unwrapped(text: str, deletes_space: bool) -> str:
     open_depth = None
     for line in text.split("\n"):
         unquoted = line.lstrip(">")
-        depth, content = len(line) - len(unquoted), unquoted.removeprefix(" ")
+        depth = len(line) - len(unquoted)
+        content = unquoted.removeprefix(" ")
         if depth != open_depth or content == _SIGNATURE_MARK:
             lines.append([line.removesuffix(content)])
         goes_on = content.endswith(" ") and content != _SIGNATURE_MARK

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from bayestream.errors import InvalidInput
 from bayestream.files.column_names import LABEL_NAMES, best_named
+from bayestream.files.findings import Findings
 from bayestream.files.foreign import refuse_binary
 from bayestream.files.formats import TABLE_SUFFIXES, file_rows
 from bayestream.files.mailboxes import (
@@ -21,14 +22,16 @@ from bayestream.files.mailboxes import (
     mail_format,
     mail_rows,
 )
-from bayestream.files.options import Findings, Labels, RawRow, ReadOptions, Unclear
+from bayestream.files.options import Labels, RawRow, ReadOptions
+from bayestream.files.questions import Unclear
 from bayestream.files.text_file import TextFile
-from bayestream.text.limits import MAX_TEXT_BYTES
+from bayestream.problems import at, problem
 
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini", "__MACOSX")
 _MAILDIR_PARTS = ("cur", "new", "tmp")
 _MAIL_SERVER_FILE = re.compile("dovecot|courier|maildir|subscriptions")
 _FILES_SAMPLED = 30
+_NOT_A_MAIL = problem("not_a_mail")
 
 
 def _sorted_names(folder: Path) -> Iterator[str]:
@@ -71,7 +74,7 @@ def holds_mail(folder: Path) -> bool:
     """Mail programs keep an index or two beside each mailbox, hence a third."""
     files = sample_files(folder)
     mails = sum(bool(mail_format(file.suffix, file.head(), in_folder=True)) for file in files)
-    return 3 * mails >= len(files) > 0
+    return bool(files) and 3 * mails >= len(files)
 
 
 def _files(folder: Path, root: Path, in_maildir: bool = False) -> Iterator[tuple[Path, bool]]:
@@ -94,7 +97,7 @@ def _leads_away(link: Path, root: Path) -> bool:
 
 def _text_row(file: TextFile, head: bytes, place: str) -> RawRow:
     refuse_binary(file.name, head)
-    return RawRow(place, file.whole(MAX_TEXT_BYTES, "a text"))
+    return RawRow(place, file.as_one_text())
 
 
 def _table_rows(
@@ -107,11 +110,11 @@ def _table_rows(
             if options.reads_labels and (
                 options.label_column or best_named(own.other_columns, LABEL_NAMES, only_whole=True)
             ):
-                raise Unclear("its rows have labels of their own: name such files themselves")
+                raise Unclear(problem("labels_inside_folder"))
             yield row._replace(place=f"{place}:{row.place}")
     except Unclear as error:
-        raise Unclear(f"{place}: {error}") from None
-    findings.notes += (f"{place}: {note}" for note in own.notes)
+        raise Unclear(at(place, error.problem)) from None
+    findings.notes += (at(place, note) for note in own.notes)
 
 
 def folder_rows(
@@ -119,15 +122,16 @@ def folder_rows(
 ) -> Iterator[tuple[Path, RawRow]]:
     """Each row, with the path of its file inside the folder."""
     if options.format not in (None, "text", "mail", "mbox"):
-        raise InvalidInput(f"{folder} is a folder, whose --file-format is text, mail or mbox")
+        raise InvalidInput(problem("bad_file_option.format_of_folder", folder=str(folder)))
     findings.format, findings.unit = "a folder of texts", "file"
     if is_maildir(folder) and (inner := sorted(filter(is_maildir, folder.glob(".*/")))):
-        names = ", ".join(path.name for path in inner)
-        findings.notes.append(f"its mail folders {names} are read only if you name them")
+        findings.notes.append(problem("unread_mail_folders", folders=[path.name for path in inner]))
     among_mails = lru_cache(maxsize=64)(holds_mail)
     for path, in_maildir in _files(folder, folder):
-        inside, file = path.relative_to(folder), TextFile(path, str(path), options.encoding)
-        head, form = file.head(), options.format
+        inside = path.relative_to(folder)
+        file = TextFile(path, str(path), options.encoding)
+        head = file.head()
+        form = options.format
         expects_mail = not form and (in_maildir or among_mails(path.parent))
         if not form and in_maildir:
             form = "mail" if has_mail_header(head) or mail_format("", head) else None
@@ -138,7 +142,7 @@ def folder_rows(
             for row in mail_rows(file, form == "mbox", options, findings, str(inside)):
                 yield inside, row
         elif expects_mail and not in_maildir and file.suffix != ".txt":
-            findings.skipped.add("of something other than mail", str(inside))
+            findings.skipped.add(_NOT_A_MAIL, str(inside))
         elif not form and file.suffix in TABLE_SUFFIXES:
             findings.format = "a folder of tables"
             yield from ((inside, row) for row in _table_rows(file, options, findings, str(inside)))

@@ -7,28 +7,30 @@ from contextlib import suppress
 from bayestream.errors import InvalidInput
 from bayestream.files.charsets import marked_codec
 from bayestream.files.text_file import is_full_of_controls
+from bayestream.problems import problem
 
-_ADVICE = "save it as CSV, JSON Lines or xlsx"
-_UNPACK = "unpack it first"
-
+_OUTLOOK, _PDF, _TAR, _ZIP = "an Outlook mailbox", "PDF", "a tar archive", "a zip archive"
+_COMPRESSED = {
+    b"BZh": "compressed with bzip2",
+    b"\xfd7zXZ": "compressed with xz",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+}
 # Those that puremagic lacks, that hold no NUL, or that have a better remedy.
 _SIGNATURES = {
-    b"\xd0\xcf\x11\xe0": ("an old or encrypted Excel file, or a .doc or .msg", _ADVICE),
-    b"!BDN": ("an Outlook mailbox", "export it as mbox"),
-    b"%PDF-": ("PDF", "save its text"),
-    b"ARROW1": ("Arrow or Feather", _ADVICE),
-    b"\xff\xff\xff\xff": ("an Arrow stream", _ADVICE),
-    b"FEA1": ("Feather", _ADVICE),
-    b"Obj\x01": ("Avro", _ADVICE),
-    b"ORC": ("ORC", _ADVICE),
-    b"\x89HDF": ("HDF5", _ADVICE),
-    b"\x93NUMPY": ("a NumPy array", _ADVICE),
-    b"RDX": ("R data", _ADVICE),
-    b"X\n\0\0": ("R data", _ADVICE),
-    b"<stata_dta>": ("Stata data", _ADVICE),
-    b"BZh": ("compressed with bzip2", _UNPACK),
-    b"\xfd7zXZ": ("compressed with xz", _UNPACK),
-    b"\x28\xb5\x2f\xfd": ("compressed with Zstandard", _UNPACK),
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file, or a .doc or .msg",
+    b"!BDN": _OUTLOOK,
+    b"%PDF-": _PDF,
+    b"ARROW1": "Arrow or Feather",
+    b"\xff\xff\xff\xff": "an Arrow stream",
+    b"FEA1": "Feather",
+    b"Obj\x01": "Avro",
+    b"ORC": "ORC",
+    b"\x89HDF": "HDF5",
+    b"\x93NUMPY": "a NumPy array",
+    b"RDX": "R data",
+    b"X\n\0\0": "R data",
+    b"<stata_dta>": "Stata data",
+    **_COMPRESSED,
 }
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 
@@ -54,8 +56,14 @@ _ZIP_MEMBERS = {
 }
 
 
-def _refusal(name: str, what: str, advice: str) -> InvalidInput:
-    return InvalidInput(f"{name} is {what}, which Bayestream does not read: {advice}")
+def _refusal(name: str, what: str) -> InvalidInput:
+    if what in (_TAR, _ZIP, *_COMPRESSED.values()):
+        return InvalidInput(problem("unsupported_format.archive", file=name, format=what))
+    if what == _OUTLOOK:
+        return InvalidInput(problem("unsupported_format.outlook", file=name, format=what))
+    if what == _PDF:
+        return InvalidInput(problem("unsupported_format.pdf", file=name, format=what))
+    return InvalidInput(problem("unsupported_format", file=name, format=what))
 
 
 def refuse_binary(name: str, head: bytes) -> None:
@@ -64,9 +72,9 @@ def refuse_binary(name: str, head: bytes) -> None:
         return
     start = head[:1024]
     is_binary = bool(_CONTROL.search(start)) or is_full_of_controls(start.decode("latin-1"))
-    for signature, (what, advice) in _SIGNATURES.items():
+    for signature, what in _SIGNATURES.items():
         if head.startswith(signature) and (is_binary or not signature.isalnum()):
-            raise _refusal(name, what, advice)
+            raise _refusal(name, what)
     if is_binary:
         import puremagic
 
@@ -74,19 +82,19 @@ def refuse_binary(name: str, head: bytes) -> None:
             for kind in puremagic.magic_string(head):
                 if len(kind.byte_match) > 2 and not kind.mime_type.startswith("text/"):
                     if kind.extension == ".tar":
-                        raise _refusal(name, "a tar archive", _UNPACK)
-                    raise _refusal(name, f"a binary file ({kind.name})", _ADVICE)
+                        raise _refusal(name, _TAR)
+                    raise _refusal(name, f"a binary file ({kind.name})")
 
 
 def refuse_other_text(name: str, suffix: str, start: str) -> None:
     found = (what for what, form in _TEXT_FORMATS.items() if re.match(form, start, re.IGNORECASE))
     if what := next(found, _TEXT_SUFFIXES.get(suffix)):
-        raise _refusal(name, what, f"{_ADVICE}, or pass --file-format text or --file-format lines")
+        raise InvalidInput(problem("unsupported_format.text", file=name, format=what))
 
 
 def refuse_other_zip(name: str, members: Sequence[str]) -> None:
     for member, what in _ZIP_MEMBERS.items():
         if member in members:
-            raise _refusal(name, what, _ADVICE)
+            raise _refusal(name, what)
     if "[Content_Types].xml" not in members:
-        raise _refusal(name, "a zip archive", _UNPACK)
+        raise _refusal(name, _ZIP)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from bayestream.errors import InvalidInput
 from bayestream.files.delimited import Delimited
+from bayestream.files.findings import Findings
 from bayestream.files.foreign import refuse_binary, refuse_other_text
 from bayestream.files.json_files import json_rows
 from bayestream.files.mailboxes import mail_format, mail_rows
-from bayestream.files.options import NO_LABELS, Findings, RawRow, ReadOptions
+from bayestream.files.options import RawRow, ReadOptions
 from bayestream.files.parquet import parquet_rows
 from bayestream.files.text_file import TextFile
 from bayestream.files.workbooks import workbook_rows
-from bayestream.text.limits import MAX_TEXT_BYTES
+from bayestream.problems import problem
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _CSV_SUFFIXES = (".csv", ".tsv")
@@ -23,8 +24,9 @@ _LINES_SAMPLED = 20
 
 
 def _is_fasttext(lines: list[str]) -> bool:
-    tags = (_FASTTEXT_LABEL.search(line) for line in lines)
-    return 2 * sum(1 for tag in tags if tag and not re.search("[,;]", tag[1])) >= len(lines) > 0
+    labels = (_FASTTEXT_LABEL.search(line) for line in lines)
+    labelled = sum(1 for label in labels if label and not re.search("[,;]", label[1]))
+    return bool(lines) and 2 * labelled >= len(lines)
 
 
 def _fasttext_rows(file: TextFile, options: ReadOptions) -> Iterator[RawRow]:
@@ -42,8 +44,8 @@ def _text_format(file: TextFile, options: ReadOptions) -> str | None:
         return "json"
     start = file.decoded_head().lstrip("\ufeff \t\r\n")
     refuse_other_text(file.name, file.suffix, start)
-    flags = (options.text_column, options.label_column, options.id_column, options.no_header)
-    if any(flags) or file.suffix in _CSV_SUFFIXES:
+    of_a_table = (options.text_column, options.label_column, options.id_column, options.no_header)
+    if any(of_a_table) or file.suffix in _CSV_SUFFIXES:
         return "csv"
     if _is_fasttext(lines) and not options.delimiter:
         return "fasttext"
@@ -51,7 +53,8 @@ def _text_format(file: TextFile, options: ReadOptions) -> str | None:
 
 
 def file_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
-    head, form = file.head(), options.format
+    head = file.head()
+    form = options.format
     if head[:4] == b"PK\x03\x04":
         return workbook_rows(file, options, findings)
     if head[:4] == b"PAR1" and (file.suffix == ".parquet" or head[4:5] == b"\x15"):
@@ -74,10 +77,8 @@ def file_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Itera
         findings.format, findings.has_label_cells = "fastText", True
         return _fasttext_rows(file, options)
     if options.needs_labels:
-        raise InvalidInput(
-            f"{file.name} is plain text, which has no labels: pass --label L, or {NO_LABELS}"
-        )
+        raise InvalidInput(problem("file_without_labels.plain_text", file=file.name))
     findings.format = "plain text"
     if form == "text":
-        return iter([RawRow(1, file.whole(MAX_TEXT_BYTES, "a text"))])
+        return iter([RawRow(1, file.as_one_text())])
     return (RawRow(number, line) for number, line in enumerate(file.lines(), 1) if line.strip())

@@ -1,4 +1,4 @@
-"""Fields and attributes that no flag names: a subject beside the text, and an export's own."""
+"""Fields and attributes that no option names: a subject beside the text, and an export's own."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,8 @@ from bayestream.files.exports import holds_attribute, is_usual_column
 from bayestream.files.layout import Layout, column_title
 from bayestream.files.options import ReadOptions
 from bayestream.model.settings import Settings
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.text.subjects import SUBJECT_WORDS, subject_among, subject_word
 
 _CHARACTERS_COMPARED = 1000
@@ -23,9 +25,7 @@ _LEAST_ECHOED = 0.25  # of short titles, the share that have a word of their tex
 Sample = Sequence[list[str]]
 
 
-class _Sampled(NamedTuple):
-    """One row's words."""
-
+class _RowWords(NamedTuple):
     subject: list[str]
     text: set[str]
     labels: list[set[str]]
@@ -51,32 +51,32 @@ def _words(cell: str) -> list[str]:
     return unicode_words(cell[:_CHARACTERS_COMPARED].casefold().replace("_", " "))
 
 
-def _sampled(layout: Layout, row: list[str], column: int) -> _Sampled:
+def _row_words(layout: Layout, row: list[str], column: int) -> _RowWords:
     if layout.one_hot:
         flagged = layout.label_among(lambda n: _cell(row, n)) or []
         labels = [each for each in flagged if isinstance(each, str)]
     else:
         labels = re.split("[,;|]", _cell(row, layout.label))
     text = set(_words(_cell(row, layout.text)))
-    return _Sampled(_words(_cell(row, column)), text, [set(_words(each)) for each in labels])
+    return _RowWords(_words(_cell(row, column)), text, [set(_words(each)) for each in labels])
 
 
-def _doubt(layout: Layout, sample: Sample, column: int) -> str:
+def _doubt(layout: Layout, sample: Sample, column: int, name: str) -> Problem | None:
     """Why a column that is named as a subject, and is not empty, seems to be something else."""
-    rows = [_sampled(layout, row, column) for row in sample if _cell(row, column)]
+    rows = [_row_words(layout, row, column) for row in sample if _cell(row, column)]
     if 2 * len({tuple(row.subject) for row in rows}) <= len(rows):
-        return "its values repeat as those of a category do"
+        return problem("doubtful_subject.repeats", column=name)
     labelled = [row for row in rows if any(row.labels)]
     # The label may be the very thing that the message is about, and then the text has it too.
     leaks = sum(r.has_label_in({*r.subject}) and not r.has_label_in(r.text) for r in labelled)
     if 2 * leaks > len(labelled):
-        return "it seems to give away the label"
+        return problem("doubtful_subject.leaks", column=name)
     length = fmean(sum(map(str.isalpha, row.subject)) for row in rows)
     is_title = subject_word(column_title(layout.header, column)) == "title"
     is_echoed = fmean(row.is_echoed for row in rows) >= _LEAST_ECHOED
     if length < 1 or (is_title and length < _WORDS_OF_A_HEADLINE and not is_echoed):
-        return "it does not seem to say what the text is about"
-    return ""
+        return problem("doubtful_subject.unrelated", column=name)
+    return None
 
 
 def _parent(layout: Layout, column: int) -> str:
@@ -105,9 +105,8 @@ def _find_subject(
         if not _filled(sample, column):
             continue
         name = free[column]
-        if doubt := _doubt(layout, sample, column):
-            remedy = "" if options.subject else "; a new model reads it if --field names it"
-            notes.append(f"left out {name!r}, because {doubt}{remedy}")
+        if doubt := _doubt(layout, sample, column, name):
+            notes.append(doubt if options.subject else problem("doubtful_subject", cause=doubt))
         elif is_wanted:
             layout.take_subject(options.subject or name, column)
             return
@@ -144,7 +143,7 @@ def _find_exported_parts(layout: Layout, sample: Sample, free: dict[int, str]) -
         (layout.attributes if is_attribute else layout.fields)[name] = column
         layout.found.add(name)
         if not cells:
-            layout.untold.add(name)
+            layout.undecided.add(name)
     fields = [name for name in layout.fields if name in layout.found]
     if fields == [subject_among(fields)] and _filled(sample, layout.text):
         layout.subject = fields[0]
@@ -152,7 +151,8 @@ def _find_exported_parts(layout: Layout, sample: Sample, free: dict[int, str]) -
 
 def add_found_parts(layout: Layout, sample: Sample, options: ReadOptions) -> None:
     """Only from the columns that are left over, so that a guess displaces no text or label."""
-    header, used = layout.header or [], layout.used
+    header = layout.header or []
+    used = layout.used
     labels = {plain_name(each.label) for each in options.seeded_by}  # even if not read this time
     free = {n: name.strip() for n, name in enumerate(header) if n not in used}
     free = {n: name for n, name in free.items() if plain_name(name) not in labels}

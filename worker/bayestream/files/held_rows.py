@@ -7,12 +7,15 @@ from itertools import chain
 import msgspec
 from xxhash import xxh3_128_intdigest
 
-from bayestream.files.options import Findings, Given, Row
+from bayestream.files.findings import Findings
+from bayestream.files.options import Provenance, Row
+from bayestream.problems import problem
 from bayestream.text.documents import Parts
 from bayestream.text.tags import Named, Tags, as_named
-from bayestream.wording import counted
 
-_decode = msgspec.json.Decoder(tuple[str, str | list[str], str, Parts, Parts, Given | None]).decode
+_decode = msgspec.json.Decoder(
+    tuple[str, str | list[str], str, Parts, Parts, Provenance | None]
+).decode
 
 
 def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
@@ -37,17 +40,22 @@ def gathered(rows: Iterator[Row], findings: Findings) -> Iterator[Row]:
     def until_one_has_several() -> Iterator[Row]:
         for row in rows:
             if len(row.label) > 1:
-                return of_several.append(row)
-            if len(row.label) and first.setdefault(key := _message(row), row.label) != row.label:
-                sets.setdefault(key, {*first[key]}).update(row.label)
+                of_several.append(row)
+                return
+            if len(row.label) == 1:
+                key = _message(row)
+                if first.setdefault(key, row.label) != row.label:
+                    sets.setdefault(key, set(first[key])).update(row.label)
             yield row
 
     for row in chain(read_ahead(until_one_has_several()), of_several, rows):
-        if of_several or not sets or (key := _message(row)) not in sets:
+        if of_several or not sets:
             yield row
-        elif first.pop(key, None):
+            continue
+        key = _message(row)
+        if key not in sets:
+            yield row
+        elif first.pop(key, None):  # Only the message's first row is passed on.
             yield row._replace(label=Tags(sets[key]))
     if sets and not of_several:
-        findings.notes.append(
-            f"joined the rows of {counted(len(sets), 'message')} that came once for each label"
-        )
+        findings.notes.append(problem("joined_rows", count=len(sets)))

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from bayestream.errors import InvalidInput
+from bayestream.files.findings import Findings
 from bayestream.files.headers import Record, find_layout, sample_of
 from bayestream.files.json_shapes import rows_in
 from bayestream.files.objects import (
@@ -19,12 +20,15 @@ from bayestream.files.objects import (
     object_layout,
     object_rows,
 )
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import RawRow, ReadOptions
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import LONGEST_LINE, TextFile
+from bayestream.problems import problem
 
-_LARGEST_FILE, _LONGEST_LINE, _DEEPEST = 64 * 2**20, 16 * 2**20, 100
-_SPACE = re.compile(r"\s*")
+_LARGEST_FILE = 64 * 2**20
+_LONGEST_LINE = 16 * 2**20
+_DEEPEST = 100
+_NOT_SPACE = re.compile(r"\S")
 
 # Numbers stay as they were written, and NaN is empty.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=Fraction, parse_constant=lambda _: None)
@@ -44,9 +48,10 @@ def _is_too_deep(value: Any) -> bool:
 
 def _parsed(data: str, name: str, line: int) -> Iterator[_Value]:
     """Each of the values in `data`, which starts on `line`."""
-    end = counted = 0
-    while (space := _SPACE.match(data, end)) and (start := space.end()) < len(data):
-        line, counted = line + data.count("\n", counted, start), start
+    start = end = 0
+    while found := _NOT_SPACE.search(data, end):
+        line += data.count("\n", start, found.start())
+        start = found.start()
         try:
             value, end = _DECODER.raw_decode(data, start)
             brackets = data.count("[", start, end) + data.count("{", start, end)
@@ -54,13 +59,13 @@ def _parsed(data: str, name: str, line: int) -> Iterator[_Value]:
                 raise RecursionError
         except RecursionError:
             raise InvalidInput(
-                f"{name}, line {line} is nested more than {_DEEPEST} deep, the limit for JSON"
+                problem("file_over_limit.depth", file=name, line=line, limit=_DEEPEST)
             ) from None
         except json.JSONDecodeError as error:
             line += data.count("\n", start, error.pos)
+            cause = error.msg.removesuffix(" at")
             raise InvalidInput(
-                f"{name}, line {line} is not valid JSON ({error.msg.removesuffix(' at')}): "
-                "the file must have one object on each line, or be one array or object"
+                problem("invalid_json_file", file=name, line=line, cause=cause)
             ) from None
         yield line, value, end - start
 
@@ -88,22 +93,26 @@ def _values(file: TextFile, options: ReadOptions, findings: Findings) -> Iterato
         for number, line in enumerate(file.lines(_LONGEST_LINE), 1):
             yield from _parsed(line.rstrip(), file.name, number)
         return
-    values = _parsed(file.whole(_LARGEST_FILE, "JSON: save it as JSON Lines"), file.name, 1)
+    text = file.whole(_LARGEST_FILE)
+    if text is None:
+        limit = _LARGEST_FILE >> 20
+        raise InvalidInput(problem("file_over_limit.json", file=file.name, mebibytes=limit))
+    values = _parsed(text, file.name, 1)
     first = list(islice(values, 2))
-    rows = whole = first[0][1] if len(first) == 1 else None
-    if isinstance(whole, dict):
-        path, rows = rows_in(whole, options)
-    else:
-        path = ""
+    whole = first[0][1] if len(first) == 1 else None
+    path, rows = rows_in(whole, options) if isinstance(whole, dict) else ("", whole)
     if not isinstance(rows, list) or (rows and rows[0] is whole):
         yield from chain(first, values)
         return
-    findings.format, findings.unit = f"JSON at {path}" if path else "JSON", "item"
+    findings.format = f"JSON at {path}" if path else "JSON"
+    findings.unit = "item"
     yield from ((number, row, 0) for number, row in enumerate(rows, 1))
 
 
 def json_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
-    values, sampled, size = _values(file, options, findings), [], 0
+    values = _values(file, options, findings)
+    sampled = []
+    size = 0
     for place, value, length in values:
         sampled.append((place, value, length))
         size += length
@@ -112,12 +121,16 @@ def json_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Itera
 
     def record(place: int, value: Any, _: int) -> Record:
         if not isinstance(value, list):
-            raise InvalidInput(f"{file.name}, {findings.unit} {place} is not a JSON array")
+            raise InvalidInput(
+                problem("mixed_json_rows.array", file=file.name, unit=findings.unit, number=place)
+            )
         return place, list(map(as_cell, value))
 
     def item(place: int, value: Any, _: int) -> Item:
         if not isinstance(value, dict | str):
-            raise InvalidInput(f"{file.name}, {findings.unit} {place} is not a JSON object")
+            raise InvalidInput(
+                problem("mixed_json_rows.object", file=file.name, unit=findings.unit, number=place)
+            )
         return place, value if isinstance(value, dict) else {"text": value}
 
     if sampled and isinstance(sampled[0][1], list):

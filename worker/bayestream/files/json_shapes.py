@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from bayestream.files.column_names import names_label, names_text, plain_name
-from bayestream.files.options import ReadOptions, Unclear
+from bayestream.files.options import ReadOptions
 from bayestream.files.paths import leaf_name, leaves, value_at
+from bayestream.files.questions import Unclear, choose, either
+from bayestream.problems import problem
 
 _ITSELF = "."
-_DEEPEST, _ROWS_EXPLORED, _CHOICES_SHOWN = 5, 20, 40
+_DEEPEST = 5
+_ROWS_EXPLORED = 20
+_CHOICES_SHOWN = 40
 
 
 def _all(values: Any, kind: Any) -> bool:
@@ -70,7 +74,8 @@ def rows_in(whole: dict[str, Any], options: ReadOptions) -> tuple[str, list[Any]
         return "", rows
     if options.rows_at:
         value = value_at(whole, options.rows_at)
-        if rows := value if isinstance(value, list) else _as_rows(value, options):
+        rows = value if isinstance(value, list) else _as_rows(value, options)
+        if rows:
             return options.rows_at, rows
     tables = dict(_tables(whole, "", options))
     with_text = {path: rows for path, rows in tables.items() if _has_text(rows, options)}
@@ -82,12 +87,14 @@ def rows_in(whole: dict[str, Any], options: ReadOptions) -> tuple[str, list[Any]
         if not options.needs_labels:
             with_text[_ITSELF] = [whole]
     tables = with_text or tables or {_ITSELF: [whole]}
-    paths, chosen = list(tables)[:_CHOICES_SHOWN], 0
-    if len(paths) > 1 or options.rows_at:
-        problem = f"there are no rows at {options.rows_at!r}, but " if options.rows_at else ""
-        shown = " or ".join(map(repr, paths))
-        refusal = f"{problem}the rows could be at {shown}: choose with --rows-at"
-        if options.rows_at:
-            raise Unclear(refusal)
-        chosen = options.choose("Where are the rows?", paths, refusal)
-    return "" if paths[chosen] == _ITSELF else paths[chosen], tables[paths[chosen]]
+    path = _chosen_path(list(tables)[:_CHOICES_SHOWN], options)
+    return ("" if path == _ITSELF else path), tables[path]
+
+
+def _chosen_path(paths: list[str], options: ReadOptions) -> str:
+    if given := options.rows_at:
+        raise Unclear(problem("unclear_json_rows.not_there", given=given, paths=either(paths)))
+    if len(paths) == 1:
+        return paths[0]
+    refusal = problem("unclear_json_rows", paths=either(paths))
+    return paths[choose(options.ask, problem("unclear_json_rows.question"), paths, refusal)]

@@ -22,7 +22,9 @@ from bayestream.files.columns import Columns
 from bayestream.files.found_parts import add_found_parts
 from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
 from bayestream.files.options import Labels
+from bayestream.files.questions import either
 from bayestream.model.seeded_columns import SeededColumns
+from bayestream.problems import problem
 
 _LONGEST_REMEMBERED = 100  # characters of a column's name
 _TOO_FEW_TO_REPEAT = 6  # rows
@@ -30,7 +32,7 @@ _MOST_LABEL_WORDS = 2.5  # on average
 _DATE_OR_TIME = re.compile(r"\d[-/.]\w{1,3}[-/.]\d\d|\d:\d\d|\b(?:19|20)\d\d\b")
 
 
-class Chooser(Columns):
+class LayoutChooser(Columns):
     """Adds the labels, and so gives the whole layout."""
 
     def _repeats(self, column: int) -> bool:
@@ -50,6 +52,9 @@ class Chooser(Columns):
             and fmean(len(value.split()) for value in values) <= _MOST_LABEL_WORDS
         )
 
+    def _either(self, columns: list[int]) -> str:
+        return either(column_title(self._header, n) for n in columns[:COLUMNS_SHOWN])
+
     def _label_by_name(self, found: list[int]) -> int:
         """The best name wins, unless its column is nearly empty or it is only a plural."""
         if not any(map(self._is_usual, found)):
@@ -59,13 +64,9 @@ class Chooser(Columns):
         label = self._one("label", found)
         rivals = self._others_named(LABEL_NAMES, found)
         if rivals and len(found) == 1:
-            others = " or ".join(
-                repr(column_title(self._header, n)) for n in rivals[:COLUMNS_SHOWN]
-            )
-            self._notes.append(
-                f"the labels are from {column_title(self._header, label)!r}, not {others}: "
-                "--label-column chooses"
-            )
+            column = column_title(self._header, label)
+            others = self._either(rivals)
+            self._notes.append(problem("other_label_column", column=column, others=others))
         return label
 
     def _nested_labels(self) -> list[int]:
@@ -79,8 +80,9 @@ class Chooser(Columns):
         if found := self._nested_labels() or begun:
             return self._one("label", found)
         if likely := [n for n in self._free() if self._repeats(n) and self._looks_like_labels(n)]:
-            names = " or ".join(repr(column_title(self._header, n)) for n in likely[:COLUMNS_SHOWN])
-            self._notes.append(f"took no labels from {names}: --label-column chooses")
+            self._notes.append(
+                problem("other_label_column.none_taken", others=self._either(likely))
+            )
         return None
 
     def _label_objects(self, tiers: Tiers) -> list[int]:
@@ -105,15 +107,13 @@ class Chooser(Columns):
             return self._label_of_a_backlog()
         free, nested = self._free(), self._free(nested=True)
         likely = list(filter(self._repeats, free))
-        is_weakly_named = any(n in free for n in named(self._names, WEAK_LABEL_NAMES))
+        weakly_named = set(named(self._names, WEAK_LABEL_NAMES))
         is_alone = len(free) == 1 and not nested and not self._is_prose(free[0])
-        if is_alone and (is_weakly_named or self._rows < _TOO_FEW_TO_REPEAT):
+        if is_alone and (free[0] in weakly_named or self._rows < _TOO_FEW_TO_REPEAT):
             likely = free
         if found := self._nested_labels():
             return self._one("label", found + [n for n in likely if len(set(self._values[n])) > 1])
-        is_beside_tags = self._have_lists(free) and not {*likely} & {
-            *named(self._names, WEAK_LABEL_NAMES)
-        }
+        is_beside_tags = self._have_lists(free) and weakly_named.isdisjoint(likely)
         if len(likely) == 1 and (is_beside_tags or not self._looks_like_labels(likely[0])):
             if not self._options.needs_labels:
                 return None
@@ -133,8 +133,11 @@ class Chooser(Columns):
             # In a sheet of crosses, a rare label's column may be blank so far.
             least = 0 if self._options.multi_label and name.strip() else 1
             if column not in self._taken and 4 * flags >= 3 * max(len(self._values[column]), least):
-                parent, _, leaf = name.partition(".") if column in self._nested else ("", "", name)
-                groups[parent][column] = leaf.strip()
+                if column in self._nested:
+                    parent, _, leaf = name.partition(".")
+                    groups[parent][column] = leaf.strip()
+                else:
+                    groups[""][column] = name.strip()
         # A column that was given may be the object that holds them.
         given = None if self._label is None else column_title(self._header, self._label)
         return [
@@ -163,21 +166,23 @@ class Chooser(Columns):
     def _one_hot(self) -> dict[int, str]:
         """A group of 0/1 columns, of which each row has one set, or in a few rows none."""
         for _, group in self._flag_groups():
-            if max(counts := self._flags_set(group)) == 1 and 2 * sum(counts) > len(counts):
+            counts = self._flags_set(group)
+            if max(counts) == 1 and 2 * sum(counts) > len(counts):
                 return group
             if max(counts) > 1:
-                self._several = f"rows have several of {', '.join([*group.values()][:5])} set"
+                self._sign_of_sets = problem("sign_of_sets.flags", columns=list(group.values())[:5])
         return {}
 
     def _choose_only_label(self) -> int | None:
         """Of numbered columns that share their labels, the first would lose the others'."""
-        if (label := self._choose_label()) is None or label >= len(self._values) or self.has_asked:
+        label = self._choose_label()
+        if label is None or label >= len(self._values) or self.has_asked:
             return label
         alike = [
             n
             for n, values in enumerate(self._values)
             if n not in self._taken and self._numbered_alike([label, n])
-            if {*values} & {*self._values[label]}
+            if not set(values).isdisjoint(self._values[label])
         ]
         return self._one("label", [label, *alike])
 
@@ -185,7 +190,8 @@ class Chooser(Columns):
         """For sets: a column, which others may repeat, or else 0/1 columns."""
         if self._label is not None:
             return self._label, {}
-        stems, groups = list(map(stem, self._names)), self._flag_groups()
+        stems = list(map(stem, self._names))
+        groups = self._flag_groups()
         found = best_named(stems, SET_NAMES, self._taken, only_whole=bool(groups))
         if self._numbered_alike(found):
             self._repeated[found[0]] = found[1:]
@@ -202,7 +208,7 @@ class Chooser(Columns):
         # An object is read whole, since later rows may bring other names.
         return ((self._header or []).index(parent), {}) if parent else (None, group)
 
-    def _verdict(self) -> int | None:
+    def _acceptance_column(self) -> int | None:
         for column in named(self._names[: len(self._values)], {"answer"}, whole=True):
             values = set(map(plain_name, self._values[column]))
             if column not in self._taken and values <= {"accept", *NOT_ACCEPTED}:
@@ -211,7 +217,7 @@ class Chooser(Columns):
         return None
 
     def _to_remember(self, label: int | None) -> SeededColumns:
-        """An export needs no flags, and a table with no header has no names."""
+        """An export needs no options, and a table with no header has no names."""
         if self._is_export or not self._header:
             return SeededColumns()
         if self._label is not None:
@@ -220,36 +226,44 @@ class Chooser(Columns):
             label = None
         names = {}
         for role, column in (("text", self.text), ("label", label), ("id", self._id)):
-            name = "" if column is None else "".join(self._header[column:][:1]).strip()
+            if column is None or column >= len(self._header):
+                continue
+            name = self._header[column].strip()
             if name and name.isprintable() and len(name) <= _LONGEST_REMEMBERED:
                 names[role] = name
         return SeededColumns(**names, chosen=tuple(sorted(self._chosen & names.keys())))
 
+    def _label_columns(self) -> tuple[int | None, dict[int, str]]:
+        """The column of the labels, or else the 0/1 columns that stand for them."""
+        if not self._options.reads_labels:
+            return None, {}
+        if self._options.multi_label:
+            return self._choose_labels()
+        by_name = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
+        is_named = bool(by_name or self._named_inside(LABEL_NAMES))
+        one_hot = {} if is_named and self._label is None else self._one_hot()
+        if one_hot:
+            return None, one_hot
+        label = self._choose_only_label() if self._label is None else self._label
+        return label, {}
+
     def layout(self, start: int) -> Layout:
-        label, one_hot = None, dict[int, str]()
-        verdict = self._verdict() if self._options.reads_labels else None
-        if self._options.reads_labels and self._options.multi_label:
-            label, one_hot = self._choose_labels()
-        elif self._options.reads_labels:
-            is_named = best_named(self._names, LABEL_NAMES, self._taken, only_whole=True)
-            is_named = is_named or self._named_inside(LABEL_NAMES)
-            one_hot = {} if is_named and self._label is None else self._one_hot()
-            if not one_hot:
-                label = self._choose_only_label() if self._label is None else self._label
+        acceptance = self._acceptance_column() if self._options.reads_labels else None
+        label, one_hot = self._label_columns()
         layout = Layout(
-            self._header,
-            start,
-            self._width,
-            self.text,
-            label,
-            self._id,
-            self._fields,
-            self._attributes,
-            self._is_export,
-            self._notes,
-            one_hot,
-            self._repeated,
-            verdict,
+            header=self._header,
+            start=start,
+            width=self._width,
+            text=self.text,
+            label=label,
+            id=self._id,
+            fields=self._fields,
+            attributes=self._attributes,
+            is_export=self._is_export,
+            notes=self._notes,
+            one_hot=one_hot,
+            repeats=self._repeated,
+            acceptance=acceptance,
             seeded_by=self._to_remember(label),
             remembered=self._remembered,
             given=self._given_columns,
@@ -263,5 +277,7 @@ class Chooser(Columns):
         others = [n for n in self._usual if n != text and n < len(cells)]
         if any(cells[column].strip() in self._values[column] for column in others):
             return True
-        is_one_word = text is not None and len(unicode_words("".join(cells[text:][:1]))) == 1
-        return False if text is not None and is_one_word and self._is_prose(text) else None
+        if text is None or text >= len(cells):
+            return None
+        is_one_word = len(unicode_words(cells[text])) == 1
+        return False if is_one_word and self._is_prose(text) else None

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from bayestream.files.column_names import plain_name
 from bayestream.files.exports import holds_attribute, is_usual_column
-from bayestream.files.options import Findings
+from bayestream.files.findings import Findings
 from bayestream.model.seeded_columns import SeededColumns
+from bayestream.problems import problem
+from bayestream.results import Problem
 
 COLUMNS_SHOWN = 40
 _FLAG_WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
@@ -35,8 +37,13 @@ class BadFlag(NamedTuple):
 def flagged(cells: Mapping[str, str]) -> list[str | BadFlag] | None:
     """The names whose flags are set, and any cells that are no flags. None if all are blank."""
     filled = {name: flag_value(cell) for name, cell in cells.items() if cell.strip()}
-    found = [n if flag == 1 else BadFlag(n, cells[n]) for n, flag in filled.items() if flag != 0]
-    return found if filled else None
+    if not filled:
+        return None
+    return [
+        name if flag == 1 else BadFlag(name, cells[name])
+        for name, flag in filled.items()
+        if flag != 0
+    ]
 
 
 @dataclass
@@ -50,28 +57,29 @@ class Layout:
     fields: dict[str, int]
     attributes: dict[str, int]
     is_export: bool
-    notes: list[str]
+    notes: list[Problem]
     one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
     repeats: dict[int, list[int]]  # the other columns of the same field, attribute or labels
-    verdict: int | None  # where a labelling tool says whether the label was accepted
+    acceptance: int | None  # where a labelling tool says whether the label was accepted
     seeded_by: SeededColumns
     remembered: set[str]  # the roles that were filled as an earlier seeding did
     given: dict[str, int] = field(default_factory=dict)  # an export's `by`, `time` and `source`
-    found: set[str] = field(default_factory=set)  # the fields and attributes that no flag named
-    untold: set[str] = field(default_factory=set)  # those of them that were empty so far
+    found: set[str] = field(default_factory=set)  # the fields and attributes that no option named
+    undecided: set[str] = field(default_factory=set)  # those of them that were empty so far
     subject: str = ""  # the one of them that no row may fail for
     unread_subject: str = ""
-    has_sets: bool = False  # though no flag said so
+    has_sets: bool = False  # though no option said so
 
     def take_subject(self, name: str, column: int) -> None:
-        self.fields[name], self.subject = column, name
+        self.fields[name] = column
+        self.subject = name
         self.found.add(name)
 
-    def tell_parts(self, cell: Callable[[int], str], findings: Findings) -> None:
+    def decide_parts(self, cell: Callable[[int], str], findings: Findings) -> None:
         """The first filled cell of an export's column shows whether it is an attribute."""
         columns = self.fields | self.attributes
-        for name in [name for name in self.untold if cell(columns[name]).strip()]:
-            self.untold.remove(name)
+        for name in [name for name in self.undecided if cell(columns[name]).strip()]:
+            self.undecided.remove(name)
             self.fields.pop(name, None)
             self.attributes.pop(name, None)
             parts = self.attributes if holds_attribute(cell(columns[name])) else self.fields
@@ -81,7 +89,7 @@ class Layout:
     @property
     def used(self) -> set[int]:
         parts = [*self.fields.values(), *self.attributes.values(), *chain(*self.repeats.values())]
-        roles = (self.text, self.label, self.id, self.verdict, *self.one_hot, *parts)
+        roles = (self.text, self.label, self.id, self.acceptance, *self.one_hot, *parts)
         return {column for column in (*roles, *self.given.values()) if column is not None}
 
     def label_among(self, cell: Callable[[int], str]) -> list[str | BadFlag] | None:
@@ -97,7 +105,7 @@ class Layout:
         return {name: cell(column) for name, column in self.given.items()}
 
     def is_rejected(self, cell: Callable[[int], str]) -> bool:
-        return self.verdict is not None and plain_name(cell(self.verdict)) in NOT_ACCEPTED
+        return self.acceptance is not None and plain_name(cell(self.acceptance)) in NOT_ACCEPTED
 
     @property
     def texts(self) -> list[int]:
@@ -111,7 +119,8 @@ class Layout:
                 findings.columns[role] = ", ".join(parts)
         findings.fields = [name for name in self.fields if name in self.found]
         findings.attributes = [name for name in self.attributes if name in self.found]
-        findings.subject, findings.unread_subject = self.subject, self.unread_subject
+        findings.subject = self.subject
+        findings.unread_subject = self.unread_subject
 
     def report(self, findings: Findings) -> None:
         roles = {"text": self.text, "label": self.label, "id": self.id}
@@ -121,8 +130,10 @@ class Layout:
             if column is not None
         }
         self._report_parts(findings)
-        findings.seeded_by, findings.remembered = self.seeded_by, self.remembered
-        findings.is_export, findings.has_sets = self.is_export, self.has_sets
+        findings.seeded_by = self.seeded_by
+        findings.remembered = self.remembered
+        findings.is_export = self.is_export
+        findings.has_sets = self.has_sets
         if self.one_hot or self.label in self.repeats:
             several = (
                 self.one_hot if self.label is None else [self.label, *self.repeats[self.label]]
@@ -131,11 +142,9 @@ class Layout:
             findings.columns["label"] = ", ".join(titles)
         findings.has_label_cells = "label" in findings.columns
         used = self.used
-        unused = [column for column in range(self.width) if column not in used]
-        findings.other_columns = [column_title(self.header, n) for n in unused[:COLUMNS_SHOWN]]
+        unused = [column_title(self.header, n) for n in range(self.width) if n not in used]
+        findings.other_columns = unused[:COLUMNS_SHOWN]
         findings.notes += self.notes
-        if self.is_export and (
-            left := [n for n in unused if not is_usual_column(column_title(self.header, n))]
-        ):
-            names = ", ".join(repr(column_title(self.header, n)) for n in left[:COLUMNS_SHOWN])
-            findings.notes.append(f"left out {names}, which no --field or --attribute names")
+        left_out = [title for title in unused if not is_usual_column(title)]
+        if self.is_export and left_out:
+            findings.notes.append(problem("unread_columns", columns=left_out[:COLUMNS_SHOWN]))

@@ -26,12 +26,15 @@ from bayestream.files.mime import (
     payload_of,
 )
 from bayestream.files.subjects import NO_SUBJECT, subject_of
+from bayestream.problems import problem
 from bayestream.text.documents import Document
 from bayestream.text.limits import MAX_NAME_BYTES, MAX_TEXT_BYTES, check_document
 from bayestream.text.parts.markup import read_html, safe_from_rereading
 from bayestream.text.words import is_blank
 
-_MOST_HOSTS, _MOST_TYPES, _MOST_LINKS = 200, 50, 5000
+_MOST_HOSTS = 200
+_MOST_TYPES = 50
+_MOST_LINKS = 5000
 _LINK = re.compile(r"""\b(?:(?:https?|ftp)://|www\.)[^\s<>"'()\[\]]{1,500}""", re.IGNORECASE)
 _TRANSFER_ENCODINGS = {"", "7bit", "8bit", "binary", "base64", "quoted-printable"}
 
@@ -77,7 +80,8 @@ class _Body:
             self.links += links
             self.has_html = True
         # A multipart that did not split has lost its boundary.
-        self.broken += not is_whole or part.get_content_maintype() == "multipart"
+        if not is_whole or part.get_content_maintype() == "multipart":
+            self.broken += 1
         self.links += _LINK.findall(text)
         return text
 
@@ -115,14 +119,15 @@ def _declared_codec(part: Message, charset: str, data: bytes) -> str | None:
 
 
 def _read(raw: bytes) -> Mail:
-    message, body = parsed(raw), _Body()
+    message = parsed(raw)
+    body = _Body()
     text = body_text(message, body.text_of)
     if body.has_html:
         text = safe_from_rereading(text)
     subject = subject_of(message, body.codec or "utf-8")
     if is_blank(text) and is_blank(subject):
         if not len(message):
-            raise InvalidInput("the mail is empty")
+            raise InvalidInput(problem("empty_mail"))
         # A mail that is only an attachment still has its attributes.
         subject = NO_SUBJECT
     sender = _address(header_of(message, "from"))
@@ -131,7 +136,7 @@ def _read(raw: bytes) -> Mail:
     attributes = {
         "sender": _fitting([sender], 1),
         "sender_domain": _fitting([sender.rpartition("@")[2]] if "@" in sender else [], 1),
-        "list": _fitting(filter(None, lists), 1),
+        "list": _fitting((address for address in lists if address), 1),
         "link_host": _fitting(_hosts(body.links), _MOST_HOSTS),
         "part_type": _fitting((kind.split()[0] for kind in types), _MOST_TYPES),
     }
@@ -148,4 +153,4 @@ def read_mail(raw: bytes) -> Mail:
         raise
     except (ValueError, LookupError, TypeError, errors.MessageError) as error:
         # The library lets these out for some malformed headers; a worker must not meet them.
-        raise InvalidInput(f"the mail's headers are malformed ({error})") from None
+        raise InvalidInput(problem("malformed_mail", cause=error)) from None

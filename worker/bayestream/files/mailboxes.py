@@ -8,10 +8,12 @@ from functools import partial
 from itertools import chain, islice, pairwise, takewhile
 
 from bayestream.errors import InvalidInput
+from bayestream.files.findings import Findings
 from bayestream.files.mail import read_mail
 from bayestream.files.mime import MAX_MAIL_BYTES
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import RawRow, ReadOptions
 from bayestream.files.text_file import TextFile
+from bayestream.problems import problem
 
 MBOX_SUFFIXES, MAIL_SUFFIXES = (".mbox", ".mbx"), (".eml", ".emlx")
 MAIL_ID = "a digest of the mail"
@@ -32,6 +34,9 @@ _DELETED = re.compile(
 _DELETED_IN_MAILDIR = re.compile(r"[:;!_]2,[A-S]*T[A-Za-z]*$")
 _DELETED_IN_EMLX = 2
 _GMAIL_LABELS = re.compile(rb"^x-gmail-labels:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
+
+_MARKED_AS_DELETED = problem("deleted_mail")
+_BROKEN_PART = problem("broken_mail_part")
 
 
 def _starts_mail(line: bytes, following: bytes) -> bool:
@@ -69,7 +74,7 @@ def mail_format(suffix: str, head: bytes, in_folder: bool = False) -> str | None
     names = _header_names(head)
     usual = len(names & _USUAL_HEADERS)
     is_sent = usual + len(names & _TRANSPORT_HEADERS) > 1 and names & _TRANSPORT_HEADERS
-    is_written = b"from@" in names and usual > 1 + in_folder
+    is_written = b"from@" in names and usual > (2 if in_folder else 1)
     return "mail" if is_sent or is_written else None
 
 
@@ -79,16 +84,21 @@ def _raw_mails(file: TextFile) -> Iterator[tuple[int, bytes]]:
         pieces = iter(partial(stream.readline, _LONGEST_PIECE), "")
         lines = (piece.encode("latin-1") for piece in pieces)
         line = next(lines, b"").removeprefix(codecs.BOM_UTF8)
-        mail, start, number, is_whole_line = bytearray(), 1, 1, True
+        mail = bytearray()
+        start = number = 1
+        is_whole_line = True
         for following in chain(lines, [b""]):
             if is_whole_line and line[:5] == b"From " and _starts_mail(line, following):
                 if mail.strip():
                     yield start, bytes(mail)
-                mail, start = bytearray(), number
+                mail = bytearray()
+                start = number
             elif len(mail) <= MAX_MAIL_BYTES:
                 mail += line[1:] if line[:1] == b">" and _ESCAPED_FROM.match(line) else line
             is_whole_line = line[-1:] == b"\n"
-            line, number = following, number + is_whole_line
+            if is_whole_line:
+                number += 1
+            line = following
         if mail.strip():
             yield start, bytes(mail)
 
@@ -129,11 +139,23 @@ def _row(raw: bytes, place: int | str, findings: Findings) -> RawRow:
     mail = read_mail(raw)
     if mail.broken_parts:
         findings.broken_parts += mail.broken_parts
-        findings.mended.add("with a broken part or an unknown charset", place)
+        findings.mended.add(_BROKEN_PART, place)
     attributes: dict[str, list[str]] = {}
     for name, value in mail.document.attributes:
         attributes.setdefault(name, []).append(value)
-    return RawRow(place, mail.document.text, None, mail.id, dict(mail.document.fields), attributes)
+    return RawRow(
+        place,
+        mail.document.text,
+        id=mail.id,
+        fields=dict(mail.document.fields),
+        attributes=attributes,
+    )
+
+
+def _place_of_mail(path: str, line: int) -> int | str:
+    if not path:
+        return line
+    return f"{path}:{line}" if line > 1 else path
 
 
 def mail_rows(
@@ -142,7 +164,8 @@ def mail_rows(
     """`place` is the file's path within a folder. A mail past a limit costs only itself."""
     findings.columns["id"] = MAIL_ID
     is_deleted = bool(_DELETED_IN_MAILDIR.search(file.name))
-    if has_verdicts := is_mbox and labels_itself(file, options):
+    has_verdicts = is_mbox and labels_itself(file, options)
+    if has_verdicts:
         findings.columns["label"] = "Spam or not, by X-Gmail-Labels"
     if is_mbox:
         mails = _raw_mails(file)
@@ -153,12 +176,12 @@ def mail_rows(
             raw, is_deleted = _of_emlx(raw)
         mails = iter([(1, raw)])
     for line, raw in mails:
-        where = (f"{place}:{line}" if line > 1 else place) if place else line
+        where = _place_of_mail(place, line)
         if is_deleted or _DELETED.search(_header_block(raw)):
-            findings.skipped.add("marked as deleted", where)
+            findings.skipped.add(_MARKED_AS_DELETED, where)
             continue
         try:
             row = _row(raw, where, findings)
             yield row._replace(label=_gmail_verdict(raw)) if has_verdicts else row
         except InvalidInput as error:
-            findings.skipped.add(f"where {error}", where)
+            findings.skipped.add(problem("unreadable_mail", cause=error.problem), where)

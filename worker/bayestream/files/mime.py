@@ -11,12 +11,15 @@ from itertools import count, islice
 from typing import Any, cast
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 
 MAX_MAIL_BYTES = 64 * 2**20
 BYTES_DECODED = 2 * 2**20  # of all text parts together
 LONGEST_HEADER = 2000
 _LONGEST_WITH_COMMENTS = 200
-_MOST_LINES, _MOST_PARTS, _DEEPEST = 1_000_000, 1000, 30
+_MOST_LINES = 1_000_000
+_MOST_PARTS = 1000
+_DEEPEST = 30
 
 LIST_HEADERS = ("list-id", "mailing-list", "x-mailing-list", "list-post")
 IDENTITY_HEADERS = ("message-id", "date", "to")
@@ -26,11 +29,7 @@ _HEADERS |= {"content-type", "content-transfer-encoding", "content-disposition"}
 _READABLE = ("text/plain", "text/html", "text/enriched")
 
 
-def _past_limit(what: str) -> InvalidInput:
-    return InvalidInput(f"the mail is over the limit of {what}")
-
-
-class _Part(Message):
+class _LimitedMessage(Message):
     depth = 0
 
     def set_raw(self, name: str, value: str) -> None:
@@ -46,22 +45,22 @@ class _Part(Message):
     def attach(self, payload: Any) -> None:
         payload.depth = self.depth + 1
         if payload.depth > _DEEPEST:
-            raise _past_limit(f"{_DEEPEST} levels of parts")
+            raise InvalidInput(problem("mail_over_limit.depth", limit=_DEEPEST))
         super().attach(payload)
 
 
 def parsed(raw: bytes) -> Message:
     if len(raw) > MAX_MAIL_BYTES:
-        raise _past_limit(f"{MAX_MAIL_BYTES >> 20} MiB")
+        raise InvalidInput(problem("mail_over_limit.size", mebibytes=MAX_MAIL_BYTES >> 20))
     raw = raw.removeprefix(codecs.BOM_UTF8).lstrip().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if raw.count(b"\n") > _MOST_LINES:
-        raise _past_limit(f"{_MOST_LINES:,} lines")
+        raise InvalidInput(problem("mail_over_limit.lines", limit=_MOST_LINES))
     parts = count()
 
     def new_part(**_: object) -> Message:
         if next(parts) > _MOST_PARTS:
-            raise _past_limit(f"{_MOST_PARTS:,} parts")
-        return _Part()
+            raise InvalidInput(problem("mail_over_limit.parts", limit=_MOST_PARTS))
+        return _LimitedMessage()
 
     message: Message = BytesParser(cast(Any, new_part)).parsebytes(raw)
     for wrapped in message.get_payload() if message.is_multipart() else ():
@@ -114,8 +113,10 @@ def body_text(part: Message, read: Callable[[Message], str]) -> str:
     if part.is_multipart():
         inner = cast(list[Message], part.get_payload())
         if part.get_content_subtype() == "alternative":  # The last is the one that is shown.
-            return next(filter(None, [body_text(each, read) for each in reversed(inner)]), "")
-        text = "\n\n".join(filter(None, (body_text(each, read) for each in inner)))
+            texts = [body_text(each, read) for each in reversed(inner)]
+            return next((text for text in texts if text), "")
+        texts = [body_text(each, read) for each in inner]
+        text = "\n\n".join(text for text in texts if text)
         is_a_mail = part.get_content_maintype() == "message"
         return textwrap.indent(text, "> ") if is_a_mail else text
     kind = part.get_content_type()
@@ -123,7 +124,7 @@ def body_text(part: Message, read: Callable[[Message], str]) -> str:
     is_text = (
         kind in _READABLE
         or kind.startswith("multipart/")
-        or (kind.startswith("text/") and not cast(_Part, part).depth)
+        or (kind.startswith("text/") and not cast(_LimitedMessage, part).depth)
     )
     if not is_text or part.get_content_disposition() == "attachment":
         return ""

@@ -10,10 +10,13 @@ import numpy as np
 
 from bayestream.files.column_names import plain_name
 from bayestream.files.exports import is_whole_example
-from bayestream.files.label_columns import Chooser
+from bayestream.files.findings import Findings
+from bayestream.files.label_columns import LayoutChooser
 from bayestream.files.layout import Layout, flag_value
-from bayestream.files.options import Findings, RawRow, ReadOptions, Unclear
-from bayestream.files.paths import leaf_name, leaves, value_at
+from bayestream.files.options import RawRow, ReadOptions
+from bayestream.files.paths import flattened, leaf_name, leaves, value_at
+from bayestream.files.questions import Unclear, either
+from bayestream.problems import problem
 from bayestream.text.subjects import subject_among
 
 Item = tuple[int, dict[str, Any]]  # its line or its position, and the object
@@ -33,12 +36,15 @@ def _as_text(value: Any) -> Any:
         return value
     if isinstance(value, list):
         values = [text for text in map(_as_text, value) if text is not None]
-        return values[0] if len(values) == 1 else values or None
+        if len(values) == 1:
+            return values[0]
+        return values or None
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if value == value else None
+    is_nan = value != value
+    return None if is_nan else str(value)
 
 
 def _as_label(value: Any, is_repeated: bool = False) -> Any:
@@ -49,18 +55,16 @@ def _as_label(value: Any, is_repeated: bool = False) -> Any:
         return [name for name, each in value.items() if flag_value(as_cell(each))]
     if not isinstance(value, list):
         return _as_text(value)
-    texts = [_as_text(each) for each in value]
-    labels = [one for each in texts for one in (each if isinstance(each, list) else [each]) if one]
-    return labels or (None if is_repeated else [])
+    labels = [text for text in flattened(map(_as_text, value)) if text]
+    return None if is_repeated and not labels else labels
 
 
-def _refuse_objects(label: Any, column: str, place: str) -> None:
+def _refuse_objects(label: Any, column: str, unit: str, number: int) -> None:
     for each in label if isinstance(label, list) else [label]:
         if isinstance(each, dict):
-            keys = ", ".join(repr(_printable(f"{column}.{key}")) for key in list(each)[:10])
+            paths = [_printable(f"{column}.{key}") for key in list(each)[:10]]
             raise Unclear(
-                f"{place} has an object in {column!r}, which is no label. "
-                f"Pass --label-column with another column, or with a path into it: {keys}."
+                problem("object_as_label", unit=unit, number=number, column=column, paths=paths)
             )
 
 
@@ -85,7 +89,7 @@ def _path(name: str) -> str:
     return re.sub(r"\[(\d+)\]", r".\1", name.strip())
 
 
-def _flattened(item: dict[str, Any], spelling: dict[str, str]) -> dict[str, str]:
+def _cells_by_path(item: dict[str, Any], spelling: dict[str, str]) -> dict[str, str]:
     found = defaultdict(list)
     for key, value in item.items():
         for path, leaf in leaves(value, spelling[plain_name(key)]):
@@ -99,11 +103,12 @@ def object_layout(sample: Sequence[Item], options: ReadOptions, is_all: bool) ->
     spelling = {plain_name(key): key for item in reversed(items) for key in item}
     keys = dict.fromkeys(spelling[plain_name(key)] for item in items for key in item)
     if len(keys) > _MOST_COLUMNS:
-        raise Unclear(f"its objects have {len(keys):,} keys; the limit is {_MOST_COLUMNS:,}")
-    rows = [_flattened(item, spelling) for item in items]
+        raise Unclear(problem("file_over_limit.keys", count=len(keys), limit=_MOST_COLUMNS))
+    rows = [_cells_by_path(item, spelling) for item in items]
     paths = dict.fromkeys(path for row in rows for path in row)
     header = list(keys | paths)[:_MOST_COLUMNS]
-    known, parts = set(map(plain_name, header)), options.fields + options.attributes
+    known = set(map(plain_name, header))
+    parts = options.fields + options.attributes
     remembered = [name for each in options.seeded_by for name in each.names]
     for name in dict.fromkeys([*options.named_columns, *remembered]):
         if plain_name(name) not in known and not name.isdecimal():
@@ -119,7 +124,7 @@ def object_layout(sample: Sequence[Item], options: ReadOptions, is_all: bool) ->
         if path in parents or path not in keys
     }
     table = [[row.get(path, "") for path in header] for row in rows]
-    return Chooser(header, table, options, nested).layout(0)
+    return LayoutChooser(header, table, options, nested).layout(0)
 
 
 def used_paths(layout: Layout) -> dict[int, str]:
@@ -153,8 +158,8 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
             label = layout.label_among(cell)
         elif layout.label is not None:
             label = _as_label(values(layout.label), layout.label in layout.repeats)
-            _refuse_objects(label, paths[layout.label][0], f"{findings.unit} {place}")
-        row = RawRow(place, text, label, row_id, {}, {}, layout.is_rejected(cell))
+            _refuse_objects(label, paths[layout.label][0], findings.unit, place)
+        row = RawRow(place, text, label, row_id, is_rejected=layout.is_rejected(cell))
         if layout.given:
             row = row._replace(given=layout.given_in(value))
         if layout.fields or layout.attributes:
@@ -169,10 +174,7 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
             )
         yield row
     if unseen:
-        raise Unclear(
-            f"no row has {' or '.join(map(repr, unseen))}. "
-            "Each --field and --attribute needs a column of its own."
-        )
+        raise Unclear(problem("missing_column.in_objects", columns=either(unseen)))
 
 
 def _as_json(cell: Any) -> Any:
@@ -209,18 +211,18 @@ def example_rows(
         del findings.columns["label"]
     for place, item in items:
         if not is_whole_example(item):
-            raise Unclear(f"{findings.unit} {place} is not an exported example, as the others are")
+            raise Unclear(problem("mixed_json_rows.example", unit=findings.unit, number=place))
         fields, attributes = item.get("fields") or {}, item.get("attributes") or {}
         if "fields" in options.undecided and item["text"] and not findings.subject:
             findings.subject = options.subject or subject_among(fields)
             findings.fields = [findings.subject] if findings.subject else []
         yield RawRow(
-            place,
-            _as_text(item["text"]),
-            _as_label(item["label"]) if options.reads_labels else None,
-            _as_text(item["id"]),
-            {name: _as_field(value) for name, value in fields.items()},
-            {name: _as_attribute(value) for name, value in attributes.items()},
+            place=place,
+            text=_as_text(item["text"]),
+            label=_as_label(item["label"]) if options.reads_labels else None,
+            id=_as_text(item["id"]),
+            fields={name: _as_field(value) for name, value in fields.items()},
+            attributes={name: _as_attribute(value) for name, value in attributes.items()},
             given=item,
         )
 

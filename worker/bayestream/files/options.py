@@ -1,32 +1,19 @@
-"""What the user said about a file, and what the reader found in it."""
+"""How a file is to be read, and the rows that come of it."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
-from msgspec import structs
 
-from bayestream.errors import InvalidInput
+from bayestream.files.questions import Ask
 from bayestream.model.seeded_columns import SeededColumns
 from bayestream.text.documents import Document, Parts
 from bayestream.text.tags import Named, Tags
-from bayestream.wording import counted
 
 FORMATS = ("csv", "json", "fasttext", "lines", "text", "mail", "mbox")
-
-NO_LABELS = "pass --backlog to keep its rows for review"  # the remedy for a file that has none
-
-_PLACES_SHOWN = 10
-
-Ask = Callable[[str, Sequence[str]], str] | None
-
-
-class Unclear(InvalidInput):
-    """The user must choose. The reader puts the file's name before the message."""
 
 
 class Labels(Enum):
@@ -62,13 +49,6 @@ class ReadOptions:
     seeded_by: tuple[SeededColumns, ...] = ()  # the latest first
     undecided: frozenset[str] = frozenset()  # the settings of a new model that files may decide
 
-    def choose(self, question: str, choices: Sequence[str], refusal: str) -> int:
-        """The position of the user's choice, if there is a user to ask."""
-        answer = self.ask(question, choices) if self.ask else None
-        if answer is None or answer not in choices:
-            raise Unclear(refusal)
-        return choices.index(answer)
-
     @property
     def named_columns(self) -> list[str]:
         roles = (self.text_column, self.label_column, self.id_column)
@@ -83,8 +63,8 @@ class ReadOptions:
         return self.labels is Labels.REQUIRED and self.label is None
 
 
-class Given(NamedTuple):
-    """What a row of `examples` says of its label."""
+class Provenance(NamedTuple):
+    """Who gave a label and when, as a row of `examples` says."""
 
     source: str  # person, file or machine
     by: str
@@ -97,7 +77,7 @@ class Row(NamedTuple):
     id: str
     fields: Parts = ()
     attributes: Parts = ()
-    given: Given | None = None
+    given: Provenance | None = None
 
     @property
     def document(self) -> Document:
@@ -111,9 +91,12 @@ class FileDigest:
         self._content = hashlib.sha256()
 
     def add(self, row: Row) -> None:
-        cells: tuple[object, ...] = row[: 5 if row.fields or row.attributes else 3]
+        label: object = row.label
         if isinstance(row.label, Tags):  # A set of one is the same row as before a rebuild.
-            cells = (row.text, row.label[0] if len(row.label) == 1 else [*row.label], *cells[2:])
+            label = row.label[0] if len(row.label) == 1 else list(row.label)
+        cells = [row.text, label, row.id]
+        if row.fields or row.attributes:
+            cells += [row.fields, row.attributes]
         self._content.update(orjson.dumps(cells))
 
     def __str__(self) -> str:
@@ -131,75 +114,3 @@ class RawRow(NamedTuple):
     attributes: Mapping[str, object] = {}
     is_rejected: bool = False  # Its label was only a proposal.
     given: Mapping[str, object] | None = None  # the cells `source`, `by` and `time` of an example
-
-
-class Places:
-    """How often each thing happened, and the first places where it did."""
-
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.first: defaultdict[str, list[int | str]] = defaultdict(list)
-
-    def add(self, what: str, place: int | str) -> None:
-        self.counts[what] += 1
-        if len(self.first[what]) < _PLACES_SHOWN:
-            self.first[what].append(place)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {what: {"count": n, "first": self.first[what]} for what, n in self.counts.items()}
-
-
-@dataclass
-class Findings:
-    name: str
-    format: str = ""
-    unit: str = "line"
-    columns: dict[str, str] = field(default_factory=dict)
-    labels: Counter[str] = field(default_factory=Counter)
-    rows: int = 0
-    labelled: int = 0  # rows
-    has_label_cells: bool = False  # as a table has, and a folder has not
-    skipped: Places = field(default_factory=Places)
-    mended: Places = field(default_factory=Places)
-    other_columns: list[str] = field(default_factory=list)
-    broken_parts: int = 0  # of mails
-    notes: list[str] = field(default_factory=list)
-    seeded_by: SeededColumns = field(default_factory=SeededColumns)  # for the model to remember
-    remembered: set[str] = field(default_factory=set)  # roles that an earlier seeding filled
-    is_export: bool = False
-    # What the file has that no flag named.
-    subject: str = ""  # the field's name in the model
-    unread_subject: str = ""  # a column for which the model has no field
-    fields: list[str] = field(default_factory=list)
-    attributes: list[str] = field(default_factory=list)
-    has_sets: bool = False
-
-    def drop_ids(self, note: str) -> None:
-        self.other_columns.append(self.columns.pop("id"))
-        self.seeded_by = structs.replace(self.seeded_by, id="")
-        self.notes.append(note)
-
-    def warnings(self) -> list[str]:
-        found = [f"{self.name}: {note}" for note in self.notes]
-        for verb, places in (("skipped", self.skipped), ("kept", self.mended)):
-            for what, count in places.counts.items():
-                shown = ", ".join(map(str, places.first[what]))
-                more = ", ..." if count > _PLACES_SHOWN else ""
-                rows, units = counted(count, "row"), self.unit + "s" * (count != 1)
-                found.append(f"{self.name}: {verb} {rows} {what} ({units} {shown}{more})")
-        return found
-
-    def describe(self) -> str:
-        columns = "".join(f"; {role}: {name}" for role, name in self.columns.items())
-        return f"{self.name}: {counted(self.rows, 'row')} of {self.format}{columns}"
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "file": self.name,
-            "format": self.format,
-            "columns": self.columns,
-            "rows": self.rows,
-            "skipped": self.skipped.as_dict(),
-            "mended": self.mended.as_dict(),
-            "broken_parts": self.broken_parts,
-        }

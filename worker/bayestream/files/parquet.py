@@ -8,9 +8,11 @@ import orjson
 
 from bayestream.errors import InvalidInput
 from bayestream.files.column_names import plain_name
+from bayestream.files.findings import Findings
 from bayestream.files.objects import SAMPLE_ITEMS, Item, object_layout, object_rows, used_paths
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import RawRow, ReadOptions
 from bayestream.files.text_file import TextFile
+from bayestream.problems import problem
 
 
 def _class_names(table: Any) -> dict[str, list[str]]:
@@ -32,7 +34,9 @@ def _class_names(table: Any) -> dict[str, list[str]]:
 def _named(value: Any, names: list[str]) -> Any:
     if isinstance(value, list):
         return [_named(each, names) for each in value]
-    return (names[value] if 0 <= value < len(names) else None) if isinstance(value, int) else value
+    if not isinstance(value, int):
+        return value
+    return names[value] if 0 <= value < len(names) else None
 
 
 def _without_times(kind: Any) -> Any:
@@ -47,13 +51,15 @@ def _without_times(kind: Any) -> Any:
 
 
 def _items(table: Any, columns: list[str]) -> Iterator[Item]:
-    classes, place = _class_names(table), 0
+    classes = _class_names(table)
+    place = 0
     for batch in table.iter_batches(SAMPLE_ITEMS, columns=columns, use_threads=False):
         values = (each.cast(_without_times(each.type)).to_pylist() for each in batch.columns)
         for row in zip(*values, strict=True):
             item = dict(zip(batch.schema.names, row, strict=True))
             item |= {name: _named(item[name], classes[name]) for name in item.keys() & classes}
-            yield (place := place + 1), item
+            place += 1
+            yield place, item
 
 
 def parquet_rows(file: TextFile, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
@@ -61,9 +67,7 @@ def parquet_rows(file: TextFile, options: ReadOptions, findings: Findings) -> It
         from pyarrow import ArrowException
         from pyarrow.parquet import ParquetFile
     except ImportError:
-        raise InvalidInput(
-            f"{file.name} is Parquet, which needs one more package: pip install pyarrow"
-        ) from None
+        raise InvalidInput(problem("parquet_not_installed", file=file.name)) from None
 
     findings.format, findings.unit = "Parquet", "row"
     try:
@@ -80,4 +84,4 @@ def parquet_rows(file: TextFile, options: ReadOptions, findings: Findings) -> It
     except InvalidInput:
         raise
     except (ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InvalidInput(f"{file.name} is a damaged Parquet file: {error}") from None
+        raise InvalidInput(problem("damaged_file.parquet", file=file.name, cause=error)) from None

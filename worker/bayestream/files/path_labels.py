@@ -6,10 +6,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+from bayestream.files.findings import Findings
 from bayestream.files.folders import holds_mail, is_maildir, sample_files, subfolders, visible
 from bayestream.files.mailboxes import MBOX_SUFFIXES, has_several_mails, mail_format
-from bayestream.files.options import NO_LABELS, Findings, ReadOptions, Unclear
+from bayestream.files.options import ReadOptions
+from bayestream.files.questions import Unclear, choose, joined
 from bayestream.files.text_file import TextFile
+from bayestream.problems import messages, problem
+from bayestream.results import Problem
 
 _VERDICTS = {"spam", "ham"}
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval"}
@@ -33,7 +37,8 @@ def _words(name: str) -> set[str]:
 
 def _shown(names: Iterable[str]) -> str:
     ordered = sorted(set(names))
-    return ", ".join(map(repr, ordered[:_NAMES_SHOWN])) + ", ..." * (len(ordered) > _NAMES_SHOWN)
+    shown = ", ".join(map(repr, ordered[:_NAMES_SHOWN]))
+    return shown + ", ..." if len(ordered) > _NAMES_SHOWN else shown
 
 
 def _is_structure(names: list[str]) -> bool:
@@ -66,12 +71,15 @@ def _is_mbox(path: Path) -> bool:
     return mail_format(file.suffix, file.head()) == "mbox"
 
 
-def _ask(levels: dict[int, list[str]], problem: str, options: ReadOptions) -> int:
-    levels = {level: names for level, names in levels.items() if names}
-    choices = [f"{_shown(names)} (--label-level {level})" for level, names in levels.items()]
-    refusal = f"{problem}. The labels could be {' or '.join(choices)}; or pass --label L."
-    refusal += f" If it has no labels, {NO_LABELS}."
-    return list(levels)[options.choose(f"{problem}. Which are the labels?", choices, refusal)]
+def _ask(levels: dict[int, list[str]], cause: Problem, options: ReadOptions) -> int:
+    offered = {level: _shown(names) for level, names in levels.items() if names}
+    choices, remedies = [], []
+    for level, names in offered.items():
+        choices.append(problem("unclear_folder_labels.level_question", names=names, level=level))
+        remedies.append(problem("unclear_folder_labels.level", names=names, level=level))
+    question = problem("unclear_folder_labels.question", cause=cause)
+    refusal = problem("unclear_folder_labels", cause=cause, levels=joined(" or ", remedies))
+    return list(offered)[choose(options.ask, question, messages(choices), refusal)]
 
 
 def _own_level(path: Path, options: ReadOptions) -> int | None:
@@ -81,46 +89,54 @@ def _own_level(path: Path, options: ReadOptions) -> int | None:
     name = own_label(path)
     if name.casefold() in _VERDICTS or (options.one_of_several and not _is_structure([name])):
         return 0
-    return _ask({0: [name]}, "nothing but its own name gives a label", options)
+    return _ask({0: [name]}, problem("unclear_folder_labels.only_own_name"), options)
 
 
 def _folder_level(folder: Path, options: ReadOptions, findings: Findings) -> int | None:
-    inside, own = _labels_in(folder), own_label(folder)
+    inside = _labels_in(folder)
+    own = own_label(folder)
     if not inside or is_maildir(folder) or folder.suffix == ".mbox":  # Apple Mail's is a folder.
         return _own_level(folder, options) if any(visible(folder)) else None
     if _is_structure(inside):
         deeper = [name for path in subfolders(folder) for name in _labels_in(path)]
-        problem = f"the names {_shown(inside)} do not look like labels"
-        return _ask({2: deeper, 0: [] if deeper else [own], 1: inside}, problem, options)
+        cause = problem("unclear_folder_labels.structure", names=_shown(inside))
+        return _ask({2: deeper, 0: [] if deeper else [own], 1: inside}, cause, options)
     is_one_verdict = own.casefold() in _VERDICTS and not any(_words(n) & _VERDICTS for n in inside)
     folders = [folder, *subfolders(folder)[:_NAMES_SHOWN]]
     if is_one_verdict and any(is_maildir(each) or holds_mail(each) for each in folders):
-        return _ask({0: [own], 1: inside}, "its own name looks like the label", options)
+        return _ask({0: [own], 1: inside}, problem("unclear_folder_labels.own_name"), options)
     if odd := [name for name in inside if name.casefold() in ("new", "tmp", "train", "test")]:
-        findings.notes.append(f"took the folder {_shown(odd)} as a label")
+        findings.notes.append(problem("odd_folder_label", names=_shown(odd)))
     return 1
+
+
+def _level(path: Path, options: ReadOptions, findings: Findings) -> int | None:
+    """None if no name is a label."""
+    if not options.reads_labels:
+        return None
+    if options.label_level is not None:
+        return options.label_level
+    return _folder_level(path, options, findings) if path.is_dir() else _own_level(path, options)
 
 
 class PathLabels:
     """The labels that a folder or an mbox gives its rows."""
 
     def __init__(self, path: Path, options: ReadOptions, findings: Findings) -> None:
-        self._path, self._level = path, options.label_level if options.reads_labels else None
+        self._path = path
+        self._level = _level(path, options, findings)
         self._mailboxes = lru_cache(maxsize=64)(mailboxes_in)
-        if self._level is None and options.reads_labels:
-            is_folder = path.is_dir()
-            self._level = (
-                _folder_level(path, options, findings) if is_folder else _own_level(path, options)
-            )
         if self._level and not path.is_dir():
-            raise Unclear("it is a file, so --label-level can only be 0")
+            raise Unclear(problem("bad_file_option.label_level_of_file"))
         self._own = own_label(path)
         if self._level == 0:
             findings.columns["label"] = f"its name, {self._own}"
 
     def of(self, inside: Path) -> str | None:
-        if not self._level:
-            return None if self._level is None else self._own
+        if self._level is None:
+            return None
+        if self._level == 0:
+            return self._own
         if len(inside.parts) > self._level:
             return label_of(inside.parts[self._level - 1])
         is_at_level = len(inside.parts) == self._level

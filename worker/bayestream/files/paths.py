@@ -1,11 +1,19 @@
 """Dotted paths into JSON values. A path passes through a list, unless it numbers one item."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bayestream.files.column_names import plain_name
 
 _ITEMS_EXPLORED = 20
+
+
+def flattened(values: Iterable[Any]) -> list[Any]:
+    """With the items of each list in its place."""
+    flat = []
+    for value in values:
+        flat += value if isinstance(value, list) else [value]
+    return flat
 
 
 def value_at(value: Any, path: str) -> Any:
@@ -14,8 +22,7 @@ def value_at(value: Any, path: str) -> Any:
         if step.isdecimal():
             item = value[int(step)] if int(step) < len(value) else None
             return value_at(item, rest) if rest else item
-        found = (value_at(item, path) for item in value)
-        return [each for one in found for each in (one if isinstance(one, list) else [one])]
+        return flattened(value_at(item, path) for item in value)
     if not isinstance(value, dict):
         return None
     if path in value:

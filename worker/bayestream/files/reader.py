@@ -12,34 +12,64 @@ from typing import Any
 
 from bayestream.errors import InvalidInput
 from bayestream.files.doubts import (
-    WITHOUT,
     confirm_if_labels_are_joined,
     confirm_if_labels_are_spaced,
     confirm_if_most_were_skipped,
 )
-from bayestream.files.exports import given_in
+from bayestream.files.exports import provenance_in
+from bayestream.files.findings import WITHOUT_LABEL, WITHOUT_TEXT, Findings
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
 from bayestream.files.held_rows import gathered
 from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
-from bayestream.files.options import FORMATS, NO_LABELS, Findings, RawRow, ReadOptions, Row, Unclear
+from bayestream.files.options import FORMATS, RawRow, ReadOptions, Row
 from bayestream.files.path_labels import PathLabels
+from bayestream.files.questions import Unclear, joined
 from bayestream.files.row_labels import RowLabels
 from bayestream.files.text_file import TextFile
+from bayestream.problems import at, problem
+from bayestream.results import Problem
 from bayestream.text.limits import check_beside_subject, check_id, check_labels, check_text
 from bayestream.text.tags import names_in
 from bayestream.text.words import is_blank
 
 Table = list[dict[Any, Any]]
 
+_REJECTED = problem("row_rejected")
+
 
 def _stripped(value: object) -> object:
-    return value.strip() or None if isinstance(value, str) else value
+    if isinstance(value, str):
+        return value.strip() or None
+    return value
 
 
 def _is_empty(text: object) -> bool:
     return text is None or (isinstance(text, str) and not text[0].isalnum() and is_blank(text))
+
+
+def _checked_options(options: ReadOptions) -> ReadOptions:
+    if options.label is not None:
+        if options.label_column:
+            raise InvalidInput(problem("conflicting_file_options.label_column"))
+        if options.label_level is not None:
+            raise InvalidInput(problem("conflicting_file_options.label_level"))
+        options = replace(options, label=check_labels(options.label))
+    if options.format not in (None, *FORMATS):
+        raise InvalidInput(problem("bad_file_option.format", formats=FORMATS))
+    if (options.label_level or 0) < 0:
+        raise InvalidInput(problem("bad_file_option.label_level"))
+    if options.label_separator and not options.multi_label:
+        raise InvalidInput(problem("one_label_only.separator"))
+    return options
+
+
+def _no_usable_rows(findings: Findings) -> Problem:
+    sentences = [problem("no_usable_rows", file=findings.name), *findings.problems()]
+    if findings.skipped.rows_with(WITHOUT_LABEL):
+        sentences.append(problem("file_without_labels.remedy"))
+    return joined("; ", sentences)
 
 
 class Reader:
@@ -49,15 +79,7 @@ class Reader:
         self, path: Path | Table, options: ReadOptions, run: Sequence[Findings] = ()
     ) -> None:
         """`run` has the findings of all the files that are read together."""
-        if options.label is not None:
-            if options.label_column or options.label_level is not None:
-                other = "--label-column" if options.label_column else "--label-level"
-                raise InvalidInput(f"pass either --label or {other}, not both")
-            options = replace(options, label=check_labels(options.label))
-        if options.format not in (None, *FORMATS):
-            raise InvalidInput(f"--file-format takes one of {', '.join(FORMATS)}")
-        if (options.label_level or 0) < 0:
-            raise InvalidInput("--label-level takes 0 or more")
+        options = _checked_options(options)
         name = str(path) if isinstance(path, Path) else "the DataFrame"
         self.has_path = isinstance(path, Path) and name != "-"
         self.findings = Findings("standard input" if name == "-" else name)
@@ -93,19 +115,20 @@ class Reader:
             label = PathLabels(path, options, findings).of(path)
             return (row._replace(label=label) for row in found)
         if findings.format in ("mail", "mbox") and options.needs_labels:
-            raise Unclear(f"a mail has no label of its own: pass --label L, or {NO_LABELS}")
+            raise Unclear(problem("file_without_labels.mail"))
         return found
 
     def __iter__(self) -> Iterator[Row]:
         findings = self.findings
         try:
             with ExitStack() as cleanup:
-                rows: Iterator[Row] = filter(None, map(self._checked, self._raw_rows(cleanup)))
+                rows = self._checked(self._raw_rows(cleanup))
                 if self._options.multi_label and self._options.reads_labels:
                     rows = gathered(rows, findings)
                 for row in rows:
                     findings.rows += 1
-                    findings.labelled += bool(row.label)
+                    if row.label:
+                        findings.labelled += 1
                     for name in names_in(row.label):
                         findings.labels[name] += 1
                     yield row
@@ -113,27 +136,28 @@ class Reader:
             confirm_if_labels_are_joined(self._options, findings)
             confirm_if_labels_are_spaced(self._options, findings)
         except Unclear as error:
-            raise InvalidInput(f"{findings.name}: {error}") from None
+            raise InvalidInput(at(findings.name, error.problem)) from None
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             name = getattr(error, "filename", None) or findings.name
-            raise InvalidInput(f"cannot read {name}: {cause}") from None
+            raise InvalidInput(problem("unreadable_file", file=name, cause=cause)) from None
         if not findings.rows:
-            remedy = [NO_LABELS] * (WITHOUT["label"] in findings.skipped.counts)
-            problem = f"{findings.name} has no usable rows"
-            raise InvalidInput("; ".join([problem, *findings.warnings(), *remedy]))
+            raise InvalidInput(_no_usable_rows(findings))
 
-    def _checked(self, raw: RawRow) -> Row | None:
-        findings = self.findings
-        try:
-            return self._row(raw)
-        except InvalidInput as error:
-            raise InvalidInput(f"{findings.name}, {findings.unit} {raw.place}: {error}") from None
+    def _checked(self, raw_rows: Iterator[RawRow]) -> Iterator[Row]:
+        for raw in raw_rows:
+            try:
+                row = self._row(raw)
+            except InvalidInput as error:
+                place = f"{self.findings.name}, {self.findings.unit} {raw.place}"
+                raise InvalidInput(at(place, error.problem)) from None
+            if row is not None:
+                yield row
 
     def _row(self, raw: RawRow) -> Row | None:
         options = self._options
         if raw.is_rejected:
-            self.findings.skipped.add("rejected or ignored in labelling", raw.place)
+            self.findings.skipped.add(_REJECTED, raw.place)
             return None
         text, row_id = _stripped(raw.text), _stripped(raw.id)
         fields = raw.fields and {name: _stripped(value) for name, value in raw.fields.items()}
@@ -141,24 +165,35 @@ class Reader:
         if subject in fields and not isinstance(fields[subject], str):
             fields = {**fields, subject: None}
         if _is_empty(text) and all(map(_is_empty, fields.values())):
-            self.findings.skipped.add(WITHOUT["text"], raw.place)
+            self.findings.skipped.add(WITHOUT_TEXT, raw.place)
             return None
-        if not (label := self._labels.of(raw)) and options.needs_labels:
-            self.findings.skipped.add(WITHOUT["label"], raw.place)
+        label = self._labels.of(raw)
+        if not label and options.needs_labels:
+            self.findings.skipped.add(WITHOUT_LABEL, raw.place)
             return None
         if row_id is None and options.id_column:
-            raise InvalidInput("the id is empty")
+            raise InvalidInput(problem("row_without_id"))
         key = self._id(row_id)
-        given = given_in(raw.given) if raw.given and key and label else None
+        given = provenance_in(raw.given) if raw.given and key and label else None
         if not (fields or raw.attributes):
             return Row(check_text(text), label, key, given=given)
         document = check_beside_subject(text, fields, raw.attributes, subject)
-        return Row(document.text, label, key, document.fields, document.attributes, given)
+        return Row(
+            document.text,
+            label,
+            key,
+            fields=document.fields,
+            attributes=document.attributes,
+            given=given,
+        )
 
     def _id(self, given: object) -> str:
+        if given is None:
+            return ""
+        prefix = self._options.id_prefix
         try:
-            key = "" if given is None else check_id(given)
-            return check_id(prefix + key) if key and (prefix := self._options.id_prefix) else key
+            key = check_id(given)
+            return check_id(prefix + key) if key and prefix else key
         except InvalidInput:
             if "id" in self.findings.remembered:  # Nobody said that this file's are ids.
                 return ""
@@ -167,7 +202,8 @@ class Reader:
 
 def readers(paths: Sequence[Path | Table], options: ReadOptions) -> list[Reader]:
     """Among several paths, a mailbox or a flat folder is labelled by its name, unasked."""
-    options, findings = replace(options, one_of_several=len(paths) > 1), list[Findings]()
+    options = replace(options, one_of_several=len(paths) > 1)
+    findings: list[Findings] = []
     opened = [Reader(path, options, findings) for path in paths]
     findings += [each.findings for each in opened]
     return opened

@@ -4,9 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bayestream.files.cells import label_in, values_in
 from bayestream.files.exports import as_it_was
+from bayestream.files.findings import Findings
 from bayestream.files.headers import Record
 from bayestream.files.layout import Layout
-from bayestream.files.options import Findings, RawRow
+from bayestream.files.options import RawRow
+from bayestream.problems import problem
+
+_ABOVE_TABLE = problem("row_above_table")
+_REPEATS_HEADER = problem("row_repeats_header")
 
 
 def table_rows(
@@ -15,8 +20,9 @@ def table_rows(
     layout.report(findings)
     for line, _ in sample:
         if line < layout.start:
-            findings.skipped.add("above the table", line)
+            findings.skipped.add(_ABOVE_TABLE, line)
     header = layout.header
+    first_row = layout.start if header is None else layout.start + 1
     # A one-label model's export has each name as it is, even one that looks like a list.
     has_bare_names = layout.is_export and not layout.exports_sets
 
@@ -27,15 +33,15 @@ def table_rows(
         return list(filter(str.strip, map(cell, [column, *layout.repeats.get(column, ())])))
 
     for line, cells in records:
-        if line < layout.start + (header is not None) or not any(map(str.strip, cells)):
+        if line < first_row or not any(map(str.strip, cells)):
             continue
         if header and cells == header and len(header) > 1:
-            findings.skipped.add("repeating the header", line)
+            findings.skipped.add(_REPEATS_HEADER, line)
             continue
         if layout.is_export:
             cells = list(map(as_it_was, cells))
-        if layout.untold:
-            layout.tell_parts(cell, findings)
+        if layout.undecided:
+            layout.decide_parts(cell, findings)
         label: object
         if has_bare_names:
             label = [cell(layout.label)] if cell(layout.label) else None
@@ -46,7 +52,7 @@ def table_rows(
         else:
             label = label_in(cell(layout.label))
         row = RawRow(
-            line, cell(layout.text), label, cell(layout.id), {}, {}, layout.is_rejected(cell)
+            line, cell(layout.text), label, cell(layout.id), is_rejected=layout.is_rejected(cell)
         )
         if layout.given:
             row = row._replace(given=layout.given_in(cell))

@@ -13,6 +13,8 @@ from typing import IO, Any, cast
 
 from bayestream.errors import InvalidInput
 from bayestream.files.charsets import LONGEST_MARK, marked_codec
+from bayestream.problems import problem
+from bayestream.text.limits import MAX_TEXT_BYTES
 
 LONGEST_LINE = 64 * 2**20  # A whole JSON array may be one line.
 _HEAD_BYTES = 32 * 2**10
@@ -31,7 +33,8 @@ def is_full_of_controls(start: str) -> bool:
 
 def _encoding_of(start: bytes, given: str) -> str:
     """A byte-order mark overrules the default, but not another encoding that was asked for."""
-    return (given == "utf-8" and marked_codec(start)) or given
+    marked = marked_codec(start)
+    return marked if marked and given == "utf-8" else given
 
 
 def decoded_lines(
@@ -41,29 +44,25 @@ def decoded_lines(
     buffered = cast(
         Any, stream if hasattr(stream, "peek") else io.BufferedReader(cast(Any, stream))
     )
-    start = buffered.peek(
-        LONGEST_MARK
-    )  # All that one read gives, so a slow pipe is not waited for.
+    # This takes all that one read gives, so a slow pipe is not waited for.
+    start = buffered.peek(LONGEST_MARK)
     encoding = _encoding_of(start, encoding)
     try:
         text = io.TextIOWrapper(buffered, encoding, errors="mark")
     except LookupError:
-        raise InvalidInput(
-            f"--encoding {encoding} is not a text encoding that Python knows"
-        ) from None
+        raise InvalidInput(problem("bad_file_option.encoding", encoding=encoding)) from None
     number = 0
     try:
         if is_full_of_controls(start.decode(encoding, "replace")):
-            raise InvalidInput(
-                f"{name} starts with too many NULs for {encoding} text: if it is UTF-16 with no "
-                "byte-order mark, pass --encoding utf-16-le or utf-16-be"
-            )
+            raise InvalidInput(problem("wrong_encoding.nuls", file=name, encoding=encoding))
         for number, line in enumerate(iter(partial(text.readline, longest + 1), ""), 1):
             if len(line) > longest and line[-1] != "\n":
                 if cuts:
                     yield line
                     return
-                raise InvalidInput(f"{name}, line {number} is longer than {longest:,} characters")
+                raise InvalidInput(
+                    problem("file_over_limit.line", file=name, line=number, limit=longest)
+                )
             if not line.isascii() and "\udcff" in line:
                 number -= 1
                 raise UnicodeError
@@ -71,8 +70,7 @@ def decoded_lines(
             yield line.removeprefix("\ufeff").replace("\0", " ")
     except UnicodeError:
         raise InvalidInput(
-            f"{name}, line {number + 1} is not {encoding} text: pass --encoding with the one that "
-            "it was saved in, such as cp1252, latin-1 or utf-16-le"
+            problem("wrong_encoding", file=name, line=number + 1, encoding=encoding)
         ) from None
 
 
@@ -112,10 +110,18 @@ class TextFile:
             lines = decoded_lines(stream, self.name, self.encoding, cuts=True)
             return list(islice(filter(str.strip, lines), most))
 
-    def whole(self, limit: int, what: str) -> str:
+    def whole(self, limit: int) -> str | None:
+        """None if it has more characters than that."""
         text = io.StringIO()
         for line in self.lines():
             text.write(line)
             if text.tell() > limit:
-                raise InvalidInput(f"{self.name} is over {limit >> 20} MiB, the limit for {what}")
+                return None
         return text.getvalue()
+
+    def as_one_text(self) -> str:
+        text = self.whole(MAX_TEXT_BYTES)
+        if text is None:
+            limit = MAX_TEXT_BYTES >> 20
+            raise InvalidInput(problem("file_over_limit.text", file=self.name, mebibytes=limit))
+        return text

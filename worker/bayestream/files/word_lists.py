@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bayestream.errors import InvalidInput
 from bayestream.files.text_file import TextFile
+from bayestream.problems import problem
 from bayestream.text.stop_words import ENGLISH
 
 
@@ -15,11 +16,11 @@ def read_stop_words(source: str) -> tuple[str, ...]:
     try:
         lines = list(TextFile(Path(source), source, "utf-8").lines())
     except (OSError, EOFError) as error:
-        raise InvalidInput(f"--stop-words takes `english` or a file: {error}") from None
+        raise InvalidInput(problem("bad_stop_word_file", cause=error)) from None
     except InvalidInput:
-        raise InvalidInput(f"{source} is not UTF-8 text: save the stop words as UTF-8") from None
+        raise InvalidInput(problem("bad_stop_word_file.encoding", file=source)) from None
     text = " ".join(line for line in lines if not line.startswith("#"))
     words = {word.strip('"') for word in re.split(r"[\s,;]+", text)} - {""}
     if not words:
-        raise InvalidInput(f"{source} holds no stop words")
+        raise InvalidInput(problem("bad_stop_word_file.empty", file=source))
     return tuple(sorted(words))

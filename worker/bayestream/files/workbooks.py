@@ -10,18 +10,23 @@ from xml.etree.ElementTree import ParseError
 
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import SPREADSHEET_ERRORS
+from bayestream.files.findings import Findings
 from bayestream.files.foreign import refuse_other_zip
 from bayestream.files.headers import Record, best_header_score, find_layout, sample_of
-from bayestream.files.options import Findings, RawRow, ReadOptions
+from bayestream.files.options import RawRow, ReadOptions
+from bayestream.files.questions import choose
 from bayestream.files.tables import table_rows
 from bayestream.files.text_file import TextFile
+from bayestream.problems import problem
 
 _LARGEST_UNPACKED = 256 * 2**20
 _ENCRYPTED = 1
 _LAST_ROW = 2**20  # Excel's own limit
 # Gaps cost time but no bytes, so a tiny file could otherwise take for ever.
-_MOST_GAPS, _GAPS_OF_AN_EMPTY_ROW = 100_000_000, 20
-_MOST_TAGS, _PIECE_BYTES = 1_000_000, 2**16
+_MOST_GAPS = 100_000_000
+_GAPS_OF_AN_EMPTY_ROW = 20
+_MOST_TAGS = 1_000_000
+_PIECE_BYTES = 2**16
 _END_OF_ITEM = re.compile(rb"</(?:\w{1,20}:)?(?:row|si)>|<(?:\w{1,20}:)?row [^<>]{0,500}/>")
 _ESCAPED_CONTROL = re.compile(r"(_x000D_)(?:\n|_x000A_)?|_x00(0[1-9A-F]|1[0-9A-F])_", re.IGNORECASE)
 
@@ -41,7 +46,8 @@ class _Archive(zipfile.ZipFile):
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
         super().__init__(stream)
-        self._name, self._checked = name, set[object]()
+        self._name = name
+        self._checked: set[object] = set()
 
     def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
         if name not in self._checked:
@@ -56,16 +62,16 @@ class _Archive(zipfile.ZipFile):
             tags = 0 if _END_OF_ITEM.search(piece) else tags + piece.count(b"<")
             if tags > _MOST_TAGS:
                 raise InvalidInput(
-                    f"{self._name} has a row or a part of over {_MOST_TAGS:,} XML tags, "
-                    "the limit for xlsx: save it as CSV"
+                    problem("file_over_limit.xlsx_tags", file=self._name, limit=_MOST_TAGS)
                 )
 
 
-class _Pass:
-    """One reading of a workbook's sheets."""
+class _SheetReader:
+    """For one pass over a workbook, in which the empty cells of all its sheets are counted."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._gaps = name, 0
+        self._name = name
+        self._gaps = 0
 
     def records(self, sheet: Any) -> Iterator[Record]:
         sheet.reset_dimensions()  # Some programs state them wrongly.
@@ -74,8 +80,12 @@ class _Pass:
             self._gaps += gaps if values else _GAPS_OF_AN_EMPTY_ROW
             if number > _LAST_ROW or self._gaps > _MOST_GAPS:
                 raise InvalidInput(
-                    f"{self._name} goes past row {_LAST_ROW:,} or {_MOST_GAPS:,} empty cells, "
-                    "the limits for xlsx: save it as CSV"
+                    problem(
+                        "file_over_limit.xlsx_cells",
+                        file=self._name,
+                        rows=_LAST_ROW,
+                        cells=_MOST_GAPS,
+                    )
                 )
             if gaps < len(values):
                 yield number, ["" if value is None else _cell(value) for value in values]
@@ -87,7 +97,7 @@ def _is_a_note(sample: list[Record]) -> bool:
 
 
 def _sheet_rows(book: Any, options: ReadOptions, findings: Findings) -> Iterator[RawRow]:
-    sampling = _Pass(findings.name)
+    sampling = _SheetReader(findings.name)
     samples = {sheet.title: sample_of(sampling.records(sheet)) for sheet in book.worksheets}
     names = [name for name, sample in samples.items() if sample]
     chosen = [name for name in names if options.sheet in (None, name)]
@@ -95,13 +105,13 @@ def _sheet_rows(book: Any, options: ReadOptions, findings: Findings) -> Iterator
     others = [name for name in chosen if name not in tables]
     if len(tables) == 1 and others and all(_is_a_note(samples[name]) for name in others):
         chosen = tables
-        findings.notes.append(f"read only the sheet {tables[0]!r}: --sheet chooses")
+        findings.notes.append(problem("unread_sheets", sheet=tables[0]))
     if names and len(chosen) != 1:
-        refusal = f"it has the sheets {', '.join(map(repr, names))}: choose one with --sheet"
-        chosen = [names[options.choose("Which sheet holds the rows?", names, refusal)]]
+        refusal = problem("unclear_sheet", sheets=names)
+        chosen = [names[choose(options.ask, problem("unclear_sheet.question"), names, refusal)]]
     for name in chosen:
         layout = find_layout(samples[name], options)
-        records = _Pass(findings.name).records(book[name])
+        records = _SheetReader(findings.name).records(book[name])
         yield from table_rows(samples[name], records, layout, findings)
 
 
@@ -115,11 +125,12 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
             parts = zipfile.ZipFile(stream).infolist()
             refuse_other_zip(file.name, [part.filename for part in parts])
             if any(part.flag_bits & _ENCRYPTED for part in parts):
-                raise InvalidInput(f"{file.name} is encrypted: save it without a password")
+                raise InvalidInput(problem("encrypted_file", file=file.name))
             if sum(part.file_size for part in parts) > _LARGEST_UNPACKED:
                 raise InvalidInput(
-                    f"{file.name} unpacks to more than {_LARGEST_UNPACKED >> 20} MiB, "
-                    "the limit for xlsx: save it as CSV"
+                    problem(
+                        "file_over_limit.xlsx", file=file.name, mebibytes=_LARGEST_UNPACKED >> 20
+                    )
                 )
             reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
             reader.archive = _Archive(stream, file.name)
@@ -138,7 +149,4 @@ def workbook_rows(file: TextFile, options: ReadOptions, findings: Findings) -> I
     ) as error:
         if isinstance(error.__cause__, InvalidInput):  # openpyxl has wrapped it.
             raise error.__cause__ from None
-        raise InvalidInput(
-            f"{file.name} is damaged, or is a zip file that is no xlsx workbook: "
-            "save it as xlsx or CSV"
-        ) from None
+        raise InvalidInput(problem("damaged_file.xlsx", file=file.name)) from None

@@ -12,10 +12,12 @@ from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import Action, Condition, Outcome, Request
 from bayestream.engine.upkeep import shorten_backlog
 from bayestream.errors import InvalidInput
-from bayestream.files.options import Findings, Row
+from bayestream.files.findings import Findings, ProblemCounts
+from bayestream.files.options import Row
 from bayestream.model.passed_over import Why
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
+from bayestream.problems import problem
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
 from bayestream.store.records import row_digest
@@ -51,7 +53,7 @@ class Unlabelled:
         self._file = sqlite3.connect("")
         self._file.execute("CREATE TABLE rows (id, digest, document)")
         self.count = self.kept = 0
-        self.refusals: Counter[str] = Counter()
+        self.refusals = ProblemCounts()
         self.passed_over: Counter[Why] = Counter()
 
     def close(self) -> None:
@@ -66,12 +68,11 @@ class Unlabelled:
                 self._file.execute("INSERT INTO rows VALUES (?,?,?)", (row.id, digest, document))
             if row.label:
                 yield row
-            elif (count := self.count + 1) <= self._settings.keep_backlog:
-                self.count = count
+            elif self.count < self._settings.keep_backlog:
+                self.count += 1
             else:
                 raise InvalidInput(
-                    f"a backlog holds at most {self._settings.keep_backlog:,} rows, so nothing was "
-                    "kept: seed a part of the file, or raise the limit with --keep-backlog"
+                    problem("backlog_full.by_file", limit=self._settings.keep_backlog)
                 )
 
     def _rows(self, are_labelled: bool) -> Iterator[Request]:
@@ -103,12 +104,14 @@ class Unlabelled:
         done = 0
         for batch in in_batches(self._rows(are_labelled=False)):
             for result in run_all(store, _news(store, batch)):
-                self.kept += result.outcome is Outcome.LEARNED
+                if result.outcome is Outcome.LEARNED:
+                    self.kept += 1
                 if result.problem:
-                    self.refusals[result.problem["message"]] += 1
+                    self.refusals.count(result.problem)
                 elif result.why:
                     self.passed_over[result.why] += 1
-            on_progress(done := done + len(batch))
+            done += len(batch)
+            on_progress(done)
 
 
 def _news(store: Store, batch: list[Request]) -> list[Request]:

@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from bayestream.files.options import Findings, ReadOptions, Row
+from bayestream.files.findings import Findings
+from bayestream.files.options import Row
+from bayestream.files.questions import says_yes
 from bayestream.model.spellings import commonest_first
 from bayestream.operations.reading import FileRows
+from bayestream.problems import problem
 from bayestream.store.head import Head
 from bayestream.text.documents import Labelled
 from bayestream.text.tags import renamed
@@ -16,18 +19,16 @@ def settle_spellings(
     findings: Iterable[Findings], head: Head, reading: Mapping[str, Any]
 ) -> dict[str, str]:
     """Each label of files that have been read, with the one that it stands for."""
-    spellings, is_listed = head.spellings(), bool(head.settings.labels)
-    options = ReadOptions(ask=reading.get("ask"))
-    counts, names = sum((each.labels for each in findings), Counter[str]()), {}
+    spellings = head.spellings()
+    is_listed = bool(head.settings.labels)
+    counts = sum((each.labels for each in findings), Counter[str]())
+    names = {}
     for label in commonest_first(counts):
         name = spellings.name_for(label)
-        if not (name or is_listed) and (near := spellings.lookalike(label)):
-            refusal = (
-                f"the labels {near!r} and {label!r} may or may not be the same: spell them alike "
-                "in the file or, to keep them apart, give the model a list of --labels with both"
-            )
-            question = f"Is the label {label!r} the same as {near!r}?"
-            name = None if options.choose(question, ("yes", "no"), refusal) else near
+        if not (name or is_listed) and (nearest := spellings.lookalike(label)):
+            question = problem("lookalike_label.question", label=label, nearest=nearest)
+            refusal = problem("lookalike_label.in_file", label=label, nearest=nearest)
+            name = nearest if says_yes(reading.get("ask"), question, refusal) else None
         names[label] = name or label
         if name or not is_listed:
             spellings.add(label, names[label])

@@ -11,14 +11,14 @@ from msgspec import structs
 from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput
+from bayestream.files.findings import Findings
 from bayestream.files.held_rows import read_ahead
-from bayestream.files.options import Findings, Labels, ReadOptions, Row
+from bayestream.files.options import Labels, ReadOptions, Row
 from bayestream.files.reader import Reader, Table, readers
 from bayestream.model.seeded_columns import remembering
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches, listed
 from bayestream.problems import messages, problem
-from bayestream.problems.commands import flag
 from bayestream.results import Problem
 from bayestream.store.head import Head, State
 from bayestream.store.store import Store
@@ -37,12 +37,12 @@ def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str,
     return reading, with_full_path({k: v for k, v in options.items() if k not in reading})
 
 
-def refuse_unread(reading: Mapping[str, Any], remedy: str) -> None:
+def refuse_unread(reading: Mapping[str, Any], remedy: Problem | str) -> None:
     """For a command that has no file to read this time."""
     for name, value in reading.items():
         if name != "ask" and value != getattr(ReadOptions(), name):
-            shown = flag("file_format" if name == "format" else name)
-            raise InvalidInput(f"{shown} says how to read a file: {remedy}")
+            option = "file_format" if name == "format" else name
+            raise InvalidInput(problem("unused_file_option", option=option, remedy=remedy))
 
 
 def _sources(paths: Paths) -> Sequence[Path | Table]:
@@ -51,11 +51,9 @@ def _sources(paths: Paths) -> Sequence[Path | Table]:
     try:
         found = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
     except TypeError:
-        raise InvalidInput(
-            "pass a path, a list of paths or a DataFrame; `learn_many` takes examples"
-        ) from None
+        raise InvalidInput(problem("not_a_path")) from None
     if not found:
-        raise InvalidInput("there is no file to read")
+        raise InvalidInput(problem("no_file_given"))
     return found
 
 
@@ -79,8 +77,11 @@ def as_files_decide(head: Head, findings: Sequence[Findings]) -> Head:
         "attributes": {*head.settings.attributes, *attributes - found},
         "multi_label": head.settings.multi_label or any(each.has_sets for each in findings),
     }
-    state = (head := new_head(head.settings.changed(changes))).state
-    state.is_subject_found = any(each.subject == state.subject != "" for each in findings)
+    head = new_head(head.settings.changed(changes))
+    state = head.state
+    state.is_subject_found = any(
+        each.subject and each.subject == state.subject for each in findings
+    )
     state.seeded_by = remembering([], (each.seeded_by for each in findings))
     return head
 
@@ -95,15 +96,16 @@ def open_readers(
     remembers_ids: bool = False,
 ) -> list[Reader]:
     """Only a seeding `remembers_ids`. Elsewhere an id changes what is printed or replaced."""
-    for name in reading.keys() - READ_OPTIONS:
+    if unknown := reading.keys() - READ_OPTIONS:
         raise InvalidInput(
-            f"there is no option {name!r}; there are {', '.join(sorted(READ_OPTIONS))}"
+            problem("unknown_file_option", option=min(unknown), options=sorted(READ_OPTIONS))
         )
     chosen = dict(reading)
-    if (delimiter := chosen.get("delimiter")) in ("tab", "\\t"):
+    delimiter = chosen.get("delimiter")
+    if delimiter in ("tab", "\\t"):
         chosen["delimiter"] = "\t"
     elif delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise InvalidInput("--delimiter takes one character, or `tab`")
+        raise InvalidInput(problem("bad_file_option.delimiter"))
     settings, state = head.settings, head.state
     subject = state.found_subject if state.found_subject in settings.fields else ""
     seeded_by = (
@@ -146,7 +148,7 @@ class FileRows:
 
     @property
     def problems(self) -> list[Problem]:
-        return [problem("other", cause=w) for each in self.findings for w in each.warnings()]
+        return [found for each in self.findings for found in each.problems()]
 
     @property
     def findings(self) -> list[Findings]:

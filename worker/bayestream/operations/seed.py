@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from bayestream.errors import InvalidInput
+from bayestream.files.findings import Findings, ProblemCounts
 from bayestream.files.mailboxes import MAIL_ID
-from bayestream.files.options import Ask, Findings, Labels, ReadOptions, Row
+from bayestream.files.options import Labels, Row
+from bayestream.files.questions import Ask, confirm
 from bayestream.files.reader import Reader
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
@@ -24,13 +27,14 @@ from bayestream.operations.reading import (
     open_readers,
     split_options,
 )
-from bayestream.operations.seeding.advice import hint_after, note_unread_subject, warnings_after
+from bayestream.operations.seeding.advice import hint_after, note_unread_subject, problems_after
 from bayestream.operations.seeding.learning import Learning, Overtaken
 from bayestream.operations.seeding.other_tickets import known_ids
 from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
 from bayestream.operations.seeding.remembered_ids import RememberedIds
 from bayestream.operations.seeding.spool import Spool
-from bayestream.results import SeedReport
+from bayestream.problems import messages, problem
+from bayestream.results import Problem, SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
 from bayestream.text.limits import check_sender
@@ -49,14 +53,9 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
             labels.update(folded(name) for name in names_in(row.label) if name not in held)
         if len(labels) > limit:
             raise InvalidInput(
-                f"{reader.findings.name} would give the model more than {limit:,} labels: check "
-                "the label column, or raise the limit with `configure --max-labels`"
+                problem("too_many_labels.in_file", file=reader.findings.name, limit=limit)
             )
         yield row
-
-
-def _is_folder(found: Findings) -> bool:
-    return found.format == "mbox" or found.unit == "file"
 
 
 def _spooled(
@@ -66,7 +65,7 @@ def _spooled(
     for number, reader in enumerate(readers):
         found = reader.findings
         rows = ids.checked(number, _within_the_limit(reader, head, labels), found)
-        contents = spool.add(number, unlabelled.sift(rows, found), partial(_is_folder, found))
+        contents = spool.add(number, unlabelled.sift(rows, found), found)
         if not found.labelled:
             continue
         path = str(Path(found.name).resolve()) if reader.has_path else ""
@@ -75,7 +74,7 @@ def _spooled(
             path=path.encode(errors="backslashreplace").decode(),
             contents=contents,
             subject=found.subject,
-            is_folder=_is_folder(found),
+            is_folder=found.is_folder,
             holds_mail=found.columns.get("id") == MAIL_ID,
             is_one_mail=found.format == "mail",
         )
@@ -92,31 +91,24 @@ def _confirm_replacing(
         known = known_ids(store, spool, file.number, [each.number for each in tables[:place]])
         if not known.are_others:
             continue
-        problem = (
-            f"{findings[file.number].name}: {known.other:,} of the {known.total:,} ids that were "
-            "compared belong to wholly different texts, so these seem to be other tickets"
-        )
-        refusal = (
-            f"{problem}. Nothing was seeded: seed this file by itself with --id-prefix TEXT to "
-            "keep them apart, or pass --yes to replace the earlier ones, with their corrections"
-        )
-        question = (
-            f"{problem}, which --id-prefix would keep apart. "
-            "Replace the earlier ones, with their corrections?"
-        )
-        if not yes and ReadOptions(ask=ask).choose(question, ("yes", "no"), refusal):
-            raise InvalidInput(refusal)
+        if not yes:
+            name, count, compared = findings[file.number].name, known.other, known.total
+            confirm(
+                ask,
+                problem("ids_of_other_tickets.question", file=name, count=count, compared=compared),
+                problem("ids_of_other_tickets", file=name, count=count, compared=compared),
+            )
         file.replaces = True
 
 
-def _confirm_counting_twice(options: ReadOptions, doubts: list[str]) -> None:
-    problem = (
-        "these rows were seeded with another --id-column or --id-prefix, so they would count twice"
-    )
-    problem += "".join(f" ({doubt})" for doubt in doubts[:1])
-    refusal = f"{problem}: seed them as before, or `undo` that seeding first"
-    if options.choose(f"{problem}. Go on?", ("yes", "no"), refusal):
-        raise InvalidInput(refusal)
+def _confirm_counting_twice(ask: Ask, doubts: list[Problem]) -> None:
+    if doubts:
+        question = problem("rows_would_count_twice.ids_dropped_question", cause=doubts[0])
+        refusal = problem("rows_would_count_twice.ids_dropped", cause=doubts[0])
+    else:
+        question = problem("rows_would_count_twice.question")
+        refusal = problem("rows_would_count_twice")
+    confirm(ask, question, refusal)
 
 
 def _learn_planned(
@@ -160,7 +152,7 @@ def seed(
     if backlog or unlabelled:
         require_texts(head, "have a backlog")
     if unlabelled and any(reading.get(name) is not None for name in _GIVING_LABELS):
-        raise InvalidInput("the rows cannot be both unlabelled and given labels")
+        raise InvalidInput(problem("conflicting_file_options.unlabelled"))
     which = Labels.UNUSED if unlabelled else Labels.IF_NAMED if backlog else Labels.REQUIRED
     undecided = left_to_files(head, wanted)
     readers = open_readers(paths, head, reading, which, undecided=undecided, remembers_ids=True)
@@ -175,7 +167,7 @@ def seed(
         labels = settle_spellings(findings, head, reading)
         _confirm_replacing(store, spool, files, findings, reading.get("ask"), yes)
         if ids.has_dropped_known_ids or were_seeded_otherwise(store, spool, files):
-            _confirm_counting_twice(ReadOptions(ask=reading.get("ask")), ids.doubts)
+            _confirm_counting_twice(reading.get("ask"), ids.doubts)
         create_if_absent(store, head.settings, only_new, head.state.is_subject_found)
         store.open_for_writing()
         sizes = {each.number: findings[each.number].labelled for each in files}
@@ -201,23 +193,28 @@ def seed(
     # A spelling that the user has vouched for becomes an alias, and is not asked about again.
     aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
     learning.finish(plan, aliases)
-    learned, refusals = learning.examples, learning.refusals + waiting.refusals
-    refused, head = refusals.total(), store.known()
+    head = store.known()
+    refusals = ProblemCounts()
+    for cause, count in chain(learning.refusals.items(), waiting.refusals.items()):
+        refusals.count(cause, count)
+    learned, refused = learning.examples, refusals.total()
     passed_over = learning.passed_over + waiting.passed_over
     not_as_before = learned + refused + passed_over.total() + plan.outdated + waiting.kept
+    problems = problems_after(store.name, head, findings, learning, refusals, passed_over)
+    hint = hint_after(store.name, head, findings, waiting.kept)
     return {
         "learned": learned,
         "new": learning.outcomes["learned"],
         "replaced": learning.outcomes["replaced"] + plan.outdated,
         "already_seeded": total - not_as_before,
         "passed_over": {str(why): count for why, count in passed_over.items()},
-        "skipped": sum(each.skipped.counts.total() for each in findings),
+        "skipped": sum(each.skipped.total() for each in findings),
         "refused": refused,
         "backlog": waiting.kept,
         "labels": dict(learning.learned.most_common()),
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
-        "warnings": warnings_after(store.name, head, findings, learning, refusals, passed_over),
-        "problems": [],
-        "hint": hint_after(store.name, head, findings, waiting.kept),
+        "warnings": messages(problems),
+        "problems": problems,
+        "hint": hint["message"] if hint else None,
     }

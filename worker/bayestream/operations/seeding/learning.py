@@ -13,11 +13,13 @@ from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, before_next
 from bayestream.engine.upkeep import settle
 from bayestream.errors import BayestreamError
 from bayestream.files.exports import MACHINE, PERSON
+from bayestream.files.findings import ProblemCounts
 from bayestream.model.passed_over import Why
 from bayestream.model.seeded_columns import SeededColumns, remembering
 from bayestream.operations.lifecycle import require_settings
 from bayestream.operations.seeding.planning import Plan
 from bayestream.operations.seeding.spool import Dated, Planned
+from bayestream.problems import problem
 from bayestream.store import seeded
 from bayestream.store.change import Change
 from bayestream.store.records import DECISION, GUESS, REPORT
@@ -56,7 +58,7 @@ class Learning:
         self._witness: Planned | None = None  # a step that is known to be in the model
         self.outcomes: Counter[str] = Counter()
         self.learned: Counter[str] = Counter()  # by label
-        self.refusals: Counter[str] = Counter()
+        self.refusals = ProblemCounts()
         self.passed_over: Counter[Why] = Counter()
 
     def _request(self, step: Planned) -> Request | None:
@@ -87,7 +89,7 @@ class Learning:
             self._store.update(lambda change: change.state.names.add_all(self._labels.values()))
 
     def remember(self, columns: Sequence[SeededColumns]) -> None:
-        """Before any row, so that an interrupted run needs no flags to go on."""
+        """Before any row, so that an interrupted run needs no options to go on."""
 
         def edit(change: Change) -> None:
             self._require_model(change)
@@ -99,7 +101,7 @@ class Learning:
 
     def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told how many steps are done."""
-        self.refusals.clear()  # Those rows are tried again.
+        self.refusals = ProblemCounts()  # Those rows are tried again.
         del self.passed_over[Why.ERASED]
         waiting: list[_Step] = []
         size, budget = 0, batch_bytes(self._store.known())
@@ -118,7 +120,7 @@ class Learning:
 
     def finish(self, plan: Plan, aliases: Mapping[str, str]) -> None:
         files, editions = plan.files, plan.editions
-        if self.refusals:  # Such a file is not done with, and must be compared again.
+        if self.refusals.total():  # Such a file is not done with, and must be compared again.
             files = {name: replace(file, digest="", edition="") for name, file in files.items()}
             editions = {}
 
@@ -150,7 +152,7 @@ class Learning:
             for request, result in zip(requests, results, strict=False):
                 self.outcomes[result.outcome] += 1
                 if result.problem:
-                    self.refusals[result.problem["message"]] += 1
+                    self.refusals.count(result.problem)
                 elif result.why:
                     self.passed_over[result.why] += 1
                 elif result.outcome is not Outcome.UNCHANGED:
@@ -165,10 +167,7 @@ class Learning:
         if not change.parent.exists or (
             witness and witness.slot not in seeded.rows(store, [witness.key])[witness.key]
         ):
-            raise BayestreamError(
-                f"model {store.name} was dropped or replaced while it was being seeded, "
-                "and lacks the rows so far: seed it again"
-            )
+            raise BayestreamError(problem("model_gone_while_seeding", model=store.name))
         require_settings(change.parent, store.name, self._wanted)
 
     def _record(self, waiting: Sequence[_Step], results: list[Result], change: Change) -> None:

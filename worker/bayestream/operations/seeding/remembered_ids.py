@@ -8,11 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
+from bayestream.files.findings import Findings
 from bayestream.files.held_rows import read_ahead
-from bayestream.files.options import Findings, Row
+from bayestream.files.options import Row
 from bayestream.operations.backlog import id_by_text
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.seeding.other_tickets import ENOUGH_KNOWN, KnownIds
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.store import seeded
 from bayestream.store.redis.examples import held_ids
 from bayestream.store.store import Store
@@ -33,7 +36,7 @@ class RememberedIds:
         self._store = store
         self._file = sqlite3.connect("")
         self._file.execute("CREATE TABLE ids (id, file, text, PRIMARY KEY (id, file, text))")
-        self.doubts: list[str] = []
+        self.doubts: list[Problem] = []
         self.has_dropped_known_ids = False  # Those rows would count twice, erased ones too.
 
     def close(self) -> None:
@@ -48,11 +51,11 @@ class RememberedIds:
         met = _Met()
         held = read_ahead(self._noted(file, rows, findings.subject, met))
         rows = chain([next(held)], held)
-        if doubt := self._doubt(file, met):
+        if doubt := self._doubt(file, findings.columns["id"], met):
             self._file.execute("DELETE FROM ids WHERE file = ?", [file])
-            self.doubts.append(f"took no ids from {findings.columns['id']!r}, because {doubt}")
+            self.doubts.append(doubt)
             self.has_dropped_known_ids |= met.by_id.same > met.by_id.other + met.by_text
-            findings.drop_ids(f"{self.doubts[-1]}: --id-column chooses")
+            findings.drop_ids(problem("doubtful_ids", cause=doubt))
             rows = (row._replace(id="") for row in rows)
         yield from rows
 
@@ -77,20 +80,20 @@ class RememberedIds:
             for key, backlog_id in zip(keys, backlog_ids, strict=True)
         )
 
-    def _doubt(self, file: int, met: _Met) -> str:
+    def _doubt(self, file: int, column: str, met: _Met) -> Problem | None:
         query = "SELECT count(*), count(DISTINCT id), sum(id = '') FROM ids WHERE file = ?"
         rows, ids, blank = self._file.execute(query, [file]).fetchone()
         if blank:
-            return "some rows have none"
+            return problem("doubtful_ids.blank", column=column)
         if ids < rows:
-            return "different texts have the same one"
+            return problem("doubtful_ids.repeated", column=column)
         shared, same = self._file.execute(
             "SELECT count(*), total(own.text = other.text) FROM ids own JOIN ids other USING (id) "
             "WHERE own.file = ? AND other.file != own.file",
             [file],
         ).fetchone()
         if met.by_id.other + shared - same > met.by_id.same + same:
-            return "other texts have those ids"
+            return problem("doubtful_ids.taken", column=column)
         if met.by_text > met.by_id.same:
-            return "these rows were seeded without ids"
-        return ""
+            return problem("doubtful_ids.seeded_without", column=column)
+        return None

@@ -14,7 +14,8 @@ from xxhash import xxh3_64_intdigest
 
 from bayestream.engine.requests import FileRow
 from bayestream.errors import InvalidInput
-from bayestream.files.options import FileDigest, Given, Row
+from bayestream.files.findings import Findings
+from bayestream.files.options import FileDigest, Provenance, Row
 from bayestream.operations.seeding.news import NEW_ROW
 from bayestream.store import codec, seeded
 from bayestream.store.moments import event_time
@@ -39,7 +40,7 @@ class Dated(NamedTuple):
     at: str  # empty if its time cannot be read
 
     @classmethod
-    def of(cls, given: Given) -> "Dated":
+    def of(cls, given: Provenance) -> "Dated":
         try:
             return cls(given.source, given.by, event_time(given.time))
         except InvalidInput:
@@ -129,7 +130,7 @@ class Spool:
     def close(self) -> None:
         self._file.close()
 
-    def add(self, file: int, rows: Iterable[Row], is_folder: Callable[[], bool]) -> Contents:
+    def add(self, file: int, rows: Iterable[Row], findings: Findings) -> Contents:
         """A file's format is known only once its first row has been read."""
         in_order, shuffle, contents = FileDigest(), shuffle_keys(), Contents()
 
@@ -145,7 +146,7 @@ class Spool:
                 contents.in_any_order += xxh3_64_intdigest(said.encode())
                 if given:
                     contents.has_examples = True
-                if by_label or (number == 1 and (by_label := is_folder())):
+                if by_label or (number == 1 and (by_label := findings.is_folder)):
                     contents.ids_by_label[row.label] += int(key, 16)
                     contents.rows_by_label[row.label] += 1
                 stored = (key, text, parts, label, row.id, codec.encode(document), given)

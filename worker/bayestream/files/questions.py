@@ -1,0 +1,46 @@
+"""Asking the user what a file leaves unclear, or else refusing it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, cast
+
+from bayestream.errors import InvalidInput
+from bayestream.problems import messages
+from bayestream.results import Problem
+
+Ask = Callable[[str, Sequence[str]], str] | None
+
+
+class Unclear(InvalidInput):
+    """The user must choose. The reader puts the file's name before the message."""
+
+
+def choose(ask: Ask, question: Problem, choices: Sequence[str], refusal: Problem) -> int:
+    """The position of the user's choice, if there is a user to ask."""
+    answer = ask(question["message"], choices) if ask else None
+    if answer is None or answer not in choices:
+        raise Unclear(refusal)
+    return choices.index(answer)
+
+
+def says_yes(ask: Ask, question: Problem, refusal: Problem) -> bool:
+    return choose(ask, question, ("yes", "no"), refusal) == 0
+
+
+def confirm(ask: Ask, question: Problem, refusal: Problem) -> None:
+    if not says_yes(ask, question, refusal):
+        raise Unclear(refusal)
+
+
+def either(names: Iterable[str]) -> str:
+    return " or ".join(map(repr, names))
+
+
+def joined(between: str, problems: Sequence[Problem]) -> Problem:
+    """Several sentences as one problem, with the first one's code and the controls of all."""
+    whole: dict[str, Any] = dict(problems[0])
+    whole["message"] = between.join(messages(problems))
+    whole["page_message"] = between.join(each["page_message"] for each in problems)
+    controls = [name for each in problems for name in each.get("controls", ())]
+    if controls:
+        whole["controls"] = list(dict.fromkeys(controls))
+    return cast(Problem, whole)

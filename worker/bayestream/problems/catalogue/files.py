@@ -1,5 +1,0 @@
-"""Reading users' files."""
-
-from bayestream.problems.templates import Wording
-
-WORDINGS: dict[str, Wording] = {}
