@@ -48,7 +48,9 @@ def _write_to_output(store: RedisStore) -> None:
         _write(store, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     except OSError as error:
-        raise InvalidInput(problem("cannot_write.standard_output", detail=error.strerror)) from None
+        raise InvalidInput(
+            problem("unwritable_file.standard_output", detail=error.strerror)
+        ) from None
 
 
 def export_model(store: RedisStore, path: Path) -> None:
@@ -65,7 +67,7 @@ def export_model(store: RedisStore, path: Path) -> None:
         unfinished.replace(path)
     except OSError as error:
         raise InvalidInput(
-            problem("cannot_write.export", path=path, detail=error.strerror)
+            problem("unwritable_file.export", path=path, detail=error.strerror)
         ) from None
     finally:
         with suppress(OSError):
@@ -84,7 +86,7 @@ def read_export(copy: LocalCopy, path: Path) -> None:
         is_whole = False
     except OSError as error:
         raise InvalidInput(
-            problem("cannot_read.export", path=name, detail=error.strerror)
+            problem("unreadable_file.export", path=name, detail=error.strerror)
         ) from None
     if not is_whole:
         raise InvalidInput(problem("invalid_export.not_whole", path=name))

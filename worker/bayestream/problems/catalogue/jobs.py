@@ -11,10 +11,10 @@ WORDINGS = {
         "an export is not text: send standard output to a file or a pipe"
     ),
     "export_name_taken": Wording("{path} exists and is not an earlier export: choose another name"),
-    "cannot_write.export": Wording("cannot write {path}: {detail}"),
-    "cannot_write.standard_output": Wording("cannot write to standard output: {detail}"),
+    "unwritable_file.export": Wording("cannot write {path}: {detail}"),
+    "unwritable_file.standard_output": Wording("cannot write to standard output: {detail}"),
     # Import.
-    "cannot_read.export": Wording("cannot read {path}: {detail}"),
+    "unreadable_file.export": Wording("cannot read {path}: {detail}"),
     "invalid_export.not_whole": Wording(
         "{path} is not a whole Bayestream export: it is cut, damaged or another kind of file. "
         "Nothing was changed."
