@@ -85,8 +85,6 @@ def read_export(copy: LocalCopy, path: Path) -> None:
     except (gzip.BadGzipFile, zlib.error, EOFError, Damaged, *codec.MALFORMED):
         is_whole = False
     except OSError as error:
-        raise InvalidInput(
-            problem("unreadable_file.export", path=name, detail=error.strerror)
-        ) from None
+        raise InvalidInput(problem("unreadable_file", file=name, cause=error.strerror)) from None
     if not is_whole:
         raise InvalidInput(problem("invalid_export.not_whole", path=name))

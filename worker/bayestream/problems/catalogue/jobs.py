@@ -14,7 +14,6 @@ WORDINGS = {
     "unwritable_file.export": Wording("cannot write {path}: {detail}"),
     "unwritable_file.standard_output": Wording("cannot write to standard output: {detail}"),
     # Import.
-    "unreadable_file.export": Wording("cannot read {path}: {detail}"),
     "invalid_export.not_whole": Wording(
         "{path} is not a whole Bayestream export: it is cut, damaged or another kind of file. "
         "Nothing was changed."
