@@ -9,12 +9,19 @@ import pytest
 
 from tests.support.data import ROOT
 
-PUBLIC = ("bayestream", "bayestream.aio", "bayestream.files", "bayestream.results")
+PUBLIC = (
+    "bayestream",
+    "bayestream.aio",
+    "bayestream.files",
+    "bayestream.options",
+    "bayestream.results",
+)
 # Each may import those before it.
 LAYERS = (
-    *("wording", "results", "problems", "errors", "arrays", "text", "model", "quality", "likeness"),
+    *("wording", "results", "problems", "errors", "declaring", "arrays"),
+    *("text", "model", "quality", "likeness"),
     *("connection", "encoders", "files", "store", "engine", "upgrade", "stream"),
-    *("operations", "jobs", "teacher", "client", "aio", "sklearn", "__init__"),
+    *("operations", "jobs", "teacher", "options", "client", "aio", "sklearn", "__init__"),
 )
 PURE = ("arrays", "text", "model", "quality", "likeness")
 PURE_LIBRARIES = {

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from bayestream import BayestreamError, InvalidInput, Unreachable, __version__
 from bayestream_cli.commands import (
@@ -30,11 +31,58 @@ from bayestream_cli.commands import (
 from bayestream_cli.flags import with_flag_groups
 from bayestream_cli.output import note
 
-FAILED, BAD_INPUT, UNREACHABLE = 1, 2, 3
+FAILED = 1
+BAD_INPUT = 2
+UNREACHABLE = 3
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="rich")
-dead_app = typer.Typer(
-    no_args_is_help=True, help="Inspect, mend, resend or discard refused messages."
+Command = Callable[..., None]
+
+# As `--help` lists them. A name is that of a command with subcommands.
+_BY_TASK: dict[str, list[Command | str]] = {
+    "Every day": [
+        seed.seed,
+        worker.worker,
+        predict.predict,
+        teach.label,
+        observe.status,
+        serve.serve,
+    ],
+    "Try it out": [demo.demo, assess.evaluate, assess.tune, observe.top],
+    "Give more labels": [review.review, "topics", teach.learn, teacher.teacher],
+    "Find and mend wrong labels": [
+        suspects.suspects,
+        examples.examples,
+        examples.history,
+        examples.undo,
+        examples.dismiss,
+        teach.forget,
+    ],
+    "Work with the streams": [queue.send, queue.tail, "dead", observe.health],
+    "Set up models": [
+        manage.models,
+        manage.create,
+        manage.configure,
+        "labels",
+        manage.rebuild,
+        "token",
+    ],
+    "Back up and delete": [manage.export, manage.import_, examples.erase, manage.drop],
+}
+
+
+def _name_of(command: Command | str) -> str:
+    return command if isinstance(command, str) else command.__name__.rstrip("_")
+
+
+class _InOrder(TyperGroup):
+    """Typer itself lists the commands that have subcommands last."""
+
+    def list_commands(self, ctx: object) -> list[str]:
+        return [_name_of(command) for commands in _BY_TASK.values() for command in commands]
+
+
+app = typer.Typer(
+    cls=_InOrder, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="rich"
 )
 
 
@@ -57,7 +105,13 @@ def _bayestream(
     """
 
 
-def _runnable(command: Callable[..., None]) -> Callable[..., None]:
+def _exit_code(error: BayestreamError) -> int:
+    if isinstance(error, InvalidInput):
+        return BAD_INPUT
+    return UNREACHABLE if isinstance(error, Unreachable) else FAILED
+
+
+def _runnable(command: Command) -> Command:
     expanded = with_flag_groups(command)
 
     @wraps(expanded)
@@ -66,47 +120,51 @@ def _runnable(command: Callable[..., None]) -> Callable[..., None]:
             expanded(**values)
         except BayestreamError as error:
             note(f"error: {error}")
-            code = UNREACHABLE if isinstance(error, Unreachable) else FAILED
-            raise typer.Exit(BAD_INPUT if isinstance(error, InvalidInput) else code) from None
+            raise typer.Exit(_exit_code(error)) from None
 
     return run
 
 
-def _add(group: typer.Typer, command: Callable[..., None], panel: str | None = None) -> None:
-    group.command(command.__name__.rstrip("_"), rich_help_panel=panel)(_runnable(command))
+def _group(*subcommands: Command, **traits: Any) -> typer.Typer:
+    group = typer.Typer(**traits)
+    for command in subcommands:
+        group.command(_name_of(command))(_runnable(command))
+    return group
 
 
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Start here": [demo.demo, seed.seed, predict.predict, observe.status, serve.serve],
-    "Correct": [teach.learn, teach.label, teach.forget, review.review, suspects.suspects],
-    "Trace and take back": [
-        examples.examples,
-        examples.history,
-        examples.undo,
-        examples.dismiss,
-        examples.erase,
-    ],
-    "Streams": [worker.worker, teacher.teacher, queue.send, queue.tail, observe.health],
-    "Understand": [assess.evaluate, assess.tune, observe.top],
-    "Manage": [
-        *(manage.create, manage.configure, manage.rebuild, manage.models),
-        *(manage.export, manage.import_, manage.drop),
-    ],
-}
-for _panel, _commands in _PANELS.items():
-    for _command in _commands:
-        _add(app, _command, _panel)
-for _command in (dead.list_, dead.replay, dead.discard):
-    _add(dead_app, _command)
-app.add_typer(dead_app, name="dead", rich_help_panel="Streams")
-topics_app = typer.Typer(callback=_runnable(topics.topics), invoke_without_command=True)
-_add(topics_app, topics.label)
-app.add_typer(topics_app, name="topics", rich_help_panel="Correct")
-labels_app = typer.Typer(callback=_runnable(labels.labels), invoke_without_command=True)
-for _command in (labels.rename, labels.merge, labels.remove):
-    _add(labels_app, _command)
-app.add_typer(labels_app, name="labels", rich_help_panel="Manage")
-token_app = typer.Typer(no_args_is_help=True, help="Give each caller of `serve` its own rights.")
-for _command in (tokens.create, tokens.list_, tokens.revoke):
-    _add(token_app, _command)
-app.add_typer(token_app, name="token", rich_help_panel="Manage")
+def _add_commands() -> None:
+    groups = {
+        "topics": _group(
+            topics.label, callback=_runnable(topics.topics), invoke_without_command=True
+        ),
+        "labels": _group(
+            labels.rename,
+            labels.merge,
+            labels.remove,
+            callback=_runnable(labels.labels),
+            invoke_without_command=True,
+        ),
+        "dead": _group(
+            dead.list_,
+            dead.replay,
+            dead.discard,
+            no_args_is_help=True,
+            help="Inspect, mend, resend or discard refused messages.",
+        ),
+        "token": _group(
+            tokens.create,
+            tokens.list_,
+            tokens.revoke,
+            no_args_is_help=True,
+            help="Give each caller of `serve` its own rights.",
+        ),
+    }
+    for task, commands in _BY_TASK.items():
+        for command in commands:
+            if isinstance(command, str):
+                app.add_typer(groups[command], name=command, rich_help_panel=task)
+            else:
+                app.command(_name_of(command), rich_help_panel=task)(_runnable(command))
+
+
+_add_commands()

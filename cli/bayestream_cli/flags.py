@@ -2,22 +2,19 @@
 
 import inspect
 import re
-import sys
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_args
 
 from typer import Context, Option
 
 from bayestream import InvalidInput, open_model
-from bayestream.files import FORMATS
 from bayestream.results import Label
-from bayestream_cli.prompts import choose
 
-TOP = 5
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 Url = Annotated[
@@ -31,10 +28,6 @@ Models = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what it would do.")]
-Top = Annotated[int, Option(min=0, help="How many labels get a probability; 0 for all.")]
-MinConfidence = Annotated[
-    float | None, Option(min=0, max=1, help="Decline to answer below this probability.")
-]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result, as PNG or SVG.")]
 By = Annotated[str | None, Option(metavar="WHO", help="Who or what gives the label.")]
 MoreLabels = Annotated[
@@ -50,8 +43,18 @@ With = Annotated[
 ]
 
 
+class FlagGroup(ABC):
+    """Several flags, which a command takes as the one parameter that is annotated with this."""
+
+    @abstractmethod
+    def parameters(self) -> list[inspect.Parameter]: ...
+
+    @abstractmethod
+    def value(self, given: Mapping[str, Any]) -> Any: ...
+
+
 @dataclass
-class Target:
+class _Target:
     """The model that a command is about."""
 
     url: Url = None
@@ -63,44 +66,15 @@ class Target:
         self.client = open_model(self.model, url=self.url)
 
 
-def _about_files(*names: str, **options: Any) -> Any:
-    return Option(*names, rich_help_panel="Reading files", **options)
+class _TargetFlags(FlagGroup):
+    def parameters(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(_Target).parameters.values())
+
+    def value(self, given: Mapping[str, Any]) -> _Target:
+        return _Target(**given)
 
 
-@dataclass
-class FileFlags:
-    text_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
-    label_column: Annotated[str | None, _about_files(help="By name, or by number from 1.")] = None
-    id_column: Annotated[str | None, _about_files(help="Take each row's id from it.")] = None
-    id_prefix: Annotated[
-        str, _about_files(metavar="TEXT", help="Put it before each id, to keep two exports apart.")
-    ] = ""
-    label: Annotated[
-        list[str] | None, _about_files(help="The label of every text. Repeat for a set.")
-    ] = None
-    label_separator: Annotated[
-        str | None, _about_files(metavar="TEXT", help="What joins the labels in one cell.")
-    ] = None
-    label_level: Annotated[
-        int | None, _about_files(help="Which folders name the labels: 0 the path, 1 those in it.")
-    ] = None
-    file_format: Annotated[
-        str | None, _about_files(metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
-    ] = None
-    encoding: Annotated[str, _about_files(help="Such as cp1252 or utf-16.")] = "utf-8"
-    no_header: Annotated[bool, _about_files("--no-header", help="The first row is data.")] = False
-    delimiter: Annotated[str | None, _about_files(help="One character, or `tab`.")] = None
-    quotes: Annotated[bool | None, _about_files(help="Whether quotes enclose fields.")] = None
-    sheet: Annotated[str | None, _about_files(help="The sheet of a workbook.")] = None
-    rows_at: Annotated[str | None, _about_files(help="The rows' dotted path in JSON.")] = None
-
-    def options(self) -> dict[str, Any]:
-        options = vars(self) | {"ask": choose if sys.stdin.isatty() else None}
-        options["format"] = options.pop("file_format")
-        return options | {"label": self.given_label()}
-
-    def given_label(self) -> Label | None:
-        return one_or_set(self.label) if self.label else None
+Target = Annotated[_Target, _TargetFlags()]
 
 
 def one_or_set(labels: list[str]) -> Label:
@@ -147,22 +121,21 @@ def refuse_flags_before_subcommand(context: Context) -> None:
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of each dataclass parameter as options of the command itself."""
-    hints = get_type_hints(command)
-    groups = {name: hint for name, hint in hints.items() if hasattr(hint, "__dataclass_fields__")}
+    """Show typer the flags of each group as options of the command itself."""
+    groups = {}
     parameters = []
     for name, parameter in inspect.signature(command).parameters.items():
-        members = (
-            inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
-        )
+        members = [parameter]
+        for group in get_args(parameter.annotation):
+            if isinstance(group, FlagGroup):
+                members = group.parameters()
+                groups[name] = group, [member.name for member in members]
         parameters += [member.replace(kind=member.KEYWORD_ONLY) for member in members]
 
     @wraps(command)
     def run(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(
-                **{field: values.pop(field) for field in group.__dataclass_fields__}
-            )
+        for name, (group, members) in groups.items():
+            values[name] = group.value({member: values.pop(member) for member in members})
         command(**values)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

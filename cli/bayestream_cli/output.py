@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from bayestream.results import Problem
+
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
@@ -28,7 +30,7 @@ def shorten(text: str, length: int = 70) -> str:
 
 def spreadsheet_cell(text: str) -> str:
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
-    return "'" * is_formula + safe(text)
+    return "'" + safe(text) if is_formula else safe(text)
 
 
 def say(*columns: object) -> None:
@@ -44,6 +46,10 @@ def warn(messages: Iterable[str]) -> None:
         note(f"warning: {message}")
 
 
+def warn_of(code: str, problems: Iterable[Problem]) -> None:
+    warn(each["message"] for each in problems if each["code"] == code)
+
+
 def as_json(value: Any) -> str:
     written = msgspec.json.encode(value).decode()  # orjson refuses a long number, as in `meta`.
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", written)
@@ -54,7 +60,10 @@ def say_json(value: Any) -> None:
 
 
 def report(json: bool, value: Any, sentence: str) -> None:
-    say_json(value) if json else say(sentence)
+    if json:
+        say_json(value)
+    else:
+        say(sentence)
 
 
 def shown(label: str | list[str] | None, otherwise: str = "") -> str:
@@ -64,7 +73,7 @@ def shown(label: str | list[str] | None, otherwise: str = "") -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def percent(share: float | None) -> str:

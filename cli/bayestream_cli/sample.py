@@ -87,7 +87,9 @@ def traffic() -> Iterator[dict[str, str]]:
     for number in count(1001):
         (subject, label), (other, _) = chance.sample(subjects, 2)
         pattern = chance.choice(_TWO_SUBJECTS if chance.random() < 0.25 else _COMPLAINTS)
-        complaint = pattern.format(subject, other) + "." * (not pattern.endswith("?"))
+        complaint = pattern.format(subject, other)
+        if not pattern.endswith("?"):
+            complaint += "."
         text = chance.choice(_GREETINGS) + complaint + chance.choice(_ENDINGS)
         labelled = {"label": label, "by": "sample"} if number % 2 else {}
         yield {"id": f"ticket-{number}", "text": text, **labelled}

@@ -9,7 +9,7 @@ from typing import Literal
 
 from bayestream import InvalidInput, Model
 from bayestream.files import Row, decoded_lines, is_blank
-from bayestream_cli.flags import FileFlags
+from bayestream_cli.option_flags import FileFlags
 from bayestream_cli.output import note, warn
 
 _LINES_AHEAD = 200
@@ -63,7 +63,7 @@ def file_batches(
     """`others` are texts or fields that were given too, which is refused."""
     if others:
         raise InvalidInput("give either texts or --file, not both")
-    rows = model.read(file, labels=labels, check_first=check_first, **reading.options())
+    rows = model.read(file, labels=labels, check_first=check_first, **reading)
     yield from rows.batches()
     for line in rows.read:
         note(line)

@@ -51,7 +51,8 @@ class Access:
         cls, host: str, other_names: Iterable[str] = (), own_token: Callable[[], str] | None = None
     ) -> Self:
         """`own_token` is used if the environment has none. Without it, no token is asked for."""
-        token, predict_token = _token("BAYESTREAM_TOKEN"), _token("BAYESTREAM_PREDICT_TOKEN")
+        token = _token("BAYESTREAM_TOKEN")
+        predict_token = _token("BAYESTREAM_PREDICT_TOKEN")
         if token and not own_token:
             raise InvalidInput("BAYESTREAM_TOKEN is set: unset it, or leave out --no-token")
         names = {host.lower()}
@@ -72,7 +73,11 @@ class Access:
                 "BAYESTREAM_PREDICT_TOKEN limits nothing unless BAYESTREAM_TOKEN is another secret"
             )
         return cls(
-            token, predict_token, frozenset(names), not _is_loopback(host.lower()), is_own_token
+            token=token,
+            predict_token=predict_token,
+            names=frozenset(names),
+            is_exposed=not _is_loopback(host.lower()),
+            is_own_token=is_own_token,
         )
 
     def knows_host(self, host: str) -> bool:

@@ -38,7 +38,8 @@ def create_app(models: Models, access: Access) -> ASGIApp:
         redirect_slashes=False,
         lifespan=lifespan,
     )
-    app.state.models, app.state.needs_token = models, bool(access.token)
+    app.state.models = models
+    app.state.needs_token = bool(access.token)
     answer_errors(app)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     groups = (predicting, reviewing, examples, labels, managing, dead, page)
@@ -80,8 +81,10 @@ def serve(
     )
     with _listen(host, port) as listener:
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
+        if ":" in shown:
+            shown = f"[{shown}]"
         on_listening(
-            f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/",
+            f"http://{shown}:{listener.getsockname()[1]}/",
             access.token.decode() if access.is_own_token else None,
         )
         gc.freeze()  # Or each full collection would walk through every imported module.

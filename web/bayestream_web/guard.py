@@ -79,8 +79,8 @@ class Guard:
         site = b"none" if path == "/" else headers.get(b"sec-fetch-site", b"none")
         origin = _SCHEME.sub(b"", headers.get(b"origin", b"").lower())
         # A proxy may drop the port from Host. Then the browser's word, or the token, must do.
-        if site == b"same-origin" or self._access.token:
-            origin = origin if _PORT.search(host) else _PORT.sub(b"", origin)
+        if (site == b"same-origin" or self._access.token) and not _PORT.search(host):
+            origin = _PORT.sub(b"", origin)
         if origin not in (b"", host) or site not in (b"none", b"same-origin"):
             raise Refused(403, "other_site", "requests from other sites are refused")
 

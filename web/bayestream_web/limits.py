@@ -1,4 +1,4 @@
-"""What one request may hold. docs/web.md states these."""
+"""What one request may hold. docs/reference/http.md states these."""
 
 MAX_BODY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
 MAX_FILE_BYTES = 256 * 2**20

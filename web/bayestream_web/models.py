@@ -4,10 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Path, Request
 
-from bayestream import Model, Prediction, open_model
+from bayestream import Model, Prediction, Workers, open_model
 from bayestream_web.gathering import Gatherer
 from bayestream_web.lanes import in_lane
-from bayestream_web.workers import Workers
 
 _MOST_OPEN = 256
 
@@ -34,13 +33,13 @@ class Models:
 
     def start(self) -> None:
         if self._with_workers:
-            self.workers.serve(self.default.name)
-            self.workers.serve_existing()
+            self.workers.add(self.default.name)
+            self.workers.add_existing()
 
     def note(self, name: str) -> None:
         """This model exists."""
         if self._with_workers:
-            self.workers.serve(name)
+            self.workers.add(name)
 
     def get(self, name: str) -> Model:
         """It need not exist."""
@@ -61,7 +60,7 @@ class Models:
     def drop(self, model: Model) -> bool:
         """Its worker stops first, or it would make the streams again."""
         if model.exists():
-            self.workers.stop(model.name)
+            self.workers.remove(model.name)
         self._opened.pop(model.name, None)
         return model.drop()
 

@@ -27,7 +27,8 @@ def kept_token() -> str:
                 print(new_token(), file=made, flush=True)
                 with suppress(FileExistsError):  # Another server was first.
                     os.link(made.name, path)
-        status, token = path.lstat(), path.read_text(errors="replace").strip()
+        status = path.lstat()
+        token = path.read_text(errors="replace").strip()
     except OSError as error:
         raise BayestreamError(
             f"cannot keep a token in {path}: {error.strerror}. Set BAYESTREAM_TOKEN instead"

@@ -1,7 +1,7 @@
 """A text classifier that learns live from Redis Streams.
 
-The public API is the names below, and those in `__all__` of `bayestream.results`, `.files`, `.aio`
-and `.sklearn`. The other submodules are internal and change between releases.
+The public API is the names below, and those in `__all__` of `bayestream.results`, `.files`, `.aio`,
+`.options` and `.sklearn`. The other submodules are internal and change between releases.
 """
 
 from bayestream.client import Model, list_models, metrics_text, open_model, temporary_model
@@ -19,7 +19,7 @@ from bayestream.errors import (
 from bayestream.model.kinds import KINDS
 from bayestream.model.settings import Settings
 from bayestream.results import Prediction, Sent
-from bayestream.stream.service import run_worker
+from bayestream.stream.service import Workers, run_worker
 
 __version__ = "0.4.0"
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "UnknownId",
     "UnknownModel",
     "Unreachable",
+    "Workers",
     "data_folder",
     "list_models",
     "metrics_text",

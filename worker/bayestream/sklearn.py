@@ -1,4 +1,4 @@
-"""A scikit-learn classifier on a model in memory. docs/python.md is its manual."""
+"""A scikit-learn classifier on a model in memory. docs/reference/python.md is its manual."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -19,6 +19,7 @@ from bayestream.model.settings import MOST_LABELS, Settings
 from bayestream.operations.inputs import each_row, listed, require_text
 from bayestream.operations.lifecycle import create_if_absent
 from bayestream.operations.trials import in_seeding_order
+from bayestream.problems import problem
 from bayestream.store.in_memory import MemoryStore
 from bayestream.text.documents import Document, Labelled
 from bayestream.text.limits import check_document, check_labels
@@ -72,8 +73,10 @@ def _is_indicator(y: Any) -> bool:
 
 def _holds_sets(y: Any) -> bool:
     """One column is a column of labels, as scikit-learn has it."""
-    if (is_indicator := _is_indicator(y)) or hasattr(y, "columns"):
-        return is_indicator
+    if _is_indicator(y):
+        return True
+    if hasattr(y, "columns"):
+        return False
     return any(isinstance(row, _SETS) and len(row) != 1 for row in np.asarray(y, object).tolist())
 
 
@@ -88,10 +91,9 @@ def _sets_in(y: Any) -> tuple[list[Any], NDArray[Any]]:
 
 def _labels_in(y: Any) -> tuple[list[Any], NDArray[Any]]:
     if _holds_sets(y):
-        raise InvalidInput(
-            "y has sets of labels, and this was fitted on single ones: pass multi_label=True"
-        )
-    check_classification_targets(column := column_or_1d(np.asarray(y), warn=True))
+        raise InvalidInput(problem("invalid_targets.sets"))
+    column = column_or_1d(np.asarray(y), warn=True)
+    check_classification_targets(column)
     return column.tolist(), column
 
 
@@ -170,24 +172,32 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _learn(self, X: Any, y: Any, classes: Any, afresh: bool) -> Self:
         if y is None:
-            raise InvalidInput("fitting requires y to be passed, but the target y is None")
-        has_sets = self.multi_label or _holds_sets(y) if afresh else self._has_sets
-        store = self._new_store(has_sets) if afresh else self._store
+            raise InvalidInput(problem("invalid_targets.none"))
+        if afresh:
+            has_sets = self.multi_label or _holds_sets(y)
+            store = self._new_store(has_sets)
+        else:
+            has_sets = self._has_sets
+            store = self._store
         settings = store.current().settings
         targets, found = _sets_in(y) if has_sets else _labels_in(y)
         documents = _documents(X, settings)
         if len(documents) != len(targets) or not documents:
-            raise InvalidInput(f"there are {len(documents):,} texts and {len(targets):,} labels")
-        given = [
-            found,
-            *([] if classes is None else [classes]),
-            *([] if afresh else [self.classes_]),
-        ]
+            raise InvalidInput(
+                problem("invalid_targets.count", texts=len(documents), labels=len(targets))
+            )
+        given = [found]
+        if classes is not None:
+            given.append(classes)
+        if not afresh:
+            given.append(self.classes_)
         given = [each for each in given if len(each)] or [found]
         unique_labels(*given)  # Refuses a mix of strings and numbers.
         known = np.unique(np.concatenate(given))
         if len(known) > MOST_LABELS:
-            raise InvalidInput(f"there are {len(known):,} labels; the limit is {MOST_LABELS:,}")
+            raise InvalidInput(
+                problem("too_many_labels.to_fit", labels=len(known), limit=MOST_LABELS)
+            )
         # The model gets numbers as labels, since it would trim a string, and refuse a float.
         names: dict[Any, str] = {} if afresh else self._names
         for label in known.tolist():
@@ -200,7 +210,9 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             in_seeding_order(list(map(Labelled, documents, labels)), settings), first
         )
         results = run_all(store, [Request(LEARN, str(n), e.document, e.label) for n, e in ordered])
-        self._store, self._names, self._seen = store, names, first + len(documents)
+        self._store = store
+        self._names = names
+        self._seen = first + len(documents)
         self.classes_ = known
         if afresh:
             self._gives_lists = has_sets and not _is_indicator(y)
@@ -220,7 +232,8 @@ class BayestreamClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         scores = np.full((len(documents), len(columns)), -np.inf)
         passes = np.zeros(scores.shape, np.bool_)
         for rows, (scorer,) in scorers(self._store, [Request(PREDICT, "", d) for d in documents]):
-            found, slots = scorer.scores(), np.flatnonzero(list(map(bool, scorer.names)))
+            found = scorer.scores()
+            slots = np.flatnonzero(list(map(bool, scorer.names)))
             places = [columns[scorer.names[slot]] for slot in slots]
             scores[rows, places] = found.log[slots].T if scorer.kind.is_ready() else 0
             if self._has_sets:

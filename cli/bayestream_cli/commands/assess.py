@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import InvalidInput
-from bayestream_cli.flags import FileFlags, Json, Plot, Target
+from bayestream_cli.flags import Json, Plot, Target
+from bayestream_cli.option_flags import FileFlags, ScratchSettings, WordSettings
 from bayestream_cli.output import note, say_json, warn
-from bayestream_cli.setting_flags import Kind, WordFlags
 
 LabelledFiles = Annotated[
     list[Path], Argument(metavar="FILE...", help="Labelled texts, in any form that `seed` reads.")
@@ -29,13 +29,9 @@ def evaluate(
         float | None, Option(help="Hold out this share, and train a scratch model on the rest.")
     ] = None,
     seed: Seed = 0,
-    kind: Annotated[
-        Kind | None,
-        Option(help="Of the scratch model. Default: the stored model's."),
-    ] = None,
     full: Annotated[bool, Option("--full", help="Show every statistic and label.")] = False,
     plot: Plot = None,
-    words: WordFlags,
+    settings: ScratchSettings,
     reading: FileFlags,
     target: Target,
     json: Json = False,
@@ -48,12 +44,12 @@ def evaluate(
     from bayestream_cli.views.evaluation import show_evaluation
 
     plots.check(plot)
-    settings = words.given() | ({"kind": kind.value} if kind else {})
-    result = target.client.evaluate(
-        file, holdout=holdout, seed=seed, **reading.options(), **settings
-    )
+    result = target.client.evaluate(file, holdout=holdout, seed=seed, **reading, **settings)
     _tell_of_reading(result["read"], result["warnings"])
-    say_json(result) if json else show_evaluation(result, full)
+    if json:
+        say_json(result)
+    else:
+        show_evaluation(result, full)
     if plot:
         plots.draw_evaluation(result, plot)
 
@@ -79,7 +75,7 @@ def tune(
         bool | None, Option(help="Try that kind, which is slow. Default: if its encoder is here.")
     ] = None,
     plot: Plot = None,
-    words: WordFlags,
+    settings: WordSettings,
     reading: FileFlags,
     target: Target,
     json: Json = False,
@@ -100,10 +96,13 @@ def tune(
         alphas=_alphas(alphas),
         stop_words=stop_words,
         semantic=semantic,
-        **reading.options(),
-        **words.given(),
+        **reading,
+        **settings,
     )
     _tell_of_reading(outcome["read"], outcome["warnings"])
-    say_json(outcome) if json else show_tuning(outcome)
+    if json:
+        say_json(outcome)
+    else:
+        show_tuning(outcome)
     if plot:
         plots.draw_tuning(outcome["results"], plot)

@@ -75,7 +75,8 @@ def discard(
 
     Example: bayestream dead discard --yes
     """
-    model, count = target.client, 0
+    model = target.client
+    count = 0
     if ids or yes or dry_run:
         count = model.discard(ids or (), dry_run=dry_run)
     elif shown := [letter["id"] for letter in model.dead_letters()]:

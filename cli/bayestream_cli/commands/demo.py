@@ -27,7 +27,7 @@ _SECONDS_APART = 0.5
 @contextmanager
 def _running_worker(model: Model) -> Iterator[None]:
     command = [sys.executable, "-m", "bayestream_cli", "worker", "-m", model.name]
-    with subprocess.Popen([*command, "--url", model.status()["server"]["url"]]) as worker:
+    with subprocess.Popen([*command, "--url", model.server()["url"]]) as worker:
         try:
             yield
         finally:
@@ -51,7 +51,8 @@ def _keep_sending(model: Model, stop: threading.Event) -> None:
 
 
 def _serve(rows: list[tuple[str, str]], port: int) -> None:
-    run, stop = web_server(), threading.Event()
+    run = web_server()
+    stop = threading.Event()
     from bayestream_web.own_token import new_token
 
     with temporary_model("demo") as model, suppress(KeyboardInterrupt):
@@ -66,12 +67,12 @@ def _serve(rows: list[tuple[str, str]], port: int) -> None:
             print("The tickets are synthetic and model-labelled. Ctrl-C ends it all.", flush=True)
             if sys.stdout.isatty():
                 # Through a private file, since other users can see a browser's command line.
-                page = Path(model.status()["server"]["data"], "open.html")
+                page = Path(model.server()["data"], "open.html")
                 page.write_text(f'<meta http-equiv="refresh" content="0; url={link}">')
                 threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
 
         try:
-            url = model.status()["server"]["url"]
+            url = model.server()["url"]
             run(
                 url=url,
                 model=model.name,
@@ -103,8 +104,7 @@ def demo(
     with temporary_model("demo") as model:
         say(f"1. Seeding {len(rows)} support tickets (synthetic and model-labelled).")
         model.learn_many(rows)
-        stream = model.status()["queue"]["inputs"][0]
-        _step(f"2. Starting a worker, and sending it messages on {stream}.")
+        _step("2. Starting a worker, and sending it messages on bayestream:{demo}:in.")
         with _running_worker(model):
             for text in sample.QUESTIONS:
                 _ask(model, text)

@@ -73,7 +73,8 @@ def history(
     """
     entries = target.client.history(id)
     if json:
-        return say_json(entries)
+        say_json(entries)
+        return
     rows = (
         [
             e["time"],
@@ -84,12 +85,12 @@ def history(
         ]
         for e in entries
     )
-    return console().print(table("", ["time", "label", "by", "state", "earlier text"], rows))
+    console().print(table("", ["time", "label", "by", "state", "earlier text"], rows))
 
 
 def _undo_summary(result: UndoReport) -> str:
-    changed = len(result["changes"])
-    others = f", {result['labels'] - changed:,} that change nothing" * (result["labels"] > changed)
+    needless = result["labels"] - len(result["changes"])
+    others = f", {needless:,} that change nothing" if needless > 0 else ""
     return (
         f"{counted(result['labels'], 'label')}: {counted(result['restored'], 'example')} back to "
         f"an earlier label, {result['removed']:,} taken out{others}"
@@ -153,10 +154,12 @@ def undo(
         run = partial(run, until=moment(plan["until"]), version=plan["version"])
     result = run(dry_run=dry_run)
     if json:
-        return say_json(result)
-    for row in _undo_rows(result) * dry_run:
-        say(*row)
-    return say(f"{'would undo' if dry_run else 'undid'} {_undo_summary(result)}")
+        say_json(result)
+        return
+    if dry_run:
+        for row in _undo_rows(result):
+            say(*row)
+    say(f"{'would undo' if dry_run else 'undid'} {_undo_summary(result)}")
 
 
 def dismiss(
@@ -173,7 +176,7 @@ def dismiss(
 
 
 def _erase_summary(result: EraseReport) -> str:
-    backlog = f"{counted(result['backlog'], 'row')} of the backlog, " * bool(result["backlog"])
+    backlog = f"{counted(result['backlog'], 'row')} of the backlog, " if result["backlog"] else ""
     return (
         f"{counted(result['examples'], 'example')}, {backlog}"
         f"{counted(result['predictions'], 'kept prediction')} "
@@ -217,10 +220,11 @@ def erase(
         run = partial(run, version=plan["version"])
     result = run(dry_run=dry_run)
     if json:
-        return say_json(result)
-    for row in _erase_rows(result) * dry_run:
-        say(*row)
+        say_json(result)
+        return
+    if dry_run:
+        for row in _erase_rows(result):
+            say(*row)
     say(f"{'would erase' if dry_run else 'erased'} {_erase_summary(result)}")
     for what in result["out_of_reach"]:
         note(f"out of reach: {what}")
-    return None

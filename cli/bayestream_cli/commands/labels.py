@@ -15,15 +15,17 @@ def labels(context: Context, target: Target, json: Json = False) -> None:
     Example: bayestream labels --json
     """
     if context.invoked_subcommand:
-        return refuse_flags_before_subcommand(context)
+        refuse_flags_before_subcommand(context)
+        return
     found = target.client.labels()
     if json:
-        return say_json(found)
+        say_json(found)
+        return
     rows = (
         [e["label"], f"{e['documents']:,}", f"{e['words']:,}", ", ".join(e["aliases"])]
         for e in found
     )
-    return console().print(table("", ["label", "documents>", "words>", "aliases"], rows))
+    console().print(table("", ["label", "documents>", "words>", "aliases"], rows))
 
 
 def rename(

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bayestream import list_models
+from bayestream import Settings, list_models
 from bayestream.results import Comparison, ImportReport, RebuildReport
-from bayestream_cli.flags import DryRun, FileFlags, Json, Target, Url, Yes
+from bayestream_cli.flags import DryRun, Json, Target, Url, Yes
+from bayestream_cli.option_flags import AdjustableSettings, AllSettings, FileFlags
 from bayestream_cli.output import (
     console,
     counted,
@@ -20,42 +21,46 @@ from bayestream_cli.output import (
     say_json,
     table,
     warn,
+    warn_of,
 )
 from bayestream_cli.prompts import confirm, progress_bar
-from bayestream_cli.setting_flags import Adjustable, KindFlags, WordFlags
 
 
-def create(
-    *, chosen: KindFlags, words: WordFlags, settings: Adjustable, target: Target, json: Json = False
-) -> None:
+def create(*, settings: AllSettings, target: Target, json: Json = False) -> None:
     """Make a model. Optional: the first write makes one with the defaults.
 
     Example: bayestream create -m spam --kind classic --alpha 0.3 --stop-words english
     """
-    made = target.client.create(**chosen.given(), **words.given(), **settings.given())
+    made = target.client.create(**settings)
     report(json, {"model": target.model, **asdict(made)}, f"created {target.model} ({made.kind})")
 
 
-def configure(*, settings: Adjustable, target: Target, json: Json = False) -> None:
+def _show_settings(settings: Settings) -> None:
+    for name, value in (asdict(settings) | {"stop_words": len(settings.stop_words)}).items():
+        shown = ", ".join(value) if isinstance(value, tuple) else value
+        say(f"{name.replace('_', '-'):<16} {shown}")
+
+
+def configure(*, changes: AdjustableSettings, target: Target, json: Json = False) -> None:
     """Change a model's settings; running workers follow. With no flags, show them.
 
     Example: bayestream configure --min-confidence 0.8 --window 50000
     """
-    model, changes = target.client, settings.given()
-    before, now, after = model.summary(), model.configure(**changes), model.summary()
+    model = target.client
+    before = model.summary()
+    now = model.configure(**changes)
+    after = model.summary()
     if changes.get("window") and (unkept := after["documents"] - after["kept_examples"]):
         warn([f"{counted(unkept, 'older example')}, no longer kept, will stay in the counts"])
     if changes and (gone := before["kept_examples"] - after["kept_examples"]) > 0:
         effect = "left the model" if now.window else "can no longer be corrected, but will count"
         warn([f"{counted(gone, 'example')} {effect}"])
     if changes.get("target_precision"):
-        warn(filter(None, [model.status()["quality"]["unmet_target"]]))
+        warn_of("unmet_target", model.problems())
     if json:
-        return say_json({"model": target.model, **asdict(now)})
-    lists = {name: ", ".join(v) for name, v in asdict(now).items() if isinstance(v, tuple)}
-    for name, value in (asdict(now) | lists | {"stop_words": len(now.stop_words)}).items():
-        say(f"{name.replace('_', '-'):<17}{value}")
-    return None
+        say_json({"model": target.model, **asdict(now)})
+    else:
+        _show_settings(now)
 
 
 def _difference(comparison: Comparison) -> str:
@@ -81,7 +86,8 @@ def _show_rebuild(result: RebuildReport, model: str) -> None:
             for name, each in (("as it is", comparison["old"]), ("rebuilt", comparison["new"]))
         )
         console().print(table(title, ["", "accuracy>", "log loss>", "calibration error>"], rows))
-        say("clearly worse; " * comparison["is_worse"] + _difference(comparison))
+        verdict = "clearly worse; " if comparison["is_worse"] else ""
+        say(verdict + _difference(comparison))
         if count := comparison["machine_rows"]:
             say(f"{count:,} of the scored rows have a machine's label, so they show only agreement")
     say(f"{'would rebuild' if result['dry_run'] else 'rebuilt'} {source}")
@@ -99,9 +105,7 @@ def rebuild(
     ] = None,
     yes: Yes = False,
     ignore_case: Annotated[bool, Option("--no-keep-case", help="Undo --keep-case.")] = False,
-    chosen: KindFlags,
-    words: WordFlags,
-    settings: Adjustable,
+    changes: AllSettings,
     reading: FileFlags,
     target: Target,
     json: Json = False,
@@ -110,8 +114,9 @@ def rebuild(
 
     Example: bayestream rebuild --kind classic --dry-run
     """
-    model, changes = target.client, chosen.given() | words.given() | settings.given()
-    changes |= {"keep_case": False} if ignore_case else {}
+    model = target.client
+    if ignore_case:
+        changes["keep_case"] = False
     summary = model.summary()
     unkept = summary["documents"] - summary["kept_examples"]
     if unkept > 0 and summary["kept_examples"]:
@@ -126,11 +131,13 @@ def rebuild(
             if_worse=(lambda _: None) if yes else _ask_if_worse,
             dry_run=dry_run,
             progress=progress,
-            **changes | reading.options(),
+            **changes,
+            **reading,
         )
     if json:
-        return say_json(result)
-    return _show_rebuild(result, target.model)
+        say_json(result)
+    else:
+        _show_rebuild(result, target.model)
 
 
 def models(url: Url = None, json: Json = False) -> None:
@@ -143,7 +150,18 @@ def models(url: Url = None, json: Json = False) -> None:
         say_json(found)
     elif found:
         headings = ["model", "kind", "labels>", "documents>", "vocabulary>", "kept>"]
-        console().print(table("", headings, (list(model.values()) for model in found)))
+        rows = (
+            [
+                e["model"],
+                e["kind"],
+                e["labels"],
+                e["documents"],
+                e["vocabulary"],
+                e["kept_examples"],
+            ]
+            for e in found
+        )
+        console().print(table("", headings, rows))
     else:
         say("no models yet: make one with `seed` or `create`")
 
@@ -224,5 +242,6 @@ def import_(
     if dry_run or yes:
         warn(f"this import {loss}" for loss in result["losses"])
     if json:
-        return say_json({"model": target.model, "file": str(file), **result})
-    return _show_import(result, file, target.model)
+        say_json({"model": target.model, "file": str(file), **result})
+    else:
+        _show_import(result, file, target.model)

@@ -8,10 +8,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput
+from bayestream.results import FrequentWord, TellingWord
 from bayestream_cli.flags import Json, Target
 from bayestream_cli.output import console, report, say, say_json, table
 
-_WATCH_SECONDS, _REUSE_SECONDS = 1.0, 30.0
+_WATCH_SECONDS = 1.0
+_REUSE_SECONDS = 30.0
 
 
 def _watch(target: Target, json: bool) -> None:
@@ -30,9 +32,11 @@ def _watch(target: Target, json: bool) -> None:
             history.add(current)
             if live:
                 live.update(status_view(current, history), refresh=True)
+            elif json:
+                say_json(current)
             else:
-                say_json(current) if json else console().print(status_view(current, history))
-                sys.stdout.flush()
+                console().print(status_view(current, history))
+            sys.stdout.flush()
             time.sleep(_WATCH_SECONDS)
 
 
@@ -54,10 +58,10 @@ def status(
         return
     problems = target.client.check() if check else []
     current = target.client.status()
-    if json:
-        say_json(
-            {**current, **({"check": {"ok": not problems, "problems": problems}} if check else {})}
-        )
+    if json and check:
+        say_json({**current, "check": {"ok": not problems, "problems": problems}})
+    elif json:
+        say_json(current)
     else:
         from bayestream_cli.views.status import status_view
 
@@ -79,6 +83,17 @@ def health(target: Target, json: Json = False) -> None:
     report(json, {"workers": here}, f"healthy: {', '.join(here)}")
 
 
+def _top_row(frequent: FrequentWord, telling: TellingWord) -> list[str]:
+    return [
+        frequent["word"],
+        f"{frequent['count']:,}",
+        f"{frequent['likelihood']:.6f}",
+        f"{telling['field']}:{telling['word']}" if telling["field"] else telling["word"],
+        f"{telling['count']:,}",
+        f"{telling['other_count']:,}",
+    ]
+
+
 def top(
     label: Annotated[str | None, Argument(help="Default: every label.")] = None,
     *,
@@ -96,15 +111,6 @@ def top(
         return
     headings = ["most frequent", "count>", "likelihood>", "most telling", "count>", "elsewhere>"]
     for name, words in found.items():
-        rows = [
-            [
-                *(frequent["word"], f"{frequent['count']:,}", f"{frequent['likelihood']:.6f}"),
-                *(
-                    ":".join(filter(None, (telling["field"], telling["word"]))),
-                    f"{telling['count']:,}",
-                    f"{telling['other_count']:,}",
-                ),
-            ]
-            for frequent, telling in zip(words["frequent"], words["telling"], strict=False)
-        ]
+        pairs = zip(words["frequent"], words["telling"], strict=False)
+        rows = [_top_row(frequent, telling) for frequent, telling in pairs]
         console().print(table(name, headings, rows))

@@ -10,17 +10,9 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from bayestream import InvalidInput
-from bayestream_cli.flags import (
-    TOP,
-    FileFlags,
-    Json,
-    MinConfidence,
-    Target,
-    Top,
-    With,
-    message_fields,
-)
-from bayestream_cli.output import as_json, say_json, spreadsheet_cell, warn
+from bayestream_cli.flags import Json, Target, With, message_fields
+from bayestream_cli.option_flags import AnswerFlags, FileFlags
+from bayestream_cli.output import as_json, say_json, spreadsheet_cell, warn, warn_of
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_explanation, show_prediction
 
@@ -42,8 +34,7 @@ def predict(
     ] = None,
     given: With = None,
     explain: Annotated[bool, Option("--explain", help="Show the evidence.")] = False,
-    top: Top = TOP,
-    min_confidence: MinConfidence = None,
+    options: AnswerFlags,
     format: Annotated[
         Literal["text", "json", "csv"], Option(help="csv has a column for every label.")
     ] = "text",
@@ -59,11 +50,10 @@ def predict(
         raise InvalidInput("--format csv goes with neither --explain nor --json")
     if id is not None and (file or len(texts or ()) > 1 or not (texts or given)):
         raise InvalidInput("--id is for one message, given as an argument")
-    model, fields = target.client, message_fields(given)
-    options: dict[str, Any] = {
-        "top": 0 if format == "csv" else top,
-        "min_confidence": min_confidence,
-    }
+    model = target.client
+    fields = message_fields(given)
+    if format == "csv":
+        options["top"] = 0
 
     def answer_to(message: Any) -> dict[str, Any]:
         ask = partial(model.explain if explain else model.predict, message, id=id, fields=fields)
@@ -76,7 +66,7 @@ def predict(
                 model, file, reading, "unused", texts or fields
             )
         else:
-            batches = typed_batches(texts, bool(fields), reading.encoding)
+            batches = typed_batches(texts, bool(fields), reading["encoding"])
         for batch in batches:
             # A large file must not push out the predictions that await a label.
             asked = [row._replace(id="") for row in batch] if file else batch
@@ -92,8 +82,9 @@ def predict(
             sys.stdout.flush()
 
     is_unready = is_unsure = False
-    has_answered = min_confidence is not None
-    writer, labels = csv.writer(sys.stdout, lineterminator="\n"), []
+    has_answered = options["min_confidence"] is not None
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    labels = []
     for number, (text, answer) in enumerate(answers(), 1):
         is_unready = answer.get("reason") == "not_ready"
         is_unsure |= answer.get("reason") == "low_confidence" or answer.get("labels") == []
@@ -111,6 +102,6 @@ def predict(
             if explain:
                 show_explanation(answer)
     if is_unsure and not has_answered and model.configure().target_precision:
-        warn(filter(None, [model.status()["quality"]["unmet_target"]]))
+        warn_of("unmet_target", model.problems())
     if is_unready and not model.exists():
         warn([f"there is no model named {target.model} yet; see `models`"])

@@ -11,8 +11,9 @@ from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput, Model, Prediction
 from bayestream.results import Taught
-from bayestream_cli.flags import By, FileFlags, Json, Target, With, message_fields, moment
-from bayestream_cli.output import say, say_json, shown, warn
+from bayestream_cli.flags import By, Json, Target, With, message_fields, moment
+from bayestream_cli.option_flags import FileFlags
+from bayestream_cli.output import report, say, say_json, shown, warn
 from bayestream_cli.texts import file_batches, typed_batches
 from bayestream_cli.views.predictions import show_prediction
 
@@ -23,31 +24,30 @@ ReplyTo = Annotated[
 
 def _show(prediction: Prediction, json: bool) -> None:
     answer = prediction.as_dict()
-    say_json(answer) if json else show_prediction(answer, prediction.id or "")
+    if json:
+        say_json(answer)
+    else:
+        show_prediction(answer, prediction.id or "")
     sys.stdout.flush()
 
 
 def _show_taught(answer: Taught, json: bool) -> None:
     label = f"({answer['reason']})" if "reason" in answer else answer.get("labels", answer["label"])
-    say_json(answer) if json else say(answer["id"], shown(label), answer["by"] or "")
+    if json:
+        say_json(answer)
+    else:
+        say(answer["id"], shown(label), answer["by"] or "")
     sys.stdout.flush()
-
-
-def _naming_the_subject(model: Model, names: set[str]) -> set[str]:
-    try:
-        spellings = model.status()["subject_names"] if names else []
-    except BayestreamError:  # It takes more rights than the settings do.
-        return set()
-    return {name for name in names if name.lower() in spellings}
 
 
 def _check_declared(model: Model, fields: dict[str, Any], has_text: bool) -> None:
     try:
         settings = model.configure()
+        spellings = model.subject_names()
     except BayestreamError:  # There may be no model yet, or no right to read it.
         return
     others = fields.keys() - {"raw_mail", *settings.fields, *settings.attributes}
-    subjects = _naming_the_subject(model, others)
+    subjects = {name for name in others if name.lower() in spellings}
     unread = others - subjects
     warn([f"the model has no field or attribute {n!r}, and ignores it" for n in sorted(unread)])
     if not has_text and fields.keys().isdisjoint(("raw_mail", *settings.fields, *subjects)):
@@ -88,10 +88,12 @@ def send(
         raise InvalidInput("--id is for one message; a file takes --id-column")
     if forget and (texts or not id):
         raise InvalidInput("--forget takes --id, and no text")
-    if unlabelled and reading.label:
+    label = reading["label"]
+    if unlabelled and label is not None:
         raise InvalidInput("pass either --label or --unlabelled, not both")
 
-    model, fields, label = target.client, message_fields(given), reading.given_label()
+    model = target.client
+    fields = message_fields(given)
     if fields:
         _check_declared(model, fields, bool(texts or file))
 
@@ -101,17 +103,20 @@ def send(
             yield [({"id": id, **({"op": "forget"} if forget else {"label": label})}, False)]
         elif file:
             labels: Any = "unused" if unlabelled else "optional"
-            for rows in file_batches(model, file, reading, labels, texts or fields, True):
+            for rows in file_batches(
+                model, file, reading, labels, texts or fields, check_first=True
+            ):
                 yield [
                     (row._replace(label="") if unlabelled else row, unlabelled or not row.label)
                     for row in rows
                 ]
         else:
-            for lines in typed_batches(texts, bool(fields), reading.encoding):
+            for lines in typed_batches(texts, bool(fields), reading["encoding"]):
                 common = {"id": id, "label": label, **fields}
                 yield [({"text": line, **common}, label is None) for line in lines]
 
-    reply_to = reply_to or (os.urandom(8).hex() if wait else None)
+    if not reply_to:
+        reply_to = os.urandom(8).hex() if wait else None
     for batch in batches():
         messages = [message for message, _ in batch]
         found = model.send_many(messages, meta=meta, by=by, reply_to=reply_to, at=moment(at))
@@ -119,7 +124,7 @@ def send(
             if wait and is_answered:
                 _show(model.wait(sent, timeout), json)
             else:
-                say_json({"id": sent.id, "entry": sent.entry}) if json else say(sent.id)
+                report(json, {"id": sent.id, "entry": sent.entry}, sent.id)
         sys.stdout.flush()
 
 

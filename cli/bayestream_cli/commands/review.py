@@ -14,6 +14,7 @@ from bayestream_cli.output import console, percent, say, say_json, shorten, show
 from bayestream_cli.prompts import progress_bar
 
 _MOST_CHOICES = 9
+_AUDIT = " [audit: drawn at random, so label it even if it is right]"
 _ACCEPT = ("a", "\r", "\n")
 
 Item = TypeVar("Item", Offered, Suspect)
@@ -48,11 +49,12 @@ def _choose(menu: list[str], keys: Mapping[str, Label]) -> Label | None:
 
 def _choose_set(ticked: list[str], others: Iterable[str]) -> Label | None:
     """The same, where each number ticks or unticks a label."""
-    choices, chosen = list(dict.fromkeys([*ticked, *others])), set(ticked)
+    choices = list(dict.fromkeys([*ticked, *others]))
+    chosen = set(ticked)
     del choices[max(len(ticked), _MOST_CHOICES) :]
     while True:
         keys = {str(number): label for number, label in enumerate(choices[:_MOST_CHOICES], 1)}
-        menu = [f"[{key}] {'✓' * (label in chosen)}{label}" for key, label in keys.items()]
+        menu = [f"[{key}] {'✓' if label in chosen else ''}{label}" for key, label in keys.items()]
         say("  ".join([*menu, f"[a]ccept {shown(sorted(chosen))}", "[o]ther", "[s]kip", "[q]uit"]))
         sys.stdout.flush()
         while (key := _key()) not in (*keys, *_ACCEPT, *"osq"):
@@ -63,11 +65,13 @@ def _choose_set(ticked: list[str], others: Iterable[str]) -> Label | None:
             return "" if key == "s" else None
         if label := keys.get(key) or _typed():
             chosen ^= {label}
-            choices += [label] * (label not in choices)
+            if label not in choices:
+                choices.append(label)
 
 
 def _ask_of_machines(item: Offered) -> Label | None:
-    given, likely = item["given"] or [], list(item["probabilities"])
+    given = item["given"] or []
+    likely = list(item["probabilities"])
     say(f"labelled {shown(given)} by {item['by']}, a machine")
     if isinstance(given, list):
         return _choose_set(given, likely)
@@ -82,10 +86,10 @@ def _ask_of_waiting(target: Target, item: Offered) -> Label | None:
         return _ask_of_machines(item)
     message = {"text": item["text"], "document_parts": item}
     (now,) = target.client.predict_many([message], top=_MOST_CHOICES, min_confidence=0)
-    known = now.probabilities or (
-        target.client.exists() and [each["label"] for each in target.client.labels()]
-    )
-    choices = list(known or ())[:_MOST_CHOICES]
+    known = list(now.probabilities)
+    if not known and target.client.exists():
+        known = [each["label"] for each in target.client.labels()]
+    choices = known[:_MOST_CHOICES]
     if now.labels is not None:
         return _choose_set(now.labels, choices)
     keys = {str(number): label for number, label in enumerate(choices, 1)}
@@ -108,7 +112,7 @@ def _ask_of_suspect(item: Suspect) -> Label | None:
 
 def _show(item: Offered | Suspect, place: str) -> None:
     print()
-    audit = " [audit: drawn at random, so label it even if it is right]" * bool(item.get("audit"))
+    audit = _AUDIT if item.get("audit") else ""
     own = " ".join(each["text"] for each in item["text_parts"] if each["kind"] == "own")
     say(f"{place} ({item['id']}){audit} {shorten(own or item['text'], 1000)}")
     for each in (each for each in item["text_parts"] if each["kind"] != "own"):
@@ -127,13 +131,16 @@ def _sit(
         _show(item, f"{number}/{len(items)}")
         if (label := ask(item)) is None:
             break
+        if label == "":
+            say("skipped")
+            continue
         try:
-            if label != "":
-                target.client.label(item["id"], label, by=by, version=item["version"])
-                labelled += 1
-            say(f"learned as {shown(label)}" if label != "" else "skipped")
+            target.client.label(item["id"], label, by=by, version=item["version"])
         except InvalidInput as error:
             warn([str(error)])
+        else:
+            labelled += 1
+            say(f"learned as {shown(label)}")
     say(f"labelled {labelled} of {len(items)}")
 
 

@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bayestream.results import SeedReport
-from bayestream_cli.flags import By, FileFlags, Json, Target
+from bayestream_cli.flags import By, Json, Target
+from bayestream_cli.option_flags import AllSettings, FileFlags
 from bayestream_cli.output import counted, note, say, say_json, shorten, warn
 from bayestream_cli.prompts import progress_bar
-from bayestream_cli.setting_flags import Adjustable, KindFlags, WordFlags
 
 _LABELS_SHOWN = 12
 
@@ -46,9 +46,7 @@ def seed(
     ] = False,
     by: By = None,
     reading: FileFlags,
-    chosen: KindFlags,
-    words: WordFlags,
-    settings: Adjustable,
+    settings: AllSettings,
     target: Target,
     json: Json = False,
 ) -> None:
@@ -56,8 +54,6 @@ def seed(
 
     Example: bayestream seed tickets.csv --text-column body --label-column team
     """
-
-    options = reading.options() | chosen.given() | words.given() | settings.given()
     with progress_bar("learning") as progress:
         summary = target.client.seed(
             files,
@@ -66,12 +62,15 @@ def seed(
             backlog=backlog,
             unlabelled=unlabelled,
             yes=yes,
-            **options,
+            **reading,
+            **settings,
         )
     warn(summary["warnings"])
     if json:
-        return say_json(summary)
+        say_json(summary)
+        return
     for line in summary["read"]:
         say(line)
     _show(summary, target.model)
-    return note(summary["hint"]) if summary["hint"] else None
+    if summary["hint"]:
+        note(summary["hint"])

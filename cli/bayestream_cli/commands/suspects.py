@@ -4,12 +4,17 @@ from typing import Annotated
 
 from typer import Option
 
-from bayestream.results import Suspects
+from bayestream.results import Suspect, Suspects
 from bayestream_cli.flags import Json, Target
 from bayestream_cli.output import console, counted, percent, say, say_json, shorten, shown, table
 from bayestream_cli.prompts import progress_bar
 
 _TOTALS_SHOWN = 5
+
+
+def _gist(suspect: Suspect) -> str:
+    texts = [*suspect["fields"].values(), suspect["text"]]
+    return shorten(" | ".join(text for text in texts if text))
 
 
 def _show(found: Suspects) -> None:
@@ -20,10 +25,9 @@ def _show(found: Suspects) -> None:
             e["by"] or "-",
             shown(e["suggested"]),
             percent(e["confidence"]),
-            shorten(gist),
+            _gist(e),
         ]
         for e in found
-        for gist in [" | ".join(filter(None, [*e["fields"].values(), e["text"]]))]
     ]
     senders = [
         [e["by"] or "-", f"{e['suspects']:,}", percent(e["suspects"] / e["examples"])]
@@ -40,7 +44,7 @@ def _show(found: Suspects) -> None:
     ):
         if cells:
             console().print(table("", headings, cells))
-    remedy = "; `review --suspects` goes through them" * bool(found)
+    remedy = "; `review --suspects` goes through them" if found else ""
     say(f"probably wrong: {found.probably_wrong:,} of {counted(found.judged, 'example')}{remedy}")
 
 
@@ -56,8 +60,8 @@ def suspects(
     """
     with progress_bar("judging") as progress:
         found = target.client.suspects(limit, progress=progress)
-    if not json:
-        return _show(found)
-    for each in found:
-        say_json(each)
-    return None
+    if json:
+        for each in found:
+            say_json(each)
+    else:
+        _show(found)

@@ -82,15 +82,17 @@ def label(
 
     Example: bayestream label m1 ham
     """
+    chosen = one_or_set(labels)
     with _noting_new_labels(target):
-        passed_over = target.client.label(id, chosen := one_or_set(labels), by=by)
+        passed_over = target.client.label(id, chosen, by=by)
     if passed_over:
         raise InvalidInput(_not_taken(passed_over))
     report(json, {"id": id, "label": chosen}, f"labelled {id} as {shown(chosen)}")
 
 
 def _forget_each(target: Target, ids: list[str], by: str | None) -> tuple[list[str], list[str]]:
-    forgotten, problems = [], []
+    forgotten = []
+    problems = []
     for example_id in dict.fromkeys(ids):
         try:
             if passed_over := target.client.forget(example_id, by=by):
@@ -118,7 +120,7 @@ def forget(
     since: Since = None,
     until: Until = None,
     label: Annotated[str | None, Option(help="Only this label's examples.")] = None,
-    backlog: Annotated[bool, Option("--backlog", help="The rows that wait in it.")] = False,
+    backlog: Annotated[bool, Option("--backlog", help="The seeded rows that wait.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list the stretch's ids.")] = False,
     yes: Yes = False,
     by: By = None,

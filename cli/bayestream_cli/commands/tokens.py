@@ -45,8 +45,10 @@ def list_(*, url: Url = None, json: Json = False) -> None:
     with Tokens(url) as tokens:
         found = tokens.list()
     for each in found:
-        columns = (each["name"], each["role"], ",".join(each["models"]), each["created"])
-        say_json(each) if json else say(*columns)
+        if json:
+            say_json(each)
+        else:
+            say(each["name"], each["role"], ",".join(each["models"]), each["created"])
     if not found:
         note("no named tokens")
 

@@ -22,9 +22,12 @@ _TEXTS_SHOWN = 3
 
 
 def _show(number: int, topic: Topic) -> None:
-    guess = f"; taken for {shown(topic['label'])} ({percent(topic['confidence'])})"
-    guess *= bool(topic["label"])
-    size = counted(topic["size"], "message") + ", new" * topic["is_new"]
+    guess = ""
+    if topic["label"]:
+        guess = f"; taken for {shown(topic['label'])} ({percent(topic['confidence'])})"
+    size = counted(topic["size"], "message")
+    if topic["is_new"]:
+        size += ", new"
     say(f"{number}. {size}: {', '.join(topic['words']) or '-'}{guess}")
     for text in topic["texts"][:_TEXTS_SHOWN]:
         say(f"     {shorten(text, 110)}")
@@ -42,13 +45,16 @@ def topics(
     Example: bayestream topics -n 20
     """
     if context.invoked_subcommand:
-        return refuse_flags_before_subcommand(context)
+        refuse_flags_before_subcommand(context)
+        return
     found = target.client.topics(limit)
     for number, topic in enumerate(found, 1):
-        say_json(topic) if json else _show(number, topic)
+        if json:
+            say_json(topic)
+        else:
+            _show(number, topic)
     if not found:
         note("no topics: too few like messages wait for a label")
-    return None
 
 
 def label(
@@ -70,13 +76,16 @@ def label(
         if sys.stdin.isatty():
             note("Type an id on each line; Ctrl-D ends.")
         lines = decoded_lines(sys.stdin.buffer, "standard input", "utf-8")
-        ids = list(filter(None, map(str.strip, lines)))
-    report = target.client.label_group(ids, chosen := one_or_set([label, *(more or ())]), by=by)
+        ids = [line.strip() for line in lines if line.strip()]
+    chosen = one_or_set([label, *(more or ())])
+    report = target.client.label_group(ids, chosen, by=by)
     if skipped := report["skipped"]:
         warn([f"left {counted(len(skipped), 'id')} that did not wait, such as {skipped[0]}"])
     if json:
-        return say_json(report)
+        say_json(report)
+        return
     say(f"labelled {counted(report['labelled'], 'message')} as {shown(chosen)}")
-    model = ["-m", target.model] * (target.model != "default")
-    undo = shlex.join(["bayestream", "undo", *model, "--group", report["group"]])
-    return say(f"to take that back: {undo}") if report["labelled"] else None
+    if report["labelled"]:
+        model = [] if target.model == "default" else ["-m", target.model]
+        undo = shlex.join(["bayestream", "undo", *model, "--group", report["group"]])
+        say(f"to take that back: {undo}")

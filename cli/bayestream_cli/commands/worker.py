@@ -6,19 +6,21 @@ import os
 import signal
 import threading
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 from bayestream import run_worker
-from bayestream_cli.flags import TOP, MinConfidence, Models, Top, Url
+from bayestream_cli.flags import Models, Url
+from bayestream_cli.option_flags import WorkerFlags
 from bayestream_cli.output import as_json, safe, say_json
 
 
 class _OneLine(logging.Formatter):
     def __init__(self, json: bool, model: str) -> None:
         super().__init__()
-        self._json, self._model = json, model
+        self._json = json
+        self._model = model
 
     def format(self, record: logging.LogRecord) -> str:
         fields = {
@@ -53,41 +55,9 @@ def stop_on_signals() -> threading.Event:
     return stop
 
 
-def _existing_stream(*names: str, **options: Any) -> Any:
-    return Option(*names, rich_help_panel="An existing stream", **options)
-
-
 def worker(
     *,
-    drain: Annotated[
-        bool, Option("--drain", help="Exit once nothing waits or is pending.")
-    ] = False,
-    claim_after: Annotated[
-        float,
-        Option(min=0.05, max=86400, help="Seconds before a silent worker's messages are taken."),
-    ] = 30.0,
-    top: Top = TOP,
-    min_confidence: MinConfidence = None,
-    input: Annotated[
-        str | None, _existing_stream(metavar="KEY", help="Consume it, and never trim it.")
-    ] = None,
-    text_field: Annotated[str | None, _existing_stream(help="Default: text.")] = None,
-    label_field: Annotated[str | None, _existing_stream(help="Default: label.")] = None,
-    id_field: Annotated[str | None, _existing_stream(help="Default: none is read.")] = None,
-    by_field: Annotated[str | None, _existing_stream(help="Who gave the label.")] = None,
-    at_field: Annotated[str | None, _existing_stream(help="When the label was given.")] = None,
-    meta_field: Annotated[str | None, _existing_stream(help="Comes back with the answer.")] = None,
-    payload_field: Annotated[
-        str | None, _existing_stream(help="It holds JSON, in which the others are dotted paths.")
-    ] = None,
-    where: Annotated[
-        list[str] | None,
-        _existing_stream(metavar="PATH=VALUE", help="Read only these entries. Repeat for several."),
-    ] = None,
-    metrics_port: Annotated[
-        int | None, Option(min=1, max=65535, help="Serve Prometheus metrics.")
-    ] = None,
-    metrics_host: Annotated[str, Option(help="The address to serve them on.")] = "127.0.0.1",
+    options: WorkerFlags,
     log_format: Annotated[Literal["text", "json"], Option(help="Of the log on stderr.")] = "text",
     url: Url = None,
     model: Models = None,
@@ -102,25 +72,6 @@ def worker(
     # A batch makes many short-lived lists and no cycles, so frequent collections find nothing.
     gc.freeze()
     gc.set_threshold(500_000)
-    totals = run_worker(
-        model or ["default"],
-        url=url,
-        stop=stop,
-        drain=drain,
-        claim_after=claim_after,
-        top=top,
-        min_confidence=min_confidence,
-        input=input,
-        text_field=text_field,
-        label_field=label_field,
-        id_field=id_field,
-        by_field=by_field,
-        at_field=at_field,
-        meta_field=meta_field,
-        payload_field=payload_field,
-        where=where or (),
-        metrics_port=metrics_port,
-        metrics_host=metrics_host,
-    )
+    totals = run_worker(model or ["default"], url=url, stop=stop, **options)
     if json:
         say_json(totals)

@@ -21,7 +21,9 @@ _OTHER_FIGURES = ("precision", "recall", "log_loss", "calibration_error")
 
 
 def _p_value(value: float | None) -> str:
-    return "-" if value is None else "< 1e-300" if value < 1e-300 else f"{value:.4g}"
+    if value is None:
+        return "-"
+    return "< 1e-300" if value < 1e-300 else f"{value:.4g}"
 
 
 def _rows(result: dict[str, Any]) -> str:
@@ -58,7 +60,9 @@ def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
     for label, shares in (result["caught"] or {}).items():
         found = [f"{percent(share)} at {float(rate):.1%}" for rate, share in shares.items()]
         lines.append((f"{shorten(label, 20)} caught", f"{' and '.join(found)} false positives"))
-    return lines + [("McNemar-Bowker p", _p_value(result["mcnemar_p"]))] * full
+    if full:
+        lines.append(("McNemar-Bowker p", _p_value(result["mcnemar_p"])))
+    return lines
 
 
 def _show_confusion(confusion: dict[str, dict[str, int]], full: bool) -> None:
@@ -109,15 +113,19 @@ def _overall_of_sets(result: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _show_coverage(points: list[dict[str, Any]], has_sets: bool) -> None:
-    title = "At other thresholds" if has_sets else "Answering only when sure"
-    names = {"precision": "precision>", "recall": "recall>", "f1": "F1>"}
-    names = names if has_sets else {"coverage": "answered>", "accuracy": "accuracy>"}
+    if has_sets:
+        title = "At other thresholds"
+        names = {"precision": "precision>", "recall": "recall>", "f1": "F1>"}
+    else:
+        title = "Answering only when sure"
+        names = {"coverage": "answered>", "accuracy": "accuracy>"}
     rows = ([point["threshold"], *(percent(point[name]) for name in names)] for point in points)
     console().print(table(title, ["min confidence>", *names.values()], rows))
 
 
 def show_evaluation(result: dict[str, Any], full: bool) -> None:
-    show, has_sets = console().print, "exact_match" in result
+    show = console().print
+    has_sets = "exact_match" in result
     lines = _overall_of_sets(result) if has_sets else _overall(result, full)
     show(table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines)))
     show()

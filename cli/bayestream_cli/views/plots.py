@@ -13,7 +13,8 @@ from bayestream import BayestreamError, InvalidInput
 from bayestream.results import Trial
 from bayestream_cli.output import safe, shorten, warn
 
-_MOST_ANNOTATED, _MOST_NAMED = 12, 160
+_MOST_ANNOTATED = 12
+_MOST_NAMED = 160
 
 
 def check(path: Path | None) -> None:

@@ -21,13 +21,16 @@ def show_prediction(answer: dict[str, Any], subject: str) -> None:
     else:
         remark = ", ".join(ranked if "labels" in answer else ranked[1:])
     label = "(declined)" if reason else shown(answer.get("labels", answer["label"]))
-    say(label, percent(answer["confidence"]), shorten(subject), *[f"({remark})"] * bool(remark))
+    columns = [label, percent(answer["confidence"]), shorten(subject)]
+    if remark:
+        columns.append(f"({remark})")
+    say(*columns)
 
 
 def show_explanation(answer: dict[str, Any]) -> None:
     scores, evidence = answer["scores"], answer["evidence"]
     if not scores:
-        return None
+        return
     is_classic = any("likelihood" in item for item in evidence)
     room = (console().width - 25) // (30 if is_classic else 20)
     labels = sorted(scores, key=scores.__getitem__, reverse=True)[: min(max(room, 2), 5)]
@@ -56,7 +59,7 @@ def show_explanation(answer: dict[str, Any]) -> None:
     rows = [row("(prior)", answer["prior"])]
     for item in sorted(shown, key=lambda item: -lead(item["contribution"])):
         times = f" ×{item['times']}" if item["times"] > 1 else ""
-        part = f" ({item['part']})" * (item["part"] != "own")
+        part = f" ({item['part']})" if item["part"] != "own" else ""
         rows.append(row(shorten(item["feature"], 30) + times + part, item["contribution"], item))
     if rest:
         sums = {label: sum(item["contribution"][label] for item in rest) for label in labels}
@@ -67,7 +70,8 @@ def show_explanation(answer: dict[str, Any]) -> None:
     headings = [f"{shorten(label, 20)} {part}" for label in labels for part in parts]
     if has_sets:
         title = "For (+) and against (-) each label. A score of 0 is even odds"
-        return console().print(table(title, ["evidence", *headings], rows))
+        console().print(table(title, ["evidence", *headings], rows))
+        return
     title = f"For (+) and against (-) {labels[0]}, beside {labels[1]}"
     console().print(table(title, ["evidence", *headings, "lead>"], rows))
     for item in evidence:
@@ -78,4 +82,3 @@ def show_explanation(answer: dict[str, Any]) -> None:
             )
     if any(item["type"] == "corrected" for item in evidence):
         say(f"<corrected>: this very text was corrected, or newly taught, as {labels[0]}")
-    return None

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -10,6 +10,8 @@ from rich.filesize import decimal as size
 
 from bayestream.results import Estimate, MachineReport, QualityReport, Status, TeacherStatus
 from bayestream_cli.output import counted, percent, styled, table
+
+Line = tuple[str, str]  # a heading and its text
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK_LENGTH = 40
@@ -30,88 +32,95 @@ def _sparkline(values: Iterable[float | None], top: float | None = None) -> str:
 
 class History:
     def __init__(self) -> None:
-        self.series: dict[str, deque[float]] = {
-            name: deque(maxlen=_SPARK_LENGTH) for name in ("throughput", "backlog")
-        }
+        self.throughput: deque[float] = deque(maxlen=_SPARK_LENGTH)
+        self.waiting: deque[float] = deque(maxlen=_SPARK_LENGTH)
 
     def add(self, status: Status) -> None:
-        for name, values in self.series.items():
-            values.append(status["queue"][name])
+        self.throughput.append(status["queue"]["throughput"])
+        self.waiting.append(status["queue"]["backlog"])
 
 
-def _model_lines(status: Status) -> list[tuple[str, str]]:
-    if not status["exists"]:
-        return [("model", f"{status['model']} does not exist yet; the first label will make it")]
-    settings, memory = status["settings"], status["memory"]
-    traits = [status["kind"], *["multi-label"] * settings["multi_label"]]
-    traits += [f"window {settings['window']:,}"] * bool(settings["window"])
-    traits += [f"min confidence {settings['min_confidence']}"] * bool(settings["min_confidence"])
-    traits += ["no text kept"] * (not settings["keep_text"])
+def _traits(status: Status) -> list[str]:
+    settings = status["settings"]
+    threshold = status["quality"]["threshold"]
+    traits = [status["kind"]]
+    if settings["multi_label"]:
+        traits.append("multi-label")
+    if settings["window"]:
+        traits.append(f"window {settings['window']:,}")
+    if settings["min_confidence"]:
+        traits.append(f"min confidence {settings['min_confidence']}")
+    if not settings["keep_text"]:
+        traits.append("no text kept")
     if settings["target_precision"]:
-        threshold = status["quality"]["threshold"]
         found = "no threshold yet" if threshold is None else f"threshold {threshold:g}"
-        found += " by agreement with machines" * (
-            status["quality"]["threshold_basis"] == "machines"
-        )
+        if status["quality"]["threshold_basis"] == "machines":
+            found += " by agreement with machines"
         traits.append(f"target precision {settings['target_precision']}, {found}")
     elif settings["multi_label"] and not settings["min_confidence"]:
-        traits.append(f"threshold {status['quality']['threshold']:g}")
+        traits.append(f"threshold {threshold:g}")
+    return traits
+
+
+def _memory(memory: dict[str, int | None]) -> str:
+    if (total := memory["total"]) is None:
+        return "the server does not tell"
     parts = [
         f"{name.replace('_', ' ')} {size(n or 0)}" for name, n in memory.items() if name != "total"
     ]
-    total = memory["total"]
-    newer = "`rebuild` would bring newer rules for words, signatures, quoted replies and HTML"
-    return [
-        ("model", f"{status['model']} ({', '.join(traits)})"),
-        (
-            "learned",
-            f"{counted(status['documents'], 'example')} ({status['kept_examples']:,} kept), "
-            f"{counted(len(status['labels']), 'label')}, vocabulary {status['vocabulary']:,}",
-        ),
-        (
-            "memory",
-            "the server does not tell"
-            if total is None
-            else f"about {size(total)}: {', '.join(parts)}",
-        ),
-        *[("", newer)] * status["can_be_improved"],
-    ]
+    return f"about {size(total)}: {', '.join(parts)}"
 
 
-def _labelling_lines(status: Status) -> list[tuple[str, str]]:
-    waiting, progress = f"{counted(status['backlog'], 'row')} without a label", status["labelling"]
-    return [("backlog", waiting)] * bool(status["backlog"]) + (
-        [("labelling", progress["advice"])] if progress else []
+def _model_lines(status: Status) -> Iterator[Line]:
+    if not status["exists"]:
+        yield "model", f"{status['model']} does not exist yet; the first label will make it"
+        return
+    yield "model", f"{status['model']} ({', '.join(_traits(status))})"
+    yield (
+        "learned",
+        f"{counted(status['documents'], 'example')} ({status['kept_examples']:,} kept), "
+        f"{counted(len(status['labels']), 'label')}, vocabulary {status['vocabulary']:,}",
     )
+    yield "memory", _memory(status["memory"])
+    if status["can_be_improved"]:
+        yield "", "`rebuild` would bring newer rules for words, signatures, quoted replies and HTML"
 
 
-def _estimate_lines(estimate: Estimate) -> list[tuple[str, str]]:
-    bounds = " to ".join(map(percent, estimate["interval"] or ()))
+def _labelling_lines(status: Status) -> Iterator[Line]:
+    if status["backlog"]:
+        yield "backlog", f"{counted(status['backlog'], 'row')} without a label"
+    if progress := status["labelling"]:
+        yield "labelling", progress["advice"]
+
+
+def _estimate_line(estimate: Estimate) -> Line:
+    figure = percent(estimate["accuracy"])
+    if estimate["interval"]:
+        low, high = estimate["interval"]
+        figure += f" ({percent(low)} to {percent(high)})"
+    if estimate["measure"] == "precision":
+        figure += " of the answers that it gave"
     basis = _BASES[estimate["basis"]].format(counted(estimate["labels"], "label"))
-    figure = percent(estimate["accuracy"]) + f" ({bounds})" * bool(bounds)
-    of_what = " of the answers that it gave" * (estimate["measure"] == "precision")
-    return [(estimate["measure"].replace("_", " "), f"{figure}{of_what}, {basis}")]
+    return estimate["measure"].replace("_", " "), f"{figure}, {basis}"
 
 
-def _quality_lines(quality: QualityReport) -> list[tuple[str, str]]:
+def _quality_lines(quality: QualityReport) -> Iterator[Line]:
     if not quality["scored"]:
-        return []
-    return [
-        *[("micro F1", percent(quality["micro_f1"]))] * (quality["micro_f1"] is not None),
-        *_estimate_lines(quality["estimate"]),
-        (
-            "all labels",
-            f"{percent(quality['recent_accuracy'])} recent, "
-            f"{percent(quality['accuracy'])} overall; "
-            f"{quality['scored']:,} scored, {percent(quality['declined'])} declined"
-            + f"; {quality['chosen']:.0%} of the recent were chosen by people"
-            * bool(quality["chosen"]),
-        ),
-        ("trend", _sparkline(quality["trend"], top=1)),
-    ]
+        return
+    if quality["micro_f1"] is not None:
+        yield "micro F1", percent(quality["micro_f1"])
+    yield _estimate_line(quality["estimate"])
+    of_all = (
+        f"{percent(quality['recent_accuracy'])} recent, {percent(quality['accuracy'])} overall; "
+        f"{quality['scored']:,} scored, {percent(quality['declined'])} declined"
+    )
+    if quality["chosen"]:
+        of_all += f"; {quality['chosen']:.0%} of the recent were chosen by people"
+    yield "all labels", of_all
+    yield "trend", _sparkline(quality["trend"], top=1)
 
 
-def _machine_line(machine: MachineReport) -> tuple[str, str]:
+def _machine_line(machine: MachineReport) -> Line:
     facts = [f"{machine['by']} has {counted(machine['labels'], 'unchecked label')}"]
     if machine["compared"]:
         answers = counted(machine["compared"], "answer")
@@ -121,26 +130,27 @@ def _machine_line(machine: MachineReport) -> tuple[str, str]:
     checked = (
         f"right on {percent(machine['accuracy'])} of {machine['checked']:,} that people checked"
     )
-    drawn = (
-        f", and on {percent(machine['audit_accuracy'])} of {machine['audited']:,} drawn at random"
-    )
-    return "machine", "; ".join([*facts, checked + drawn * bool(machine["audited"])])
+    if audited := machine["audited"]:
+        checked += f", and on {percent(machine['audit_accuracy'])} of {audited:,} drawn at random"
+    return "machine", "; ".join([*facts, checked])
 
 
-def _teacher_lines(teacher: TeacherStatus | None) -> list[tuple[str, str]]:
+def _teacher_lines(teacher: TeacherStatus | None) -> Iterator[Line]:
     if not teacher:
-        return []
-    calls = (
+        return
+    yield (
+        "teacher",
         f"{counted(teacher['calls'], 'call')}; {counted(teacher['unanswered'], 'message')} got no "
-        f"label; {teacher['waiting']:,} waiting"
+        f"label; {teacher['waiting']:,} waiting",
     )
-    shares = _sparkline((p["sent"] / max(p["messages"], 1) for p in teacher["timeline"]), top=1)
-    sent = (
-        f"{shares} {percent(teacher['recent_share'])} lately; {teacher['sent']:,} of "
-        f"{counted(teacher['messages'], 'message')} in all, which saved "
-        f"{counted(teacher['saved'], 'call')}"
-    )
-    return [("teacher", calls), *[("share sent", sent)] * bool(teacher["messages"])]
+    if teacher["messages"]:
+        shares = (point["sent"] / max(point["messages"], 1) for point in teacher["timeline"])
+        yield (
+            "share sent",
+            f"{_sparkline(shares, top=1)} {percent(teacher['recent_share'])} lately; "
+            f"{teacher['sent']:,} of {counted(teacher['messages'], 'message')} in all, "
+            f"which saved {counted(teacher['saved'], 'call')}",
+        )
 
 
 _PASSED_OVER = {
@@ -152,50 +162,47 @@ _PASSED_OVER = {
 }
 
 
-def _queue_lines(queue: dict[str, Any], history: History | None) -> list[tuple[str, str]]:
-    handled = ", ".join(f"{count:,} {name}" for name, count in queue["messages"].items() if count)
-    passed_over = ", ".join(
-        f"{count:,} {_PASSED_OVER[why]}" for why, count in queue["passed_over"].items() if count
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def _queue_lines(queue: dict[str, Any], history: History | None) -> Iterator[Line]:
+    yield (
+        "queue",
+        f"{queue['backlog']:,} waiting, {queue['pending']:,} pending, "
+        f"{queue['dead_letters']:,} dead letters",
     )
-    direct = ", ".join(f"{count:,} {name}" for name, count in queue["direct"].items() if count)
-    return [
-        (
-            "queue",
-            f"{queue['backlog']:,} unread, {queue['pending']:,} pending, "
-            f"{queue['dead_letters']:,} dead letters",
-        ),
-        ("workers", f"{queue['workers']}, at {queue['throughput']:,.0f} messages a second"),
-        *[("messages", handled)] * bool(handled),
-        *[("over HTTP", direct)] * bool(direct),
-        *([("passed over", passed_over)] if passed_over else []),
-        *[
-            (name, _sparkline(values))
-            for name, values in (history.series if history else {}).items()
-        ],
-    ]
+    yield "workers", f"{queue['workers']}, at {queue['throughput']:,.0f} messages a second"
+    if handled := _listed(queue["messages"]):
+        yield "messages", handled
+    if direct := _listed(queue["direct"]):
+        yield "over HTTP", direct
+    if passed_over := _listed({_PASSED_OVER[why]: n for why, n in queue["passed_over"].items()}):
+        yield "passed over", passed_over
+    if history:
+        yield "throughput", _sparkline(history.throughput)
+        yield "waiting", _sparkline(history.waiting)
 
 
-def _server_lines(status: Status) -> list[tuple[str, str]]:
-    server, stream = status["server"], status["queue"]["inputs"][0]
-    lines = [("server", server["url"])]
+def _server_lines(status: Status) -> Iterator[Line]:
+    server = status["server"]
+    produce = f"XADD '{status['queue']['inputs'][0]}' '*' text hello"
+    yield "server", server["url"]
     if server["embedded"]:
-        lines += [
-            ("data", server["data"]),
-            ("", "This embedded server stops when idle; a running worker keeps it up."),
-        ]
-    where = f"redis-cli -s {shlex.quote(server['socket'])} " if server["embedded"] else ""
-    return [*lines, ("produce", f"{where}XADD '{stream}' '*' text hello")]
+        yield "data", server["data"]
+        yield "", "This embedded server stops when idle; a running worker keeps it up."
+        produce = f"redis-cli -s {shlex.quote(server['socket'])} {produce}"
+    yield "produce", produce
 
 
-def _lines_view(lines: Iterable[tuple[str, str]]) -> RenderableType:
+def _lines_view(lines: Iterable[Line]) -> RenderableType:
     return table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines))
 
 
 def labelling_view(status: Status) -> RenderableType:
     estimate = status["quality"]["estimate"]
-    return _lines_view(
-        _estimate_lines(estimate) * (estimate["basis"] == "audit") + _labelling_lines(status)
-    )
+    lines = [_estimate_line(estimate)] if estimate["basis"] == "audit" else []
+    return _lines_view([*lines, *_labelling_lines(status)])
 
 
 def status_view(status: Status, history: History | None = None) -> RenderableType:
@@ -219,9 +226,9 @@ def status_view(status: Status, history: History | None = None) -> RenderableTyp
         parts.append(table("", ["label", "documents>", "words>", "precision>", "recall>"], rows))
     if len(labels) > _LABELS_SHOWN:
         parts.append(styled(f"and {len(labels) - _LABELS_SHOWN} more labels; --json has them all"))
-    dismissals = {each["warning"]: each["dismiss"] for each in status["bursts"]}
-    for text in status["warnings"]:
-        parts.append(styled(f"warning: {text}", "yellow"))
-        if text in dismissals:
-            parts.append(styled(f"If they are right, run: {dismissals[text]}", "yellow"))
+    dismissals: dict[object, str] = {each["id"]: each["dismiss"] for each in status["bursts"]}
+    for problem in status["problems"]:
+        parts.append(styled(f"warning: {problem['message']}", "yellow"))
+        if problem["code"] == "burst" and (dismiss := dismissals.get(problem.get("id"))):
+            parts.append(styled(f"If they are right, run: {dismiss}", "yellow"))
     return Group(*parts)

@@ -38,7 +38,7 @@ Ids = Annotated[list[str], Field(max_length=MAX_LIST)]
 LeftOut = Annotated[list[str], Field(max_length=MAX_PASSED_OVER)]
 
 
-class Search(Body):
+class Filters(Body):
     label: str | None = None
     by: str | None = None
     since: AwareDatetime | None = None
@@ -46,12 +46,12 @@ class Search(Body):
     containing: str | None = None
 
 
-class PagedSearch(Search):
+class PagedSearch(Filters):
     after: str | None = Field(None, description="The `next` of the page before.")
     limit: int = Field(50, ge=0, le=MAX_LIST, description="With 0, they are only counted.")
 
 
-class Download(Search):
+class Download(Filters):
     format: Literal["csv", "jsonl"] = "csv"
 
 
@@ -61,7 +61,7 @@ class Labelling(WithLabel):
     version: str | None = Field(None, description="Refuse if the message has another by now.")
 
 
-class Undoing(Search):
+class Undoing(Filters):
     ids: Ids | None = None
     burst: int | None = None
     group: str | None = None
@@ -93,7 +93,8 @@ def examples(model: Existing, search: Annotated[PagedSearch, Query()]) -> Exampl
 def _csv(examples: Iterator[ExampleInfo], settings: Settings) -> Iterator[bytes]:
     yield "\N{BYTE ORDER MARK}".encode()  # Without it, Excel misreads UTF-8.
     for row in csv_rows(examples, settings):
-        csv.writer(written := io.StringIO()).writerow(row)
+        written = io.StringIO()
+        csv.writer(written).writerow(row)
         yield written.getvalue().encode()
 
 
@@ -102,9 +103,11 @@ def download(model: Existing, search: Annotated[Download, Query()]) -> Streaming
     """The kept examples as a file that `seed` reads, oldest first."""
     found = model.examples(**search.model_dump(exclude={"format"}))
     if search.format == "csv":
-        lines, kind = _csv(found, model.configure()), "text/csv"
+        lines = _csv(found, model.configure())
+        kind = "text/csv"
     else:
-        lines, kind = (orjson.dumps(each) + b"\n" for each in found), "application/jsonl"
+        lines = (orjson.dumps(each) + b"\n" for each in found)
+        kind = "application/jsonl"
     return StreamingResponse(
         iter(lambda: b"".join(islice(lines, _ROWS_A_CHUNK)), b""),
         headers={"Content-Disposition": f'attachment; filename="{model.name}.{search.format}"'},
@@ -165,7 +168,7 @@ async def erase(served: Served, model: Name, what: Erasing) -> EraseReport:
     """Remove these ids, and every message that contains that text, from every key."""
     opened = served.get(model)  # It need not exist, since this also finishes an interrupted drop.
     try:
-        return await in_lane(model, partial(opened.erase, **dict(what)), not what.dry_run)
+        return await in_lane(model, partial(opened.erase, **dict(what)), is_long=not what.dry_run)
     except UnknownId:
         await in_lane(model, opened.summary)  # The model's name is the likelier mistake.
         raise

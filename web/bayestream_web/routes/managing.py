@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -15,10 +15,10 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from bayestream import KINDS, BayestreamError, InvalidInput, Model, list_models, metrics_text
-from bayestream.files import FORMATS
 from bayestream.results import (
     SERVER_FILES,
     Comparison,
+    ListedModel,
     RebuildReport,
     SeedReport,
     Status,
@@ -27,63 +27,34 @@ from bayestream.results import (
 from bayestream_web.callers import Calling
 from bayestream_web.errors import Question, Undecided, web_problem
 from bayestream_web.lanes import in_lane
-from bayestream_web.limits import MAX_LIST
 from bayestream_web.models import Existing, Name, Served
+from bayestream_web.option_fields import Names, options_in
 from bayestream_web.routing import MODEL, Body, Routes
 
 route = Routes("models")
 
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
-Names = Annotated[list[str], Field(max_length=MAX_LIST)]
-Kind = Annotated[str, Field(json_schema_extra={"enum": [*KINDS]})]
+
+class Creating(options_in("create")):  # type: ignore[misc]
+    pass
 
 
-class Creating(Body):
-    kind: Kind | None = None
-    encoder: Literal["multilingual"] | None = None
-    multi_label: bool | None = None
-    fields: Names = Field([])
-    attributes: Names = Field([])
-    labels: Names = Field([])
+class Configuring(options_in("configure")):  # type: ignore[misc]
+    pass
 
 
-class Configuring(Body):
-    min_confidence: float | None = None
-    label_confidence: dict[str, float] | None = None
-    target_precision: float | None = None
-    labels: Names | None = None
-    max_out: int | None = None
-    max_dead: int | None = None
-
-
-class Seeding(Creating):
+class Seeding(options_in("seed")):  # type: ignore[misc]
     name: str = Field("upload", description="The file's name, whose ending may tell its format.")
     only_new: bool = Field(False, description="Refuse if the model exists.")
     backlog: bool = Field(False, description="Keep the rows that have no label, for review.")
     unlabelled: bool = Field(False, description="Keep every row for review, and learn none.")
     by: str | None = None
-    text_column: str | None = None
-    label_column: str | None = None
-    id_column: str | None = None
-    id_prefix: str | None = None
     yes: bool = Field(False, description="Replace other tickets that have the file's ids.")
-    label: str | None = None
-    label_separator: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    sheet: str | None = None
-    rows_at: str | None = None
-    no_header: bool | None = None
-    quotes: bool | None = None
-    format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] | None = None
     answer: Names = Field([], description="A choice for each `question` so far, in order.")
 
 
-class Rebuilding(Body):
-    kind: Kind | None = None
-    encoder: Literal["multilingual"] | None = None
-    multi_label: bool | None = None
+class Rebuilding(options_in("rebuild")):  # type: ignore[misc]
     dry_run: bool = False
     yes: bool = Field(False, description="Even if the new model is clearly worse.")
 
@@ -93,7 +64,7 @@ class Dismissing(Body):
 
 
 @route("GET", "/v1/models", "label")
-def models(served: Served, caller: Calling) -> list[Summary]:
+def models(served: Served, caller: Calling) -> list[ListedModel]:
     """The token's models, by name."""
     found = list_models(served.url, only=caller.sees)
     for summary in found:
@@ -135,10 +106,8 @@ def drop(
         raise InvalidInput(web_problem("not_confirmed", cause))
     if not served.drop(opened):
         opened.summary()  # Says that there is no such model.
-    is_embedded = opened.status()["server"]["embedded"]
-    return Response(
-        status_code=204, headers=None if is_embedded else {"Out-Of-Reach": SERVER_FILES}
-    )
+    headers = None if opened.server()["embedded"] else {"Out-Of-Reach": SERVER_FILES}
+    return Response(status_code=204, headers=headers)
 
 
 @route("GET", MODEL + "/settings", "label")
@@ -230,7 +199,8 @@ async def seed(
     request: Request, served: Served, caller: Calling, model: Name, how: Annotated[Seeding, Query()]
 ) -> SeedReport:
     """Learn from the file that is the body. An error may have a `question` about its columns."""
-    opened, how.by = served.get(model), caller.sender(how.by)
+    opened = served.get(model)
+    how.by = caller.sender(how.by)
     with tempfile.TemporaryDirectory(prefix="bayestream-") as folder:
         path = Path(folder, re.sub(r"[^\w. -]", "_", how.name)[-60:].lstrip(".") or "upload")
         with path.open("wb") as file:
@@ -263,4 +233,4 @@ async def rebuild(model: Existing, how: Annotated[Rebuilding, Query()]) -> Rebui
 @route("POST", MODEL + "/worker", "admin")
 def start_worker(served: Served, model: Existing) -> None:
     """Run a worker for this model inside the server, until the server stops."""
-    served.workers.serve(model.summary()["model"])
+    served.workers.add(model.summary()["model"])

@@ -84,7 +84,8 @@ def _put_back_meta(replies: list[dict[str, Any]], messages: bytes) -> None:
 
 def _simplest(message: dict[str, Any]) -> Any:
     """A bare text is quicker for the library."""
-    return text if len(message) == 1 and isinstance(text := message.get("text"), str) else message
+    text = message.get("text")
+    return text if len(message) == 1 and isinstance(text, str) else message
 
 
 async def _predict(
@@ -162,7 +163,8 @@ async def learn(
     An admin's first example makes the model. A lone `id` and `label` label a kept message.
     """
     messages, is_list = _messages(await request.body())
-    messages = [each | {"by": caller.name} for each in messages] if caller.name else messages
+    if caller.name:
+        messages = [each | {"by": caller.name} for each in messages]
     opened = models.get(model)
     if not caller.may("admin"):
         await in_lane(model, opened.summary)

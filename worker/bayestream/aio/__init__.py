@@ -1,4 +1,4 @@
-"""The Python API for asyncio, whose manual is docs/python.md."""
+"""The Python API for asyncio, whose manual is docs/reference/python.md."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal, Self
 
 from bayestream import client
-from bayestream.aio.threads import FileRows, in_thread, iterated_in_thread
+from bayestream.aio.threads import AsyncFileRows, in_thread, iterated_in_thread
 from bayestream.aio.waiting import OnLoop
 from bayestream.client.learning import Paths
 from bayestream.operations.inputs import as_entries, either, with_fields
@@ -20,7 +20,8 @@ class Model:
     """`bayestream.Model` for asyncio; get one from `open_model`. Tasks of one loop may share it."""
 
     def __init__(self, blocking: client.Model) -> None:
-        self._blocking, self._store = blocking, blocking._store
+        self._blocking = blocking
+        self._store = blocking._store
         self._on_loop: OnLoop | None = None
 
     async def __aenter__(self) -> Self:
@@ -104,7 +105,8 @@ class Model:
     async def _entries(
         self, stream: str, from_start: bool, timeout: float | None
     ) -> AsyncIterator[Any]:
-        link, after = self._here.link, producer.START
+        link = self._here.link
+        after = producer.START
         if not from_start:
             after = producer.newest_in(await link.call(producer.newest_command(stream)))
         follower = producer.Follower(self._store, stream, after, timeout)
@@ -119,9 +121,9 @@ class Model:
         labels: Literal["required", "optional", "unused"] = "optional",
         check_first: bool = False,
         **reading: Any,
-    ) -> FileRows:
+    ) -> AsyncFileRows:
         """The rows of files, for `async for`."""
-        return FileRows(
+        return AsyncFileRows(
             partial(self._blocking.read, paths, labels=labels, check_first=check_first, **reading)
         )
 
@@ -171,6 +173,9 @@ class Model:
     exists = in_thread(client.Model.exists)
     summary = in_thread(client.Model.summary)
     status = in_thread(client.Model.status)
+    problems = in_thread(client.Model.problems)
+    server = in_thread(client.Model.server)
+    subject_names = in_thread(client.Model.subject_names)
     check = in_thread(client.Model.check)
     health = in_thread(client.Model.health)
     export_to = in_thread(client.Model.export_to)

@@ -7,6 +7,7 @@ from bayestream.connection.failures import REDIS_ERRORS
 from bayestream.connection.server import Server
 from bayestream.connection.urls import make_async_client
 from bayestream.errors import BayestreamError, Unreachable
+from bayestream.problems import problem
 from bayestream.stream.producer import Command
 
 _MOST_AT_ONCE = 16
@@ -17,7 +18,8 @@ class Link:
         self._server = server
         self._client: Any = None
         self._is_up = self._is_closed = False
-        self._starting, self._places = asyncio.Lock(), asyncio.Semaphore(_MOST_AT_ONCE)
+        self._starting = asyncio.Lock()
+        self._places = asyncio.Semaphore(_MOST_AT_ONCE)
         self._outage: Unreachable | None = None  # the latest
 
     async def _connect(self) -> Any:
@@ -29,11 +31,12 @@ class Link:
                         self._client = await asyncio.to_thread(make_async_client, url)
                     self._is_up = True
         if self._is_closed:
-            raise BayestreamError("the model was closed")
+            raise BayestreamError(problem("model_closed"))
         return self._client
 
     async def call(self, command: Command) -> Any:
-        client, task = await self._connect(), asyncio.current_task()
+        client = await self._connect()
+        task = asyncio.current_task()
         assert task
         cancellations = task.cancelling()
         try:
@@ -48,7 +51,8 @@ class Link:
             cause = await asyncio.to_thread(self._server.diagnose)
             failure = cause or failure
         if isinstance(failure, Unreachable):
-            self._is_up, self._outage = False, failure
+            self._is_up = False
+            self._outage = failure
         raise failure
 
     async def queued(self, command: Command) -> Any:
@@ -56,8 +60,8 @@ class Link:
         earlier = self._outage
         async with self._places:
             # Or each in the queue would sit through a timeout of its own.
-            if self._outage is not earlier and not self._is_up:
-                raise Unreachable(str(self._outage))
+            if self._outage and self._outage is not earlier and not self._is_up:
+                raise Unreachable(self._outage.problem)
             return await self.call(command)
 
     async def close(self) -> None:

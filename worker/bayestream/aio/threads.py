@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from bayestream import client
 from bayestream.files.options import Row
+from bayestream.results import Problem
 
 if TYPE_CHECKING:
     from bayestream.operations import reading
@@ -58,19 +59,22 @@ def iterated_in_thread(
     return run
 
 
-class FileRows:
+class AsyncFileRows:
     """Iterate once. What was read, and the warnings, are complete after that."""
 
     def __init__(self, start: Callable[[], "reading.FileRows"]) -> None:
         self._start = start
         self.read: list[str] = []
         self.warnings: list[str] = []
+        self.problems: list[Problem] = []
 
     async def batches(self) -> AsyncIterator[list[Row]]:
         rows = await asyncio.to_thread(self._start)
         async for batch in _iterate(rows.batches, 1):
             yield batch
-        self.read, self.warnings = rows.read, rows.warnings
+        self.read = rows.read
+        self.warnings = rows.warnings
+        self.problems = rows.problems
 
     async def __aiter__(self) -> AsyncIterator[Row]:
         async for batch in self.batches():

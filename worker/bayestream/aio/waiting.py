@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 from bayestream.aio.link import Link
 from bayestream.errors import BayestreamError, Unreachable
+from bayestream.problems import problem
 from bayestream.results import PredictionJson, Sent
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.producer import Follower, answers, just_before, new_id, timed_out
@@ -45,8 +46,10 @@ class Waiting:
     """The reader runs only while someone waits, and outlasts an outage."""
 
     def __init__(self, store: RedisStore, link: Link, stream: str) -> None:
-        self.link, self.loop = link, asyncio.get_running_loop()
-        self._store, self._stream = store, stream
+        self.link = link
+        self.loop = asyncio.get_running_loop()
+        self._store = store
+        self._stream = stream
         self._waiters: dict[str | None, dict[Answer, Sent]] = {}  # by id
         self._recent: _Recent | None = None  # of the reader, if there is one
         self._readers: set[asyncio.Task[None]] = set()  # with any that have yet to stop
@@ -64,8 +67,9 @@ class Waiting:
             async with asyncio.timeout(timeout):
                 return await future
         except TimeoutError:
-            outage = self._outage
-            raise Unreachable(str(outage)) if outage else timed_out(sent, timeout) from None
+            if self._outage:
+                raise Unreachable(self._outage.problem) from None
+            raise timed_out(sent, timeout) from None
         finally:
             if self._remove(sent.id, future) and not self._waiters:
                 self._stop()
@@ -124,7 +128,7 @@ class Waiting:
                     future.set_exception(error)
 
     async def close(self) -> None:
-        self._fail(BayestreamError("the model was closed"))
+        self._fail(BayestreamError(problem("model_closed")))
         self._stop()
         await asyncio.gather(*self._readers, return_exceptions=True)
 
@@ -133,7 +137,8 @@ class OnLoop:
     """What a model has on one event loop, to which connections belong."""
 
     def __init__(self, store: RedisStore) -> None:
-        self.link, self.loop = Link(store.server), asyncio.get_running_loop()
+        self.link = Link(store.server)
+        self.loop = asyncio.get_running_loop()
         self.address = new_id()  # the `reply_to` of its questions
         self._store = store
         self._by_stream: WeakValueDictionary[str, Waiting] = WeakValueDictionary()

@@ -1,34 +1,41 @@
-"""The Python API, whose manual is docs/python.md. Each method is a thin door to an operation.
+"""The Python API, whose manual is docs/reference/python.md.
 
-Operations that a prediction does not need are imported when they are used, to start quickly.
+A method imports its operation itself if that needs scipy, SQLite or the readers of files. Those
+take longer to load than a prediction takes.
 """
 
-import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
-from bayestream.client.correcting import Correcting
-from bayestream.client.labelling import Labelling
-from bayestream.client.learning import Learning
-from bayestream.client.managing import Managing
-from bayestream.client.streaming import Streaming
-from bayestream.client.teaching import Teaching
+from bayestream.client.correcting import CorrectingMethods
+from bayestream.client.labelling import ReviewMethods
+from bayestream.client.learning import LearningMethods
+from bayestream.client.managing import ManagingMethods, summary_of
+from bayestream.client.streaming import StreamMethods
+from bayestream.client.teaching import TeacherMethods
+from bayestream.connection.failures import Forbidden
 from bayestream.connection.server import Server
-from bayestream.errors import Damaged, NewerVersion, Unreachable
-from bayestream.operations.lifecycle import summary
-from bayestream.results import Summary
-from bayestream.store.redis.host import model_names
+from bayestream.errors import Damaged, Unreachable
+from bayestream.problems import messages
+from bayestream.results import ListedModel
 from bayestream.store.redis.store import RedisStore
+from bayestream.stream.alerts import stored_problems
+from bayestream.stream.finding import of_each_model
+from bayestream.stream.monitoring import Metrics
 from bayestream.upgrade.stores import UpgradingStore
 
-Found = TypeVar("Found")
 
-
-class Model(Learning, Streaming, Labelling, Correcting, Teaching, Managing):
+class Model(
+    LearningMethods,
+    StreamMethods,
+    ReviewMethods,
+    CorrectingMethods,
+    TeacherMethods,
+    ManagingMethods,
+):
     """A named model on a Redis server; get one from `open_model`. Threads may share it."""
 
 
@@ -37,37 +44,33 @@ def open_model(name: str | None = None, *, url: str | None = None) -> Model:
 
     Nothing is started or connected until the first call on the model.
     """
-    name = os.environ.get("BAYESTREAM_MODEL") or "default" if name is None else name
+    if name is None:
+        name = os.environ.get("BAYESTREAM_MODEL") or "default"
     return Model(UpgradingStore(Server(url), name))
 
 
-def _of_each_model(
-    url: str | None, only: Callable[[str], bool] | None, look: Callable[[RedisStore], Found]
-) -> list[Found]:
-    found = []
-    with closing(Server(url)) as server:
-        for name in filter(only, model_names(server)):
-            try:
-                found.append(look(UpgradingStore(server, name)))
-            except (Damaged, NewerVersion) as error:
-                logging.getLogger("bayestream").warning("%s: %s", name, error)
-    return found
+def _listed(store: RedisStore) -> ListedModel:
+    summary = summary_of(store.name, store.current())
+    try:
+        problems = stored_problems(store)
+    except (Damaged, Forbidden) as error:  # They take more data, and more rights, than a summary.
+        problems = [error.problem]
+    return {**summary, "warnings": messages(problems), "problems": problems}
 
 
 def list_models(
     url: str | None = None, *, only: Callable[[str], bool] | None = None
-) -> list[Summary]:
+) -> list[ListedModel]:
     """The models on a server, by name. One that cannot be read is logged, and left out."""
-    return _of_each_model(url, only, lambda store: summary(store.name, store.current()))
+    return of_each_model(url, only, _listed)
 
 
 def metrics_text(url: str | None = None, *, only: Callable[[str], bool] | None = None) -> str:
     """The metrics of those models, in Prometheus's format."""
     from bayestream.operations.status import add_metrics
-    from bayestream.stream.monitoring import Metrics
 
     metrics = Metrics()
-    _of_each_model(url, only, lambda store: add_metrics(store, metrics))
+    of_each_model(url, only, lambda store: add_metrics(store, metrics))
     return metrics.as_text()
 
 

@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from bayestream.client.base import Connected
+from bayestream.declaring import whole_number
 from bayestream.engine.requests import FORGET, Request
-from bayestream.model.settings import whole_number
 from bayestream.operations import direct
 from bayestream.operations import examples as kept
 from bayestream.operations import labels as labelling
 from bayestream.operations.inputs import checked_ids, label_request, listed
+from bayestream.operations.messages import message, messages
 from bayestream.results import (
     EraseReport,
     ExampleInfo,
@@ -26,7 +27,7 @@ from bayestream.text.limits import check_id, check_sender
 from bayestream.text.phrases import Phrase
 
 
-class Correcting(Connected):
+class CorrectingMethods(Connected):
     def label(
         self,
         id: str,
@@ -51,14 +52,10 @@ class Correcting(Connected):
 
     def message(self, id: str) -> MessageInfo:
         """The text that a label for this id would land on, with its label and its version."""
-        from bayestream.operations.messages import message
-
         return message(self._store, id)
 
     def messages(self, ids: Iterable[str]) -> list[MessageInfo]:
         """The same for many. Ids that nothing has are left out."""
-        from bayestream.operations.messages import messages
-
         return messages(self._store, checked_ids(ids))
 
     def forget(
@@ -93,9 +90,9 @@ class Correcting(Connected):
         head = kept.require_texts(self._store.existing(), "list examples")
         number = None if label is None else labelling.number_of(head, label)
         sender = None if by is None else check_sender(by)
-        return kept.Search(
-            number, sender, *kept.stretch(since, until), Phrase(containing) if containing else None
-        )
+        start, end = kept.stretch(since, until)
+        phrase = Phrase(containing) if containing else None
+        return kept.Search(label=number, by=sender, since=start, until=end, containing=phrase)
 
     def examples(
         self,
@@ -150,7 +147,17 @@ class Correcting(Connected):
         """
         from bayestream.operations.undo import Scope, undo
 
-        scope = Scope(since, until, by, label, ids, containing, burst, group, without)
+        scope = Scope(
+            since=since,
+            until=until,
+            by=by,
+            label=label,
+            ids=ids,
+            containing=containing,
+            burst=burst,
+            group=group,
+            without=without,
+        )
         return undo(self._store, scope, undone_by, version, dry_run)
 
     def erase(

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection, Iterable
 
 from bayestream.client.base import Connected
+from bayestream.operations import backlog
 from bayestream.results import GroupReport, Offered, Reservation, Suspects, Topic
 
 
-class Labelling(Connected):
+class ReviewMethods(Connected):
     def review(
         self, limit: int = 20, *, reviewer: str | None = None, skip: Iterable[str] = ()
     ) -> list[Offered]:
@@ -50,6 +51,4 @@ class Labelling(Connected):
 
     def forget_backlog(self, *, dry_run: bool = False) -> int:
         """Take out the rows that wait in the backlog, and return how many those were."""
-        from bayestream.operations.backlog import clear
-
-        return clear(self._store, dry_run)
+        return backlog.clear(self._store, dry_run)

@@ -1,6 +1,5 @@
 """Learning, predicting and judging, with no worker."""
 
-import logging
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,6 +8,8 @@ from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
 from bayestream.operations.inputs import Interpreter, Message, as_mapping, either
+from bayestream.operations.words import top_words
+from bayestream.problems import log_problem, problem
 from bayestream.results import (
     LearnedIds,
     Prediction,
@@ -23,13 +24,11 @@ from bayestream.text.limits import check_id
 if TYPE_CHECKING:
     from bayestream.operations.reading import FileRows
 
-log = logging.getLogger("bayestream")
-
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Fields = Mapping[str, Any] | None
 
 
-class Learning(Connected):
+class LearningMethods(Connected):
     def learn(
         self,
         *,
@@ -45,15 +44,14 @@ class Learning(Connected):
         If something else stands, it logs a warning that says why.
         """
         message = Interpreter(self._store).single(text, fields)
-        ids, label = None if id is None else [check_id(id)], either(label, labels)
-        example = (
-            (message, label)
-            if isinstance(message, str)
-            else {**as_mapping(message), "label": label}
-        )
+        ids = None if id is None else [check_id(id)]
+        label = either(label, labels)
+        example: Any = (message, label)
+        if not isinstance(message, str):
+            example = {**as_mapping(message), "label": label}
         learned = direct.learn_many(self._store, [example], None, ids, by)
         for each in learned.passed_over:
-            log.warning("%r was passed over: %s", each["id"], each["message"])
+            log_problem(problem("passed_over.log", id=each["id"], cause=each["message"]))
         return learned[0]
 
     def learn_many(
@@ -109,12 +107,12 @@ class Learning(Connected):
         fields: Fields = None,
     ) -> dict[str, Any]:
         """The prediction's JSON object, with `scores`, `prior` and `evidence`."""
-        message = (
-            text
-            if isinstance(text, Mapping | tuple)
-            else Interpreter(self._store).single(text, fields)
+        if not isinstance(text, Mapping | tuple):
+            text = Interpreter(self._store).single(text, fields)
+        (answer,) = direct.predict_many(
+            self._store, [text], top, min_confidence, explain=True, id=id
         )
-        return dict(direct.predict_many(self._store, [message], top, min_confidence, True, id)[0])
+        return dict(answer)
 
     def read(
         self,
@@ -175,9 +173,17 @@ class Learning(Connected):
         **options: Any,
     ) -> TuneReport:
         """Compare kinds and settings on held-out rows; semantic too, if its encoder is here."""
-        from bayestream.operations.assess import tune
+        from bayestream.operations.assess import Tuning, tune
 
-        return tune(self.name, paths, test, holdout, seed, alphas, stop_words, semantic, options)
+        tuning = Tuning(
+            test=test,
+            holdout=holdout,
+            seed=seed,
+            alphas=alphas,
+            stop_words=stop_words,
+            semantic=semantic,
+        )
+        return tune(self.name, paths, tuning, options)
 
     def thresholds(self) -> ThresholdReport:
         """What each threshold would answer and get right, with the model as it is now."""
@@ -187,6 +193,4 @@ class Learning(Connected):
 
     def top(self, label: str | None = None, *, count: int = 10) -> dict[str, TopWords]:
         """Each label's most frequent and most telling words."""
-        from bayestream.operations.words import top_words
-
         return top_words(self._store, label, count)

@@ -7,15 +7,40 @@ from typing import Any
 
 from bayestream.client.base import Connected
 from bayestream.client.learning import Paths
+from bayestream.encoders import with_full_path
+from bayestream.errors import InvalidInput
+from bayestream.jobs.drop import drop
 from bayestream.model.settings import Settings
 from bayestream.operations import lifecycle
-from bayestream.results import Comparison, ImportReport, RebuildReport, Status, Summary
+from bayestream.problems import problem
+from bayestream.results import Comparison, ImportReport, Problem, RebuildReport, Status, Summary
+from bayestream.store.head import Head
+from bayestream.store.redis import host
+from bayestream.stream.alerts import stored_problems
 
 
-class Managing(Connected):
+def summary_of(model: str, head: Head) -> Summary:
+    totals = head.state.totals
+    return {
+        "model": model,
+        "kind": head.settings.kind,
+        "labels": len(totals.labels),
+        "documents": totals.documents,
+        "vocabulary": totals.vocabulary,
+        "kept_examples": head.state.examples,
+    }
+
+
+class ManagingMethods(Connected):
     def create(self, **settings: Any) -> Settings:
         """Make the model with these `Settings`. Optional: the first write uses the defaults."""
-        return lifecycle.create(self._store, settings)
+        wanted = Settings.chosen(with_full_path(settings))
+        head = lifecycle.create_if_absent(self._store, wanted)
+        if "fields" not in settings and head.state.found_subject:  # Its seeding added that field.
+            wanted = wanted.changed({"fields": [head.state.found_subject]})
+        if head.settings != wanted:  # The same settings are no error, so set-up can be run again.
+            raise InvalidInput(problem("model_exists.settings", model=self.name))
+        return wanted
 
     def configure(self, **settings: Any) -> Settings:
         """Change these `Settings`; running workers follow. With none, only return them."""
@@ -50,22 +75,28 @@ class Managing(Connected):
 
         It rewrites the embedded server's files. For another server, it logs what is left to do.
         """
-        from bayestream.jobs.drop import drop
-
         return drop(self._store)
 
     def exists(self) -> bool:
         return self._store.current().exists
 
     def summary(self) -> Summary:
-        """What `list_models` says of it. Raises UnknownModel."""
-        return lifecycle.summary(self.name, self._store.existing())
+        """Its kind and size. Raises UnknownModel."""
+        return summary_of(self.name, self._store.existing())
 
     def status(self, *, reuse: float = 0) -> Status:
         """What `bayestream status --json` prints. Its costly parts may be `reuse` seconds old."""
         from bayestream.operations.status import status
 
         return status(self._store, reuse)
+
+    def problems(self) -> list[Problem]:
+        """Those of `status` for which no text must be scored."""
+        return stored_problems(self._store)
+
+    def server(self) -> dict[str, Any]:
+        """The `server` of `status`: its `url` and, if it is `embedded`, its `data` and `socket`."""
+        return host.location(self._store)
 
     def dismiss(self, warning: int | str) -> None:
         """End the warning of a burst, by its id, or of an unfinished seeding, by its file."""

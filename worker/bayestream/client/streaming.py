@@ -15,10 +15,11 @@ from bayestream.operations.inputs import (
 )
 from bayestream.results import DeadLetter, Prediction, ReplayReport, Sent
 from bayestream.stream import dead, producer
+from bayestream.stream.messages import Schema
 from bayestream.stream.producer import Time
 
 
-class Streaming(Connected):
+class StreamMethods(Connected):
     def send(
         self,
         text: str | None = None,
@@ -49,6 +50,10 @@ class Streaming(Connected):
         if hasattr(messages, "columns"):
             messages = Interpreter(self._store).known_columns(listed(messages))
         return producer.send(self._store, as_entries(messages, meta, by, reply_to, at))
+
+    def subject_names(self) -> list[str]:
+        """What a message may call a subject that `seed` found, in lower case."""
+        return list(Schema.of(self._store.current()).spellings)
 
     def send_forget(self, id: str, *, by: str | None = None, at: Time = None) -> Sent:
         """Like `forget`, but in order with the other messages on `in`."""

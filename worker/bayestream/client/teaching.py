@@ -4,11 +4,13 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 
 from bayestream.client.base import Connected
+from bayestream.declaring import values_for
 from bayestream.results import Taught, TeacherReport
 from bayestream.stream import producer
+from bayestream.teacher.options import TEACHER_OPTIONS, TeacherOptions
 
 
-class Teaching(Connected):
+class TeacherMethods(Connected):
     def teacher(
         self,
         *,
@@ -17,11 +19,11 @@ class Teaching(Connected):
         function: Callable[[str, list[str]], object] | str | None = None,
         backlog: int | None = None,
         drain: bool = False,
-        budget: int = 10_000,
-        concurrency: int = 4,
+        budget: int = TeacherOptions.budget,
+        concurrency: int = TeacherOptions.concurrency,
         describe: Mapping[str, str] | None = None,
-        by: str = "teacher",
-        timeout: float = 60.0,
+        by: str = TeacherOptions.by,
+        timeout: float = TeacherOptions.timeout,
         stop: threading.Event | None = None,
     ) -> TeacherReport:
         """Ask about what the model declines, and learn the replies, until `stop` is set.
@@ -30,20 +32,9 @@ class Teaching(Connected):
         """
         from bayestream.teacher.starting import teach
 
-        return teach(
-            self._store,
-            endpoint=endpoint,
-            llm=llm,
-            function=function,
-            backlog=backlog,
-            drain=drain,
-            budget=budget,
-            concurrency=concurrency,
-            describe=describe or {},
-            by=by,
-            timeout=timeout,
-            stop=stop or threading.Event(),
-        )
+        describe = describe or {}
+        options = TeacherOptions(**values_for(TEACHER_OPTIONS, locals()))
+        return teach(self._store, options, stop or threading.Event())
 
     def taught(self, *, from_start: bool = False, timeout: float | None = None) -> Iterator[Taught]:
         """The teacher's answers from this call on, for `timeout` seconds or for ever."""

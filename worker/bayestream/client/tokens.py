@@ -11,6 +11,7 @@ import msgspec
 
 from bayestream.connection.server import Server
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.results import Role, TokenInfo
 from bayestream.store.keys import TOKENS, check_model_pattern
 from bayestream.store.moments import iso_time
@@ -54,23 +55,25 @@ class Tokens:
 
     def create(self, name: str, role: Role, models: Iterable[str] = ("*",)) -> str:
         """Returns the token, which cannot be had again."""
-        if not ((name := check_sender(name)) and name.isprintable()):
-            raise InvalidInput("a token needs a name that can be printed: the `by` of its labels")
+        name = check_sender(name)
+        if not (name and name.isprintable()):
+            raise InvalidInput(problem("invalid_token.name"))
         if role not in get_args(Role):
-            raise InvalidInput(f"the role must be predict, label or admin, not {role!r}")
+            raise InvalidInput(problem("invalid_token.role", role=role))
         patterns = list(map(check_model_pattern, [models] if isinstance(models, str) else models))
         if not patterns:
-            raise InvalidInput("a token needs a pattern of models; `*` is all")
-        token, now = f"bst_{_field(name)}{secrets.token_hex(24)}", self._server.now_ms(TOKENS)
+            raise InvalidInput(problem("invalid_token.models"))
+        token = f"bst_{_field(name)}{secrets.token_hex(24)}"
+        now = self._server.now_ms(TOKENS)
         info: TokenInfo = {"name": name, "role": role, "models": patterns, "created": iso_time(now)}
         record = msgspec.json.encode(_Stored(info, _digest(token)))
         if not self._server.call("HSETNX", TOKENS, _field(name), record):
-            raise InvalidInput(f"there is a token named {name!r} already: `token revoke` it first")
+            raise InvalidInput(problem("token_exists", name=name))
         return token
 
     def revoke(self, name: str) -> None:
         if not self._server.call("HDEL", TOKENS, _field(check_sender(name))):
-            raise InvalidInput(f"there is no token named {name!r}: see `token list`")
+            raise InvalidInput(problem("unknown_token", name=name))
 
     def find(self, tokens: Sequence[str]) -> list[TokenInfo | None]:
         """What each is for, or None if it is not a token that is in force."""

@@ -1,96 +1,217 @@
 """What a user can choose about a model."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from dataclasses import fields as fields_of
-from numbers import Integral, Real
-from typing import Any
+from numbers import Integral
+from typing import Annotated, Any
 
 import numpy as np
 
+from bayestream.declaring import Option, check_fields, number, options_of, wrong_type
+from bayestream.declaring import whole_number as whole_number
 from bayestream.errors import InvalidInput
 from bayestream.model.kinds import FOR_SETS, KIND_NAMED, KINDS
 from bayestream.model.kinds.base import Kind
+from bayestream.problems import problem
 from bayestream.text.limits import check_label, check_sender
 from bayestream.text.words import check_pattern
 
-# These decide the features or their counts, so only `rebuild` changes them.
-FIXED_AT_CREATION = (
-    *("kind", "stop_words", "keep_case", "token_pattern"),
-    *("encoder", "fields", "attributes", "multi_label"),
-)
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SHORT_NAMES = {"multilingual": MULTILINGUAL_ENCODER}
 MESSAGE_KEYS = ("text", "label", "id", "op", "meta", "by", "raw_mail", "document_parts")
 _RESERVED = (*MESSAGE_KEYS, "data", "time", "fields", "attributes")
 
-_LARGEST = 10**13  # Lua prints larger numbers with an exponent.
 _MOST_PARTS = 100
 MOST_LABELS = 10_000
-_WHOLE_NUMBERS = {
-    "window": (0, _LARGEST),
-    "keep_examples": (0, _LARGEST),
-    "keep_predictions": (0, _LARGEST),
-    "keep_backlog": (0, _LARGEST),
-    "keep_bytes": (0, _LARGEST),
-    "max_labels": (2, MOST_LABELS),
-    "max_out": (1, _LARGEST),
-    "max_dead": (1, _LARGEST),
-}
+
+
+def check_confidence(confidence: object) -> float:
+    found = number("the minimum confidence", confidence)
+    if not 0 <= found <= 1:
+        raise InvalidInput(problem("out_of_range.confidence", value=str(confidence)))
+    return found
+
+
+def _check_kind(kind: object) -> object:
+    if kind not in KINDS:
+        raise InvalidInput(problem("unknown_kind", others=KINDS[:-1], last=KINDS[-1], kind=kind))
+    return kind
+
+
+def _check_precision(precision: object) -> float:
+    found = number("target_precision", precision)
+    if not 0 <= found < 1:
+        raise InvalidInput(problem("out_of_range.precision"))
+    return found
+
+
+def _check_labels(labels: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(check_label, _listed("labels", labels))))
+
+
+def _check_machines(machines: object) -> tuple[str, ...]:
+    senders = {check_sender(each) for each in _listed("machines", machines)}
+    if "" in senders:
+        raise InvalidInput(problem("unnamed_machine"))
+    return tuple(sorted(senders))
+
+
+def _check_thresholds(thresholds: object) -> dict[str, float]:
+    if not isinstance(thresholds, Mapping):
+        raise wrong_type("label_confidence", "a dict", thresholds)
+    return {check_label(label): check_confidence(least) for label, least in thresholds.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A model's settings; docs/cli.md explains each."""
+    """A model's settings; docs/reference/settings.md explains each."""
 
-    kind: str = "boosted"
-    multi_label: bool = False
-    stop_words: tuple[str, ...] = ()
-    keep_case: bool = False
-    token_pattern: str | None = None
-    encoder: str | None = None
-    fields: tuple[str, ...] = ()
-    attributes: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    machines: tuple[str, ...] = ()
-    alpha: float = 1.0
-    min_confidence: float = 0.0
-    label_confidence: dict[str, float] = field(default_factory=dict, hash=False)
-    target_precision: float = 0.0
-    window: int = 0
-    keep_text: bool = True
-    keep_examples: int = 1_000_000
-    keep_predictions: int = 100_000
-    keep_backlog: int = 1_000_000
-    keep_bytes: int = 512 * 2**20
-    max_labels: int = 1000
-    max_out: int = 1_000_000
-    max_dead: int = 10_000
+    # They are stored in this order. The fixed ones decide the features or their counts.
+    kind: Annotated[
+        str,
+        Option(
+            "How the model learns.",
+            choices=tuple(KINDS),
+            check=_check_kind,
+            is_fixed=True,
+            http=("create", "seed", "rebuild"),
+        ),
+    ] = "boosted"
+    multi_label: Annotated[
+        bool,
+        Option(
+            "An example has a set of labels.", is_fixed=True, http=("create", "seed", "rebuild")
+        ),
+    ] = False
+    stop_words: Annotated[
+        tuple[str, ...], Option("Words to leave out.", placeholder="english|FILE", is_fixed=True)
+    ] = ()
+    keep_case: Annotated[bool, Option("Tell upper case from lower.", is_fixed=True)] = False
+    token_pattern: Annotated[
+        str | None,
+        Option("Keep only the words that match this in full.", placeholder="REGEX", is_fixed=True),
+    ] = None
+    encoder: Annotated[
+        str | None,
+        Option(
+            "`multilingual`, or any ONNX encoder; implies semantic.",
+            placeholder="NAME|FOLDER",
+            is_fixed=True,
+            http=("create", "seed", "rebuild"),
+            http_choices=tuple(SHORT_NAMES),
+        ),
+    ] = None
+    fields: Annotated[
+        tuple[str, ...],
+        Option(
+            "More text, such as subject. Repeatable.",
+            placeholder="NAME",
+            repeats=True,
+            is_fixed=True,
+            http=("create", "seed"),
+        ),
+    ] = ()
+    attributes: Annotated[
+        tuple[str, ...],
+        Option(
+            "A category, such as channel. Repeatable.",
+            placeholder="NAME",
+            repeats=True,
+            is_fixed=True,
+            http=("create", "seed"),
+        ),
+    ] = ()
+    labels: Annotated[
+        tuple[str, ...],
+        Option(
+            "The only labels that may be learned.",
+            placeholder="A,B,...",
+            check=_check_labels,
+            http=("create", "seed", "configure"),
+        ),
+    ] = ()
+    machines: Annotated[
+        tuple[str, ...],
+        Option(
+            "This sender's labels are a machine's. Repeatable.",
+            placeholder="WHO",
+            repeats=True,
+            check=_check_machines,
+        ),
+    ] = ()
+    alpha: Annotated[float, Option("Smoothing; implies classic.", least=0)] = 1.0
+    min_confidence: Annotated[
+        float,
+        Option(
+            "Decline to answer below this probability.",
+            least=0,
+            most=1,
+            check=check_confidence,
+            http=("configure",),
+        ),
+    ] = 0.0
+    label_confidence: Annotated[
+        dict[str, float],
+        Option(
+            "That label's own threshold. Repeatable.",
+            placeholder="LABEL=P",
+            repeats=True,
+            check=_check_thresholds,
+            http=("configure",),
+        ),
+    ] = field(default_factory=dict, hash=False)
+    target_precision: Annotated[
+        float,
+        Option(
+            "Set the threshold so that this share of answers is right.",
+            check=_check_precision,
+            http=("configure",),
+        ),
+    ] = 0.0
+    window: Annotated[int, Option("Be the latest N examples; 0 for all.", least=0)] = 0
+    keep_text: Annotated[
+        bool, Option("Without text: no late labels, forget, review or window.")
+    ] = True
+    keep_examples: Annotated[int, Option("Stay correctable.", least=0, section="Limits")] = (
+        1_000_000
+    )
+    keep_predictions: Annotated[int, Option("Await a late label.", least=0, section="Limits")] = (
+        100_000
+    )
+    keep_backlog: Annotated[int, Option("Seeded rows that wait.", least=0, section="Limits")] = (
+        1_000_000
+    )
+    keep_bytes: Annotated[
+        int, Option("For each of those three, and each stream but `in`.", least=0, section="Limits")
+    ] = 512 * 2**20
+    max_labels: Annotated[
+        int, Option("Labels in the model.", least=2, most=MOST_LABELS, section="Limits")
+    ] = 1000
+    max_out: Annotated[
+        int, Option("Length of `out`.", least=1, section="Limits", http=("configure",))
+    ] = 1_000_000
+    max_dead: Annotated[
+        int, Option("Length of `dead`.", least=1, section="Limits", http=("configure",))
+    ] = 10_000
 
     def __post_init__(self) -> None:
-        for name, value in self._checked().items():
-            object.__setattr__(self, name, value)
-        if self.kind not in KINDS:
-            raise InvalidInput(
-                f"kind must be {', '.join(KINDS[:-1])} or {KINDS[-1]}, not {self.kind!r}"
-            )
+        for name, option in SETTINGS.items():
+            if not option.check:
+                object.__setattr__(self, name, _of_its_type(option, getattr(self, name)))
+        check_fields(self, SETTINGS)
         if KIND_NAMED[self.kind].has_encoder:
             name = self.encoder or DEFAULT_ENCODER
-            object.__setattr__(self, "encoder", SHORT_NAMES.get(str(name), name))
+            object.__setattr__(self, "encoder", SHORT_NAMES.get(name, name))
         elif self.encoder is not None:
-            raise InvalidInput(f"encoder belongs to semantic models; {self.kind} has none")
+            raise InvalidInput(problem("setting_of_other_kind.encoder", kind=self.kind))
         if self.window and not self.keep_text:
-            raise InvalidInput("a window needs the texts that it will subtract: keep text")
-        if not (math.isfinite(self.alpha) and 0 <= self.alpha <= _LARGEST):
-            raise InvalidInput(f"alpha must be a number from 0 to {_LARGEST:.0e}, not {self.alpha}")
-        if not 0 <= self.target_precision < 1:
-            raise InvalidInput("target_precision must be from 0 (off) up to, but not, 1")
+            raise InvalidInput(problem("window_needs_texts"))
         if self.labels and not 2 <= len(self.labels) <= self.max_labels:
-            raise InvalidInput(f"labels must list from 2 to {self.max_labels:,} (max_labels) names")
-        _check_parts(self.fields + self.attributes, _RESERVED + ("labels",) * self.multi_label)
+            raise InvalidInput(problem("out_of_range.labels", most=self.max_labels))
+        reserved = (*_RESERVED, "labels") if self.multi_label else _RESERVED
+        _check_parts(self.fields + self.attributes, reserved)
 
     @property
     def kind_type(self) -> type[Kind]:
@@ -104,37 +225,9 @@ class Settings:
     def keeps_answers(self) -> bool:
         return self.keep_text and self.keep_predictions > 0
 
-    def _checked(self) -> dict[str, Any]:
-        """Each value in its one form, whatever sort of list or number it came as."""
-        values: dict[str, Any] = {}
-        for name in ("multi_label", "keep_case", "keep_text"):
-            values[name] = _boolean(name, getattr(self, name))
-        for name in ("alpha", "target_precision"):
-            values[name] = _number(name, getattr(self, name))
-        for name, bounds in _WHOLE_NUMBERS.items():
-            values[name] = whole_number(name, getattr(self, name), *bounds)
-        for name in ("token_pattern", "encoder"):
-            if not isinstance(getattr(self, name), str | None):
-                raise _wrong_type(name, "a string", getattr(self, name))
-        for name in ("fields", "attributes"):
-            values[name] = tuple(sorted(set(_strings(name, getattr(self, name)))))
-        if not isinstance(self.label_confidence, Mapping):
-            raise _wrong_type("label_confidence", "a dict", self.label_confidence)
-        return values | {
-            "stop_words": _strings("stop_words", self.stop_words),
-            "labels": tuple(dict.fromkeys(map(check_label, _listed("labels", self.labels)))),
-            "machines": _senders(self.machines),
-            "min_confidence": check_confidence(self.min_confidence),
-            "label_confidence": {
-                check_label(label): check_confidence(least)
-                for label, least in self.label_confidence.items()
-            },
-        }
-
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
-        for name in changes.keys() - SETTING_NAMES:
-            known = ", ".join(SETTING_NAMES)
-            raise InvalidInput(f"there is no setting {name!r}; there are {known}")
+        if unknown := changes.keys() - SETTING_NAMES:
+            raise InvalidInput(problem("unknown_setting", name=min(unknown), known=SETTING_NAMES))
         if changes.get("encoder"):
             changes = {"kind": "semantic", **changes}
         if changes.get("kind", self.kind) != self.kind:
@@ -143,9 +236,7 @@ class Settings:
         if changes.get("token_pattern"):
             check_pattern(changes["token_pattern"])
         if "alpha" in changes and changed.kind != "classic":
-            raise InvalidInput(
-                f"alpha belongs to classic models; {changed.kind} has no such setting"
-            )
+            raise InvalidInput(problem("setting_of_other_kind.alpha", kind=changed.kind))
         return changed
 
     @classmethod
@@ -153,37 +244,28 @@ class Settings:
         return cls(kind="classic" if "alpha" in choices else "boosted").changed(choices)
 
 
-SETTING_NAMES = tuple(each.name for each in fields_of(Settings))
+SETTINGS = options_of(Settings)
+SETTING_NAMES = tuple(SETTINGS)
+FIXED_AT_CREATION = tuple(name for name, option in SETTINGS.items() if option.is_fixed)
 
 
-def _wrong_type(name: str, wanted: str, value: object) -> InvalidInput:
-    return InvalidInput(f"{name} must be {wanted}, not {type(value).__name__} {value!r:.40}")
-
-
-def _boolean(name: str, value: object) -> bool:
-    if not (isinstance(value, Integral | np.bool_) and value in (0, 1)):
-        raise _wrong_type(name, "True or False", value)
-    return bool(value)
-
-
-def _number(name: str, value: object) -> float:
-    if not isinstance(value, Real):
-        raise _wrong_type(name, "a number", value)
-    return float(value)
-
-
-def whole_number(name: str, value: object, least: int, most: int = _LARGEST) -> int:
-    wanted = f"a whole number from {least} to {most:,}"
-    if not isinstance(value, Integral) or isinstance(value, bool):
-        raise _wrong_type(name, wanted, value)
-    if not least <= int(value) <= most:
-        raise InvalidInput(f"{name} must be {wanted}")
-    return int(value)
+def _of_its_type(option: Option, value: object) -> object:
+    """In its one form, whatever sort of list or truth value it came as."""
+    if option.type is bool:
+        if not (isinstance(value, Integral | np.bool_) and value in (0, 1)):
+            raise wrong_type(option.name, "True or False", value)
+        return bool(value)
+    if option.type is str and not isinstance(value, str | None):
+        raise wrong_type(option.name, "a string", value)
+    if option.type == tuple[str, ...]:
+        strings = _strings(option.name, value)
+        return tuple(sorted(set(strings))) if option.repeats else strings
+    return value
 
 
 def _listed(name: str, values: object) -> tuple[Any, ...]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise _wrong_type(name, "a list", values)
+        raise wrong_type(name, "a list", values)
     return tuple(values)
 
 
@@ -191,29 +273,15 @@ def _strings(name: str, values: object) -> tuple[str, ...]:
     listed = _listed(name, values)
     for value in listed:
         if not isinstance(value, str):
-            raise _wrong_type(f"each of {name}", "a string", value)
+            raise wrong_type(f"each of {name}", "a string", value)
     return tuple(map(str, listed))
-
-
-def _senders(values: object) -> tuple[str, ...]:
-    senders = {check_sender(each) for each in _listed("machines", values)}
-    if "" in senders:
-        raise InvalidInput("a machine needs a name: the `by` of its labels")
-    return tuple(sorted(senders))
 
 
 def _check_parts(names: tuple[str, ...], reserved: tuple[str, ...]) -> None:
     if len(names) > _MOST_PARTS:
-        raise InvalidInput(f"a model has at most {_MOST_PARTS} fields and attributes")
+        raise InvalidInput(problem("too_many_fields", most=_MOST_PARTS))
     for name in names:
         if name in reserved or names.count(name) > 1:
-            raise InvalidInput(f"{name!r} has another meaning, so cannot be a field or attribute")
+            raise InvalidInput(problem("invalid_field_name.taken", name=name))
         if not (re.fullmatch(r"[^=\s]([^=]{0,62}[^=\s])?", name) and name.isprintable()):
-            raise InvalidInput(f"{name!r} cannot name a field: use 1 to 64 characters, and no =")
-
-
-def check_confidence(confidence: object) -> float:
-    number = _number("the minimum confidence", confidence)
-    if not 0 <= number <= 1:
-        raise InvalidInput(f"the minimum confidence must be from 0 to 1, not {confidence}")
-    return number
+            raise InvalidInput(problem("invalid_field_name", name=name))

@@ -3,18 +3,19 @@
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayestream.errors import InvalidInput
-from bayestream.model.settings import SETTING_NAMES, Settings
+from bayestream.model.settings import SETTINGS, Settings
 from bayestream.operations.examples import latest_examples
 from bayestream.operations.file_labels import respelled
 from bayestream.operations.overlap import Overlap
 from bayestream.operations.reading import FileRows, Paths, open_readers
 from bayestream.operations.trials import evaluation_of, folds_of, scored, trained
-from bayestream.problems.commands import command, flag
+from bayestream.problems import problem
+from bayestream.problems.commands import command, flags
 from bayestream.quality.metrics import paired_gain
 from bayestream.results import Comparison
 from bayestream.store.head import Head
@@ -27,10 +28,15 @@ _MOST_COMPARED = 50_000
 _ENOUGH_HELD_OUT = 2000
 _STOP_WORDS_FILE = "earlier-stop-words.txt"
 
-Trial = tuple[int, Sequence[Labelled], Store, Store]  # rows learned, rows to score, old and new
+
+class _Contest(NamedTuple):
+    learned_rows: int
+    rows_to_score: Sequence[Labelled]
+    old: Store
+    new: Store
 
 
-def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[Trial]:
+def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[_Contest]:
     """A small model needs every fold for an interval that tells anything."""
     held_out = 0
     for others, places in folds_of(rows):
@@ -38,8 +44,9 @@ def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[
         new = trained(settings, others, None, head.state.names)
         # A small window may be left with one label.
         if all(len(each.known().state.totals.rows()) > 1 for each in (old, new)):
-            yield len(others), [rows[place] for place in places], old, new
-        if (held_out := held_out + len(places)) >= _ENOUGH_HELD_OUT:
+            yield _Contest(len(others), [rows[place] for place in places], old, new)
+        held_out += len(places)
+        if held_out >= _ENOUGH_HELD_OUT:
             break
 
 
@@ -52,17 +59,16 @@ def _test_rows(
     rows = FileRows(open_readers(test, replace(head, settings=of_both), reading))
     overlap = Overlap(store, rows)
     if overlap.learned_rows == overlap.file_rows:
-        raise InvalidInput(
-            "the model has learned every row of the test file, so that can prove nothing: "
-            "leave --test out, or give rows that it has not learned"
-        )
+        raise InvalidInput(problem("rows_already_learned.test"))
     return list(respelled(overlap.rows_to_score(), [rows], head, reading))
 
 
-def _compared(head: Head, trials: Iterable[Trial]) -> Comparison | None:
-    (old, new), learned = (evaluation_of(head.settings, head.state) for _ in range(2)), []
+def _compared(head: Head, contests: Iterable[_Contest]) -> Comparison | None:
+    old = evaluation_of(head.settings, head.state)
+    new = evaluation_of(head.settings, head.state)
+    learned = []
     by_machines = 0
-    for count, rows, *models in trials:
+    for count, rows, *models in contests:
         learned.append(count)
         by_machines += sum(row.is_by_machine for row in rows)
         for evaluation, model in zip((old, new), models, strict=True):
@@ -91,7 +97,7 @@ def compare(
     head = store.existing()
     if settings.multi_label != head.settings.multi_label:
         if test is not None:
-            raise InvalidInput("one label and a set cannot be compared: leave --test out")
+            raise InvalidInput(problem("conflicting_options.sets_and_test"))
         return None
     tested = None if test is None else _test_rows(store, head, settings, test, reading)
     rows = [row for _, _, row in latest_examples(store, _MOST_COMPARED)][::-1]
@@ -100,30 +106,33 @@ def compare(
     has_all = len(rows) >= head.state.examples  # Otherwise the live model has an unfair lead.
     old = store if has_all else trained(head.settings, rows, head.state, head.state.names)
     new = trained(settings, rows, None, head.state.names)
-    return _compared(head, [(len(rows), tested, old, new)])
+    return _compared(head, [_Contest(len(rows), tested, old, new)])
 
 
-def _flags(name: str, value: Any) -> list[str]:
-    if isinstance(value, bool):
-        return [flag(name if value else f"no_{name}")]
-    if name == "stop_words":
-        value = "" if not value else "english" if value == ENGLISH else _STOP_WORDS_FILE
-    elif name == "labels":
-        value = ",".join(value)
-    elif name == "label_confidence":
-        value = tuple(f"{label}={least}" for label, least in value.items())
-    values = (value or [""]) if isinstance(value, tuple) else ["" if value is None else value]
-    return [word for each in values for word in (flag(name), str(each))]
+def _as_typed(settings: Settings, name: str) -> Any:
+    """A setting's value, as its flag takes it."""
+    value = getattr(settings, name)
+    if name == "stop_words" and value:
+        return "english" if value == ENGLISH else _STOP_WORDS_FILE
+    if isinstance(value, dict):
+        return tuple(f"{key}={each}" for key, each in value.items())
+    if isinstance(value, tuple) and not SETTINGS[name].repeats:
+        return ",".join(value)
+    return value
 
 
 def way_back(model: str, old: Settings, new: Settings) -> str | None:
     """The command that undoes a rebuild from the old settings to the new."""
-    changed = [name for name in SETTING_NAMES if getattr(old, name) != getattr(new, name)]
-    inapplicable = ["encoder"] * (not old.encoder) + ["alpha"] * (old.kind != "classic")
-    names = [name for name in changed if name not in inapplicable]
-    if not (words := [word for name in names for word in _flags(name, getattr(old, name))]):
+    changed = {
+        name: _as_typed(old, name) for name in SETTINGS if getattr(old, name) != getattr(new, name)
+    }
+    if not old.encoder:
+        changed.pop("encoder", None)
+    if old.kind != "classic":
+        changed.pop("alpha", None)
+    if not changed:
         return None
-    back = command(model, "rebuild", *words, "--yes")
-    if _STOP_WORDS_FILE in words:
+    back = command(model, "rebuild", *flags(changed | {"yes": True}))
+    if changed.get("stop_words") == _STOP_WORDS_FILE:
         return f"printf '%s ' {shlex.join(old.stop_words)} > {_STOP_WORDS_FILE} && {back}"
     return back

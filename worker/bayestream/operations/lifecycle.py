@@ -3,15 +3,13 @@
 from collections.abc import Container, Mapping
 from typing import Any
 
-from bayestream.encoders import with_full_path
 from bayestream.engine.featurisers import first_state
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.model.spellings import folded
 from bayestream.operations.machines import check_change, rerank
-from bayestream.problems.commands import flag
-from bayestream.results import Summary
+from bayestream.problems import problem
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.redis import bounds
@@ -24,7 +22,8 @@ def adopt(change: Change, settings: Settings) -> None:
     names = change.state.names
     for name in settings.labels:
         if name in names.aliases:
-            raise InvalidInput(f"{name!r} is now called {names.names[names.aliases[name]]!r}")
+            current = names.names[names.aliases[name]]
+            raise InvalidInput(problem("label_is_alias.listed", label=name, current=current))
     names.add_all(settings.labels)
     change.settings = settings
 
@@ -36,8 +35,9 @@ def reconfigure(change: Change, settings: Settings, changed: Container[str]) -> 
         check_change(change.parent, settings.machines)
     if "label_confidence" in changed:
         known = set(map(folded, change.state.names.names.values()))
-        for name in (each for each in settings.label_confidence if folded(each) not in known):
-            raise InvalidInput(f"the model has no label {name!r}; see `labels`")
+        for name in settings.label_confidence:
+            if folded(name) not in known:
+                raise InvalidInput(problem("unknown_label.threshold", label=name))
 
 
 def start_model(change: Change, settings: Settings, is_subject_found: bool) -> None:
@@ -47,17 +47,20 @@ def start_model(change: Change, settings: Settings, is_subject_found: bool) -> N
 
 
 def name_taken(model: str) -> InvalidInput:
-    return InvalidInput(f"there is a model named {model} already: choose another name")
+    return InvalidInput(problem("model_exists.name", model=model))
 
 
 def create_if_absent(
     store: Store, settings: Settings, only_new: bool = False, is_subject_found: bool = False
 ) -> Head:
     def step() -> bool:
-        if not (head := store.lock().head).exists:
-            start_model(change := Change.to(head), settings, is_subject_found)
-            store.commit(change)
-        return not head.exists
+        head = store.lock().head
+        if head.exists:
+            return False
+        change = Change.to(head)
+        start_model(change, settings, is_subject_found)
+        store.commit(change)
+        return True
 
     is_made = False
     if not store.current().exists:
@@ -68,32 +71,14 @@ def create_if_absent(
     return store.known()
 
 
-def create(store: Store, chosen: Mapping[str, Any]) -> Settings:
-    """Creating a model again with the same settings changes nothing, so set-up can be rerun."""
-    settings = Settings.chosen(with_full_path(chosen))
-    head = create_if_absent(store, settings)
-    if "fields" not in chosen and head.state.found_subject:  # Its seeding added that field.
-        settings = settings.changed({"fields": [head.state.found_subject]})
-    if head.settings != settings:
-        raise InvalidInput(
-            f"model {store.name} already exists with other settings: "
-            "`configure`, `rebuild` or `drop` it, or choose another name"
-        )
-    return settings
-
-
 def require_settings(head: Head, model: str, wanted: Mapping[str, Any]) -> None:
-    settings = (
-        Settings.chosen(wanted)
-        if "kind" in wanted or "alpha" in wanted
-        else head.settings.changed(wanted)
-    )
-    for name in wanted.keys() | ({"kind"} if "alpha" in wanted else set()):
+    names = [*wanted, "kind"] if "alpha" in wanted else list(wanted)
+    settings = Settings.chosen(wanted) if "kind" in names else head.settings.changed(wanted)
+    for name in names:
         if getattr(settings, name) != getattr(head.settings, name):
-            remedy = "rebuild" if name in FIXED_AT_CREATION else "configure"
+            command = "rebuild" if name in FIXED_AT_CREATION else "configure"
             raise InvalidInput(
-                f"model {model} exists with another {flag(name)}: change it with `{remedy}`, or "
-                "leave the flag out"
+                problem("model_exists.setting", model=model, setting=name, command=command)
             )
 
 
@@ -106,8 +91,8 @@ def drop_unwanted(change: Change) -> None:
 
 
 def configure(store: RedisStore, changes: Mapping[str, Any]) -> Settings:
-    for name in changes.keys() & FIXED_AT_CREATION:
-        raise InvalidInput(f"{name} is fixed when a model is created; `rebuild` can change it")
+    if fixed := changes.keys() & FIXED_AT_CREATION:
+        raise InvalidInput(problem("setting_is_fixed", setting=min(fixed)))
     store.existing().settings.changed(changes)
 
     def edit(change: Change) -> Settings:
@@ -123,15 +108,3 @@ def configure(store: RedisStore, changes: Mapping[str, Any]) -> Settings:
         rerank(store)
     settle(store)
     return settings
-
-
-def summary(model: str, head: Head) -> Summary:
-    totals = head.state.totals
-    return {
-        "model": model,
-        "kind": head.settings.kind,
-        "labels": len(totals.labels),
-        "documents": totals.documents,
-        "vocabulary": totals.vocabulary,
-        "kept_examples": head.state.examples,
-    }

@@ -18,6 +18,7 @@ from bayestream.model.settings import MOST_LABELS, Settings
 from bayestream.operations.inputs import in_batches
 from bayestream.operations.lifecycle import adopt
 from bayestream.operations.seeding.spool import shuffle_keys
+from bayestream.problems import problem
 from bayestream.quality.evaluation import Evaluation
 from bayestream.quality.set_evaluation import SetEvaluation
 from bayestream.store.change import Change
@@ -41,11 +42,13 @@ def stratified_split(
     Most sets are too rare for that, so those are drawn from all the rows alike.
     """
     if not 0 < share < 1:
-        raise InvalidInput("--holdout is a share between 0 and 1, such as 0.3")
-    listed, by_label = list(rows), defaultdict(list)
+        raise InvalidInput(problem("out_of_range.holdout"))
+    listed = list(rows)
+    by_label = defaultdict(list)
     for number, row in enumerate(listed):
         by_label[row.label if isinstance(row.label, str) else ""].append(number)
-    chance, held = random.Random(seed), set()
+    chance = random.Random(seed)
+    held = set()
     for _, group in sorted(by_label.items()):
         chance.shuffle(group)
         held.update(group[: min(round(len(group) * share), len(group) - 1)])
@@ -59,7 +62,7 @@ def in_seeding_order(rows: Sequence[Labelled], settings: Settings) -> list[Label
 
 def _fold_of(document: Document) -> int:
     text, *fields = (" ".join(likely_words(each).split()) for each in sources_of(document))
-    words = " | ".join(filter(None, [*fields, text]))
+    words = " | ".join(each for each in [*fields, text] if each)
     return xxh3_64_intdigest(words.casefold().encode()) % FOLDS
 
 
@@ -87,8 +90,10 @@ def trained(
     def start(change: Change) -> None:
         state = State.first(settings) if like else first_state(settings)
         if like:
-            state.word_rules, state.token_pattern = like.word_rules, like.token_pattern
-            state.encoder, state.subject = like.encoder, like.subject
+            state.word_rules = like.word_rules
+            state.token_pattern = like.token_pattern
+            state.encoder = like.encoder
+            state.subject = like.subject
         if settings.multi_label:
             state.names = copy.deepcopy(names or state.names)
             state.names.add_all(name for row in rows for name in names_in(row.label))
@@ -96,8 +101,9 @@ def trained(
         adopt(change, replace(settings, max_labels=MOST_LABELS))
 
     if len({row.label for row in rows}) < 2:
-        raise InvalidInput("the rows to learn from need at least two labels")
-    (store := MemoryStore()).update(start)
+        raise InvalidInput(problem("too_few_labels_to_try"))
+    store = MemoryStore()
+    store.update(start)
     requests = [
         Request(
             LEARN,

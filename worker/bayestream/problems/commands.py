@@ -1,11 +1,34 @@
 """Commands and flags, as a user can paste them."""
 
 import shlex
+from collections.abc import Mapping
+from typing import Any
+
+# The options whose flag is not their name.
+_SPELLINGS = {
+    "fields": "field",
+    "attributes": "attribute",
+    "machines": "machine",
+    "format": "file_format",
+}
 
 
-def flag(setting: str) -> str:
-    is_repeated = setting in ("fields", "attributes", "machines")
-    return "--" + (setting[:-1] if is_repeated else setting).replace("_", "-")
+def flag(option: str) -> str:
+    return "--" + _SPELLINGS.get(option, option).replace("_", "-")
+
+
+def flags(options: Mapping[str, Any]) -> list[str]:
+    """The words that give these values. A tuple repeats its flag, and an empty word clears."""
+    words = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(flag(name if value else f"no_{name}"))
+        elif value is None or value == ():
+            words += [flag(name), ""]
+        else:
+            for each in value if isinstance(value, tuple) else [value]:
+                words += [flag(name), str(each)]
+    return words
 
 
 def model_option(model: str) -> str:

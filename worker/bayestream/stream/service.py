@@ -1,72 +1,204 @@
-"""A worker process: a thread for each model, so that none waits or fails with another."""
+"""The supervisor of workers: a thread for each model, so that none waits or fails with another."""
 
 import logging
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 
 from bayestream.connection.server import Server
+from bayestream.declaring import values_for
 from bayestream.engine.requests import AnswerOptions
-from bayestream.errors import BayestreamError, InvalidInput
-from bayestream.model.answers import DEFAULT_TOP
-from bayestream.model.settings import check_confidence, whole_number
-from bayestream.problems import log_problem
-from bayestream.stream.entries import SharedStream
+from bayestream.errors import BayestreamError
+from bayestream.problems import log_problem, problem
+from bayestream.results import Problem
+from bayestream.store.redis.store import RedisStore
+from bayestream.stream.finding import of_each_model
 from bayestream.stream.monitoring import Metrics
+from bayestream.stream.options import WORKER_OPTIONS, WorkerOptions
 from bayestream.stream.worker import Options, Worker
 from bayestream.upgrade.stores import UpgradingStore
 
-log = logging.getLogger("bayestream")
-
 _RETRY_SECONDS = 2.0
+_PATIENCE_SECONDS = 30.0  # for a worker that is removed
+_LOOK_SECONDS = 0.1
 # Idle models wake less often the more there are. Only a stop waits for that, never a message.
 _IDLE_WAKINGS_A_SECOND = 40
-_SHORTEST_IDLE_WAIT, _LONGEST_IDLE_WAIT = 0.5, 5.0
+_SHORTEST_IDLE_WAIT = 0.5
+_LONGEST_IDLE_WAIT = 5.0
 
 
-def _serve_all(workers: Sequence[Worker], stop: threading.Event, drain: bool) -> None:
-    """Raises if no model can be served, or if a drain leaves one undone."""
-    troubles: dict[str, Exception] = {}
+class _OwnStop(threading.Event):
+    """Stops one model. It also counts as set once all are to stop."""
 
-    def serve(worker: Worker) -> None:
-        said = None
-        while not stop.is_set():
+    def __init__(self, of_all: threading.Event) -> None:
+        super().__init__()
+        self._of_all = of_all
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._of_all.is_set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        end = time.monotonic() + (threading.TIMEOUT_MAX if timeout is None else timeout)
+        while not self.is_set() and (left := end - time.monotonic()) > 0:
+            self._of_all.wait(min(left, _LOOK_SECONDS))
+        return self.is_set()
+
+
+@dataclass
+class _Served:
+    worker: Worker
+    server: Server
+    stop: _OwnStop
+    thread: threading.Thread = field(init=False)
+    trouble: Exception | None = None  # that ended its latest run
+
+
+def _name_if_readable(store: RedisStore) -> str:
+    store.current()
+    return store.name
+
+
+class Workers:
+    """Workers inside this process. A model can be added or removed while the others run."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        stop: threading.Event | None = None,
+        options: WorkerOptions | None = None,
+    ) -> None:
+        self._url = url
+        self._stop = stop or threading.Event()
+        self._options = options = options or WorkerOptions()
+        self._shared = options.shared_stream()
+        self._served: dict[str, _Served] = {}
+        self._changing = threading.Lock()
+        self._warned_of: set[str] = set()
+        self._gives_up = False  # once no model can be served
+        self._metrics = None
+        if options.metrics_port:
+            self._metrics = Metrics()
+            self._metrics.serve(options.metrics_host, options.metrics_port)
+
+    def add(self, model: str) -> None:
+        """Serve it as soon as that is possible. Does nothing if it has its worker."""
+        with self._changing:
+            if model not in self._served or not self._served[model].thread.is_alive():
+                self._served[model] = self._prepare(model, _SHORTEST_IDLE_WAIT)
+                self._start(self._served[model], is_checked=False)
+
+    def add_existing(self) -> None:
+        """Add each model that the server has, as soon as it answers."""
+
+        def add_all() -> None:
+            for name in of_each_model(self._url, None, _name_if_readable):
+                self.add(name)
+
+        threading.Thread(target=_until_it_works, args=[add_all, self._stop], daemon=True).start()
+
+    def remove(self, model: str) -> None:
+        """Its worker finishes the batch in hand."""
+        with self._changing:
+            served = self._served.pop(model, None)
+        if served:
+            served.stop.set()
+            served.thread.join(_PATIENCE_SECONDS)
+
+    def close(self) -> None:
+        self._stop.set()
+        self._join()
+
+    def _run(self, models: Sequence[str]) -> dict[str, dict[str, int]]:
+        """Raises if one cannot start, if none can be served, or if a drain leaves one undone."""
+        idle_wait = len(models) / _IDLE_WAKINGS_A_SECOND
+        idle_wait = min(max(idle_wait, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT)
+        self._served = {name: self._prepare(name, idle_wait) for name in models}
+        self._gives_up = True
+        everyone = list(self._served.values())
+        try:
+            self._warn_once([found for each in everyone for found in each.worker.check()])
+        except BaseException:
+            for served in everyone:
+                served.server.close()
+            raise
+        for served in everyone:
+            self._start(served, is_checked=True)
+        self._join()
+        troubles = [each.trouble for each in everyone if each.trouble]
+        if troubles and (self._options.drain or len(troubles) == len(everyone)):
+            raise troubles[0]
+        return {each.worker.model: dict(each.worker.monitor.totals) for each in everyone}
+
+    def _prepare(self, model: str, idle_wait: float) -> _Served:
+        chosen = self._options
+        options = Options(
+            drain=chosen.drain,
+            claim_after=chosen.claim_after,
+            answers=AnswerOptions(top=chosen.top, min_confidence=chosen.min_confidence),
+            shared=self._shared,
+            idle_wait=idle_wait,
+        )
+        server = Server(self._url)
+        worker = Worker(UpgradingStore(server, model), options, self._metrics)
+        return _Served(worker, server, _OwnStop(self._stop))
+
+    def _start(self, served: _Served, is_checked: bool) -> None:
+        def work() -> None:
+            with closing(served.server):
+                if not is_checked:
+                    _until_it_works(lambda: self._warn_once(served.worker.check()), served.stop)
+                self._keep_running(served)
+
+        served.thread = threading.Thread(target=work, name=served.worker.model, daemon=True)
+        served.thread.start()
+
+    def _join(self) -> None:
+        with self._changing:
+            everyone = list(self._served.values())
+        for served in everyone:
+            served.thread.join()
+
+    def _warn_once(self, warnings: Iterable[Problem]) -> None:
+        for warning in warnings:
+            if warning["message"] not in self._warned_of:
+                self._warned_of.add(warning["message"])
+                log_problem(warning)
+
+    def _keep_running(self, served: _Served) -> None:
+        logged = None
+        while not served.stop.is_set():
             try:
-                troubles.pop(worker.model, None)
-                worker.run(stop)
+                served.trouble = None
+                served.worker.run(served.stop)
                 return
             except Exception as error:
-                troubles[worker.model] = error
+                served.trouble = error
                 # Another error's message may quote a user's text.
                 cause = str(error) if isinstance(error, BayestreamError) else type(error).__name__
-            worker.report_trouble(cause)
-            if len(troubles) == len(workers):
-                stop.set()
-            elif cause != said:
-                log.error("cannot serve this model: %s", said := cause)
-            if drain or stop.wait(_RETRY_SECONDS):
+            served.worker.report_trouble(cause)
+            if self._gives_up and all(each.trouble for each in self._served.values()):
+                self._stop.set()
+            elif cause != logged:
+                log_problem(problem("worker_trouble.log", cause=cause), logging.ERROR)
+                logged = cause
+            if self._options.drain or served.stop.wait(_RETRY_SECONDS):
                 return
 
-    threads = [
-        threading.Thread(target=serve, args=[worker], name=worker.model, daemon=True)
-        for worker in workers
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    if troubles and (drain or len(troubles) == len(workers)):
-        raise next(iter(troubles.values()))
 
-
-def _conditions(where: Mapping[str, str] | Iterable[str]) -> tuple[tuple[str, str], ...]:
-    if isinstance(where, Mapping):
-        return tuple((path, str(value)) for path, value in where.items())
-    parts = [each.partition("=") for each in ([where] if isinstance(where, str) else where)]
-    for path, sign, _ in parts:
-        if not (path and sign):
-            raise InvalidInput(f"--where takes PATH=VALUE, not {path + sign!r}")
-    return tuple((path, value) for path, _, value in parts)
+def _until_it_works(job: Callable[[], object], stop: threading.Event) -> None:
+    logged = None
+    while not stop.is_set():
+        try:
+            job()
+            return
+        except BayestreamError as error:
+            if str(error) != logged:
+                log_problem(problem("worker_trouble.not_yet", cause=error.problem), logging.ERROR)
+                logged = str(error)
+        stop.wait(_RETRY_SECONDS)
 
 
 def run_worker(
@@ -75,8 +207,8 @@ def run_worker(
     url: str | None = None,
     stop: threading.Event | None = None,
     drain: bool = False,
-    claim_after: float = 30.0,
-    top: int = DEFAULT_TOP,
+    claim_after: float = WorkerOptions.claim_after,
+    top: int = WorkerOptions.top,
     min_confidence: float | None = None,
     input: str | None = None,
     text_field: str | None = None,
@@ -88,34 +220,13 @@ def run_worker(
     payload_field: str | None = None,
     where: Mapping[str, str] | Iterable[str] = (),
     metrics_port: int | None = None,
-    metrics_host: str = "127.0.0.1",
+    metrics_host: str = WorkerOptions.metrics_host,
 ) -> dict[str, dict[str, int]]:
     """Serve these models until `stop` is set, and return each one's outcomes.
 
     The options are the flags of `bayestream worker`. It logs to the logger `bayestream`.
     """
-    others = (id_field, by_field, at_field, meta_field, payload_field, _conditions(where))
-    if not input and (text_field or label_field or any(others)):
-        raise InvalidInput("--where and the --*-field flags go with --input")
-    names = dict.fromkeys([models] if isinstance(models, str) else models)
-    least = None if min_confidence is None else check_confidence(min_confidence)
-    options = Options(
-        drain,
-        claim_after,
-        AnswerOptions(whole_number("top", top, 0), least),
-        SharedStream(input, text_field or "text", label_field or "label", *others)
-        if input
-        else None,
-        min(max(len(names) / _IDLE_WAKINGS_A_SECOND, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT),
-    )
-    metrics = None
-    if metrics_port:
-        (metrics := Metrics()).serve(metrics_host, metrics_port)
-    with ExitStack() as connections:
-        stores = [UpgradingStore(connections.enter_context(closing(Server(url))), n) for n in names]
-        workers = [Worker(store, options, metrics) for store in stores]
-        warnings = {each["message"]: each for worker in workers for each in worker.check()}
-        for warning in warnings.values():
-            log_problem(warning)
-        _serve_all(workers, stop or threading.Event(), drain)
-    return {worker.model: dict(worker.monitor.totals) for worker in workers}
+    metrics_port = metrics_port or None
+    options = WorkerOptions(**values_for(WORKER_OPTIONS, locals()))
+    names = [models] if isinstance(models, str) else list(dict.fromkeys(models))
+    return Workers(url, stop=stop, options=options)._run(names)

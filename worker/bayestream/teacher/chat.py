@@ -11,6 +11,8 @@ import msgspec
 import openai
 
 from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.teacher import prompt
 from bayestream.teacher.replies import REFUSED, TOO_LONG, UNREADABLE, Choices, Failure, Reply
 from bayestream.text.documents import Document
@@ -21,20 +23,15 @@ _LONGEST_WAIT = 3600.0
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 _OF_THE_FORM = re.compile(r"response_format|\bformat\b|schema|grammar")
 _FILTERED = re.compile(r"content_(filter|policy)|invalid_prompt")
-_REMEDIES = {
-    401: f"set {_KEY_NAMES[0]} to a key that it accepts",
-    404: "check the name in --llm, and that --endpoint is the server's base, often ending in /v1",
-    405: "--endpoint must be the server's base, which often ends in /v1",
-}
 
 
-class _Message(msgspec.Struct):
+class _ChatMessage(msgspec.Struct):
     content: str | None = None
     refusal: str | None = None
 
 
 class _Choice(msgspec.Struct):
-    message: _Message
+    message: _ChatMessage
     finish_reason: str | None = None
 
 
@@ -46,7 +43,7 @@ def _key() -> str:
     for name in _KEY_NAMES:
         if key := os.environ.get(name, "").strip():
             if not re.fullmatch(r"[!-~]+", key):
-                raise InvalidInput(f"{name} goes in a header, so must be ASCII with no spaces")
+                raise InvalidInput(problem("invalid_llm_key", variable=name))
             return key
     return "none"  # The client insists on one, and a local server ignores it.
 
@@ -56,7 +53,7 @@ def _base(endpoint: str) -> str:
         parts = urlsplit(endpoint)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return endpoint.rstrip("/").removesuffix("/chat/completions")
-    raise InvalidInput("--endpoint takes a URL, such as http://localhost:11434/v1")
+    raise InvalidInput(problem("invalid_endpoint"))
 
 
 def _options(form: int, choices: Choices) -> dict[str, Any]:
@@ -74,6 +71,19 @@ def _seconds(retry_after: str | None) -> float | None:
     return None
 
 
+def _set_up_wrongly(status: int) -> Problem | None:
+    """A refusal that no retry will mend."""
+    if status == 401:
+        return problem("endpoint_refused.key", status=status, variable=_KEY_NAMES[0])
+    if status == 404:
+        return problem("endpoint_refused.not_found", status=status)
+    if status == 405:
+        return problem("endpoint_refused.method", status=status)
+    if status < 400:
+        return problem("endpoint_refused.redirection", status=status)
+    return None
+
+
 class Chat:
     def __init__(self, endpoint: str, llm: str, timeout: float) -> None:
         self.name = llm
@@ -84,7 +94,8 @@ class Chat:
             max_retries=0,  # Every try must come out of the budget.
             http_client=openai.DefaultHttpxClient(follow_redirects=False),
         )
-        self._form, self._is_form_proven = 0, False
+        self._form = 0
+        self._is_form_proven = False
 
     def close(self) -> None:
         self._client.close()
@@ -100,11 +111,11 @@ class Chat:
         except openai.APIStatusError as error:
             return self._refusal(error)
         except openai.APITimeoutError:
-            raise Failure("the endpoint did not answer within --timeout") from None
+            raise Failure(problem("endpoint_timeout")) from None
         except openai.APIConnectionError:
-            raise Failure("the endpoint cannot be reached", is_outage=True) from None
+            raise Failure(problem("endpoint_unreachable"), is_outage=True) from None
         except (msgspec.DecodeError, IndexError, UnicodeError):
-            raise Failure("the endpoint's reply is not a chat completion") from None
+            raise Failure(problem("endpoint_unreadable")) from None
         self._is_form_proven = True
         if choice.message.refusal or choice.finish_reason == "content_filter":
             return Reply(reason=REFUSED)
@@ -114,13 +125,9 @@ class Chat:
 
     def _refusal(self, error: openai.APIStatusError) -> Reply:
         """The server's own words are not passed on, since they may quote the text or the key."""
-        status, cause = error.status_code, f"the endpoint answered {error.status_code}"
-        if status in _REMEDIES:
-            raise BayestreamError(f"{cause}: {_REMEDIES[status]}") from None
-        if status < 400:
-            raise BayestreamError(
-                f"{cause}, a redirection: give its target as --endpoint"
-            ) from None
+        status = error.status_code
+        if cause := _set_up_wrongly(status):
+            raise BayestreamError(cause) from None
         if status == 413 or (status == 400 and _TOO_LONG.search(str(error.body))):
             return Reply(reason=TOO_LONG)
         if status == 400 and _FILTERED.search(error.code or ""):
@@ -129,8 +136,10 @@ class Chat:
         if may_be_the_form and not self._is_form_proven:
             self._form = (self._form + 1) % _FORMS
         if status == 403:  # Some servers say so of one text, so it is no reason to stop.
-            cause += ", so the key may not use this --llm"
+            cause = problem("endpoint_refused.forbidden", status=status)
         elif status == 402 or error.code == "insufficient_quota":
-            cause += ", as the account has no credit left"
+            cause = problem("endpoint_refused.credit", status=status)
+        else:
+            cause = problem("endpoint_refused", status=status)
         wait = _seconds(error.response.headers.get("retry-after"))
         raise Failure(cause, is_outage=status in (402, 429, 502, 503), wait=wait) from None

@@ -6,30 +6,33 @@ import os
 import pkgutil
 import sys
 import traceback
-from collections.abc import Callable
 
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
+from bayestream.results import Problem
+from bayestream.teacher.options import Labeller
 from bayestream.teacher.replies import Choices, Failure, Reply, with_parts
 from bayestream.text.documents import Document
-
-Labeller = Callable[[str, list[str]], object]
 
 
 def _imported(name: str) -> object:
     if ":" not in name:
-        raise InvalidInput(f"--function takes MODULE:NAME, such as rules:label, not {name!r}")
+        raise InvalidInput(problem("invalid_function.name", name=name))
     sys.path.append(os.getcwd())
     try:
         return pkgutil.resolve_name(name)
     except Exception as error:  # The module's own code may raise anything.
-        raise InvalidInput(f"cannot load {name}: {type(error).__name__}: {error}") from None
+        kind = type(error).__name__
+        raise InvalidInput(
+            problem("invalid_function.import", name=name, error=kind, cause=error)
+        ) from None
 
 
 class Function:
     def __init__(self, function: Labeller | str | None) -> None:
         found = _imported(function) if isinstance(function, str) else function
         if not callable(found):
-            raise InvalidInput(f"{function} is not a function")
+            raise InvalidInput(problem("invalid_function.not_callable", name=str(function)))
         self._function = found
         self.name = f"{found.__module__}:{getattr(found, '__qualname__', '')}"
 
@@ -38,11 +41,14 @@ class Function:
             said = self._function(with_parts(document, document.text), list(choices.labels))
             return choices.reply(asyncio.run(said) if inspect.iscoroutine(said) else said)
         except (Exception, SystemExit) as error:
-            # Its message may quote the text, so only its place is told.
-            called = traceback.extract_tb(error.__traceback__)[1:]
-            place = (
-                f"in {called[0].filename}, line {called[0].lineno}"
-                if called
-                else "when called as NAME(text, labels)"
-            )
-            raise Failure(f"the function raised {type(error).__name__} {place}") from None
+            raise Failure(_raised(error)) from None
+
+
+def _raised(error: BaseException) -> Problem:
+    """Its message may quote the text, so only its place is told."""
+    kind = type(error).__name__
+    if called := traceback.extract_tb(error.__traceback__)[1:]:
+        return problem(
+            "function_failed", error=kind, file=called[0].filename, line=called[0].lineno
+        )
+    return problem("function_failed.call", error=kind)

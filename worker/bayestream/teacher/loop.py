@@ -1,14 +1,12 @@
 """The teacher's loop. Only the calls run in other threads."""
 
-import logging
 import math
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import blake2b
 
 from bayestream.connection.failures import OutOfMemory
@@ -16,45 +14,40 @@ from bayestream.engine.upkeep import settle
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.operations.labelling.audit import judge_if_grown
 from bayestream.operations.lifecycle import configure
-from bayestream.results import TeacherReport
+from bayestream.problems import log_problem, problem
+from bayestream.results import Problem, TeacherReport
 from bayestream.store.redis import teaching
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.teaching import Ask
 from bayestream.store.store import Stalled
 from bayestream.teacher.ledger import Case, Ledger
+from bayestream.teacher.options import TeacherOptions
 from bayestream.teacher.pacing import Job, Pace
 from bayestream.teacher.replies import FAILED, Choices, Failure, Oracle, Reply
 from bayestream.teacher.sources import Queue, Review
-from bayestream.wording import counted
 
-log = logging.getLogger("bayestream")
-
-_POLL_SECONDS, _HOUSEKEEPING_SECONDS, _RETRY_SECONDS = 0.1, 1.0, 1.0
+_POLL_SECONDS = 0.1
+_HOUSEKEEPING_SECONDS = 1.0
+_RETRY_SECONDS = 1.0
 _REMINDER_SECONDS = 300.0
 _MOST_IN_A_COMMIT = 100
 
 
-@dataclass(frozen=True)
-class Options:
-    by: str
-    descriptions: Mapping[str, str]
-    budget: int
-    concurrency: int
-    backlog: int | None
-    ends: bool  # once nothing is left
-
-
 class Teacher:
-    def __init__(self, store: RedisStore, oracle: Oracle, options: Options) -> None:
-        self._store, self._oracle, self._options = store, oracle, options
+    def __init__(self, store: RedisStore, oracle: Oracle, options: TeacherOptions) -> None:
+        self._store = store
+        self._oracle = oracle
+        self._options = options
         self._source = Queue(store) if options.backlog is None else Review(store, options.backlog)
         self._lease = teaching.lease(store, self._source.job)
-        self._ledger, self._pace = Ledger(store, options.by), Pace(options.concurrency)
+        self._ledger = Ledger(store, options.by)
+        self._pace = Pace(options.concurrency)
         self._fresh: deque[Ask] = deque()
         self._jobs: dict[str, Job] = {}  # in a call, or to be tried again; by the text's digest
         self._calls: dict[Future[Reply], tuple[Case, float]] = {}  # each with its start
         self._answered: list[Case] = []  # until they are committed
-        self._counts, self._unanswered = Counter[str](), Counter[str]()
+        self._counts = Counter[str]()
+        self._unanswered = Counter[str]()
         self._next_housekeeping = self._budget_spent_until = 0.0
         self._has_lease = False
         self._said_at: dict[str, float] = {}
@@ -62,14 +55,15 @@ class Teacher:
 
     def _read_labels(self) -> None:
         store = self._store
-        self._choices = Choices.of(store.name, store.existing(), self._options.descriptions)
+        self._choices = Choices.of(store.name, store.existing(), self._options.describe)
         question = repr((self._oracle.name, self._choices.labels, self._choices.has_sets))
         self._setup = blake2b(question.encode(), digest_size=8).hexdigest()
 
-    def _warn(self, warning: str) -> None:
-        if (now := time.monotonic()) >= self._said_at.get(warning, -math.inf) + _REMINDER_SECONDS:
-            log.warning("%s", warning)
-            self._said_at[warning] = now
+    def _warn(self, warning: Problem) -> None:
+        now = time.monotonic()
+        if now >= self._said_at.get(warning["message"], -math.inf) + _REMINDER_SECONDS:
+            log_problem(warning)
+            self._said_at[warning["message"]] = now
 
     def run(self, stop: threading.Event) -> TeacherReport:
         try:
@@ -100,7 +94,7 @@ class Teacher:
                 if self._options.ends and not has_work:
                     return
             except (Unreachable, OutOfMemory, Stalled) as error:
-                self._warn(f"{str(error).rstrip('.')}. Trying again.")
+                self._warn(problem("teacher_retries.server", cause=str(error).rstrip(".")))
                 stop.wait(_RETRY_SECONDS)
             if self._calls:
                 self._collect(0 if self._answered else _POLL_SECONDS)
@@ -110,10 +104,12 @@ class Teacher:
     def _keep_house(self) -> None:
         if time.monotonic() < self._next_housekeeping:
             return
-        store, lease, by = self._store, self._lease, self._options.by
+        store = self._store
+        lease = self._lease
+        by = self._options.by
         self._has_lease = lease.holder in (lease.step("renew"), lease.step("take"))
         if not self._has_lease:
-            self._warn("another teacher serves this model; waiting until it stops")
+            self._warn(problem("other_teacher"))
         if by not in (machines := store.existing().settings.machines):
             configure(store, {"machines": (*machines, by)})
         judge_if_grown(store)
@@ -150,14 +146,15 @@ class Teacher:
     def _start(self, job: Job, threads: ThreadPoolExecutor) -> None:
         case = self._ledger.look_up(job.ask, self._setup)
         if case.reply or not case.message:
-            self._answered += [case] * bool(job.ask.number)
+            if job.ask.number:
+                self._answered.append(case)
             self._fresh.extendleft(job.repeats)
         elif first := self._jobs.get(case.digest):
             first.repeats += [job.ask, *job.repeats]
         elif seconds := teaching.spend(self._store, self._options.budget):
-            self._jobs[case.digest], self._budget_spent_until = job, time.monotonic() + seconds
-            budget = f"the --budget of {counted(self._options.budget, 'call')} an hour"
-            self._warn(f"{budget} is spent; waiting for up to an hour. A stop loses nothing")
+            self._jobs[case.digest] = job
+            self._budget_spent_until = time.monotonic() + seconds
+            self._warn(problem("budget_spent", budget=self._options.budget))
         else:
             self._jobs[case.digest] = job
             self._counts["calls"] += 1
@@ -166,7 +163,8 @@ class Teacher:
 
     def _collect(self, seconds: float) -> None:
         for call in wait(self._calls, seconds, FIRST_COMPLETED).done:
-            (case, started), now = self._calls.pop(call), time.monotonic()
+            case, started = self._calls.pop(call)
+            now = time.monotonic()
             try:
                 reply = call.result()
                 self._pace.succeed()
@@ -180,11 +178,10 @@ class Teacher:
 
     def _try_again(self, ask: Ask, failure: Failure, now: float) -> None:
         if self._options.ends and self._pace.is_hopeless(now):
-            last = "" if failure.is_outage else f", last for the message {ask.id}"
-            raise BayestreamError(
-                f"{failure}, again and again{last}. Nothing is lost: run this again"
-            )
-        self._warn(f"{failure}; trying again")
+            key = "teacher_gave_up.outage" if failure.is_outage else "teacher_gave_up"
+            last = None if failure.is_outage else ask.id
+            raise BayestreamError(problem(key, cause=failure.problem, id=last))
+        self._warn(problem("teacher_retries.call", cause=failure.problem))
 
     def _commit(self) -> None:
         if not self._answered:
@@ -198,7 +195,8 @@ class Teacher:
 
     def _count(self, case: Case) -> None:
         if not case.was_sent:
-            self._counts["repeats"] += bool(case.reply)
+            if case.reply:
+                self._counts["repeats"] += 1
             return
         self._fresh.extendleft(reversed(self._jobs.pop(case.digest).repeats))
         if case.reply and case.reply.reason:

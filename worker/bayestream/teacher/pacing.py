@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from bayestream.store.redis.teaching import Ask
 from bayestream.teacher.replies import Failure
 
-_FIRST_WAIT, _LONGEST_PAUSE, _LONGEST_WAIT = 0.25, 15.0, 60.0  # seconds
+_FIRST_WAIT = 0.25  # seconds, as are the next three
+_LONGEST_PAUSE = 15.0
+_LONGEST_WAIT = 60.0
+_PATIENCE = 60.0
 _MOST_STRIKES = 5
-_PATIENCE, _FEWEST_TRIES, _TRIES_AT_FIRST = 60.0, 3, 6
+_FEWEST_TRIES = 3
+_TRIES_AT_FIRST = 6
 
 
 @dataclass
@@ -27,7 +31,8 @@ def _backoff(failures: int, longest: float) -> float:
 class Pace:
     def __init__(self, concurrency: int) -> None:
         self._concurrency = concurrency
-        self._replies = self._failures = 0  # of which the second are in a row
+        self._replies = 0
+        self._failures = 0  # in a row
         self._failing_since = self._failed_at = self.paused_until = 0.0
         self._is_told_to_wait = False
 
@@ -41,24 +46,31 @@ class Pace:
         return self._concurrency if self._replies and not self._failures else 1
 
     def succeed(self) -> None:
-        self._replies, self._failures = self._replies + 1, 0
-        self.paused_until *= self._is_told_to_wait
+        self._replies += 1
+        self._failures = 0
+        if not self._is_told_to_wait:
+            self.paused_until = 0.0
 
     def fail(self, job: Job, failure: Failure, started: float, now: float, is_last: bool) -> bool:
         """Whether to try this message again. One is given up only if others worked meanwhile.
 
         The last of a run that is to end can have no more strikes, so one will do.
         """
-        self._failing_since = self._failing_since if self._failures else now
+        if not self._failures:
+            self._failing_since = now
         # Calls that were under way together count as one failure.
-        self._failures += started >= self._failed_at or not self._failures
-        self._failed_at, self._is_told_to_wait = now, failure.wait is not None
+        if started >= self._failed_at or not self._failures:
+            self._failures += 1
+        self._failed_at = now
+        self._is_told_to_wait = failure.wait is not None
         pause = failure.wait or _backoff(self._failures, _LONGEST_PAUSE)
         self.paused_until = max(self.paused_until, now + pause)
         if failure.is_outage:
             return True
-        job.strikes += job.failures > 0 and self._replies > job.replies_before
-        job.failures, job.replies_before = job.failures + 1, self._replies
+        if job.failures and self._replies > job.replies_before:
+            job.strikes += 1
+        job.failures += 1
+        job.replies_before = self._replies
         job.due = now + _backoff(job.failures, _LONGEST_WAIT)
         return job.failures <= _MOST_STRIKES or job.strikes < (1 if is_last else _MOST_STRIKES)
 

@@ -11,7 +11,8 @@ from bayestream.text.parts import likely_words, shown_text
 
 _MOST_CHARACTERS = 8000
 # Beyond these, OpenAI refuses a schema. It and Ollama also refuse a value that needs escaping.
-_MOST_VALUES, _MOST_LETTERS = 999, 15_000
+_MOST_VALUES = 999
+_MOST_LETTERS = 15_000
 _NEEDS_ESCAPE = re.compile(r'["\\\0-\x1f]')
 _WRAPPED = re.compile(r"(?:.*</think>)?\s*(?:```(?i:json)?(.*)```|(.*))", re.DOTALL)
 
@@ -41,7 +42,10 @@ def _message(document: Document) -> str:
 
 def conversation(document: Document, choices: Choices) -> list[Any]:
     """The part that never changes comes first, so that the server can cache it."""
-    lines = (f"- {_json(name)}{text and ': '}{text}" for name, text in choices.labels.items())
+    lines = (
+        f"- {_json(name)}: {text}" if text else f"- {_json(name)}"
+        for name, text in choices.labels.items()
+    )
     wanted, form = _SET if choices.has_sets else _ONE
     return [
         {
@@ -53,7 +57,8 @@ def conversation(document: Document, choices: Choices) -> list[Any]:
 
 
 def schema(choices: Choices) -> dict[str, Any]:
-    letters, label = "".join(choices.labels), dict[str, Any](type="string")
+    letters = "".join(choices.labels)
+    label: dict[str, Any] = {"type": "string"}
     fits = len(choices.labels) <= _MOST_VALUES and len(letters) <= _MOST_LETTERS
     if fits and not _NEEDS_ESCAPE.search(letters):
         label["enum"] = list(choices.labels)

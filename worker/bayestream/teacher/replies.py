@@ -7,14 +7,19 @@ from typing import NamedTuple, Protocol
 
 from bayestream.errors import InvalidInput
 from bayestream.model.spellings import Spellings
-from bayestream.problems.commands import command
+from bayestream.problems import problem
+from bayestream.results import Problem
 from bayestream.store.head import Head
 from bayestream.text.documents import Document
 from bayestream.text.limits import check_labels
 from bayestream.text.tags import Named, Tags, names_in
 
-NONE_FITS, UNKNOWN_LABEL, UNREADABLE = "none_fits", "unknown_label", "unreadable"
-REFUSED, TOO_LONG, FAILED = "refused", "too_long", "failed"
+NONE_FITS = "none_fits"
+UNKNOWN_LABEL = "unknown_label"
+UNREADABLE = "unreadable"
+REFUSED = "refused"
+TOO_LONG = "too_long"
+FAILED = "failed"
 
 
 class Reply(NamedTuple):
@@ -25,10 +30,14 @@ class Reply(NamedTuple):
 class Failure(Exception):
     """A call that may work another time. Its text holds no message, address or key."""
 
-    def __init__(self, cause: str, *, is_outage: bool = False, wait: float | None = None) -> None:
+    def __init__(
+        self, cause: Problem, *, is_outage: bool = False, wait: float | None = None
+    ) -> None:
         """In an outage, no message is to blame. `wait` is the seconds that the server asks for."""
-        super().__init__(cause)
-        self.is_outage, self.wait = is_outage, wait
+        super().__init__(cause["message"])
+        self.problem = cause
+        self.is_outage = is_outage
+        self.wait = wait
 
 
 @dataclass(frozen=True)
@@ -41,11 +50,12 @@ class Choices:
 
     @classmethod
     def of(cls, model: str, head: Head, descriptions: Mapping[str, str]) -> "Choices":
-        settings, spellings = head.settings, head.spellings()
+        settings = head.settings
+        spellings = head.spellings()
         labels = dict.fromkeys(sorted(settings.labels or head.state.labels()), "")
-        if len(labels) + settings.multi_label < 2:
-            remedy = command(model, "configure", "--labels", "A,B,...")
-            raise InvalidInput(f"the teacher needs labels to choose from: run `{remedy}`")
+        fewest = 1 if settings.multi_label else 2
+        if len(labels) < fewest:
+            raise InvalidInput(problem("no_labels_to_choose", model=model))
         for label, text in descriptions.items():
             if (name := spellings.name_for(label.strip())) in labels:
                 labels[name] = text
@@ -54,7 +64,7 @@ class Choices:
     def require(self, label: str) -> None:
         if self.spellings.name_for(label.strip()) not in self.labels:
             (nearest,) = get_close_matches(label, self.labels, 1, 0)
-            raise InvalidInput(f"the model has no label {label!r}; the nearest is {nearest!r}")
+            raise InvalidInput(problem("unknown_label.described", label=label, nearest=nearest))
 
     def reply(self, said: object) -> Reply:
         """Whatever the teacher said, this is one of the labels, a set of them, or nothing."""

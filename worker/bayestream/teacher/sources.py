@@ -19,11 +19,13 @@ class Queue:
     job = "queue"
 
     def __init__(self, store: RedisStore) -> None:
-        self._store, self._last = store, 0
+        self._store = store
+        self._last = 0
 
     def more(self, sent: int, is_settled: bool, is_idle: bool) -> list[Ask]:
         asks = teaching.asks_after(self._store, 0 if is_idle else self._last)
-        self._last = asks[-1].number if asks else self._last
+        if asks:
+            self._last = asks[-1].number
         return asks
 
     def may_have_more(self) -> bool:
@@ -36,7 +38,9 @@ class Review:
     job = "review"
 
     def __init__(self, store: RedisStore, count: int) -> None:
-        self._store, self._count, self._chosen = store, count, set[str]()
+        self._store = store
+        self._count = count
+        self._chosen: set[str] = set()
 
     def more(self, sent: int, is_settled: bool, is_idle: bool) -> list[Ask]:
         size = min(max(_SITTING, int(_SITTING_SHARE * sent)), self._count - sent)
