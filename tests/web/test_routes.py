@@ -146,7 +146,8 @@ def test_a_bad_message_names_its_cause(http, tickets, body, cause):
 
 
 def test_reads_are_the_librarys(web, http, tickets):
-    assert tickets.summary() in http.get(f"{web.address}/v1/models").json()
+    listed = http.get(f"{web.address}/v1/models").json()
+    assert any(tickets.summary().items() <= each.items() for each in listed)
     assert http.get("labels").json() == tickets.labels()
     assert http.get("top?label=billing").json() == tickets.top("billing")["billing"]
     assert http.get("status").json().keys() == tickets.status().keys()

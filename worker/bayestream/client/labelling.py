@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterable
 
 from bayestream.client.base import Connected
-from bayestream.operations import backlog
 from bayestream.results import GroupReport, Offered, Reservation, Suspects, Topic
 
 
@@ -51,4 +50,6 @@ class ReviewMethods(Connected):
 
     def forget_backlog(self, *, dry_run: bool = False) -> int:
         """Take out the rows that wait in the backlog, and return how many those were."""
-        return backlog.clear(self._store, dry_run)
+        from bayestream.operations.backlog import clear
+
+        return clear(self._store, dry_run)

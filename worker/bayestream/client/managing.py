@@ -85,7 +85,7 @@ class ManagingMethods(Connected):
         return summary_of(self.name, self._store.existing())
 
     def status(self, *, reuse: float = 0) -> Status:
-        """What `bayestream status --json` prints. Its costly parts may be `reuse` seconds old."""
+        """The JSON of the command `status`. Its costly parts may be `reuse` seconds old."""
         from bayestream.operations.status import status
 
         return status(self._store, reuse)

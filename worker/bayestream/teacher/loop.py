@@ -94,7 +94,7 @@ class Teacher:
                 if self._options.ends and not has_work:
                     return
             except (Unreachable, OutOfMemory, Stalled) as error:
-                self._warn(problem("teacher_retries.server", cause=str(error).rstrip(".")))
+                self._warn(problem("teacher_retries.redis", cause=str(error).rstrip(".")))
                 stop.wait(_RETRY_SECONDS)
             if self._calls:
                 self._collect(0 if self._answered else _POLL_SECONDS)

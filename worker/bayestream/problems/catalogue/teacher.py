@@ -64,7 +64,7 @@ WORDINGS: dict[str, Wording] = {
     ),
     # While it runs.
     "teacher_retries.call": Wording("{cause}; trying again"),
-    "teacher_retries.server": Wording("{cause}. Trying again."),
+    "teacher_retries.redis": Wording("{cause}. Trying again."),
     "teacher_gave_up": Wording("{cause}, again and again, last for the message {id}" + _RUN_AGAIN),
     "teacher_gave_up.outage": Wording("{cause}, again and again" + _RUN_AGAIN),
     "other_teacher": Wording("another teacher serves this model; waiting until it stops"),
