@@ -24,7 +24,7 @@ _DOUBTFUL_QUANTILE, _DOUBTFUL_MEMBERS, _PLAIN_DOUBT = 0.75, 0.4, 0.4
 
 
 @dataclass(frozen=True)
-class Group:
+class MessageGroup:
     members: Ints  # the most typical first
     is_new: bool
 
@@ -41,12 +41,14 @@ def _by_number(numbers: Ints, smallest: int) -> list[Ints]:
 
 
 def _clusters(points: Points) -> list[Ints]:
-    first, least = points[:_MOST_CLUSTERED], _least_likeness(points)
+    first = points[:_MOST_CLUSTERED]
+    least = _least_likeness(points)
     distances = squareform(np.maximum(1 - first.likeness(first), 0), checks=False)
     numbers = fcluster(linkage(distances, "average"), 1 - least, "distance").astype(np.int64)
     if not (seeds := _by_number(numbers, 2)):
         return []
-    centres, parts = first.centres(seeds), [np.full(len(first), -1)]
+    centres = first.centres(seeds)
+    parts = [np.full(len(first), -1)]
     for number, members in enumerate(seeds):
         parts[0][members] = number
     for start in range(len(first), len(points), _MOST_CLUSTERED):
@@ -64,19 +66,22 @@ def _is_unseen(to_members: Floats, to_examples: Floats, waiting: int) -> bool:
     return bool(inside <= _MOST_EXAMPLES_IN_NEW and chance <= _UNLIKELY)
 
 
-def groups_of(points: Points, doubts: Floats, limit: int, only_new: bool) -> list[Group]:
+def groups_of(points: Points, doubts: Floats, limit: int, only_new: bool) -> list[MessageGroup]:
     """The least known first. The first points wait, in random order, and the rest are examples."""
     count = len(doubts)
     if count < _SMALLEST or not (clusters := _clusters(points[:count])):
         return []
-    usual, high = min(doubts.mean(), _MOST_USUAL_DOUBT), np.quantile(doubts, _DOUBTFUL_QUANTILE)
-    centres, examples = points.centres(clusters), points[count:]
+    usual = min(doubts.mean(), _MOST_USUAL_DOUBT)
+    high = np.quantile(doubts, _DOUBTFUL_QUANTILE)
+    centres = points.centres(clusters)
+    examples = points[count:]
 
     def to_centre(some: Points, number: int) -> Floats:
         return some.likeness(centres[number : number + 1])[:, 0]
 
     def is_new(number: int) -> bool:
-        own = doubts[members := clusters[number]]
+        members = clusters[number]
+        own = doubts[members]
         return (
             len(members) >= SMALLEST_NEW
             and ((own > high).mean() >= _DOUBTFUL_MEMBERS or own.mean() >= _PLAIN_DOUBT)
@@ -88,10 +93,12 @@ def groups_of(points: Points, doubts: Floats, limit: int, only_new: bool) -> lis
         new if only_new else range(len(clusters)),
         key=lambda n: (n not in new, (usual - doubts[clusters[n]]).sum()),
     )
-    return [
-        Group(clusters[n][(-to_centre(points[clusters[n]], n)).argsort(kind="stable")], n in new)
-        for n in ranked[:limit]
-    ]
+    groups = []
+    for number in ranked[:limit]:
+        members = clusters[number]
+        typical_first = (-to_centre(points[members], number)).argsort(kind="stable")
+        groups.append(MessageGroup(members[typical_first], is_new=number in new))
+    return groups
 
 
 def telling_words(space: Space, members: Ints) -> list[str]:

@@ -23,7 +23,8 @@ class Picker:
 
     def __init__(self, space: Space, doubts: Floats, margins: Floats, sitting: int) -> None:
         """`sitting` is how many of the last points the person has just seen, or is about to."""
-        count, points, wordings = len(doubts), space.points, space.wordings()
+        count = len(doubts)
+        points, wordings = space.points, space.wordings()
         self._points, self._wordings = points[:count], wordings[:count]
         self._doubts, self._margins = doubts, margins
         self._lengths = space.has_word[:count].sum(axis=1)
@@ -53,7 +54,8 @@ class Picker:
         most = min(_NEIGHBOURS, len(self._points))
         neighbours: Ints = np.argpartition(likeness, -most, axis=1)[:, -most:]
         likeness = np.take_along_axis(likeness, neighbours, axis=1)
-        doubts, lengths = self._doubts[neighbours], self._lengths[: len(likeness)] ** _LENGTH_POWER
+        doubts = self._doubts[neighbours]
+        lengths = self._lengths[: len(likeness)] ** _LENGTH_POWER
         return [
             self._take_best(
                 (np.maximum(likeness - self._covered[neighbours], 0) * doubts).sum(axis=1) * lengths

@@ -87,7 +87,8 @@ class Space:
         """`stored` has the tagged vectors that need not be worked out again."""
         self._reading = reading = Reading(replace(_FEATURISER, encoding=encoding))
         reading.add(documents, stored)
-        texts, places = reading.texts(), np.array([reading.places[each] for each in documents])
+        texts = reading.texts()
+        places = np.array([reading.places[each] for each in documents])
         self._kept: set[tuple[int, int]] = set()  # each telling passage's text and number
         if rivals := texts.rivals:
             tells = _telling_passages(texts, rivals)
@@ -129,7 +130,8 @@ class Space:
             )
             for source in self._reading.passages_in(document).by_source
         )
-        return " ".join(" | ".join(filter(None, [*fields, text])).split())
+        line = " | ".join(each for each in (*fields, text) if each)
+        return " ".join(line.split())
 
     def wordings(self) -> Points:
         """Every word counts the same here, so one rare name does not tell two texts apart."""

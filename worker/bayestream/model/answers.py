@@ -42,14 +42,16 @@ class Ranking:
             rows = zip(numbers.tolist(), self.passing.tolist(), strict=True)
             best = [as_set(row[:count]) for row, count in rows]
         columns = (self.choices, self.has_known_word, self.is_answered)
-        return [
-            (label if is_known else NO_LABEL, label if is_answered else NO_LABEL)
-            if choices
-            else (NO_LABEL, None)
-            for label, choices, is_known, is_answered in zip(
-                best, *(column.tolist() for column in columns), strict=True
-            )
-        ]
+        guesses: list[tuple[Label, Label | None]] = []
+        for label, choices, is_known, is_answered in zip(
+            best, *(column.tolist() for column in columns), strict=True
+        ):
+            if choices:
+                answer = label if is_answered else NO_LABEL
+                guesses.append((label if is_known else NO_LABEL, answer))
+            else:
+                guesses.append((NO_LABEL, None))
+        return guesses
 
 
 def _by_name(names: Sequence[str]) -> Ints:
@@ -71,27 +73,46 @@ def rank_sets(scores: Scores, names: Sequence[str], top: int, thresholds: Floats
     choices = np.isfinite(log).sum(axis=1)
     passes = passing_labels(scores, thresholds)[by_name].T
     passing = passes.sum(axis=1)
-    best = np.lexsort([-log, ~passes])[:, : max(top, passing.max(initial=0)) if top else None]
-    shown = sigmoid(np.take_along_axis(log, best, axis=1))
-    is_answered = scores.has_known_word & (choices > 0)
-    return Ranking(by_name[best], shown, choices, scores.has_known_word, is_answered, passing, top)
+    most = max(top, passing.max(initial=0)) if top else None
+    best = np.lexsort([-log, ~passes])[:, :most]
+    return Ranking(
+        slots=by_name[best],
+        probabilities=sigmoid(np.take_along_axis(log, best, axis=1)),
+        choices=choices,
+        has_known_word=scores.has_known_word,
+        is_answered=scores.has_known_word & (choices > 0),
+        passing=passing,
+        top=top,
+    )
 
 
 def rank_labels(scores: Scores, names: Sequence[str], top: int, thresholds: Floats) -> Ranking:
     """`thresholds` are by slot. The text of a correction is answered whatever they are."""
     if not names:
-        none, never = np.zeros((len(scores.has_known_word), 1), np.int64), scores.has_known_word
-        return Ranking(none, none * 0.0, none[:, 0], never, never)
+        texts = len(scores.has_known_word)
+        return Ranking(
+            slots=np.zeros((texts, 1), np.int64),
+            probabilities=np.zeros((texts, 1)),
+            choices=np.zeros(texts, np.int64),
+            has_known_word=scores.has_known_word,  # All are false, as there are no labels.
+            is_answered=scores.has_known_word,
+        )
     by_name = _by_name(names)
     log = scores.log[by_name]
     choices = np.isfinite(log).sum(axis=0)
     log[:, choices == 0] = 0
     best = log.argmax(axis=0)[:, None] if top == 1 else (-log.T).argsort(kind="stable")
     best = best[:, : top or None]
-    slots, probabilities = by_name[best], softmax(log).T[np.arange(len(best))[:, None], best]
+    slots = by_name[best]
+    probabilities = softmax(log).T[np.arange(len(best))[:, None], best]
     is_sure = (probabilities[:, 0] >= thresholds[slots[:, 0]]) | scores.is_corrected
-    is_answered = is_sure & scores.has_known_word & (choices > 0)
-    return Ranking(slots, probabilities, choices, scores.has_known_word, is_answered)
+    return Ranking(
+        slots=slots,
+        probabilities=probabilities,
+        choices=choices,
+        has_known_word=scores.has_known_word,
+        is_answered=is_sure & scores.has_known_word & (choices > 0),
+    )
 
 
 def declined(reason: str) -> PredictionJson:
@@ -121,7 +142,8 @@ def make_answers(ranking: Ranking, names: Sequence[str]) -> list[PredictionJson]
             "probabilities": dict(zip(best, probabilities, strict=False)),
         }
         if not is_answered:
-            answer["label"], answer["reason"] = None, LOW_CONFIDENCE
+            answer["label"] = None
+            answer["reason"] = LOW_CONFIDENCE
         answers.append(answer)
     if ranking.passing is not None:
         for answer, count in zip(answers, ranking.passing.tolist(), strict=True):

@@ -37,15 +37,15 @@ class _Use(NamedTuple):
 
 def _uses(kind: Kind, text: Texts) -> dict[tuple[int, int], _Use]:
     """By feature and view. Of several passages that have a feature, the heaviest counts."""
-    names, (firsts, seconds) = text.features.names, text.features.spelling
+    names = text.features.names
+    firsts, seconds = text.features.spelling
     features, views = text.occurrences.tolist(), text.segment_of.tolist()
     weights = kind.occurrence_weights(text).tolist()
-    numbers, kinds = [UNWEIGHED] * len(features), {}
+    numbers = [UNWEIGHED] * len(features)
+    kinds = {}
     if text.rivals is not None:
-        numbers, kinds = (
-            text.rivals.passage_of.tolist(),
-            dict(enumerate(text.rivals.kinds.tolist(), 1)),
-        )
+        numbers = text.rivals.passage_of.tolist()
+        kinds = dict(enumerate(text.rivals.kinds.tolist(), 1))
     uses: dict[tuple[int, int], _Use] = {}
     aside_of: dict[int, str] = {}  # by word
     for feature, view, weight, number in zip(features, views, weights, numbers, strict=True):
@@ -58,7 +58,7 @@ def _uses(kind: Kind, text: Texts) -> dict[tuple[int, int], _Use]:
         if earlier and kind.words_only:
             uses[feature, view] = earlier._replace(times=earlier.times + 1)
         elif weight > (earlier.weight if earlier else 0):
-            uses[feature, view] = _Use(1, weight, part)
+            uses[feature, view] = _Use(times=1, weight=weight, part=part)
     return uses
 
 
@@ -71,7 +71,9 @@ def _each_word_once(evidence: list[dict[str, Any]], features: list[int]) -> list
         first = rows.setdefault(key, row)
         names = ["contribution"] if (row["part"], feature) in counted else ["contribution", "count"]
         counted.add((row["part"], feature))
-        for name in names if first is not row else ():
+        if first is row:
+            continue
+        for name in names:
             first[name] = {label: value + row[name][label] for label, value in first[name].items()}
     return list(rows.values())
 
@@ -80,7 +82,8 @@ def explain(kind: Kind, place: int) -> dict[str, Any]:
     """`scores`, `prior` and `evidence`, by label. Features that no label has are left out."""
     if not kind.is_ready():
         return {"scores": {}, "prior": {}, "evidence": []}
-    counts, text = kind.counts, kind.counts.texts[range(place, place + 1)]
+    counts = kind.counts
+    text = counts.texts[range(place, place + 1)]
     scores = kind.score(text).log[:, 0]
     slots = dict(sorted((counts.names[slot], slot) for slot in np.flatnonzero(np.isfinite(scores))))
 

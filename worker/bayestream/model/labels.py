@@ -26,7 +26,9 @@ def as_set(numbers: Iterable[int]) -> tuple[int, ...]:
 
 def members(label: Label) -> tuple[int, ...]:
     """Those that have names."""
-    return label[1:] if isinstance(label, tuple) else (label,) if label else ()
+    if isinstance(label, tuple):
+        return label[1:]
+    return (label,) if label else ()
 
 
 def rows_of(label: Label) -> tuple[int, ...]:
@@ -92,7 +94,7 @@ class LabelNames(msgspec.Struct):
         """Where the counts of an example with this stored label are today. After a merge, a set
         may be in one row twice. The rows of a removed label hold nothing."""
         if isinstance(label, tuple):
-            return tuple(sorted(filter(None, map(self.current, label))))
+            return tuple(sorted(row for row in map(self.current, label) if row != NO_LABEL))
         return self.current(label) or label
 
     def counts_twice(self, label: Label) -> bool:

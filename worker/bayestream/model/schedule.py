@@ -116,7 +116,9 @@ class Schedule:
                 span = range(position, position + len(lessons))
                 kind.learn(texts[span], lessons, score_up_to(span.stop))
                 taught += span
-                done, position = done + size, span.stop
-            asked += range(position, position := position + len(current.questions))
+                done += size
+                position = span.stop
+            asked += range(position, position + len(current.questions))
+            position += len(current.questions)
         score_up_to(position)
         return result, asked, taught

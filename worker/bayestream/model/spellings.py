@@ -19,7 +19,8 @@ _NUMBER = re.compile(r"([+-]?)(\d+)(?:[.,](\d+))?")
 def folded(label: str) -> str:
     """Labels with the same one are certainly one label."""
     plain = " ".join(normalise(label).split()) or label
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(plain)) else plain
+    whole = _WHOLE_NUMBER.fullmatch(plain)
+    return whole[1] if whole else plain
 
 
 @lru_cache(maxsize=16384)
@@ -27,7 +28,8 @@ def _outline(label: str) -> object:
     """Without accents, spacing, quotes and closing marks. Labels with the same one may be one."""
     bare = folded(label).strip("\"'“”‘’ ").rstrip(".,;:!。")
     if number := _NUMBER.fullmatch(bare):  # As versions, 1.10 and 1.1 are not alike.
-        return number[1] == "-", int(number[2]), number[3] if int(number[3] or 0) else ""
+        sign, whole, fraction = number.groups("0")
+        return sign == "-", int(whole), fraction if int(fraction) else ""
     unaccented = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", bare))
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", unaccented) or label
 

@@ -27,7 +27,8 @@ class Document(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True,
     @property
     def shown(self) -> str:
         """On one line of a report."""
-        return " | ".join(filter(None, [*(value for _, value in self.fields), self.text]))
+        texts = [*(value for _, value in self.fields), self.text]
+        return " | ".join(text for text in texts if text)
 
     def values(self) -> list[str]:
         return [self.text, *(value for _, value in self.fields + self.attributes)]

@@ -51,22 +51,23 @@ class Featuriser:
         return self.encoding.tag if self.encoding else b""
 
 
-def _print_of(names: list[str], sources: list[_Split]) -> list[str]:
+def _fingerprint_words(names: list[str], sources: list[_Split]) -> list[str]:
     """All the tokens, however they are cut, so that a correction outlasts a change of the cuts."""
-    printed = []
+    fingerprinted = []
     for name, source in zip(names, sources, strict=True):
+        tokens = chain(*(of_passage for _, of_passage in source))
         if name:
-            printed.append(f"\t{name}\t{' '.join(chain(*(tokens for _, tokens in source)))}")
+            fingerprinted.append(f"\t{name}\t{' '.join(tokens)}")
         else:
-            printed += chain(*(tokens for _, tokens in source))
-    return printed
+            fingerprinted += tokens
+    return fingerprinted
 
 
-def _print_of_rules_3(names: list[str], sources: list[_Split]) -> list[str]:
+def _fingerprint_words_of_rules_3(names: list[str], sources: list[_Split]) -> list[str]:
     """Their corrections are stored under it. Each source has its own words first."""
     asides = (pair for source in sources for pair in source[1:])
-    printed = _print_of(names, [source[:1] for source in sources])
-    return printed + [f"\t{passage.kind}\t{' '.join(tokens)}" for passage, tokens in asides]
+    fingerprinted = _fingerprint_words(names, [source[:1] for source in sources])
+    return fingerprinted + [f"\t{passage.kind}\t{' '.join(tokens)}" for passage, tokens in asides]
 
 
 class Reading:
@@ -88,7 +89,8 @@ class Reading:
 
     def add(self, documents: Iterable[Document], vectors: Mapping[Document, bytes] = {}) -> None:
         """`vectors` are tagged ones that were stored, which need not be worked out again."""
-        knows_parts, subject = self.featuriser.tokeniser.knows_parts, self.featuriser.subject
+        knows_parts = self.featuriser.tokeniser.knows_parts
+        subject = self.featuriser.subject
         places, by_place = self.places, self._documents
         if self._meanings:
             self._meanings.offer(vectors)
@@ -118,21 +120,23 @@ class Reading:
         return passages.note if passages else ()
 
     def _add(self, document: Document, passages: Passages | None) -> None:
-        place, self._texts = len(self._documents), None
+        self._texts = None
+        place = len(self._documents)
         self._documents.append(document)
         try:
             if passages:
                 self._passages[place] = passages
-                printed = self._collect(place, document, passages)
+                fingerprinted = self._collect(place, document, passages)
             else:
-                printed = self._split(document.text)
-                self._collected.add_tokens(place, printed)
+                fingerprinted = self._split(document.text)
+                self._collected.add_tokens(place, fingerprinted)
         except InvalidInput as error:
-            self.refused[document], printed = error.problem, []
+            self.refused[document] = error.problem
+            fingerprinted = []
             self._collected.add_tokens(place, [])
         if not self.featuriser.words_only:
             digest = _FINGERPRINT.copy()
-            digest.update(" ".join(printed).encode())
+            digest.update(" ".join(fingerprinted).encode())
             self._collected.fingerprints.append(digest.digest())
 
     def _tokenised(self, passages: Passages) -> list[_Split]:
@@ -149,16 +153,17 @@ class Reading:
         if self.featuriser.tokeniser.is_of_rules_3:
             earlier = as_noted(document, ())
             is_same = earlier.by_source == passages.by_source
-            printed = _print_of_rules_3(names, sources if is_same else self._tokenised(earlier))
+            as_then = sources if is_same else self._tokenised(earlier)
+            fingerprinted = _fingerprint_words_of_rules_3(names, as_then)
         else:
-            printed = _print_of(names, sources)
+            fingerprinted = _fingerprint_words(names, sources)
         for name, source in zip(names, sources, strict=True):
             self._collect_source(place, name, source)
         if subject and subject not in names:
             self._collect_openings(place, sources[0])
         words = [attribute_word(*attribute) for attribute in document.attributes]
         self._collected.add_attributes(place, words)
-        return printed + words
+        return fingerprinted + words
 
     def _collect_source(self, place: int, field: str, source: _Split) -> None:
         """An aside that is weighed is also read as the sender's words, after those that are."""

@@ -68,7 +68,8 @@ def check_labels(value: object) -> Named:
     """One label, or a list of them, in which blanks are passed over."""
     if type(value) is str and len(value) <= MAX_NAME_BYTES:
         return _tidy_short_label(value)
-    if not isinstance(listed := _plain(value), list | tuple | set | frozenset):
+    listed = _plain(value)
+    if not isinstance(listed, list | tuple | set | frozenset):
         return check_label(value)
     are_flags = all(isinstance(each, int | float) and each in (0, 1) for each in listed)
     if are_flags and len({*listed}) < len(listed):
@@ -103,7 +104,8 @@ def _text_or_empty(value: object, name: str) -> str:
 
 
 def _attribute_values(name: str, given: object) -> Iterator[str]:
-    given, part = _plain(given), f"attribute {name!r}"
+    given = _plain(given)
+    part = f"attribute {name!r}"
     values = given if isinstance(given, list | tuple) else [given]
     if len(values) > MAX_ATTRIBUTE_VALUES:
         raise InvalidInput(
@@ -196,6 +198,6 @@ def check_beside_subject(
 
 
 def check_sender(value: object) -> str:
-    return (
-        "" if value is None else _check_string(_spell_integer(value), "by", MAX_NAME_BYTES).strip()
-    )
+    if value is None:
+        return ""
+    return _check_string(_spell_integer(value), "by", MAX_NAME_BYTES).strip()

@@ -11,7 +11,7 @@ from xxhash import xxh32_digest
 from bayestream.arrays import Vectors
 from bayestream.text.documents import Document
 from bayestream.text.parts.roles import OWN
-from bayestream.text.passages import UNWEIGHED, Passages
+from bayestream.text.passages import UNWEIGHED, Passage, Passages
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,11 @@ def _to_encode(passages: Passages) -> list[str]:
     text, *fields = passages.by_source
     in_order = [each for source in (*fields, text) for each in source if each.text]
 
-    def words_for(number: int) -> str:
-        return "\n".join(
-            each.text
-            for each in in_order
-            if (each.kind == OWN if each.number == UNWEIGHED else each.number == number)
-        )
+    def is_read_with(passage: Passage, rival: int) -> bool:
+        return passage.kind == OWN if passage.number == UNWEIGHED else passage.number == rival
+
+    def words_for(rival: int) -> str:
+        return "\n".join(each.text for each in in_order if is_read_with(each, rival))
 
     return [words_for(number) for number in range(1, max(len(passages.weighed), 1) + 1)]
 

@@ -33,6 +33,8 @@ _MOST_LEADING_TOKENS = 20_000
 
 # An occurrence is sorted as one number, of its segment, feature and passage, and a bit for a form.
 _PASSAGE_SHIFT, _FEATURE_SHIFT, _SEGMENT_SHIFT = 1, 6, 36
+_BELOW_FEATURE = (1 << _FEATURE_SHIFT) - 1
+_BELOW_SEGMENT = (1 << _SEGMENT_SHIFT) - 1
 
 
 class Collected:
@@ -136,14 +138,17 @@ def _occurrences(
     collected: Collected, tokeniser: Tokeniser, words_only: bool, looks_among_asides: bool
 ) -> list[_Occurrences]:
     owners, fields, lengths, numbers, before = _ints(collected.passages).reshape(-1, 5).T
-    tokens, passage_of = _ints(collected.tokens), np.arange(len(owners)).repeat(lengths)
-    leading, literal = _leading(tokens, passage_of, lengths, before), len(tokens)
+    tokens = _ints(collected.tokens)
+    passage_of = np.arange(len(owners)).repeat(lengths)
+    leading = _leading(tokens, passage_of, lengths, before)
+    literal = len(tokens)  # Any after these are forms.
     if tokeniser.has_forms and not words_only:
         forms, of_forms = _forms(collected, tokeniser, *leading)
         tokens, passage_of = np.append(tokens, forms), np.append(passage_of, of_forms)
-    sought = [collected.numbers[kind] for kind in (QUOTED, SIGNATURE) if looks_among_asides]
+    sought = [collected.numbers[QUOTED], collected.numbers[SIGNATURE]] if looks_among_asides else []
     names = list(collected.numbers)
-    hashed, is_word = hashes(names), _are_plain(names) | words_only
+    hashed = hashes(names)
+    is_word = _are_plain(names) | words_only
     (unusual,) = (~is_word).nonzero()
     is_word[unusual] = [tokeniser.is_word(names[number]) for number in unusual.tolist()]
     is_weighed = numbers.any()
@@ -168,7 +173,9 @@ def _occurrences(
 
     def add_joined(view: int, texts: Ints, first: Ints, second: Ints, passages: Ints | int) -> None:
         keys = keyed(joined(hashed[first], hashed[second]), view)
-        found.append(_Occurrences(view, keys, texts, first, second, passages))
+        found.append(
+            _Occurrences(view, keys, texts=texts, first=first, second=second, passages=passages)
+        )
 
     if not words_only:
         of_pairs, first, second = _pairs(*leading, len(lengths))
@@ -182,7 +189,9 @@ def _occurrences(
     if collected.attributes:
         texts, words = _ints(collected.attributes).reshape(-1, 2).T
         keys = keyed(hashed[words], ATTRIBUTES, True)
-        found.append(_Occurrences(ATTRIBUTES, keys, texts, np.zeros_like(words), words))
+        found.append(
+            _Occurrences(ATTRIBUTES, keys, texts=texts, first=np.zeros_like(words), second=words)
+        )
     for kind in sought:
         (own,) = is_word[tokens[:literal]].nonzero()
         add_joined(ASIDES, owners[passage_of[own]], np.full(len(own), kind), tokens[own], LOOKED_UP)
@@ -190,10 +199,18 @@ def _occurrences(
         texts, kinds, sizes, of_asides = _ints(collected.aside_parts).reshape(-1, 4).T
         asides = _ints(collected.asides)
         (places,) = is_word[asides].nonzero()
-        words, parts = asides[places], np.arange(len(texts)).repeat(sizes)[places]
+        words = asides[places]
+        parts = np.arange(len(texts)).repeat(sizes)[places]
         add_joined(ASIDES, texts[parts], kinds[parts], words, of_asides[parts])
-        keys, unspelled = keyed(hashed[words], TOKENS, True), np.zeros_like(words)
-        found.append(_Occurrences(ECHOES, keys, texts[parts], unspelled, words, of_asides[parts]))
+        echoes = _Occurrences(
+            view=ECHOES,
+            keys=keyed(hashed[words], TOKENS, True),
+            texts=texts[parts],
+            first=np.zeros_like(words),
+            second=words,
+            passages=of_asides[parts],
+        )
+        found.append(echoes)
     return found
 
 
@@ -206,18 +223,20 @@ def texts_of(
 ) -> tuple[Texts, Ints | None]:
     """With the number of each occurrence's passage, unless all count in full."""
     found = _occurrences(collected, tokeniser, words_only, looks_among_asides)
-    views, tokens = found[-1].view + 1, found[TOKENS]
-    prints = keyed(np.frombuffer(b"".join(collected.fingerprints), "<u8"), FINGERPRINT)
-    twins = prints[:0]
+    views = found[-1].view + 1
+    tokens = found[TOKENS]
+    fingerprints = keyed(np.frombuffer(b"".join(collected.fingerprints), "<u8"), FINGERPRINT)
+    of_forms = fingerprints[:0]
     if tokeniser.has_forms and not words_only:
         read = np.concatenate([each.keys for each in found if each.view in (TOKENS, ECHOES)])
-        twins = form_keys(read[are_words(read)])
-    keys = np.concatenate([*(each.keys for each in found), prints, twins])
+        of_forms = form_keys(read[are_words(read)])
+    keys = np.concatenate([*(each.keys for each in found), fingerprints, of_forms])
     order = keys.argsort()
     is_first = firsts(keys[order])
     features = np.empty(len(keys), np.int64)
     features[order] = is_first.cumsum() - 1
-    leaders, occurring = order[is_first], len(keys) - len(prints) - len(twins)
+    leaders = order[is_first]  # by feature: one place in `keys` that has it
+    occurring = len(keys) - len(fingerprints) - len(of_forms)
 
     by_view = np.split(
         features[:occurring], np.cumsum([len(each.keys) for each in found[:-1]], dtype=int)
@@ -237,11 +256,11 @@ def texts_of(
     ]
     texts = Texts(
         features=Features(keys[leaders], list(collected.numbers), np.array(spelling)),
-        occurrences=(places & (1 << _SEGMENT_SHIFT) - 1) >> _FEATURE_SHIFT,
+        occurrences=(places & _BELOW_SEGMENT) >> _FEATURE_SHIFT,
         is_form=(places & 1).astype(np.bool_),
         sizes=np.bincount(places >> _SEGMENT_SHIFT, minlength=size * views).reshape(-1, views),
-        fingerprints=features[occurring : occurring + len(prints)],
+        fingerprints=features[occurring : occurring + len(fingerprints)],
     )
     if looks_among_asides or not isinstance(tokens.passages, int):
-        return texts, (places & (1 << _FEATURE_SHIFT) - 1) >> _PASSAGE_SHIFT
+        return texts, (places & _BELOW_FEATURE) >> _PASSAGE_SHIFT
     return texts, None

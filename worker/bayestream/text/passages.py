@@ -135,7 +135,8 @@ def _cuts(shown: str, source: int, weighed: list[Weighed]) -> tuple[Cut, ...]:
     if 1 < len(rivals) <= MOST_WEIGHED - len(weighed):
         numbers = {group: number for number, group in enumerate(rivals, len(weighed) + 1)}
         weighed += [
-            Weighed(role.prior, role.kind, length, source) for (role, _), length in rivals.items()
+            Weighed(prior=role.prior, kind=role.kind, length=length, source=source)
+            for (role, _), length in rivals.items()
         ]
     return tuple(
         Cut(start, end, _KINDS.index(role.kind), numbers.get(group, UNWEIGHED))
@@ -144,21 +145,25 @@ def _cuts(shown: str, source: int, weighed: list[Weighed]) -> tuple[Cut, ...]:
 
 
 def passages_of(document: Document) -> Passages:
-    by_source, weighed, note = [], list[Weighed](), []
+    by_source = []
+    weighed: list[Weighed] = []
+    note = []
     needs_note = False
     for source, text in enumerate(sources_of(document)):
         if is_bare(text):
-            shown, cuts = text, WHOLE
+            shown = text
+            cuts = WHOLE
         else:
-            shown, needs_note = shown_text(text), True
-            cuts = Cuts(shown is not text, _cuts(shown, source, weighed))
+            needs_note = True
+            shown = shown_text(text)
+            cuts = Cuts(is_html=shown is not text, cuts=_cuts(shown, source, weighed))
         by_source.append(_passages(shown, cuts.cuts))
         note.append(cuts)
     return Passages(by_source, weighed, tuple(note) if needs_note else ())
 
 
 def whole(document: Document) -> Passages:
-    return Passages([[Passage(OWN, text)] for text in sources_of(document)], (), ())
+    return Passages([[Passage(OWN, text)] for text in sources_of(document)], weighed=(), note=())
 
 
 def _by_rules_3(text: str) -> list[Passage]:
@@ -170,7 +175,7 @@ def _by_rules_3(text: str) -> list[Passage]:
 def as_noted(document: Document, note: Note) -> Passages:
     """As an example was learned. Only taking it out needs these, so their priors do not matter."""
     if not note:
-        return Passages(list(map(_by_rules_3, sources_of(document))), (), note)
+        return Passages(list(map(_by_rules_3, sources_of(document))), weighed=(), note=note)
     by_source = [
         _passages(read_html(text).text if is_html else text, cuts)
         for text, (is_html, cuts) in zip(sources_of(document), note, strict=True)

@@ -10,7 +10,8 @@ from bayestream.problems import problem
 from bayestream.text.parts.markup import read_html
 
 _AROUND = 70  # characters
-_SPACES, _INVISIBLE = regex.compile(r"\s+"), regex.compile(r"\p{Cf}")
+_SPACES = regex.compile(r"\s+")
+_INVISIBLE = regex.compile(r"\p{Cf}")
 # These scripts put no space between a name and the next word or particle.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _INSIDE_A_WORD = rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
@@ -27,6 +28,18 @@ def _readings(text: str) -> list[str]:
     return [text, read_html(text).text] if "&" in text or "<" in text else [text]
 
 
+def _as_whole_words(words: str) -> "regex.Pattern[str]":
+    before = f"(?<!{_INSIDE_A_WORD})" if regex.match(_INSIDE_A_WORD, words[:1]) else ""
+    after = f"(?!{_INSIDE_A_WORD})" if regex.match(_INSIDE_A_WORD, words[-1:]) else ""
+    return regex.compile(before + regex.escape(words) + after)
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    before = "…" if start > 0 else ""
+    after = "…" if end < len(text) else ""
+    return before + text[start:end] + after
+
+
 class Phrase:
     """Case, the kind and amount of white space, and the encoding of accents make no difference."""
 
@@ -36,10 +49,8 @@ class Phrase:
         self.text = _plain(text).casefold()
         self._whole = None
         if whole_words:
-            words, inside = self.text.strip(), _INSIDE_A_WORD
-            before = f"(?<!{inside})" * bool(regex.match(inside, words[:1]))
-            after = f"(?!{inside})" * bool(regex.match(inside, words[-1:]))
-            self.text, self._whole = words, regex.compile(before + regex.escape(words) + after)
+            self.text = self.text.strip()
+            self._whole = _as_whole_words(self.text)
 
     @property
     def is_unspaced(self) -> bool:
@@ -48,10 +59,11 @@ class Phrase:
     def found_in(self, texts: Iterable[str]) -> str | None:
         """The first place that has it, with the words around."""
         for text in (_plain(each) for given in texts for each in _readings(given)):
-            place = (folded := text.casefold()).find(self.text)
+            folded = text.casefold()
+            place = folded.find(self.text)
             if place >= 0 and self._whole:
-                place = whole.start() if (whole := self._whole.search(folded, place)) else -1
+                whole = self._whole.search(folded, place)
+                place = whole.start() if whole else -1
             if place >= 0:
-                start, end = max(place - _AROUND, 0), place + len(self.text) + _AROUND
-                return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+                return _excerpt(text, max(place - _AROUND, 0), place + len(self.text) + _AROUND)
         return None

@@ -22,7 +22,9 @@ Named = str | Tags
 
 
 def names_in(label: str | tuple[str, ...]) -> tuple[str, ...]:
-    return label if isinstance(label, tuple) else (label,) if label else ()
+    if isinstance(label, tuple):
+        return label
+    return (label,) if label else ()
 
 
 def as_named(label: str | Iterable[str]) -> Named:

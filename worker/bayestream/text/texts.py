@@ -40,8 +40,8 @@ class Features:
     @cached_property
     def counts_forms(self) -> Bools:
         """By feature: it counts the forms of the next, a word, and never occurs itself."""
-        is_twin = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]
-        return np.append(is_twin, False)[: len(self.keys)]
+        is_of_forms = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]
+        return np.append(is_of_forms, False)[: len(self.keys)]
 
 
 @dataclass
@@ -165,7 +165,8 @@ class Texts:
     def rival_of(self) -> Ints:
         """By occurrence: the place of its passage among the rivals, or else -1."""
         assert self.rivals is not None
-        numbers, starts = self.rivals.passage_of, self.rivals.starts[self.segment_of // self.views]
+        numbers = self.rivals.passage_of
+        starts = self.rivals.starts[self.segment_of // self.views]
         return np.where((numbers == UNWEIGHED) | (numbers == LOOKED_UP), -1, starts + numbers - 1)
 
     @cached_property

@@ -107,7 +107,8 @@ class Counts:
             (starts,) = firsts(owners).nonzero()
             if is_wide:  # Then it pays to measure a feature once, however many texts have it.
                 distinct, some = np.unique(some, return_inverse=True)
-                measured, edges = measure(distinct).T, pairwise([*starts.tolist(), len(some)])
+                measured = measure(distinct).T
+                edges = pairwise([*starts.tolist(), len(some)])
                 for owner, (low, high) in zip(owners[starts].tolist(), edges, strict=True):
                     own = measured.take(some[low:high], axis=0)
                     sums[:, owner] += (
@@ -136,14 +137,15 @@ class Counts:
     def _occurrences(self, texts: Texts, which: Ints, slots: Ints, sign: int) -> tuple[Ints, Ints]:
         """The slot and the feature of each, fingerprints included. It counts the forms itself."""
         places, lengths = texts.places_of(which, VIEWS)
-        features, of_features = texts.occurrences[places], slots.repeat(lengths)
+        features = texts.occurrences[places]
+        of_features = slots.repeat(lengths)
         (forms,) = texts.is_form[places].nonzero()
         if len(forms):
             self._count_forms(of_features[forms], features[forms], sign)
         if not len(texts.fingerprints):
             return of_features, features
-        prints = texts.fingerprints[which]
-        return np.concatenate([of_features, slots]), np.concatenate([features, prints])
+        fingerprints = texts.fingerprints[which]
+        return np.concatenate([of_features, slots]), np.concatenate([features, fingerprints])
 
     def _count_forms(self, slots: Ints, features: Ints, sign: int) -> None:
         if sign < 0:
@@ -203,7 +205,7 @@ class Counts:
         gained = np.bincount(slots[of_words], counts[of_words], len(self.labels))
         columns = np.vstack([self.documents, gained, self.view_totals]).T.astype(np.int64).tolist()
         labels = {
-            label: LabelTotals(documents, before.words + words, by_view)
+            label: LabelTotals(documents=documents, words=before.words + words, features=by_view)
             for label, before, (documents, words, *by_view) in zip(
                 self.labels, self._before, columns, strict=True
             )
@@ -212,7 +214,8 @@ class Counts:
         of_words = of_words[cells.labels[of_words] != EVERY]  # The totals have no hash of words.
         word_counts = self._word_counts(slots[of_words], features[of_words])
         every = labels.pop(EVERY, None)
-        return CountChanges(Totals(labels, self.vocabulary, every), cells, word_counts)
+        totals = Totals(labels=labels, vocabulary=self.vocabulary, every=every)
+        return CountChanges(totals=totals, cells=cells, words=word_counts)
 
     def _word_counts(self, slots: Ints, features: Ints) -> WordCounts:
         order = slots.astype(np.int16).argsort(kind="stable")

@@ -48,8 +48,10 @@ class Cells:
         places = firsts(self.keys[order]).cumsum() * (int(self.labels.max()) - EVERY + 1)
         places += self.labels[order]
         by_label = places.argsort(kind="stable")
-        order, is_first = order[by_label], firsts(places[by_label])
-        groups, leaders = is_first.cumsum() - 1, order[is_first]
+        order = order[by_label]
+        is_first = firsts(places[by_label])
+        groups = is_first.cumsum() - 1
+        leaders = order[is_first]
         sums = np.zeros((2, len(leaders)), np.int64)
         np.add.at(sums[0], groups, self.counts[order].astype(np.int64))
         np.add.at(sums[1], groups, self.misses[order].astype(np.int64))

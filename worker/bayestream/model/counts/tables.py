@@ -36,7 +36,8 @@ class DenseTable:
     def entries(self) -> Entries:
         """Those that are not zero."""
         in_use = self._data != 0
-        found, width = np.flatnonzero(in_use[:, COUNTS] | in_use[:, MISSES]), self._data.shape[2]
+        found = np.flatnonzero(in_use[:, COUNTS] | in_use[:, MISSES])
+        width = self._data.shape[2]
         features, slots = np.divmod(found, width)
         return features, slots, self._data.take(found + features * width + np.array([[0], [width]]))
 
@@ -52,7 +53,8 @@ class SparseTable:
     def take(self, features: Ints) -> Ints:
         starts = self._places.searchsorted(features * self._slots)
         widths = self._places.searchsorted((features + 1) * self._slots) - starts
-        found, columns = ranges(starts, widths), np.arange(len(features)).repeat(widths)
+        found = ranges(starts, widths)
+        columns = np.arange(len(features)).repeat(widths)
         block = np.zeros((2, self._slots, len(features)), np.int64)
         block[:, self._places[found] % self._slots, columns] = self._values[:, found]
         return block

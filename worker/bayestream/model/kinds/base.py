@@ -47,7 +47,11 @@ class Scores:
     @classmethod
     def none(cls, slots: int, texts: int) -> "Scores":
         """Those of a model that is not ready."""
-        return Scores(np.full((slots, texts), -np.inf), *np.zeros((2, texts), np.bool_))
+        return Scores(
+            log=np.full((slots, texts), -np.inf),
+            has_known_word=np.zeros(texts, np.bool_),
+            is_corrected=np.zeros(texts, np.bool_),
+        )
 
     def __getitem__(self, texts: Sequence[int] | slice) -> "Scores":
         chosen: Any = texts

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints
-from bayestream.text.feature_keys import ECHOES
+from bayestream.text.feature_keys import ECHOES, TOKENS
 
 # The signals: the evidence of each view, and then these. Only the semantic kind has a meaning,
 # and only a multi-label model has those that follow it.
@@ -58,7 +58,8 @@ class Blend(msgspec.Struct):
         step = np.linalg.solve(curvature + _RIDGE * np.eye(size), gradient)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         least = np.zeros(size)
-        least[0], least[COVERAGE] = _LEAST_TOKEN_WEIGHT, -np.inf
+        least[TOKENS] = _LEAST_TOKEN_WEIGHT
+        least[COVERAGE] = -np.inf
         least[OFFSET:] = -np.inf
         self.weights = np.maximum(self.weights - step, least).tolist()
         self.curvature = curvature.tolist()

@@ -11,13 +11,7 @@ from bayestream.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.counts.batch import Counts
 from bayestream.model.counts.tables import MISSES
 from bayestream.model.kinds import weighing
-from bayestream.model.kinds.base import (
-    Evidence,
-    Kind,
-    Lesson,
-    Memory,
-    Scores,
-)
+from bayestream.model.kinds.base import Evidence, Kind, Lesson, Memory, Scores
 from bayestream.model.kinds.blend import (
     CORRECTION,
     COVERAGE,
@@ -54,7 +48,7 @@ class BlendedScores(Scores):
     signals: Floats  # signal by slot by text
     lift: Floats  # the part of `log` that follows a correction
     examples: Ints  # slot by text: how many of the label's examples have this very text
-    said: Floats  # by rival passage: how much it says by itself
+    information: Floats  # by rival passage: how much it says by itself
 
     def corrected_part(self) -> dict[str, Floats]:
         """Of the first text, for its evidence."""
@@ -117,7 +111,8 @@ class Boosted(Kind):
 
     def _shrinking(self, seen: Floats) -> Floats | float:
         """Long texts have so many common words, all saying the same, that those count less."""
-        examples, average = float(self.counts.documents.sum()), self._average_length()
+        examples = float(self.counts.documents.sum())
+        average = self._average_length()
         if average <= _LONG_TEXT:
             return 1.0
         power = min(2 * (average / _LONG_TEXT - 1), _MOST_POWER)
@@ -150,7 +145,8 @@ class Boosted(Kind):
         evidence /= shares
         np.log(evidence, out=evidence)
         measured[-2] = counts.features.is_any_word[features]
-        evidence *= (weight := telling * self._shrinking(seen))
+        weight = telling * self._shrinking(seen)
+        evidence *= weight
         # Boilerplate must not dilute the rest.
         measured[-1] = 1 - weight * np.maximum(1 - seen / (float(counts.documents.sum()) + 1), 0)
         return measured
@@ -186,14 +182,14 @@ class Boosted(Kind):
     def _information(self, log: Floats) -> Floats:
         return weighing.information(softmax(log), np.exp(self._prior()))
 
-    def _said(self, texts: Texts) -> Floats:
+    def _passage_information(self, texts: Texts) -> Floats:
         """By rival passage, from the answer that it would get by itself."""
         if not (texts.rivals and self.is_ready()):
             return np.zeros(len(texts.rivals or ()))
-        said = self._information(self._log_scores(self._signals(texts.apart)[0]))
-        return said * weighing.familiarity(texts.apart, self.counts.seen)
+        information = self._information(self._log_scores(self._signals(texts.apart)[0]))
+        return information * weighing.familiarity(texts.apart, self.counts.seen)
 
-    def _weighing(self, texts: Texts, rivals: Rivals, said: Floats) -> Weighing:
+    def _weighing(self, texts: Texts, rivals: Rivals, information: Floats) -> Weighing:
         """With few labels, any passage seems to lean somewhere, so that decides less. A model of
         long texts has learned from many paragraphs at once, and does best to hear them all."""
         few = _FEW_LABELS / max(int(np.count_nonzero(self._answerable())), _FEW_LABELS)
@@ -203,7 +199,7 @@ class Boosted(Kind):
             texts=texts,
             rivals=rivals,
             priors=weighing.priors(texts, rivals, self.counts.seen),
-            said=said,
+            information=information,
             noise=_LEAST_NOISE + few,
             least_of_own=max(few**2, long),
         )
@@ -211,28 +207,34 @@ class Boosted(Kind):
     def occurrence_weights(self, texts: Texts) -> Floats:
         if texts.rivals is None:
             return super().occurrence_weights(texts)
-        weighed = self._weighing(texts, texts.rivals, self._said(texts))
+        weighed = self._weighing(texts, texts.rivals, self._passage_information(texts))
         return weighed.occurrence_weights(weighed.weights())
 
-    def _as_scored(self, texts: Texts, said: Floats) -> Texts:
+    def _as_scored(self, texts: Texts, information: Floats) -> Texts:
         if texts.rivals is None:
             return texts
-        return self._weighing(texts, texts.rivals, said).as_scored()
+        return self._weighing(texts, texts.rivals, information).as_scored()
 
     def score(self, texts: Texts) -> BlendedScores:
-        said = self._said(texts)
-        signals, has_known_word = self._signals(self._as_scored(texts, said))
+        information = self._passage_information(texts)
+        signals, has_known_word = self._signals(self._as_scored(texts, information))
         log = self._log_scores(signals)
         examples, marks = self.counts.table.take(texts.fingerprints)
         lift, is_corrected = self._follow_corrections(log, examples, marks)
         has_known_word |= is_corrected
         return BlendedScores(
-            log + lift, has_known_word, is_corrected, signals, lift, examples, said
+            log=log + lift,
+            has_known_word=has_known_word,
+            is_corrected=is_corrected,
+            signals=signals,
+            lift=lift,
+            examples=examples,
+            information=information,
         )
 
     def _scales_of(self, text: Texts) -> Floats:
         """By view."""
-        text = self._as_scored(text, self._said(text))
+        text = self._as_scored(text, self._passage_information(text))
         (less,) = self.counts.sum_by_view(text, lambda each: self._measure(each)[-1:], 1)
         by_view: Floats = scales(text.weighed_sizes() - less)[0]
         return by_view
@@ -245,17 +247,20 @@ class Boosted(Kind):
         evidence = evidence * np.take(blend, views) + blend[COVERAGE] * coverage * is_own
         correction = blend[CORRECTION] * correction * is_own
         return Evidence(
-            blend[PRIOR] * self._prior(),
-            evidence + correction,
-            {"correction": correction},
-            self.score(text).corrected_part(),
+            prior=blend[PRIOR] * self._prior(),
+            contributions=evidence + correction,
+            details={"correction": correction},
+            wholes=self.score(text).corrected_part(),
         )
 
     def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         if (rivals := texts.rivals) is not None:
-            said = scores.said if isinstance(scores, BlendedScores) else self._said(texts)
+            if isinstance(scores, BlendedScores):
+                information = scores.information
+            else:
+                information = self._passage_information(texts)
             # The scores may start with those of questions.
-            weighed = self._weighing(texts, rivals, said[len(said) - len(rivals) :])
+            weighed = self._weighing(texts, rivals, information[len(information) - len(rivals) :])
             texts, counted = weighed.as_learned()
             for lesson, bits in zip(lessons, counted, strict=True):
                 lesson.trace.counted = bits
@@ -277,8 +282,8 @@ class Boosted(Kind):
         places = [place for place, lesson in enumerate(lessons) if lesson.trace.has_no_vote]
         if not places:
             return
-        prints, firsts = np.unique(texts.fingerprints[places], return_index=True)
-        for first in firsts[self.counts.seen[prints] == 0].tolist():
+        fingerprints, firsts = np.unique(texts.fingerprints[places], return_index=True)
+        for first in firsts[self.counts.seen[fingerprints] == 0].tolist():
             lessons[places[first]].trace.has_no_vote = False
 
     def _add_votes_of_guesses(self, texts: Texts, lessons: Sequence[Lesson], sign: int) -> None:
@@ -293,15 +298,16 @@ class Boosted(Kind):
         places = np.flatnonzero([lesson.trace.mark for lesson in lessons])
         if not len(places):
             return
-        marked, prints = [lessons[place] for place in places.tolist()], texts.fingerprints[places]
+        marked = [lessons[place] for place in places.tolist()]
+        fingerprints = texts.fingerprints[places]
         if sign > 0:
-            held = self.counts.table.take(prints)[MISSES]
+            held = self.counts.table.take(fingerprints)[MISSES]
             for lesson, least in zip(marked, self._marks_to_lead(held, marked), strict=True):
                 if lesson.origin.is_news:
                     lesson.trace.mark = max(lesson.trace.mark, int(least))
         which, slots = self._pairs(marked)
         marks = sign * np.array([each.trace.mark for each in marked])
-        self.counts.add_marks(prints[which], slots, marks[which])
+        self.counts.add_marks(fingerprints[which], slots, marks[which])
 
     def _mark(self, lessons: Sequence[Lesson], are_wrong: Bools) -> None:
         for text in np.flatnonzero(are_wrong).tolist():
@@ -319,7 +325,8 @@ class Boosted(Kind):
                 lessons[text].trace.misses[label] = amount
 
     def _correct(self, texts: Texts, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
-        own, columns = slice(-len(texts), None), np.arange(len(texts))
+        own = slice(-len(texts), None)  # The scores may start with those of questions.
+        columns = np.arange(len(texts))
         _, slots = self._pairs(lessons)
         self._mark(lessons, scores.log[:, own].argmax(axis=0) != slots)
         # A label's first example has nothing to be compared with.

@@ -39,7 +39,11 @@ class Classic(Kind):
     def score(self, texts: Texts) -> Scores:
         rows = len(self.counts.labels) + 1
         sums = self.counts.sum_by_view(texts, self._log_likelihoods, rows).sum(axis=2)
-        return Scores(sums[:-1] + self._prior()[:, None], sums[-1] > 0, np.zeros(len(texts), bool))
+        return Scores(
+            log=sums[:-1] + self._prior()[:, None],
+            has_known_word=sums[-1] > 0,
+            is_corrected=np.zeros(len(texts), bool),
+        )
 
     def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         logs = self._log_likelihoods(features)[:-1]

@@ -78,12 +78,18 @@ class Sums:
         return Sums(by_label, products + np.triu(products, 1).T)
 
     def packed(self) -> bytes:
-        labels, upper = sorted(self.by_label), self.products.take(_triangle(self.width))
+        labels = sorted(self.by_label)
+        upper = self.products.take(_triangle(self.width))
         cells = np.concatenate([*map(self.by_label.__getitem__, labels), upper])
         if not (largest := np.abs(cells).max()):
             return b""
         size = 4 if largest < 2**31 else 8
-        packed = _Packed(self.width, labels, size, cells.astype(f"<i{size}").tobytes())
+        packed = _Packed(
+            width=self.width,
+            labels=labels,
+            cell_bytes=size,
+            cells=cells.astype(f"<i{size}").tobytes(),
+        )
         return msgspec.msgpack.encode(packed)
 
     def plus(self, entries: Entries) -> "Sums":

@@ -29,7 +29,8 @@ def follow_set_corrections(
     log: Floats, examples: Ints, marks: Ints, lessons: int
 ) -> tuple[Floats, Bools]:
     """As `follow_corrections`, with a vote on each label. Slot 0 has the text's totals."""
-    lift, is_corrected = np.zeros_like(log), marks[0] > 0
+    lift = np.zeros_like(log)
+    is_corrected = marks[0] > 0
     (texts,) = is_corrected.nonzero()
     examples, marks, own = examples[:, texts], marks[:, texts], log[:, texts]
     latest = np.where(2 * marks > marks[0], 1, -1)
@@ -57,11 +58,13 @@ def follow_corrections(
     (texts,) = is_corrected.nonzero()
     if not len(texts):
         return lift, is_corrected
-    columns, examples, marks = np.arange(len(texts)), examples[:, texts], marks[:, texts]
+    columns = np.arange(len(texts))
+    examples, marks = examples[:, texts], marks[:, texts]
     votes = examples.astype(np.float64)
     votes[marks.argmax(axis=0), columns] += _FEW - 0.5
     winners = votes.argmax(axis=0)
-    agreeing, everyone = examples[winners, columns], examples.sum(axis=0)
+    agreeing = examples[winners, columns]
+    everyone = examples.sum(axis=0)
     is_clear = everyone - agreeing <= _FEW
     is_corrected[texts] = is_clear & (marks.max(axis=0) > lessons - _LATELY)
     by_votes = _UNANIMOUS * agreeing / np.maximum(everyone, 1) * (is_corrected[texts] | ~is_clear)

@@ -125,7 +125,7 @@ class Semantic(Boosted):
 
     def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         evidence = super().explain(text, features, views, weights)
-        meaning = self._meaning(self._as_scored(text, self._said(text)))[:, 0]
+        meaning = self._meaning(self._as_scored(text, self._passage_information(text)))[:, 0]
         evidence.wholes["meaning"] = self._blend.weights[MEANING] * meaning
         return evidence
 
@@ -143,7 +143,8 @@ class Semantic(Boosted):
         self._centres = None
         most = max(_RECENT_SHARE * self._sums.examples, _MOST_RECENT)
         if self._memory.is_exact or len(recent) > most:
-            self._sums, self._recent = self._sums.plus(recent), Counter()
+            self._sums = self._sums.plus(recent)
+            self._recent = Counter()
 
     def _learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         super()._learn(texts, lessons, scores)
@@ -156,9 +157,12 @@ class Semantic(Boosted):
         self._add(lessons, -1)
 
     def finish(self) -> Memory:
-        state, sums, recent = super().finish().state, self._sums, self._recent or Counter()
-        if sums is self._stored_sums and not (
-            len(recent) > _MOST_RECENT or _holds_what_has_gone(recent)
+        state = super().finish().state
+        recent = self._recent or Counter()
+        if (
+            self._sums is not self._stored_sums
+            or len(recent) > _MOST_RECENT
+            or _holds_what_has_gone(recent)
         ):
-            return Memory(state, {RECENT: pack_entries(recent)})
-        return Memory(state, {SUMS: sums.plus(recent).packed(), RECENT: b""})
+            return Memory(state, {SUMS: self._sums.plus(recent).packed(), RECENT: b""})
+        return Memory(state, {RECENT: pack_entries(recent)})

@@ -112,7 +112,8 @@ class BoostedSets(_OfSets, Boosted):
 
     def _measure(self, features: Ints) -> Floats:
         """As for one label, with each feature's strength in place of the coverage."""
-        counts, shares = self.counts, self._shares()[:, None]
+        counts = self.counts
+        shares = self._shares()[:, None]
         own, rest, misses = self._held(features, np.float32)
         measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
         evidence, correction, strength = measured[:-2].reshape(3, len(shares), -1)
@@ -129,29 +130,33 @@ class BoostedSets(_OfSets, Boosted):
     def _signals(self, texts: Texts) -> tuple[Floats, Bools]:
         width, views = len(self.counts.labels), texts.views
         sums = self.counts.sum_by_view(texts, self._measure, 3 * width + 2)
-        evidence, correction, strength = measures = sums[:-2].reshape(3, width, len(texts), views)
+        measures = sums[:-2].reshape(3, width, len(texts), views)
         measures[:2] *= scales(texts.weighed_sizes() - sums[-1])
+        evidence, correction, strength = measures
         signals = np.zeros((len(self._blend.weights), width, len(texts)), np.float32)
         signals[:views] = evidence.transpose(2, 0, 1)
         signals[CORRECTION] = correction[:, :, :ASIDES].sum(axis=2)
         # The root of a sum of fourth powers is a soft maximum.
         signals[STRONGEST] = np.sqrt(np.sqrt(strength[:, :, :ASIDES].sum(axis=2)))
-        signals[PRIOR], signals[OFFSET] = self._prior()[:, None], 1
+        signals[PRIOR] = self._prior()[:, None]
+        signals[OFFSET] = 1
         return signals, sums[-2].any(axis=1)
 
     def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
-        blend, is_own = self._blend.weights, views < ASIDES
+        blend = self._blend.weights
+        is_own = views < ASIDES
         measures = self._measure(features)[:-2] * weights
         evidence, correction, strength = measures.reshape(3, len(self.counts.labels), -1)
-        scale, scores = self._scales_of(text)[views], self.score(text)
+        scale = self._scales_of(text)[views]
+        scores = self.score(text)
         correction = blend[CORRECTION] * correction * scale * is_own
         strength = strength * is_own / np.maximum(strength @ is_own, _TINY)[:, None]
         strength *= blend[STRONGEST] * scores.signals[STRONGEST]
         return Evidence(
-            blend[PRIOR] * self._prior() + blend[OFFSET],
-            evidence * scale * np.take(blend, views) + correction + strength,
-            {"correction": correction},
-            scores.corrected_part(),
+            prior=blend[PRIOR] * self._prior() + blend[OFFSET],
+            contributions=evidence * scale * np.take(blend, views) + correction + strength,
+            details={"correction": correction},
+            wholes=scores.corrected_part(),
         )
 
     def _follow_corrections(self, log: Floats, examples: Ints, marks: Ints) -> tuple[Floats, Bools]:
@@ -168,7 +173,9 @@ class BoostedSets(_OfSets, Boosted):
         return marks_to_lead_sets(held, self._given(lessons), self._memory.lessons)
 
     def _correct(self, texts: Texts, lessons: Sequence[Lesson], scores: BlendedScores) -> None:
-        own, counts, given = slice(-len(texts), None), self.counts, self._given(lessons)
+        counts = self.counts
+        own = slice(-len(texts), None)  # The scores may start with those of questions.
+        given = self._given(lessons)
         self._mark(lessons, np.abs(given - sigmoid(scores.log[:, own]))[1:].max(axis=0) > _UNSURE)
         # A label's first example has nothing to be compared with.
         teaches = (counts.documents > 0)[:, None] & are_correctable(texts)

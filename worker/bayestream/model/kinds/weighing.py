@@ -21,8 +21,8 @@ _LONGEST_BOILERPLATE = 400  # features
 def information(probabilities: Floats, shares: Floats) -> Floats:
     """By passage: how much likelier than their shares it makes some labels. A slot is a row."""
     ratios = np.maximum(probabilities, 1e-30) / shares[:, None]
-    said: Floats = np.maximum(probabilities * np.log(ratios), 0).sum(axis=0)
-    return said
+    gain: Floats = np.maximum(probabilities * np.log(ratios), 0).sum(axis=0)
+    return gain
 
 
 def familiarity(apart: Texts, seen: Ints) -> Floats:
@@ -43,7 +43,8 @@ def _most_telling(apart: Texts, rivals: Rivals, counts: Counts) -> Floats:
     features = apart.occurrences[places]
     shares = counts.documents / max(counts.examples, 1)
     (slots,) = (shares < 1).nonzero()
-    held, shares = counts.table.take(features)[COUNTS][slots], shares[slots, None]
+    held = counts.table.take(features)[COUNTS][slots]
+    shares = shares[slots, None]
     beyond = ((held - shares * counts.seen[features]) / (1 - shares)).max(axis=0, initial=0)
     each = (beyond + rivals.priors[short].repeat(lengths)) / (counts.seen[features] + 1)
     telling[short] = np.maximum.reduceat(each, lengths.cumsum() - lengths)
@@ -88,12 +89,12 @@ class Weighing:
     texts: Texts
     rivals: Rivals
     priors: Floats
-    said: Floats  # the information in the answer that each would get by itself
+    information: Floats  # in the answer that each would get by itself
     noise: float  # how much of that may be chance
     least_of_own: float  # the least weight of what seems the sender's own
 
     def weights(self) -> Floats:
-        return self._relative(self.priors * (self.said + self.noise), among=True)
+        return self._relative(self.priors * (self.information + self.noise), among=True)
 
     def _relative(self, worth: Floats, among: Bools | bool) -> Floats:
         """The passage that is worth most has 1."""
@@ -121,7 +122,8 @@ class Weighing:
         What seems the sender's own is always counted, since only its counts can show that it is
         boilerplate. Once they do, the likeliest asides are counted too, and give the meaning.
         """
-        rivals, is_own = self.rivals, self.rivals.kinds == OWN
+        rivals = self.rivals
+        is_own = rivals.kinds == OWN
         telling = _most_telling(self.texts.apart, rivals, self.counts)
         may_be_learned = (rivals.kinds == QUOTED) | (rivals.priors > FOOTER.prior)
         of_asides = rivals.priors * (may_be_learned & ~is_own)
@@ -134,7 +136,7 @@ class Weighing:
         counted = np.bincount(rivals.owners, bits, len(self.texts)).astype(np.int64).tolist()
         has_promoted = best_of_source(rivals, is_promoted.astype(np.float32)) > 0
         # Boilerplate in an example's meaning would make that boilerplate seem to tell.
-        worth = self.priors * (self.said + telling + self.noise) * telling
+        worth = self.priors * (self.information + telling + self.noise) * telling
         weights = self._relative(worth, among=np.where(has_promoted, is_promoted, is_own))
         vectors = pooled_vectors(self.texts, weights)
         return replace(as_counted(self.texts, counted), vectors=vectors), counted
@@ -144,7 +146,7 @@ def as_counted(texts: Texts, bits: list[int]) -> Texts:
     """Each text has a bit for each rival that counts as the sender's words."""
     if (rivals := texts.rivals) is None:
         return texts
-    are_counted = np.array(bits, np.int64)[rivals.owners] >> (rivals.numbers - 1) & 1
+    are_counted = (np.array(bits, np.int64)[rivals.owners] >> (rivals.numbers - 1)) & 1
     return texts.weighed(texts.occurrence_weights(are_counted.astype(np.float32)))
 
 
@@ -154,7 +156,8 @@ def pooled_vectors(texts: Texts, weights: Floats) -> Vectors | None:
     if texts.vectors is None or not rivals or rivals.vectors is None:
         return texts.vectors
     (having,) = rivals.counts.nonzero()
-    vectors, starts = rivals.vectors.astype(np.float32), rivals.starts[having]
+    vectors = rivals.vectors.astype(np.float32)
+    starts = rivals.starts[having]
     sums = np.add.reduceat(vectors * (weights * np.sqrt(rivals.lengths))[:, None], starts)
     lengths = np.maximum.reduceat(np.linalg.norm(vectors, axis=1) * (weights > 0), starts)
     sums *= (lengths / np.maximum(np.linalg.norm(sums, axis=1), 1e-9))[:, None]

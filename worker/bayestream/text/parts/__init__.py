@@ -10,22 +10,24 @@ from bayestream.text.parts.markup import is_html, read_html
 from bayestream.text.parts.roles import OWN, Stretch
 from bayestream.text.parts.stretches import stretches_of
 
-__all__ = ["OWN", "Part", "likely_words", "shown_text", "split_parts"]
+__all__ = ["OWN", "MessagePart", "likely_words", "shown_text", "split_parts"]
 
 _WORTH_A_LOOK = 0.3  # of the highest prior in the text
 
 
-class Part(NamedTuple):
+class MessagePart(NamedTuple):
     kind: str
     text: str
     may_be_request: bool  # So a person who labels the message should see it without asking.
 
 
 def shown_text(text: str) -> str:
-    return read_html(text).text or text if is_html(text) else text
+    if not is_html(text):
+        return text
+    return read_html(text).text or text
 
 
-def split_parts(text: str) -> list[Part]:
+def split_parts(text: str) -> list[MessagePart]:
     """In order."""
     shown = shown_text(text)
     stretches = stretches_of(shown)
@@ -37,7 +39,7 @@ def split_parts(text: str) -> list[Part]:
     parts = []
     for (kind, may_be_request), run in groupby(stretches, sort_of):
         each = list(run)
-        parts.append(Part(kind, shown[each[0].start : each[-1].end], may_be_request))
+        parts.append(MessagePart(kind, shown[each[0].start : each[-1].end], may_be_request))
     return parts
 
 

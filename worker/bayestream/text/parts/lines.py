@@ -81,7 +81,7 @@ class _Heading(NamedTuple):
     role: Role
 
 
-class _Message:
+class _MessageLines:
     def __init__(self, lines: list[str], forwards: int) -> None:
         self.roles = [WRITTEN] * len(lines)
         self._lines = lines
@@ -151,9 +151,10 @@ class _Message:
         is_dated = is_wrapped or bool(_DATE_OR_ADDRESS.search(line))
         says_so = bool(wordings.WROTE.search(line))
         is_known = says_so or ("@" in line and ">" in line and bool(re.search("[0-9]:[0-9]", line)))
-        if (is_dated or says_so) if is_before_marks else (is_dated and is_known):
-            return 1 + (is_wrapped and says_so)
-        return 0
+        is_attribution = (is_dated or says_so) if is_before_marks else (is_dated and is_known)
+        if not is_attribution:
+            return 0
+        return 2 if is_wrapped and says_so else 1
 
     def _mark_quotes(self) -> Role | None:
         """Returns the role of any earlier message that takes up the rest."""
@@ -202,7 +203,7 @@ class _Message:
             start = next((number for number in self._filled if self._is_marked[number]), start)
         lines = [line.strip().removeprefix(">") for line in self._lines[start:]]
         if any(map(WORDLIKE.search, lines)):
-            self.roles[start:] = _Message(lines, forwards).roles
+            self.roles[start:] = _MessageLines(lines, forwards).roles
 
     def _is_notice(self, numbers: list[int]) -> bool:
         text = " ".join(self._lines[number].strip() for number in numbers)[:LONGEST_NOTICE].lower()
@@ -232,7 +233,7 @@ class _Message:
     def _is_closing(self, number: int) -> bool:
         """Such as "Best regards", with any name on its line."""
         line, lower = self._starts[number], self._lower[number]
-        if regards := len(line) < 80 and wordings.REGARDS.match(lower):
+        if len(line) < 80 and (regards := wordings.REGARDS.match(lower)):
             return not regards[1] or _is_name(line[-len(regards[1]) :])
         return line == "--" or bool(wordings.DEVICE.match(lower))
 
@@ -324,15 +325,17 @@ class _Message:
             elif _is_courtesy(self._lower[number]):
                 self.roles[number] = COURTESY
             elif not _is_sentence(line):
-                self.roles[number], is_above_details = DETAIL, is_above_a_sentence
+                self.roles[number] = DETAIL
+                is_above_details = is_above_a_sentence
             elif is_above_a_sentence and (
                 self._announces(number) or (is_above_details and not self._is_personal(number))
             ):
                 self.roles[number] = LEAD_IN
             else:
-                is_above_a_sentence, is_above_details = True, False
+                is_above_a_sentence = True
+                is_above_details = False
 
 
 def roles_of(lines: list[str]) -> list[Role]:
     """A blank line's means nothing."""
-    return _Message(lines, _MOST_FORWARDS).roles
+    return _MessageLines(lines, _MOST_FORWARDS).roles

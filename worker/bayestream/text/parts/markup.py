@@ -119,8 +119,9 @@ def _pieces(markup: str) -> list[str | _Tag]:
     taken = searched = 0
     while found := _MARKUP.search(markup, searched):
         searched = found.end()
-        tag = _Tag(found[3].lower(), bool(found[2]), found[4], found[0]) if found[3] else None
-        ending = _END_OF_COMMENT if found[1] else None
+        comment, slash, name, attributes = found.groups()
+        tag = _Tag(name.lower(), bool(slash), attributes, found[0]) if name else None
+        ending = _END_OF_COMMENT if comment else None
         if tag and not tag.is_end:
             ending = _END_OF_UNSHOWN.get(tag.name)
         if ending:
@@ -129,7 +130,8 @@ def _pieces(markup: str) -> list[str | _Tag]:
             if not end:
                 never_found.add(ending)
                 continue
-            searched, tag = end.end(), None
+            searched = end.end()
+            tag = None
         elif tag and _is_prose(tag):
             continue
         if found.start() > taken:
@@ -156,7 +158,7 @@ def _hidden_stretches(pieces: list[str | _Tag]) -> dict[int, int]:
     return stretches
 
 
-class _Writer:
+class _PlainTextWriter:
     def __init__(self, is_whole_page: bool) -> None:
         self.lines: list[str] = []
         self._line: list[str] = []
@@ -177,7 +179,8 @@ class _Writer:
         self._line.append(last)
 
     def end_line(self, is_forced: bool = False) -> None:
-        line, self._line = " ".join("".join(self._line).split()), []
+        line = " ".join("".join(self._line).split())
+        self._line = []
         if line:
             self.lines.append(f"> {line}" if self._in_quotation[-1] else line)
         elif is_forced and self.lines and self.lines[-1]:
@@ -222,7 +225,7 @@ def _attributes(tag: _Tag) -> list[tuple[str, str]]:
 def read_html(markup: str, is_whole_page: bool = False) -> Page:
     pieces = _pieces(markup)
     tags = [piece for piece in pieces if isinstance(piece, _Tag)]
-    writer = _Writer(is_whole_page)
+    writer = _PlainTextWriter(is_whole_page)
     hidden = _hidden_stretches(pieces)
     hidden_until = -1
     for place, piece in enumerate(pieces):

@@ -44,7 +44,8 @@ def _of_one_line(text: str) -> list[Stretch]:
     may_have_history = " wrote:" in text or "Original Message" in text or " Sent: " in text
     history = wordings.HISTORY_IN_A_LINE.search(text) if may_have_history else None
     end = history.start() if history else len(text)
-    hello, signature = 0, end
+    hello = 0
+    signature = end
     last = max(end - LONGEST_NOTICE, (text[:end] + " ").rfind("? "), 0)  # A signature asks nothing.
     if has_phone_or_mail(text[last:end]) and (
         closing := wordings.SIGNATURE_IN_A_LINE.search(text, last, end)
@@ -75,7 +76,9 @@ def _of_lines(text: str) -> Iterator[Stretch]:
     """A line each, unless it only goes on with the one before, or has no word."""
     pieces = _LINE_BREAK.split(text)
     lines, breaks = pieces[::2], [*pieces[1::2], ""]
-    current, start, goes_on = None, 0, False
+    current = None
+    start = 0
+    goes_on = False
     for line, line_break, role in zip(lines, breaks, roles_of(lines), strict=True):
         end = start + len(line)
         if line.strip():
@@ -88,7 +91,8 @@ def _of_lines(text: str) -> Iterator[Stretch]:
                 if role is WRITTEN and (name := _NAME_OF_A_BOX.match(line)):
                     yield Stretch(DETAIL, start, start + name.end(1))
                     current = Stretch(role, start + name.end(), end)
-        start, goes_on = end + len(line_break), _is_wrapped(line)
+        start = end + len(line_break)
+        goes_on = _is_wrapped(line)
     if current:
         yield current
 

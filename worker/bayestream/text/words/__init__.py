@@ -72,7 +72,8 @@ class Tokeniser:
         self._stop_words = frozenset(normalise(word) for word in stop_words)
         self._pattern = TokenPattern(respelled or pattern, pattern) if pattern else None
         self._rules = rules
-        self.has_forms, self.knows_parts = rules >= UNMASKING_RULES, rules >= SPLITTING_RULES
+        self.has_forms = rules >= UNMASKING_RULES
+        self.knows_parts = rules >= SPLITTING_RULES
         self.is_of_rules_3 = rules == SPLITTING_RULES
 
     def tokens(self, text: str) -> list[str]:

@@ -40,17 +40,19 @@ def _compiled(pattern: str, only_ascii: bool = False) -> "regex.Pattern[str]":
 def check_pattern(pattern: str) -> None:
     counts = [(bool(group), int(least) or 1) for group, least in _LEAST_COUNT.findall(pattern)]
     of_groups = math.prod(least for is_group, least in counts if is_group)
-    if of_groups * max((n for is_group, n in counts if not is_group), default=1) > _MOST_REPEATS:
+    of_others = max((least for is_group, least in counts if not is_group), default=1)
+    if of_groups * of_others > _MOST_REPEATS:
         raise InvalidInput(problem("invalid_token_pattern.repeats", limit=_MOST_REPEATS))
     _compiled(pattern)
-    _compiled(pattern, True)
+    _compiled(pattern, only_ascii=True)
 
 
 class TokenPattern:
     def __init__(self, pattern: str, shown: str) -> None:
         """Errors name `shown`, which is how the user wrote it."""
         self._shown = shown
-        self._usual, self._with_no_tables = _compiled(pattern), _compiled(pattern, True)
+        self._usual = _compiled(pattern)
+        self._with_no_tables = _compiled(pattern, only_ascii=True)
         self._verdicts: dict[str, bool] = {}
 
     def matching(self, tokens: list[str]) -> list[str]:

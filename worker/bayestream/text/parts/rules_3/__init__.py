@@ -39,7 +39,7 @@ def _is_name(line: str) -> bool:
     return all(map(_NAME_WORD.fullmatch, words))
 
 
-class _Message:
+class _MessageOfRules3:
     def __init__(self, text: str) -> None:
         self.lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         self.kinds = [OWN] * len(self.lines)
@@ -209,7 +209,7 @@ def split_parts(text: str, forwards: int = _MOST_FORWARDS) -> list[Part]:
         text = read_html(text) or text
     if "\n" not in text and "\r" not in text:
         return _parts_of_a_line(text)
-    parts = (message := _Message(text)).parts()
+    parts = (message := _MessageOfRules3(text)).parts()
     if any(kind == OWN and _WORDLIKE.search(words) for kind, words in parts):
         return parts
     before, earlier = message.forwarded()
