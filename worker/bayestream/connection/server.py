@@ -57,9 +57,9 @@ def _node_of(cluster: Any, commands: Sequence[Sequence[Any]]) -> Any:
 class Server:
     def __init__(self, url: str | None = None, *, home: Path | None = None) -> None:
         """Connects on first use. With no URL and no BAYESTREAM_URL, or a `home`, it is embedded."""
-        url = None if home else url or os.environ.get("BAYESTREAM_URL")
-        self.embedded = None if url else Embedded(home)
-        self._url = self.embedded.url if self.embedded else url or ""
+        url = url or os.environ.get("BAYESTREAM_URL", "")
+        self.embedded = Embedded(home) if home or not url else None
+        self._url = self.embedded.url if self.embedded else url
         self._client: Any = None
         self._clients: WeakSet[Any] = WeakSet()  # A traceback may keep a replaced one connected.
         self._connecting = threading.Lock()
@@ -284,7 +284,8 @@ class Server:
 
     def close(self) -> None:
         with self._connecting:
-            clients, self._client = list(self._clients), None
+            self._client = None
+            clients = list(self._clients)
             self._clients.clear()
         for client in clients:
             client.close()

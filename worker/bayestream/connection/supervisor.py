@@ -17,7 +17,8 @@ def _wait_for_idleness(server: "subprocess.Popen[bytes]", socket: str, patience:
     from redis.retry import Retry
 
     watcher: Any = redis.Redis(unix_socket_path=socket, protocol=2, retry=Retry(NoBackoff(), 0))
-    last_active, connections = time.monotonic(), 0
+    last_active = time.monotonic()
+    connections = 0
     while server.poll() is None and time.monotonic() - last_active < patience:
         time.sleep(min(patience / 4, 1.0))
         try:
@@ -26,7 +27,8 @@ def _wait_for_idleness(server: "subprocess.Popen[bytes]", socket: str, patience:
             continue
         # The running total shows producers that came and went between two looks.
         if info["connected_clients"] > 1 or info["total_connections_received"] != connections:
-            last_active, connections = time.monotonic(), info["total_connections_received"]
+            last_active = time.monotonic()
+            connections = info["total_connections_received"]
     watcher.close()
 
 

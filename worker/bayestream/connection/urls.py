@@ -62,7 +62,8 @@ def without_password(url: str) -> str:
         return "the URL"
     if not rest.startswith("/") and "@" in rest:
         credentials, _, rest = rest.rpartition("@")
-        rest = f"{credentials.partition(':')[0] if ':' in credentials else ''}:***@{rest}"
+        user = credentials.partition(":")[0] if ":" in credentials else ""
+        rest = f"{user}:***@{rest}"
     return f"{scheme}://{rest.partition('?')[0]}"
 
 
@@ -112,7 +113,9 @@ def _split(url: str) -> _Target:
     scheme, _, topology = parts.scheme.partition("+")
     if scheme != "unix" and "@" in parts.path + parts.query + parts.fragment:
         raise ValueError
-    service, database, nodes = "", "" if scheme == "unix" else parts.path.strip("/"), []
+    database = "" if scheme == "unix" else parts.path.strip("/")
+    service = ""
+    nodes = []
     if topology:
         if scheme == "unix" or topology not in ("sentinel", "cluster"):
             raise ValueError
@@ -133,7 +136,14 @@ def _split(url: str) -> _Target:
     options.setdefault("db", int(database or 0))
     if (topology == "cluster" and options.pop("db")) or (topology == "sentinel" and not service):
         raise ValueError
-    return _Target(scheme, topology, options, nodes, unquote(service), login)
+    return _Target(
+        scheme=scheme,
+        topology=topology,
+        options=options,
+        nodes=nodes,
+        service=unquote(service),
+        sentinel_login=login,
+    )
 
 
 def _make(library: Any, url: str) -> Any:

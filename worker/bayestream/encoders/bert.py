@@ -22,14 +22,16 @@ class _Builder:
         self.constants: dict[str, Any] = {}
         self._numbers = count()
 
+    def _constant(self, array: Any) -> str:
+        name = f"c{next(self._numbers)}"
+        self.constants[name] = array
+        return name
+
     def run(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         """An input is the name of an earlier result, or an array. Returns this result's name."""
         from onnx import helper
 
-        names = [each if isinstance(each, str) else f"c{next(self._numbers)}" for each in inputs]
-        self.constants |= {
-            name: each for name, each in zip(names, inputs, strict=True) if name is not each
-        }
+        names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         result = f"r{next(self._numbers)}"
         self.nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
@@ -85,9 +87,11 @@ def graph_from(weights: Path) -> bytes:
     masking = builder.run(
         "Unsqueeze", builder.run("Mul", padding, np.float32(-1e9)), np.array([1, 2])
     )
-    values, number = builder.embeddings(), 0
+    values = builder.embeddings()
+    number = 0
     while f"encoder.layer.{number}.output.dense.bias" in builder.weights:
-        values, number = builder.layer(values, f"encoder.layer.{number}", masking), number + 1
+        values = builder.layer(values, f"encoder.layer.{number}", masking)
+        number += 1
     builder.weights.clear()
     graph = helper.make_graph(
         builder.nodes,

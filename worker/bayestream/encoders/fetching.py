@@ -60,7 +60,9 @@ def _is_folder(name: str) -> bool:
 
 def _on_hub(name: str, revision: str, pin: Pin | None) -> tuple[str, str]:
     repository, _, asked = name.partition("@")
-    return repository, pin.revision if pin else revision or asked or "main"
+    if pin:
+        return repository, pin.revision
+    return repository, revision or asked or "main"
 
 
 def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
@@ -79,7 +81,9 @@ def on_disk(name: str, revision: str, pin: Pin | None) -> Path | None:
         if not isinstance(cached, str):
             return None
         folder = Path(cached).parent
-    return folder if all((folder / file).is_file() for file in (pin.files if pin else ())) else None
+    if pin and not all((folder / file).is_file() for file in pin.files):
+        return None
+    return folder
 
 
 def _require_graph(name: str, files: list[str]) -> None:

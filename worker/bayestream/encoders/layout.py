@@ -67,10 +67,12 @@ def pooling_in(path: Path) -> str:
     """Older versions wrote a flag for each mode, and newer ones write its name."""
     if not (config := _settings(path)):
         return _POOLINGS["mean"]
-    named = config.get("pooling_mode") or []
-    chosen = [_POOLINGS.get(each, each) for each in ([named] if isinstance(named, str) else named)]
-    flags = (key for key, value in config.items() if key.startswith("pooling_mode_") and value)
-    chosen = chosen or [key.removeprefix("pooling_mode_") for key in flags]
+    if named := config.get("pooling_mode"):
+        names = [named] if isinstance(named, str) else named
+        chosen = [_POOLINGS.get(name, name) for name in names]
+    else:
+        flags = (key for key, value in config.items() if key.startswith("pooling_mode_") and value)
+        chosen = [key.removeprefix("pooling_mode_") for key in flags]
     if len(chosen) != 1 or chosen[0] not in _POOLINGS.values():
         raise Unsupported(
             f"its pooling is {' and '.join(chosen) or 'none'}, "
@@ -106,7 +108,8 @@ class Extras:
             raise Unsupported(
                 f"its layer {folder.name} has no {WEIGHTS}, and no other weights are read"
             )
-        tensors = load(data := (folder / WEIGHTS).read_bytes())
+        data = (folder / WEIGHTS).read_bytes()
+        tensors = load(data)
         if others := tensors.keys() - {"linear.weight", "linear.bias"}:
             raise Unsupported(f"its layer {folder.name} has {min(others)}, which is not supported")
         weight, bias = tensors["linear.weight"].T, tensors.get("linear.bias", 0)
@@ -119,7 +122,9 @@ class Extras:
         prompt = (prompts.get("prompts") or {}).get(prompts.get("default_prompt_name")) or ""
         limit = transformer.get("max_seq_length") or most_tokens
         extras = cls(
-            prompt, bool(transformer.get("do_lower_case")), limit if limit < most_tokens else None
+            prompt=prompt,
+            lower_case=bool(transformer.get("do_lower_case")),
+            most_tokens=limit if limit < most_tokens else None,
         )
         if prompt or extras.lower_case or extras.most_tokens:
             extras.evidence.append(orjson.dumps([prompt, extras.lower_case, extras.most_tokens]))

@@ -50,14 +50,13 @@ def _splitter(vocabulary: str, most: int) -> tuple[Callable[[str], list[int]], s
     tokeniser: Any = tokenizers.Tokenizer.from_str(vocabulary)
     if hasattr(tokeniser, "compile"):
         tokeniser = tokeniser.compile()
-        options, added = (
-            {"padding": None, "truncation": tokenizers.Truncation(most)},
-            tokeniser.added_tokens,
-        )
+        options = {"padding": None, "truncation": tokenizers.Truncation(most)}
+        added = tokeniser.added_tokens
     else:
         tokeniser.no_padding()
         tokeniser.enable_truncation(most)
-        options, added = {}, tokeniser.get_added_tokens_decoder()
+        options = {}
+        added = tokeniser.get_added_tokens_decoder()
     special = {number for number, token in added.items() if token.special}
     return lambda text: tokeniser.encode(text, **options).ids, special
 
@@ -89,14 +88,16 @@ class Encoder:
         self._lock = threading.Lock()
         try:
             self._open(digest)
-            self.width: int = self._run([[0] * (self._extras.most_tokens or _MOST_TOKENS)]).shape[1]
+            longest_text = [0] * (self._extras.most_tokens or _MOST_TOKENS)
+            self.width: int = self._run([longest_text]).shape[1]
         except Exception as error:  # Neither library has a root for its errors.
             raise BadEncoder(
                 problem("unusable_encoder", folder=folder, cause=str(error)[:300])
             ) from error
 
     def _open(self, wanted: str) -> None:
-        folder, files = self.folder, layout.files_in(self.folder)
+        folder = self.folder
+        files = layout.files_in(folder)
         is_built = any(pin.digest == wanted and WEIGHTS in pin.files for pin in PINS.values())
         graph = WEIGHTS if is_built else layout.graph_among(files) or "model.onnx"
         self._pooling = layout.pooling_in(folder / POOLING)
@@ -152,7 +153,8 @@ class Encoder:
     def _run(self, texts: Sequence[Sequence[int]]) -> Vectors:
         ids, mask, types = np.zeros((3, len(texts), max(map(len, texts))), np.int64)
         for row, tokens in enumerate(texts):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+            ids[row, : len(tokens)] = tokens
+            mask[row, : len(tokens)] = 1
         given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         given["position_ids"] = types + np.arange(ids.shape[1])
         inputs = {name: given[name] for name in self._inputs if name in given}

@@ -67,9 +67,14 @@ def decode_head(fields: Mapping[bytes, bytes]) -> Head:
         return Head(Settings(), State.first(Settings()))
     try:
         check_format(fields[b"format"])
-        settings, state = decode_settings(fields[b"settings"]), decode_state(fields[b"state"])
-        stamps = (fields[b"stamp"].decode(), fields[b"epoch"].decode())
-        return Head(settings, state, FORMAT, int(fields[b"version"]), *stamps)
+        return Head(
+            settings=decode_settings(fields[b"settings"]),
+            state=decode_state(fields[b"state"]),
+            format=FORMAT,
+            stamp=fields[b"stamp"].decode(),
+            epoch=fields[b"epoch"].decode(),
+            version=int(fields[b"version"]),
+        )
     except MALFORMED as error:
         raise unreadable_head(error) from None
 

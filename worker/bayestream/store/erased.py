@@ -18,7 +18,7 @@ from bayestream.text.documents import Document
 _OPENING, _START = 48, 16  # characters
 _READ_FOR_OPENING = 4000  # characters, of which many may be white space
 _TEXT = "text:"
-# By `learn`, `send` or the backlog; by a file's digest and row; by a stream's entry.
+# By a direct call, a producer or the backlog; by a file's digest and row; by a stream's entry.
 _MADE_UP = re.compile(r"(?!\d+$)[0-9a-f]{16}(-\d+)?|[0-9a-f]{20}:\d+|(.*/)?\d{13}-\d+")
 
 
@@ -41,7 +41,7 @@ class Opening(msgspec.Struct, array_like=True, frozen=True, order=True):
     @classmethod
     def of(cls, document: Document) -> "Opening":
         text = _opening(document)
-        return cls(len(text), _digest(text, 8), _digest(text[:_START], 2))
+        return cls(length=len(text), digest=_digest(text, 8), start=_digest(text[:_START], 2))
 
     def is_of(self, document: Document) -> bool:
         text = _opening(document)
@@ -142,7 +142,7 @@ def of_message(key: str, documents: Collection[Document], now: int) -> dict[str,
     of_texts = {}
     for each in documents:
         fields = (Opening.of(_fields_of(each)),) if each.fields else ()
-        of_texts[key_of_text(each)] = Erasure(now, fields, is_made_up(key))
+        of_texts[key_of_text(each)] = Erasure(now, openings=fields, had_no_id=is_made_up(key))
     openings = tuple(sorted(set(map(Opening.of, documents))))
     return {key_of_id(key): Erasure(now, openings), **of_texts}
 

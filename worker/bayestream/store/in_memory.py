@@ -49,7 +49,8 @@ class MemoryStore(Store):
         """The lock that threads share is all that it needs."""
 
     def apply(self, write: Write) -> None:
-        command, key, values = write.command, write.key, list(map(_stored, write.values))
+        command, key = write.command, write.key
+        values = list(map(_stored, write.values))
         if command is Command.SET_FIELDS:
             self.hashes[key].update(zip(values[::2], values[1::2], strict=True))
         elif command is Command.ADD_MEMBERS:

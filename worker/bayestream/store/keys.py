@@ -41,7 +41,7 @@ class Keys:
             raise InvalidInput(problem("invalid_name.model", name=model))
         self.model = model
         live = f"bayestream:{{{model}}}:"
-        self.prefix = prefix = live + "staged:" * staged
+        self.prefix = prefix = f"{live}staged:" if staged else live
 
         self.input = live + "in"
         self.output = live + "out"

@@ -12,7 +12,8 @@ from datetime import UTC, datetime, timedelta
 from bayestream.errors import InvalidInput
 from bayestream.problems import problem
 
-_EPOCH, _MILLISECOND = datetime.fromtimestamp(0, UTC), timedelta(milliseconds=1)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _LAST = 253_402_300_799_999  # The end of the year 9999; a producer may choose any entry id.
 _LETTERS = "`abcdefghijklmnopqrstuvwxyz"
 EARLIEST = _LETTERS[0]

@@ -79,7 +79,8 @@ class Store(ABC):
     is_staged = False  # built beside the live model, to take its place
 
     def __init__(self, keys: Keys) -> None:
-        self.keys, self.name = keys, keys.model
+        self.keys = keys
+        self.name = keys.model
         # With no cycle, a model that is let go of closes its connections at once.
         self.cache = RunCache(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
         self._head: Head | None = None
@@ -128,10 +129,11 @@ class Store(ABC):
         backlog: Sequence[bytes] = (),
     ) -> Records:
         records = Records(len(examples))
-        for key, data in zip(ids, examples, strict=False) if any(examples) else ():
-            if data:
-                records.examples[key] = self.decode_example(head, data)
-                records.sizes[key] = len(data)
+        if any(examples):  # Most batches have only new ids.
+            for key, data in zip(ids, examples, strict=False):
+                if data:
+                    records.examples[key] = self.decode_example(head, data)
+                    records.sizes[key] = len(data)
         for key, data in zip(ids, answers, strict=False):
             if data:
                 records.answers[key] = self.decode_answer(head, data)
@@ -160,7 +162,10 @@ class Store(ABC):
 
     def _follow(self, head: Head, change: Change | None = None) -> Head:
         self._head = head
-        self.cache.follow(head.state, *((change.new_runs, change.blobs) if change else ({}, {})))
+        if change:
+            self.cache.follow(head.state, change.new_runs, change.blobs)
+        else:
+            self.cache.follow(head.state, runs={}, blobs={})
         return head
 
     @property
@@ -169,11 +174,12 @@ class Store(ABC):
 
     def lock(self, wanted: Wanted = HEAD_ONLY) -> Stored:
         """Take the write lock or renew it, and read. Only inside `retrying`, which gives it up."""
+        patience = LOCK_PATIENCE if wanted.waits else 0.0
         if not self.holds_lock:
-            if not self._thread_lock.acquire(timeout=LOCK_PATIENCE * wanted.waits):
+            if not self._thread_lock.acquire(timeout=patience):
                 raise Busy
             self._writer = threading.get_ident()
-        deadline = time.monotonic() + LOCK_PATIENCE * wanted.waits
+        deadline = time.monotonic() + patience
         while not (stored := self._read(wanted, lock=True)):
             if time.monotonic() >= deadline:
                 raise Busy
@@ -228,7 +234,8 @@ class Store(ABC):
         """Of runs and blobs, which a writer deletes once they are outdated."""
         values: list[Any] = self.fields(key, names)
         if None in values:
-            state, name = self.current().state, names[values.index(None)]
+            state = self.current().state
+            name = names[values.index(None)]
             run = name.partition(":")[0]
             if name in state.blobs.values() or any(each.id == run for each in state.runs):
                 raise Damaged(f"part of {key} is missing")
@@ -251,9 +258,9 @@ class Store(ABC):
 
     def backlog_ids(self, positions: range) -> list[str]:
         """By lot: first the rows that wait, and then the labelled ones."""
-        return list(
-            map(id_in, self._members(self.keys.backlog_order, positions) if positions else ())
-        )
+        if not positions:
+            return []
+        return list(map(id_in, self._members(self.keys.backlog_order, positions)))
 
     def all_cells(self, head: Head) -> Iterator[Cells]:
         """In order and summed, a piece at a time."""

@@ -56,17 +56,25 @@ def _recount(store: Store, change: Change, label: int, words: list[str]) -> None
         change.writes += store_fields(key, words, counts.tolist())
 
 
-def catch_up(store: Store, change: Change) -> None:
-    """One step: bring some words of a huge text, or of a merged label, to their label's hash."""
-    state = change.state
-    if name := next((name for name in state.blobs if name.startswith(OWED_WORDS)), None):
-        words = msgspec.json.decode(store.cache.blobs(state, [name])[name])
-        change.blobs[name] = b""
-        return _recount(store, change, int(name.split(":")[1]), words)
+def _catch_up_on_huge_text(store: Store, change: Change, blob: str) -> None:
+    words = msgspec.json.decode(store.cache.blobs(change.state, [blob])[blob])
+    change.blobs[blob] = b""
+    _recount(store, change, int(blob.split(":")[1]), words)
+
+
+def _catch_up_on_merge(store: Store, change: Change, merged: int) -> None:
     # Words leave as they are done. A stored cursor would not survive a restart of Redis.
-    key = store.keys.merged_words(merged := state.merged_words[0])
+    key = store.keys.merged_words(merged)
     page = next(store.pages(key, _WORDS_PER_STEP), {})
     change.writes.append(Write(Command.DELETE_FIELDS, key, list(page)))
     if not page:
-        state.merged_words.remove(merged)
-    return _recount(store, change, merged, [word.decode() for word in page])
+        change.state.merged_words.remove(merged)
+    _recount(store, change, merged, [word.decode() for word in page])
+
+
+def catch_up(store: Store, change: Change) -> None:
+    """One step: bring some words of a huge text, or of a merged label, to their label's hash."""
+    if owed := [name for name in change.state.blobs if name.startswith(OWED_WORDS)]:
+        _catch_up_on_huge_text(store, change, owed[0])
+    else:
+        _catch_up_on_merge(store, change, change.state.merged_words[0])

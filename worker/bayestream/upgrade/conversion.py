@@ -27,13 +27,16 @@ def _step(store: Store, edit: Callable[[Store, Change], None]) -> bool:
     """False if there was nothing to write, as when another process has finished the job."""
 
     def run() -> bool:
-        if not isinstance(head := store.lock().head, EarlierHead):
+        head = store.lock().head
+        if not isinstance(head, EarlierHead):
             return False
-        edit(store, change := Change.to(head))
-        if is_news := not all(write.is_empty for write in change.writes):
-            change.frees_memory = True
-            store.commit(change)
-        return is_news
+        change = Change.to(head)
+        edit(store, change)
+        if all(write.is_empty for write in change.writes):
+            return False
+        change.frees_memory = True
+        store.commit(change)
+        return True
 
     return store.retrying(run)
 
@@ -63,11 +66,13 @@ def _rewrite(
     store: Store, change: Change, key: str, ids: list[bytes], convert: Callable[[bytes], bytes]
 ) -> int:
     """Returns how many bytes they grew by. A damaged record stays, for the check to report."""
-    converted, growth = {}, 0
+    converted = {}
+    growth = 0
     for name, data in zip(ids, store.fields(key, ids), strict=True):
         with suppress(Damaged):
             if data and (new := convert(data)) != data:
-                converted[name], growth = new, growth + len(new) - len(data)
+                converted[name] = new
+                growth += len(new) - len(data)
     change.writes.append(set_fields(key, list(converted), list(converted.values())))
     return growth
 

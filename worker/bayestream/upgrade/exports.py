@@ -41,9 +41,11 @@ def _of_format_2(given: bytes, settings: Settings) -> bytes:
 def _of_format_1(settings: Settings, state: State, lines: Iterator[bytes]) -> Iterator[bytes]:
     """Its rows come first, in base64. It has no words."""
     rows: dict[bytes, bytes] = {}
-    while "rows" in (sections := split(following := next(lines, b""))):
+    following = next(lines, b"")
+    while "rows" in (sections := split(following)):
         encoded = msgspec.json.decode(sections["rows"]).items()
         rows |= {name.encode(): b64decode(row, validate=True) for name, row in encoded}
+        following = next(lines, b"")
     state.word_rules, words = _words(settings, state, rows)
     yield header_line(settings, state)
     yield from cell_lines(format_1.cells_of(rows, settings, state.word_rules))

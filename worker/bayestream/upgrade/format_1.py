@@ -46,10 +46,17 @@ def settings(data: bytes) -> Settings:
 
 
 def _blend(plain: dict[str, Any]) -> Blend:
-    weights, curvature = np.array(FIRST_WEIGHTS), np.zeros((len(FIRST_WEIGHTS),) * 2)
+    weights = np.array(FIRST_WEIGHTS)
+    curvature = np.zeros((len(FIRST_WEIGHTS),) * 2)
     weights[_SIGNALS] = plain["weights"]
     curvature[np.ix_(_SIGNALS, _SIGNALS)] = plain["curvature"]
     return Blend(weights.tolist(), curvature.tolist())
+
+
+def _totals(label: dict[str, Any]) -> LabelTotals:
+    by_view = label["features"][:2]  # It had only tokens and pairs.
+    by_view += [0] * (VIEWS - len(by_view))
+    return LabelTotals(documents=label["documents"], words=label["words"], features=by_view)
 
 
 def state(data: bytes, settings: Settings) -> State:
@@ -58,13 +65,7 @@ def state(data: bytes, settings: Settings) -> State:
     slots, quality = plain["totals"]["slots"], plain["quality"]
     labels = {number: label for number, label in enumerate(slots, 1) if label}
     numbers = {label["name"]: number for number, label in labels.items()}
-    totals = {
-        number: LabelTotals(
-            label["documents"], label["words"], [*label["features"][:2], *[0] * VIEWS][:VIEWS]
-        )
-        for number, label in labels.items()
-        if label["documents"]
-    }
+    totals = {number: _totals(label) for number, label in labels.items() if label["documents"]}
     by_label = {numbers[name]: row for name, row in quality["by_label"].items() if name in numbers}
     blend = _blend(plain["blend"]) if settings.kind == "boosted" else None
     return State(
@@ -105,6 +106,7 @@ def example(data: bytes, numbers: Mapping[str, int]) -> Example:
     # A label lost its slot only once all the misses on it had cancelled out.
     trace = Trace({numbers[name]: miss for name, miss in misses.items() if name in numbers})
     history = [Labelling(label, position)] if label else []
+    # By place, since a record may end with the next three fields of today's, or without them.
     return Example(label, Document(text), position, trace, history, *rest)
 
 
@@ -112,23 +114,25 @@ def answer(data: bytes, numbers: Mapping[str, int]) -> KeptPrediction:
     text, moment, given, best, confidence = msgspec.json.decode(data)
     given = None if given is None else numbers.get(given, NO_LABEL)
     best = numbers.get(best, NO_LABEL)
-    return KeptPrediction(Document(text), moment, given, best, confidence)
+    return KeptPrediction(Document(text), moment, given=given, best=best, confidence=confidence)
 
 
 def found_in(rows: Sequence[bytes], keys: FeatureKeys, settings: Settings) -> Found:
     has_misses = settings.kind == "boosted"
-    cell_type = np.dtype("<u2,<i8" + ",<i8" * has_misses)
+    cell_type = np.dtype("<u2,<i8,<i8" if has_misses else "<u2,<i8")
     widths, spare = np.divmod(np.fromiter(map(len, rows), np.int64), cell_type.itemsize)
     if spare.any():
         raise Damaged("a row of its counts is cut short")
-    packed, features = np.frombuffer(b"".join(rows), cell_type), np.arange(len(rows)).repeat(widths)
+    packed = np.frombuffer(b"".join(rows), cell_type)
+    features = np.arange(len(rows)).repeat(widths)
     misses = packed["f2"] if has_misses else np.zeros(len(packed), np.int64)
     labels = packed["f0"].astype(np.int64) + 1
     return Found(features, Cells(keys[features], labels, packed["f1"], misses))
 
 
 def cells_of(rows: Mapping[bytes, bytes], settings: Settings, rules: int) -> Cells:
-    is_word, names = Tokeniser(rules=rules).is_word, [name.decode() for name in rows]
+    is_word = Tokeniser(rules=rules).is_word
+    names = [name.decode() for name in rows]
     halves = [name.partition(" ") for name in names]
     first, second = (hashes(half[side] for half in halves) for side in (0, 2))
     are_words = np.array([settings.kind == "classic" or is_word(name) for name in names], np.bool_)
@@ -137,7 +141,7 @@ def cells_of(rows: Mapping[bytes, bytes], settings: Settings, rules: int) -> Cel
         keyed(joined(first, second), PAIRS),
         keyed(first, TOKENS, are_words),
     )
-    prints = [number for number, name in enumerate(names) if name.startswith("\t")]
-    digests = bytes.fromhex("".join(names[number][1:] for number in prints))
-    keys[prints] = keyed(np.frombuffer(digests, "<u8"), FINGERPRINT)
+    fingerprints = [number for number, name in enumerate(names) if name.startswith("\t")]
+    digests = bytes.fromhex("".join(names[number][1:] for number in fingerprints))
+    keys[fingerprints] = keyed(np.frombuffer(digests, "<u8"), FINGERPRINT)
     return found_in(list(rows.values()), keys, settings).cells.summed()

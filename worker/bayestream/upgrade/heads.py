@@ -27,7 +27,8 @@ def decode(store: Store, fields: Mapping[bytes, bytes]) -> Head:
         if stored_format == b"1":
             settings = format_1.settings(fields[b"settings"])
             state = format_1.state(fields[b"state"], settings)
-            state.word_rules, numbers = format_1.word_rules(store, state), state.names.numbers()
+            state.word_rules = format_1.word_rules(store, state)
+            numbers = state.names.numbers()
         elif stored_format == b"2":
             settings = codec.decode_settings(fields[b"settings"])
             state, numbers = format_2.state(fields[b"state"], settings)
@@ -35,15 +36,16 @@ def decode(store: Store, fields: Mapping[bytes, bytes]) -> Head:
             head = codec.decode_head(fields)
             if UNCONVERTED not in fields:
                 return head
-            settings, state, numbers = (
-                head.settings,
-                head.state,
-                msgspec.json.decode(fields[UNCONVERTED]),
-            )
-        stamps = (fields[b"stamp"].decode(), fields.get(b"epoch", b"").decode())
-        shown_format = 1 if stored_format == b"1" else 2
+            settings, state = head.settings, head.state
+            numbers = msgspec.json.decode(fields[UNCONVERTED])
         return EarlierHead(
-            settings, state, shown_format, int(fields[b"version"]), *stamps, numbers=numbers
+            settings=settings,
+            state=state,
+            format=1 if stored_format == b"1" else 2,
+            stamp=fields[b"stamp"].decode(),
+            epoch=fields.get(b"epoch", b"").decode(),
+            version=int(fields[b"version"]),
+            numbers=numbers,
         )
     except codec.MALFORMED as error:
         raise codec.unreadable_head(error) from None

@@ -34,16 +34,20 @@ _PIECE = re.compile(
 )
 
 
+def _case_flag(flags: str) -> str:
+    return "i" if "i" in flags else ""
+
+
 def _held_by(character: str, flags: str) -> str:
     """The set of all that Python 3.11 matches with this, whichever Python is running."""
     every = (
         np.arange(sys.maxunicode + 1, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     )
     with warnings.catch_warnings(action="ignore"):  # About sets that may be nested one day.
-        run, without_tables = (
-            re.compile(f"(?{'i' * ('i' in flags)}{charset}:{character}+)")
-            for charset in ("a" if "a" in flags else "u", "a")
-        )
+        case = _case_flag(flags)
+        charset = "a" if "a" in flags else "u"
+        run = re.compile(f"(?{case}{charset}:{character}+)")
+        without_tables = re.compile(f"(?{case}a:{character}+)")
     found: list[re.Match[str]] = []
     start = 0
     for first, last in spans(tables.UNASSIGNED):
@@ -62,30 +66,37 @@ def respelled(pattern: str | None) -> str | None:
     if not pattern:
         return None
     sets: dict[tuple[str, str], str] = {}  # Each is long, so it is written once, and called.
-    scopes, spelled, position = [""], [], 0
+    scopes = [""]  # the flags of the whole pattern, and then of each group that is open
+    spelled = []
+    position = 0
 
     def call(character: str, flags: str) -> str:
-        return f"(?&{sets.setdefault((character, flags), f'_set_{len(sets)}')})"
+        name = sets.setdefault((character, flags), f"_set_{len(sets)}")
+        return f"(?&{name})"
 
     while piece := _PIECE.match(pattern, position):
-        kind, text, position, flags = piece.lastgroup, piece[0], piece.end(), scopes[-1]
+        kind, text = piece.lastgroup, piece[0]
+        position = piece.end()
+        flags = scopes[-1]
         if "x" in flags and text == "#":
             position = pattern.find("\n", position) + 1 or len(pattern)
         elif kind == "comment" or ("x" in flags and text in " \t\n\r\f\v"):
             pass
         elif kind == "flags":
-            removed = (piece["off"] or "") + "a" * ("u" in piece["on"])
-            flags = "".join(sorted({*flags, *piece["on"]} - {*removed}))
+            removed = set(piece["off"] or "")
+            if "u" in piece["on"]:
+                removed.add("a")
+            flags = "".join(sorted({*flags, *piece["on"]} - removed))
             if text.endswith(":"):
                 scopes.append(flags)
                 spelled.append("(?:")
             else:
                 scopes[-1] = flags
         elif kind == "reference":
-            spelled.append(f"(?{'i' * ('i' in flags)}:{text})")
+            spelled.append(f"(?{_case_flag(flags)}:{text})")
         elif kind == "boundary":
-            word = call(r"\w", "a" * ("a" in flags))
-            after_word, after_other = "!=" if text == r"\b" else "=!"
+            word = call(r"\w", "a" if "a" in flags else "")
+            after_word, after_other = ("!", "=") if text == r"\b" else ("=", "!")
             spelled.append(
                 f"(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))"
             )
@@ -93,11 +104,10 @@ def respelled(pattern: str | None) -> str | None:
             is_plain = len(text) == 1 and "i" not in flags
             spelled.append(re.escape(text) if is_plain else call(text, flags))
         else:
-            scopes = (
-                [*scopes, flags]
-                if kind == "opening"
-                else scopes[: -1 if kind == "closing" else None]
-            )
+            if kind == "opening":
+                scopes.append(flags)
+            elif kind == "closing":
+                scopes.pop()
             spelled.append(text)
     definitions = "".join(f"(?P<{name}>{_held_by(*key)})" for key, name in sets.items())
     return f"(?:{''.join(spelled)})(?(DEFINE){definitions})"

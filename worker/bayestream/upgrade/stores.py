@@ -82,7 +82,11 @@ class _Unconverted(Exception):
 
 
 class UpgradingStore(_TranslatingRedis):
-    """How the product opens a model in Redis."""
+    """How the product opens a model in Redis.
+
+    The format cannot be settled when it is opened: that asks nothing of Redis, and a worker of an
+    earlier version may yet make the model, or keep predictions in it.
+    """
 
     def lock(self, wanted: Wanted = HEAD_ONLY) -> Stored:
         stored = super().lock(wanted)
@@ -119,14 +123,17 @@ class UpgradingStore(_TranslatingRedis):
 class _TranslatingView(_Translating, MemoryStore):
     def __init__(self, store: MemoryStore) -> None:
         super().__init__(store.name)
-        self.hashes, self._page = store.hashes, store._page  # type: ignore[method-assign]
+        self.hashes = store.hashes
+        self._page = store._page  # type: ignore[method-assign]
 
 
 def upgrade_in_memory(store: MemoryStore) -> None:
     """Before anything else reads it."""
-    convert(view := _TranslatingView(store))
+    view = _TranslatingView(store)
+    convert(view)
     # Predictions that format 1 kept before the model existed have had no conversion.
-    for page in store.pages(key := store.keys.answers):
+    key = store.keys.answers
+    for page in store.pages(key):
         for name, data in page.items():
             if format_1.is_answer(data):
                 store.hashes[key][name] = codec.encode(view.decode_answer(view.known(), data))

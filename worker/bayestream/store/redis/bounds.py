@@ -22,7 +22,8 @@ def finish(store: RedisStore) -> None:
 
 
 def _has_too_many_predictions(store: RedisStore) -> bool:
-    keys, settings = store.keys, store.current().settings
+    keys = store.keys
+    settings = store.current().settings
     count, size = store.server.pipeline(
         [("ZCARD", keys.answer_order), ("HGET", keys.stats, "answer_bytes")]
     )

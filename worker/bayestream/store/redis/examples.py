@@ -40,11 +40,13 @@ def scan(
     `first` is how many to read at first, for a caller that may need no more.
     """
     size = min(first, _PAGE)
-    low, high = b"[" + since.encode(), b"+" if until is None else b"(" + until.encode()
-    while members := store.server.call(
-        *("ZRANGE", store.keys.example_order, *((high, low) if newest_first else (low, high))),
-        *("BYLEX", *["REV"] * newest_first, "LIMIT", 0, size),
-    ):
+    low = b"[" + since.encode()
+    high = b"+" if until is None else b"(" + until.encode()
+    while True:
+        span = (high, low, "BYLEX", "REV") if newest_first else (low, high, "BYLEX")
+        members = store.server.call("ZRANGE", store.keys.example_order, *span, "LIMIT", 0, size)
+        if not members:
+            return
         size = _PAGE
         positions = {id_in(member): member.decode() for member in members}
         for head, _, records in read_records(store, list(positions)):
@@ -52,7 +54,10 @@ def scan(
                 # One that has changed since is met again at its new place.
                 if example.label and order_member(key, example) == positions[key]:
                     yield key, example, head.state.names
-        low, high = (low, b"(" + members[-1]) if newest_first else (b"(" + members[-1], high)
+        if newest_first:
+            high = b"(" + members[-1]
+        else:
+            low = b"(" + members[-1]
 
 
 def every_example(store: RedisStore) -> Iterator[Example]:
@@ -62,7 +67,8 @@ def every_example(store: RedisStore) -> Iterator[Example]:
 
 
 def _readable(store: Store, stored: Iterable[tuple[bytes, bytes | None]]) -> dict[str, Example]:
-    examples, head = {}, store.known()
+    head = store.known()
+    examples = {}
     for key, data in stored:
         with suppress(Damaged):
             if data:
@@ -97,7 +103,8 @@ def has_backlog_rows(store: Store) -> bool:
 
 def index_matches(store: RedisStore) -> bool:
     """Whether the order of the examples has as many as the head says. Call it in `retrying`."""
-    head, keys = store.current(), store.keys
+    head = store.current()
+    keys = store.keys
     sizes = [("ZCARD", keys.example_order), ("ZCARD", keys.forgotten_order)]
     *found, stamp = store.server.pipeline([*sizes, ("HGET", keys.head, "stamp")])
     if (stamp or b"").decode() != head.stamp:

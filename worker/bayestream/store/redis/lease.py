@@ -51,7 +51,8 @@ def _take(lease: Lease) -> None:
 def leased(store: RedisStore, operation: str, following: bool = False) -> Iterator[Lease]:
     """While its holder is `following`, every commit also goes into the journal."""
     mode = "following" if following else "running"
-    lease, is_over = Lease(store, f"{mode} {operation} {os.urandom(8).hex()}"), threading.Event()
+    lease = Lease(store, holder=f"{mode} {operation} {os.urandom(8).hex()}")
+    is_over = threading.Event()
 
     def keep() -> None:
         while not is_over.wait(_MILLISECONDS / 5000):

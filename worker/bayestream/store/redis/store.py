@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from bayestream.connection import safety
@@ -31,7 +30,8 @@ from bayestream.store.writes import Command, Delivery, Write, unlink
 _SHORTEST_LOCK_MS = 2000
 _LONGEST_LOCK_MS = 60_000
 _FIELDS_PER_STEP = 200
-_MOST_REPLIES, _REPLY_MS = 100_000, 10 * 60 * 1000  # what a caller's own stream keeps
+_MOST_REPLIES = 100_000  # on a caller's own stream
+_REPLY_MS = 10 * 60 * 1000  # for which they stay there
 _LEAST_STREAM_BYTES = 4 * 2**20  # a few batches, so that those who wait get their answers
 _BLOCKS_OF_A_STREAM = 32  # A stream at its bound in bytes drops its oldest block at once.
 _NAMED_KEYS = (
@@ -53,6 +53,20 @@ def limits(settings: Settings) -> dict[str, int]:
     }
 
 
+def _other_keys(
+    plan: dict[str, Any], writes: Sequence[Write], parts: dict[str, list[Any]]
+) -> list[str]:
+    """Those that a commit touches besides the named ones. A script must declare every key."""
+    keys = [*plan.get("grouped_streams", ()), *plan.get("bounded_streams", ())]
+    for write in writes:
+        keys.append(write.key)
+        if write.command is Command.RENAME:
+            keys += write.values
+    if "delivery" in plan:
+        keys.append(plan["delivery"]["stream"])
+    return keys + parts.get("replies", [])[::2]
+
+
 class LostLease(BayestreamError):
     def __init__(self, model: str) -> None:
         super().__init__(problem("operation_interrupted", model=model))
@@ -63,10 +77,12 @@ class RedisStore(Store):
         """A staged model can be written only while this lease is held."""
         super().__init__(Keys(model, staged=staged_under is not None))
         self.server = server
-        self._lease, self.is_staged = staged_under, staged_under is not None
+        self._lease = staged_under
+        self.is_staged = staged_under is not None
         self._writer_name = os.urandom(8).hex()
         self._lock_ms = _SHORTEST_LOCK_MS
-        self._is_locked_in_redis = self._is_safe = False
+        self._is_locked_in_redis = False
+        self._is_safe = False
         self.unbounded_streams: set[str] = set()  # what commits have left for `bounds` to do
 
     def _read(self, wanted: Wanted, lock: bool) -> Stored | None:
@@ -84,7 +100,7 @@ class RedisStore(Store):
             return None
         self._is_locked_in_redis |= lock
         fields, *packed, clock, existing = reply
-        if not (known and fields is None):
+        if not known or fields is not None:
             known = self._follow(
                 self._decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
             )
@@ -133,10 +149,8 @@ class RedisStore(Store):
 
         def step() -> bool:
             stamp = self.head_to_replace(self.hold_still).stamp
-            found = set(self.server.keys_matching(keys.prefix + "*")) - {
-                keys.lock,
-                keys.next_writer,
-            }
+            locks = {keys.lock, keys.next_writer}
+            found = set(self.server.keys_matching(keys.prefix + "*")) - locks
             # Predictions take no lock, so these may appear at any moment.
             others = {keys.input, keys.output, keys.dead, keys.stats, *keys.of_answers}
             plan = {"parent": stamp, "unfollowed": True, "frees_memory": True, "group": keys.group}
@@ -167,8 +181,11 @@ class RedisStore(Store):
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
         if change.learned_ids and not delivery:  # A worker checks its server again and again.
             self.require_safe_server()
-        settings, answers = change.settings, change.answer_changes()
-        plan: dict[str, Any] = {"frees_memory": change.frees_memory, "limits": limits(settings)}
+        answers = change.answer_changes()
+        plan: dict[str, Any] = {
+            "frees_memory": change.frees_memory,
+            "limits": limits(change.settings),
+        }
         if change.changes_model:
             plan["parent"] = change.parent.stamp
         else:
@@ -184,7 +201,9 @@ class RedisStore(Store):
             parts |= {"entries": delivery.entries, "predictions": delivery.predictions}
             parts |= {"replies": delivery.replies, "letters": delivery.letters}
             plan["delivery"] = {
-                **{name: getattr(delivery, name) for name in ("stream", "group", "consumer")},
+                "stream": delivery.stream,
+                "group": delivery.group,
+                "consumer": delivery.consumer,
                 "held": delivery.held,
                 "first": delivery.entries[0],
                 "last": delivery.entries[-1],
@@ -201,16 +220,17 @@ class RedisStore(Store):
         meanwhile: Hook = None,
     ) -> None:
         """lua/commit.lua says what a plan may hold."""
+        parts = parts or {}
         steps: list[bytes] = []
 
         def place(packed: list[bytes]) -> tuple[int, int]:
+            """Their first and last index in ARGV, which counts from 1 and starts with the plan."""
+            first = len(steps) + 2
             steps.extend(packed)
-            return len(steps) - len(packed) + 2, len(steps) + 1
+            return first, first + len(packed) - 1
 
         writes = [write for write in writes if not write.is_empty]
-        plan["parts"] = {
-            name: place(in_steps(each)) for name, each in (parts or {}).items() if each
-        }
+        plan["parts"] = {name: place(in_steps(each)) for name, each in parts.items() if each}
         plan["writes"] = [
             {
                 "command": command.value[0],
@@ -223,12 +243,7 @@ class RedisStore(Store):
         plan.setdefault("unfollowed", self.is_staged)
         if self._lease:
             plan["lease"] = self._lease
-        keys = [write.key for write in writes] + plan.get("grouped_streams", [])
-        keys += plan.get("bounded_streams", [])
-        keys += chain.from_iterable(w.values for w in writes if w.command is Command.RENAME)
-        keys += [plan["delivery"]["stream"]] if "delivery" in plan else []
-        keys += (parts or {}).get("replies", [])[::2]
-        reply = self._start(plan, keys, steps)
+        reply = self._start(plan, _other_keys(plan, writes, parts), steps)
         if self.holds_lock:
             self._is_locked_in_redis = False  # The script ends it, whatever its verdict.
         try:

@@ -27,7 +27,8 @@ class RunCache:
 
     def follow(self, state: State, runs: dict[Run, Cells], blobs: dict[str, bytes]) -> None:
         """Drop what this state no longer has, and keep what was just written."""
-        held, fetched = self._runs | runs, self._pages_fetched
+        held = self._runs | runs
+        fetched = self._pages_fetched
         self._runs = {run: held[run] for run in state.runs if run in held}
         self._pages_fetched = Counter({run: fetched[run] for run in state.runs})
         known = self._blobs | {state.blobs[name]: data for name, data in blobs.items() if data}
@@ -40,8 +41,9 @@ class RunCache:
 
     def find(self, runs: Sequence[Run], keys: FeatureKeys) -> Found:
         found: list[Found] = []
-        for run in runs if len(keys) else ():
-            found += (cells.find(keys) for cells in self._cells_for(run, keys))
+        if len(keys):
+            for run in runs:
+                found += (cells.find(keys) for cells in self._cells_for(run, keys))
         return Found.join(found)
 
     def _cells_for(self, run: Run, keys: FeatureKeys) -> Iterable[Cells]:

@@ -21,7 +21,9 @@ def runs_to_merge(state: State) -> Sequence[Run]:
 
 def absorb_small_runs(store: Store, change: Change) -> None:
     """Into the run that this change adds. That spares a trickle of labels most merges."""
-    state, runs, cells = change.state, list[Run](), len(change.cells)
+    state = change.state
+    runs: list[Run] = []
+    cells = len(change.cells)
     for run in reversed(state.runs):
         is_merging = state.merge and run.id in state.merge.inputs
         if is_merging or run.cells > 2 * cells or cells + run.cells > _MOST_ABSORBED:

@@ -31,12 +31,13 @@ def _cell_type(*bits: int) -> np.dtype[np.void]:
 class Run(msgspec.Struct, array_like=True, frozen=True):
     id: str
     cells: int
-    bits: int
+    bits: int  # of a key, which name its page
     largest: tuple[int, int, int]  # bounds on the labels, counts and misses, which set their widths
 
     @classmethod
     def new(cls, cells: int, largest: tuple[int, int, int]) -> "Run":
-        return cls(os.urandom(6).hex(), cells, (cells // _CELLS_PER_PAGE).bit_length(), largest)
+        bits = (cells // _CELLS_PER_PAGE).bit_length()
+        return cls(id=os.urandom(6).hex(), cells=cells, bits=bits, largest=largest)
 
     @classmethod
     def of(cls, cells: Cells) -> "Run":
@@ -52,7 +53,8 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
         return range(1 << self.bits)
 
     def pages_between(self, low: int, high: int) -> range:
-        return range(low >> 64 - self.bits, (high >> 64 - self.bits) + 1)
+        shift = 64 - self.bits
+        return range(low >> shift, (high >> shift) + 1)
 
     def page_of(self, keys: FeatureKeys) -> FeatureKeys:
         return keys >> np.uint64(1) >> np.uint64(63 - self.bits)  # A shift by 64 is undefined.
@@ -64,12 +66,14 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
         packed = np.empty(len(cells), self.cell_type)
         for number, column in enumerate((cells.keys, *cells.numbers)):
             packed[f"f{number}"] = column
-        data, edges = packed.tobytes(), np.arange(pages.start, pages.stop + 1, dtype=np.uint64)
+        data = packed.tobytes()
+        edges = np.arange(pages.start, pages.stop + 1, dtype=np.uint64)
         starts = (self.page_of(cells.keys).searchsorted(edges) * packed.itemsize).tolist()
         return [data[start:end] for start, end in pairwise(starts)]
 
     def unpack(self, pages: Sequence[bytes]) -> Cells:
-        data, cell_type = b"".join(pages), self.cell_type
+        data = b"".join(pages)
+        cell_type = self.cell_type
         if len(data) % cell_type.itemsize:
             raise Damaged("a page of its counts is cut short")
         packed = np.frombuffer(data, cell_type)
