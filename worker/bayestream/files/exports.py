@@ -1,8 +1,8 @@
 """The shape in which Bayestream writes examples, so that they read back as they are."""
 
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 
 import orjson
 
@@ -10,6 +10,7 @@ from bayestream.errors import InvalidInput
 from bayestream.files.cells import list_in
 from bayestream.files.column_names import plain_name
 from bayestream.files.options import Provenance
+from bayestream.files.spool import held_on_disk
 from bayestream.model.settings import Settings
 from bayestream.problems import problem
 from bayestream.results import ExampleInfo
@@ -70,16 +71,19 @@ def csv_rows(examples: Iterable[ExampleInfo], settings: Settings) -> Iterator[li
     columns = {name: name for name in (OF_SETS if settings.multi_label else EXPORT_COLUMNS)}
     is_taken = SOURCE in map(plain_name, declared.values())
     columns |= {SOURCE: SOURCE_OF_LABEL if is_taken else SOURCE, **declared}
-    with tempfile.TemporaryFile() as spool:
-        for example in examples:
-            parts = {FIELD + name: value for name, value in example["fields"].items()}
-            for name, values in example["attributes"].items():
-                parts[ATTRIBUTE + name] = orjson.dumps(values).decode()
-            columns |= {name: name for name in parts if name not in columns}
-            if settings.multi_label:
-                parts["labels"] = orjson.dumps(example["label"]).decode()
-            spool.write(orjson.dumps({**example, **parts}) + b"\n")
-        spool.seek(0)
-        yield list(map(spreadsheet_safe, columns.values()))
-        for row in map(orjson.loads, spool):
-            yield [spreadsheet_safe(row.get(name) or "") for name in columns]
+
+    def cells_of(example: ExampleInfo) -> bytes:
+        parts = {FIELD + name: value for name, value in example["fields"].items()}
+        for name, values in example["attributes"].items():
+            parts[ATTRIBUTE + name] = orjson.dumps(values).decode()
+        for name in parts:
+            columns.setdefault(name, name)
+        if settings.multi_label:
+            parts["labels"] = orjson.dumps(example["label"]).decode()
+        return orjson.dumps({**example, **parts})
+
+    held = held_on_disk(map(cells_of, examples))
+    first = list(islice(held, 1))  # By then every column is known.
+    yield list(map(spreadsheet_safe, columns.values()))
+    for row in map(orjson.loads, chain(first, held)):
+        yield [spreadsheet_safe(row.get(name) or "") for name in columns]

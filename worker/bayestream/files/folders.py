@@ -2,7 +2,6 @@
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -24,6 +23,7 @@ from bayestream.files.mailboxes import (
 )
 from bayestream.files.options import Labels, RawRow, ReadOptions
 from bayestream.files.questions import Unclear
+from bayestream.files.spool import Spool
 from bayestream.files.text_file import TextFile
 from bayestream.problems import at, problem
 
@@ -36,15 +36,11 @@ _NOT_A_MAIL = problem("not_a_mail")
 
 def _sorted_names(folder: Path) -> Iterator[str]:
     """Sorted on disk, since a mailbox may have millions."""
-    with (
-        closing(sqlite3.connect("", check_same_thread=False)) as names,
-        os.scandir(folder) as found,
-    ):
-        names.execute("CREATE TABLE names (name)")
-        names.executemany("INSERT INTO names VALUES (?)", ([os.fsencode(e.name)] for e in found))
-        yield from (
-            os.fsdecode(name) for (name,) in names.execute("SELECT * FROM names ORDER BY 1")
-        )
+    with closing(Spool()) as spool, os.scandir(folder) as found:
+        spool.run("CREATE TABLE names (name)")
+        spool.run_for_each("INSERT INTO names VALUES (?)", ([os.fsencode(e.name)] for e in found))
+        for (name,) in spool.select("SELECT name FROM names ORDER BY name"):
+            yield os.fsdecode(name)
 
 
 def visible(folder: Path) -> Iterator[Path]:

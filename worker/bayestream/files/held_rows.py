@@ -1,6 +1,5 @@
 """Rows that wait on disk until more of their file is known."""
 
-import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -9,6 +8,7 @@ from xxhash import xxh3_128_intdigest
 
 from bayestream.files.findings import Findings
 from bayestream.files.options import Provenance, Row
+from bayestream.files.spool import held_on_disk
 from bayestream.problems import problem
 from bayestream.text.documents import Parts
 from bayestream.text.tags import Named, Tags, as_named
@@ -20,11 +20,9 @@ _decode = msgspec.json.Decoder(
 
 def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
     """The same rows, but only once all have been read."""
-    with tempfile.TemporaryFile() as spool:
-        spool.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
-        spool.seek(0)
-        for text, label, row_id, fields, attributes, given in map(_decode, spool):
-            yield Row(text, as_named(label), row_id, fields, attributes, given)
+    for record in held_on_disk(map(msgspec.json.encode, rows)):
+        text, label, row_id, fields, attributes, given = _decode(record)
+        yield Row(text, as_named(label), row_id, fields=fields, attributes=attributes, given=given)
 
 
 def _message(row: Row) -> int:

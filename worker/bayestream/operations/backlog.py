@@ -1,6 +1,5 @@
 """The backlog: keeping a file's unlabelled rows for review, and letting them go."""
 
-import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -14,6 +13,7 @@ from bayestream.engine.upkeep import shorten_backlog
 from bayestream.errors import InvalidInput
 from bayestream.files.findings import Findings, ProblemCounts
 from bayestream.files.options import Row
+from bayestream.files.spool import Spool
 from bayestream.model.passed_over import Why
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
@@ -41,23 +41,19 @@ def id_of_copy(digest: str, copy: int) -> str:
     return digest if copy == 1 else f"{digest}-{copy}"
 
 
-class Unlabelled:
-    """A run's rows that have no label, in a temporary file.
+class UnlabelledRows:
+    """A run's rows that have no label.
 
     One with no id is known by its text, so that a file can be seeded again in any order.
     """
 
-    def __init__(self, settings: Settings, notes_labelled: bool) -> None:
+    def __init__(self, spool: Spool, settings: Settings, notes_labelled: bool) -> None:
         """With `notes_labelled`, a row with a label ends the wait of its text."""
-        self._settings, self._notes_labelled = settings, notes_labelled
-        self._file = sqlite3.connect("")
-        self._file.execute("CREATE TABLE rows (id, digest, document)")
+        self._spool, self._settings, self._notes_labelled = spool, settings, notes_labelled
+        spool.run("CREATE TABLE unlabelled (id, digest, document)")
         self.count = self.kept = 0
         self.refusals = ProblemCounts()
         self.passed_over: Counter[Why] = Counter()
-
-    def close(self) -> None:
-        self._file.close()
 
     def sift(self, rows: Iterable[Row], findings: Findings) -> Iterator[Row]:
         """Passes on those that have a label."""
@@ -65,7 +61,7 @@ class Unlabelled:
             if not row.label or (self._notes_labelled and not row.id):
                 digest = "" if row.id else id_by_text(row.document, findings.subject)
                 document = None if row.label else codec.encode(row.document)
-                self._file.execute("INSERT INTO rows VALUES (?,?,?)", (row.id, digest, document))
+                self._spool.run("INSERT INTO unlabelled VALUES (?,?,?)", (row.id, digest, document))
             if row.label:
                 yield row
             elif self.count < self._settings.keep_backlog:
@@ -76,12 +72,12 @@ class Unlabelled:
                 )
 
     def _rows(self, are_labelled: bool) -> Iterator[Request]:
-        found = self._file.execute(
+        found = self._spool.select(
             """
             SELECT id, digest, copy, document FROM (
                 SELECT *, rowid AS place, row_number() OVER (
                     PARTITION BY id, digest ORDER BY rowid
-                ) AS copy, count(*) OVER (PARTITION BY id, digest) AS copies FROM rows
+                ) AS copy, count(*) OVER (PARTITION BY id, digest) AS copies FROM unlabelled
             ) WHERE (document IS NULL) = ? AND (id = '' OR copy = copies) ORDER BY place
             """,
             [are_labelled],
@@ -103,7 +99,7 @@ class Unlabelled:
                     store.update(partial(_let_go, store, list(ids)))
         done = 0
         for batch in in_batches(self._rows(are_labelled=False)):
-            for result in run_all(store, _news(store, batch)):
+            for result in run_all(store, _new_or_changed(store, batch)):
                 if result.outcome is Outcome.LEARNED:
                     self.kept += 1
                 if result.problem:
@@ -114,7 +110,7 @@ class Unlabelled:
             on_progress(done)
 
 
-def _news(store: Store, batch: list[Request]) -> list[Request]:
+def _new_or_changed(store: Store, batch: list[Request]) -> list[Request]:
     """The others need not even be encoded."""
     held: dict[str, Document] = {}
     for _, _, records in read_records(store, [each.id for each in batch]):
@@ -155,10 +151,14 @@ def clear(store: RedisStore, dry_run: bool) -> int:
 def encode_again(store: RedisStore) -> None:
     """After a rebuild has brought another encoder, or each `review` would have to."""
     encoding = featuriser_of(store.current()).encoding
+
+    def is_outdated(vector: bytes) -> bool:
+        return not encoding.has_made(vector) if encoding else bool(vector)
+
     outdated = (
         Request(Action.SHELVE, key, row.document, only_if=Condition.IS_SHELVED)
         for key, row in predictions.every_backlog_row(store)
-        if (not encoding.has_made(row.vector) if encoding else row.vector)
+        if is_outdated(row.vector)
     )
     for batch in in_batches(outdated):
         run_all(store, batch)

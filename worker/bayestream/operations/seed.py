@@ -4,19 +4,18 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from bayestream.errors import InvalidInput
-from bayestream.files.findings import Findings, ProblemCounts
+from bayestream.files.findings import Findings
 from bayestream.files.mailboxes import MAIL_ID
 from bayestream.files.options import Labels, Row
-from bayestream.files.questions import Ask, confirm
 from bayestream.files.reader import Reader
+from bayestream.files.spool import Spool
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
-from bayestream.operations.backlog import Unlabelled
+from bayestream.operations.backlog import UnlabelledRows
 from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
 from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
@@ -27,14 +26,19 @@ from bayestream.operations.reading import (
     open_readers,
     split_options,
 )
-from bayestream.operations.seeding.advice import hint_after, note_unread_subject, problems_after
-from bayestream.operations.seeding.learning import Learning, Overtaken
-from bayestream.operations.seeding.other_tickets import known_ids
-from bayestream.operations.seeding.planning import File, Plan, were_seeded_otherwise
+from bayestream.operations.seeding.confirming import (
+    confirm_counting_twice,
+    confirm_replacing,
+    were_seeded_otherwise,
+)
+from bayestream.operations.seeding.learning import Overtaken, PlanLearner
+from bayestream.operations.seeding.planning import Plan, RunFile
 from bayestream.operations.seeding.remembered_ids import RememberedIds
-from bayestream.operations.seeding.spool import Spool
-from bayestream.problems import messages, problem
-from bayestream.results import Problem, SeedReport
+from bayestream.operations.seeding.reporting import note_unread_subject, report
+from bayestream.operations.seeding.spool import LabelledRows
+from bayestream.operations.seeding.steps import PlannedSteps
+from bayestream.problems import problem
+from bayestream.results import SeedReport
 from bayestream.store.head import Head
 from bayestream.store.store import Store
 from bayestream.text.limits import check_sender
@@ -42,12 +46,14 @@ from bayestream.text.tags import names_in
 from bayestream.upgrade.seeding import recognise
 
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
+_CACHE_MEGABYTES = 16
 _GIVING_LABELS = ("label", "label_column", "label_level")
 
 
 def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[Row]:
     """`labels` are those so far. A wrong column is refused before the whole file is read."""
-    limit, held = head.settings.max_labels, head.spellings().held
+    limit = head.settings.max_labels
+    held = head.spellings().held
     for row in reader:
         if row.label not in held and not head.settings.labels:
             labels.update(folded(name) for name in names_in(row.label) if name not in held)
@@ -58,18 +64,23 @@ def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[
         yield row
 
 
-def _spooled(
-    spool: Spool, unlabelled: Unlabelled, ids: RememberedIds, readers: list[Reader], head: Head
-) -> list[File]:
-    files, labels = [], set(map(folded, head.state.labels()))
+def _read_files(
+    readers: list[Reader],
+    head: Head,
+    labelled: LabelledRows,
+    unlabelled: UnlabelledRows,
+    ids: RememberedIds,
+) -> list[RunFile]:
+    files = []
+    labels = set(map(folded, head.state.labels()))
     for number, reader in enumerate(readers):
         found = reader.findings
         rows = ids.checked(number, _within_the_limit(reader, head, labels), found)
-        contents = spool.add(number, unlabelled.sift(rows, found), found)
+        contents = labelled.add(number, unlabelled.sift(rows, found), found)
         if not found.labelled:
             continue
         path = str(Path(found.name).resolve()) if reader.has_path else ""
-        file = File(
+        file = RunFile(
             number=number,
             path=path.encode(errors="backslashreplace").decode(),
             contents=contents,
@@ -82,51 +93,22 @@ def _spooled(
     return files
 
 
-def _confirm_replacing(
-    store: Store, spool: Spool, files: list[File], findings: list[Findings], ask: Ask, yes: bool
-) -> None:
-    """Two exports whose ids both start at 1 are not two versions of one."""
-    tables = [each for each in files if not each.holds_mail and spool.has_ids(each.number)]
-    for place, file in enumerate(tables):
-        known = known_ids(store, spool, file.number, [each.number for each in tables[:place]])
-        if not known.are_others:
-            continue
-        if not yes:
-            name, count, compared = findings[file.number].name, known.other, known.total
-            confirm(
-                ask,
-                problem("ids_of_other_tickets.question", file=name, count=count, compared=compared),
-                problem("ids_of_other_tickets", file=name, count=count, compared=compared),
-            )
-        file.replaces = True
-
-
-def _confirm_counting_twice(ask: Ask, doubts: list[Problem]) -> None:
-    if doubts:
-        question = problem("rows_would_count_twice.ids_dropped_question", cause=doubts[0])
-        refusal = problem("rows_would_count_twice.ids_dropped", cause=doubts[0])
-    else:
-        question = problem("rows_would_count_twice.question")
-        refusal = problem("rows_would_count_twice")
-    confirm(ask, question, refusal)
-
-
-def _learn_planned(
-    learning: Learning,
-    spool: Spool,
-    settings: Settings,
-    rows: int,
-    advance: Callable[[int], object],
-) -> None:
-    settled = rows - spool.steps()
-    # A window is the latest examples, so it takes a file in its own order.
-    steps = spool.planned(is_mixed=not settings.window)
-    learning.run(steps, lambda done: advance(settled + done))
+def _labels_to_read(
+    head: Head, backlog: bool, unlabelled: bool, reading: Mapping[str, Any]
+) -> Labels:
+    if not (backlog or unlabelled):
+        return Labels.REQUIRED
+    require_texts(head, "have a backlog")
+    if not unlabelled:
+        return Labels.IF_NAMED
+    if any(reading.get(name) is not None for name in _GIVING_LABELS):
+        raise InvalidInput(problem("conflicting_file_options.unlabelled"))
+    return Labels.UNUSED
 
 
 def _name_of(findings: list[Findings]) -> str:
     first = Path(findings[0].name).name.encode(errors="backslashreplace").decode()
-    return first + f" and {len(findings) - 1} more" * (len(findings) > 1)
+    return f"{first} and {len(findings) - 1} more" if len(findings) > 1 else first
 
 
 def seed(
@@ -142,79 +124,62 @@ def seed(
 ) -> SeedReport:
     """Nothing is changed until every file has been read to its end."""
     reading, wanted = split_options(options)
-    head, sender = store.current(), check_sender(by)
+    head = store.current()
+    sender = check_sender(by)
     if head.exists and only_new:
         raise name_taken(store.name)
     if head.exists:
         require_settings(head, store.name, wanted)
     else:
         head = replace(head, settings=Settings.chosen(wanted))
-    if backlog or unlabelled:
-        require_texts(head, "have a backlog")
-    if unlabelled and any(reading.get(name) is not None for name in _GIVING_LABELS):
-        raise InvalidInput(problem("conflicting_file_options.unlabelled"))
-    which = Labels.UNUSED if unlabelled else Labels.IF_NAMED if backlog else Labels.REQUIRED
+    which = _labels_to_read(head, backlog, unlabelled, reading)
     undecided = left_to_files(head, wanted)
     readers = open_readers(paths, head, reading, which, undecided=undecided, remembers_ids=True)
     findings = [reader.findings for reader in readers]
-    waiting = Unlabelled(head.settings, which is not Labels.REQUIRED or head.state.backlog.rows > 0)
-    with closing(Spool()) as spool, closing(waiting), closing(RememberedIds(store)) as ids:
-        files = _spooled(spool, waiting, ids, readers, head)
+    has_backlog = which is not Labels.REQUIRED or head.state.backlog.rows > 0
+    with closing(Spool(_CACHE_MEGABYTES)) as spool:
+        rows = LabelledRows(spool)
+        waiting = UnlabelledRows(spool, head.settings, notes_labelled=has_backlog)
+        ids = RememberedIds(store, spool)
+        files = _read_files(readers, head, rows, waiting, ids)
         note_unread_subject(store.name, head, findings)
         head = as_files_decide(head, findings)
         if any(each.has_sets for each in findings):  # Another run may create the model first.
             wanted["multi_label"] = True
         labels = settle_spellings(findings, head, reading)
-        _confirm_replacing(store, spool, files, findings, reading.get("ask"), yes)
-        if ids.has_dropped_known_ids or were_seeded_otherwise(store, spool, files):
-            _confirm_counting_twice(reading.get("ask"), ids.doubts)
+        confirm_replacing(store, rows, files, findings, reading.get("ask"), yes)
+        if ids.has_dropped_known_ids or were_seeded_otherwise(store, rows, files):
+            confirm_counting_twice(reading.get("ask"), ids.doubts)
         create_if_absent(store, head.settings, only_new, head.state.is_subject_found)
         store.open_for_writing()
         sizes = {each.number: findings[each.number].labelled for each in files}
-        recognise(store, [(partial(spool.rows, number), size) for number, size in sizes.items()])
+        recognise(store, [(partial(rows.of_file, number), size) for number, size in sizes.items()])
         single_mails = {each.number for each in files if each.is_one_mail}
-        learning = Learning(store, _name_of(findings), labels, sender, wanted, single_mails)
-        learning.number_labels()
-        learning.remember([each.seeded_by for each in findings])
-        total, labelled = sum(each.rows for each in findings), sum(sizes.values())
+        learner = PlanLearner(
+            store, _name_of(findings), labels, by=sender, wanted=wanted, single_mails=single_mails
+        )
+        learner.number_labels()
+        learner.remember([each.seeded_by for each in findings])
+        total = sum(each.rows for each in findings)
+        labelled = sum(sizes.values())
 
-        def advance(done: int) -> None:
+        def advance(before: int, done: int) -> None:
             if progress:
-                progress(done, total)
+                progress(before + done, total)
 
+        steps = PlannedSteps(spool)
+        is_by_machine = sender in head.settings.machines
+        # A window is the latest examples, so it takes a file in its own order.
+        is_mixed = not head.settings.window
         while True:
-            plan = Plan(store, spool, files, labels, sender in head.settings.machines)
+            plan = Plan(store, rows, steps, files, labels=labels, is_by_machine=is_by_machine)
             with suppress(Overtaken):
-                _learn_planned(learning, spool, head.settings, labelled, advance)
+                learner.run(steps.in_order(is_mixed), partial(advance, labelled - steps.count()))
                 break
         if waiting.count:
-            learning.begin()
-        waiting.keep(store, lambda done: advance(labelled + done))
+            learner.begin()
+        waiting.keep(store, partial(advance, labelled))
     # A spelling that the user has vouched for becomes an alias, and is not asked about again.
     aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
-    learning.finish(plan, aliases)
-    head = store.known()
-    refusals = ProblemCounts()
-    for cause, count in chain(learning.refusals.items(), waiting.refusals.items()):
-        refusals.count(cause, count)
-    learned, refused = learning.examples, refusals.total()
-    passed_over = learning.passed_over + waiting.passed_over
-    not_as_before = learned + refused + passed_over.total() + plan.outdated + waiting.kept
-    problems = problems_after(store.name, head, findings, learning, refusals, passed_over)
-    hint = hint_after(store.name, head, findings, waiting.kept)
-    return {
-        "learned": learned,
-        "new": learning.outcomes["learned"],
-        "replaced": learning.outcomes["replaced"] + plan.outdated,
-        "already_seeded": total - not_as_before,
-        "passed_over": {str(why): count for why, count in passed_over.items()},
-        "skipped": sum(each.skipped.total() for each in findings),
-        "refused": refused,
-        "backlog": waiting.kept,
-        "labels": dict(learning.learned.most_common()),
-        "files": [each.as_dict() for each in findings],
-        "read": [each.describe() for each in findings],
-        "warnings": messages(problems),
-        "problems": problems,
-        "hint": hint["message"] if hint else None,
-    }
+    learner.finish(plan, aliases)
+    return report(store.name, store.known(), findings, plan, learner, waiting)

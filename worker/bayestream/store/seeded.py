@@ -26,7 +26,7 @@ from bayestream.text.documents import Document
 from bayestream.text.tags import names_in
 
 ANY_LABEL = ""  # where it is not known which label the file gave
-OWN_ID = ""  # the one slot of a row that has an id
+OWN_ID = ""  # stands for the id of a row that has one, which its key already holds
 UNKNOWN_SOURCE = ""  # of what was recovered from the examples of an earlier format
 OF_FOLDERS = "folders"  # They and mailboxes are one source, because a mail moves between them.
 OF_MESSAGES = "messages"  # Single mails and a model's own examples, which are no file's word.
@@ -36,7 +36,9 @@ _KEY_LENGTH, _TEXT_LENGTH = 20, 12
 Names = str | tuple[str, ...]  # a label or a set
 
 
-class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+class SeededRow(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
+    """What one source last said of an example."""
+
     source: str
     label: Names
     text: str = ""  # a digest, if the row is known by its id
@@ -47,11 +49,11 @@ class Said(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=
     vouched: Names | None = None  # its label, before a copy of an earlier version gave another
 
 
-# A row is known by its id, or else by its text. Each example that it made has a slot, which lists
-# what each source last said of it, the latest source last. A slot is named by the id that the
-# example was given, if its row had none.
-Slots = dict[str, list[Said]]
-_slots = msgspec.json.Decoder(Slots).decode
+# A row's key is a digest of its id, or else of its text. Under that key, each example that such
+# rows made lists what each source last said of it, the latest source last. The examples go by the
+# ids that they were given, or by OWN_ID if the row had one.
+SeededExamples = dict[str, list[SeededRow]]
+_decode_examples = msgspec.json.Decoder(SeededExamples).decode
 
 
 class SeededFile(msgspec.Struct, frozen=True):
@@ -97,26 +99,26 @@ def new_source(name: str) -> str:
     return key_of_id(name)[:8]
 
 
-def rows(store: Store, keys: Iterable[str]) -> dict[str, Slots]:
+def rows(store: Store, keys: Iterable[str]) -> dict[str, SeededExamples]:
     keys = list(dict.fromkeys(keys))
     found = zip(keys, store.fields(store.keys.seeded_rows, keys), strict=True)
     try:
-        return {key: _slots(data) if data else {} for key, data in found}
+        return {key: _decode_examples(data) if data else {} for key, data in found}
     except codec.MALFORMED:
         raise Damaged("its record of the seeded rows cannot be read") from None
 
 
-def _short(said: Said) -> Said | tuple[str, Names, str, str]:
+def _short(said: SeededRow) -> SeededRow | tuple[str, Names, str, str]:
     """Nearly every row has only these, and the encoder would write the other defaults too."""
     if said.is_undone or said.is_guess or said.earlier or said.vouched is not None:
         return said
     return said.source, said.label, said.text, said.parts
 
 
-def put_rows(store: Store, change: Change, changed: Mapping[str, Slots]) -> None:
+def put_rows(store: Store, change: Change, changed: Mapping[str, SeededExamples]) -> None:
     values = [
-        codec.encode({slot: list(map(_short, said)) for slot, said in slots.items()})
-        for slots in changed.values()
+        codec.encode({example_id: list(map(_short, said)) for example_id, said in examples.items()})
+        for examples in changed.values()
     ]
     change.writes.append(set_fields(store.keys.seeded_rows, list(changed), values))
 
@@ -164,15 +166,17 @@ def _is_open_to_rows(example: Example) -> bool:
 
 def take_back(store: Store, change: Change) -> None:
     """Add to an undo's change that these rows may be seeded again."""
-    names, numbers = change.state.names, change.state.names.numbers()
+    names = change.state.names
+    numbers = names.numbers()
     examples = {key: each for key, each in change.examples.items() if each and _undone_on_top(each)}
-    own_ids, texts = {key_of_id(key): key for key in examples}, set[str]()
+    own_ids = {key_of_id(key): key for key in examples}
+    texts: set[str] = set()
     for key in examples:
         old = change.before.examples[key]
         documents = {old.document, *(each.document for each in old.history if each.document)}
         texts.update(Digests.of(document).key for document in documents)
 
-    def is_undone(said: Said, example: Example, is_recovered: bool) -> bool:
+    def is_undone(said: SeededRow, example: Example, is_recovered: bool) -> bool:
         if _is_open_to_rows(example) and not said.is_guess:
             return True
         # An earlier format has no mark of which labels were a file's.
@@ -181,15 +185,12 @@ def take_back(store: Store, change: Change) -> None:
         own = members(as_set(numbers.get(name, NO_LABEL) for name in names_in(said.label)))
         return bool(undone) and (said.label == ANY_LABEL or own in labels)
 
-    found = {key: slots for key, slots in rows(store, [*own_ids, *texts]).items() if slots}
-    for key, slots in found.items():
-        for slot, said in slots.items():
-            if example := examples.get(own_ids.get(key, slot)):
+    found = {key: record for key, record in rows(store, [*own_ids, *texts]).items() if record}
+    for key, record in found.items():
+        for example_id, said in record.items():
+            if example := examples.get(own_ids.get(key, example_id)):
                 is_recovered = any(each.source == UNKNOWN_SOURCE for each in said)
-                slots[slot] = [
-                    replace(each, is_undone=True)
-                    if is_undone(each, example, is_recovered)
-                    else each
-                    for each in said
-                ]
+                for n, each in enumerate(said):
+                    if is_undone(each, example, is_recovered):
+                        said[n] = replace(each, is_undone=True)
     put_rows(store, change, found)

@@ -17,9 +17,17 @@ from bayestream.files.options import FileDigest, Row
 from bayestream.model.labels import LabelNames
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, Example
+from bayestream.store.records import STANDING, Example, Labelling
 from bayestream.store.redis.examples import read_records
-from bayestream.store.seeded import ANY_LABEL, OWN_ID, UNKNOWN_SOURCE, Digests, Said, SeededFile
+from bayestream.store.seeded import (
+    ANY_LABEL,
+    OWN_ID,
+    UNKNOWN_SOURCE,
+    Digests,
+    Names,
+    SeededFile,
+    SeededRow,
+)
 from bayestream.store.store import Store
 from bayestream.store.writes import Command, Write, set_fields
 
@@ -28,19 +36,19 @@ _ENDINGS_TRIED = 3  # Each takes a pass over the file.
 
 Edit = Callable[[Store, Change], None]
 Rows = Callable[[], Iterator[Row]]
-_Recovered = tuple[str, str, list[Said]]  # a key, a slot, and what was said
+_Recovered = tuple[str, str, list[SeededRow]]  # a key, an example's id, and what was said
 
 
-class _Progress(msgspec.Struct):
+class _EarlierFile(msgspec.Struct):
     name: str
     done: int
     mixed: bool
     is_adopted: bool = False
 
 
-def _progress(store: Store) -> dict[str, _Progress]:
+def _earlier_files(store: Store) -> dict[str, _EarlierFile]:
     return {
-        digest.decode(): msgspec.json.decode(data, type=_Progress)
+        digest.decode(): msgspec.json.decode(data, type=_EarlierFile)
         for page in store.pages(store.keys.seeds)
         for digest, data in page.items()
         if b":" not in digest
@@ -49,48 +57,51 @@ def _progress(store: Store) -> dict[str, _Progress]:
 
 def _keep(store: Store, recovered: Sequence[_Recovered], change: Change) -> None:
     """Only where the label is not known yet, so that it can be done again."""
-    found, changed = seeded.rows(store, [key for key, _, _ in recovered]), {}
-    for key, slot, said in recovered:
-        known = found[key].get(slot, [])
+    found = seeded.rows(store, [key for key, _, _ in recovered])
+    changed = {}
+    for key, example_id, said in recovered:
+        known = found[key].get(example_id, [])
         if known != said and all(each.label == ANY_LABEL and not each.is_undone for each in known):
             changed[key] = found[key]
-            found[key][slot] = said
+            found[key][example_id] = said
     seeded.put_rows(store, change, changed)
 
 
 def _of_example(
-    example_id: str, example: Example, names: LabelNames, files: Mapping[str, _Progress]
+    example_id: str, example: Example, names: LabelNames, files: Mapping[str, _EarlierFile]
 ) -> Iterator[_Recovered]:
     # A label that came after its text is not the file's: format 1 kept only the latest.
     is_relabelled = example.history[0].moment > example.text_moment
-    given = [
-        (
-            ANY_LABEL if is_relabelled else names.name_of(each.label) or ANY_LABEL,
-            Digests.of_text(example.digest)
-            if example.digest
-            else Digests.of(each.document or example.document),
-            each,
-        )
-        for each in history.spelled_out(example)
-    ]
+    past = history.spelled_out(example)
+
+    def label_of(given: Labelling) -> Names:
+        if is_relabelled:
+            return ANY_LABEL
+        return names.name_of(given.label) or ANY_LABEL
+
+    def digests_of(given: Labelling) -> Digests:
+        if example.digest:
+            return Digests.of_text(example.digest)
+        return Digests.of(given.document or example.document)
+
     if file := files.get(example_id.partition(":")[0]):
-        label, digests, _ = given[0]
-        yield (
-            digests.key,
-            example_id,
-            [Said(seeded.new_source(file.name), label, "", digests.parts)],
-        )
-    elif statements := [
-        Said(UNKNOWN_SOURCE, label, digests.text, digests.parts)
-        for label, digests, each in given
+        key, _, parts = digests_of(past[0])
+        source = seeded.new_source(file.name)
+        yield key, example_id, [SeededRow(source, label_of(past[0]), parts=parts)]
+        return
+    said = []
+    for each in past:
+        moment = example.text_moment if is_relabelled else each.moment
         # Only a direct command's moment has a dot, so the stream's examples are left out.
-        if each.state == STANDING and "." in (example.text_moment if is_relabelled else each.moment)
-    ]:
-        yield seeded.key_of_id(example_id), OWN_ID, statements
+        if each.state == STANDING and "." in moment:
+            _, text, parts = digests_of(each)
+            said.append(SeededRow(UNKNOWN_SOURCE, label_of(each), text, parts))
+    if said:
+        yield seeded.key_of_id(example_id), OWN_ID, said
 
 
 def _adopt_page(
-    page: Mapping[bytes, bytes], files: Mapping[str, _Progress], store: Store, change: Change
+    page: Mapping[bytes, bytes], files: Mapping[str, _EarlierFile], store: Store, change: Change
 ) -> None:
     recovered: list[_Recovered] = []
     for example_id, data in page.items():
@@ -105,7 +116,7 @@ def _adopt_page(
 
 def adoption(store: Store) -> Iterator[Edit]:
     """The steps that recover what the kept examples show. Each is safe to take again."""
-    files = _progress(store)
+    files = _earlier_files(store)
     if all(each.is_adopted for each in files.values()):
         return
     for page in store.pages(store.keys.examples, _ROWS_PER_STEP):
@@ -122,7 +133,7 @@ def adoption(store: Store) -> Iterator[Edit]:
 
 
 def _stretches(
-    rows: Rows, count: int, files: Mapping[str, _Progress]
+    rows: Rows, count: int, files: Mapping[str, _EarlierFile]
 ) -> Iterator[tuple[str, int, int]]:
     """The digest, the start and the length of each earlier file that begins or ends this one."""
     sizes = {each.done for each in files.values()}
@@ -136,10 +147,14 @@ def _stretches(
                 yield digest, start, length
 
 
-def _rows_learned(rows: Iterable[Row], length: int, file: _Progress) -> Iterator[tuple[int, Row]]:
+def _rows_learned(
+    rows: Iterable[Row], length: int, file: _EarlierFile
+) -> Iterator[tuple[int, Row]]:
     """With their numbers. A run that was interrupted had taken the first in a mixed order."""
-    shuffle = random.Random(0).random
-    order = sorted(range(1, length + 1), key=lambda _: file.mixed and shuffle())
+    order = list(range(1, length + 1))
+    if file.mixed:
+        shuffle = random.Random(0).random
+        order.sort(key=lambda _: shuffle())
     done = set(order[: file.done])
     return ((number, row) for number, row in enumerate(rows, 1) if number in done)
 
@@ -150,17 +165,23 @@ def _of_rows(store: Store, rows: Mapping[str, Row], source: str) -> Iterator[_Re
             row, example = rows[example_id], records.examples.get(example_id)
             key, text, parts = Digests.of(row.document)
             is_undone = bool(example and not example.label and not example.is_forgotten)
-            said = [Said(source, row.label, text if row.id else "", parts, is_undone)]
-            yield (seeded.key_of_id(row.id), OWN_ID, said) if row.id else (key, example_id, said)
+            said = SeededRow(source, row.label, parts=parts, is_undone=is_undone)
+            if row.id:
+                yield seeded.key_of_id(row.id), OWN_ID, [msgspec.structs.replace(said, text=text)]
+            else:
+                yield key, example_id, [said]
 
 
 def recognise(store: Store, run: Sequence[tuple[Rows, int]]) -> None:
     """Recover what these files' rows said, if they were seeded in an earlier format."""
-    files = _progress(store)
-    for rows, count in run if files else ():
+    files = _earlier_files(store)
+    for rows, count in run:
+        if not files:
+            return
         found = {digest: place for digest, *place in _stretches(rows, count, files)}
         for digest, (start, length) in found.items():
-            source = seeded.new_source((file := files.pop(digest)).name)
+            file = files.pop(digest)
+            source = seeded.new_source(file.name)
             learned = _rows_learned(islice(rows(), start, start + length), length, file)
             while some := {r.id or f"{digest}:{n}": r for n, r in islice(learned, _ROWS_PER_STEP)}:
                 store.update(partial(_keep, store, list(_of_rows(store, some, source))))

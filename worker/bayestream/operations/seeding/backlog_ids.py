@@ -4,40 +4,44 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from bayestream.operations.backlog import ID_LENGTH, id_by_text, id_of_copy
-from bayestream.operations.seeding.spool import Spool, Spooled
+from bayestream.operations.seeding.spool import LabelledRows, RowSummary
 from bayestream.store import past_decisions
 from bayestream.store.redis.examples import has_backlog_rows, held_ids
-from bayestream.store.seeded import Slots
+from bayestream.store.seeded import SeededExamples
 from bayestream.store.store import Store
 
 
 class BacklogIds:
-    def __init__(self, store: Store, spool: Spool, subjects: Mapping[int, str]) -> None:
+    def __init__(self, store: Store, rows: LabelledRows, subjects: Mapping[int, str]) -> None:
         """`subjects` has the found subject of each file."""
-        self._store, self._spool, self._subjects = store, spool, subjects
+        self._store, self._rows, self._subjects = store, rows, subjects
         self._may_have_any = (
             store.known().state.forgotten > 0
             or has_backlog_rows(store)
             or past_decisions.has_any(store)
         )
 
-    def _digest(self, key: str, row: Spooled) -> str:
+    def _digest(self, key: str, row: RowSummary) -> str:
         if not row.parts:
             return key[:ID_LENGTH]
-        return id_by_text(self._spool.document(row.place), self._subjects[row.file])
+        return id_by_text(self._rows.at(row.place).document, self._subjects[row.file])
 
     def of(
-        self, rows: Mapping[str, Sequence[Spooled]], said: Mapping[str, Slots]
+        self, rows: Mapping[str, Sequence[RowSummary]], said: Mapping[str, SeededExamples]
     ) -> dict[int, str]:
         """By place in the spool, for the rows that need an example of their own."""
+        if not self._may_have_any:
+            return {}
         wanted: dict[int, str] = {}
-        for key, alike in rows.items() if self._may_have_any else ():
+        for key, alike in rows.items():
             if alike[0].text or len(alike) <= len(said[key]):
                 continue
             copies: Counter[str] = Counter()
             for row in alike:
-                copies[digest := self._digest(key, row)] += 1
-                if (backlog_id := id_of_copy(digest, copies[digest])) not in said[key]:
+                digest = self._digest(key, row)
+                copies[digest] += 1
+                backlog_id = id_of_copy(digest, copies[digest])
+                if backlog_id not in said[key]:
                     wanted[row.place] = backlog_id
         known = self._known(list(wanted.values())) if wanted else set()
         return {place: each for place, each in wanted.items() if each in known}

@@ -18,7 +18,8 @@ from bayestream.model.passed_over import Why
 from bayestream.model.seeded_columns import SeededColumns, remembering
 from bayestream.operations.lifecycle import require_settings
 from bayestream.operations.seeding.planning import Plan
-from bayestream.operations.seeding.spool import Dated, Planned
+from bayestream.operations.seeding.spool import TimedProvenance
+from bayestream.operations.seeding.steps import Step
 from bayestream.problems import problem
 from bayestream.store import seeded
 from bayestream.store.change import Change
@@ -26,7 +27,7 @@ from bayestream.store.records import DECISION, GUESS, REPORT
 from bayestream.store.store import Store
 from bayestream.text.tags import names_in, renamed
 
-_Step = tuple[Planned, Request | None]
+_Waiting = tuple[Step, Request | None]
 _MOST_UNFINISHED = 8
 
 
@@ -34,7 +35,7 @@ class Overtaken(Exception):
     """Another run got to some of these rows first, so the plan is out of date."""
 
 
-def _as_given(request: Request, given: Dated) -> Request:
+def _as_given(request: Request, given: TimedProvenance) -> Request:
     """A row of `examples` goes in as what it was. With no time, a person's is only a report."""
     if given.source == MACHINE:
         return replace(request, by=given.by, at=given.at, rank=GUESS)
@@ -42,7 +43,7 @@ def _as_given(request: Request, given: Dated) -> Request:
     return replace(request, by=request.by or given.by, at=given.at, rank=rank)
 
 
-class Learning:
+class PlanLearner:
     def __init__(
         self,
         store: Store,
@@ -53,20 +54,20 @@ class Learning:
         single_mails: Container[int],
     ) -> None:
         """`name` is the files'. The model must keep the `wanted` settings."""
-        self._name, self._single_mails = name, single_mails
-        self._store, self._labels, self._by, self._wanted = store, labels, by, wanted
-        self._witness: Planned | None = None  # a step that is known to be in the model
+        self._store, self._name, self._labels = store, name, labels
+        self._by, self._wanted, self._single_mails = by, wanted, single_mails
+        self._witness: Step | None = None  # a step that is known to be in the model
         self.outcomes: Counter[str] = Counter()
         self.learned: Counter[str] = Counter()  # by label
         self.refusals = ProblemCounts()
         self.passed_over: Counter[Why] = Counter()
 
-    def _request(self, step: Planned) -> Request | None:
+    def _request(self, step: Step) -> Request | None:
         if step.document is None:
             return None
         request = Request(
             LEARN,
-            step.id or step.slot,
+            step.id or step.example_id,
             step.document,
             renamed(step.label, self._labels.__getitem__),
             by=self._by,
@@ -99,18 +100,22 @@ class Learning:
         if remembering(known, columns) != known:
             self._store.update(edit)
 
-    def run(self, steps: Iterable[Planned], on_progress: Callable[[int], object]) -> None:
+    def run(self, steps: Iterable[Step], on_progress: Callable[[int], object]) -> None:
         """`on_progress` is told how many steps are done."""
         self.refusals = ProblemCounts()  # Those rows are tried again.
         del self.passed_over[Why.ERASED]
-        waiting: list[_Step] = []
-        size, budget = 0, batch_bytes(self._store.known())
+        waiting: list[_Waiting] = []
+        size = 0
+        budget = batch_bytes(self._store.known())
         for done, step in enumerate(steps, 1):
-            waiting.append((step, request := self._request(step)))
+            request = self._request(step)
+            waiting.append((step, request))
             size += request.document.size if request else 0
             if len(waiting) >= BATCH_SIZE or size > budget:
                 self._learn(waiting)
-                waiting, size, budget = [], 0, batch_bytes(self._store.known())
+                waiting = []
+                size = 0
+                budget = batch_bytes(self._store.known())
                 on_progress(done)
         self._learn(waiting)
 
@@ -141,9 +146,10 @@ class Learning:
             self._store.update(edit)
         settle(self._store)
 
-    def _learn(self, waiting: Sequence[_Step]) -> None:
+    def _learn(self, waiting: Sequence[_Waiting]) -> None:
         while waiting:
-            requests, results = [request for _, request in waiting if request], list[Result]()
+            requests = [request for _, request in waiting if request]
+            results: list[Result] = []
             if requests:
                 amend = partial(self._record, waiting)
                 results = run_batch(self._store, requests, amend=amend).results
@@ -165,12 +171,12 @@ class Learning:
     def _require_model(self, change: Change) -> None:
         store, witness = self._store, self._witness
         if not change.parent.exists or (
-            witness and witness.slot not in seeded.rows(store, [witness.key])[witness.key]
+            witness and witness.example_id not in seeded.rows(store, [witness.key])[witness.key]
         ):
             raise BayestreamError(problem("model_gone_while_seeding", model=store.name))
         require_settings(change.parent, store.name, self._wanted)
 
-    def _record(self, waiting: Sequence[_Step], results: list[Result], change: Change) -> None:
+    def _record(self, waiting: Sequence[_Waiting], results: list[Result], change: Change) -> None:
         store = self._store
         self._require_model(change)
         others = [name for name in change.state.unfinished_seeds if name != self._name]
@@ -178,19 +184,20 @@ class Learning:
         _, steps = _taken(waiting, results)
         found = seeded.rows(store, [step.key for step in steps])
         for step in steps:
-            if found[step.key].get(step.slot, []) != step.before:
+            if found[step.key].get(step.example_id, []) != step.before:
                 raise Overtaken
-            found[step.key][step.slot] = step.after
+            found[step.key][step.example_id] = step.after
         seeded.put_rows(store, change, found)
 
 
-def _taken(waiting: Sequence[_Step], results: list[Result]) -> tuple[int, list[Planned]]:
+def _taken(waiting: Sequence[_Waiting], results: list[Result]) -> tuple[int, list[Step]]:
     """How many steps a batch had room for, and those of them that the model did not refuse.
 
     Nothing new is recorded of a row that was erased.
     """
     taken = before_next(waiting, (request for _, request in waiting), len(results))
-    following, accepted = iter(results), []
+    following = iter(results)
+    accepted = []
     for step, request in taken:
         result = next(following) if request else None
         if not (result and (result.problem or result.why is Why.ERASED)):

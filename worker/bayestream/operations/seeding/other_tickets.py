@@ -9,7 +9,7 @@ from unicode_segmentation_rs import unicode_words
 from bayestream.files.options import Row
 from bayestream.model.spellings import folded
 from bayestream.operations.inputs import in_batches
-from bayestream.operations.seeding.spool import Spool
+from bayestream.operations.seeding.spool import LabelledRows
 from bayestream.store import seeded
 from bayestream.store.records import is_version_of
 from bayestream.store.redis.examples import read_records
@@ -50,7 +50,8 @@ class _LabelPairs:
 
     def go_together(self) -> bool:
         """Better than a guess of the commonest label, and also if the labels have been renamed."""
-        total, new_labels = self.pairs.total(), Counter[frozenset[str]]()
+        total = self.pairs.total()
+        new_labels: Counter[frozenset[str]] = Counter()
         foreseen: dict[frozenset[str], int] = {}
         for (earlier, new), count in self.pairs.items():
             new_labels[new] += count
@@ -115,9 +116,10 @@ class KnownIds:
         keys = [seeded.key_of_id(row.id) for row in rows]
         head = store.known()
         lacks_texts = head.lets_examples_go or not head.settings.keep_text
-        slots, known = seeded.rows(store, keys), set()
+        said_before = seeded.rows(store, keys)
+        known = set()
         for row, key in zip(rows, keys, strict=True):
-            said = [each for each in slots[key].get(seeded.OWN_ID, []) if not each.is_undone]
+            said = [each for each in said_before[key].get(seeded.OWN_ID, []) if not each.is_undone]
             if said and seeded.Digests.of(row.document).text in {each.text for each in said}:
                 self._same += 1
             elif row.id in held:
@@ -138,11 +140,13 @@ class KnownIds:
                 break
 
 
-def known_ids(store: Store, spool: Spool, file: int, earlier_files: Sequence[int]) -> KnownIds:
+def known_ids(
+    store: Store, rows: LabelledRows, file: int, earlier_files: Sequence[int]
+) -> KnownIds:
     """In the model, and in the files that come before this one in its run."""
     known = KnownIds()
     if store.known().exists:
-        known.look_up_some(store, spool.spread(file, _MOST_LOOKED_UP))
-    for new, earlier in spool.with_same_ids(file, earlier_files, ENOUGH_KNOWN):
+        known.look_up_some(store, rows.spread(file, _MOST_LOOKED_UP))
+    for new, earlier in rows.with_same_ids(file, earlier_files, ENOUGH_KNOWN):
         known.compare(new, earlier)
     return known

@@ -1,7 +1,7 @@
 """Comparing a run's files with what was seeded before, one file after another."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,10 +9,11 @@ from bayestream.engine.requests import FileRow
 from bayestream.files.exports import MACHINE
 from bayestream.model.spellings import folded
 from bayestream.operations.seeding.backlog_ids import BacklogIds
-from bayestream.operations.seeding.news import NEW_ROW, Source, Stated, Step
-from bayestream.operations.seeding.spool import Contents, Earlier, Spool, Spooled
+from bayestream.operations.seeding.news import NEW_ROW, Difference, IncomingRow, Source
+from bayestream.operations.seeding.spool import FileContents, LabelledRows, RowSummary
+from bayestream.operations.seeding.steps import PlannedSteps, Step
 from bayestream.store import seeded
-from bayestream.store.seeded import OF_FOLDERS, OF_MESSAGES, Edition, Names, Said, SeededFile
+from bayestream.store.seeded import OF_FOLDERS, OF_MESSAGES, Edition, Names, SeededFile, SeededRow
 from bayestream.store.store import Store
 from bayestream.text.tags import Named, names_in, renamed
 
@@ -20,10 +21,12 @@ _MOST_CACHED = 20_000
 
 
 @dataclass
-class File:
+class RunFile:
+    """A file of this run that has labelled rows."""
+
     number: int
     path: str  # empty for standard input
-    contents: Contents
+    contents: FileContents
     subject: str  # the field that was found in it
     is_folder: bool  # or a mailbox
     holds_mail: bool
@@ -32,20 +35,22 @@ class File:
 
 
 class Plan:
-    """Its steps are in the spool."""
+    """Making it fills `steps` anew."""
 
     def __init__(
         self,
         store: Store,
-        spool: Spool,
-        files: Sequence[File],
+        rows: LabelledRows,
+        steps: PlannedSteps,
+        files: Sequence[RunFile],
         labels: Mapping[str, str],
         is_by_machine: bool,
     ) -> None:
-        self._store, self._spool, self._is_by_machine = store, spool, is_by_machine
+        self._store, self._rows, self._steps = store, rows, steps
+        self._is_by_machine = is_by_machine
         self._files = {each.number: each for each in files}
         numbers = store.current().state.names.numbers()
-        self._backlog_ids = BacklogIds(store, spool, {e.number: e.subject for e in files})
+        self._backlog_ids = BacklogIds(store, rows, {e.number: e.subject for e in files})
 
         def identity(label: Names) -> object:
             members = frozenset(numbers.get(name) or folded(name) for name in names_in(label))
@@ -63,7 +68,7 @@ class Plan:
         self.files: dict[str, SeededFile] = {}
         self.editions: dict[str, Edition] = {}
         self.outdated = 0  # new rows that a later one with the same id replaces
-        spool.clear_plan()
+        steps.clear()
         if folders := {each.contents.in_order: each for each in files if each.is_folder}:
             self._add_folders(list(folders.values()))
         for file in files:
@@ -79,20 +84,21 @@ class Plan:
     def _edition(self, digest: str) -> Edition | None:
         return self.editions.get(digest) or seeded.edition(self._store, digest)
 
-    def _add_folders(self, folders: list[File]) -> None:
+    def _add_folders(self, folders: list[RunFile]) -> None:
         """A folder's name is its label, so to rename one must not look like moving each mail."""
         for file in folders:
             for label, total in file.contents.ids_by_label.items():
-                digest, place = seeded.key_of_id(str(total)), _place(f"{file.path} {label}")
                 if file.contents.rows_by_label[label] == 1:
                     continue
+                digest = seeded.key_of_id(str(total))
+                place = _place(f"{file.path} {label}")
                 if (first := self._edition(digest)) is None:
                     self.editions[digest] = Edition(OF_FOLDERS, place)
                 elif first.place != place:
                     self._copied_folders.add((file.number, label))
         self._compare([each.number for each in folders], Source(OF_FOLDERS, self._identity))
 
-    def _first_seeded(self, file: File, digest: str) -> Edition | None:
+    def _first_seeded(self, file: RunFile, digest: str) -> Edition | None:
         """Earlier releases recorded only each path's latest version, in its order."""
         latest = (
             Edition(each.source, _place(path))
@@ -101,7 +107,7 @@ class Plan:
         )
         return self._edition(digest) or next(latest, None)
 
-    def _source_of(self, file: File, first: Edition | None) -> tuple[str, bool]:
+    def _source_of(self, file: RunFile, first: Edition | None) -> tuple[str, bool]:
         """With whether the file is only a part of what that source has said."""
         if file.contents.has_examples:
             return OF_MESSAGES, False
@@ -111,9 +117,11 @@ class Plan:
         name, is_part = self._continued_by(file)
         return name or seeded.new_source(file.contents.in_order), is_part
 
-    def _add(self, file: File) -> None:
-        in_order, digest = file.contents.in_order, seeded.key_of_id(str(file.contents.in_any_order))
-        known, first = self._known.get(file.path), self._first_seeded(file, digest)
+    def _add(self, file: RunFile) -> None:
+        in_order = file.contents.in_order
+        digest = seeded.key_of_id(str(file.contents.in_any_order))
+        known = self._known.get(file.path)
+        first = self._first_seeded(file, digest)
         name, is_part = self._source_of(file, first)
         if is_part or (first and not (file.path and first.place == _place(file.path))):
             self._copied_files.add(file.number)
@@ -122,25 +130,40 @@ class Plan:
         is_repeat = bool(known and (known.digest == in_order or known.edition == digest))
         if known and known.edition and name == OF_MESSAGES:  # Its times may differ.
             is_repeat = known.edition == digest
-        source = Source(name, self._identity, is_repeat and not file.replaces, file.replaces)
+        source = Source(
+            name, self._identity, is_repeat=is_repeat and not file.replaces, replaces=file.replaces
+        )
         rows = self._compare([file.number], source)
-        has_ids, sample = self._spool.sample(file.number)
-        now = SeededFile(name, rows, in_order, has_ids, sample, digest)
-        if now != self._known.get(place := file.path or name):
+        sample = self._rows.sample(file.number)
+        now = SeededFile(
+            source=name,
+            rows=rows,
+            digest=in_order,
+            has_ids=sample.has_ids,
+            sample=sample.keys,
+            edition=digest,
+        )
+        place = file.path or name
+        if now != self._known.get(place):
             self.files[place] = self._known[place] = now
             self._note_size(now)
 
-    def _continued_by(self, file: File) -> tuple[str | None, bool]:
+    def _continued_by(self, file: RunFile) -> tuple[str | None, bool]:
         """An export gets a new name each week. It is known by having most of the earlier rows.
 
         One that has fewer rows, and no new one, is taken for an earlier version.
         """
-        shared, keys = Counter[str](), 0
-        for some in self._spool.keys_of(file.number) if self._sizes else ():
-            self._spool.apply_plan(found := seeded.rows(self._store, some))
+        if not self._sizes:
+            return None, False
+        shared: Counter[str] = Counter()
+        keys = 0
+        for some in self._rows.keys_of(file.number):
+            found = seeded.rows(self._store, some)
+            self._steps.apply_to(found)
             keys += len(some)
-            for slots in filter(None, found.values()):
-                shared.update({each.source for said in slots.values() for each in said})
+            for examples in found.values():
+                if examples:
+                    shared.update({each.source for said in examples.values() for each in said})
         sizes = {name: self._sizes[name] for name in shared if name in self._sizes}
         most = max(map(shared.__getitem__, sizes), default=0)
         closest = [(size, name) for name, size in sizes.items() if shared[name] == most > size / 2]
@@ -149,10 +172,10 @@ class Plan:
         size, name = min(closest)
         return name, most == keys < size
 
-    def _stated(self, row: Spooled, backlog_ids: Mapping[int, str]) -> Stated:
+    def _incoming(self, row: RowSummary, backlog_ids: Mapping[int, str]) -> IncomingRow:
         file, given = self._files[row.file], row.given
-        return Stated(
-            row=row.place,
+        return IncomingRow(
+            place=row.place,
             label=self._spelled(row.label),
             text=row.text,
             parts=row.parts,
@@ -166,73 +189,58 @@ class Plan:
     def _compare(self, files: list[int], source: Source) -> int:
         """Returns how many ids or texts these files have."""
         keys = 0
-        for rows in self._spool.by_key(files):
-            earlier = self._spool.apply_plan(found := seeded.rows(self._store, rows))
-            backlog_ids, steps = self._backlog_ids.of(rows, found), []
-            for key, slots in found.items():
-                for step in source.steps(slots, [self._stated(e, backlog_ids) for e in rows[key]]):
-                    planned = earlier.get((key, step.slot))
-                    stored = planned.stored if planned else slots.get(step.slot, [])
-                    row = self._row_to_put(source, step, stored, planned)
-                    steps.append((key, step.slot, stored, step.said, *row))
-                    self.outdated += step.outdated
-            self._spool.plan(steps)
+        for rows in self._rows.by_key(files):
+            found = seeded.rows(self._store, rows)
+            earlier_steps = self._steps.apply_to(found)
+            backlog_ids = self._backlog_ids.of(rows, found)
+            steps = []
+            for key, examples in found.items():
+                incoming = [self._incoming(row, backlog_ids) for row in rows[key]]
+                for news in source.differences(examples, incoming):
+                    earlier = earlier_steps.get((key, news.example_id))
+                    stored = earlier.before if earlier else examples.get(news.example_id, [])
+                    place, described = self._row_to_put(source, news, stored, earlier)
+                    steps.append(
+                        Step(
+                            key=key,
+                            example_id=news.example_id,
+                            before=stored,
+                            after=news.after,
+                            described=described,
+                            place=place,
+                        )
+                    )
+                    self.outdated += news.outdated
+            self._steps.add(steps)
             keys += len(rows)
-        self._spool.end_file()
+        self._steps.end_file()
         return keys
 
     def _row_to_put(
-        self, source: Source, step: Step, stored: list[Said], earlier: Earlier | None
+        self, source: Source, news: Difference, stored: list[SeededRow], earlier: Step | None
     ) -> tuple[int | None, FileRow]:
         """An example takes one row of a run: the last that changes its label, or only its text."""
-        if not (earlier and earlier.row):
-            if step.row is None:
+        row = news.row
+        if not (earlier and earlier.place):
+            if row is None:
                 return None, NEW_ROW
-            return step.row.row, source.described(step.row, step.change, stored)
-        if step.row is None:
-            return earlier.row, earlier.described
-        if step.row.is_copy and source.last_gave(step.row, stored):
+            return row.place, source.described(row, news.change, stored)
+        if row is None:
+            return earlier.place, earlier.described
+        if row.is_copy and source.last_gave(row, stored):
             return None, NEW_ROW  # Copies of several versions have ended where the file stood.
-        has_same_label = self._identity(self._spelled(earlier.label)) == self._identity(
-            step.row.label
-        )
-        is_about_label = step.change.is_of_label or step.row.is_one_message or source.replaces
+        is_about_label = news.change.is_of_label or row.is_one_message or source.replaces
         if is_about_label or not earlier.described.change.is_of_label:
-            change = max(step.change, earlier.described.change)
-            return step.row.row, source.described(step.row, change, stored)
-        return step.row.row if has_same_label else earlier.row, earlier.described
+            change = max(news.change, earlier.described.change)
+            return row.place, source.described(row, change, stored)
+        if self._identity(self._spelled(earlier.label)) == self._identity(row.label):
+            return row.place, earlier.described
+        return earlier.place, earlier.described
 
 
 def _place(path: str) -> str:
     return seeded.new_source(path)
 
 
-def _spare_id(file: File, row: Spooled) -> str:
+def _spare_id(file: RunFile, row: RowSummary) -> str:
     return f"{file.contents.in_order}:{row.number}"
-
-
-def _shares_rows(store: Store, spool: Spool, file: File, earlier: SeededFile) -> bool:
-    ids = spool.ids_of(file.number, list(earlier.sample))
-    slots = seeded.rows(store, earlier.sample.values())
-    shared = [
-        text
-        for text, key in earlier.sample.items()
-        # What `examples` wrote has the ids that the model gave, and so makes no second example.
-        if text in ids and (earlier.has_ids or ids[text] not in slots[key])
-        if any(not said[-1].is_undone for said in slots[key].values())
-    ]
-    return 2 * len(shared) > len(earlier.sample)
-
-
-def were_seeded_otherwise(store: Store, spool: Spool, files: Iterable[File]) -> bool:
-    """Whether some file's rows are in the model with ids, and now have none, or the reverse."""
-    known: dict[bool, dict[str, SeededFile]] = {False: {}, True: {}}
-    for each in seeded.files(store).values():
-        if each.sample:
-            known[each.has_ids][each.source] = each
-    return any(
-        _shares_rows(store, spool, file, earlier)
-        for file in files
-        if not file.is_folder
-        for earlier in known[not spool.sample(file.number)[0]].values()
-    )

@@ -82,9 +82,13 @@ def load(copy: LocalCopy, source: Iterator[bytes]) -> None:
     """Into an empty copy. Raises one of `codec.MALFORMED` if the file is not whole."""
     header = {name: bytes(raw) for name, raw in split(next(source, b"")).items()}
     codec.check_format(header[MAGIC])
-    settings, state = codec.decode_settings(header["settings"]), codec.decode_state(header["state"])
-    change, keys = Change(copy.current(), settings, state), copy.keys
-    cells, section, state.example_bytes = [], "", 0
+    settings = codec.decode_settings(header["settings"])
+    state = codec.decode_state(header["state"])
+    state.example_bytes = 0
+    change = Change(copy.current(), settings, state)
+    keys = copy.keys
+    cells = []
+    section = ""
     for each in source:
         ((section, raw),) = split(each).items()
         key = _json_hashes(keys).get(section)

@@ -68,9 +68,8 @@ class FollowingCopy(LocalCopy):
         if write.key == self.keys.head:
             self._head = None
         elif write.key == self.keys.examples:
-            self.changed_ids.update(
-                write.values[:: 2 if write.command is Command.SET_FIELDS else 1]
-            )
+            has_values = write.command is Command.SET_FIELDS
+            self.changed_ids.update(write.values[::2] if has_values else write.values)
 
     def follow(self, lease: Lease) -> None:
         self._scan(self.catch_up)

@@ -1,10 +1,10 @@
 """A whole model on this machine, with what it keeps for each id in temporary files."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, MutableMapping
 from typing import Any
 from zlib import crc32
 
+from bayestream.files.spool import Spool
 from bayestream.store import word_hashes
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -13,65 +13,68 @@ from bayestream.store.store import HEAD_ONLY, Hook, Stored, Wanted
 from bayestream.store.writes import Command, Delivery, Write, store_fields
 
 
-class Spool(MutableMapping[bytes, bytes]):
-    """A hash in a temporary file, so that memory does not grow with the examples."""
+class SpooledHash(MutableMapping[bytes, bytes]):
+    """A hash on disk, so that memory does not grow with the examples."""
 
     def __init__(self) -> None:
-        self._file = sqlite3.connect("")
-        self._file.execute("CREATE TABLE fields (name PRIMARY KEY, value)")
+        self._spool = Spool()
+        self._spool.run("CREATE TABLE fields (name PRIMARY KEY, value)")
+        self._spool.add_function("mix", 1, lambda name: crc32(name) * 2654435761 % 2**32)
 
     def close(self) -> None:
-        self._file.close()
+        self._spool.close()
 
     def __getitem__(self, name: bytes) -> bytes:
-        for (value,) in self._file.execute("SELECT value FROM fields WHERE name = ?", [name]):
-            return bytes(value)
-        raise KeyError(name)
+        found = self._spool.first("SELECT value FROM fields WHERE name = ?", [name])
+        if found is None:
+            raise KeyError(name)
+        return bytes(found[0])
 
     def __setitem__(self, name: bytes, value: bytes) -> None:
         self.update([(name, value)])
 
     def update(self, pairs: Any = (), /) -> None:
-        self._file.executemany("REPLACE INTO fields VALUES (?, ?)", pairs)
+        self._spool.run_for_each("REPLACE INTO fields VALUES (?, ?)", pairs)
 
     def __delitem__(self, name: bytes) -> None:
-        self._file.execute("DELETE FROM fields WHERE name = ?", [name])
+        self._spool.run("DELETE FROM fields WHERE name = ?", [name])
 
     def clear(self) -> None:
-        self._file.execute("DELETE FROM fields")
+        self._spool.run("DELETE FROM fields")
 
     def __iter__(self) -> Iterator[bytes]:
-        return (name for (name,) in self._file.execute("SELECT name FROM fields"))
+        return (name for (name,) in self._spool.select("SELECT name FROM fields"))
 
     def __len__(self) -> int:
-        return int(self._file.execute("SELECT count(*) FROM fields").fetchone()[0])
+        return int(self._spool.first("SELECT count(*) FROM fields")[0])
 
     def __bool__(self) -> bool:
-        return self._file.execute("SELECT 1 FROM fields LIMIT 1").fetchone() is not None
+        return self._spool.first("SELECT 1 FROM fields LIMIT 1") is not None
 
     def page(self, after: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         query = "SELECT rowid, name, value FROM fields WHERE rowid > ? ORDER BY rowid LIMIT ?"
-        rows = self._file.execute(query, [after, size]).fetchall()
-        return rows[-1][0] if rows else 0, {name: value for _, name, value in rows}
+        rows = list(self._spool.select(query, [after, size]))
+        cursor = rows[-1][0] if rows else 0
+        return cursor, {name: value for _, name, value in rows}
 
     def pairs(self, mixed: bool = False) -> Iterator[tuple[bytes, bytes]]:
         """`mixed` is in an order that has nothing to do with when they were learned."""
-        self._file.create_function("mix", 1, lambda name: crc32(name) * 2654435761 % 2**32)
         order = "mix(name), name" if mixed else "rowid"
-        return self._file.execute(f"SELECT name, value FROM fields ORDER BY {order}")
+        return self._spool.select(f"SELECT name, value FROM fields ORDER BY {order}")
 
 
 class LocalCopy(MemoryStore):
     def __init__(self, model: str) -> None:
         super().__init__(model)
-        self.examples, self.answers = Spool(), Spool()
+        self.examples = SpooledHash()
+        self.answers = SpooledHash()
         self._spools = {
             self.keys.examples: self.examples,
             self.keys.answers: self.answers,
-            self.keys.backlog: Spool(),
-            self.keys.seeded_rows: Spool(),
-            self.keys.decisions: Spool(),
-            self.keys.erased: Spool(),
+            self.keys.backlog: SpooledHash(),
+            self.keys.seeded_rows: SpooledHash(),
+            self.keys.decisions: SpooledHash(),
+            self.keys.erased: SpooledHash(),
         }
         self.hashes.update(self._spools)
 
@@ -102,7 +105,8 @@ class LocalCopy(MemoryStore):
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
         super()._commit(change, delivery, meanwhile)
-        answers, labels = change.answer_changes(), self.keys.answer_labels
+        answers = change.answer_changes()
+        labels = self.keys.answer_labels
         for write in store_fields(labels, list(answers.labels), list(answers.labels.values())):
             self.apply(write)
         for key in (self.keys.answers, labels):

@@ -57,10 +57,13 @@ def swap_in(live: RedisStore, staged: RedisStore, change: Change, is_import: boo
 
     def parts(store: RedisStore) -> list[str]:
         keys = store.keys
-        return store.parts() + [*keys.of_seeds, *keys.of_backlog, keys.answer_labels] * is_import
+        if is_import:
+            return [*store.parts(), *keys.of_seeds, *keys.of_backlog, keys.answer_labels]
+        return store.parts()
 
     head = staged.current()
-    change.settings, change.state = head.settings, codec.copy_state(head.state)
+    change.settings = head.settings
+    change.state = codec.copy_state(head.state)
     change.starts_epoch = change.frees_memory = True
     # Naming the labels' hashes too means that one which has gone missing fails the commit.
     words = [staged.keys.words(name) for name, each in head.state.labels().items() if each.words]

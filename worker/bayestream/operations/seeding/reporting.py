@@ -1,14 +1,17 @@
-"""What a user is told after a seeding, beside its counts."""
+"""What a user is told after a seeding: its counts, its warnings and a hint."""
 
 from collections import Counter
+from itertools import chain
 from statistics import median
 
 from bayestream.encoders import is_installed
 from bayestream.files.findings import WITHOUT_LABEL, Findings, ProblemCounts
 from bayestream.model.passed_over import REASONS, Why
-from bayestream.operations.seeding.learning import Learning
-from bayestream.problems import problem
-from bayestream.results import Problem
+from bayestream.operations.backlog import UnlabelledRows
+from bayestream.operations.seeding.learning import PlanLearner
+from bayestream.operations.seeding.planning import Plan
+from bayestream.problems import messages, problem
+from bayestream.results import Problem, SeedReport
 from bayestream.store.head import Head
 from bayestream.stream.alerts.answers import unmet_target
 
@@ -29,29 +32,29 @@ def note_unread_subject(model: str, head: Head, findings: list[Findings]) -> Non
         each.notes.append(problem(key, model=model, column=each.unread_subject))
 
 
-def problems_after(
+def _problems(
     model: str,
     head: Head,
     findings: list[Findings],
-    learning: Learning,
+    learner: PlanLearner,
     refusals: ProblemCounts,
     passed_over: Counter[Why],
 ) -> list[Problem]:
     problems = [found for each in findings for found in each.problems()]
     window = head.settings.window
-    if window and learning.examples > window:
-        kept, labels = len(head.state.labels()), len(learning.learned)
+    if window and learner.examples > window:
+        kept, labels = len(head.state.labels()), len(learner.learned)
         problems.append(problem("rows_past_window", window=window, kept=kept, labels=labels))
     for cause, count in refusals.items():
         problems.append(problem("refused_rows", count=count, cause=cause))
     for why, count in passed_over.items():
         problems.append(problem("passed_over_rows", count=count, reason=why, cause=REASONS[why]))
-    if learning.learned and (unmet := unmet_target(model, head)):
+    if learner.learned and (unmet := unmet_target(model, head)):
         problems.append(unmet)
     return problems
 
 
-def hint_after(model: str, head: Head, findings: list[Findings], backlog: int) -> Problem | None:
+def _hint(model: str, head: Head, findings: list[Findings], backlog: int) -> Problem | None:
     if backlog:
         return problem("backlog_waits", model=model)
     if any(each.skipped.rows_with(WITHOUT_LABEL) for each in findings):
@@ -62,3 +65,37 @@ def hint_after(model: str, head: Head, findings: list[Findings], backlog: int) -
         return None
     key = "semantic_would_help" if is_installed() else "semantic_would_help.not_installed"
     return problem(key, model=model)
+
+
+def report(
+    model: str,
+    head: Head,
+    findings: list[Findings],
+    plan: Plan,
+    learner: PlanLearner,
+    unlabelled: UnlabelledRows,
+) -> SeedReport:
+    refusals = ProblemCounts()
+    for cause, count in chain(learner.refusals.items(), unlabelled.refusals.items()):
+        refusals.count(cause, count)
+    passed_over = learner.passed_over + unlabelled.passed_over
+    not_taken = refusals.total() + passed_over.total() + plan.outdated
+    rows = sum(each.rows for each in findings)
+    problems = _problems(model, head, findings, learner, refusals, passed_over)
+    hint = _hint(model, head, findings, unlabelled.kept)
+    return {
+        "learned": learner.examples,
+        "new": learner.outcomes["learned"],
+        "replaced": learner.outcomes["replaced"] + plan.outdated,
+        "already_seeded": rows - learner.examples - unlabelled.kept - not_taken,
+        "passed_over": {str(why): count for why, count in passed_over.items()},
+        "skipped": sum(each.skipped.total() for each in findings),
+        "refused": refusals.total(),
+        "backlog": unlabelled.kept,
+        "labels": dict(learner.learned.most_common()),
+        "files": [each.as_dict() for each in findings],
+        "read": [each.describe() for each in findings],
+        "warnings": messages(problems),
+        "problems": problems,
+        "hint": hint["message"] if hint else None,
+    }
