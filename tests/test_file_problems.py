@@ -85,8 +85,10 @@ def test_a_bad_row_keeps_its_code_and_gains_its_place(tmp_path):
 
 
 def test_a_seeding_lists_its_warnings_as_problems_with_their_causes(tmp_path):
-    model = bayestream.in_memory(labels=["spam", "ham"])
-    report = model.seed(write(tmp_path / "a.csv", table([*ROWS, ("", "ham")])))
+    with bayestream.temporary_model() as model:
+        report = model.seed(
+            write(tmp_path / "a.csv", table([*ROWS, ("", "ham")])), labels=["spam", "ham"]
+        )
     problems = json.loads(json.dumps(report["problems"]))
     assert report["warnings"] == [each["message"] for each in problems]
     assert [(each["code"], each["cause"]["code"], each["count"]) for each in problems] == [

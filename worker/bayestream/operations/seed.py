@@ -32,7 +32,7 @@ from bayestream.operations.seeding.confirming import (
     were_seeded_otherwise,
 )
 from bayestream.operations.seeding.learning import Overtaken, PlanLearner
-from bayestream.operations.seeding.planning import Plan, RunFile
+from bayestream.operations.seeding.planning import RunFile, SeedPlan
 from bayestream.operations.seeding.remembered_ids import RememberedIds
 from bayestream.operations.seeding.reporting import note_unread_subject, report
 from bayestream.operations.seeding.spool import LabelledRows
@@ -172,7 +172,7 @@ def seed(
         # A window is the latest examples, so it takes a file in its own order.
         is_mixed = not head.settings.window
         while True:
-            plan = Plan(store, rows, steps, files, labels=labels, is_by_machine=is_by_machine)
+            plan = SeedPlan(store, rows, steps, files, labels=labels, is_by_machine=is_by_machine)
             with suppress(Overtaken):
                 learner.run(steps.in_order(is_mixed), partial(advance, labelled - steps.count()))
                 break

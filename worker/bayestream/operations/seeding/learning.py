@@ -17,7 +17,7 @@ from bayestream.files.findings import ProblemCounts
 from bayestream.model.passed_over import Why
 from bayestream.model.seeded_columns import SeededColumns, remembering
 from bayestream.operations.lifecycle import require_settings
-from bayestream.operations.seeding.planning import Plan
+from bayestream.operations.seeding.planning import SeedPlan
 from bayestream.operations.seeding.spool import TimedProvenance
 from bayestream.operations.seeding.steps import Step
 from bayestream.problems import problem
@@ -123,7 +123,7 @@ class PlanLearner:
         """For a run with other work than lessons, so that `status` can tell if it stops."""
         self._store.update(partial(self._record, [], []))
 
-    def finish(self, plan: Plan, aliases: Mapping[str, str]) -> None:
+    def finish(self, plan: SeedPlan, aliases: Mapping[str, str]) -> None:
         files, editions = plan.files, plan.editions
         if self.refusals.total():  # Such a file is not done with, and must be compared again.
             files = {name: replace(file, digest="", edition="") for name, file in files.items()}

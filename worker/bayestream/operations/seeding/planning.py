@@ -34,7 +34,7 @@ class RunFile:
     replaces: bool = False  # other tickets that have its ids
 
 
-class Plan:
+class SeedPlan:
     """Making it fills `steps` anew."""
 
     def __init__(

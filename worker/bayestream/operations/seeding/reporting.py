@@ -9,7 +9,7 @@ from bayestream.files.findings import WITHOUT_LABEL, Findings, ProblemCounts
 from bayestream.model.passed_over import REASONS, Why
 from bayestream.operations.backlog import UnlabelledRows
 from bayestream.operations.seeding.learning import PlanLearner
-from bayestream.operations.seeding.planning import Plan
+from bayestream.operations.seeding.planning import SeedPlan
 from bayestream.problems import messages, problem
 from bayestream.results import Problem, SeedReport
 from bayestream.store.head import Head
@@ -71,7 +71,7 @@ def report(
     model: str,
     head: Head,
     findings: list[Findings],
-    plan: Plan,
+    plan: SeedPlan,
     learner: PlanLearner,
     unlabelled: UnlabelledRows,
 ) -> SeedReport:
