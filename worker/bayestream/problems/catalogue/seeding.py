@@ -3,6 +3,7 @@
 A key that ends in `question` is asked of the user in any front end, so it names no flag.
 """
 
+from bayestream.problems.catalogue.encoders import INSTALL
 from bayestream.problems.templates import Wording
 
 _OTHER_TICKETS = (
@@ -115,7 +116,7 @@ WORDINGS = {
     ),
     "semantic_would_help.not_installed": Wording(
         _FEW_EXAMPLES,
-        cli=": pip install 'bayestream[semantic]' && " + _REBUILD_AS_SEMANTIC,
+        cli=f": {INSTALL} && {_REBUILD_AS_SEMANTIC}",
         page=_ADMIN_REBUILDS,
     ),
 }
