@@ -54,7 +54,7 @@ class FlagGroup(ABC):
 
 
 @dataclass
-class _Target:
+class _ChosenModel:
     """The model that a command is about."""
 
     url: Url = None
@@ -68,13 +68,13 @@ class _Target:
 
 class _TargetFlags(FlagGroup):
     def parameters(self) -> list[inspect.Parameter]:
-        return list(inspect.signature(_Target).parameters.values())
+        return list(inspect.signature(_ChosenModel).parameters.values())
 
-    def value(self, given: Mapping[str, Any]) -> _Target:
-        return _Target(**given)
+    def value(self, given: Mapping[str, Any]) -> _ChosenModel:
+        return _ChosenModel(**given)
 
 
-Target = Annotated[_Target, _TargetFlags()]
+Target = Annotated[_ChosenModel, _TargetFlags()]
 
 
 def one_or_set(labels: list[str]) -> Label:

@@ -146,7 +146,7 @@ _ADJUSTABLE = [each for each in SETTINGS.values() if not each.is_fixed]
 _SCRATCH_KIND = replace(
     SETTINGS["kind"], help="Of the scratch model. Default: the stored model's.", default=None
 )
-# The library words the refusal of too many calls at once.
+# These flags have no upper bound. The library itself refuses too many calls at once.
 _OF_TEACHER = [replace(each, most=None) for each in TEACHER_OPTIONS.values()]
 
 Values = dict[str, Any]

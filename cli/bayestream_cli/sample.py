@@ -55,7 +55,8 @@ QUESTIONS = [
     "zzqx vvkp",
 ]
 # The sample has nothing on gift vouchers, so the model can only guess until it is told.
-CORRECTED, RIGHT_LABEL = "My gift voucher does not work", "billing"
+CORRECTED = "My gift voucher does not work"
+RIGHT_LABEL = "billing"
 SIMILAR = "The gift voucher from my aunt does not work"
 
 _SUBJECTS = {

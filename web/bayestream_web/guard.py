@@ -142,7 +142,8 @@ class Guard:
 
         app = self._app
         if scope["type"] != "lifespan":
-            path, headers = scope["path"], dict(scope["headers"])
+            path = scope["path"]
+            headers = dict(scope["headers"])
             try:
                 self._check_site(path, headers)
                 scope = await self._admitted(scope, headers)
