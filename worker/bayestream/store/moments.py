@@ -67,7 +67,9 @@ def millisecond_of(moment: str) -> int:
 def moment_of(time: datetime) -> str:
     """A time with no zone is local."""
     if not isinstance(time, datetime):
-        raise InvalidInput(problem("invalid_time.not_a_datetime", type=type(time).__name__))
+        raise InvalidInput(
+            problem("wrong_type", name="a time", wanted="a datetime", given=type(time).__name__)
+        )
     if time.utcoffset() is None:  # The first and the last day have no local time.
         time = min(max(time, datetime(1960, 1, 1)), datetime(9999, 1, 1)).astimezone()
     return start_of((time - _EPOCH) // _MILLISECOND)

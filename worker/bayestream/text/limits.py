@@ -24,7 +24,9 @@ ONLY_ONE_LABEL = "an example takes one, unless its model is made or rebuilt with
 
 def _check_string(value: object, name: str, limit: int) -> str:
     if not isinstance(value, str):
-        raise InvalidInput(problem("not_a_string", name=name, type=type(value).__name__))
+        raise InvalidInput(
+            problem("wrong_type", name=name, wanted="a string", given=type(value).__name__)
+        )
     try:
         size = len(value) if value.isascii() else len(value.encode())
     except UnicodeEncodeError:
@@ -110,7 +112,7 @@ def _attribute_values(name: str, given: object) -> Iterator[str]:
     if len(values) > MAX_ATTRIBUTE_VALUES:
         raise InvalidInput(
             problem(
-                "parts_too_large.attribute",
+                "message_too_large.attribute",
                 name=name,
                 count=len(values),
                 limit=MAX_ATTRIBUTE_VALUES,
@@ -127,31 +129,29 @@ def _attribute_values(name: str, given: object) -> Iterator[str]:
                 yield _check_string(value.strip(), part, MAX_NAME_BYTES)
         elif value is not None:
             raise InvalidInput(
-                problem("invalid_parts.attribute", name=name, type=type(value).__name__)
+                problem("wrong_type.attribute", name=name, given=type(value).__name__)
             )
 
 
 def _by_name(parts: Mapping[str, object], kind: str) -> list[tuple[str, object]]:
     if not isinstance(parts, Mapping):
-        raise InvalidInput(
-            problem("invalid_parts.not_a_mapping", parts=kind, type=type(parts).__name__)
-        )
+        raise InvalidInput(problem("wrong_type.parts", parts=kind, given=type(parts).__name__))
     what = f"a name among the {kind}"
     named = {_check_string(name, what, MAX_NAME_BYTES): value for name, value in parts.items()}
     if "" in named:
-        raise InvalidInput(problem("invalid_parts.empty_name", parts=kind))
+        raise InvalidInput(problem("empty_part_name", parts=kind))
     return sorted(named.items())
 
 
 def _check_size(document: Document) -> None:
     if (count := len(document.fields)) > MAX_FIELDS:
-        raise InvalidInput(problem("parts_too_large.fields", count=count, limit=MAX_FIELDS))
+        raise InvalidInput(problem("message_too_large.fields", count=count, limit=MAX_FIELDS))
     if (count := len(document.attributes)) > MAX_ATTRIBUTE_VALUES:
         raise InvalidInput(
-            problem("parts_too_large.values", count=count, limit=MAX_ATTRIBUTE_VALUES)
+            problem("message_too_large.attribute_values", count=count, limit=MAX_ATTRIBUTE_VALUES)
         )
     if (size := len("".join(document.values()).encode())) > MAX_TEXT_BYTES:
-        raise InvalidInput(problem("parts_too_large.bytes", size=size, limit=MAX_TEXT_BYTES))
+        raise InvalidInput(problem("message_too_large.parts", size=size, limit=MAX_TEXT_BYTES))
 
 
 def check_document(

@@ -45,7 +45,11 @@ class Phrase:
 
     def __init__(self, text: str, whole_words: bool = False) -> None:
         if not isinstance(text, str):
-            raise InvalidInput(problem("not_a_string", name="containing", type=type(text).__name__))
+            raise InvalidInput(
+                problem(
+                    "wrong_type", name="containing", wanted="a string", given=type(text).__name__
+                )
+            )
         self.text = _plain(text).casefold()
         self._whole = None
         if whole_words:

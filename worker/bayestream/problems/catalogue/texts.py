@@ -6,25 +6,24 @@ _NAME_RULE = ": use 1 to 64 letters, digits, '_', '.' or '-'"
 
 WORDINGS = {
     # Any string. `name` says which: the text, the id, a field and so on.
-    "not_a_string": Wording("{name} must be a string, not {type}"),
     "invalid_unicode": Wording("{name} is not valid UTF-8"),
     "string_too_long": Wording("{name} has {size:,} bytes; the limit is {limit:,}"),
     # Texts, fields and attributes.
     "blank_text": Wording("text is blank"),
     "blank_text.and_fields": Wording("text is blank, and so is every field"),
-    "invalid_parts.not_a_mapping": Wording("{parts} must map names to values, not be a {type}"),
-    "invalid_parts.empty_name": Wording("a name among the {parts} is empty"),
-    "invalid_parts.attribute": Wording(
-        "attribute {name!r} must be a string, a number, a bool or a list of them, not {type}"
+    "wrong_type.parts": Wording("{parts} must map names to values, not be a {given}"),
+    "empty_part_name": Wording("a name among the {parts} is empty"),
+    "wrong_type.attribute": Wording(
+        "attribute {name!r} must be a string, a number, a bool or a list of them, not {given}"
     ),
-    "parts_too_large.attribute": Wording(
+    "message_too_large.attribute": Wording(
         "attribute {name!r} has {count:,} values; the limit is {limit:,}"
     ),
-    "parts_too_large.fields": Wording("the message has {count:,} fields; the limit is {limit:,}"),
-    "parts_too_large.values": Wording(
+    "message_too_large.fields": Wording("the message has {count:,} fields; the limit is {limit:,}"),
+    "message_too_large.attribute_values": Wording(
         "the message has {count:,} attribute values; the limit is {limit:,}"
     ),
-    "parts_too_large.bytes": Wording(
+    "message_too_large.parts": Wording(
         "the message has {size:,} bytes in all its parts; the limit is {limit:,}"
     ),
     # Ids and labels.
@@ -47,7 +46,6 @@ WORDINGS = {
         "{name!r} is not a pattern of models, which is a name with any '*'" + _NAME_RULE
     ),
     # Times.
-    "invalid_time.not_a_datetime": Wording("a time must be a datetime, not {type}"),
     "invalid_time.event": Wording(
         "at must be ISO 8601 with an offset, such as 2026-05-01T14:30:00Z, or Unix milliseconds"
     ),
