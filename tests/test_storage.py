@@ -88,7 +88,7 @@ def test_the_model_in_memory_is_the_one_in_redis(models, kind, window):
     assert len(answer["probabilities"]) == (2 if window else 3)
     state = in_memory.current().state
     assert state.lessons == store_of(model).current().state.lessons == len(rows)
-    assert bool(state.watch.bursts) == (window > 0)
+    assert bool(state.figures.guard.bursts) == (window > 0)
 
 
 def test_no_commit_writes_more_than_so_many_words(model, server, client, kind, monkeypatch):

@@ -111,7 +111,7 @@ def test_a_target_says_why_it_is_not_met_and_follows_the_mending(data, models, c
 
 def test_a_mended_label_counts_as_if_it_had_been_right(slipped):
     def right():
-        return store_of(slipped).current().state.reliability.above()[1][0]
+        return store_of(slipped).current().state.figures.reliability.above()[1][0]
 
     before = right()
     for key in SLIPS:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 from bayestream import BayestreamError, InvalidInput, UnknownModel, open_model
-from bayestream.quality.teaching import Teaching
+from bayestream.quality.teaching import TeacherTimeline
 from tests.support.data import rows
 from tests.support.labelling import start_backlog
 from tests.support.models import documents, drain, expected_words
@@ -99,7 +99,7 @@ def test_its_share_falls_to_the_random_checks(models, cli):
 
 
 def test_the_timeline_keeps_every_message_in_few_points():
-    chance, teaching, number, sent = random.Random(0), Teaching(passed=0), 0, 0
+    chance, teaching, number, sent = random.Random(0), TeacherTimeline(passed=0), 0, 0
     for now in range(3000):
         some = [(number := number + chance.randint(1, 20), chance.random() < 0.8) for _ in range(3)]
         teaching.record(chance.sample(some, 3), now)

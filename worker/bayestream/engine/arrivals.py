@@ -1,6 +1,6 @@
 """A label, a forget or a row on its way in: it is judged, and the ruling is carried out."""
 
-from bayestream.engine.backlog import Shelf
+from bayestream.engine.backlog import BacklogRules
 from bayestream.engine.draft import Draft
 from bayestream.engine.edits import Edits
 from bayestream.engine.removals import Removals
@@ -18,7 +18,6 @@ from bayestream.engine.requests import (
 )
 from bayestream.engine.snapshot import Snapshot
 from bayestream.engine.standing import WINS, Judge, Verdict, stays_erased
-from bayestream.engine.versions import document_to_label, version_of
 from bayestream.errors import InvalidInput
 from bayestream.model.passed_over import Why
 from bayestream.problems import problem
@@ -38,10 +37,15 @@ def when_it_happened(request: Request, arrival: str, old: Example | None) -> str
 
 class Arrivals:
     def __init__(
-        self, snapshot: Snapshot, draft: Draft, edits: Edits, removals: Removals, shelf: Shelf
+        self,
+        snapshot: Snapshot,
+        draft: Draft,
+        edits: Edits,
+        removals: Removals,
+        backlog: BacklogRules,
     ) -> None:
         self._snapshot, self._draft = snapshot, draft
-        self._edits, self._removals, self._shelf = edits, removals, shelf
+        self._edits, self._removals, self._backlog = edits, removals, backlog
         self._naming = edits.naming
         self._judge = Judge(snapshot, draft, edits.naming)
         self._has_erased = bool(snapshot.erased)
@@ -57,12 +61,12 @@ class Arrivals:
         old = self._draft.example(request.id)
         if request.seen and (decided := self._by_version(request, old)):
             return decided
-        if request.only_if is _HAS_THE_TEXT and self._has_other_text(request, old):
+        if request.only_if is _HAS_THE_TEXT and self._has_other_text(request):
             return Result(Outcome.STALE)
         request = self._judge.ranked(request, old)
         moment = when_it_happened(request, arrival, old)
         if request.only_if is _IS_SHELVED:
-            return self._shelf.shelve(request, moment)
+            return self._backlog.shelve(request, moment)
         ruling = self._judge.rule(request, moment, arrival, old)
         if ruling is WINS:
             return self._carry_out(request, moment, old)
@@ -81,7 +85,7 @@ class Arrivals:
             return self._edits.label(request, moment, old)
         if request.action is FORGET:
             return self._removals.forget(request, moment, old)
-        return self._shelf.shelve(request, moment)
+        return self._backlog.shelve(request, moment)
 
     def _pass_over(self, request: Request, moment: str, old: Example | None, why: Why) -> Result:
         """A decision or a guess that loses stays in the history. A row of unknown age does not."""
@@ -97,15 +101,15 @@ class Arrivals:
         agrees = why is Why.LATER and self._naming.find(request.label) == label
         return result if result.problem or agrees else Result(result.outcome, why=why)
 
-    def _has_other_text(self, request: Request, old: Example | None) -> bool:
-        return document_to_label(old, self._draft.answer(request.id)) != request.document
+    def _has_other_text(self, request: Request) -> bool:
+        return self._draft.message(request.id).document != request.document
 
     def _by_version(self, request: Request, old: Example | None) -> Result | None:
         """The result, if the version that the sender saw decides it."""
         given = self._judge.alike(request, old) if old else ()
         if any((each.seen, each.by) == (request.seen, request.by) for each in given):
             return UNCHANGED  # A retry.
-        answer = self._draft.answer(request.id)
-        if (answer or self._draft.label_of(old)) and version_of(old, answer) != request.seen:
+        message = self._draft.message(request.id)
+        if (message.answer or self._draft.label_of(old)) and message.version != request.seen:
             return Result(Outcome.STALE, problem("message_changed"))
         return None

@@ -6,7 +6,6 @@ from bayestream.engine.draft import Draft
 from bayestream.engine.requests import (
     LEARNED,
     UNCHANGED,
-    Action,
     Condition,
     Request,
     Result,
@@ -18,7 +17,7 @@ from bayestream.store.change import Change
 from bayestream.store.records import BacklogRow
 
 
-class Shelf:
+class BacklogRules:
     def __init__(self, snapshot: Snapshot, draft: Draft, change: Change) -> None:
         self._snapshot, self._draft, self._change = snapshot, draft, change
         self._held = replace(draft.state.backlog)
@@ -46,21 +45,3 @@ class Shelf:
             return refused(problem("backlog_full", setting=setting))
         self._held, self._change.backlog[request.id] = held, row
         return LEARNED
-
-    def follow_examples(self) -> None:
-        """A row waits for as long as its id has no label, and leaves when its example does."""
-        draft, change, rows = self._draft, self._change, self._snapshot.records.backlog
-        actions = {each.id: each.action for each in self._snapshot.requests if each.id in rows}
-        for key in rows.keys() & draft.examples.keys():
-            row, example = rows[key], draft.examples[key]
-            is_labelled = bool(draft.label_of(example))
-            if example:
-                is_gone = example.is_forgotten
-            else:
-                is_swept = actions[key] is Action.SWEEP
-                is_gone = actions[key] is Action.ERASE or (row.is_labelled and not is_swept)
-            if is_gone:
-                change.backlog[key] = None
-                change.removed_for_good.append(key)
-            elif is_labelled != row.is_labelled:
-                change.backlog[key] = replace(row, is_labelled=is_labelled)

@@ -1,14 +1,20 @@
 """Copies of what a model has learned besides its counts, for `undo` to go back to."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from bayestream.quality.reliability import Reliability
 from bayestream.store.change import Change
 from bayestream.store.head import State
+from bayestream.store.store import Store
 
 _PREFIX = "checkpoint:"
 _LESSONS_APART = 32
 _MOST = 16
+# Going back loses what good labels have taught since, so the bad must be this share of them all.
+_LEAST_SHARE_UNDONE = 0.1
+FEWEST_UNDONE = 8
 
 
 class Checkpoint(msgspec.Struct):
@@ -17,24 +23,49 @@ class Checkpoint(msgspec.Struct):
     agreement: Reliability | None = None
 
 
-def listed(state: State) -> list[tuple[int, str, str]]:
-    """Oldest first: the lessons that each had had, the moment that came next, and its blob."""
-    names = [name.split(":") for name in state.blobs if name.startswith(_PREFIX)]
-    return sorted((int(parts[1]), parts[2], ":".join(parts)) for parts in names)
+class _Listed(NamedTuple):
+    lessons: int  # that the model had had
+    moment: str  # that came next
+    blob: str
+
+
+def _listed(state: State) -> list[_Listed]:
+    """Oldest first."""
+    found = []
+    for name in state.blobs:
+        if name.startswith(_PREFIX):
+            _, lessons, moment = name.split(":")
+            found.append(_Listed(int(lessons), moment, name))
+    return sorted(found)
 
 
 def take_if_due(change: Change, moment: str) -> None:
     """Of the model as it was before this change. They thin out with age."""
     before = change.parent.state
-    taken = listed(before)
-    if taken and before.all_lessons - taken[-1][0] < _LESSONS_APART:
+    taken = _listed(before)
+    if taken and before.all_lessons - taken[-1].lessons < _LESSONS_APART:
         return
-    checkpoint = Checkpoint(before.kind, before.reliability, before.agreement)
+    checkpoint = Checkpoint(before.kind, before.figures.reliability, before.figures.agreement)
     change.blobs[f"{_PREFIX}{before.all_lessons}:{moment}"] = msgspec.json.encode(checkpoint)
     if len(taken) >= _MOST:
-        lessons = [each[0] for each in taken]
+        lessons = [each.lessons for each in taken]
         spare = min(
             range(1, len(taken) - 1),
             key=lambda n: (lessons[n + 1] - lessons[n - 1]) / (before.all_lessons - lessons[n]),
         )
-        change.blobs[taken[spare][2]] = b""
+        change.blobs[taken[spare].blob] = b""
+
+
+def go_back(store: Store, change: Change, first: str, undone: int) -> None:
+    """To the latest from before moment `first`, if so many labels are worth that."""
+    state, taken = change.state, _listed(change.state)
+    earlier = [each for each in taken if each.moment <= first]
+    if not earlier:
+        return
+    lessons, _, blob = earlier[-1]
+    if undone < max(_LEAST_SHARE_UNDONE * (state.all_lessons - lessons), FEWEST_UNDONE):
+        return
+    checkpoint = msgspec.json.decode(store.cache.blobs(state, [blob])[blob], type=Checkpoint)
+    state.kind = checkpoint.kind
+    state.figures.go_back_to(checkpoint.reliability, checkpoint.agreement)
+    change.blobs |= {each.blob: b"" for each in taken if each.moment > first}

@@ -57,7 +57,8 @@ class Chores:
         return bool(example.label) and not example.digest and example.document not in unreadable
 
     def expire(self, request: Request, moment: str, old: Example | None) -> Result:
-        if self._can_retract(old := _kept(old)):
+        old = _kept(old)
+        if self._can_retract(old):
             self._draft.retract(old)
         self._let_go(request.id, old)
         return FORGOTTEN
@@ -107,13 +108,10 @@ class Chores:
 
     def restore(self, request: Request, moment: str, old: Example | None) -> Result:
         draft, new = self._draft, request.example
-        if (
-            old
-            and new
-            and (draft.label_of(old), old.document) == (draft.label_of(new), new.document)
-        ):
+        has_same_label = draft.label_of(old) == draft.label_of(new)
+        if old and new and has_same_label and old.document == new.document:
             draft.examples[request.id] = replace(
-                new, label=old.label, trace=old.trace, tallies=old.tallies
+                new, label=old.label, trace=old.trace, counted_guesses=old.counted_guesses
             )
             return UNCHANGED
         if old and old.label:
@@ -124,14 +122,16 @@ class Chores:
         if reason := self._snapshot.reading.refused.get(new.document):
             return refused(reason)
         new = replace(
-            new, label=draft.label_of(new), trace=fresh_trace(new, draft.names), tallies=()
+            new, label=draft.label_of(new), trace=fresh_trace(new, draft.names), counted_guesses=()
         )
         draft.examples[request.id] = new
-        if new.is_forgotten and draft.answer(request.id):
+        if new.is_forgotten and draft.message(request.id).answer:
             draft.answers[request.id] = None
         if label := new.label:
-            origin = RESTORED if was_corrected(new.history) else REBUILT
-            origin = MACHINE if is_by_machine(new, draft.names) else origin
+            if is_by_machine(new, draft.names):
+                origin = MACHINE
+            else:
+                origin = RESTORED if was_corrected(new.history) else REBUILT
             note = LessonNote(origin, Labelling(label, moment), example=new)
             draft.teach(new.document, label, new.trace, note)
         return LEARNED

@@ -2,20 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import msgspec
 from msgspec.structs import replace
 
+from bayestream.engine.requests import FORGET, LABEL, LEARN, Action
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
-from bayestream.model.labels import Label, members
+from bayestream.model.labels import NO_LABEL, Label, members
 from bayestream.model.late_labels import counted_for, never_asked
 from bayestream.model.origins import MACHINE, Origin
 from bayestream.model.schedule import Schedule
-from bayestream.quality.bursts import Given, Member
+from bayestream.quality.burst_guard import BurstGuard, GivenLabel, LabelShare
 from bayestream.store.head import State
+from bayestream.store.kept_message import KeptMessage
 from bayestream.store.records import Example, KeptPrediction, Labelling
 from bayestream.text.documents import Document
+
+_CHANGING_LABELS = (LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE, Action.RERANK, Action.RESTORE)
 
 
 class LessonNote(msgspec.Struct, gc=False):
@@ -24,9 +29,9 @@ class LessonNote(msgspec.Struct, gc=False):
     origin: Origin
     labelling: Labelling | None = None  # if it has a new text, or an answer to be held against
     answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
-    given: Given | None = None  # if a user gave it, and by itself
-    example: Example | None = None  # with a `labelling`: the record that is to keep its tallies
-    stands_for: int = 1  # as in its request
+    given: GivenLabel | None = None  # if a user gave it, and by itself
+    example: Example | None = None  # with a `labelling`: the record that keeps what is counted
+    weight: int = 1  # how many messages it stands for
 
 
 class Draft:
@@ -43,6 +48,7 @@ class Draft:
         self._asked = Counter(state.totals.asked)
         self._older: dict[int, int] = {}
         self.places = snapshot.reading.places
+        self._snapshot = snapshot
         self._reading = snapshot.reading
         self._stored = snapshot.records
 
@@ -51,41 +57,54 @@ class Draft:
             return self.examples[example_id]
         return self._stored.examples.get(example_id)
 
-    def answer(self, example_id: str) -> KeptPrediction | None:
-        if example_id in self.answers:
-            return self.answers[example_id]
-        return self._stored.answer(example_id)
+    def message(self, key: str) -> KeptMessage:
+        example, stored = self.example(key), self._stored
+        if key in self.answers:  # Kept anew or taken out, which overrules any row.
+            return KeptMessage(key, example, prediction=self.answers[key])
+        return KeptMessage(key, example, stored.answers.get(key), stored.backlog.get(key))
+
+    @cached_property
+    def actions(self) -> set[Action]:
+        return {request.action for request in self._snapshot.requests}
+
+    @property
+    def changes_labels(self) -> bool:
+        """An example that only leaves, or is learned again, keeps its label."""
+        return not self.actions.isdisjoint(_CHANGING_LABELS)
+
+    @cached_property
+    def guard(self) -> BurstGuard:
+        return BurstGuard(self.state.figures.guard, self._snapshot.head.state.lessons)
 
     def label_of(self, example: Example | None) -> Label:
         """NO_LABEL if there is no example, or it was forgotten, or its label was removed."""
-        return self.names.current(example.label) if example else 0
+        return self.names.current(example.label) if example else NO_LABEL
 
     def has_all(self, label: Label) -> bool:
         """Whether each of its members has examples."""
         return all(map(self.documents.__contains__, members(label)))
 
-    def standing(self, label: Label) -> Sequence[Member]:
+    def shares(self, label: Label) -> Sequence[LabelShare]:
         """A share is of the examples that count for or against that label, smoothed."""
         if isinstance(label, tuple):
-            return list(map(self._standing_in_sets, members(label)))
+            return list(map(self._share_in_sets, members(label)))
         own = self.documents.get(label, 0)
         return ((label, own, (own + 1) / (self.all_documents + 2)),)
 
-    def _standing_in_sets(self, label: int) -> Member:
+    def _share_in_sets(self, label: int) -> LabelShare:
         if label not in self._older:
             self._older[label] = never_asked(self._asked, self.names.first_number(label))
         own = self.documents.get(label, 0)
-        return (
-            label,
-            own,
-            (own + 1) / (counted_for(own, self.all_documents, self._older[label]) + 2),
-        )
+        counted = counted_for(own, self.all_documents, self._older[label])
+        return label, own, (own + 1) / (counted + 2)
 
     def teach(self, document: Document, label: Label, trace: Trace, note: LessonNote) -> None:
         self.notes.append(note)
         trace.passages = self._reading.note_of(document)
-        self.state.lessons = number = self.state.lessons + note.origin.is_news
-        self.state.machine_lessons += note.origin is MACHINE
+        if note.origin.is_news:
+            self.state.lessons += 1
+        elif note.origin is MACHINE:
+            self.state.machine_lessons += 1
         if isinstance(label, tuple):
             self._asked[trace.asked] += 1
             for each in members(label):
@@ -93,7 +112,10 @@ class Draft:
         else:
             self.documents[label] = self.documents.get(label, 0) + 1
         self.all_documents += 1
-        self.schedule.teach(Lesson(self.places[document], label, trace, number, note.origin))
+        place = self.places[document]
+        self.schedule.teach(
+            Lesson(place, label, trace, number=self.state.lessons, origin=note.origin)
+        )
 
     def retract(self, example: Example, document: Document | None = None) -> None:
         """`document` stands in for one that was not kept."""
@@ -109,7 +131,8 @@ class Draft:
         self.schedule.answer_text_first(self.places[document])
         place = self._reading.place_as_learned(document, trace.passages)
         self.schedule.retract(Lesson(place, label, trace))
-        self.all_documents -= bool(names.current(label))
+        if names.current(label):
+            self.all_documents -= 1
         for each in members(label):
             if left := max(self.documents.pop(each, 0) - 1, 0):
                 self.documents[each] = left

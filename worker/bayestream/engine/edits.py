@@ -18,7 +18,6 @@ from bayestream.engine.requests import (
     refused,
 )
 from bayestream.engine.snapshot import Snapshot
-from bayestream.engine.versions import awaiting, document_to_label
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL, Label
 from bayestream.model.origins import (
@@ -29,9 +28,11 @@ from bayestream.model.origins import (
     GROUPED,
     MACHINE,
     RESTORED,
+    Origin,
 )
 from bayestream.problems import problem
-from bayestream.quality.bursts import Given, Watcher
+from bayestream.quality.burst_guard import GivenLabel
+from bayestream.results import Problem
 from bayestream.store.records import (
     DECISION,
     FORGOT,
@@ -56,6 +57,14 @@ def _moment_after(request: Request, moment: str, old: Example | None) -> str:
     return old.moment if old and request.rank is REPORT else moment
 
 
+def _origin(given: GivenLabel, is_offered_check: bool) -> Origin:
+    if given.is_in_burst:
+        return BURST
+    if given.is_relabel:
+        return CORRECTION
+    return CHECK if is_offered_check else FIRST_LABEL
+
+
 class Edits:
     def __init__(self, snapshot: Snapshot, draft: Draft, horizon: str | None) -> None:
         self._settings = snapshot.head.settings
@@ -64,7 +73,6 @@ class Edits:
         self._horizon = horizon
         self.naming = Naming(snapshot, draft)
         self._find, self._listed = self.naming.find, self.naming.listed
-        self.watcher = Watcher(draft.state.watch, draft.state.lessons)
 
     def _labelling(self, request: Request, label: Label, moment: str, asked: int) -> Labelling:
         return Labelling(
@@ -84,19 +92,22 @@ class Edits:
         is_by_machine = old and old.label and history.is_by_machine(old, self._draft.names)
         return bool(is_by_machine) and request.rank is not GUESS
 
+    def _why_unreadable(self, document: Document, old: Example | None) -> Problem | None:
+        of_old = self._unreadable.get(old.document) if old else None
+        return self._unreadable.get(document) or of_old
+
     def learn(self, request: Request, moment: str, old: Example | None) -> Result:
-        answer, text_moment = self._draft.answer(request.id), moment
-        if answer and answer.document != request.document:
-            answer = None
-        if answer and request.at:  # The label may be dated before its message's arrival.
-            text_moment = max(moment, answer.moment)
-        if answer and old and old.text_moment >= answer.moment:
-            answer = None
-        return self._put(request, request.document, moment, text_moment, old, answer)
+        message = self._draft.message(request.id)
+        answer = message.answer
+        if not (answer and answer.document == request.document):
+            return self._put(request, request.document, moment, moment, old, None)
+        # The label may be dated before its message's arrival.
+        text_moment = max(moment, answer.moment) if request.at else moment
+        return self._put(request, request.document, moment, text_moment, old, message.unlearned)
 
     def label(self, request: Request, moment: str, old: Example | None) -> Result:
         label = self._draft.label_of(old)
-        if answer := awaiting(old, self._draft.answer(request.id)):
+        if answer := self._draft.message(request.id).unlearned:
             return self._put(request, answer.document, moment, answer.moment, old, answer)
         is_check = self._is_check(request, old)
         if request.group and not is_check:
@@ -112,7 +123,7 @@ class Edits:
     def update_text(self, request: Request, moment: str, old: Example) -> Result:
         """Its labels stay as they are, so that an undo of one does not bring the old text back."""
         draft, document = self._draft, request.document
-        if reason := self._unreadable.get(document) or self._unreadable.get(old.document):
+        if reason := self._why_unreadable(document, old):
             return refused(reason)
         past = [
             replace(each, document=document, has_later_text=True)
@@ -172,14 +183,16 @@ class Edits:
             if request.action is LEARN:
                 earlier.document = request.document
             elif moment > example.moment:
-                earlier.document = document_to_label(example, self._draft.answer(request.id))
+                earlier.document = self._draft.message(request.id).document
             else:
                 earlier.document = neighbours[0].document
             past.insert(place, earlier)
             self._draft.examples[request.id] = history.with_history(example, past)
 
     def _asked(self, request: Request) -> int:
-        return request.asked or self._draft.names.last if self._settings.multi_label else 0
+        if not self._settings.multi_label:
+            return 0
+        return request.asked or self._draft.names.last
 
     def _put(
         self,
@@ -196,15 +209,14 @@ class Edits:
         same_text = is_check = False
         if old and old.label:
             old_label, same_text = draft.label_of(old), old.has(document)
-            if is_check := same_text and self._is_check(request, old):
+            is_check = same_text and self._is_check(request, old)
+            if is_check:
                 text_moment = max(text_moment, old.text_moment)
             elif same_text and old_label == label:
                 return self._repeat(request, old, moment, text_moment)
             if old.digest and not same_text:
                 return refused(problem("text_not_kept.replace", cause=problem("text_not_kept")))
-        if self._unreadable and (
-            reason := self._unreadable.get(document) or (old and self._unreadable.get(old.document))
-        ):
+        if self._unreadable and (reason := self._why_unreadable(document, old)):
             return refused(reason)
         if not label or self._listed or not (label in draft.documents or draft.has_all(label)):
             if reason := self.naming.objection(request.label, old_label):
@@ -217,19 +229,19 @@ class Edits:
 
         labelling = self._labelling(request, label, moment, self._asked(request))
         trace = Trace(asked=labelling.asked, has_no_vote=labelling.is_machine)
-        example = Example(label, document, moment, trace, [labelling])
+        example = Example(label, document, position=moment, trace=trace, history=[labelling])
         if old or text_moment != moment or not self._settings.keep_text:
             example = self._in_place_of(old, example)
             example = example.last_asked(_moment_after(request, moment, old), text_moment)
             labelling = example.history[-1]
         draft.examples[request.id] = example
         if is_check:  # It is the first label that says anything of the model's answer.
-            answer = draft.answer(request.id)
+            answer = draft.message(request.id).answer
             if not (answer and answer.document == document):
                 answer = KeptPrediction(document, moment)
         judged = labelling if scored and (answer or not same_text) else None
         if labelling.is_machine:
-            note = LessonNote(MACHINE, judged, answer, None, example, request.stands_for)
+            note = LessonNote(MACHINE, judged, answer, example=example, weight=request.stands_for)
         else:
             replaced = old if same_text and old_label else None
             note = self._note_of_a_person(request, example, replaced, is_check, judged, answer)
@@ -247,27 +259,36 @@ class Edits:
     ) -> LessonNote:
         """It also marks a correction as one. `old` has the same text."""
         draft, label, labelling = self._draft, example.label, example.history[-1]
-        lesson, is_changed = draft.state.lessons + 1, bool(old and draft.label_of(old) != label)
+        lesson = draft.state.lessons + 1
+        is_changed = bool(old and draft.label_of(old) != label)
         if is_changed or (answer and answer.given not in (None, label)):
             example.trace.mark = lesson
         if request.group:
             return LessonNote(GROUPED)
-        is_relabel, standing = is_changed and not is_check, draft.standing(label)
-        given = Given(request.id, lesson, label, standing, labelling.moment, request.by, is_relabel)
-        given.is_in_burst = self.watcher.see(given)
+        given = GivenLabel(
+            id=request.id,
+            lesson=lesson,
+            label=label,
+            shares=draft.shares(label),
+            moment=labelling.moment,
+            by=request.by,
+            is_relabel=is_changed and not is_check,
+        )
+        given.is_in_burst = draft.guard.see(given)
         if old:
-            example.tallies, given.mends = old.tallies, is_relabel and self._mends(old, label)
+            example.counted_guesses = old.counted_guesses
+            given.mends = given.is_relabel and self._mends(old, label)
             labelling.is_confirmed = bool(request.seen) if is_changed else _is_second_look(request)
-        origin = CORRECTION if is_relabel else CHECK if is_check and request.seen else FIRST_LABEL
-        return LessonNote(BURST if given.is_in_burst else origin, judged, answer, given, example)
+        origin = _origin(given, is_offered_check=is_check and bool(request.seen))
+        return LessonNote(origin, judged, answer, given=given, example=example)
 
     def _mends(self, old: Example, label: Label) -> bool:
         """Whether a relabel replaces a suspect burst's label, or brings back an earlier one."""
         names = self._draft.names
-        suspects = (each for each in self._draft.state.streaks.found if each.number)
+        suspects = (each for each in self._draft.state.figures.suspect_bursts.found if each.number)
         return any(
             each.state == STANDING and names.current(each.label) == label for each in old.history
-        ) or any(history.is_in_streak(old, each, names) for each in suspects)
+        ) or any(history.is_in_burst(old, each, names) for each in suspects)
 
     def _in_place_of(self, old: Example | None, example: Example) -> Example:
         keeps_text = self._settings.keep_text

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from bayestream.engine.requests import Selection
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
-from bayestream.quality.streaks import Streak
+from bayestream.quality.suspect_bursts import SuspectBurst
 from bayestream.store.moments import just_after
 from bayestream.store.records import FORGOT, REPORT, STANDING, UNDONE, Example, Labelling, Rank
 from bayestream.text.documents import Document
@@ -182,14 +182,14 @@ def is_changed_by_undo(example: Example, now: Labelling | None, names: LabelName
     return not now or (names.current(now.label), now.document) != held
 
 
-def selection_of(streak: Streak, names: LabelNames) -> Selection:
-    label = names.current(streak.label) if streak.label else None
-    return Selection(streak.since, just_after(streak.until), streak.by, label)
+def selection_of(burst: SuspectBurst, names: LabelNames) -> Selection:
+    label = names.current(burst.label) if burst.label else None
+    return Selection(burst.since, just_after(burst.until), burst.by, label)
 
 
-def is_in_streak(example: Example | None, streak: Streak, names: LabelNames) -> bool:
-    """Whether undoing the streak would change it. A streak of relabels takes no example out."""
-    if not (example and example.label and streak.holds(example.position)):
+def is_in_burst(example: Example | None, burst: SuspectBurst, names: LabelNames) -> bool:
+    """Whether undoing the burst would change it. One of relabels takes no example out."""
+    if not (example and example.label and burst.holds(example.position)):
         return False
-    now = outlasts(example, selection_of(streak, names), names)
-    return bool(now or streak.label) and is_changed_by_undo(example, now, names)
+    now = outlasts(example, selection_of(burst, names), names)
+    return bool(now or burst.label) and is_changed_by_undo(example, now, names)

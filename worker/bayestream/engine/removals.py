@@ -55,6 +55,10 @@ def _forget_by(request: Request, moment: str, state: int) -> Labelling:
     return Labelling(NO_LABEL, moment, by=request.by, state=state, is_machine=request.rank is GUESS)
 
 
+def _without_label(moment: str, past: list[Labelling]) -> Example:
+    return Example(NO_LABEL, NO_DOCUMENT, position=moment, trace=Trace(), history=past)
+
+
 class Removals:
     def __init__(self, snapshot: Snapshot, draft: Draft, horizon: str | None) -> None:
         self._settings, self._unreadable = snapshot.head.settings, snapshot.reading.refused
@@ -64,7 +68,7 @@ class Removals:
         return problem("text_not_kept") if old.digest else self._unreadable.get(old.document)
 
     def forget(self, request: Request, moment: str, old: Example | None) -> Result:
-        is_held = bool((old and old.label) or self._draft.answer(request.id))
+        is_held = bool((old and old.label) or self._draft.message(request.id).answer)
         if stretch := request.selection:
             if not (old and old.label and stretch.holds(old.position)):
                 return UNCHANGED
@@ -78,7 +82,7 @@ class Removals:
                 return refused(reason)
             self._draft.retract(old)
         past = [_forget_by(request, moment, FORGOT)] if request.rank is GUESS else []
-        self._draft.examples[request.id] = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), past)
+        self._draft.examples[request.id] = _without_label(moment, past)
         self._draft.answers[request.id] = None
         return FORGOTTEN if is_held else UNCHANGED
 
@@ -90,7 +94,8 @@ class Removals:
 
     def erase(self, request: Request, moment: str, old: Example | None) -> Result:
         draft = self._draft
-        result = FORGOTTEN if (old and old.label) or draft.answer(request.id) else UNCHANGED
+        is_held = (old and old.label) or draft.message(request.id).answer
+        result = FORGOTTEN if is_held else UNCHANGED
         if old and old.label:
             if reason := self._cannot_retract(old):
                 result = refused(reason)
@@ -117,9 +122,9 @@ class Removals:
         """A new machine's labels leave the live figures, and those that they replaced return."""
         if not (old and self._draft.label_of(old)):
             return UNCHANGED
-        machines, past, taken = self._settings.machines, list[Labelling](), list[Labelling]()
-        for each in history.spelled_out(old):
-            (taken if history.is_misranked(each, machines) else past).append(each)
+        machines, whole = self._settings.machines, history.spelled_out(old)
+        taken = [each for each in whole if history.is_misranked(each, machines)]
+        past = [each for each in whole if not history.is_misranked(each, machines)]
         for each in taken:
             moved = replace(each, is_machine=not each.is_machine, score=None, agrees=None)
             moved.is_confirmed, moved.mark = False, 0
@@ -143,22 +148,25 @@ class Removals:
         if changes and (reason := self._cannot_retract(old)):
             return refused(reason)
         draft.taken_back += taken
-        past += [replace(undo, label=label, document=document)] if undo else []
+        if undo:
+            past.append(replace(undo, label=label, document=document))
         kept = history.compacted(past, None if old.digest else document)
         if changes:
             draft.retract(old)
         if not (now and document):
             # Its text counts as never given, so that a kept prediction can be labelled again.
-            gone = Example(NO_LABEL, NO_DOCUMENT, moment, Trace(), kept)
-            draft.examples[key] = gone.last_asked(old.moment, EARLIEST)
+            draft.examples[key] = _without_label(moment, kept).last_asked(old.moment, EARLIEST)
             return FORGOTTEN
         example = replace(old, position=now.moment, history=kept)
         if changes:
-            # A correction that was never in force has no mark yet.
-            mark = now.mark or draft.state.lessons * history.was_corrected(kept)
+            mark = now.mark
+            if not mark and history.was_corrected(kept):  # It was never in force.
+                mark = draft.state.lessons
             trace = Trace(mark=mark, asked=now.asked, has_no_vote=now.is_machine)
-            tallies = old.tallies if document == old.document else ()
-            example = replace(example, label=label, document=document, trace=trace, tallies=tallies)
+            guesses = old.counted_guesses if document == old.document else ()
+            example = replace(
+                example, label=label, document=document, trace=trace, counted_guesses=guesses
+            )
             draft.teach(document, label, trace, LessonNote(RESTORED))
         # With an earlier text back, a prediction of the later one awaits a label again.
         text_moment = old.text_moment if document == old.document else now.moment

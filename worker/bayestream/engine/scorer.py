@@ -72,14 +72,18 @@ def usual_threshold(settings: Settings, state: State) -> float:
     """Where the user has set none."""
     if not settings.multi_label:
         return 0.0
-    return 0.5 if settings.kind_type.words_only else state.fuller_reliability().balanced_threshold()
+    return (
+        0.5
+        if settings.kind_type.words_only
+        else state.figures.fuller_reliability().balanced_threshold()
+    )
 
 
 def threshold_in_force(settings: Settings, state: State) -> float | None:
     """For labels with none of their own. None while too few labels show how to meet a target."""
     if not (target := settings.target_precision):
         return settings.min_confidence or usual_threshold(settings, state)
-    found = state.trusted_reliability(target).threshold(target)
+    found = state.figures.trusted_reliability(target).threshold(target)
     return None if found is None else max(found, settings.min_confidence)
 
 
@@ -95,11 +99,10 @@ def scorers(
     done = 0
     while requests := questions[done : done + BATCH_SIZE]:
         snapshot = store.retrying(partial(_snapshot, store, requests))
-        for reason in snapshot.reading.refused.values():
-            raise InvalidInput(reason)
+        if refused := list(snapshot.reading.refused.values()):
+            raise InvalidInput(refused[0])
         head = snapshot.head
         places = [snapshot.reading.places[each.document] for each in snapshot.requests]
-        yield (
-            slice(done, done := done + len(places)),
-            [Scorer(snapshot, places, each, head.state) for each in variants or [head.settings]],
-        )
+        found = [Scorer(snapshot, places, each, head.state) for each in variants or [head.settings]]
+        yield slice(done, done + len(places)), found
+        done += len(places)

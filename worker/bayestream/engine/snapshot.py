@@ -13,6 +13,7 @@ from bayestream.quality.audit import Audit
 from bayestream.store import codec, erased
 from bayestream.store.erased import Erased
 from bayestream.store.head import Head
+from bayestream.store.kept_message import KeptMessage
 from bayestream.store.moments import direct_moments
 from bayestream.store.past_decisions import PastDecisions
 from bayestream.store.records import Records
@@ -104,7 +105,7 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
     vectors: dict[Document, bytes] = {}
     learned: list[tuple[Document, Note]] = []
     for request in requests:
-        if request.action is LABEL and (answer := records.answer(request.id)):
+        if request.action is LABEL and (answer := KeptMessage.of(records, request.id).answer):
             documents.append(answer.document)
             if answer.vector:
                 vectors[answer.document] = answer.vector
@@ -113,7 +114,7 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
             continue
         if example.digest:  # Only a request that brings the text can take it out.
             brought = [request.document]
-            if answer := records.answer(request.id):
+            if answer := KeptMessage.of(records, request.id).answer:
                 brought.append(answer.document)
             learned += [(each, example.trace.passages) for each in brought if example.has(each)]
             continue

@@ -268,7 +268,8 @@ def outranks(one: Labelling, other: Labelling) -> bool:
 
 
 def stays_erased(request: Request, snapshot: Snapshot, draft: Draft) -> bool:
-    is_held = bool(draft.label_of(draft.example(request.id)) or draft.answer(request.id))
+    message = draft.message(request.id)
+    is_held = bool(draft.label_of(message.example) or message.answer)
     erasure = snapshot.erased.ids.get(request.id)
     # A row without an id may be given that of an erased row which had another subject.
     if erasure is None or (request.has_made_up_id and erasure.openings):

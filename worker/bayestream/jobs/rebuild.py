@@ -1,6 +1,5 @@
 """`rebuild`: learn the kept examples afresh beside the live model, catch up, and swap."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
@@ -25,6 +24,7 @@ from bayestream.operations.lifecycle import adopt, drop_unwanted, reconfigure
 from bayestream.operations.machines import rerank
 from bayestream.operations.reading import Paths, refuse_unread, split_options
 from bayestream.operations.seed import Progress
+from bayestream.problems import log_problem, problem
 from bayestream.results import Comparison, RebuildReport
 from bayestream.store import codec
 from bayestream.store.change import Change
@@ -45,7 +45,7 @@ def _new_settings(head: Head, changes: Mapping[str, Any]) -> Settings:
     require_texts(head, "rebuild: it has nothing to learn from")
     settings = head.settings.changed(changes)
     if not settings.keep_text:
-        raise InvalidInput("rebuild first, then `configure --no-keep-text`")
+        raise InvalidInput(problem("rebuild_needs_texts"))
     reconfigure(Change.to(head), settings, changes)  # Fails now, and not at the swap.
     return settings
 
@@ -57,16 +57,15 @@ def _in_other_form(key: str, example: Example, names: LabelNames, is_set: bool) 
         current = members(names.current(label))
         if not is_set:
             return as_set(current) if current else NO_LABEL
-        return NO_LABEL if not label else current[0] if len(current) == 1 else None
+        if not label:
+            return NO_LABEL
+        return current[0] if len(current) == 1 else None
 
     if (label := converted(example.label)) is None:
-        raise InvalidInput(
-            f"cannot learn {key} afresh: it does not have exactly one label. Relabel or forget "
-            "such examples first"
-        )
+        raise InvalidInput(problem("cannot_relearn.not_one_label", id=key))
     if example.label and not label:  # Its label was removed.
         return None
-    asked = names.last * (not is_set)
+    asked = 0 if is_set else names.last
     past = [
         replace(each, label=new, score=None, asked=asked)
         for each in history.spelled_out(example)
@@ -92,10 +91,7 @@ class _Rebuilding:
         for key, data in records:
             example = codec.decode_example(data) if data else None
             if example and example.digest:
-                raise InvalidInput(
-                    f"cannot learn {key.decode()} afresh: it came while the model kept no texts "
-                    "(--no-keep-text). `erase` such examples, or seed a new model"
-                )
+                raise InvalidInput(problem("cannot_relearn.no_text", id=key.decode()))
             if example and changes_form:
                 names = self._mirror.current().state.names
                 example = _in_other_form(key.decode(), example, names, is_set)
@@ -114,7 +110,7 @@ class _Rebuilding:
             for request, result in zip(batch, run_all(self._staged, batch), strict=True):
                 if result.problem:
                     raise InvalidInput(
-                        f"cannot learn {request.id} afresh: {result.problem['message']}"
+                        problem("cannot_relearn", id=request.id, cause=result.problem)
                     )
             after_batch(len(batch))
 
@@ -135,15 +131,20 @@ class _Rebuilding:
         self.catch_up(lambda _: live.lock())
         if self._mirror.current().stamp != head.stamp:
             raise Conflict
-        swap_in(live, self._staged, change := Change.to(head))
+        change = Change.to(head)
+        swap_in(live, self._staged, change)
         state, old = change.state, codec.copy_state(head.state)
-        state.names, state.lessons, state.backlog = old.names, old.lessons, old.backlog
-        state.unfinished_seeds, state.machine_lessons = old.unfinished_seeds, old.machine_lessons
-        state.seeded_by, state.has_erases_to_infer = old.seeded_by, head.may_have_unrecorded_erases
+        state.names = old.names
+        state.lessons = old.lessons
+        state.machine_lessons = old.machine_lessons
+        state.backlog = old.backlog
+        state.unfinished_seeds = old.unfinished_seeds
+        state.seeded_by = old.seeded_by
+        state.has_erases_to_infer = head.may_have_unrecorded_erases
         state.is_subject_found = old.is_subject_found and state.subject == old.subject
         if settings.multi_label == head.settings.multi_label:
-            state.quality, state.watch, state.streaks = old.quality, old.watch, old.streaks
-            state.audited, state.numbering = old.audited, old.numbering
+            state.figures.inherit(old.figures)
+            state.numbering = old.numbering
             change.blobs |= live.cache.blobs(head.state, [AUDIT_BLOB])
         else:  # Earlier answers cannot be held against labels of the other form.
             state.numbering = old.numbering + 1
@@ -162,10 +163,10 @@ def rebuild(
 ) -> RebuildReport:
     head, (reading, changes) = store.existing(), split_options(options)
     if test is None:
-        refuse_unread(reading, "leave it out, or give the file with --test")
+        refuse_unread(reading, problem("rebuild_reads_no_file")["message"])
     old, settings = head.settings, _new_settings(head, changes)
     if head.state.totals.documents and not head.state.examples:
-        raise InvalidInput("the model keeps no examples (--keep-examples), so cannot rebuild")
+        raise InvalidInput(problem("no_examples_to_rebuild"))
     first_state(settings)  # Fails now if it could not be used.
     not_kept = max(head.state.totals.documents - head.state.examples, 0)
     has_new_settings = any(getattr(old, name) != getattr(settings, name) for name in _OF_SCORES)
@@ -193,11 +194,8 @@ def rebuild(
 
 
 def _warn(comparison: Comparison) -> None:
-    accuracies = (100 * each["accuracy"] for each in (comparison["old"], comparison["new"]))
-    logging.getLogger("bayestream").warning(
-        "this rebuild takes the accuracy from %.1f%% to %.1f%%; its report's `back` undoes that",
-        *accuracies,
-    )
+    before, after = comparison["old"]["accuracy"], comparison["new"]["accuracy"]
+    log_problem(problem("rebuild_is_worse.log", before=before, after=after))
 
 
 def _rebuild(store: RedisStore, changes: Mapping[str, Any], progress: Progress) -> None:

@@ -13,13 +13,13 @@ import numpy as np
 from bayestream.arrays import sigmoid, softmax
 from bayestream.engine.history import in_force
 from bayestream.engine.scorer import Scorer
-from bayestream.engine.versions import version_of
 from bayestream.model.settings import whole_number
 from bayestream.operations.examples import content, latest_examples, require_texts, text_parts
 from bayestream.operations.seed import Progress
 from bayestream.operations.trials import FOLDS, folds_of, scored, trained
 from bayestream.results import Suspects
 from bayestream.store.head import Head, State
+from bayestream.store.kept_message import KeptMessage
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.documents import Labelled
 from bayestream.text.tags import Named, Tags, names_in, reported
@@ -131,7 +131,7 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
                 "by": senders[place],
                 "suggested": reported(disputed[place].suggested),
                 "confidence": disputed[place].confidence,
-                "version": version_of(example, None),
+                "version": KeptMessage(key, example).version,
                 "text_parts": text_parts(row.document.text),
             }
         )

@@ -1,6 +1,6 @@
 """Listing, renaming, merging and removing labels. Each takes effect in one commit."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -14,6 +14,7 @@ from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput, Stale
 from bayestream.model.labels import LabelTotals
 from bayestream.model.spellings import folded
+from bayestream.problems import problem
 from bayestream.results import LabelInfo
 from bayestream.store import word_hashes
 from bayestream.store.change import Change
@@ -24,7 +25,6 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.text.feature_keys import are_words
 from bayestream.text.limits import check_label
-from bayestream.wording import counted
 
 
 def find_label(head: Head, name: str) -> int | None:
@@ -36,17 +36,18 @@ def find_label(head: Head, name: str) -> int | None:
 def number_of(head: Head, name: str, in_use: bool = False) -> int:
     number = find_label(head, name)
     if number is None or (in_use and number not in head.state.totals.labels):
-        near = get_close_matches(name := check_label(name), head.state.labels(), 1)
-        hint = f"the nearest is {near[0]!r}" if near else "see `labels` for those it has"
-        raise InvalidInput(f"the model has no label {name!r}; {hint}")
+        name = check_label(name)
+        if near := get_close_matches(name, head.state.labels(), 1):
+            raise InvalidInput(problem("unknown_label.near", label=name, nearest=near[0]))
+        raise InvalidInput(problem("unknown_label.of_model", label=name))
     return number
 
 
-def _refuse_old_name(head: Head, name: str, meant: Container[int | None] = ()) -> None:
+def _refuse_old_name(head: Head, name: str, meant: int | None = None) -> None:
     """Who uses an alias may not know what it has become. A second run of a command does."""
     number, names = find_label(head, name), head.state.names
-    if number and number not in meant and folded(now := names.names[number]) != folded(name):
-        raise Stale(f"{name!r} is now called {now!r}, so nothing was changed: use that name")
+    if number and number != meant and folded(now := names.names[number]) != folded(name):
+        raise Stale(problem("label_was_renamed", label=name, now=now))
 
 
 def list_labels(store: Store) -> list[LabelInfo]:
@@ -74,9 +75,9 @@ def _in_settings(change: Change, old: str, new: str | None) -> None:
     spelled = old if old in thresholds else next(early, old)
     if (least := thresholds.pop(spelled, None)) is not None and new:
         thresholds.setdefault(new, least)
-    labels = tuple(dict.fromkeys(filter(None, listed)))
+    labels = tuple(dict.fromkeys(name for name in listed if name))
     if len(labels) == 1:
-        raise InvalidInput("that would leave one label in the list: `configure --labels` first")
+        raise InvalidInput(problem("last_listed_labels"))
     change.settings = replace(settings, labels=labels, label_confidence=thresholds)
     change.starts_epoch = change.frees_memory = True
 
@@ -100,9 +101,7 @@ def _merge(store: RedisStore, change: Change, number: int, into: int) -> None:
     word_hashes.start_merge(store, change, number)
     state.names.merge(number, into)
     _in_settings(change, old, state.names.names[into])
-    state.quality.follow_merge(state.names)
-    state.watch.recent.clear()
-    state.streaks.end_all()
+    state.figures.merge(state.names)
 
 
 def _tell_kind(store: Store, change: Change) -> None:
@@ -124,18 +123,16 @@ def rename(store: RedisStore, old: str, new: str) -> None:
     def edit(change: Change) -> None:
         state = change.state
         number = number_of(change.parent, old)
-        _refuse_old_name(change.parent, old, [number] * (state.names.names[number] == new))
+        is_done = state.names.names[number] == new
+        _refuse_old_name(change.parent, old, meant=number if is_done else None)
         for other, name in state.names.names.items():
             is_held = other in state.totals.labels or name in change.settings.labels
             if other != number and is_held and folded(name) == folded(new):
-                raise InvalidInput(
-                    f"the model has a label {name!r} already: `labels merge` joins two"
-                )
+                raise InvalidInput(problem("label_exists", label=name))
         for alias, other in state.names.aliases.items():
             if other != number and folded(alias) == folded(new):
                 raise InvalidInput(
-                    f"{alias!r} is an old name of {state.names.names[other]!r}, which senders may "
-                    "still use: choose another, or free it with `labels remove`"
+                    problem("label_is_alias", alias=alias, label=state.names.names[other])
                 )
         holder = next((n for n, name in state.names.names.items() if name == new), None)
         if holder == number:
@@ -170,17 +167,10 @@ def merge(
         target = find_label(head, into)
         _refuse_old_name(head, into)
         for name in labels:
-            _refuse_old_name(head, name, [target])
+            _refuse_old_name(head, name, meant=target)
         found = {number_of(head, name) for name in labels if not _is_new_spelling(head, name, into)}
-        if (
-            only_these
-            and target not in found
-            and (others := _documents(head, filter(None, [target])))
-        ):
-            raise InvalidInput(
-                f"{into!r} is another label, with {counted(others, 'example')} of its own: name it "
-                "among those to merge, or choose a new name"
-            )
+        if only_these and target and target not in found and (own := _documents(head, [target])):
+            raise InvalidInput(problem("merge_into_other_label", label=into, examples=own))
         return found
 
     def edit(change: Change) -> None:
@@ -191,9 +181,10 @@ def merge(
         names.aliases |= {name: target for name in labels if _is_new_spelling(head, name, into)}
         _tell_kind(store, change)
 
-    documents = _documents(head := store.existing(), numbers_in(head))
+    head = store.existing()
+    documents = _documents(head, numbers_in(head))
     if not labels:
-        raise InvalidInput("name the labels to merge")
+        raise InvalidInput(problem("nothing_to_merge"))
     if not dry_run:
         with leased(store, "merge"):
             _settled(store)
@@ -227,7 +218,7 @@ def remove(store: RedisStore, label: str, dry_run: bool) -> int:
         word_hashes.remove(store, change, name)
         state.names.remove(number)
         documents = state.totals.labels.pop(number, LabelTotals()).documents
-        state.quality.keep_only(state.totals.labels)
+        state.figures.keep_only(state.totals.labels)
         _tell_kind(store, change)
         return documents
 
@@ -237,7 +228,8 @@ def remove(store: RedisStore, label: str, dry_run: bool) -> int:
             old: to for old, to in names.aliases.items() if folded(old) != folded(label)
         }
 
-    number = number_of(head := store.existing(), label := check_label(label))
+    head, label = store.existing(), check_label(label)
+    number = number_of(head, label)
     if folded(head.state.names.names[number]) != folded(label):
         if not dry_run:
             store.update(free_alias)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
-from bayestream.engine.machines import figures_of
+from bayestream.engine.machines import counts_of
 from bayestream.quality.audit import Audit
+from bayestream.quality.figures import MachineCounts
 from bayestream.quality.live import ratio
 from bayestream.results import MachineReport, TeacherStatus
-from bayestream.store.head import Head, Machine
+from bayestream.store.head import Head
 from bayestream.store.moments import iso_time
 from bayestream.store.redis import teaching
 from bayestream.store.redis.examples import read_records
@@ -16,15 +17,16 @@ from bayestream.store.store import Wanted
 
 def machine_reports(store: RedisStore, head: Head, audit: Audit) -> list[MachineReport]:
     audited: defaultdict[str, list[int]] = defaultdict(list)
-    drawn = [key for key, draw in audit.draws.items() if draw.truth and head.state.machines]
+    drawn = [key for key, draw in audit.draws.items() if draw.truth and head.state.figures.machines]
     for now, _, records in read_records(store, drawn):
         for example in records.examples.values():
-            for by, own in figures_of(example, now.state.names):
-                audited[by] += [own.right] * own.checked
+            for by, own in counts_of(example, now.state.names):
+                if own.checked:
+                    audited[by].append(own.right)
     return [
         {
             "by": by,
-            "labels": (own := head.state.machines.get(by, Machine())).labels,
+            "labels": (own := head.state.figures.machines.get(by, MachineCounts())).labels,
             "agreement": ratio(own.agreed, own.compared),
             "compared": own.compared,
             "accuracy": ratio(own.right, own.checked),

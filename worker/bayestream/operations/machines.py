@@ -6,6 +6,7 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.history import is_misranked
 from bayestream.engine.requests import Action, Request
 from bayestream.errors import InvalidInput
+from bayestream.problems import problem
 from bayestream.store.head import Head
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
@@ -13,12 +14,9 @@ from bayestream.store.redis.store import RedisStore
 
 def check_change(head: Head, machines: Collection[str]) -> None:
     """Whoever names one more machine seldom means that the others' labels are people's."""
-    with_labels = head.state.machines.keys() & head.settings.machines
-    for by in with_labels - set(machines) if machines else ():
-        raise InvalidInput(
-            f"the labels of the machine {by!r} would become a person's, and could replace others: "
-            "name it too, or first clear the list with --machine ''"
-        )
+    with_labels = head.state.figures.machines.keys() & head.settings.machines
+    if machines and (left_out := with_labels - set(machines)):
+        raise InvalidInput(problem("machine_would_be_person", by=min(left_out)))
 
 
 def rerank(store: RedisStore) -> None:

@@ -6,17 +6,18 @@ from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import PREDICT, AnswerOptions, Request
 from bayestream.engine.snapshot import read_audit
-from bayestream.engine.versions import awaiting, document_to_label, version_of
 from bayestream.errors import UnknownId
 from bayestream.model.answers import NOT_READY, best_of, declined, sureness
 from bayestream.model.labels import LabelNames
 from bayestream.operations.examples import content, text_parts, vector_of
+from bayestream.problems import problem
 from bayestream.results import MessageInfo, Offered
 from bayestream.store.head import Head
+from bayestream.store.kept_message import KeptMessage
 from bayestream.store.moments import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
-from bayestream.store.redis.examples import read_records
-from bayestream.store.store import Store
+from bayestream.store.redis import predictions
+from bayestream.store.redis.store import RedisStore
 from bayestream.text.limits import check_id
 from bayestream.text.tags import reported
 
@@ -31,52 +32,49 @@ def question_of_example(head: Head, example: Example) -> Request:
     return Request(PREDICT, "", example.document, vector=vector_of(head, example))
 
 
-def _message_info(
-    key: str,
-    example: Example | None,
-    answer: KeptPrediction | None,
-    is_audit: bool,
-    names: LabelNames,
-) -> MessageInfo:
-    document = document_to_label(example, answer)
-    given = example and example.document == document and history.in_force(example.history, names)
-    arrival = answer.moment if answer else example.text_moment if example else ""
+def _message_info(message: KeptMessage, is_audit: bool, names: LabelNames) -> MessageInfo:
+    example, answer, document = message.example, message.answer, message.document
+    given, arrival = None, answer.moment if answer else ""
+    if example:
+        arrival = arrival or example.text_moment
+        if example.document == document:
+            given = history.in_force(example.history, names)
     return {
-        **content(key, document),
+        **content(message.id, document),
         "label": reported(names.name_of(answer.best)) if answer else None,
         "confidence": answer.confidence if answer else None,
         "time": millisecond_of(arrival) / 1000,
         "audit": is_audit,
-        "version": version_of(example, answer),
+        "version": message.version,
         "given": reported(names.name_of(given.label)) if given else None,
-        "by": given.by or None if given else None,
+        "by": given.by if given and given.by else None,
         "is_machine": bool(given and given.is_machine),
         "text_parts": text_parts(document.text),
-        "is_waiting": bool(awaiting(example, answer)),
+        "is_waiting": message.is_waiting,
     }
 
 
-def _found(store: Store, ids: Sequence[str]) -> Iterator[tuple[MessageInfo, Request]]:
+def _found(store: RedisStore, ids: Sequence[str]) -> Iterator[tuple[MessageInfo, Request]]:
     draws = store.retrying(lambda: read_audit(store, store.current())).draws
-    for head, served, records in read_records(store, ids):
-        for key in served:
-            example, answer = records.examples.get(key), records.answer(key)
-            if waiting := awaiting(example, answer):
-                asked = question(waiting)
-            elif example and head.state.names.current(example.label):
-                asked = question_of_example(head, example)
-            else:
-                continue
-            is_audit = key in draws and (not answer or draws[key].moment == answer.moment)
-            yield _message_info(key, example, answer, is_audit, head.state.names), asked
+    for head, message in predictions.messages(store, ids):
+        example, answer = message.example, message.answer
+        if unlearned := message.unlearned:
+            asked = question(unlearned)
+        elif example and head.state.names.current(example.label):
+            asked = question_of_example(head, example)
+        else:
+            continue
+        draw = draws.get(message.id)
+        is_audit = draw is not None and (not answer or draw.moment == answer.moment)
+        yield _message_info(message, is_audit, head.state.names), asked
 
 
-def messages(store: Store, ids: Sequence[str]) -> list[MessageInfo]:
+def messages(store: RedisStore, ids: Sequence[str]) -> list[MessageInfo]:
     """Of those that could be labelled, in order."""
     return [info for info, _ in _found(store, ids)]
 
 
-def with_suggestions(store: Store, ids: Sequence[str]) -> list[Offered]:
+def with_suggestions(store: RedisStore, ids: Sequence[str]) -> list[Offered]:
     """The same, with what the model says now in place of what it said when they arrived."""
     found, offered = list(_found(store, ids)), list[Offered]()
     results = run_all(store, [asked for _, asked in found], _SUGGESTIONS)
@@ -88,8 +86,9 @@ def with_suggestions(store: Store, ids: Sequence[str]) -> list[Offered]:
     return offered
 
 
-def message(store: Store, key: str) -> MessageInfo:
-    for found in messages(store, [key := check_id(key)]):
-        return found
+def message(store: RedisStore, key: str) -> MessageInfo:
+    key = check_id(key)
+    if found := messages(store, [key]):
+        return found[0]
     store.existing()
-    raise UnknownId(f"{key}: no kept example or prediction has this id")
+    raise UnknownId(problem("unknown_id.message", id=key))

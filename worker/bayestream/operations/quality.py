@@ -1,17 +1,20 @@
 """Live quality as `status` reports it."""
 
+from typing import Any
+
 from bayestream.engine.scorer import threshold_in_force
+from bayestream.model.labels import LabelNames
 from bayestream.quality.audit import Audit
 from bayestream.quality.estimate import estimate
 from bayestream.quality.live import (
     CHOSEN,
     TREND_STEP,
     Quality,
+    count_outcomes,
     interval,
     ratio,
-    tally,
 )
-from bayestream.quality.reliability import EDGES
+from bayestream.quality.reliability import EDGES, Reliability
 from bayestream.results import QualityReport, TimelinePoint
 from bayestream.store.head import Head
 from bayestream.store.moments import iso_time
@@ -26,64 +29,77 @@ def _timeline(quality: Quality) -> list[TimelinePoint]:
     times = list(quality.times)
     while end > 0:
         outcomes = quality.latest[max(end - size, 0) : end]
-        right, answered, scored = tally(outcomes)
+        right, answered, scored = count_outcomes(outcomes)
         points.append(
             {
                 "time": iso_time(times.pop()) if times else None,
                 "accuracy": ratio(right, answered),
                 "interval": interval(right, answered),
-                "chosen": 2 * tally(outcomes, [CHOSEN])[2] > scored,
+                "chosen": 2 * count_outcomes(outcomes, [CHOSEN]).scored > scored,
             }
         )
         end, size = end - size, TREND_STEP
     return points[::-1]
 
 
+def _by_label(
+    counts: dict[int, list[int]], names: LabelNames
+) -> dict[str, dict[str, float | None]]:
+    named = sorted((names.name_of(label) or "", row) for label, row in counts.items())
+    return {
+        name: {"precision": ratio(both, guessed), "recall": ratio(both, true), "labelled": true}
+        for name, (true, guessed, both) in named
+    }
+
+
+def _micro_f1(counts: dict[int, list[int]]) -> float | None:
+    true, guessed, both = (sum(row[n] for row in counts.values()) for n in range(3))
+    return ratio(2 * both, true + guessed)
+
+
+def _confusions(quality: Quality, names: LabelNames) -> list[dict[str, Any]]:
+    named = [
+        (names.name_of(true), names.name_of(guess), n) for true, guess, n in quality.confusions
+    ]
+    return [
+        {"label": true, "predicted": guess, "count": count}
+        for true, guess, count in named
+        if true and guess
+    ][:_CONFUSIONS]
+
+
+def _thresholds(reliability: Reliability) -> list[dict[str, float]]:
+    columns = (EDGES, *reliability.above(), reliability.answered_above())
+    return [
+        {"threshold": at, "answered": answered, "precision": good / some, "labels": round(some)}
+        for at, some, good, answered in zip(*(each.tolist() for each in columns), strict=True)
+        if some
+    ]
+
+
 def quality_report(model: str, head: Head, audit: Audit) -> QualityReport:
-    state, quality, name_of = head.state, head.state.quality, head.state.names.name_of
-    latest = quality.latest
-    best_estimate = estimate(head.settings, quality, audit, state.names, state.totals)
+    settings, state = head.settings, head.state
+    quality = state.figures.quality
+    best = estimate(settings, quality, audit, state.names, state.totals)
+    by_label = audit.by_label(state.names) if best["basis"] == "audit" else quality.by_label
+    reliability = state.figures.trusted_reliability(settings.target_precision)
     unmet = unmet_target(model, head)
-    by_label = (
-        audit.by_label(state.names) if best_estimate["basis"] == "audit" else quality.by_label
-    )
-    reliability = state.trusted_reliability(head.settings.target_precision)
-    by_edge = (EDGES, *reliability.above(), reliability.answered_above())
-    true, guessed, both = (sum(row[n] for row in by_label.values()) for n in range(3))
-    ends = range(len(latest), 0, -TREND_STEP)[::-1]
-    confusions = [(name_of(true), name_of(guess), n) for true, guess, n in quality.confusions]
+    ends = range(len(quality.latest), 0, -TREND_STEP)[::-1]
+    steps = (quality.latest[max(end - TREND_STEP, 0) : end] for end in ends)
     return {
         "scored": quality.scored,
         "accuracy": ratio(quality.right, quality.scored - quality.declined),
         "recent_accuracy": quality.recent_accuracy,
         "declined": ratio(quality.declined, quality.scored),
         "chosen": quality.chosen_share,
-        "estimate": best_estimate,
-        "micro_f1": ratio(2 * both, true + guessed) if head.settings.multi_label else None,
-        "trend": [ratio(*tally(latest[max(end - TREND_STEP, 0) : end])[:2]) for end in ends],
+        "estimate": best,
+        "micro_f1": _micro_f1(by_label) if settings.multi_label else None,
+        "trend": [count_outcomes(step).accuracy for step in steps],
         "timeline": _timeline(quality),
-        "labels": {
-            name: {"precision": ratio(both, guessed), "recall": ratio(both, true), "labelled": true}
-            for name, (true, guessed, both) in sorted(
-                (name_of(label) or "", row) for label, row in by_label.items()
-            )
-        },
-        "confusions": [
-            {"label": true, "predicted": guess, "count": count}
-            for true, guess, count in confusions
-            if true and guess
-        ][:_CONFUSIONS],
-        "threshold": threshold_in_force(head.settings, state),
-        "threshold_basis": "machines" if reliability is state.agreement else "people",
+        "labels": _by_label(by_label, state.names),
+        "confusions": _confusions(quality, state.names),
+        "threshold": threshold_in_force(settings, state),
+        "threshold_basis": "machines" if reliability is state.figures.agreement else "people",
         "unmet_target": unmet["message"] if unmet else None,
-        "thresholds": [
-            {
-                "threshold": at,
-                "answered": answered,
-                "precision": good / some,
-                "labels": round(some),
-            }
-            for at, some, good, answered in zip(*(each.tolist() for each in by_edge), strict=True)
-            if some
-        ],
+        "thresholds": _thresholds(reliability),
     }

@@ -30,7 +30,7 @@ def _other_languages(store: RedisStore, head: Head) -> Problem | None:
     """By the latest kept predictions or, with too few of those, the latest examples."""
     if not (head.settings.encoder and knows_only_english(head.settings.encoder)):
         return None
-    documents = [each.answer.document for each in predictions.recent(store, _SAMPLED)]
+    documents = [each.as_it_came.document for each in predictions.recent(store, _SAMPLED)]
     if len(documents) < _FEWEST_SAMPLED:
         latest = islice(scan(store, newest_first=True, first=_SAMPLED), _SAMPLED)
         documents = [example.document for _, example, _ in latest]
@@ -94,7 +94,11 @@ def add_metrics(store: RedisStore, metrics: Metrics) -> None:
     monitor.record(Counter(queue["messages"]) + Counter(queue["direct"]))
     gauges = {name: queue[name] for name in metrics.gauges.keys() & queue.keys()}
     monitor.gauge(
-        gauges | {"live_accuracy": state.quality.recent_accuracy, "serving": bool(queue["workers"])}
+        gauges
+        | {
+            "live_accuracy": state.figures.quality.recent_accuracy,
+            "serving": bool(queue["workers"]),
+        }
     )
     monitor.show_bursts(burst_reports(store, state))
     monitor.show_problems(problems_of(store, head, audit, queue))
@@ -105,13 +109,13 @@ def dismiss(store: RedisStore, warning: int | str) -> None:
 
     def edit(change: Change) -> None:
         state = change.state
-        bursts = [
-            each for each in state.streaks.found if each.number and str(each.number) == str(warning)
-        ]
-        if not (bursts or warning in state.unfinished_seeds):
+        bursts = {
+            str(each.number): each for each in state.figures.suspect_bursts.found if each.number
+        }
+        if burst := bursts.get(str(warning)):
+            burst.is_dismissed = True
+        elif warning not in state.unfinished_seeds:
             raise InvalidInput(problem("nothing_to_dismiss", warning=warning))
-        for streak in bursts:
-            streak.is_dismissed = True
         state.unfinished_seeds = [name for name in state.unfinished_seeds if name != warning]
         change.frees_memory = True
 

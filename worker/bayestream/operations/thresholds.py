@@ -53,13 +53,15 @@ def _traffic(store: RedisStore) -> list[Guesses]:
     recent = list(predictions.recent(store, _MOST_MESSAGES))
     if len(recent) < _FEWEST_MESSAGES:
         return []
-    requests = [question(each.answer) for each in recent if not each.label]
+    requests = [question(each.as_it_came) for each in recent if not each.label]
     found = [_guesses(each.answer) for each in run_all(store, requests) if each.answer]
-    for answer in (each.answer for each in recent if each.label):
+    for answer in (each.as_it_came for each in recent if each.label):
         best = names.name_of(answer.best)
-        found.append(
-            dict.fromkeys([*names_in(best), ""][:1], answer.confidence or 0) if best else {}
-        )
+        if best:
+            first = next(iter(names_in(best)), "")
+            found.append({first: answer.confidence or 0})
+        else:
+            found.append({})
     return found
 
 

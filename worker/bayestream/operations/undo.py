@@ -1,11 +1,10 @@
-"""Taking labels back: `undo`, and `forget --since`."""
+"""Taking labels back: `undo`, and forgetting a stretch of time."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from difflib import get_close_matches
 
-import msgspec
 from xxhash import xxh3_64_intdigest
 
 from bayestream.engine import checkpoints, history
@@ -19,7 +18,8 @@ from bayestream.operations.examples import is_found, require_texts, stretch
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling.topics import group_start
 from bayestream.operations.labels import find_label, number_of
-from bayestream.quality.streaks import Streak
+from bayestream.problems import problem
+from bayestream.quality.suspect_bursts import SuspectBurst
 from bayestream.results import Forgotten, UndoChange, UndoReport
 from bayestream.store import seeded
 from bayestream.store.change import Change
@@ -32,10 +32,8 @@ from bayestream.text.limits import check_id, check_sender
 from bayestream.text.phrases import Phrase
 from bayestream.text.tags import reported
 
-# Going back loses what good labels have taught since, so the bad must be this share of them all.
-_LEAST_SHARE_UNDONE = 0.1
-_FEWEST_UNDONE = 8
 _MOST_REHEARSALS = 5000
+_NO_SUCH_LABEL = -1
 _SHOWN = 200  # characters of a text
 
 
@@ -58,46 +56,31 @@ def _named(store: RedisStore, ids: list[str]) -> Iterator[tuple[str, Example, La
     for head, served, records in read_records(store, ids):
         for key in served:
             if not (example := records.examples.get(key)) or not example.label:
-                raise UnknownId(f"{key}: no kept example has this id")
+                raise UnknownId(problem("unknown_id.undo", id=key))
             yield key, example, head.state.names
 
 
-def _go_back(store: RedisStore, change: Change, first: str, undone: int) -> None:
-    """To the weights and the reliability from before moment `first`."""
-    state, taken = change.state, checkpoints.listed(change.state)
-    earlier = [each for each in taken if each[1] <= first]
-    if not earlier:
-        return
-    lessons, _, name = earlier[-1]
-    if undone < max(_LEAST_SHARE_UNDONE * (state.all_lessons - lessons), _FEWEST_UNDONE):
-        return
-    checkpoint = msgspec.json.decode(
-        store.cache.blobs(state, [name])[name], type=checkpoints.Checkpoint
-    )
-    state.kind, state.agreement = checkpoint.kind, checkpoint.agreement
-    state.reliability = state.reliability.back_to(checkpoint.reliability)
-    change.blobs |= {each[2]: b"" for each in taken if each[1] > first}
+def _earlier(one: str | None, other: str | None) -> str | None:
+    """Of two ends of a stretch, where None is no end."""
+    return min(one, other) if one and other else one or other
 
 
-def _streak(state: State, burst: int) -> Streak:
-    number = whole_number("burst", burst, 1)
-    for streak in state.streaks.found:
-        if streak.number == number:
-            return streak
-    raise InvalidInput(f"the model knows of no burst {number}: see `status`")
+def _burst(state: State, number: int) -> SuspectBurst:
+    if burst := state.figures.suspect_bursts.numbered(whole_number("burst", number, 1)):
+        return burst
+    raise InvalidInput(problem("unknown_burst", id=number))
 
 
 def _clear_up(change: Change, plan: "_Plan", scope: Scope) -> None:
-    state, watch, selection = change.state, change.state.watch, plan.selection
+    figures, selection, undone = change.state.figures, plan.selection, len(plan.moments)
     if scope.ids is None:
-        watch.bursts = [each for each in watch.bursts if selection.label not in (None, each.label)]
-        watch.recent = [each for each in watch.recent if each[2] < selection.since]
-    for streak in state.streaks.found:
-        if streak.number and streak.number == scope.burst and selection.holds(streak.until):
-            streak.is_dismissed = streak.is_over = True  # What was left out is taken to be right.
-    if change.settings.kind_type.rehearses and len(plan.moments) >= _FEWEST_UNDONE:
+        figures.end_guarding(selection.since, selection.label)
+    burst = figures.suspect_bursts.numbered(scope.burst) if scope.burst else None
+    if burst and selection.holds(burst.until):
+        burst.is_dismissed = burst.is_over = True  # What was left out is taken to be right.
+    if change.settings.kind_type.rehearses and undone >= checkpoints.FEWEST_UNDONE:
         # Examples that were learned meanwhile corrected a model that is no more.
-        state.rehearsals_owed += min(2 * len(plan.moments), _MOST_REHEARSALS)
+        change.state.rehearsals_owed += min(2 * undone, _MOST_REHEARSALS)
 
 
 def _require_sender(store: RedisStore, by: str) -> None:
@@ -108,9 +91,9 @@ def _require_sender(store: RedisStore, by: str) -> None:
         if by in senders:
             return
     spellings = {each.casefold(): each for each in senders}
-    near = get_close_matches(by.casefold(), spellings, 1)
-    hint = f"; the nearest sender is {spellings[near[0]]!r}" if near else ""
-    raise InvalidInput(f"no kept example has a label by {by!r}{hint}")
+    if near := get_close_matches(by.casefold(), spellings, 1):
+        raise InvalidInput(problem("unknown_sender.near", by=by, nearest=spellings[near[0]]))
+    raise InvalidInput(problem("unknown_sender", by=by))
 
 
 class _Plan:
@@ -120,14 +103,12 @@ class _Plan:
         head = require_texts(store.existing(), "undo")
         by = None if scope.by is None else check_sender(scope.by)
         if scope.since is None and scope.burst is None and scope.group is None and not by:
-            raise InvalidInput(
-                "say what to undo: --since a time, --by a sender, a --burst or a --group"
-            )
+            raise InvalidInput(problem("undo_needs_scope"))
         label = None if scope.label is None else number_of(head, scope.label)
         self.selection = Selection(*stretch(scope.since, scope.until), by, label)
-        self._streak = None if scope.burst is None else _streak(head.state, scope.burst)
-        if self._streak:
-            self._narrow_to(history.selection_of(self._streak, head.state.names))
+        self._burst = None if scope.burst is None else _burst(head.state, scope.burst)
+        if self._burst:
+            self._narrow_to(history.selection_of(self._burst, head.state.names))
         if scope.group is not None:
             since = max(self.selection.since, start_of(group_start(scope.group)))
             self.selection = replace(self.selection, since=since, group=scope.group)
@@ -137,13 +118,14 @@ class _Plan:
         self.moments: list[str] = []
         self.changes: list[UndoChange] = []
         self._digest, self._latest = 0, ""
-        since = self.selection.since
-        for each in (
-            scan(store, since) if scope.ids is None else _named(store, checked_ids(scope.ids))
-        ):
-            self._consider(*each)
+        if scope.ids is None:
+            candidates = scan(store, self.selection.since)
+        else:
+            candidates = _named(store, checked_ids(scope.ids))
+        for key, example, names in candidates:
+            self._consider(key, example, names)
         if missing := self._without:
-            raise InvalidInput(f"{min(missing)} cannot be left out: this undo would not reach it")
+            raise InvalidInput(problem("id_outside_undo", id=min(missing)))
         if by and not self._latest and scope.ids is None:
             _require_sender(store, by)
 
@@ -151,10 +133,10 @@ class _Plan:
         given = self.selection
         for ours, theirs in ((given.by, burst.by), (given.label, burst.label)):
             if len({ours, theirs} - {None}) > 1:
-                raise InvalidInput("that burst is of another sender or label")
+                raise InvalidInput(problem("burst_outside_scope"))
         self.selection = Selection(
             max(given.since, burst.since),
-            min(filter(None, (given.until, burst.until))),
+            _earlier(given.until, burst.until),
             burst.by if given.by is None else given.by,
             burst.label if given.label is None else given.label,
         )
@@ -165,8 +147,8 @@ class _Plan:
         ]
         if not (taken and (name := names.name_of(example.label))):
             return
-        if self._streak:
-            if not history.is_in_streak(example, self._streak, names):
+        if self._burst:
+            if not history.is_in_burst(example, self._burst, names):
                 return
             taken = taken[-1:]  # A burst is counted in examples.
         if not is_found(self._phrase, key, example):
@@ -194,12 +176,10 @@ class _Plan:
 
     def report(self, dry_run: bool) -> UndoReport:
         restored = sum(each["restored"] is not None for each in self.changes)
-        since = self.selection.since
-        until = (
-            millisecond_of(self._latest) + 1
-            if self._latest
-            else millisecond_of(max(since, start_of(0)))
-        )
+        if self._latest:
+            until = millisecond_of(self._latest) + 1
+        else:
+            until = millisecond_of(max(self.selection.since, start_of(0)))
         return {
             "labels": len(self.moments),
             "restored": restored,
@@ -216,7 +196,7 @@ def _take_back(store: RedisStore, ids: list[str], selection: Selection, by: str)
     results = run_all(store, requests, amend=lambda _, change: seeded.take_back(store, change))
     for key, result in zip(ids, results, strict=True):
         if result.problem:
-            raise InvalidInput(f"{key} could not be undone: {result.problem['message']}")
+            raise InvalidInput(problem("undo_failed", id=key, cause=result.problem))
 
 
 def undo(
@@ -225,15 +205,14 @@ def undo(
     sender, plan = check_sender(undone_by), _Plan(store, scope)
     report = plan.report(dry_run)
     if version not in (None, report["version"]):
-        raise Stale(
-            "these labels have changed since the preview, so nothing was undone: look again"
-        )
+        raise Stale(problem("labels_changed"))
     if dry_run:
         return report
     if plan.ids:
-        store.update(lambda change: _go_back(store, change, min(plan.moments), len(plan.moments)))
+        first, undone = min(plan.moments), len(plan.moments)
+        store.update(lambda change: checkpoints.go_back(store, change, first, undone))
     # A label that comes while this runs was not in the report.
-    until = min(filter(None, (plan.selection.until, just_after(max(plan.moments, default="")))))
+    until = _earlier(plan.selection.until, just_after(max(plan.moments, default="")))
     _take_back(store, plan.ids, replace(plan.selection, until=until), sender)
     store.update(lambda change: _clear_up(change, plan, scope))
     settle(store)
@@ -243,7 +222,7 @@ def undo(
 def take_back(store: RedisStore, key: str, version: str, by: str | None) -> None:
     require_texts(store.existing(), "take a label back")
     if not (version and isinstance(version, str)):
-        raise InvalidInput("version takes the one that the label was given with")
+        raise InvalidInput(problem("version_missing"))
     selection = Selection(EARLIEST, by=check_sender(by), seen=version)
     _take_back(store, [check_id(key)], selection, check_sender(by))
 
@@ -253,7 +232,7 @@ def forget_since(
 ) -> Forgotten:
     """Only what was added in that time goes, so an older example gets its earlier label back."""
     selection, head = Selection(*stretch(since, until)), require_texts(store.existing(), "forget")
-    wanted = None if label is None else find_label(head, label) or -1
+    wanted = None if label is None else (find_label(head, label) or _NO_SUCH_LABEL)
     outcomes: dict[str, Outcome] = {}
     for key, example, names in scan(store, selection.since, selection.until):
         if wanted in (None, *members(names.current(example.label))):

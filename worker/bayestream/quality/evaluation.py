@@ -1,4 +1,4 @@
-"""Scoring a model on labelled rows: the tally, and the report of docs/cli.md."""
+"""Scoring a model on labelled rows: the counts, and the report of docs/cli.md."""
 
 import heapq
 from collections import Counter
@@ -11,6 +11,7 @@ from bayestream.arrays import Bools, Floats, softmax
 from bayestream.errors import InvalidInput
 from bayestream.model.answers import rank_labels
 from bayestream.model.kinds.base import Scores
+from bayestream.problems import problem
 from bayestream.quality import metrics
 from bayestream.quality.live import ratio
 from bayestream.results import Headline
@@ -57,7 +58,7 @@ class Scoring:
 
     def headline(self) -> Headline:
         if not self.are_right:
-            raise InvalidInput("there are no rows to score: use a larger file or holdout")
+            raise InvalidInput(problem("no_rows_to_score"))
         right = np.concatenate(self.are_right)
         return {
             "accuracy": float(right.mean()),
@@ -84,7 +85,7 @@ class Evaluation(Scoring):
         self, rows: Sequence[Labelled], labels: Sequence[str], scores: Scores, thresholds: Floats
     ) -> None:
         if len(labels) < 2 or not np.isfinite(scores.log).any(axis=0).all():
-            raise InvalidInput("the model is not ready: it needs examples of at least two labels")
+            raise InvalidInput(problem("model_not_ready"))
         by_name = sorted(range(len(labels)), key=labels.__getitem__)  # Ties as in a prediction.
         place = {labels[slot]: index for index, slot in enumerate(by_name)}
         probabilities = softmax(scores.log[by_name])

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ _MOST_CONFUSIONS = 100
 
 # The label, the answer (NO_LABEL if declined), and whether it was chosen.
 Guess = tuple[Label, Label, bool]
+Score = tuple[int, Label, bool]  # the number of its outcome in place of the label
 
 
 class Fall(NamedTuple):
@@ -47,10 +48,27 @@ def interval(right: float, total: float) -> tuple[float, float]:
     return max(middle - spread, 0), min(middle + spread, 1)
 
 
-def tally(outcomes: str, groups: Sequence[str] = (UNCHOSEN, CHOSEN)) -> tuple[int, int, int]:
-    """How many were right, answered and scored."""
+class OutcomeCounts(NamedTuple):
+    right: int
+    answered: int
+    scored: int
+
+    @property
+    def accuracy(self) -> float | None:
+        return ratio(self.right, self.answered)
+
+
+def count_outcomes(outcomes: str, groups: Sequence[str] = (UNCHOSEN, CHOSEN)) -> OutcomeCounts:
     right, wrong, declined = (sum(outcomes.count(group[n]) for group in groups) for n in range(3))
-    return right, right + wrong, right + wrong + declined
+    return OutcomeCounts(right, answered=right + wrong, scored=right + wrong + declined)
+
+
+def _outcome(guess: Guess) -> str:
+    label, answer, is_chosen = guess
+    characters = CHOSEN if is_chosen else UNCHOSEN
+    if answer == label:
+        return characters[_RIGHT]
+    return characters[_WRONG if answer else _DECLINED]
 
 
 class Quality(msgspec.Struct):
@@ -66,20 +84,16 @@ class Quality(msgspec.Struct):
     def record(self, guesses: Sequence[Guess], now: int) -> None:
         if not guesses:
             return
-        outcomes = [
-            (CHOSEN if is_chosen else UNCHOSEN)[
-                _RIGHT if guess == label else _WRONG if guess else _DECLINED
-            ]
-            for label, guess, is_chosen in guesses
-        ]
-        first, last = (n // TREND_STEP for n in (self.recorded, self.recorded + len(guesses) - 1))
+        outcomes = map(_outcome, guesses)
+        first = self.recorded // TREND_STEP
+        last = (self.recorded + len(guesses) - 1) // TREND_STEP
         finished = self.times[:-1] if self.recorded % TREND_STEP else self.times
         self.times = (finished + [now] * (last - first + 1))[-(RECENT + _EARLIER) // TREND_STEP :]
         self.recorded += len(guesses)
         self.latest = (self.latest + "".join(outcomes))[-RECENT - _EARLIER :]
         self._count(Counter(guesses), 1)
 
-    def take_back(self, guesses: dict[int, Guess]) -> None:
+    def take_back(self, guesses: Mapping[int, Guess]) -> None:
         """Each is under its number, which counts from 1."""
         latest = list(self.latest)
         for number in guesses:
@@ -93,8 +107,10 @@ class Quality(msgspec.Struct):
         for (label, guess, _), times in guesses.items():
             times *= sign
             self.scored += times
-            self.declined += times * (guess == NO_LABEL)
-            self.right += times * (guess == label)
+            if guess == NO_LABEL:
+                self.declined += times
+            if guess == label:
+                self.right += times
             if guess:
                 true, guessed = {*members(label)}, {*members(guess)}
                 for column, numbers in enumerate((true, guessed, true & guessed)):
@@ -126,13 +142,13 @@ class Quality(msgspec.Struct):
 
     @property
     def recent_accuracy(self) -> float | None:
-        return ratio(*tally(self.latest[-RECENT:])[:2])
+        return count_outcomes(self.latest[-RECENT:]).accuracy
 
     @property
     def chosen_share(self) -> float:
         """Of the recent labels."""
         recent = self.latest[-RECENT:]
-        return ratio(tally(recent, [CHOSEN])[2], tally(recent)[2]) or 0.0
+        return ratio(count_outcomes(recent, [CHOSEN]).scored, count_outcomes(recent).scored) or 0.0
 
     def clear_fall(self) -> Fall | None:
         """Compares like with like: the start of reviewing is no drift."""

@@ -18,8 +18,8 @@ LEAST_COUNTED = 0.1  # the probability from which a label of a set is a guess
 _EVEN, _LEAST_BALANCED, _FEWEST_TO_BALANCE = 0.5, 0.2, 100
 
 
-class Tally(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """What one label added, so that this can be mended if the label is."""
+class CountedGuess(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """What one guess added, so that this can be mended if the label is."""
 
     era: int
     number: int
@@ -45,7 +45,7 @@ class Reliability(msgspec.Struct, omit_defaults=True):
     scored: list[int] = msgspec.field(default_factory=lambda: [0] * len(EDGES))
     right: list[int] = msgspec.field(default_factory=lambda: [0] * len(EDGES))
     recorded: int = 0
-    cuts: list[int] = []  # An era ends when an undo goes back; this has how many tallies were left.
+    cuts: list[int] = []  # An era ends when an undo goes back; this has how many guesses were left.
     missed: int | None = None  # with sets: the labels that were given, and were not even guessed
     traffic: list[int] | None = None  # if the labels are a sample: the guesses that they stand for
 
@@ -69,7 +69,8 @@ class Reliability(msgspec.Struct, omit_defaults=True):
         self.recorded += len(confidences)
         bins = EDGES.searchsorted(confidences, "right") - 1
         weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY)
-        sums = np.array([self.scored, self.right]) * (fading := np.exp(-len(bins) / _MEMORY))
+        fading = np.exp(-len(bins) / _MEMORY)
+        sums = np.array([self.scored, self.right]) * fading
         sums += [np.bincount(bins, each, len(EDGES)) for each in (weights, weights * are_right)]
         self.scored, self.right = sums.astype(np.int64).tolist()
         if self.traffic is not None:
@@ -77,13 +78,13 @@ class Reliability(msgspec.Struct, omit_defaults=True):
             self.traffic = (traffic + fading * np.array(self.traffic)).astype(np.int64).tolist()
         return list(bins.tolist())
 
-    def mend(self, tally: Tally, is_right: bool) -> Tally:
+    def mend(self, guess: CountedGuess, is_right: bool) -> CountedGuess:
         """As if its guess had been right, or wrong, in the first place."""
-        if tally.number <= min([self.recorded, *self.cuts[tally.era :]]):
-            weight = round(_UNIT * math.exp((tally.number - self.recorded) / _MEMORY))
-            right = self.right[tally.bin] + weight * (is_right - tally.is_right)
-            self.right[tally.bin] = min(max(right, 0), self.scored[tally.bin])
-        return msgspec.structs.replace(tally, is_right=is_right)
+        if guess.number <= min([self.recorded, *self.cuts[guess.era :]]):
+            weight = round(_UNIT * math.exp((guess.number - self.recorded) / _MEMORY))
+            right = self.right[guess.bin] + weight * (is_right - guess.is_right)
+            self.right[guess.bin] = min(max(right, 0), self.scored[guess.bin])
+        return msgspec.structs.replace(guess, is_right=is_right)
 
     def back_to(self, earlier: "Reliability") -> "Reliability":
         return msgspec.structs.replace(earlier, cuts=[*self.cuts, earlier.recorded])

@@ -11,6 +11,7 @@ from bayestream.arrays import Floats, sigmoid
 from bayestream.errors import InvalidInput
 from bayestream.model.answers import passing_labels
 from bayestream.model.kinds.base import Scores
+from bayestream.problems import problem
 from bayestream.quality.evaluation import LEAST_PROBABILITY, MISTAKES, Scoring
 from bayestream.quality.live import ratio
 from bayestream.quality.reliability import LEAST_COUNTED
@@ -45,7 +46,7 @@ class SetEvaluation(Scoring):
     ) -> None:
         is_known = np.isfinite(scores.log).all(axis=1)
         if not is_known.any():
-            raise InvalidInput("the model is not ready: it needs two examples, and a label")
+            raise InvalidInput(problem("model_not_ready.sets"))
         names, sets = np.array(labels, object)[is_known], [names_in(row.label) for row in rows]
         truth = np.array([[name in each for each in sets] for name in names])
         probabilities = sigmoid(scores.log[is_known])

@@ -13,7 +13,7 @@ class Point(msgspec.Struct, array_like=True):
     sent: int = 0
 
 
-class Teaching(msgspec.Struct):
+class TeacherTimeline(msgspec.Struct):
     passed: int  # the number of the latest kept prediction that it has dealt with
     expired_before: int = 0  # of those that waited for a teacher, before there was one
     unanswered: int = 0

@@ -120,7 +120,7 @@ class Change:
         if self.drops_examples:
             self.writes += unlink(keys.of_examples)
             self.state.examples = self.state.example_bytes = self.state.forgotten = 0
-            self.state.machines = {}
+            self.state.figures.drop_examples()
 
     def _write_words(self, keys: Keys, stamp: str) -> None:
         """A huge text's words would hold Redis, so upkeep writes those that are too many."""

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, astuple
 
 from bayestream.errors import Damaged, NewerVersion
 from bayestream.model.kinds import KINDS
@@ -12,6 +13,7 @@ from bayestream.model.labels import Label
 from bayestream.model.settings import SETTING_NAMES, Settings
 from bayestream.problems import problem
 from bayestream.quality.audit import Audit
+from bayestream.quality.figures import LiveFigures
 from bayestream.store.head import FORMAT, Head, State
 from bayestream.store.records import BacklogRow, Example, KeptPrediction
 from bayestream.text.words import NEWEST_RULES
@@ -21,6 +23,8 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, msgspec.Msgspec
 
 encode = msgspec.json.Encoder().encode
 _state = msgspec.json.Decoder(State).decode
+_raw_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_FIGURES = [each.encode_name for each in msgspec.structs.fields(LiveFigures)]
 encode_example = msgspec.msgpack.Encoder().encode
 _example = msgspec.msgpack.Decoder(Example).decode
 _backlog_row = msgspec.json.Decoder(BacklogRow).decode
@@ -46,9 +50,26 @@ def decode_settings(data: bytes) -> Settings:
     return Settings(**values)
 
 
+def encode_state(state: State) -> bytes:
+    """The stored state has each of the live figures as a field of its own."""
+    flat: dict[str, Any] = {}
+    for name, value in asdict(state).items():
+        if name == "figures":
+            flat.update(zip(_FIGURES, astuple(value), strict=True))
+        else:
+            flat[name] = value
+    return encode(flat)
+
+
+def _with_figures_nested(data: bytes) -> bytes:
+    fields = _raw_fields(data)
+    figures = {name: fields.pop(name) for name in _FIGURES if name in fields}
+    return encode({**fields, "figures": figures})
+
+
 def decode_state(data: bytes) -> State:
     try:
-        state = _state(data)
+        state = _state(_with_figures_nested(data))
     except msgspec.ValidationError as error:
         if "unknown field" in str(error):
             raise NewerVersion(problem("newer_version.state", cause=str(error))) from None
@@ -86,7 +107,7 @@ def encode_head(head: Head) -> dict[str, bytes]:
         "stamp": head.stamp.encode(),
         "epoch": head.epoch.encode(),
         "settings": encode(head.settings),
-        "state": encode(head.state),
+        "state": encode_state(head.state),
     }
 
 

@@ -1,7 +1,6 @@
 """The `model` hash: settings, and all the state that is small enough for every commit."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import msgspec
 
@@ -9,10 +8,7 @@ from bayestream.model.labels import LabelNames, LabelTotals, Totals
 from bayestream.model.seeded_columns import SeededColumns
 from bayestream.model.settings import Settings
 from bayestream.model.spellings import Spellings
-from bayestream.quality.bursts import Watch
-from bayestream.quality.live import Quality
-from bayestream.quality.reliability import Reliability
-from bayestream.quality.streaks import Streaks
+from bayestream.quality.figures import LiveFigures
 from bayestream.store.records import BacklogRow
 from bayestream.store.runs.run import Merge, Run
 from bayestream.text.subjects import subject_among
@@ -36,16 +32,6 @@ class Backlog(msgspec.Struct):
         return self.rows > settings.keep_backlog or self.size > settings.keep_bytes
 
 
-class Machine(NamedTuple):
-    """What one machine's labels of the kept examples add up to."""
-
-    labels: int = 0  # that are in force
-    compared: int = 0  # with an answer that the model gave
-    agreed: int = 0
-    checked: int = 0  # by a person
-    right: int = 0
-
-
 class State(msgspec.Struct, forbid_unknown_fields=True):
     word_rules: int  # the version of the rules that split words
     kind: msgspec.Raw  # the kind's own state
@@ -65,13 +51,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     forgotten: int = 0
     backlog: Backlog = msgspec.field(default_factory=Backlog)
 
-    quality: Quality = msgspec.field(default_factory=Quality)
-    reliability: Reliability = msgspec.field(default_factory=Reliability)
-    audited: Reliability | None = None  # by the audit alone, once that has enough labels
-    agreement: Reliability | None = None  # by machines' labels
-    machines: dict[str, Machine] = {}
-    watch: Watch = msgspec.field(default_factory=Watch)
-    streaks: Streaks = msgspec.field(default_factory=Streaks)
+    figures: LiveFigures = msgspec.field(default_factory=LiveFigures)
     rehearsals_owed: int = 0
     unfinished_seeds: list[str] = []  # the names of files that are only partly learned
     merged_words: list[int] = []  # labels that were merged, and whose words have yet to follow
@@ -102,25 +82,6 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
     @property
     def all_lessons(self) -> int:
         return self.lessons + self.machine_lessons
-
-    @property
-    def has_machine_labels(self) -> bool:
-        return any(each.labels for each in self.machines.values())
-
-    def fuller_reliability(self) -> Reliability:
-        """That of people's labels, unless machines have given more."""
-        both = filter(None, (self.reliability, self.agreement))
-        return max(both, key=lambda each: each.recorded)
-
-    def trusted_reliability(self, target: float) -> Reliability:
-        """For a target precision. Agreement with a machine only stands in for people's word."""
-        own, fuller = self.reliability, self.fuller_reliability()
-        if self.audited and (fuller is not own or self.quality.chosen_share > 0.5):
-            return self.audited
-        if fuller is own or (by_people := own.threshold(target)) is None:
-            return fuller
-        by_machines = fuller.threshold(target)
-        return own if by_machines is None or by_people < by_machines else fuller
 
 
 def newest_rules(settings: Settings) -> int:

@@ -11,12 +11,13 @@ from xxhash import xxh3_64_intdigest
 
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import Label
-from bayestream.quality.reliability import Tally
+from bayestream.quality.live import Score
+from bayestream.quality.reliability import CountedGuess
 from bayestream.text.documents import Document, Parts
 
 # The last two have no label. One is a forget that took effect, and the other one that lost.
 STANDING, UNDONE, UNDO, FORGOT, OVERRULED_FORGET = range(5)
-LOTS = 2**32
+SAMPLE_RANKS = 2**32
 
 
 class Rank(IntEnum):
@@ -33,8 +34,7 @@ GUESS, REPORT, DECISION = Rank
 class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     label: Label
     moment: str
-    # What live quality recorded: the outcome's number, the answer, and whether it was chosen.
-    score: tuple[int, Label, bool] | None = None
+    score: Score | None = None  # what the live accuracy counted
     by: str = ""
     state: int = STANDING
     document: Document | None = None  # only if the next labelling was of another
@@ -67,7 +67,7 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     own_moment: str = ""
     own_text_moment: str = ""
     digest: str = ""  # in place of a document that may not be kept
-    tallies: tuple[Tally, ...] = ()  # what it added to the reliability
+    counted_guesses: tuple[CountedGuess, ...] = ()  # what it added to the reliability
 
     @property
     def moment(self) -> str:
@@ -129,13 +129,6 @@ class Records:
     answers: dict[str, KeptPrediction] = field(default_factory=dict)
     backlog: dict[str, BacklogRow] = field(default_factory=dict)
 
-    def answer(self, key: str) -> KeptPrediction | None:
-        """A row that waits in the backlog is like a prediction that was never made."""
-        answer, row = self.answers.get(key), self.backlog.get(key)
-        if row and not row.is_labelled and not (answer and answer.moment > row.moment):
-            return row.as_answer()
-        return answer
-
 
 def digest_of(document: Document) -> str:
     data = msgspec.json.encode(document) if document.has_parts else document.text.encode()
@@ -184,14 +177,14 @@ def order_members(examples: Mapping[str, Example | None], live: bool) -> list[st
     ]
 
 
-def lot_of(key: str) -> int:
-    """An id's place in an order that is as good as random, and never changes."""
-    return xxh3_64_intdigest(key.encode()) // LOTS
+def sample_rank(key: str) -> int:
+    """An id's place in a fixed order that is as good as random. Samples take the lowest."""
+    return xxh3_64_intdigest(key.encode()) // SAMPLE_RANKS
 
 
 def backlog_member(key: str, row: BacklogRow) -> str:
-    """Those that wait come first, and then the labelled ones. Each are in order of their lots."""
-    return f"{row.is_labelled:d}{lot_of(key):08x} {key}"
+    """Those that wait come first, and then the labelled ones. Each are by sample rank."""
+    return f"{row.is_labelled:d}{sample_rank(key):08x} {key}"
 
 
 def id_in(member: bytes) -> str:

@@ -225,7 +225,7 @@ class Worker:
             self._renew_metrics(head, bursts)
 
     def _renew_metrics(self, head: Head, bursts: list[BurstReport]) -> None:
-        accuracy = head.state.quality.recent_accuracy
+        accuracy = head.state.figures.quality.recent_accuracy
         queue = waiting(self._store, self._inbox.stream)
         self.monitor.gauge(queue | {"live_accuracy": accuracy, "serving": 1})
         self.monitor.show_bursts(bursts)

@@ -13,7 +13,8 @@ from bayestream.model.labels import LabelNames
 from bayestream.results import Taught
 from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.records import Example, KeptPrediction, Labelling, Records, row_digest
+from bayestream.store.kept_message import KeptMessage
+from bayestream.store.records import Example, KeptPrediction, Labelling, row_digest
 from bayestream.store.redis import bounds, erasures, teaching
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
@@ -52,16 +53,16 @@ class Ledger:
         if is_outdated or erasures.has_begun(store, key):
             return Case(ask)
         stored = store.read(Wanted([key]))
-        records = stored.records
-        if not (message := records.answers.get(key) if ask.number else records.answer(key)):
+        kept = KeptMessage.of(stored.records, key)
+        if not (message := kept.prediction if ask.number else kept.answer):
             return Case(ask)
-        case = Case(ask, message, digest := row_digest(message.document), by=self._by)
-        given = _label_of(records.examples.get(key), digest, stored.head.state.names)
+        digest = row_digest(message.document)
+        case = Case(ask, message, digest, by=self._by)
+        given = _label_of(kept.example, digest, stored.head.state.names)
         if not given and (earlier := teaching.asked(store, digest)):
             stored = store.read(Wanted([earlier.id]))
-            given = _label_of(
-                stored.records.examples.get(earlier.id), digest, stored.head.state.names
-            )
+            example = stored.records.examples.get(earlier.id)
+            given = _label_of(example, digest, stored.head.state.names)
             if not given and earlier.reason and earlier.setup == setup:
                 return replace(case, reply=Reply(reason=earlier.reason))
         if not given:
@@ -95,23 +96,22 @@ class Ledger:
                     if not results:
                         break
                     result, *results = results
-                    case = (
-                        replace(case, reply=Reply(reason=UNKNOWN_LABEL)) if result.problem else case
-                    )
+                    if result.problem:
+                        case = replace(case, reply=Reply(reason=UNKNOWN_LABEL))
                 taken.append(case)
             self._finish(change, taken, setup)
 
-        if requests := list(filter(None, lessons)):
+        if requests := [each for each in lessons if each]:
             run_batch(self._store, requests, amend=amend)
         else:
             self._store.update(partial(amend, []))
         bounds.finish(self._store)
         return len(taken)
 
-    def _as_it_stands(self, case: Case, records: Records, head: Head) -> Case:
+    def _as_it_stands(self, case: Case, kept: KeptMessage, head: Head) -> Case:
         """During the call, a person may have labelled the message, or renamed the label."""
         names, (label, reason) = head.state.names, case.reply or Reply()
-        given = _label_of(records.examples.get(case.ask.id), case.digest, names)
+        given = _label_of(kept.example, case.digest, names)
         if given and not given.is_machine:
             return replace(case, reply=Reply(names.name_of(given.label)), by=given.by)
         held = head.spellings().held
@@ -119,12 +119,12 @@ class Ledger:
             case, reply=Reply(label and renamed(label, lambda n: held.get(n, n)), reason)
         )
 
-    def _is_told(self, case: Case, records: Records, setup: str) -> bool:
+    def _is_told(self, case: Case, kept: KeptMessage, setup: str) -> bool:
         """A commit whose reply was lost is made again, and a backlog has no queue to show that."""
         key, names = case.ask.id, self._store.known().state.names
         if case.reply and (reason := case.reply.reason):
             return teaching.asked(self._store, case.digest) == Asked(key, reason, setup)
-        given = _label_of(records.examples.get(key), case.digest, names)
+        given = _label_of(kept.example, case.digest, names)
         return bool(given and given.is_machine)
 
     def _finish(self, change: Change, cases: Sequence[Case], setup: str) -> None:
@@ -136,20 +136,21 @@ class Ledger:
         ids = [each.ask.id for each in cases]
         stored = {key: records for _, served, records in read_records(store, ids) for key in served}
         for case, queued in zip(cases, teaching.as_queued(store, ids), strict=True):
-            records = stored[key := case.ask.id]
-            message = records.answer(key)
+            key = case.ask.id
+            kept = KeptMessage.of(stored[key], key)
+            message = kept.answer
             is_current = bool(message and row_digest(message.document) == case.digest)
             # What review chose may be in the queue too.
             ask = queued if is_current and not case.ask.number else case.ask
             asks.append(ask)
             if ask.number and (ask == queued or (case.was_sent and not is_current)):
                 dealt_with.append((ask.number, case.was_sent))
-            if not (case.reply and (message or key in records.backlog)):
+            if not (case.reply and (message or kept.row)):
                 continue
             if case.was_sent and case.reply.reason != FAILED:
                 texts[case.digest] = Asked(key, case.reply.reason, setup)
-            if ask == queued and (ask.number or not self._is_told(case, records, setup)):
-                case = self._as_it_stands(case, records, change.parent)
+            if ask == queued and (ask.number or not self._is_told(case, kept, setup)):
+                case = self._as_it_stands(case, kept, change.parent)
                 answers.append(_as_taught(case, change.settings.multi_label))
         done = teaching.figures(store).teaching
         done.unanswered += sum("reason" in each for each in answers)

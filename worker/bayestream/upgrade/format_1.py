@@ -17,6 +17,7 @@ from bayestream.model.kinds.base import Trace
 from bayestream.model.kinds.blend import CORRECTION, COVERAGE, FIRST_WEIGHTS, PRIOR, Blend
 from bayestream.model.labels import NO_LABEL, LabelNames, LabelTotals, Totals
 from bayestream.model.settings import Settings
+from bayestream.quality.figures import LiveFigures
 from bayestream.quality.live import Quality
 from bayestream.store.head import State
 from bayestream.store.keys import Keys
@@ -78,7 +79,9 @@ def state(data: bytes, settings: Settings) -> State:
         examples=plain["examples"],
         example_bytes=plain["example_bytes"],
         forgotten=plain["forgotten"],
-        quality=Quality(recorded=quality["scored"], **quality | {"by_label": by_label}),
+        figures=LiveFigures(
+            Quality(recorded=quality["scored"], **quality | {"by_label": by_label})
+        ),
         rehearsals_owed=plain["blend"]["rehearsals_owed"],
     )
 

@@ -67,4 +67,4 @@ class Translation:
         ]
         trace = Trace(mark=example.trace.mark, asked=asked)
         kept = history.compacted(past, example.document)
-        return replace(example, label=label, trace=trace, history=kept, tallies=())
+        return replace(example, label=label, trace=trace, history=kept, counted_guesses=())

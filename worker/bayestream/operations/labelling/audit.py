@@ -22,9 +22,9 @@ from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
 from bayestream.quality.reliability import LEAST_COUNTED
 from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.records import lot_of
+from bayestream.store.kept_message import KeptMessage
+from bayestream.store.records import sample_rank
 from bayestream.store.redis import predictions
-from bayestream.store.redis.predictions import Recent
 from bayestream.store.redis.store import RedisStore
 
 AUDIT_EVERY = 4  # items
@@ -35,11 +35,11 @@ _GROWTH = 1.05  # of the model, after which the stored draws are judged again
 
 
 def _usual_confidence(store: RedisStore, audit: Audit) -> float | None:
-    """Of today's answers to the next lots, which are as random as the draws."""
-    lots = _lowest_lots(store, store.known(), MOST_DRAWS + _COMPARED)
-    others = predictions.read(store, [key for key in lots if key not in audit.draws])
-    some = within(others, lambda each: each.answer.document.size, _COMPARED)
-    asked = run_all(store, [question(each.answer) for each in some if not each.label], _BEST)
+    """Of today's answers to the next ranks, which are as random as the draws."""
+    lowest = _lowest_ranked(store, store.known(), MOST_DRAWS + _COMPARED)
+    others = predictions.read(store, [key for key in lowest if key not in audit.draws])
+    some = within(others, lambda each: each.as_it_came.document.size, _COMPARED)
+    asked = run_all(store, [question(each.as_it_came) for each in some if not each.label], _BEST)
     learned = held_out_answers(store, [each.id for each in some if each.label]).values()
     answers = [*(each.answer for each in asked), *(answer for _, answer in learned)]
     given = [sureness(each) for each in answers if each and "reason" not in each]
@@ -79,44 +79,54 @@ def judge_if_grown(store: RedisStore) -> None:
         judge_again(store)
 
 
-def _lowest_lots(store: RedisStore, head: Head, most: int) -> list[str]:
+def _lowest_ranked(store: RedisStore, head: Head, most: int) -> list[str]:
     """Among the latest predictions, and as much of the backlog as those leave room for."""
-    lots: dict[str, float] = {key: lot_of(key) for key in predictions.latest_ids(store, RECENT)}
-    if (room := RECENT - len(lots)) and (rows := predictions.backlog_length(store)):
+    ranks: dict[str, float] = {
+        key: sample_rank(key) for key in predictions.latest_ids(store, RECENT)
+    }
+    if (room := RECENT - len(ranks)) and (rows := predictions.backlog_length(store)):
         waiting, thinning = head.state.backlog.rows, max(rows / room, 1)
         for stretch in (range(min(waiting, most)), range(waiting, waiting + most)):
-            lots = {key: lot_of(key) * thinning for key in store.backlog_ids(stretch)} | lots
-    return heapq.nsmallest(most, lots, key=lots.__getitem__)
+            ranks = {key: sample_rank(key) * thinning for key in store.backlog_ids(stretch)} | ranks
+    return heapq.nsmallest(most, ranks, key=ranks.__getitem__)
 
 
-def _truth(lot: Recent, names: LabelNames) -> Label | None:
+def _truth(message: KeptMessage, names: LabelNames) -> Label | None:
     """None until someone has looked at this very message."""
-    return true_label(lot.example, names) or None if lot.label and lot.example else lot.label
+    if message.label and message.example:
+        return true_label(message.example, names) or None
+    return message.label
 
 
 def _drawn(
-    audit: Audit, lots: list[Recent], unavailable: Container[str], wanted: int, head: Head
+    audit: Audit, ranked: list[KeptMessage], unavailable: Container[str], wanted: int, head: Head
 ) -> tuple[Audit, list[str]]:
     """The audit as it is now, and the draws to offer.
 
-    Every message has a lot, fixed by chance, and the lowest are drawn. One that already has its
-    label counts too: leaving those out would leave the sure ones in.
+    Every message has a sample rank, fixed by chance, and the lowest are drawn. One that already
+    has its label counts too: leaving those out would leave the sure ones in.
     """
     draws, offered, lesson = dict(audit.draws), list[str](), head.state.lessons
-    for each in lots:
-        answer, draw = each.answer, draws.get(each.id)
+    for each in ranked:
+        answer, draw = each.as_it_came, draws.get(each.id)
         if draw is None or draw.moment != answer.moment:
             if len(offered) >= wanted:
                 break
             may_be_answered = answer.given != NO_LABEL
-            draw = Draw(answer.moment, answer.best, may_be_answered, answer.confidence or 0)
+            draw = Draw(
+                answer.moment,
+                answer.best,
+                was_answered=may_be_answered,
+                confidence=answer.confidence or 0,
+            )
         if (truth := _truth(each, head.state.names)) is not None:
             draw = replace(draw, truth=truth)
         elif len(offered) < wanted and each.id not in unavailable:
             draw = replace(draw, offers=draw.offers + (draw.lesson != lesson), lesson=lesson)
-            offered += [each.id] * (draw.offers <= _MOST_OFFERS)
+            if draw.offers <= _MOST_OFFERS:
+                offered.append(each.id)
         draws[each.id] = draw
-    lowest = {each.id for each in lots}
+    lowest = {each.id for each in ranked}
     for key in [key for key in draws if key not in lowest][: max(len(draws) - MOST_DRAWS, 0)]:
         del draws[key]
     return replace(audit, draws=draws), offered
@@ -127,13 +137,13 @@ def audit_items(store: RedisStore, unavailable: Container[str], sitting: int) ->
     head = store.current()
     if not head.exists or head.awaits_upgrade:  # Only looking must not make or upgrade a model.
         return []
-    lots = list(predictions.read(store, _lowest_lots(store, head, MOST_DRAWS)))
+    ranked = list(predictions.read(store, _lowest_ranked(store, head, MOST_DRAWS)))
 
     def step() -> list[str]:
         head = store.lock().head
         before = read_audit(store, head)
         wanted = (sitting + head.state.lessons % AUDIT_EVERY) // AUDIT_EVERY
-        audit, offered = _drawn(before, lots, unavailable, wanted, head)
+        audit, offered = _drawn(before, ranked, unavailable, wanted, head)
         if audit != before and head.exists:
             store_audit(change := Change.to(head), audit)
             store.commit(change)
@@ -141,5 +151,5 @@ def audit_items(store: RedisStore, unavailable: Container[str], sitting: int) ->
 
     with suppress(Forbidden, OutOfMemory, WritesRefused):
         judge_if_grown(store)
-        return store.retrying(step) if lots else []
+        return store.retrying(step) if ranked else []
     return []

@@ -19,7 +19,7 @@ def machine_labels_to_check(
 
     In each, the likeliest to be wrong come first.
     """
-    if not store.current().state.has_machine_labels:
+    if not store.current().state.figures.has_machine_labels:
         return [], []
     latest = (
         key

@@ -16,28 +16,28 @@ from bayestream.store.redis.store import RedisStore
 
 
 @dataclass(frozen=True)
-class Figures:
+class TodaysFigures:
     audit: Audit | None = None
     labelling: LabellingReport | None = None
     new_topics: list[NewTopic] = field(default_factory=list)
     made: float = field(default_factory=time.monotonic)
 
 
-_latest = WeakKeyDictionary[RedisStore, tuple[str, Figures]]()  # each with its epoch
+_latest = WeakKeyDictionary[RedisStore, tuple[str, TodaysFigures]]()  # each with its epoch
 
 
-def figures_of_today(store: RedisStore, head: Head, audit: Audit, reuse: float) -> Figures:
+def figures_of_today(store: RedisStore, head: Head, audit: Audit, reuse: float) -> TodaysFigures:
     """Those that were made in the last `reuse` seconds will do. `status` needs no encoder."""
     epoch, figures = _latest.get(store, ("", None))
     if figures and epoch == head.epoch and time.monotonic() - figures.made < reuse:
         return figures
     if not head.exists or (head.settings.encoder and not is_at_hand(head.settings.encoder)):
-        return Figures()
+        return TodaysFigures()
     try:
-        figures = Figures(
+        figures = TodaysFigures(
             judged_today(store, audit), progress(store, head), new_topics(store, head)
         )
     except BadEncoder:
-        return Figures()
+        return TodaysFigures()
     _latest[store] = head.epoch, figures
     return figures

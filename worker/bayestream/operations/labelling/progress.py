@@ -42,7 +42,7 @@ def progress(store: RedisStore, head: Head) -> LabellingReport | None:
 
     Nor can it tell beside a machine, which leaves only the easy messages waiting.
     """
-    if head.state.has_machine_labels:
+    if head.state.figures.has_machine_labels:
         return None
     if head.state.examples < _FEWEST_EXAMPLES or len(head.state.totals.labels) < 2:
         return None

@@ -14,6 +14,7 @@ from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
 from bayestream.operations.labelling.checks import machine_labels_to_check
 from bayestream.operations.labelling.samples import Guesses
 from bayestream.operations.messages import question, with_suggestions
+from bayestream.problems import problem
 from bayestream.results import Offered, Reservation
 from bayestream.store.head import Head
 from bayestream.store.redis import predictions
@@ -40,7 +41,7 @@ def _picked(
 ) -> list[int]:
     """Places among those that wait: the least sure first, and any near-duplicates last."""
     state = head.state
-    sitting = [question(each.answer) for each in predictions.read(store, beside[:_MOST_PICKED])]
+    sitting = [question(each.as_it_came) for each in predictions.read(store, beside[:_MOST_PICKED])]
     sitting += samples.examples_at(
         store, range(max(state.examples - _JUST_SEEN, 0), state.examples)
     )
@@ -111,7 +112,7 @@ def reserve(
     store: RedisStore, reviewer: str, ids: Iterable[str], more: int, skip: Iterable[str]
 ) -> Reservation:
     if not (reviewer := check_sender(reviewer)):
-        raise InvalidInput("name the reviewer")
+        raise InvalidInput(problem("reviewer_missing"))
     more, skipped = whole_number("more", more, 0), set(checked_ids(skip))
     found = with_suggestions(store, checked_ids(ids))
     held = [each["id"] for each in found]
@@ -120,5 +121,5 @@ def reserve(
     return {
         "messages": found + new,
         "taken": sorted(taken.intersection(held)),
-        "with_others": sum(each.label is None for each in passed_over),
+        "with_others": sum(each.is_waiting for each in passed_over),
     }

@@ -66,9 +66,9 @@ def sample(
     """Those that wait, in an order that is random, but the same for the same `turn`."""
     wanted = sorted(key for key in ids if key not in without)
     random.Random(turn).shuffle(wanted)
-    waiting = (each for each in predictions.read(store, wanted) if each.label is None)
-    taken = within(waiting, lambda each: each.answer.document.size, most, least)
-    return {each.id: question(each.answer) for each in taken}
+    waiting = (each for each in predictions.read(store, wanted) if each.is_waiting)
+    taken = within(waiting, lambda each: each.as_it_came.document.size, most, least)
+    return {each.id: question(each.as_it_came) for each in taken}
 
 
 def examples_at(store: RedisStore, positions: Sequence[int]) -> list[Request]:

@@ -12,6 +12,7 @@ from bayestream.model.settings import whole_number
 from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
+from bayestream.problems import problem
 from bayestream.results import GroupReport, NewTopic, Topic
 from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
@@ -80,7 +81,7 @@ def group_start(group: object) -> int:
     """A group's name starts with the millisecond before its labels."""
     start = group.partition("-")[0] if isinstance(group, str) else ""
     if not (start.isascii() and start.isdecimal() and len(start) < 16):
-        raise InvalidInput(f"{group!r} is no group: take the one that `topics label` printed")
+        raise InvalidInput(problem("unknown_group", group=group))
     return int(start)
 
 

@@ -1,6 +1,7 @@
 """The wording of every warning and error of the library, by code. A file holds one area."""
 
 from bayestream.problems.catalogue import (
+    corrections,
     encoders,
     examples,
     files,
@@ -16,6 +17,7 @@ from bayestream.problems.catalogue import (
 )
 
 AREAS = (
+    corrections,
     encoders,
     examples,
     files,

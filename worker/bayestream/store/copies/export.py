@@ -45,7 +45,8 @@ def line(section: str, values: object) -> bytes:
 
 def header_line(settings: Settings, state: State) -> bytes:
     state = msgspec.structs.replace(state, runs=[], merge=None, blobs={})
-    return codec.encode({MAGIC: FORMAT, "settings": settings, "state": state}) + b"\n"
+    stored = msgspec.Raw(codec.encode_state(state))
+    return codec.encode({MAGIC: FORMAT, "settings": settings, "state": stored}) + b"\n"
 
 
 def cell_lines(cells: Cells) -> Iterator[bytes]:

@@ -1,30 +1,21 @@
 """The predictions and the backlog's rows that await a label, and who is reviewing them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from bayestream.errors import Damaged
-from bayestream.model.labels import Label
 from bayestream.store import codec
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.head import Head
+from bayestream.store.kept_message import KeptMessage
 from bayestream.store.packing import pack
-from bayestream.store.records import BacklogRow, Example, KeptPrediction
+from bayestream.store.records import BacklogRow, KeptPrediction
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 
 _RESERVATION_MS = 5 * 60 * 1000
 _PAGE = 200
-
-
-@dataclass(slots=True)
-class Recent:
-    id: str
-    answer: KeptPrediction
-    label: Label | None  # None until someone has labelled or forgotten it
-    example: Example | None  # from before it, if it has no label
 
 
 def latest_ids(store: RedisStore, most: int) -> list[str]:
@@ -44,20 +35,23 @@ def backlog_length(store: RedisStore) -> int:
     return int(store.server.call("ZCARD", store.keys.backlog_order))
 
 
-def read(store: RedisStore, ids: Sequence[str]) -> Iterator[Recent]:
-    for _, served, records in read_records(store, ids):
-        for key, label in zip(served, store.fields(store.keys.answer_labels, served), strict=True):
-            example, answer = records.examples.get(key), records.answer(key)
-            if answer and not (example and example.text_moment >= answer.moment):
-                mark = label if answer is records.answers.get(key) else None
-                yield Recent(key, answer, codec.decode_label(mark) if mark else None, example)
-            elif example and (answer or key in records.backlog):
-                yield Recent(
-                    key, answer or records.backlog[key].as_answer(), example.label, example
-                )
+def messages(store: RedisStore, ids: Sequence[str]) -> Iterator[tuple[Head, KeptMessage]]:
+    """One for each id, whatever is kept of it."""
+    for head, served, records in read_records(store, ids):
+        for key, noted in zip(served, store.fields(store.keys.answer_labels, served), strict=True):
+            message = KeptMessage.of(records, key)
+            message.noted_label = codec.decode_label(noted) if noted else None
+            yield head, message
 
 
-def recent(store: RedisStore, most: int) -> Iterator[Recent]:
+def read(store: RedisStore, ids: Sequence[str]) -> Iterator[KeptMessage]:
+    """Those that came without a label, whether they have one now or not."""
+    for _, message in messages(store, ids):
+        if message.answer or (message.row and message.example):
+            yield message
+
+
+def recent(store: RedisStore, most: int) -> Iterator[KeptMessage]:
     """Predictions, newest first."""
     return read(store, latest_ids(store, most))
 

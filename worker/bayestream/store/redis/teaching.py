@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from bayestream.quality.teaching import Teaching
+from bayestream.quality.teaching import TeacherTimeline
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.redis.lease import Lease
@@ -29,8 +29,8 @@ class Asked(msgspec.Struct, array_like=True):
     setup: str  # a digest of the question; with another, there may be one
 
 
-class Figures(NamedTuple):
-    teaching: Teaching
+class TeacherFigures(NamedTuple):
+    teaching: TeacherTimeline
     calls: int
     waiting: int
     latest: int  # the number of the latest kept prediction
@@ -80,10 +80,10 @@ def missed(store: RedisStore) -> int:
     if not data:
         return 0
     (expired,) = store.fields(store.keys.stats, ["expired_asks"])
-    return int(expired or 0) - msgspec.json.decode(data, type=Teaching).expired_before
+    return int(expired or 0) - msgspec.json.decode(data, type=TeacherTimeline).expired_before
 
 
-def figures(store: RedisStore) -> Figures:
+def figures(store: RedisStore) -> TeacherFigures:
     keys = store.keys
     (data, calls), numbers, count, kept = store.server.pipeline(
         [
@@ -95,9 +95,11 @@ def figures(store: RedisStore) -> Figures:
     )
     latest, expired = (int(each or 0) for each in numbers)
     teaching = (
-        msgspec.json.decode(data, type=Teaching) if data else Teaching(latest - kept, expired)
+        msgspec.json.decode(data, type=TeacherTimeline)
+        if data
+        else TeacherTimeline(latest - kept, expired)
     )
-    return Figures(teaching, int(calls or 0), count, latest)
+    return TeacherFigures(teaching, calls=int(calls or 0), waiting=count, latest=latest)
 
 
 def finish(
@@ -106,7 +108,7 @@ def finish(
     asks: Sequence[Ask],
     answers: Sequence[object],
     texts: Mapping[str, Asked],
-    teaching: Teaching,
+    teaching: TeacherTimeline,
 ) -> None:
     """Add to a change what takes these out of the queue, and puts their answers on `taught`."""
     keys, settings, call = store.keys, change.settings, store.server.call

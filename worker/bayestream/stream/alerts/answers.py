@@ -5,7 +5,7 @@ from bayestream.problems.commands import command, undo_burst
 from bayestream.quality.audit import Audit
 from bayestream.quality.estimate import estimate
 from bayestream.quality.reliability import Reliability, labels_to_show
-from bayestream.quality.streaks import Streak
+from bayestream.quality.suspect_bursts import SuspectBurst
 from bayestream.results import BurstReport, Problem
 from bayestream.store.head import Head, State
 from bayestream.store.moments import iso_time, millisecond_of
@@ -27,13 +27,15 @@ def answer_problems(store: RedisStore, head: Head, audit: Audit) -> list[Problem
 
 
 def accuracy_fell(head: Head) -> Problem | None:
-    if fall := head.state.quality.clear_fall():
+    if fall := head.state.figures.quality.clear_fall():
         return problem("accuracy_fell", before=fall.before, now=fall.now, labels=fall.labels)
     return None
 
 
 def _chosen_labels(head: Head, audit: Audit) -> Problem | None:
-    found = estimate(head.settings, head.state.quality, audit, head.state.names, head.state.totals)
+    found = estimate(
+        head.settings, head.state.figures.quality, audit, head.state.names, head.state.totals
+    )
     return problem("chosen_labels") if found["basis"] == "chosen" and found["labels"] else None
 
 
@@ -41,7 +43,7 @@ def unmet_target(model: str, head: Head) -> Problem | None:
     """Why a target precision answers little or nothing, and what could be had."""
     if not (target := head.settings.target_precision):
         return None
-    reliability = head.state.trusted_reliability(target)
+    reliability = head.state.figures.trusted_reliability(target)
     threshold = reliability.threshold(target)
     answered = 0 if threshold is None else reliability.answered(threshold)
     if answered >= _NEXT_TO_NOTHING:
@@ -68,22 +70,22 @@ def _why_unmet(model: str, head: Head, reliability: Reliability, effect: str) ->
         return problem(
             "too_few_labels", target=target, effect=effect, needed=needed, labels=round(labels)
         )
-    code = "machine_disagrees" if reliability is head.state.agreement else "labels_disagree"
+    code = "machine_disagrees" if reliability is head.state.figures.agreement else "labels_disagree"
     return problem(code, model=model, target=target, effect=effect)
 
 
-def _recent_bursts(store: RedisStore, state: State) -> list[Streak]:
+def _recent_bursts(store: RedisStore, state: State) -> list[SuspectBurst]:
     """Those of the last day."""
     bursts = [
         each
-        for each in state.streaks.to_warn_of()
+        for each in state.figures.suspect_bursts.to_warn_of()
         if state.names.current(each.label) or not each.label
     ]
     now = store.server.now_ms(store.keys.head) if bursts else 0
     return [each for each in bursts if now - millisecond_of(each.until) < _SHOWN_MS]
 
 
-def _burst(model: str, state: State, burst: Streak) -> Problem:
+def _burst(model: str, state: State, burst: SuspectBurst) -> Problem:
     label = state.names.name_of(burst.label)
     if burst.by:
         who = f"by {burst.by!r}"

@@ -1,7 +1,8 @@
-"""A watch for labels that come too thick to be chance: a bulk close, a macro, a sorted file.
+"""A guard against labels that come too thick to be chance: a bulk close, a macro, a sorted file.
 
 Correcting the model on those would teach "everything is this label". They are counted, and kept
-examples of all labels are rehearsed in their place. What people are warned of is in streaks.py.
+examples of all labels are rehearsed in their place.
+What people are warned of is in suspect_bursts.py.
 """
 
 import math
@@ -34,16 +35,16 @@ def _unlikely_shares() -> list[float]:
     return list(limits.tolist())
 
 
-Member = tuple[int, int, float]  # a label, the examples that it had, and their share of all
+LabelShare = tuple[int, int, float]  # a label, the examples that it had, and their share of all
 
 
-class Given(msgspec.Struct, gc=False):
+class GivenLabel(msgspec.Struct, gc=False):
     """A label that a user gave."""
 
     id: str
     lesson: int
     label: Label
-    members: Sequence[Member]
+    shares: Sequence[LabelShare]  # of each of its members
     moment: str
     by: str
     is_relabel: bool
@@ -59,7 +60,7 @@ class Given(msgspec.Struct, gc=False):
         return member not in members(self.best)
 
 
-class Burst(msgspec.Struct):
+class GuardedBurst(msgspec.Struct):
     label: int
     share: float  # of the label before it
     first_lesson: int
@@ -67,31 +68,31 @@ class Burst(msgspec.Struct):
     labels: int = 0
 
 
-class Watch(msgspec.Struct):
+class GuardState(msgspec.Struct):
     """The stored part."""
 
     recent: list[tuple[Label, bool, str]] = []  # label, whether it replaced one, moment
     run_label: Label = NO_LABEL
     run_length: int = 0
     run_share: float = 1.0
-    bursts: list[Burst] = []
+    bursts: list[GuardedBurst] = []
 
 
-class Watcher:
-    """Follows one batch's lessons; `finish` puts what it saw into the watch."""
+class BurstGuard:
+    """Follows one batch's lessons; `finish` puts what it saw into the state."""
 
-    def __init__(self, watch: Watch, lesson: int) -> None:
-        self._watch = watch
-        self._recent = deque(watch.recent)
-        counts = Counter(each for label, _, _ in watch.recent for each in members(label))
+    def __init__(self, state: GuardState, lesson: int) -> None:
+        self._state = state
+        self._recent = deque(state.recent)
+        counts = Counter(each for label, _, _ in state.recent for each in members(label))
         self._counts = defaultdict(int, counts)  # A Counter is slower.
-        self._relabels = sum(is_relabel for _, is_relabel, _ in watch.recent)
-        self._open = {b.label: b for b in watch.bursts if lesson - b.last_lesson <= WINDOW}
+        self._relabels = sum(is_relabel for _, is_relabel, _ in state.recent)
+        self._open = {b.label: b for b in state.bursts if lesson - b.last_lesson <= WINDOW}
         self._limits = _unlikely_shares()
 
-    def see(self, given: Given) -> bool:
+    def see(self, given: GivenLabel) -> bool:
         """Whether this lesson is part of a burst, of any of its labels."""
-        watch, recent, counts = self._watch, self._recent, self._counts
+        state, recent, counts = self._state, self._recent, self._counts
         lesson, is_relabel = given.lesson, given.is_relabel
         if len(recent) == WINDOW:
             old, was_relabel, _ = recent.popleft()
@@ -100,17 +101,17 @@ class Watcher:
             self._relabels -= was_relabel
         recent.append((given.label, is_relabel, given.moment))
         self._relabels += is_relabel
-        if starts_run := given.label != watch.run_label:
-            watch.run_label, watch.run_length, watch.run_share = given.label, 1, 1.0
+        if starts_run := given.label != state.run_label:
+            state.run_label, state.run_length, state.run_share = given.label, 1, 1.0
             is_burst = is_run = False
         else:
-            watch.run_length = length = watch.run_length + 1
+            state.run_length = length = state.run_length + 1
             is_burst = is_run = (
-                length >= _SHORTEST_RUN and watch.run_share ** (length - 1) < _UNLIKELY
+                length >= _SHORTEST_RUN and state.run_share ** (length - 1) < _UNLIKELY
             )
-        for label, _, share in given.members:
-            if starts_run and share < watch.run_share:
-                watch.run_share = share
+        for label, _, share in given.shares:
+            if starts_run and share < state.run_share:
+                state.run_share = share
             counts[label] = count = counts[label] + 1
             usual = share
             if (burst := self._open.get(label)) and lesson - burst.last_lesson <= WINDOW:
@@ -125,11 +126,17 @@ class Watcher:
     def _join(self, label: int, lesson: int, share: float) -> None:
         burst = self._open.get(label)
         if burst is None or lesson - burst.last_lesson > WINDOW:
-            burst = self._open[label] = Burst(label, share, lesson, lesson, self._counts[label] - 1)
+            burst = self._open[label] = GuardedBurst(
+                label=label,
+                share=share,
+                first_lesson=lesson,
+                last_lesson=lesson,
+                labels=self._counts[label] - 1,
+            )
         burst.labels += 1
         burst.last_lesson = lesson
 
     def finish(self, lesson: int) -> None:
-        watch = self._watch
-        watch.recent = list(self._recent)
-        watch.bursts = [each for each in self._open.values() if lesson - each.last_lesson <= WINDOW]
+        state = self._state
+        state.recent = list(self._recent)
+        state.bursts = [each for each in self._open.values() if lesson - each.last_lesson <= WINDOW]

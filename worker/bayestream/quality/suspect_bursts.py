@@ -1,8 +1,8 @@
 """Where a suspect burst of labels starts and ends, so that undoing it takes nothing good.
 
-A streak is of one label, or of relabels to any label, and by one sender or by anyone. It starts at
-a label that the model disputes. Each label like it adds to its lead, by how much likelier that is
-in a burst than by chance, and each other label takes some away: a CUSUM test.
+A suspect burst is of one label, or of relabels to any label, and by one sender or by anyone. It
+starts at a label that the model disputes. Each label like it adds to its lead, by how much likelier
+that is in a burst than by chance, and each other label takes some away: a CUSUM test.
 """
 
 import math
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import msgspec
 
 from bayestream.model.labels import NO_LABEL, members
-from bayestream.quality.bursts import WINDOW, Given
+from bayestream.quality.burst_guard import WINDOW, GivenLabel
 
 _OTHERS = 0.1  # how often other labels come during a burst, beside how often they usually do
 _SHARE_OF_RELABELS = 0.25  # by chance
@@ -20,12 +20,14 @@ _LEAST_AGAINST = 20
 _OPENING, _LEAST_OPENING_DISPUTES = 10, 5
 _FEWEST_EXAMPLES = 5  # Of a label with fewer, the model is bound to dispute some.
 _LEAST_LEFT = 5  # Fewer were probably left because they are right.
-_COVERED = 0.6  # of a wide streak, by narrower ones, which then tell its story better
+_COVERED = 0.6  # of a wide burst, by narrower ones, which then tell its story better
 _PAUSE_MS, _PAUSE_GAPS = 60_000, 10
 _MOST_SUSPECTS = 24
 
 
-class Streak(msgspec.Struct, omit_defaults=True):
+class SuspectBurst(msgspec.Struct, omit_defaults=True):
+    """It is followed from its first label. People hear of it only once it has a `number`."""
+
     label: int  # NO_LABEL for relabels to any label
     by: str | None  # None for anyone
     step: float  # what each of its labels adds to the lead
@@ -51,11 +53,11 @@ class Streak(msgspec.Struct, omit_defaults=True):
     def holds(self, moment: str) -> bool:
         return self.since <= moment <= self.until
 
-    def takes(self, given: Given) -> bool:
+    def takes(self, given: GivenLabel) -> bool:
         is_alike = self.label in members(given.label) if self.label else given.is_relabel
         return is_alike and self.by in (None, given.by) and not given.mends
 
-    def see(self, given: Given) -> None:
+    def see(self, given: GivenLabel) -> None:
         if given.lesson - self.last_lesson > WINDOW:
             self.is_over = True
         elif self.takes(given):
@@ -65,13 +67,13 @@ class Streak(msgspec.Struct, omit_defaults=True):
             self.is_broken = True
             self.is_over = self.lead <= max(self.best_lead - _MOST_LEAD_LOST, 0)
 
-    def _is_established(self, given: Given) -> bool:
-        for label, examples, _ in given.members:
+    def _is_established(self, given: GivenLabel) -> bool:
+        for label, examples, _ in given.shares:
             if examples < _FEWEST_EXAMPLES and self.label in (label, NO_LABEL):
                 return False
         return True
 
-    def _add(self, given: Given) -> None:
+    def _add(self, given: GivenLabel) -> None:
         is_disputed = given.is_disputed(self.label)
         is_against = given.is_relabel or is_disputed
         usual_gap = (self.last_ms - self.first_ms) / max(self.labels + self.unsure, 1)
@@ -102,7 +104,7 @@ class Streak(msgspec.Struct, omit_defaults=True):
             opened_badly or _LEAST_AGAINST <= self.against <= 2 * self.disputed
         )
 
-    def is_part_of(self, wider: "Streak") -> bool:
+    def is_part_of(self, wider: "SuspectBurst") -> bool:
         return (
             (self.label, self.by) != (wider.label, wider.by)
             and wider.label in (NO_LABEL, self.label)
@@ -111,54 +113,67 @@ class Streak(msgspec.Struct, omit_defaults=True):
         )
 
 
-def _started_by(given: Given, label: int, by: str | None) -> Streak:
-    share = next((share for each, _, share in given.members if each == label), _SHARE_OF_RELABELS)
+def _started_by(given: GivenLabel, label: int, by: str | None) -> SuspectBurst:
+    share = next((share for each, _, share in given.shares if each == label), _SHARE_OF_RELABELS)
     step = math.log(_OTHERS + (1 - _OTHERS) / share)
-    times = (given.moment, given.moment, given.millisecond, given.millisecond, given.lesson)
-    streak = Streak(label, by, step, *times)
-    streak.see(given)
-    return streak
+    burst = SuspectBurst(
+        label=label,
+        by=by,
+        step=step,
+        since=given.moment,
+        until=given.moment,
+        first_ms=given.millisecond,
+        last_ms=given.millisecond,
+        last_lesson=given.lesson,
+    )
+    burst.see(given)
+    return burst
 
 
-class Streaks(msgspec.Struct):
-    found: list[Streak] = []  # those that are suspect, or not yet over
+class SuspectBursts(msgspec.Struct):
+    found: list[SuspectBurst] = []  # those that are suspect, or not yet over
     last_number: int = 0
 
-    def worth_following(self, labels: Sequence[Given]) -> Sequence[Given]:
+    def worth_following(self, labels: Sequence[GivenLabel]) -> Sequence[GivenLabel]:
         """Of a quiet batch only the end matters, where a burst may be starting."""
         if len(labels) <= WINDOW or any(each.number and not each.is_over for each in self.found):
             return labels
         lively = (n for n, each in enumerate(labels) if each.is_in_burst or each.is_relabel)
         return labels[max(next(lively, len(labels)) - WINDOW, 0) :]
 
-    def follow(self, labels: Sequence[Given]) -> None:
+    def follow(self, labels: Sequence[GivenLabel]) -> None:
         going = {(each.label, each.by): each for each in self.found if not each.is_over}
         suspects = [each for each in self.found if each.number]
         for given in labels:
-            for key, streak in list(going.items()):
-                streak.see(given)
-                if streak.is_over:
+            for key, burst in list(going.items()):
+                burst.see(given)
+                if burst.is_over:
                     del going[key]
-                elif streak.is_thick and not streak.number and streak.looks_wrong:
-                    self.last_number = streak.number = self.last_number + 1
-                    suspects.append(streak)
+                elif burst.is_thick and not burst.number and burst.looks_wrong:
+                    self.last_number = burst.number = self.last_number + 1
+                    suspects.append(burst)
             if given.is_disputed() and not given.mends:
-                disputed = filter(given.is_disputed, members(given.label))
-                for label in [*disputed, *[NO_LABEL] * given.is_relabel]:
+                disputed = [each for each in members(given.label) if given.is_disputed(each)]
+                if given.is_relabel:
+                    disputed.append(NO_LABEL)
+                for label in disputed:
                     for by in (given.by, None):
                         if (label, by) not in going:
                             going[label, by] = _started_by(given, label, by)
         others = [each for each in going.values() if not each.number]
         self.found = suspects[-_MOST_SUSPECTS:] + others
 
-    def end_all(self) -> None:
-        for streak in self.found:
-            streak.is_over = True
+    def numbered(self, number: int) -> SuspectBurst | None:
+        return next((each for each in self.found if each.number == number), None)
 
-    def to_warn_of(self) -> list[Streak]:
+    def end_all(self) -> None:
+        for burst in self.found:
+            burst.is_over = True
+
+    def to_warn_of(self) -> list[SuspectBurst]:
         suspects = [each for each in self.found if each.number]
 
-        def is_told(wider: Streak) -> bool:
+        def is_told(wider: SuspectBurst) -> bool:
             parts = [each for each in suspects if each.is_part_of(wider)]
             narrowest = [p for p in parts if not any(each.is_part_of(p) for each in parts)]
             told = max(sum(each.against for each in narrowest), *(p.against for p in parts), 0)

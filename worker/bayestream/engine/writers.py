@@ -1,0 +1,105 @@
+"""Every request that is not a prediction: which rule takes it, and the change that they make."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from bayestream.engine import checkpoints, live_figures, waiting
+from bayestream.engine.arrivals import Arrivals, when_it_happened
+from bayestream.engine.backlog import BacklogRules
+from bayestream.engine.chores import Chores
+from bayestream.engine.draft import Draft
+from bayestream.engine.edits import Edits
+from bayestream.engine.removals import Removals
+from bayestream.engine.requests import (
+    ARRIVING,
+    FORGET,
+    LABEL,
+    LEARN,
+    PREDICT,
+    SHRINKING,
+    Action,
+    Request,
+    Result,
+)
+from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
+from bayestream.model.answers import Ranking
+from bayestream.model.kinds.base import Kind
+from bayestream.store.change import Change
+from bayestream.store.records import Example
+
+_OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.SHELVE}
+
+Handlers = dict[Action, Callable[[Request, str, Example | None], Result]]
+
+
+class Writers:
+    def __init__(
+        self, snapshot: Snapshot, draft: Draft, change: Change, horizon: str | None
+    ) -> None:
+        self._snapshot, self._draft, self._change = snapshot, draft, change
+        removals = Removals(snapshot, draft, horizon)
+        self._chores = chores = Chores(snapshot, draft)
+        self._arrivals = Arrivals(
+            snapshot,
+            draft,
+            edits=Edits(snapshot, draft, horizon),
+            removals=removals,
+            backlog=BacklogRules(snapshot, draft, change),
+        )
+        self._handlers: Handlers = {
+            Action.UNDO: removals.undo,
+            Action.ERASE: removals.erase,
+            Action.RERANK: removals.rerank,
+            Action.EXPIRE: chores.expire,
+            Action.RELEASE: chores.release,
+            Action.SWEEP: chores.sweep,
+            Action.RECOUNT: chores.recount,
+            Action.REHEARSE: chores.rehearse,
+            Action.RESTORE: chores.restore,
+        }
+
+    def take(self, request: Request, arrival: str) -> Result:
+        # An enum's hash is slow, and most requests learn.
+        if request.action is LEARN or request.action in ARRIVING:
+            return self._arrivals.take(request, arrival)
+        old = self._draft.example(request.id)
+        moment = when_it_happened(request, arrival, old)
+        return self._handlers[request.action](request, moment, old)
+
+    def finish(self, kind: Kind, of_lessons: Ranking | None) -> Change:
+        """`of_lessons` is what the model said of each before it learned it."""
+        snapshot, draft, change = self._snapshot, self._draft, self._change
+        if not (draft.examples or change.backlog) and draft.actions <= _OF_USERS:
+            return Change.beside(snapshot.head)  # All were refused or passed over.
+        if of_lessons:
+            live_figures.record_lessons(snapshot, draft, of_lessons, kind.counts.labels)
+        self._add_examples()
+        if draft.schedule.changes_counts:
+            self._add_counts(kind)
+        if draft.actions & {LEARN, LABEL}:
+            checkpoints.take_if_due(change, min(snapshot.moments))
+        live_figures.follow_examples(snapshot, draft, change)
+        in_use = change.state.totals.labels
+        change.state.names.prune(in_use, len(in_use))
+        waiting.follow_examples(snapshot, draft, change)
+        self._chores.record_decisions(change)
+        return change
+
+    def _add_examples(self) -> None:
+        snapshot, change = self._snapshot, self._change
+        change.before = snapshot.records
+        change.examples = self._draft.examples
+        with_texts = (LEARN, Action.SHELVE)
+        change.learned_ids = [each.id for each in snapshot.requests if each.action in with_texts]
+        change.frees_memory = self._draft.actions.issubset(SHRINKING)
+
+    def _add_counts(self, kind: Kind) -> None:
+        change = self._change
+        memory = kind.finish()
+        counts = kind.counts.changes()
+        change.state.kind = msgspec.Raw(memory.state)
+        change.state.totals = counts.totals
+        change.cells = counts.cells
+        change.words = counts.words
+        change.blobs |= {KIND_BLOBS + name: data for name, data in memory.blobs.items()}

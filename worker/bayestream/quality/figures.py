@@ -1,0 +1,177 @@
+"""A model's live figures. Whatever happens to a label is told to this one object."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import compress, islice
+from typing import NamedTuple
+
+import msgspec
+
+from bayestream.model.labels import Label, LabelNames, members
+from bayestream.model.origins import MACHINE, Origin
+from bayestream.quality.audit import Audit
+from bayestream.quality.burst_guard import GuardState
+from bayestream.quality.live import Guess, Quality, Score
+from bayestream.quality.reliability import CountedGuess, Reliability
+from bayestream.quality.suspect_bursts import SuspectBursts
+
+_ENOUGH_AUDITED = 100
+
+Likely = Sequence[tuple[int, float]]  # the labels that count as guesses, with their probabilities
+
+
+class Judged(msgspec.Struct, gc=False):
+    """A label, beside what the model said before it had learned that label."""
+
+    label: Label
+    answer: Label  # NO_LABEL if the model declined
+    is_chosen: bool  # The label came after the answer, so it may have been given because of it.
+    likely: Likely | None  # None if the model had no scores
+    origin: Origin
+    weight: int  # of a machine's label: how many messages it stands for, or 0 if it was chosen
+
+    # What `record` counted. The example keeps it, so that it can be taken back or mended.
+    score: Score | None = None
+    counted_guesses: tuple[CountedGuess, ...] | None = None
+
+    @property
+    def is_machines_sample(self) -> bool:
+        return self.origin is MACHINE and self.weight > 0
+
+
+class MachineCounts(NamedTuple):
+    """What one machine's labels of the kept examples add up to."""
+
+    labels: int = 0  # that are in force
+    compared: int = 0  # with an answer that the model gave
+    agreed: int = 0
+    checked: int = 0  # by a person
+    right: int = 0
+
+
+class LiveFigures(msgspec.Struct):
+    quality: Quality = msgspec.field(default_factory=Quality)
+    reliability: Reliability = msgspec.field(default_factory=Reliability)
+    audited: Reliability | None = None  # by the audit alone, once that has enough labels
+    agreement: Reliability | None = None  # by machines' labels
+    machines: dict[str, MachineCounts] = {}
+    guard: GuardState = msgspec.field(default_factory=GuardState, name="watch")
+    suspect_bursts: SuspectBursts = msgspec.field(default_factory=SuspectBursts, name="streaks")
+
+    # Labels arrive.
+
+    def record(self, judged: Sequence[Judged], are_sets: bool, now: int) -> None:
+        true = [each for each in judged if each.origin.is_truth]
+        for number, each in enumerate(true, self.quality.recorded + 1):
+            each.score = (number, each.answer, each.is_chosen)
+        self.quality.record([(each.label, each.answer, each.is_chosen) for each in true], now)
+
+        by_people = [e for e in judged if e.likely is not None and e.origin.sets_threshold]
+        counted = iter(_count_guesses(self.reliability, by_people, are_sets))
+        for each in by_people:
+            each.counted_guesses = tuple(islice(counted, len(each.likely or ())))
+
+        if by_machines := [e for e in judged if e.likely is not None and e.is_machines_sample]:
+            self.agreement = self.agreement or Reliability.of_a_sample()
+            _count_guesses(self.agreement, by_machines, are_sets)
+
+    def count_machines(
+        self,
+        added: Iterable[tuple[str, MachineCounts]],
+        removed: Iterable[tuple[str, MachineCounts]],
+    ) -> None:
+        """Of one example, as it is now and as it was."""
+        for counts, sign in ((added, 1), (removed, -1)):
+            for by, own in counts:
+                pairs = zip(self.machines.get(by, MachineCounts()), own, strict=True)
+                # A merge of labels can make right what was counted as wrong.
+                self.machines[by] = MachineCounts(*(max(total + sign * n, 0) for total, n in pairs))
+
+    def follow_audit(self, audit: Audit, names: LabelNames) -> None:
+        is_enough = len(audit.labelled(names)) >= _ENOUGH_AUDITED
+        self.audited = audit.reliability(names) if is_enough else None
+
+    # Labels are corrected, or taken back.
+
+    def relabel(self, guess: CountedGuess, is_right: bool, is_in_burst: bool) -> CountedGuess:
+        """A guess that a wrong label made look wrong was right after all, or the reverse."""
+        if is_in_burst and not is_right:  # A bad macro must not silence the model.
+            return guess
+        return self.reliability.mend(guess, is_right)
+
+    def take_back(self, outcomes: Mapping[int, Guess]) -> None:
+        """Each is under the number of its score."""
+        self.quality.take_back(outcomes)
+
+    def go_back_to(self, reliability: Reliability, agreement: Reliability | None) -> None:
+        """As they were at a checkpoint."""
+        self.reliability = self.reliability.back_to(reliability)
+        self.agreement = agreement
+
+    def end_guarding(self, since: str, label: int | None) -> None:
+        """The labels from then on were undone: that one's, or all."""
+        guard = self.guard
+        guard.bursts = [each for each in guard.bursts if label not in (None, each.label)]
+        guard.recent = [(given, replaced, at) for given, replaced, at in guard.recent if at < since]
+
+    # The model changes.
+
+    def merge(self, names: LabelNames) -> None:
+        """After two labels have become one."""
+        self.quality.follow_merge(names)
+        self.guard.recent.clear()
+        self.suspect_bursts.end_all()
+
+    def keep_only(self, labels: Container[int]) -> None:
+        """Let go of what is known of other labels, and of machines that have none."""
+        self.quality.keep_only(labels)
+        self.machines = {by: counts for by, counts in self.machines.items() if any(counts)}
+
+    def drop_examples(self) -> None:
+        self.machines = {}
+
+    def inherit(self, earlier: "LiveFigures") -> None:
+        """What a rebuild cannot work out again, since it is of the answers that were given."""
+        self.quality = earlier.quality
+        self.audited = earlier.audited
+        self.guard = earlier.guard
+        self.suspect_bursts = earlier.suspect_bursts
+
+    # What they say.
+
+    @property
+    def has_machine_labels(self) -> bool:
+        return any(each.labels for each in self.machines.values())
+
+    def fuller_reliability(self) -> Reliability:
+        """That of people's labels, unless machines have given more."""
+        if self.agreement and self.agreement.recorded > self.reliability.recorded:
+            return self.agreement
+        return self.reliability
+
+    def trusted_reliability(self, target: float) -> Reliability:
+        """For a target precision. Agreement with a machine only stands in for people's word."""
+        own, fuller = self.reliability, self.fuller_reliability()
+        if self.audited and (fuller is not own or self.quality.chosen_share > 0.5):
+            return self.audited
+        if fuller is own or (by_people := own.threshold(target)) is None:
+            return fuller
+        by_machines = fuller.threshold(target)
+        return own if by_machines is None or by_people < by_machines else fuller
+
+
+def _count_guesses(
+    reliability: Reliability, judged: Sequence[Judged], are_sets: bool
+) -> list[CountedGuess]:
+    guesses = [(each, guess, share) for each in judged for guess, share in each.likely or ()]
+    are_right = [guess in members(each.label) for each, guess, _ in guesses]
+    weights = [each.weight for each, _, _ in guesses]
+    missed = None
+    if are_sets:
+        given = sum(each.weight * len(members(each.label)) for each in judged)
+        missed = given - sum(compress(weights, are_right))
+    era, first = len(reliability.cuts), reliability.recorded + 1
+    bins = reliability.record([share for _, _, share in guesses], are_right, missed, weights)
+    return [
+        CountedGuess(era=era, number=first + n, bin=bins[n], guess=guess, is_right=are_right[n])
+        for n, (_, guess, _) in enumerate(guesses)
+    ]
