@@ -1,5 +1,4 @@
 import { session } from "./dom.js";
-import { inPageWords } from "./wording.js";
 
 const RETRY_MS = 1500;
 const PATIENCE_MS = 10000;
@@ -30,7 +29,7 @@ async function awaitReturn(cause) {
   connection.dispatchEvent(new Event("back"));
 }
 
-/** A failure is an Error with the server's `code`. A reply with no body gives its headers. */
+/** A failure is an Error with the server's `code` and `problem`. No body gives the headers. */
 export async function request(method, path, { query = {}, body, file, raw, ...rest } = {}) {
   const headers = { "Content-Type": file ? "application/octet-stream" : "application/json" };
   if (session.get("token")) headers.Authorization = `Bearer ${session.get("token")}`;
@@ -46,7 +45,7 @@ export async function request(method, path, { query = {}, body, file, raw, ...re
   }
   if (failure.code === "unreachable") awaitReturn(failure.error);
   if (failure.code === "unauthorized") connection.dispatchEvent(new Event("unauthorized"));
-  throw Object.assign(new Error(inPageWords(failure.error)), failure);
+  throw Object.assign(new Error(failure.problem?.page_message ?? failure.error), failure);
 }
 
 /** For a job that is safe to repeat: after a lost reply, only a repeat tells what happened. */

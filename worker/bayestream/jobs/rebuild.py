@@ -163,7 +163,7 @@ def rebuild(
 ) -> RebuildReport:
     head, (reading, changes) = store.existing(), split_options(options)
     if test is None:
-        refuse_unread(reading, problem("rebuild_reads_no_file")["message"])
+        refuse_unread(reading, problem("rebuild_reads_no_file"))
     old, settings = head.settings, _new_settings(head, changes)
     if head.state.totals.documents and not head.state.examples:
         raise InvalidInput(problem("no_examples_to_rebuild"))

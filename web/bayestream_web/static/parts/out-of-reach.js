@@ -2,7 +2,6 @@
 
 import { h } from "../dom.js";
 import { sentence } from "../format.js";
-import { inPageWords } from "../wording.js";
 
 export const outOfReach = (notes) =>
   h(
@@ -10,6 +9,6 @@ export const outOfReach = (notes) =>
     h("p", "Out of reach:"),
     h(
       "ul.bullets",
-      notes.map((each) => h("li", sentence(inPageWords(each)))),
+      notes.map((each) => h("li", sentence(each))),
     ),
   );

@@ -6,19 +6,22 @@ import { counted, number, sentence } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { chip, field, heading, select } from "../parts/pieces.js";
 import { action, busy, button, empty, loading, problem } from "../parts/states.js";
-import { inPageWords, SEVERAL_LABELS } from "../wording.js";
 import { deleteModel } from "./delete-model.js";
 import { fileSource, lacksLabels, typedSource } from "./sources.js";
 
 const PROGRESS_MS = 1000;
 const MULTILINGUAL = "multilingual";
 const MOST_LABELS = 12;
+const SEVERAL_LABELS = "A text can have several labels, or none";
 const NO_LABELS = "Does the file have no labels yet? Then you can label its rows here.";
 
+const isOfUnlabelledRows = ({ code, cause }) =>
+  code === "skipped_rows" && cause.code === "row_without_label";
+
 function finished(model, isAdding, report, keepUnlabelled) {
-  const { backlog, learned, already_seeded, refused, skipped, files, warnings } = report;
-  const { columns = {}, skipped: reasons = {} } = files[0] ?? {};
-  const unlabelled = reasons["without a label"]?.count;
+  const { backlog, learned, already_seeded, refused, skipped, files, problems } = report;
+  const { columns = {} } = files[0] ?? {};
+  const unlabelled = problems.find(isOfUnlabelledRows)?.count;
   const replaced = learned - report.new;
   const facts = [
     replaced > 0 && `${counted(replaced, "row")} replaced an example that the model had.`,
@@ -60,7 +63,7 @@ function finished(model, isAdding, report, keepUnlabelled) {
     ),
     h(
       "ul.warnings",
-      warnings.map((warning) => h("li", icon("warning"), h("p", sentence(inPageWords(warning))))),
+      problems.map((each) => h("li", icon("warning"), h("p", sentence(each.page_message)))),
     ),
   );
 }
@@ -98,9 +101,7 @@ export async function create(root, models, existing) {
   }
 
   async function showProgress(model) {
-    const now = (await request("GET", "v1/models").catch(() => [])).find(
-      (each) => each.model === model,
-    );
+    const now = await request("GET", `v1/models/${encodeURIComponent(model)}`).catch(() => null);
     if (now?.documents && progress.querySelector(".loading"))
       fill(progress, loading(`The model has ${counted(now.documents, "example")} so far…`));
   }
@@ -143,7 +144,7 @@ export async function create(root, models, existing) {
         progress,
         h(
           ".question",
-          h("p", sentence(inPageWords(text))),
+          h("p", sentence(text)),
           h(
             ".actions",
             choices.map((each) => choice(each, () => submit([...answers, each]))),

@@ -7,15 +7,14 @@ import { formDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
 import { field, heading, when } from "../parts/pieces.js";
 import { button, empty, toast } from "../parts/states.js";
-import { inPageWords } from "../wording.js";
 
 const PAGE_SIZE = 25;
 const USUAL_FIELDS = ["text", "label", "id"];
 
 async function resend(page, ids, changes) {
-  const { replayed, left, reasons } = await page.api.post("/dead/replay", { ids, changes });
+  const { replayed, left, problems } = await page.api.post("/dead/replay", { ids, changes });
   if (ids.length && left)
-    throw refusal(`not sent, as it would be refused again: ${inPageWords(reasons[ids[0]])}`);
+    throw refusal(`not sent, as it would be refused again: ${problems[0].page_message}`);
   const others = left ? ` ${number(left)} must be mended or discarded.` : "";
   const back = replayed ? " Any that the model refuses will come back here." : "";
   toast(`Sent ${counted(replayed, "message")} again.${others}${back}`, !replayed);
@@ -42,7 +41,7 @@ async function mend(page, id, refresh) {
   }
   formDialog(
     { title: "Mend the message", verb: "Resend", job },
-    h("p", sentence(inPageWords(letter.reason))),
+    h("p", sentence(letter.page_reason)),
     inputs.map(({ name, input }) => field(h("bdi", name), input)),
     h("small", "A field that you empty is left out."),
   );
@@ -67,13 +66,13 @@ async function discardAll(page, until) {
   discard(page, { until }, what, page.redraw);
 }
 
-export function letterRow(page, { id, reason, fields }, refresh) {
+export function letterRow(page, { id, page_reason, fields }, refresh) {
   const pairs = Object.entries(fields).map((pair) => pair.join(": "));
   return h(
     "li.letter",
     h(
       "div",
-      h("p", sentence(inPageWords(reason))),
+      h("p", sentence(page_reason)),
       h("p.quiet.sent", when(parseInt(id)), " · ", h("bdi", fields.data ?? pairs.join(", "))),
     ),
     h(

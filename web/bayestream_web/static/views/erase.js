@@ -19,6 +19,8 @@ function amounts({ examples, backlog, predictions, entries }) {
 }
 
 /** `what` has `ids` or `containing`, or neither to finish an earlier erase. */
+const notesOf = (report) => report.problems.map((each) => each.page_message);
+
 export function erase(page, what) {
   const [summary, rows, limits] = [h("p", { "aria-live": "polite" }), h("div"), h("div")];
   const wholeWords = h("input", { type: "checkbox", onchange: search });
@@ -38,7 +40,7 @@ export function erase(page, what) {
     toast(`Erased ${counted(done.examples, "example")}.`);
     page.remember({ open: null });
     await page.redraw();
-    const left = done.out_of_reach.filter((each) => !foreseen.includes(each));
+    const left = notesOf(done).filter((each) => !foreseen.includes(each));
     if (left.length)
       openDialog("modal", "What is left", h("p", "Erased ", amounts(done)), outOfReach(left));
   }
@@ -77,7 +79,7 @@ export function erase(page, what) {
     }
     dialog.querySelector(".problem").replaceChildren();
     fill(summary, "This removes ", amounts(found), " It cannot be undone.");
-    fill(limits, outOfReach((foreseen = found.out_of_reach)));
+    fill(limits, outOfReach((foreseen = notesOf(found))));
     dialog.submit.disabled = Boolean(what.containing) && !found.ids.length;
   }
 

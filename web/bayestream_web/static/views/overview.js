@@ -193,9 +193,9 @@ const sizeOf = (examples, labels, kind) =>
   `${counted(examples, "example")} · ${counted(labels, "label")} · ${kind}`;
 
 function health(status) {
-  const { warnings, queue } = status;
+  const { problems, queue } = status;
   const trouble =
-    (warnings.length && counted(warnings.length, "warning")) ||
+    (problems.length && counted(problems.length, "warning")) ||
     (queue.dead_letters && counted(queue.dead_letters, "dead letter")) ||
     (!isReady(status) && "Not ready");
   return trouble
@@ -231,7 +231,7 @@ export async function overview(page) {
     fill(parts.size, sizeOf(status.documents, Object.keys(status.labels).length, status.kind));
     fill(parts.health, health(status));
     fill(parts.tiles, tiles(status));
-    update("warnings", [status.warnings, status.can_be_improved, isReady(status)], () =>
+    update("warnings", [status.problems, status.can_be_improved, isReady(status)], () =>
       warnings(page, status, refresh),
     );
     parts.backlog.hidden = !status.backlog;

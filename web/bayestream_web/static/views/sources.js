@@ -5,7 +5,25 @@ import { fill, h, randomId } from "../dom.js";
 import { icon } from "../parts/icons.js";
 import { knownName } from "../parts/person.js";
 import { field, select } from "../parts/pieces.js";
-import { FILE_OPTIONS } from "../wording.js";
+
+/** The upload's options, by the names that the server gives them. */
+const FILE_OPTIONS = {
+  text_column: "Text column",
+  label_column: "Label column",
+  id_column: "Id column",
+  id_prefix: "Put before each id",
+  label: "One label for all rows",
+  label_separator: "Between labels",
+  fields: "More text columns",
+  attributes: "Category columns",
+  encoding: "Encoding",
+  delimiter: "Separator",
+  no_header: "First row",
+  quotes: "Quotation marks",
+  format: "Format",
+  sheet: "Sheet",
+  rows_at: "Rows at",
+};
 
 const MAX_FILE_BYTES = 256 * 2 ** 20; // A browser would hide the server's early refusal.
 const REPEATS = "Only new or changed rows take effect, so a file can be uploaded again.";
@@ -17,7 +35,10 @@ const STARTERS = [
   ["Please send me a refund", "billing"],
 ];
 
-export const lacksLabels = (error) => Boolean(error.error?.includes("pass --backlog"));
+/** Those that the error's remedy names. */
+const controlsOf = (error) => error.problem?.controls ?? [];
+
+export const lacksLabels = (error) => controlsOf(error).includes("backlog");
 
 function optionOf(name, value) {
   if (LISTS.includes(name)) return value.split(",").map((each) => each.trim());
@@ -124,7 +145,7 @@ export function fileSource(isAdding, onChoice) {
       more.open ||=
         !error.question &&
         !lacksLabels(error) &&
-        Object.values(FILE_OPTIONS).some((name) => error.message.includes(`“${name}”`));
+        controlsOf(error).some((name) => Object.hasOwn(controls, name));
       throw error;
     }
   }

@@ -1,4 +1,4 @@
-// The status's warnings in a labeller's words, each with its remedy. Others are shown as they are.
+// The status's problems, each with the buttons that mend it. The server gives the wording.
 
 import { isAdmin } from "../caller.js";
 import { h } from "../dom.js";
@@ -8,7 +8,6 @@ import { icon } from "../parts/icons.js";
 import { chip, field } from "../parts/pieces.js";
 import { button, toast } from "../parts/states.js";
 import { undoBurst } from "../parts/undo.js";
-import { inPageWords } from "../wording.js";
 import { erase } from "./erase.js";
 
 const go = (href, text) => h("a.button.small", { href }, text);
@@ -71,107 +70,83 @@ function rebuild(page, encoder) {
   formDialog({ title: "Rebuild the model", verb: "Rebuild", job }, h("p", about));
 }
 
-function explained(page, status, refresh, warning) {
-  const dismiss = (what, text) =>
-    adminsButton(() => page.api.post("/dismiss", { warning: what }).then(refresh), text);
-  const burst = status.bursts.find((each) => each.warning === warning);
-  if (burst) {
-    const what = burst.label
-      ? [`${counted(burst.labels, "label")} `, chip(burst.label)]
-      : counted(burst.labels, "relabel");
-    return [
-      ["A burst of ", what, burst.by && [" by ", h("bdi", burst.by)], " goes against the model."],
-      h(
-        ".actions",
-        adminsButton(() => undoBurst(page, burst), "Preview undo"),
-        dismiss(burst.id, "They are right"),
-      ),
-    ];
-  }
-  if (warning.startsWith("an erase of")) {
-    return [
-      "An erase has not finished, so some of that data is still there.",
-      adminsButton(() => erase(page, {}), "Finish it…"),
-    ];
-  }
-  if (warning.startsWith("the seeding of")) {
-    const seedings = status.warnings.filter((each) => each.startsWith("the seeding of"));
-    const file = status.unfinished.seeding[seedings.indexOf(warning)];
-    return [
-      ["Only a part of ", h("bdi", file), " has been learned. If it has stopped, upload it again."],
-      h(
-        ".actions",
-        isAdmin() && go(`#/new?model=${page.model}`, "Upload again"),
-        dismiss(file, "Keep as it is"),
-      ),
-    ];
-  }
-  if (warning.startsWith("messages are waiting")) {
-    const start = () =>
-      page.api
-        .post("/worker")
-        .then(() => toast("A worker runs until this server stops."))
-        .then(refresh);
-    return [
-      "Messages are waiting, but no worker is running.",
-      adminsButton(start, "Start a worker"),
-    ];
-  }
-  if (warning.startsWith("live accuracy rests")) {
-    return [
-      "Accuracy rests on hard cases, so it may be far too low. Spot checks give the true figure.",
-      go(page.link("review"), "Review"),
-    ];
-  }
-  if (warning === status.quality.unmet_target) {
-    return [
-      sentence(inPageWords(warning)),
-      h(
-        ".actions",
-        warning.includes("bayestream suspects") && go(page.link("suspects"), "Check the suspects"),
-        warning.includes("bayestream review") && go(page.link("review"), "Review"),
-        isAdmin() && go(page.link("labels"), "Set the threshold"),
-      ),
-    ];
-  }
-  if (warning.startsWith("a new topic")) {
-    const alike = status.warnings.filter((each) => each.startsWith("a new topic"));
-    const { size, words } = status.new_topics[alike.indexOf(warning)];
-    return [
-      [
-        `A new topic: ${counted(size, "recent message")} about `,
-        h("bdi", words.join(", ") || "one thing"),
-        " are unlike the examples, and may be misrouted.",
-      ],
-      go(page.link("topics"), "See the topics"),
-    ];
-  }
-  if (warning.startsWith("the encoder knows only English")) {
-    return [
-      "Most recent messages are not in English, which is the only language that this model understands.",
-      adminsButton(() => rebuild(page, "multilingual"), "Rebuild for any language…"),
-    ];
-  }
-  if (warning.startsWith("accuracy fell"))
-    return [sentence(warning), go(page.link("examples"), "See recent labels")];
-  const dropped = warning.match(/^[\d,]+ (predictions|dead letters) were dropped/);
-  if (dropped) {
-    const setting = dropped[1] === "predictions" ? "max_out" : "max_dead";
-    return [
-      sentence(warning),
-      adminsButton(() => raiseBound(page, setting, status.settings[setting]), "Keep more…"),
-    ];
-  }
-  // The remedy is on the Redis server or a worker's machine, and the warning says what it is.
-  const copy = () => navigator.clipboard.writeText(warning).then(() => toast("Copied."));
-  return [sentence(warning), navigator.clipboard && button(".small", copy, "Copy for your admin")];
+const dismiss = ({ page, refresh }, what, text) =>
+  adminsButton(() => page.api.post("/dismiss", { warning: what }).then(refresh), text);
+
+const keepMore = ({ page, status }, setting) =>
+  adminsButton(() => raiseBound(page, setting, status.settings[setting]), "Keep more…");
+
+async function startWorker({ page, refresh }) {
+  await page.api.post("/worker");
+  toast("A worker runs until this server stops.");
+  await refresh();
+}
+
+const burstOf = ({ status }, { id }) => status.bursts.find((each) => each.id === id);
+
+/** By code: the buttons. Each takes the view, which has `page`, `status` and `refresh`. */
+const REMEDIES = {
+  burst: (view, problem) => [
+    adminsButton(() => undoBurst(view.page, burstOf(view, problem)), "Preview undo"),
+    dismiss(view, problem.id, "They are right"),
+  ],
+  unfinished_erase: ({ page }) => [adminsButton(() => erase(page, {}), "Finish it…")],
+  unfinished_seeding: (view, { file }) => [
+    isAdmin() && go(`#/new?model=${view.page.model}`, "Upload again"),
+    dismiss(view, file, "Keep as it is"),
+  ],
+  no_worker: (view) => [adminsButton(() => startWorker(view), "Start a worker")],
+  chosen_labels: ({ page }) => [go(page.link("review"), "Review")],
+  unmet_target: ({ page }, { cause }) => [
+    cause.code === "labels_disagree" && go(page.link("suspects"), "Check the suspects"),
+    cause.code === "machine_disagrees" && go(page.link("review"), "Review"),
+    isAdmin() && go(page.link("labels"), "Set the threshold"),
+  ],
+  new_topic: ({ page }) => [go(page.link("topics"), "See the topics")],
+  other_languages: ({ page }) => [
+    adminsButton(() => rebuild(page, "multilingual"), "Rebuild for any language…"),
+  ],
+  accuracy_fell: ({ page }) => [go(page.link("examples"), "See recent labels")],
+  dropped_predictions: (view) => [keepMore(view, "max_out")],
+  dropped_dead_letters: (view) => [keepMore(view, "max_dead")],
+};
+
+/** Any other is mended on the Redis server or a worker's machine, as its message says. */
+function copyForAdmin(_view, { message }) {
+  const copy = () => navigator.clipboard.writeText(message).then(() => toast("Copied."));
+  return [navigator.clipboard && button(".small", copy, "Copy for your admin")];
+}
+
+/** By code: those that show users' text, which needs elements of its own. */
+const WITH_USERS_TEXT = {
+  burst(view, problem) {
+    const { label, labels, by } = burstOf(view, problem);
+    const what = label ? [`${counted(labels, "label")} `, chip(label)] : counted(labels, "relabel");
+    return ["A burst of ", what, by && [" by ", h("bdi", by)], " goes against the model."];
+  },
+  unfinished_seeding: (_view, { file }) => [
+    "Only a part of ",
+    h("bdi", file),
+    " has been learned. If it has stopped, upload it again.",
+  ],
+  new_topic: (_view, { size, words }) => [
+    `A new topic: ${counted(size, "recent message")} about `,
+    h("bdi", words.join(", ") || "one thing"),
+    " are unlike the examples, and may be misrouted.",
+  ],
+};
+
+function explained(view, problem) {
+  const text = WITH_USERS_TEXT[problem.code]?.(view, problem) ?? sentence(problem.page_message);
+  const remedy = REMEDIES[problem.code] ?? copyForAdmin;
+  return [text, h(".actions", remedy(view, problem))];
 }
 
 export const isReady = ({ labels, documents, settings }) =>
   Object.keys(labels).length + (settings.multi_label && documents > 1) >= 2;
 
 export function warnings(page, status, refresh) {
-  const found = status.warnings.map((warning) => explained(page, status, refresh, warning));
+  const found = status.problems.map((problem) => explained({ page, status, refresh }, problem));
   if (!isReady(status)) {
     found.push([
       "The model answers once it has examples of two labels.",
