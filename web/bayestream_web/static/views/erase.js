@@ -18,9 +18,9 @@ function amounts({ examples, backlog, predictions, entries }) {
   ];
 }
 
-/** `what` has `ids` or `containing`, or neither to finish an earlier erase. */
 const notesOf = (report) => report.problems.map((each) => each.page_message);
 
+/** `what` has `ids` or `containing`, or neither to finish an earlier erase. */
 export function erase(page, what) {
   const [summary, rows, limits] = [h("p", { "aria-live": "polite" }), h("div"), h("div")];
   const wholeWords = h("input", { type: "checkbox", onchange: search });
