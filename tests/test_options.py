@@ -10,8 +10,6 @@ import typer.main
 
 from bayestream import InvalidInput, Model, run_worker
 from bayestream.declaring import check_fields, options_of
-from bayestream.files import FORMATS
-from bayestream.operations.reading import READ_OPTIONS
 from bayestream.options import FILE_OPTIONS, SETTINGS, TEACHER_OPTIONS, WORKER_OPTIONS, Option
 from bayestream_cli.app import app
 from bayestream_web.option_fields import options_in
@@ -72,11 +70,6 @@ def test_python_spells_out_each_option(function, options):
     assert parameters.keys() - {"self", "models", "url", "stop"} == options.keys()
     for name, option in options.items():
         assert (parameters[name].default or None) == (option.default or None), name
-
-
-def test_the_reader_takes_the_declared_options():
-    assert FILE_OPTIONS.keys() == READ_OPTIONS - {"ask"}
-    assert FILE_OPTIONS["format"].choices == FORMATS
 
 
 def test_http_takes_only_these():

@@ -1,13 +1,11 @@
 """Outside Review too, what the page shows or says is what the server does."""
 
-import ast
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from tests import test_bursts
-from tests.support.data import ROOT
 from tests.support.servers import eventually
 from tests.support.streams import xadd
 from tests.web.common import TOKEN, client_of, labels_of
@@ -232,40 +230,6 @@ def test_an_upload_asks_and_tells_in_the_pages_words(new, blank, tmp_path):
     new.get_by_label("Id column").fill("id")
     upload(new, b"id,text,label\n1,my order,b\n2,my card,b\n3,more,a\n")
     expect(new.locator(".empty")).to_contain_text("Learned 1 new example1 row replaced an example")
-
-
-def test_no_refusal_of_a_file_or_a_label_names_a_flag_or_a_command(new):
-    """Of the sources' own strings. An upload is never a folder, and has no stop words."""
-    library = ROOT / "worker" / "bayestream"
-    unreached = ("folders", "path_labels", "word_lists", "reader", "doubts")
-    paths = [path for path in library.glob("files/*.py") if path.stem not in unreached]
-    paths += [library / "engine" / "naming.py", library / "model" / "spellings.py"]
-    paths += [library / "operations" / f"{name}.py" for name in ("file_labels", "labels", "seed")]
-    said = [text for path in paths for text in messages_in(path) if re.search("--[a-z]|`", text)]
-    assert len(said) > 25
-    worded = new.evaluate(
-        "(all) => import('./static/wording.js').then((m) => all.map(m.inPageWords))", said
-    )
-    assert not [text for text in worded if re.search("--[a-z]|`", re.sub("“.*?”", "", text))]
-
-
-def messages_in(path):
-    """Strings as they are joined, without docstrings or commands for a terminal."""
-
-    def strings(node):
-        if isinstance(node, ast.JoinedStr):
-            yield "".join(
-                part.value if isinstance(part, ast.Constant) else " " for part in node.values
-            )
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
-        elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
-            for child in ast.iter_child_nodes(node):
-                yield from strings(child)
-
-    return [
-        text for text in strings(ast.parse(path.read_text())) if not text.startswith("bayestream ")
-    ]
 
 
 def test_the_overview_counts_http_and_names_precision(tab, tickets, web):

@@ -175,9 +175,10 @@ class CorrectingMethods(Connected):
         With a dry run's `version`, it takes what that showed, or raises Stale.
         It also finishes any erase or drop that was interrupted.
         """
-        from bayestream.jobs.erase import erase
+        from bayestream.jobs.erase import EraseScope, erase
 
-        return erase(self._store, ids, containing, whole_words, without, version, dry_run)
+        scope = EraseScope(ids=ids, containing=containing, whole_words=whole_words, without=without)
+        return erase(self._store, scope, version, dry_run)
 
     def labels(self) -> list[LabelInfo]:
         return labelling.list_labels(self._store)

@@ -148,9 +148,17 @@ class LearningMethods(Connected):
         label are kept for review, and with `unlabelled` all are. With `yes`, rows replace other
         tickets that have their ids.
         """
-        from bayestream.operations.seed import seed
+        from bayestream.operations.seed import SeedOptions, seed
 
-        return seed(self._store, paths, by, progress, only_new, backlog, unlabelled, yes, options)
+        how = SeedOptions(
+            by=by,
+            progress=progress,
+            only_new=only_new,
+            backlog=backlog,
+            unlabelled=unlabelled,
+            yes=yes,
+        )
+        return seed(self._store, paths, how, options)
 
     def evaluate(
         self, paths: Paths, *, holdout: float | None = None, seed: int = 0, **options: Any

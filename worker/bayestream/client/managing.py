@@ -8,14 +8,15 @@ from typing import Any
 from bayestream.client.base import Connected
 from bayestream.client.learning import Paths
 from bayestream.encoders import with_full_path
-from bayestream.errors import InvalidInput
-from bayestream.jobs.drop import drop
+from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.jobs.server_files import purge_files
 from bayestream.model.settings import Settings
 from bayestream.operations import lifecycle
-from bayestream.problems import problem
+from bayestream.problems import log_problem, problem
 from bayestream.results import Comparison, ImportReport, Problem, RebuildReport, Status, Summary
+from bayestream.store.change import Change
 from bayestream.store.head import Head
-from bayestream.store.redis import host
+from bayestream.store.redis import host, presence
 from bayestream.stream.alerts import stored_problems
 
 
@@ -68,14 +69,21 @@ class ManagingMethods(Connected):
         """
         from bayestream.jobs.rebuild import rebuild
 
-        return rebuild(self._store, settings, test, if_worse, dry_run, progress)
+        return rebuild(
+            self._store, settings, test=test, if_worse=if_worse, dry_run=dry_run, progress=progress
+        )
 
     def drop(self) -> bool:
         """Delete the model and its streams. False if there was nothing to delete.
 
         It rewrites the embedded server's files. For another server, it logs what is left to do.
         """
-        return drop(self._store)
+        was_there = self._store.drop() or host.is_only_in_files(self._store)
+        out_of_reach = purge_files(self._store)
+        if was_there:
+            for what in out_of_reach:
+                log_problem(problem("left_in_server_files.log", cause=what))
+        return was_there
 
     def exists(self) -> bool:
         return self._store.current().exists
@@ -100,9 +108,21 @@ class ManagingMethods(Connected):
 
     def dismiss(self, warning: int | str) -> None:
         """End the warning of a burst, by its id, or of an unfinished seeding, by its file."""
-        from bayestream.operations.status import dismiss
 
-        dismiss(self._store, warning)
+        def edit(change: Change) -> None:
+            state = change.state
+            bursts = {
+                str(each.number): each for each in state.figures.suspect_bursts.found if each.number
+            }
+            if burst := bursts.get(str(warning)):
+                burst.is_dismissed = True
+            elif warning not in state.unfinished_seeds:
+                raise InvalidInput(problem("nothing_to_dismiss", warning=warning))
+            state.unfinished_seeds = [name for name in state.unfinished_seeds if name != warning]
+            change.frees_memory = True
+
+        self._store.existing()
+        self._store.update(edit)
 
     def check(self) -> list[str]:
         """How the model's totals, counts and examples disagree; normally nothing."""
@@ -112,9 +132,17 @@ class ManagingMethods(Connected):
 
     def health(self) -> list[str]:
         """The workers on this host that serve the model. Raises if there is none."""
-        from bayestream.operations.status import health
-
-        return health(self._store)
+        here, model = presence.host_prefix(), self.name
+        if workers := [
+            name for name in presence.live_workers(self._store) if name.startswith(here)
+        ]:
+            return workers
+        for name, why in presence.troubles(self._store).items():
+            if name.startswith(here):
+                raise BayestreamError(
+                    problem("worker_trouble.health", worker=name, model=model, cause=why)
+                )
+        raise BayestreamError(problem("no_worker.health", model=model))
 
     def export_to(self, path: str | os.PathLike[str]) -> None:
         """The path `-` is standard output."""
@@ -137,4 +165,11 @@ class ManagingMethods(Connected):
         """
         from bayestream.jobs.restore.importing import import_model
 
-        return import_model(self._store, Path(path), replace, keep_later, if_losing, dry_run)
+        return import_model(
+            self._store,
+            Path(path),
+            replace=replace,
+            keep_later=keep_later,
+            if_losing=if_losing,
+            dry_run=dry_run,
+        )

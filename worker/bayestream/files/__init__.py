@@ -1,7 +1,8 @@
 """The one reader of users' files. docs/files.md says what it accepts."""
 
+from bayestream.files.declared import FORMATS
 from bayestream.files.exports import EXPORT_COLUMNS, csv_rows, spreadsheet_safe
-from bayestream.files.options import FORMATS, Row
+from bayestream.files.options import Row
 from bayestream.files.text_file import decoded_lines
 from bayestream.files.word_lists import read_stop_words
 from bayestream.text.words import is_blank

@@ -28,9 +28,9 @@ from bayestream.files.exports import (
 )
 from bayestream.files.layout import COLUMNS_SHOWN, column_title
 from bayestream.files.options import ReadOptions
-from bayestream.files.questions import Unclear, choose, joined
+from bayestream.files.questions import Unclear, choose
 from bayestream.model.seeded_columns import SeededColumns
-from bayestream.problems import problem
+from bayestream.problems import joined, problem
 from bayestream.results import Problem
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 from bayestream.files.findings import WITHOUT_LABEL, WITHOUT_TEXT, Findings
 from bayestream.files.options import Labels, ReadOptions
-from bayestream.files.questions import confirm, joined
-from bayestream.problems import problem
+from bayestream.files.questions import confirm
+from bayestream.problems import joined, problem
 from bayestream.results import Problem
 
 _JOINER = re.compile(r"[#;|,+]")

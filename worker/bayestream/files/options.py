@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import orjson
 
+from bayestream.files.declared import FileOptions
 from bayestream.files.questions import Ask
 from bayestream.model.seeded_columns import SeededColumns
 from bayestream.text.documents import Document, Parts
 from bayestream.text.tags import Named, Tags
-
-FORMATS = ("csv", "json", "fasttext", "lines", "text", "mail", "mbox")
 
 
 class Labels(Enum):
@@ -24,25 +23,13 @@ class Labels(Enum):
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    text_column: str | None = None
-    label_column: str | None = None
-    id_column: str | None = None
-    id_prefix: str = ""
-    label: Named | None = None  # for every row
-    label_separator: str | None = None  # between the labels in one cell; empty for none
-    encoding: str = "utf-8"
-    no_header: bool = False
-    delimiter: str | None = None
-    quotes: bool | None = None
-    sheet: str | None = None
+class ReadOptions(FileOptions):
+    """With what the command and the model add to the user's options."""
+
     labels: Labels = Labels.REQUIRED
     fields: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
     multi_label: bool = False
-    format: str | None = None  # one of FORMATS
-    rows_at: str | None = None  # a dotted path inside one JSON object
-    label_level: int | None = None  # whose name is the label: 0 the path's, 1 those in it, ...
     ask: Ask = None
     one_of_several: bool = False  # as in `seed spam ham`, where the paths' names are the labels
     subject: str = ""  # a field that is not among `fields`, because a file need not have it
@@ -52,7 +39,7 @@ class ReadOptions:
     @property
     def named_columns(self) -> list[str]:
         roles = (self.text_column, self.label_column, self.id_column)
-        return [*filter(None, roles), *self.fields, *self.attributes]
+        return [*(name for name in roles if name), *self.fields, *self.attributes]
 
     @property
     def reads_labels(self) -> bool:

@@ -10,9 +10,9 @@ from bayestream.files.findings import Findings
 from bayestream.files.folders import holds_mail, is_maildir, sample_files, subfolders, visible
 from bayestream.files.mailboxes import MBOX_SUFFIXES, has_several_mails, mail_format
 from bayestream.files.options import ReadOptions
-from bayestream.files.questions import Unclear, choose, joined
+from bayestream.files.questions import Unclear, choose
 from bayestream.files.text_file import TextFile
-from bayestream.problems import messages, problem
+from bayestream.problems import joined, messages, problem
 from bayestream.results import Problem
 
 _VERDICTS = {"spam", "ham"}

@@ -1,10 +1,8 @@
 """Asking the user what a file leaves unclear, or else refusing it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, cast
 
 from bayestream.errors import InvalidInput
-from bayestream.problems import messages
 from bayestream.results import Problem
 
 Ask = Callable[[str, Sequence[str]], str] | None
@@ -33,14 +31,3 @@ def confirm(ask: Ask, question: Problem, refusal: Problem) -> None:
 
 def either(names: Iterable[str]) -> str:
     return " or ".join(map(repr, names))
-
-
-def joined(between: str, problems: Sequence[Problem]) -> Problem:
-    """Several sentences as one problem, with the first one's code and the controls of all."""
-    whole: dict[str, Any] = dict(problems[0])
-    whole["message"] = between.join(messages(problems))
-    whole["page_message"] = between.join(each["page_message"] for each in problems)
-    controls = [name for each in problems for name in each.get("controls", ())]
-    if controls:
-        whole["controls"] = list(dict.fromkeys(controls))
-    return cast(Problem, whole)

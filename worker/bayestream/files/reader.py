@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bayestream.errors import InvalidInput
+from bayestream.files.declared import FORMATS
 from bayestream.files.doubts import (
     confirm_if_labels_are_joined,
     confirm_if_labels_are_spaced,
@@ -23,12 +24,12 @@ from bayestream.files.formats import file_rows
 from bayestream.files.held_rows import gathered
 from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
-from bayestream.files.options import FORMATS, RawRow, ReadOptions, Row
+from bayestream.files.options import RawRow, ReadOptions, Row
 from bayestream.files.path_labels import PathLabels
-from bayestream.files.questions import Unclear, joined
+from bayestream.files.questions import Unclear
 from bayestream.files.row_labels import RowLabels
 from bayestream.files.text_file import TextFile
-from bayestream.problems import at, problem
+from bayestream.problems import at, joined, problem
 from bayestream.results import Problem
 from bayestream.text.limits import check_beside_subject, check_id, check_labels, check_text
 from bayestream.text.tags import names_in

@@ -18,8 +18,7 @@ from bayestream.errors import BayestreamError, InvalidInput, UnknownId
 from bayestream.jobs.erase_preview import Preview
 from bayestream.jobs.server_files import purge_files
 from bayestream.operations.inputs import checked_ids
-from bayestream.problems import messages, problem
-from bayestream.problems.joining import followed_by
+from bayestream.problems import followed_by, messages, problem
 from bayestream.results import EraseReport, Problem
 from bayestream.store.copies.staging import staging
 from bayestream.store.records import Records
@@ -211,19 +210,21 @@ def _remove(store: RedisStore, staged: RedisStore, traces: _Traces) -> list[Prob
     return left
 
 
-def erase(
-    store: RedisStore,
-    ids: Iterable[str],
-    containing: str | None,
-    whole_words: bool,
-    without: Iterable[str],
-    version: str | None,
-    dry_run: bool,
-) -> EraseReport:
-    named = set(checked_ids(ids))
-    left_out = set(checked_ids(without))
-    phrase = None if containing is None else _phrase(containing, whole_words)
-    preview = Preview(version, phrase, whole_words)
+@dataclass(frozen=True, kw_only=True)
+class EraseScope:
+    """What the user asked to erase."""
+
+    ids: Iterable[str]
+    containing: str | None
+    whole_words: bool
+    without: Iterable[str]
+
+
+def erase(store: RedisStore, scope: EraseScope, version: str | None, dry_run: bool) -> EraseReport:
+    named = set(checked_ids(scope.ids))
+    left_out = set(checked_ids(scope.without))
+    phrase = None if scope.containing is None else _phrase(scope.containing, scope.whole_words)
+    preview = Preview(version, phrase, scope.whole_words)
     has_work_left = bool(erasures.unfinished(store)) or host.is_only_in_files(store)
     if not (phrase or named or has_work_left):
         raise InvalidInput(problem("nothing_to_erase"))

@@ -156,6 +156,7 @@ class _Rebuilding:
 def rebuild(
     store: RedisStore,
     options: Mapping[str, Any],
+    *,
     test: Paths | None,
     if_worse: Callable[[Comparison], object] | None,
     dry_run: bool,

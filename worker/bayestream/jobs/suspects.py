@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayestream.arrays import sigmoid, softmax
+from bayestream.declaring import whole_number
 from bayestream.engine.history import in_force
 from bayestream.engine.scorer import Scorer
-from bayestream.model.settings import whole_number
 from bayestream.operations.examples import content, latest_examples, require_texts, text_parts
 from bayestream.operations.seed import Progress
 from bayestream.operations.trials import FOLDS, folds_of, scored, trained

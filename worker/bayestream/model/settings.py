@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import numpy as np
 
 from bayestream.declaring import Option, check_fields, number, options_of, wrong_type
-from bayestream.declaring import whole_number as whole_number
 from bayestream.errors import InvalidInput
 from bayestream.model.kinds import FOR_SETS, KIND_NAMED, KINDS
 from bayestream.model.kinds.base import Kind

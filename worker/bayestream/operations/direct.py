@@ -6,16 +6,16 @@ from typing import Any, cast
 import msgspec
 from msgspec.structs import replace
 
+from bayestream.declaring import whole_number
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import AnswerOptions, Outcome, Request, Result
 from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.files.options import Row
 from bayestream.model.passed_over import REASONS, Why
-from bayestream.model.settings import check_confidence, whole_number
+from bayestream.model.settings import check_confidence
 from bayestream.operations.examples import text_parts
 from bayestream.operations.inputs import Interpreter, Message, each_row, listed
-from bayestream.problems import at, problem
-from bayestream.problems.joining import followed_by
+from bayestream.problems import at, followed_by, problem
 from bayestream.results import LearnedIds, PassedOver, PredictionJson
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import count_passed_over

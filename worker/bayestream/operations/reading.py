@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from msgspec import structs
 from bayestream.connection.failures import Forbidden
 from bayestream.encoders import with_full_path
 from bayestream.errors import InvalidInput
+from bayestream.files.declared import FILE_OPTIONS
 from bayestream.files.findings import Findings
 from bayestream.files.held_rows import read_ahead
 from bayestream.files.options import Labels, ReadOptions, Row
@@ -27,22 +27,20 @@ StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 
 _SETTINGS_OF_ROWS = frozenset(("fields", "attributes", "multi_label"))
-_OURS = {*_SETTINGS_OF_ROWS, "labels", "one_of_several", "subject", "seeded_by", "undecided"}
-READ_OPTIONS = frozenset(each.name for each in fields(ReadOptions)) - _OURS
+_READ_OPTIONS = frozenset((*FILE_OPTIONS, "ask"))
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those about reading, and the rest, which are settings."""
-    reading = {name: value for name, value in options.items() if name in READ_OPTIONS}
+    reading = {name: value for name, value in options.items() if name in _READ_OPTIONS}
     return reading, with_full_path({k: v for k, v in options.items() if k not in reading})
 
 
-def refuse_unread(reading: Mapping[str, Any], remedy: Problem | str) -> None:
+def refuse_unread(reading: Mapping[str, Any], remedy: Problem) -> None:
     """For a command that has no file to read this time."""
     for name, value in reading.items():
-        if name != "ask" and value != getattr(ReadOptions(), name):
-            option = "file_format" if name == "format" else name
-            raise InvalidInput(problem("unused_file_option", option=option, remedy=remedy))
+        if name in FILE_OPTIONS and value != FILE_OPTIONS[name].default:
+            raise InvalidInput(problem("unused_file_option", option=name, remedy=remedy))
 
 
 def _sources(paths: Paths) -> Sequence[Path | Table]:
@@ -96,9 +94,9 @@ def open_readers(
     remembers_ids: bool = False,
 ) -> list[Reader]:
     """Only a seeding `remembers_ids`. Elsewhere an id changes what is printed or replaced."""
-    if unknown := reading.keys() - READ_OPTIONS:
+    if unknown := reading.keys() - _READ_OPTIONS:
         raise InvalidInput(
-            problem("unknown_file_option", option=min(unknown), options=sorted(READ_OPTIONS))
+            problem("unknown_file_option", option=min(unknown), options=sorted(_READ_OPTIONS))
         )
     chosen = dict(reading)
     delimiter = chosen.get("delimiter")

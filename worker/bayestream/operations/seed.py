@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -111,75 +111,113 @@ def _name_of(findings: list[Findings]) -> str:
     return f"{first} and {len(findings) - 1} more" if len(findings) > 1 else first
 
 
-def seed(
-    store: Store,
-    paths: Paths,
-    by: str | None,
-    progress: Progress,
-    only_new: bool,
-    backlog: bool,
-    unlabelled: bool,
-    yes: bool,
-    options: Mapping[str, Any],
-) -> SeedReport:
+@dataclass(frozen=True, kw_only=True)
+class SeedOptions:
+    """`Model.seed` explains them."""
+
+    by: str | None
+    progress: Progress
+    only_new: bool
+    backlog: bool
+    unlabelled: bool
+    yes: bool
+
+
+def seed(store: Store, paths: Paths, how: SeedOptions, options: Mapping[str, Any]) -> SeedReport:
     """Nothing is changed until every file has been read to its end."""
-    reading, wanted = split_options(options)
-    head = store.current()
-    sender = check_sender(by)
-    if head.exists and only_new:
-        raise name_taken(store.name)
-    if head.exists:
-        require_settings(head, store.name, wanted)
-    else:
-        head = replace(head, settings=Settings.chosen(wanted))
-    which = _labels_to_read(head, backlog, unlabelled, reading)
-    undecided = left_to_files(head, wanted)
-    readers = open_readers(paths, head, reading, which, undecided=undecided, remembers_ids=True)
-    findings = [reader.findings for reader in readers]
-    has_backlog = which is not Labels.REQUIRED or head.state.backlog.rows > 0
     with closing(Spool(_CACHE_MEGABYTES)) as spool:
-        rows = LabelledRows(spool)
-        waiting = UnlabelledRows(spool, head.settings, notes_labelled=has_backlog)
-        ids = RememberedIds(store, spool)
-        files = _read_files(readers, head, rows, waiting, ids)
-        note_unread_subject(store.name, head, findings)
-        head = as_files_decide(head, findings)
-        if any(each.has_sets for each in findings):  # Another run may create the model first.
+        seeding = _Seeding(store, spool, paths, how, options)
+        seeding.confirm()
+        return seeding.learn()
+
+
+class _Seeding:
+    """It reads the files as it is made."""
+
+    def __init__(
+        self, store: Store, spool: Spool, paths: Paths, how: SeedOptions, options: Mapping[str, Any]
+    ) -> None:
+        self._store, self._spool, self._how = store, spool, how
+        self._reading, self._wanted = reading, wanted = split_options(options)
+        self._sender = check_sender(how.by)
+        head = _head_to_seed(store, wanted, how.only_new)
+        which = _labels_to_read(head, how.backlog, how.unlabelled, reading)
+        undecided = left_to_files(head, wanted)
+        readers = open_readers(paths, head, reading, which, undecided=undecided, remembers_ids=True)
+        self._findings = [reader.findings for reader in readers]
+        has_backlog = which is not Labels.REQUIRED or head.state.backlog.rows > 0
+        self._rows = LabelledRows(spool)
+        self._waiting = UnlabelledRows(spool, head.settings, notes_labelled=has_backlog)
+        self._ids = RememberedIds(store, spool)
+        self._files = _read_files(readers, head, self._rows, self._waiting, self._ids)
+        note_unread_subject(store.name, head, self._findings)
+        self._head = as_files_decide(head, self._findings)
+        if any(each.has_sets for each in self._findings):  # Another run may create the model first.
             wanted["multi_label"] = True
-        labels = settle_spellings(findings, head, reading)
-        confirm_replacing(store, rows, files, findings, reading.get("ask"), yes)
-        if ids.has_dropped_known_ids or were_seeded_otherwise(store, rows, files):
-            confirm_counting_twice(reading.get("ask"), ids.doubts)
-        create_if_absent(store, head.settings, only_new, head.state.is_subject_found)
+        self._labels = settle_spellings(self._findings, self._head, reading)
+
+    def confirm(self) -> None:
+        """Whatever could replace other tickets, or count a row twice."""
+        store, rows, files, ask = self._store, self._rows, self._files, self._reading.get("ask")
+        confirm_replacing(store, rows, files, self._findings, ask, self._how.yes)
+        if self._ids.has_dropped_known_ids or were_seeded_otherwise(store, rows, files):
+            confirm_counting_twice(ask, self._ids.doubts)
+
+    def learn(self) -> SeedReport:
+        store, head, findings = self._store, self._head, self._findings
+        create_if_absent(store, head.settings, self._how.only_new, head.state.is_subject_found)
         store.open_for_writing()
-        sizes = {each.number: findings[each.number].labelled for each in files}
-        recognise(store, [(partial(rows.of_file, number), size) for number, size in sizes.items()])
-        single_mails = {each.number for each in files if each.is_one_mail}
+        sizes = {each.number: findings[each.number].labelled for each in self._files}
+        recognise(store, [(partial(self._rows.of_file, n), size) for n, size in sizes.items()])
         learner = PlanLearner(
-            store, _name_of(findings), labels, by=sender, wanted=wanted, single_mails=single_mails
+            store,
+            _name_of(findings),
+            self._labels,
+            by=self._sender,
+            wanted=self._wanted,
+            single_mails={each.number for each in self._files if each.is_one_mail},
         )
         learner.number_labels()
         learner.remember([each.seeded_by for each in findings])
-        total = sum(each.rows for each in findings)
         labelled = sum(sizes.values())
-
-        def advance(before: int, done: int) -> None:
-            if progress:
-                progress(before + done, total)
-
-        steps = PlannedSteps(spool)
-        is_by_machine = sender in head.settings.machines
-        # A window is the latest examples, so it takes a file in its own order.
-        is_mixed = not head.settings.window
-        while True:
-            plan = SeedPlan(store, rows, steps, files, labels=labels, is_by_machine=is_by_machine)
-            with suppress(Overtaken):
-                learner.run(steps.in_order(is_mixed), partial(advance, labelled - steps.count()))
-                break
-        if waiting.count:
+        plan = self._carry_out_a_plan(learner, labelled)
+        if self._waiting.count:
             learner.begin()
-        waiting.keep(store, partial(advance, labelled))
-    # A spelling that the user has vouched for becomes an alias, and is not asked about again.
-    aliases = {old: new for old, new in labels.items() if folded(old) != folded(new)}
-    learner.finish(plan, aliases)
-    return report(store.name, store.known(), findings, plan, learner, waiting)
+        self._waiting.keep(store, partial(self._advance, labelled))
+        # A spelling that the user has vouched for becomes an alias, and is not asked about again.
+        aliases = {old: new for old, new in self._labels.items() if folded(old) != folded(new)}
+        learner.finish(plan, aliases)
+        return report(store.name, store.known(), findings, plan, learner, self._waiting)
+
+    def _carry_out_a_plan(self, learner: PlanLearner, labelled: int) -> SeedPlan:
+        """It plans again whenever another run has seeded the same rows meanwhile."""
+        settings, steps = self._head.settings, PlannedSteps(self._spool)
+        # A window is the latest examples, so it takes a file in its own order.
+        is_mixed = not settings.window
+        while True:
+            plan = SeedPlan(
+                self._store,
+                self._rows,
+                steps,
+                self._files,
+                labels=self._labels,
+                is_by_machine=self._sender in settings.machines,
+            )
+            with suppress(Overtaken):
+                known = labelled - steps.count()
+                learner.run(steps.in_order(is_mixed), partial(self._advance, known))
+                return plan
+
+    def _advance(self, before: int, done: int) -> None:
+        if self._how.progress:
+            self._how.progress(before + done, sum(each.rows for each in self._findings))
+
+
+def _head_to_seed(store: Store, wanted: Mapping[str, Any], only_new: bool) -> Head:
+    head = store.current()
+    if not head.exists:
+        return replace(head, settings=Settings.chosen(wanted))
+    if only_new:
+        raise name_taken(store.name)
+    require_settings(head, store.name, wanted)
+    return head

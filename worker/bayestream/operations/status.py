@@ -5,15 +5,13 @@ from dataclasses import asdict
 from itertools import islice
 
 from bayestream.encoders import knows_only_english
-from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.operations.labelling.figures import figures_of_today
 from bayestream.operations.machine_reports import machine_reports, teacher_status
 from bayestream.operations.quality import quality_report
 from bayestream.problems import messages, problem
 from bayestream.results import Problem, Status
-from bayestream.store.change import Change
 from bayestream.store.head import Head, newest_rules
-from bayestream.store.redis import erasures, host, predictions, presence, streams
+from bayestream.store.redis import erasures, host, predictions, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import head_and_audit, problems_of
@@ -102,35 +100,3 @@ def add_metrics(store: RedisStore, metrics: Metrics) -> None:
     )
     monitor.show_bursts(burst_reports(store, state))
     monitor.show_problems(problems_of(store, head, audit, queue))
-
-
-def dismiss(store: RedisStore, warning: int | str) -> None:
-    """A burst goes by its id, and an unfinished seeding by its file's name."""
-
-    def edit(change: Change) -> None:
-        state = change.state
-        bursts = {
-            str(each.number): each for each in state.figures.suspect_bursts.found if each.number
-        }
-        if burst := bursts.get(str(warning)):
-            burst.is_dismissed = True
-        elif warning not in state.unfinished_seeds:
-            raise InvalidInput(problem("nothing_to_dismiss", warning=warning))
-        state.unfinished_seeds = [name for name in state.unfinished_seeds if name != warning]
-        change.frees_memory = True
-
-    store.existing()
-    store.update(edit)
-
-
-def health(store: RedisStore) -> list[str]:
-    """The workers of this host that serve the model. Raises if there is none."""
-    here, model = presence.host_prefix(), store.name
-    if workers := [name for name in presence.live_workers(store) if name.startswith(here)]:
-        return workers
-    for name, why in presence.troubles(store).items():
-        if name.startswith(here):
-            raise BayestreamError(
-                problem("worker_trouble.health", worker=name, model=model, cause=why)
-            )
-    raise BayestreamError(problem("no_worker.health", model=model))

@@ -7,13 +7,13 @@ from difflib import get_close_matches
 
 from xxhash import xxh3_64_intdigest
 
+from bayestream.declaring import whole_number
 from bayestream.engine import checkpoints, history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import FORGET, Action, Outcome, Request, Selection
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput, Stale, UnknownId
 from bayestream.model.labels import LabelNames, members
-from bayestream.model.settings import whole_number
 from bayestream.operations.examples import is_found, require_texts, stretch
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling.topics import group_start

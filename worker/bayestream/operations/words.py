@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayestream.arrays import FeatureKeys, Floats, Ints
+from bayestream.declaring import whole_number
 from bayestream.model.labels import EVERY
-from bayestream.model.settings import whole_number
 from bayestream.operations.labels import number_of
 from bayestream.results import TellingWord, TopWords
 from bayestream.store import word_hashes

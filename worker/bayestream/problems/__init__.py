@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from bayestream.problems.catalogue import CATALOGUE
@@ -33,6 +33,27 @@ def at(place: str, found: Problem) -> Problem:
         "page_message": f"{place}: {found['page_message']}",
         "place": _as_json(f"{place}: {inner}" if inner else place),
     }
+
+
+def followed_by(found: Problem, addition: Problem) -> Problem:
+    """The same problem and code, with one more sentence and that sentence's values."""
+    return {
+        **addition,
+        **found,
+        "message": f"{found['message'].rstrip('.')}. {addition['message']}",
+        "page_message": f"{found['page_message'].rstrip('.')}. {addition['page_message']}",
+    }
+
+
+def joined(between: str, problems: Sequence[Problem]) -> Problem:
+    """Several sentences as one problem, with the first one's code and the controls of all."""
+    whole: dict[str, Any] = dict(problems[0])
+    whole["message"] = between.join(messages(problems))
+    whole["page_message"] = between.join(each["page_message"] for each in problems)
+    controls = [name for each in problems for name in each.get("controls", ())]
+    if controls:
+        whole["controls"] = list(dict.fromkeys(controls))
+    return cast(Problem, whole)
 
 
 def messages(problems: Iterable[Problem]) -> list[str]:

@@ -86,6 +86,7 @@ def _swap(
 def import_model(
     store: RedisStore,
     path: Path,
+    *,
     replace: bool,
     keep_later: bool,
     if_losing: IfLosing,

@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from bayestream.declaring import whole_number
 from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
 from bayestream.likeness.picking import Picker, exploring_share
-from bayestream.model.settings import whole_number
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from bayestream.declaring import whole_number
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import LABEL, Outcome, Request
 from bayestream.errors import InvalidInput
-from bayestream.model.settings import whole_number
 from bayestream.operations.examples import require_texts
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
