@@ -10,7 +10,7 @@ from tests.support import need
 from tests.support.data import ROOT
 from tests.support.models import SPAM_AND_HAM, documents, drain, teach
 from tests.support.servers import RedisServer, eventually, free_port, server_program
-from tests.support.streams import WorkerProcess, key
+from tests.support.streams import WorkerProcess, key, scraped
 
 
 @pytest.fixture
@@ -42,6 +42,17 @@ def test_the_documented_rights_are_enough(guarded, kind):
         assert list(producer.follow(from_start=True, timeout=0))
         assert sum(documents(admin).values()) <= 40
     # redis-py announces its name to newer servers, and ignores a refusal.
+    assert {entry["object"] for entry in server.client.acl_log()} <= {"client|setinfo"}
+
+
+def test_the_documented_worker_can_count_the_problems(guarded):
+    server, url_of = guarded
+    with open_model(url=server.url) as admin:
+        teach(admin, SPAM_AND_HAM)
+        admin.configure(target_precision=0.99)
+    port = free_port()
+    with WorkerProcess(url_of("worker"), "--metrics-port", port):
+        eventually(lambda: 'code="unmet_target",model="default"} 1.0' in scraped(port))
     assert {entry["object"] for entry in server.client.acl_log()} <= {"client|setinfo"}
 
 

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import pytest
 
+from bayestream import BayestreamError
 from tests.support.data import ROOT
 
 PUBLIC = (
@@ -60,6 +61,16 @@ def sources(root):
 
 
 LIBRARY, FRONT_ENDS = sources("worker"), sources("cli") | sources("web")
+PAGE = {path.stem: path.read_text() for path in ROOT.glob("web/**/*.js")}
+
+
+def subclasses(kind):
+    return {kind}.union(*map(subclasses, kind.__subclasses__()))
+
+
+importlib.import_module("bayestream.operations.seed")  # It loads every class of error.
+# What is damaged is a technical detail, which is a value of the problem `damaged`.
+ERRORS = {each.__name__ for each in subclasses(BayestreamError)} - {"Damaged"}
 
 
 def layer_of(module):
@@ -128,6 +139,42 @@ def earlier_formats(name, source):
     return layer_of(name) != "upgrade" and re.findall(r"(?i)\bformat[ _][12]\b|EarlierHead", source)
 
 
+def flag_names(name, source):
+    """The embedded server gives Redis's own flags to its program."""
+    found = re.findall(r"""(?<![\w-])--(?:[a-z{]|["'] *\+)[\w-]*""", source)
+    return layer_of(name) != "problems" and name != "bayestream.connection.embedded" and found
+
+
+def worded_in_place(name, source):
+    """An error or a warning that gets a sentence, and not a problem."""
+    found = []
+    for call in nodes(source, ast.Call):
+        called = ast.unparse(call.func)
+        if (
+            called in ERRORS
+            and call.args
+            and isinstance(call.args[0], ast.Constant | ast.JoinedStr)
+        ):
+            found.append(ast.unparse(call))
+        if re.fullmatch(r"(log|logging.*)\.(warning|error)", called):
+            found.append(ast.unparse(call))
+    return found
+
+
+def matched_sentences(name, source):
+    """A test of the server's prose, or of any text against several words."""
+    tests = r"\.(?:startsWith|endsWith|includes|indexOf|match|matchAll|search|replace|replaceAll)\("
+    prose = r"(?:error\.error|error\.message|page_message|page_reason|\bwarning)\??"
+    words = r"[A-Za-z]{2,} [A-Za-z]{2,}"
+    patterns = [
+        rf"{prose}(?:{tests}| [=!]==)",
+        rf"""(?:{tests}|(?<!state )[=!]== )\s*["'`/][^"'`/\n]*{words}""",
+        rf"{words}[^/\n]*/[a-z]*\.(?:test|exec)\(",
+        r"\b(?:status|report)\.warnings\b",
+    ]
+    return [found for pattern in patterns for found in re.findall(pattern, source)]
+
+
 def circle_in(library):
     graph = {name.removesuffix(".__init__"): imported(source) for name, source in library.items()}
     try:
@@ -141,13 +188,20 @@ def breaches(rule, modules):
     return {name: found for name, source in modules.items() if (found := rule(name, source))}
 
 
-@pytest.mark.parametrize("rule", [wrong_way, impure_uses, uses_of_redis, earlier_formats])
+@pytest.mark.parametrize(
+    "rule", [wrong_way, impure_uses, uses_of_redis, earlier_formats, flag_names, worded_in_place]
+)
 def test_the_library_keeps_its_rules(rule):
     assert not breaches(rule, LIBRARY)
 
 
 def test_front_ends_use_only_public_names():
     assert not breaches(private_uses, FRONT_ENDS)
+
+
+def test_the_page_matches_no_sentence():
+    assert len(PAGE) == len(list(ROOT.glob("web/**/*.js")))
+    assert not breaches(matched_sentences, PAGE)
 
 
 def test_no_imports_go_in_a_circle():
@@ -176,10 +230,21 @@ def test_every_layer_exists_and_is_on_the_map():
         (private_uses, "bayestream_cli.app", "from bayestream.store.keys import Keys"),
         (private_uses, "bayestream_cli.app", "from bayestream import store"),
         (private_uses, "bayestream_web.app", "model._store.read()"),
+        (flag_names, "bayestream.operations.undo", "remedy = 'pass --since'"),
+        (flag_names, "bayestream.operations.undo", "remedy = f'pass --{name}'"),
+        (flag_names, "bayestream.operations.undo", "remedy = '--' + name"),
+        (worded_in_place, "bayestream.operations.undo", "raise InvalidInput('no such label')"),
+        (worded_in_place, "bayestream.files.reader", "raise Unclear(f'no column {name}')"),
+        (worded_in_place, "bayestream.stream.worker", "log.warning('it is gone')"),
+        (matched_sentences, "warnings", 'if (said.startsWith("accuracy fell")) return;'),
+        (matched_sentences, "warnings", 'if (problem.page_message.includes("erase")) return;'),
+        (matched_sentences, "warnings", "const dropped = text.match(/^(\\d+) were dropped/);"),
+        (matched_sentences, "warnings", "if (/no worker/.test(text)) return;"),
+        (matched_sentences, "sources", 'const lacks = error.error?.includes("--backlog");'),
     ],
 )
 def test_a_planted_line_is_found(rule, module, line):
-    assert breaches(rule, {module: f"{(LIBRARY | FRONT_ENDS)[module]}\n{line}"})
+    assert breaches(rule, {module: f"{(LIBRARY | FRONT_ENDS | PAGE)[module]}\n{line}"})
 
 
 def test_a_planted_package_or_circle_is_found():

@@ -34,7 +34,7 @@ def today(tmp_path_factory):
 @pytest.fixture(scope="module")
 def shown(release, released):
     """Picks those of some names that the release's pages for users have."""
-    pages = {checkout(release) / "README.md", *checkout(release).glob("docs/*.md")}
+    pages = {checkout(release) / "README.md", *checkout(release).glob("docs/**/*.md")}
     text = " ".join(page.read_text() for page in pages if page.name != "design.md")
     words = {*re.findall(r"\w+", text), *re.findall(r"(?<![\w-])--?[\w-]+", text)}
     return lambda names: [

@@ -83,6 +83,14 @@ class WorkerProcess(subprocess.Popen):
         self._log.close()
 
 
+def scraped(port):
+    """Empty until the worker listens."""
+    try:
+        return metrics(port)
+    except OSError:
+        return ""
+
+
 def metrics(port):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     return opener.open(f"http://127.0.0.1:{port}/metrics").read().decode()

@@ -79,7 +79,7 @@ class Problem(TypedDict):
 
 
 class PredictionJson(TypedDict):
-    """A prediction as the object of docs/messages.md."""
+    """A prediction as the object of docs/reference/messages.md."""
 
     id: str | None
     label: str | None

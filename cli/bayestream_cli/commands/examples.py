@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from bayestream.files import csv_rows
 from bayestream.results import EraseReport, UndoReport
-from bayestream_cli.flags import DryRun, Json, Since, Target, Until, Yes, moment
+from bayestream_cli.flags import DryRun, Json, Since, Target, Until, Yes, parse_time
 from bayestream_cli.output import (
     console,
     counted,
@@ -53,7 +53,7 @@ def examples(
     Example: bayestream examples --label spam --since 2d > spam.csv
     """
     found = target.client.examples(
-        label=label, by=by, since=moment(since), until=moment(until), containing=containing
+        label=label, by=by, since=parse_time(since), until=parse_time(until), containing=containing
     )
     if json or format == "jsonl":
         for example in found:
@@ -138,8 +138,8 @@ def undo(
     """
     run = partial(
         target.client.undo,
-        since=moment(since),
-        until=moment(until),
+        since=parse_time(since),
+        until=parse_time(until),
         by=by,
         label=label,
         containing=containing,
@@ -151,7 +151,7 @@ def undo(
         if (plan := run(dry_run=True))["labels"]:
             _preview(_undo_rows(plan))
             confirm(f"Undo {_undo_summary(plan)}?", "nothing was undone")
-        run = partial(run, until=moment(plan["until"]), version=plan["version"])
+        run = partial(run, until=parse_time(plan["until"]), version=plan["version"])
     result = run(dry_run=dry_run)
     if json:
         say_json(result)

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from bayestream import BayestreamError, InvalidInput, Model, Prediction
 from bayestream.results import Taught
-from bayestream_cli.flags import By, Json, Target, With, message_fields, moment
+from bayestream_cli.flags import By, Json, Target, With, message_fields, parse_time
 from bayestream_cli.option_flags import FileFlags
 from bayestream_cli.output import report, say, say_json, shown, warn
 from bayestream_cli.texts import file_batches, typed_batches
@@ -119,7 +119,7 @@ def send(
         reply_to = os.urandom(8).hex() if wait else None
     for batch in batches():
         messages = [message for message, _ in batch]
-        found = model.send_many(messages, meta=meta, by=by, reply_to=reply_to, at=moment(at))
+        found = model.send_many(messages, meta=meta, by=by, reply_to=reply_to, at=parse_time(at))
         for (_, is_answered), sent in zip(batch, found, strict=True):
             if wait and is_answered:
                 _show(model.wait(sent, timeout), json)

@@ -18,8 +18,8 @@ from bayestream_cli.flags import (
     With,
     Yes,
     message_fields,
-    moment,
     one_or_set,
+    parse_time,
 )
 from bayestream_cli.output import counted, note, report, say, say_json, shown
 from bayestream_cli.prompts import confirm
@@ -141,8 +141,10 @@ def forget(
     problems: list[str] = []
     restored: list[str] = []
     forgotten: list[str]
-    if (start := moment(since)) and not ids:
-        forgotten = target.client.forget_since(start, moment(until), label=label, dry_run=dry_run)
+    if (start := parse_time(since)) and not ids:
+        forgotten = target.client.forget_since(
+            start, parse_time(until), label=label, dry_run=dry_run
+        )
         restored = forgotten.restored
     elif ids and not (since or until or label or dry_run):
         forgotten, problems = _forget_each(target, ids, by)

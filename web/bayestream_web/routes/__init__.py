@@ -1,1 +1,1 @@
-"""Each route is a thin door to a method of `Model`. docs/web.md lists them."""
+"""Each route is a thin door to a method of `Model`. docs/reference/http.md lists them."""

@@ -22,7 +22,7 @@ from bayestream.errors import Damaged, Unreachable
 from bayestream.problems import messages
 from bayestream.results import ListedModel
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import stored_problems
+from bayestream.stream.alerts import problems_to_watch
 from bayestream.stream.finding import of_each_model
 from bayestream.stream.monitoring import Metrics
 from bayestream.upgrade.stores import UpgradingStore
@@ -51,10 +51,7 @@ def open_model(name: str | None = None, *, url: str | None = None) -> Model:
 
 def _listed(store: RedisStore) -> ListedModel:
     summary = summary_of(store.name, store.current())
-    try:
-        problems = stored_problems(store)
-    except (Damaged, Forbidden) as error:  # They take more data, and more rights, than a summary.
-        problems = [error.problem]
+    problems = problems_to_watch(store)
     return {**summary, "warnings": messages(problems), "problems": problems}
 
 

@@ -22,7 +22,7 @@ from bayestream.results import (
     PassedOver,
     UndoReport,
 )
-from bayestream.store.moments import event_time
+from bayestream.store.order_keys import event_time
 from bayestream.text.limits import check_id, check_sender
 from bayestream.text.phrases import Phrase
 

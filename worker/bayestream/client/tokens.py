@@ -14,7 +14,7 @@ from bayestream.errors import InvalidInput
 from bayestream.problems import problem
 from bayestream.results import Role, TokenInfo
 from bayestream.store.keys import TOKENS, check_model_pattern
-from bayestream.store.moments import iso_time
+from bayestream.store.order_keys import iso_time
 from bayestream.text.limits import check_sender
 
 _TOKEN = re.compile(r"bst_([0-9a-f]{16})[0-9a-f]{48}")

@@ -21,17 +21,19 @@ from bayestream.engine.standing import WINS, Judge, Verdict, stays_erased
 from bayestream.errors import InvalidInput
 from bayestream.model.passed_over import Why
 from bayestream.problems import problem
-from bayestream.store.moments import of_forget
+from bayestream.store.order_keys import of_forget
 from bayestream.store.records import Example
 
-_HAS_THE_TEXT, _IS_SHELVED = Condition.HAS_THE_TEXT, Condition.IS_SHELVED
+_HAS_THE_TEXT, _IS_IN_BACKLOG = Condition.HAS_THE_TEXT, Condition.IS_IN_BACKLOG
 
 
 def when_it_happened(request: Request, arrival: str, old: Example | None) -> str:
     if request.at:
         return of_forget(request.at) if request.action is FORGET else request.at + arrival
-    if old and not request.moment:
-        return max(arrival, old.moment)  # A direct command is the latest, if a clock went back too.
+    if old and not request.order_key:
+        return max(
+            arrival, old.order_key
+        )  # A direct command is the latest, if a clock went back too.
     return arrival
 
 
@@ -64,30 +66,30 @@ class Arrivals:
         if request.only_if is _HAS_THE_TEXT and self._has_other_text(request):
             return Result(Outcome.STALE)
         request = self._judge.ranked(request, old)
-        moment = when_it_happened(request, arrival, old)
-        if request.only_if is _IS_SHELVED:
-            return self._backlog.shelve(request, moment)
-        ruling = self._judge.rule(request, moment, arrival, old)
+        order_key = when_it_happened(request, arrival, old)
+        if request.only_if is _IS_IN_BACKLOG:
+            return self._backlog.add_row(request, order_key)
+        ruling = self._judge.rule(request, order_key, arrival, old)
         if ruling is WINS:
-            return self._carry_out(request, moment, old)
+            return self._carry_out(request, order_key, old)
         if isinstance(ruling, Why):
-            return self._pass_over(request, moment, old, ruling)
+            return self._pass_over(request, order_key, old, ruling)
         if old and ruling is Verdict.AGREES:
-            return self._edits.note_agreement(request, moment, old)
+            return self._edits.note_agreement(request, order_key, old)
         if old and ruling is Verdict.UPDATES_TEXT:
             return self._edits.update_text(request, arrival, old)
         return UNCHANGED
 
-    def _carry_out(self, request: Request, moment: str, old: Example | None) -> Result:
+    def _carry_out(self, request: Request, order_key: str, old: Example | None) -> Result:
         if request.action is LEARN:
-            return self._edits.learn(request, moment, old)
+            return self._edits.learn(request, order_key, old)
         if request.action is LABEL:
-            return self._edits.label(request, moment, old)
+            return self._edits.label(request, order_key, old)
         if request.action is FORGET:
-            return self._removals.forget(request, moment, old)
-        return self._backlog.shelve(request, moment)
+            return self._removals.forget(request, order_key, old)
+        return self._backlog.add_row(request, order_key)
 
-    def _pass_over(self, request: Request, moment: str, old: Example | None, why: Why) -> Result:
+    def _pass_over(self, request: Request, order_key: str, old: Example | None, why: Why) -> Result:
         """A decision or a guess that loses stays in the history. A row of unknown age does not."""
         is_noted = why is Why.MACHINE or (why is Why.LATER and not request.row)
         label = self._draft.label_of(old)
@@ -95,9 +97,9 @@ class Arrivals:
             is_retry = request.action is FORGET and not label
             return UNCHANGED if is_retry else passed_over(why)
         if request.action is FORGET:
-            self._removals.note_overruled_forget(request, moment, old)
+            self._removals.note_overruled_forget(request, order_key, old)
             return passed_over(why)
-        result = self._edits.superseded(request, moment, old, why is Why.LATER)
+        result = self._edits.superseded(request, order_key, old, why is Why.LATER)
         agrees = why is Why.LATER and self._naming.find(request.label) == label
         return result if result.problem or agrees else Result(result.outcome, why=why)
 

@@ -22,7 +22,7 @@ class BacklogRules:
         self._snapshot, self._draft, self._change = snapshot, draft, change
         self._held = replace(draft.state.backlog)
 
-    def shelve(self, request: Request, moment: str) -> Result:
+    def add_row(self, request: Request, order_key: str) -> Result:
         snapshot, document = self._snapshot, request.document
         settings, before = snapshot.head.settings, snapshot.records.backlog.get(request.id)
         if not settings.keep_text:
@@ -30,12 +30,12 @@ class BacklogRules:
         if reason := snapshot.reading.refused.get(document):
             return refused(reason)
         before = self._change.backlog.get(request.id, before)
-        row = BacklogRow(document, moment, snapshot.reading.tagged_vector(document))
+        row = BacklogRow(document, order_key, snapshot.reading.tagged_vector(document))
         if before and before.document == document:  # After a rebuild, it may need its vector.
             if before.vector != row.vector:
                 self._change.backlog[request.id] = replace(before, vector=row.vector)
             return UNCHANGED
-        if request.only_if is Condition.IS_SHELVED:
+        if request.only_if is Condition.IS_IN_BACKLOG:
             return UNCHANGED
         held = replace(self._held)
         held.add(before, -1)

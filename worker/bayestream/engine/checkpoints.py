@@ -25,7 +25,7 @@ class Checkpoint(msgspec.Struct):
 
 class _Listed(NamedTuple):
     lessons: int  # that the model had had
-    moment: str  # that came next
+    order_key: str  # that came next
     blob: str
 
 
@@ -34,19 +34,19 @@ def _listed(state: State) -> list[_Listed]:
     found = []
     for name in state.blobs:
         if name.startswith(_PREFIX):
-            _, lessons, moment = name.split(":")
-            found.append(_Listed(int(lessons), moment, name))
+            _, lessons, order_key = name.split(":")
+            found.append(_Listed(int(lessons), order_key, name))
     return sorted(found)
 
 
-def take_if_due(change: Change, moment: str) -> None:
+def take_if_due(change: Change, order_key: str) -> None:
     """Of the model as it was before this change. They thin out with age."""
     before = change.parent.state
     taken = _listed(before)
     if taken and before.all_lessons - taken[-1].lessons < _LESSONS_APART:
         return
     checkpoint = Checkpoint(before.kind, before.figures.reliability, before.figures.agreement)
-    change.blobs[f"{_PREFIX}{before.all_lessons}:{moment}"] = msgspec.json.encode(checkpoint)
+    change.blobs[f"{_PREFIX}{before.all_lessons}:{order_key}"] = msgspec.json.encode(checkpoint)
     if len(taken) >= _MOST:
         lessons = [each.lessons for each in taken]
         spare = min(
@@ -57,9 +57,9 @@ def take_if_due(change: Change, moment: str) -> None:
 
 
 def go_back(store: Store, change: Change, first: str, undone: int) -> None:
-    """To the latest from before moment `first`, if so many labels are worth that."""
+    """To the latest from before order key `first`, if so many labels are worth that."""
     state, taken = change.state, _listed(change.state)
-    earlier = [each for each in taken if each.moment <= first]
+    earlier = [each for each in taken if each.order_key <= first]
     if not earlier:
         return
     lessons, _, blob = earlier[-1]
@@ -68,4 +68,4 @@ def go_back(store: Store, change: Change, first: str, undone: int) -> None:
     checkpoint = msgspec.json.decode(store.cache.blobs(state, [blob])[blob], type=Checkpoint)
     state.kind = checkpoint.kind
     state.figures.go_back_to(checkpoint.reliability, checkpoint.agreement)
-    change.blobs |= {each.blob: b"" for each in taken if each.moment > first}
+    change.blobs |= {each.blob: b"" for each in taken if each.order_key > first}

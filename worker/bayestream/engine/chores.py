@@ -17,7 +17,7 @@ from bayestream.engine.snapshot import Snapshot
 from bayestream.errors import Damaged
 from bayestream.model.origins import MACHINE, REBUILT, REHEARSED, RESTORED, Origin
 from bayestream.store.change import Change
-from bayestream.store.records import DECISION, REPORT, Example, Labelling
+from bayestream.store.records import DECISION, REPORT, Example, LabelEvent
 from bayestream.store.seeded import Names
 
 _MOST_REHEARSALS_PER_PASS = 256
@@ -56,14 +56,14 @@ class Chores:
         unreadable = self._snapshot.reading.refused
         return bool(example.label) and not example.digest and example.document not in unreadable
 
-    def expire(self, request: Request, moment: str, old: Example | None) -> Result:
+    def expire(self, request: Request, order_key: str, old: Example | None) -> Result:
         old = _kept(old)
         if self._can_retract(old):
             self._draft.retract(old)
         self._let_go(request.id, old)
         return FORGOTTEN
 
-    def sweep(self, request: Request, moment: str, old: Example | None) -> Result:
+    def sweep(self, request: Request, order_key: str, old: Example | None) -> Result:
         if not (old and old.label) or self._draft.label_of(old):
             return UNCHANGED
         if self._can_retract(old):
@@ -71,7 +71,7 @@ class Chores:
         self._draft.examples[request.id] = None
         return FORGOTTEN
 
-    def release(self, request: Request, moment: str, old: Example | None) -> Result:
+    def release(self, request: Request, order_key: str, old: Example | None) -> Result:
         settings = self._snapshot.head.settings
         old = _kept(old)
         if old.label:
@@ -82,7 +82,7 @@ class Chores:
         self._let_go(request.id, old)
         return FORGOTTEN
 
-    def rehearse(self, request: Request, moment: str, old: Example | None) -> Result:
+    def rehearse(self, request: Request, order_key: str, old: Example | None) -> Result:
         """Take an example out and learn it again, so that it is not scored on its own counts."""
         draft, old = self._draft, _kept(old)
         draft.state.rehearsals_owed -= 1
@@ -93,7 +93,7 @@ class Chores:
         self._rehearsed += 1
         return self._learn_again(request.id, old, REHEARSED)
 
-    def recount(self, request: Request, moment: str, old: Example | None) -> Result:
+    def recount(self, request: Request, order_key: str, old: Example | None) -> Result:
         if old and self._can_retract(old) and self._draft.names.counts_twice(old.label):
             return self._learn_again(request.id, old, RESTORED)
         return UNCHANGED
@@ -106,7 +106,7 @@ class Chores:
         draft.teach(new.document, new.label, new.trace, LessonNote(origin))
         return REPLACED
 
-    def restore(self, request: Request, moment: str, old: Example | None) -> Result:
+    def restore(self, request: Request, order_key: str, old: Example | None) -> Result:
         draft, new = self._draft, request.example
         has_same_label = draft.label_of(old) == draft.label_of(new)
         if old and new and has_same_label and old.document == new.document:
@@ -132,6 +132,6 @@ class Chores:
                 origin = MACHINE
             else:
                 origin = RESTORED if was_corrected(new.history) else REBUILT
-            note = LessonNote(origin, Labelling(label, moment), example=new)
+            note = LessonNote(origin, LabelEvent(label, order_key), example=new)
             draft.teach(new.document, label, new.trace, note)
         return LEARNED

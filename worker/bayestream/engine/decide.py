@@ -35,7 +35,7 @@ class Decision:
 
 
 def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = None) -> Decision:
-    """`horizon` is the moment of the oldest stream entry that is pending outside this batch."""
+    """`horizon` is the order key of the oldest stream entry that is pending outside this batch."""
     head = snapshot.head
     change = Change.to(head) if snapshot.writes else Change.beside(head)
     draft = Draft(snapshot, change.state)
@@ -68,7 +68,7 @@ def _take_requests(
     has_machines = bool(snapshot.head.settings.machines)
     has_erased = bool(snapshot.erased)
     unreadable, schedule, places = snapshot.reading.refused, draft.schedule, draft.places
-    for request, at in zip(snapshot.requests, snapshot.moments, strict=True):
+    for request, at in zip(snapshot.requests, snapshot.order_keys, strict=True):
         if request.action is PREDICT:
             if unreadable and request.document in unreadable:
                 results.append(refused(unreadable[request.document]))

@@ -17,7 +17,7 @@ from bayestream.model.schedule import Schedule
 from bayestream.quality.burst_guard import BurstGuard, GivenLabel, LabelShare
 from bayestream.store.head import State
 from bayestream.store.kept_message import KeptMessage
-from bayestream.store.records import Example, KeptPrediction, Labelling
+from bayestream.store.records import Example, KeptPrediction, LabelEvent
 from bayestream.text.documents import Document
 
 _CHANGING_LABELS = (LEARN, LABEL, FORGET, Action.UNDO, Action.ERASE, Action.RERANK, Action.RESTORE)
@@ -27,10 +27,10 @@ class LessonNote(msgspec.Struct, gc=False):
     """What the live figures want to know about a lesson, once it has been scored."""
 
     origin: Origin
-    labelling: Labelling | None = None  # if it has a new text, or an answer to be held against
+    event: LabelEvent | None = None  # if it has a new text, or an answer to be held against
     answer: KeptPrediction | None = None  # that answer; otherwise the model guesses now
     given: GivenLabel | None = None  # if a user gave it, and by itself
-    example: Example | None = None  # with a `labelling`: the record that keeps what is counted
+    example: Example | None = None  # with an `event`: the record that keeps what is counted
     weight: int = 1  # how many messages it stands for
 
 
@@ -42,7 +42,7 @@ class Draft:
         self.examples: dict[str, Example | None] = {}
         self.answers: dict[str, KeptPrediction | None] = {}
         self.notes: list[LessonNote] = []  # one for each lesson
-        self.taken_back: list[Labelling] = []
+        self.taken_back: list[LabelEvent] = []
         self.documents = {label: each.documents for label, each in state.totals.labels.items()}
         self.all_documents = state.totals.documents
         self._asked = Counter(state.totals.asked)

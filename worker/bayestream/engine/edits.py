@@ -41,7 +41,7 @@ from bayestream.store.records import (
     STANDING,
     Example,
     KeptPrediction,
-    Labelling,
+    LabelEvent,
     digest_of,
 )
 from bayestream.text.documents import NO_DOCUMENT, Document
@@ -49,12 +49,12 @@ from bayestream.text.documents import NO_DOCUMENT, Document
 
 def _is_second_look(request: Request) -> bool:
     """On the stream, the same label again is more likely a program's."""
-    return request.action is LABEL and not request.moment
+    return request.action is LABEL and not request.order_key
 
 
-def _moment_after(request: Request, moment: str, old: Example | None) -> str:
+def _order_key_after(request: Request, order_key: str, old: Example | None) -> str:
     """A row's age is unknown, so it must not make a decision that comes later seem outdated."""
-    return old.moment if old and request.rank is REPORT else moment
+    return old.order_key if old and request.rank is REPORT else order_key
 
 
 def _origin(given: GivenLabel, is_offered_check: bool) -> Origin:
@@ -74,10 +74,10 @@ class Edits:
         self.naming = Naming(snapshot, draft)
         self._find, self._listed = self.naming.find, self.naming.listed
 
-    def _labelling(self, request: Request, label: Label, moment: str, asked: int) -> Labelling:
-        return Labelling(
+    def _event(self, request: Request, label: Label, order_key: str, asked: int) -> LabelEvent:
+        return LabelEvent(
             label,
-            moment,
+            order_key,
             by=request.by,
             is_from_file=request.is_from_file,
             seen=request.seen,
@@ -96,31 +96,33 @@ class Edits:
         of_old = self._unreadable.get(old.document) if old else None
         return self._unreadable.get(document) or of_old
 
-    def learn(self, request: Request, moment: str, old: Example | None) -> Result:
+    def learn(self, request: Request, order_key: str, old: Example | None) -> Result:
         message = self._draft.message(request.id)
         answer = message.answer
         if not (answer and answer.document == request.document):
-            return self._put(request, request.document, moment, moment, old, None)
+            return self._put(request, request.document, order_key, order_key, old, None)
         # The label may be dated before its message's arrival.
-        text_moment = max(moment, answer.moment) if request.at else moment
-        return self._put(request, request.document, moment, text_moment, old, message.unlearned)
+        text_order_key = max(order_key, answer.order_key) if request.at else order_key
+        return self._put(
+            request, request.document, order_key, text_order_key, old, message.unlearned
+        )
 
-    def label(self, request: Request, moment: str, old: Example | None) -> Result:
+    def label(self, request: Request, order_key: str, old: Example | None) -> Result:
         label = self._draft.label_of(old)
         if answer := self._draft.message(request.id).unlearned:
-            return self._put(request, answer.document, moment, answer.moment, old, answer)
+            return self._put(request, answer.document, order_key, answer.order_key, old, answer)
         is_check = self._is_check(request, old)
         if request.group and not is_check:
             return UNCHANGED  # It has been labelled or erased since the person saw its group.
         if not (old and label):
             return unknown(request, self._settings, self._horizon)
         if label == self._find(request.label) and (old.digest or not is_check):
-            return self._repeat(request, old, moment, old.text_moment)
+            return self._repeat(request, old, order_key, old.text_order_key)
         if old.digest:
             return refused(problem("text_not_kept.relabel", cause=problem("text_not_kept")))
-        return self._put(request, old.document, moment, old.text_moment, old, None)
+        return self._put(request, old.document, order_key, old.text_order_key, old, None)
 
-    def update_text(self, request: Request, moment: str, old: Example) -> Result:
+    def update_text(self, request: Request, order_key: str, old: Example) -> Result:
         """Its labels stay as they are, so that an undo of one does not bring the old text back."""
         draft, document = self._draft, request.document
         if reason := self._why_unreadable(document, old):
@@ -136,53 +138,55 @@ class Edits:
         draft.schedule.answer_text_first(draft.places[document])
         draft.retract(old)
         new = replace(old, label=label, document=document, trace=trace, history=kept)
-        draft.examples[request.id] = new.last_asked(old.moment, max(moment, old.text_moment))
+        draft.examples[request.id] = new.last_asked(
+            old.order_key, max(order_key, old.text_order_key)
+        )
         draft.teach(document, label, trace, LessonNote(RESTORED))
         return Result(Outcome.REPLACED, kept_label=draft.names.name_of(label) or "")
 
-    def note_agreement(self, request: Request, moment: str, old: Example) -> Result:
+    def note_agreement(self, request: Request, order_key: str, old: Example) -> Result:
         """A row goes below the decision that it agrees with, and stands if that is undone."""
         past = history.spelled_out(old)
-        report = self._labelling(request, old.label, moment, old.trace.asked)
+        report = self._event(request, old.label, order_key, old.trace.asked)
         report.document = old.document
         past.insert(past.index(history.in_force(past, self._draft.names) or past[-1]), report)
         self._draft.examples[request.id] = old = history.with_history(old, past)
         if old.digest or old.has(request.document):
             return UNCHANGED
-        return self.update_text(request, moment, old)
+        return self.update_text(request, order_key, old)
 
-    def superseded(self, request: Request, moment: str, old: Example, is_peer: bool) -> Result:
+    def superseded(self, request: Request, order_key: str, old: Example, is_peer: bool) -> Result:
         """A label that outranks it was committed first. A peer's is only the later."""
         draft, result = self._draft, UNCHANGED
-        if is_peer and request.action is LEARN and old.text_moment < moment:
+        if is_peer and request.action is LEARN and old.text_order_key < order_key:
             # The later entry only gave a label; in stream order it would have had this text.
             later = history.in_force(old.history, draft.names) or old.history[-1]
             relabel = replace(request, label=draft.names.name_of(old.label), by=later.by)
             result = self._put(
-                relabel, request.document, old.moment, moment, old, None, scored=False
+                relabel, request.document, old.order_key, order_key, old, None, scored=False
             )
             old = draft.example(request.id) or old
         if result.outcome is not Outcome.REFUSED:
-            self._insert_earlier(request, moment, old)
+            self._insert_earlier(request, order_key, old)
         return result
 
-    def _insert_earlier(self, request: Request, moment: str, example: Example) -> None:
+    def _insert_earlier(self, request: Request, order_key: str, example: Example) -> None:
         """So that undoing the later label finds this one, whichever was committed first."""
         past = history.spelled_out(example)
-        earlier = self._labelling(replace(request, seen="", group=""), NO_LABEL, moment, 0)
+        earlier = self._event(replace(request, seen="", group=""), NO_LABEL, order_key, 0)
         place = history.place_of(earlier, past)
         neighbours = past[max(place - 1, 0) : place + 1]
         given = (self._find(request.label), request.by, earlier.rank)
         if place == len(past) or (self._listed and self.naming.objection(request.label)):
             return
         is_forgotten = any(each.state == FORGOT for each in past[place:])
-        if is_forgotten or moment < history.forgotten_at(example):  # No undo may bring it in.
+        if is_forgotten or order_key < history.forgotten_at(example):  # No undo may bring it in.
             return
         if all((each.label, each.by, each.rank) != given for each in neighbours):
             earlier.label, earlier.asked = self.naming.number(request.label), self._asked(request)
             if request.action is LEARN:
                 earlier.document = request.document
-            elif moment > example.moment:
+            elif order_key > example.order_key:
                 earlier.document = self._draft.message(request.id).document
             else:
                 earlier.document = neighbours[0].document
@@ -198,8 +202,8 @@ class Edits:
         self,
         request: Request,
         document: Document,
-        moment: str,
-        text_moment: str,
+        order_key: str,
+        text_order_key: str,
         old: Example | None,
         answer: KeptPrediction | None,
         scored: bool = True,
@@ -211,9 +215,9 @@ class Edits:
             old_label, same_text = draft.label_of(old), old.has(document)
             is_check = same_text and self._is_check(request, old)
             if is_check:
-                text_moment = max(text_moment, old.text_moment)
+                text_order_key = max(text_order_key, old.text_order_key)
             elif same_text and old_label == label:
-                return self._repeat(request, old, moment, text_moment)
+                return self._repeat(request, old, order_key, text_order_key)
             if old.digest and not same_text:
                 return refused(problem("text_not_kept.replace", cause=problem("text_not_kept")))
         if self._unreadable and (reason := self._why_unreadable(document, old)):
@@ -227,20 +231,20 @@ class Edits:
             draft.schedule.answer_text_first(draft.places[document])
             draft.retract(old, document if old.digest else None)
 
-        labelling = self._labelling(request, label, moment, self._asked(request))
-        trace = Trace(asked=labelling.asked, has_no_vote=labelling.is_machine)
-        example = Example(label, document, position=moment, trace=trace, history=[labelling])
-        if old or text_moment != moment or not self._settings.keep_text:
+        event = self._event(request, label, order_key, self._asked(request))
+        trace = Trace(asked=event.asked, has_no_vote=event.is_machine)
+        example = Example(label, document, position=order_key, trace=trace, history=[event])
+        if old or text_order_key != order_key or not self._settings.keep_text:
             example = self._in_place_of(old, example)
-            example = example.last_asked(_moment_after(request, moment, old), text_moment)
-            labelling = example.history[-1]
+            example = example.last_asked(_order_key_after(request, order_key, old), text_order_key)
+            event = example.history[-1]
         draft.examples[request.id] = example
         if is_check:  # It is the first label that says anything of the model's answer.
             answer = draft.message(request.id).answer
             if not (answer and answer.document == document):
-                answer = KeptPrediction(document, moment)
-        judged = labelling if scored and (answer or not same_text) else None
-        if labelling.is_machine:
+                answer = KeptPrediction(document, order_key)
+        judged = event if scored and (answer or not same_text) else None
+        if event.is_machine:
             note = LessonNote(MACHINE, judged, answer, example=example, weight=request.stands_for)
         else:
             replaced = old if same_text and old_label else None
@@ -254,11 +258,11 @@ class Edits:
         example: Example,
         old: Example | None,
         is_check: bool,
-        judged: Labelling | None,
+        judged: LabelEvent | None,
         answer: KeptPrediction | None,
     ) -> LessonNote:
         """It also marks a correction as one. `old` has the same text."""
-        draft, label, labelling = self._draft, example.label, example.history[-1]
+        draft, label, event = self._draft, example.label, example.history[-1]
         lesson = draft.state.lessons + 1
         is_changed = bool(old and draft.label_of(old) != label)
         if is_changed or (answer and answer.given not in (None, label)):
@@ -270,7 +274,7 @@ class Edits:
             lesson=lesson,
             label=label,
             shares=draft.shares(label),
-            moment=labelling.moment,
+            order_key=event.order_key,
             by=request.by,
             is_relabel=is_changed and not is_check,
         )
@@ -278,7 +282,7 @@ class Edits:
         if old:
             example.counted_guesses = old.counted_guesses
             given.mends = given.is_relabel and self._mends(old, label)
-            labelling.is_confirmed = bool(request.seen) if is_changed else _is_second_look(request)
+            event.is_confirmed = bool(request.seen) if is_changed else _is_second_look(request)
         origin = _origin(given, is_offered_check=is_check and bool(request.seen))
         return LessonNote(origin, judged, answer, given=given, example=example)
 
@@ -295,7 +299,7 @@ class Edits:
         if old:
             past = history.spelled_out(old) + history.spelled_out(example)
             if not old.history:  # An undo of this label should leave the forget standing.
-                past.insert(0, Labelling(NO_LABEL, old.moment, state=FORGOT))
+                past.insert(0, LabelEvent(NO_LABEL, old.order_key, state=FORGOT))
             if old.digest:
                 past = [replace(each, document=example.document) for each in past]
             example.history = history.compacted(past, example.document if keeps_text else None)
@@ -303,21 +307,23 @@ class Edits:
             example.document, example.digest = NO_DOCUMENT, digest_of(example.document)
         return example
 
-    def _repeat(self, request: Request, old: Example, moment: str, text_moment: str) -> Result:
+    def _repeat(
+        self, request: Request, old: Example, order_key: str, text_order_key: str
+    ) -> Result:
         """Another sender's agreement goes into the history, so that it outlives an undo."""
         given = history.in_force(old.history, self._draft.names)
         confirms = _is_second_look(request) and request.rank is not GUESS
         is_other = given and (given.by, given.rank) != (request.by, request.rank)
         if given and (is_other or request.seen or (confirms and given.group)):
-            agreement = self._labelling(request, old.label, moment, old.trace.asked)
+            agreement = self._event(request, old.label, order_key, old.trace.asked)
             agreement.document = old.document
             agreement.is_confirmed = confirms or given.is_confirmed
             past = [*history.spelled_out(old), agreement]
-            old = replace(history.with_history(old, past), position=moment)
+            old = replace(history.with_history(old, past), position=order_key)
         elif confirms:
             marked = [replace(e, is_confirmed=True) if e is given else e for e in old.history]
             old = replace(old, history=marked)
         self._draft.examples[request.id] = old.last_asked(
-            _moment_after(request, moment, old), text_moment
+            _order_key_after(request, order_key, old), text_order_key
         )
         return UNCHANGED

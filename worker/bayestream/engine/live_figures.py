@@ -17,7 +17,7 @@ from bayestream.quality.figures import Judged, Likely
 from bayestream.quality.reliability import LEAST_COUNTED
 from bayestream.store import codec
 from bayestream.store.change import Change
-from bayestream.store.moments import millisecond_of
+from bayestream.store.order_keys import millisecond_of
 from bayestream.store.records import Example
 
 _REHEARSALS_PER_GUARDED_LESSON = 2
@@ -40,14 +40,14 @@ def record_lessons(
             if not are_sets:  # A kept set has no probabilities, so those of today stand in.
                 best = names.current(kept.best)
                 likely = [(number, kept.confidence or 0) for number in members(best)]
-        if not (note.labelling and note.example) or answer is None:
+        if not (note.event and note.example) or answer is None:
             continue
         if asked := note.example.trace.asked:
             likely = [(number, p) for number, p in likely if names.first_number(number) <= asked]
-        notes.append((note.labelling, note.example))
+        notes.append((note.event, note.example))
         judged.append(
             Judged(
-                label=note.labelling.label,
+                label=note.event.label,
                 answer=answer,
                 is_chosen=kept is not None,
                 likely=likely if best else None,
@@ -55,13 +55,13 @@ def record_lessons(
                 weight=note.weight,
             )
         )
-    draft.state.figures.record(judged, are_sets, millisecond_of(max(snapshot.moments)))
-    for (labelling, example), each in zip(notes, judged, strict=True):
-        labelling.score = each.score
+    draft.state.figures.record(judged, are_sets, millisecond_of(max(snapshot.order_keys)))
+    for (event, example), each in zip(notes, judged, strict=True):
+        event.score = each.score
         if each.counted_guesses is not None:
             example.counted_guesses = each.counted_guesses
         if each.answer and each.is_machines_sample:
-            labelling.agrees = each.answer == each.label
+            event.agrees = each.answer == each.label
 
 
 def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[Likely]:
@@ -136,7 +136,7 @@ def _follow_bursts(draft: Draft, before: Mapping[str, Example]) -> None:
     labels = [note.given for note in draft.notes if note.given]
     followed = bursts.worth_following(labels)
     for each in followed:
-        each.millisecond = millisecond_of(each.moment)
+        each.millisecond = millisecond_of(each.order_key)
     bursts.follow(followed)
     if not before and len(labels) == len(draft.examples):  # All are new, and so counted rightly.
         return
@@ -147,7 +147,7 @@ def _follow_bursts(draft: Draft, before: Mapping[str, Example]) -> None:
     }
     counted = [each for each in followed if each.id in touched]
     for burst in bursts.found:
-        burst.labels -= sum(burst.takes(each) and burst.holds(each.moment) for each in counted)
+        burst.labels -= sum(burst.takes(each) and burst.holds(each.order_key) for each in counted)
         for key, new in touched.items():
             burst.labels += history.is_in_burst(new, burst, names)
             burst.labels -= history.is_in_burst(before.get(key), burst, names)

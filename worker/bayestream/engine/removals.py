@@ -20,27 +20,27 @@ from bayestream.model.origins import RESTORED
 from bayestream.model.settings import Settings
 from bayestream.problems import problem
 from bayestream.results import Problem
-from bayestream.store.moments import EARLIEST
+from bayestream.store.order_keys import EARLIEST
 from bayestream.store.records import (
     FORGOT,
     GUESS,
     OVERRULED_FORGET,
     UNDO,
     Example,
-    Labelling,
+    LabelEvent,
 )
 from bayestream.text.documents import NO_DOCUMENT
 
 
 def unknown(request: Request, settings: Settings, horizon: str | None) -> Result:
-    """`horizon` is the moment of the oldest entry that is pending outside this batch."""
-    if horizon and horizon < request.moment:
+    """`horizon` is the order key of the oldest entry that is pending outside this batch."""
+    if horizon and horizon < request.order_key:
         return Result(Outcome.DEFERRED)
     return Result(Outcome.UNKNOWN, _unknown_id(request, settings))
 
 
 def _unknown_id(request: Request, settings: Settings) -> Problem:
-    examples, is_direct = settings.window or settings.keep_examples, not request.moment
+    examples, is_direct = settings.window or settings.keep_examples, not request.order_key
     if not settings.keep_text:
         key = "unknown_id.no_texts_directly" if is_direct else "unknown_id.no_texts"
         return problem(key, examples=examples)
@@ -51,12 +51,14 @@ def _unknown_id(request: Request, settings: Settings) -> Problem:
     return problem(key, examples=examples)
 
 
-def _forget_by(request: Request, moment: str, state: int) -> Labelling:
-    return Labelling(NO_LABEL, moment, by=request.by, state=state, is_machine=request.rank is GUESS)
+def _forget_by(request: Request, order_key: str, state: int) -> LabelEvent:
+    return LabelEvent(
+        NO_LABEL, order_key, by=request.by, state=state, is_machine=request.rank is GUESS
+    )
 
 
-def _without_label(moment: str, past: list[Labelling]) -> Example:
-    return Example(NO_LABEL, NO_DOCUMENT, position=moment, trace=Trace(), history=past)
+def _without_label(order_key: str, past: list[LabelEvent]) -> Example:
+    return Example(NO_LABEL, NO_DOCUMENT, position=order_key, trace=Trace(), history=past)
 
 
 class Removals:
@@ -67,32 +69,32 @@ class Removals:
     def _cannot_retract(self, old: Example) -> Problem | None:
         return problem("text_not_kept") if old.digest else self._unreadable.get(old.document)
 
-    def forget(self, request: Request, moment: str, old: Example | None) -> Result:
+    def forget(self, request: Request, order_key: str, old: Example | None) -> Result:
         is_held = bool((old and old.label) or self._draft.message(request.id).answer)
         if stretch := request.selection:
             if not (old and old.label and stretch.holds(old.position)):
                 return UNCHANGED
             if history.outlasts(old, stretch, self._draft.names):
-                return self.undo(request, moment, old)
+                return self.undo(request, order_key, old)
         # On the stream it may be a retry or, with a time of its own, ahead of its message.
-        if not (is_held or request.at or (old and request.moment)):
+        if not (is_held or request.at or (old and request.order_key)):
             return unknown(request, self._settings, self._horizon)
         if old and old.label:
             if reason := self._cannot_retract(old):
                 return refused(reason)
             self._draft.retract(old)
-        past = [_forget_by(request, moment, FORGOT)] if request.rank is GUESS else []
-        self._draft.examples[request.id] = _without_label(moment, past)
+        past = [_forget_by(request, order_key, FORGOT)] if request.rank is GUESS else []
+        self._draft.examples[request.id] = _without_label(order_key, past)
         self._draft.answers[request.id] = None
         return FORGOTTEN if is_held else UNCHANGED
 
-    def note_overruled_forget(self, request: Request, moment: str, old: Example) -> None:
-        forget = _forget_by(request, moment, OVERRULED_FORGET)
+    def note_overruled_forget(self, request: Request, order_key: str, old: Example) -> None:
+        forget = _forget_by(request, order_key, OVERRULED_FORGET)
         past = history.spelled_out(old)
         past.insert(history.place_of(forget, past), forget)
         self._draft.examples[request.id] = history.with_history(old, past)
 
-    def erase(self, request: Request, moment: str, old: Example | None) -> Result:
+    def erase(self, request: Request, order_key: str, old: Example | None) -> Result:
         draft = self._draft
         is_held = (old and old.label) or draft.message(request.id).answer
         result = FORGOTTEN if is_held else UNCHANGED
@@ -104,8 +106,8 @@ class Removals:
         draft.examples[request.id] = draft.answers[request.id] = None
         return result
 
-    def undo(self, request: Request, moment: str, old: Example | None) -> Result:
-        """The example keeps its moment, or a correction that still waits would be superseded."""
+    def undo(self, request: Request, order_key: str, old: Example | None) -> Result:
+        """The example keeps its order key, or a correction that still waits would be superseded."""
         draft, names = self._draft, self._draft.names
         if not (old and draft.label_of(old) and request.selection):
             return UNCHANGED
@@ -114,11 +116,11 @@ class Removals:
         ]
         if not taken:
             return UNCHANGED
-        undo = Labelling(NO_LABEL, moment, by=request.by, state=UNDO)
+        undo = LabelEvent(NO_LABEL, order_key, by=request.by, state=UNDO)
         past = history.undone(old, request.selection, names)
-        return self._fall_back(request.id, moment, old, past, taken, undo)
+        return self._fall_back(request.id, order_key, old, past, taken, undo)
 
-    def rerank(self, request: Request, moment: str, old: Example | None) -> Result:
+    def rerank(self, request: Request, order_key: str, old: Example | None) -> Result:
         """A new machine's labels leave the live figures, and those that they replaced return."""
         if not (old and self._draft.label_of(old)):
             return UNCHANGED
@@ -129,16 +131,16 @@ class Removals:
             moved = replace(each, is_machine=not each.is_machine, score=None, agrees=None)
             moved.is_confirmed, moved.mark = False, 0
             past.insert(history.place_of(moved, past), moved)
-        return self._fall_back(request.id, moment, old, past, taken) if taken else UNCHANGED
+        return self._fall_back(request.id, order_key, old, past, taken) if taken else UNCHANGED
 
     def _fall_back(
         self,
         key: str,
-        moment: str,
+        order_key: str,
         old: Example,
-        past: list[Labelling],
-        taken: list[Labelling],
-        undo: Labelling | None = None,
+        past: list[LabelEvent],
+        taken: list[LabelEvent],
+        undo: LabelEvent | None = None,
     ) -> Result:
         """To what is in force in this history, which is spelled out."""
         draft, names = self._draft, self._draft.names
@@ -155,9 +157,11 @@ class Removals:
             draft.retract(old)
         if not (now and document):
             # Its text counts as never given, so that a kept prediction can be labelled again.
-            draft.examples[key] = _without_label(moment, kept).last_asked(old.moment, EARLIEST)
+            draft.examples[key] = _without_label(order_key, kept).last_asked(
+                old.order_key, EARLIEST
+            )
             return FORGOTTEN
-        example = replace(old, position=now.moment, history=kept)
+        example = replace(old, position=now.order_key, history=kept)
         if changes:
             mark = now.mark
             if not mark and history.was_corrected(kept):  # It was never in force.
@@ -169,6 +173,6 @@ class Removals:
             )
             draft.teach(document, label, trace, LessonNote(RESTORED))
         # With an earlier text back, a prediction of the later one awaits a label again.
-        text_moment = old.text_moment if document == old.document else now.moment
-        draft.examples[key] = example.last_asked(old.moment, text_moment)
+        text_order_key = old.text_order_key if document == old.document else now.order_key
+        draft.examples[key] = example.last_asked(old.order_key, text_order_key)
         return REPLACED if changes else UNCHANGED

@@ -21,7 +21,7 @@ class Action(Enum):
     LABEL = auto()
     FORGET = auto()
     UNDO = auto()
-    SHELVE = auto()  # wait in the backlog
+    TO_BACKLOG = auto()  # wait in the backlog
     ERASE = auto()  # forget, and leave not even the id
     # The rest are the model's own.
     EXPIRE = auto()  # leave the window
@@ -48,13 +48,13 @@ class Outcome(StrEnum):
 
 # Reading a member from its class is slow, and these are read for every message.
 PREDICT, LEARN, LABEL, FORGET = Action.PREDICT, Action.LEARN, Action.LABEL, Action.FORGET
-ARRIVING = frozenset((LEARN, LABEL, FORGET, Action.SHELVE))
+ARRIVING = frozenset((LEARN, LABEL, FORGET, Action.TO_BACKLOG))
 SHRINKING = (FORGET, Action.ERASE, Action.EXPIRE, Action.RELEASE, Action.SWEEP)
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Labellings from moment `since` up to `until`, and of this sender and label, where given."""
+    """Events from order key `since` up to `until`, and of this sender and label, where given."""
 
     since: str
     until: str | None = None
@@ -63,12 +63,12 @@ class Selection:
     seen: str | None = None  # the version of the message that the label was given to
     group: str | None = None
 
-    def holds(self, moment: str) -> bool:
-        return self.since <= moment and (self.until is None or moment < self.until)
+    def holds(self, order_key: str) -> bool:
+        return self.since <= order_key and (self.until is None or order_key < self.until)
 
 
 class Condition(IntEnum):
-    IS_SHELVED = auto()  # the backlog still has this very row
+    IS_IN_BACKLOG = auto()  # the backlog still has this very row
     HAS_THE_TEXT = auto()  # a label would land on the request's own document
 
 
@@ -104,12 +104,12 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     id: str = ""
     document: Document = NO_DOCUMENT
     label: Named = ""
-    moment: str = ""  # empty for a direct command, which takes its moment from Redis's clock
+    order_key: str = ""  # empty for a direct command, which takes its order key from Redis's clock
     by: str = ""
     is_kept: bool = False  # a prediction that a late label may refer to
     meta: Any = None
     reply_to: str = ""
-    at: str = ""  # when it happened, if that was before it arrived: the start of its moment
+    at: str = ""  # when it happened, if that was before it arrived: the start of its order key
     is_from_file: bool = False  # so its label's spelling was settled with the whole file in view
     seen: str = ""  # the version that the message must still have
     only_if: Condition | None = None
@@ -125,7 +125,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
 
     def is_to_keep(self, has_machines: bool) -> bool:
         """Of a prediction. A machine can label a message by the id that its answer has."""
-        return self.is_kept or (has_machines and bool(self.moment))
+        return self.is_kept or (has_machines and bool(self.order_key))
 
 
 def only_takes_out(requests: Iterable[Request]) -> bool:

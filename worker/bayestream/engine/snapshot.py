@@ -14,7 +14,7 @@ from bayestream.store import codec, erased
 from bayestream.store.erased import Erased
 from bayestream.store.head import Head
 from bayestream.store.kept_message import KeptMessage
-from bayestream.store.moments import direct_moments
+from bayestream.store.order_keys import direct_order_keys
 from bayestream.store.past_decisions import PastDecisions
 from bayestream.store.records import Records
 from bayestream.store.store import Conflict, Store, Stored, Wanted
@@ -45,7 +45,7 @@ class Prepared:
 class Snapshot:
     head: Head
     requests: Sequence[Request]  # as many as fit in one batch
-    moments: Sequence[str]
+    order_keys: Sequence[str]
     writes: bool
     records: Records
     reading: Reading
@@ -110,7 +110,7 @@ def _read_records(reading: Reading, requests: Sequence[Request], records: Record
             if answer.vector:
                 vectors[answer.document] = answer.vector
         example = records.examples.get(request.id)
-        if not (example and example.label) or request.action in (Action.RELEASE, Action.SHELVE):
+        if not (example and example.label) or request.action in (Action.RELEASE, Action.TO_BACKLOG):
             continue
         if example.digest:  # Only a request that brings the text can take it out.
             brought = [request.document]
@@ -139,7 +139,7 @@ def take_snapshot(
     """Takes the lock if any request writes and `commits`, so call it inside `store.retrying`."""
     known, requests, reading = prepared.head, prepared.requests, prepared.reading
     ids = [request.id for request in requests if request.action is not PREDICT]
-    is_direct = bool(requests) and not requests[0].moment
+    is_direct = bool(requests) and not requests[0].order_key
     keeps = is_direct and any(request.is_kept for request in requests)
     wanted = Wanted(ids, batch_bytes(known), clock=is_direct and bool(ids or keeps), waits=waits)
     if reading.featuriser.encoding and any(
@@ -165,16 +165,16 @@ def take_snapshot(
     head = stored.head
     found = store.find(head, reading.texts().features.keys)
     if wanted.clock:
-        moments = direct_moments(stored.now, stored.last_entry, head.version, len(requests))
+        order_keys = direct_order_keys(stored.now, stored.last_entry, head.version, len(requests))
     else:
-        moments = [request.moment for request in requests]
+        order_keys = [request.order_key for request in requests]
     audit = read_audit(store, head) if ids and AUDIT_BLOB in head.state.blobs else None
     blobs = read_kind_blobs(store, head)
     names = _name_vectors(head, requests)
     return Snapshot(
         head=head,
         requests=requests,
-        moments=moments,
+        order_keys=order_keys,
         writes=bool(ids),
         records=records,
         reading=reading,

@@ -19,7 +19,7 @@ from bayestream.engine.requests import FORGET, LEARN, Action, FileRow, Request, 
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.labels import NO_LABEL, Label, members
 from bayestream.model.passed_over import Why
-from bayestream.store.moments import millisecond_of, of_forget
+from bayestream.store.order_keys import millisecond_of, of_forget
 from bayestream.store.records import (
     DECISION,
     GUESS,
@@ -27,7 +27,7 @@ from bayestream.store.records import (
     STANDING,
     UNDONE,
     Example,
-    Labelling,
+    LabelEvent,
     Rank,
     is_version_of,
     row_digest,
@@ -50,7 +50,7 @@ Ruling = Verdict | Why
 class Standing(msgspec.Struct, frozen=True, gc=False):
     rank: Rank
     label: Label | None  # NO_LABEL for a forget, and None for one that the model no longer has
-    moment: str = ""  # of an example that is kept
+    order_key: str = ""  # of an example that is kept
 
 
 class Judge:
@@ -66,13 +66,13 @@ class Judge:
             return replace(request, rank=DECISION, by=by, at="", seen=request.at)
         return replace(request, rank=GUESS) if request.by in self._machines else request
 
-    def rule(self, request: Request, moment: str, arrival: str, old: Example | None) -> Ruling:
-        """`moment` is when it happened, which is its `arrival` unless it has a time of its own."""
+    def rule(self, request: Request, order_key: str, arrival: str, old: Example | None) -> Ruling:
+        """`order_key` is of its `arrival`, unless it has a time of its own."""
         row = request.row
         if not (old or self._past or (row and row.was_seeded)):
             return WINS
         standing = self._standing(request, old)
-        if request.action is Action.SHELVE:
+        if request.action is Action.TO_BACKLOG:
             return WINS if standing is None else IS_KNOWN
         if row and old and request.at and (ruling := self._of_own_example(request, old)):
             return ruling
@@ -84,7 +84,7 @@ class Judge:
             return self._of_message_that_left(request, standing)
         if request.at and not row and self._is_redelivery(request, old):
             return IS_KNOWN
-        return self._of_message(request, moment, arrival, standing, old)
+        return self._of_message(request, order_key, arrival, standing, old)
 
     def _standing(self, request: Request, old: Example | None) -> Standing | None:
         kept = None
@@ -101,7 +101,12 @@ class Judge:
     # What has a time: a label or a forget for one message.
 
     def _of_message(
-        self, request: Request, moment: str, arrival: str, standing: Standing | None, old: Example
+        self,
+        request: Request,
+        order_key: str,
+        arrival: str,
+        standing: Standing | None,
+        old: Example,
     ) -> Ruling:
         rank = request.rank
         if standing is None:  # Its labels were undone or removed.
@@ -111,8 +116,8 @@ class Judge:
         if rank is REPORT and standing.rank is DECISION:
             return IS_KNOWN if self._agrees(request, standing) else Why.DECIDED
         if rank is standing.rank:
-            return WINS if standing.moment <= moment else Why.LATER
-        if standing.rank is GUESS and request.action is FORGET and old.text_moment > arrival:
+            return WINS if standing.order_key <= order_key else Why.LATER
+        if standing.rank is GUESS and request.action is FORGET and old.text_order_key > arrival:
             return Why.LATER  # It was sent before the message that now has this id.
         return WINS
 
@@ -131,21 +136,21 @@ class Judge:
         if is_report and request.rank is DECISION and history.forgotten_at(old) >= as_forget:
             return True
         if request.action is FORGET:
-            return any((each.moment, each.by) == (as_forget, request.by) for each in old.history)
+            return any((each.order_key, each.by) == (as_forget, request.by) for each in old.history)
         return any(
             each.by == request.by
             and each.rank is not REPORT
             # The same label again from the same sender leaves only its time.
-            and (each.moment.startswith(request.at) or old.moment.startswith(request.at))
+            and (each.order_key.startswith(request.at) or old.order_key.startswith(request.at))
             for each in self.alike(request, old)
         )
 
-    def _with_label(self, request: Request, old: Example) -> list[Labelling]:
+    def _with_label(self, request: Request, old: Example) -> list[LabelEvent]:
         label, current = self._naming.find(request.label), self._draft.names.current
         return [each for each in history.spelled_out(old) if current(each.label) == label]
 
-    def alike(self, request: Request, old: Example) -> list[Labelling]:
-        """The labellings that gave this label, and were not given to another text."""
+    def alike(self, request: Request, old: Example) -> list[LabelEvent]:
+        """The events that gave this label, and were not given to another text."""
         return [
             each
             for each in self._with_label(request, old)
@@ -154,13 +159,13 @@ class Judge:
 
     # A row of `examples` has the time of its label, which finds that label in the history.
 
-    def _of_that_time(self, request: Request, past: list[Labelling]) -> list[Labelling]:
+    def _of_that_time(self, request: Request, past: list[LabelEvent]) -> list[LabelEvent]:
         time = millisecond_of(request.at)
         return [
             each
             for each in past
             if each.label and each.state in (STANDING, UNDONE)
-            if millisecond_of(each.moment) == time
+            if millisecond_of(each.order_key) == time
         ]
 
     def _was_edited(self, request: Request, old: Example) -> bool:
@@ -189,7 +194,7 @@ class Judge:
     def _of_row(
         self, request: Request, row: FileRow, standing: Standing, old: Example | None
     ) -> Ruling:
-        kept = old if standing.moment and self._draft.label_of(old) else None
+        kept = old if standing.order_key and self._draft.label_of(old) else None
         if request.rank is GUESS and standing.rank is not GUESS:
             return Why.MACHINE if row.change.is_of_label else IS_KNOWN
         if request.rank > standing.rank:
@@ -262,9 +267,9 @@ class Judge:
         return WINS if row.change.is_of_label else Why.NOT_KEPT
 
 
-def outranks(one: Labelling, other: Labelling) -> bool:
+def outranks(one: LabelEvent, other: LabelEvent) -> bool:
     """Of two that each stand in a copy of one model."""
-    return (one.rank, one.moment) > (other.rank, other.moment)
+    return (one.rank, one.order_key) > (other.rank, other.order_key)
 
 
 def stays_erased(request: Request, snapshot: Snapshot, draft: Draft) -> bool:

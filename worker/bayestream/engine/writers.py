@@ -28,7 +28,7 @@ from bayestream.model.kinds.base import Kind
 from bayestream.store.change import Change
 from bayestream.store.records import Example
 
-_OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.SHELVE}
+_OF_USERS = {PREDICT, LEARN, LABEL, FORGET, Action.UNDO, Action.TO_BACKLOG}
 
 Handlers = dict[Action, Callable[[Request, str, Example | None], Result]]
 
@@ -64,8 +64,8 @@ class Writers:
         if request.action is LEARN or request.action in ARRIVING:
             return self._arrivals.take(request, arrival)
         old = self._draft.example(request.id)
-        moment = when_it_happened(request, arrival, old)
-        return self._handlers[request.action](request, moment, old)
+        order_key = when_it_happened(request, arrival, old)
+        return self._handlers[request.action](request, order_key, old)
 
     def finish(self, kind: Kind, of_lessons: Ranking | None) -> Change:
         """`of_lessons` is what the model said of each before it learned it."""
@@ -78,7 +78,7 @@ class Writers:
         if draft.schedule.changes_counts:
             self._add_counts(kind)
         if draft.actions & {LEARN, LABEL}:
-            checkpoints.take_if_due(change, min(snapshot.moments))
+            checkpoints.take_if_due(change, min(snapshot.order_keys))
         live_figures.follow_examples(snapshot, draft, change)
         in_use = change.state.totals.labels
         change.state.names.prune(in_use, len(in_use))
@@ -90,7 +90,7 @@ class Writers:
         snapshot, change = self._snapshot, self._change
         change.before = snapshot.records
         change.examples = self._draft.examples
-        with_texts = (LEARN, Action.SHELVE)
+        with_texts = (LEARN, Action.TO_BACKLOG)
         change.learned_ids = [each.id for each in snapshot.requests if each.action in with_texts]
         change.frees_memory = self._draft.actions.issubset(SHRINKING)
 

@@ -1,4 +1,4 @@
-"""The one reader of users' files. docs/files.md says what it accepts."""
+"""The one reader of users' files. docs/reference/files.md says what it accepts."""
 
 from bayestream.files.declared import FORMATS
 from bayestream.files.exports import EXPORT_COLUMNS, csv_rows, spreadsheet_safe

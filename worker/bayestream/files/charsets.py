@@ -1,4 +1,8 @@
-"""The encoding that a name, a byte-order mark or a page's `<meta>` declares. None is guessed."""
+"""The encoding that a name, a byte-order mark or a page's `<meta>` declares.
+
+None is guessed: detection libraries disagree on real files, so an error names the line, and the
+user chooses.
+"""
 
 import codecs
 import re

@@ -74,7 +74,7 @@ def flaws_of(copy: LocalCopy) -> list[str]:
             found.append("the backlog does not match its count")
         copy.cache.blobs(state, state.blobs)
         blobs = read_kind_blobs(copy, head)
-        found += head.settings.kind_type.problems(blobs, state.totals)
+        found += head.settings.kind_type.faults(blobs, state.totals)
     except Damaged as damage:
         return [damage.how]
     except codec.MALFORMED:

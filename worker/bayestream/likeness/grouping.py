@@ -1,4 +1,4 @@
-"""Groups of like messages, and which are new to a model. docs/labelling.md has the method."""
+"""Groups of like messages, and which are new to a model. See docs/reference/methods.md."""
 
 from dataclasses import dataclass
 

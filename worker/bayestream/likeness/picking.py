@@ -1,4 +1,4 @@
-"""Which waiting messages are most worth a label. docs/labelling.md explains the method."""
+"""Which waiting messages are most worth a label. docs/reference/methods.md explains the method."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""How many examples count for or against one label of a set. docs/tags.md states the rule."""
+"""How many examples count for or against one label of a set. See docs/guides/tags.md."""
 
 from collections.abc import Mapping
 

@@ -84,7 +84,7 @@ class UnlabelledRows:
         )
         for key, digest, copy, document in found:
             yield Request(
-                Action.SHELVE,
+                Action.TO_BACKLOG,
                 key or id_of_copy(digest, copy),
                 _document(document or b"[]"),
                 is_from_file=True,
@@ -156,7 +156,7 @@ def encode_again(store: RedisStore) -> None:
         return not encoding.has_made(vector) if encoding else bool(vector)
 
     outdated = (
-        Request(Action.SHELVE, key, row.document, only_if=Condition.IS_SHELVED)
+        Request(Action.TO_BACKLOG, key, row.document, only_if=Condition.IS_IN_BACKLOG)
         for key, row in predictions.every_backlog_row(store)
         if is_outdated(row.vector)
     )

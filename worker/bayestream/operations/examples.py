@@ -13,7 +13,7 @@ from bayestream.model.labels import LabelNames, members
 from bayestream.problems import at, problem
 from bayestream.results import Content, ExampleInfo, ExamplePage, HistoryEntry, Source, TextPart
 from bayestream.store.head import Head
-from bayestream.store.moments import EARLIEST, iso_time, millisecond_of, moment_of
+from bayestream.store.order_keys import EARLIEST, iso_time, millisecond_of, order_key_of
 from bayestream.store.records import (
     DECISION,
     FORGOT,
@@ -24,7 +24,7 @@ from bayestream.store.records import (
     UNDO,
     UNDONE,
     Example,
-    Labelling,
+    LabelEvent,
     Rank,
     order_member,
 )
@@ -49,8 +49,8 @@ _STATE_NAMES: dict[int, Literal["replaced", "undone", "undo", "passed over"]] = 
 
 
 def stretch(since: datetime | None, until: datetime | None) -> tuple[str, str | None]:
-    start = EARLIEST if since is None else moment_of(since)
-    end = None if until is None else moment_of(until)
+    start = EARLIEST if since is None else order_key_of(since)
+    end = None if until is None else order_key_of(until)
     if end is not None and end < start:
         raise InvalidInput(problem("reversed_times"))
     return start, end
@@ -169,7 +169,7 @@ def example_page(store: RedisStore, search: Search, after: str | None, limit: in
     return page
 
 
-def _earlier_text(labelling: Labelling, example: Example) -> str | None:
+def _earlier_text(labelling: LabelEvent, example: Example) -> str | None:
     document = labelling.document
     if document and labelling.state == STANDING and document != example.document:
         return document.shown
@@ -189,7 +189,7 @@ def history_of(store: Store, example_id: str) -> list[HistoryEntry]:
     return [
         {
             "label": reported(names.name_of(each.label)),
-            "time": iso_time(millisecond_of(each.moment)),
+            "time": iso_time(millisecond_of(each.order_key)),
             "by": each.by or None,
             "state": "current" if each is current else _STATE_NAMES[each.state],
             "text": _earlier_text(each, example),

@@ -12,7 +12,7 @@ from bayestream.files.options import Row
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.problems import at as at_place
 from bayestream.problems import problem
-from bayestream.store.moments import event_time
+from bayestream.store.order_keys import event_time
 from bayestream.store.store import Store
 from bayestream.stream.messages import Schema, refuse_misspelling, to_request, with_label
 from bayestream.stream.producer import Outgoing, Time, new_id, to_entry

@@ -8,7 +8,7 @@ from bayestream.quality.figures import MachineCounts
 from bayestream.quality.live import ratio
 from bayestream.results import MachineReport, TeacherStatus
 from bayestream.store.head import Head
-from bayestream.store.moments import iso_time
+from bayestream.store.order_keys import iso_time
 from bayestream.store.redis import teaching
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore

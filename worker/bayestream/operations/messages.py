@@ -14,7 +14,7 @@ from bayestream.problems import problem
 from bayestream.results import MessageInfo, Offered
 from bayestream.store.head import Head
 from bayestream.store.kept_message import KeptMessage
-from bayestream.store.moments import millisecond_of
+from bayestream.store.order_keys import millisecond_of
 from bayestream.store.records import Example, KeptPrediction
 from bayestream.store.redis import predictions
 from bayestream.store.redis.store import RedisStore
@@ -34,9 +34,9 @@ def question_of_example(head: Head, example: Example) -> Request:
 
 def _message_info(message: KeptMessage, is_audit: bool, names: LabelNames) -> MessageInfo:
     example, answer, document = message.example, message.answer, message.document
-    given, arrival = None, answer.moment if answer else ""
+    given, arrival = None, answer.order_key if answer else ""
     if example:
-        arrival = arrival or example.text_moment
+        arrival = arrival or example.text_order_key
         if example.document == document:
             given = history.in_force(example.history, names)
     return {
@@ -65,7 +65,7 @@ def _found(store: RedisStore, ids: Sequence[str]) -> Iterator[tuple[MessageInfo,
         else:
             continue
         draw = draws.get(message.id)
-        is_audit = draw is not None and (not answer or draw.moment == answer.moment)
+        is_audit = draw is not None and (not answer or draw.order_key == answer.order_key)
         yield _message_info(message, is_audit, head.state.names), asked
 
 

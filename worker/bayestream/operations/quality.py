@@ -17,7 +17,7 @@ from bayestream.quality.live import (
 from bayestream.quality.reliability import EDGES, Reliability
 from bayestream.results import QualityReport, TimelinePoint
 from bayestream.store.head import Head
-from bayestream.store.moments import iso_time
+from bayestream.store.order_keys import iso_time
 from bayestream.stream.alerts.answers import unmet_target
 
 _CONFUSIONS = 10

@@ -14,7 +14,7 @@ from bayestream.store.head import Head, newest_rules
 from bayestream.store.redis import erasures, host, predictions, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import head_and_audit, problems_of
+from bayestream.stream.alerts import head_and_audit, problems_of, problems_to_watch
 from bayestream.stream.alerts.answers import burst_reports
 from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
@@ -86,8 +86,7 @@ def status(store: RedisStore, reuse: float) -> Status:
 
 def add_metrics(store: RedisStore, metrics: Metrics) -> None:
     """A worker's metrics, but of the whole model."""
-    head, audit = head_and_audit(store)
-    state, queue = head.state, streams.figures(store)
+    state, queue = store.current().state, streams.figures(store)
     monitor = Monitor(store.name, metrics)
     monitor.record(Counter(queue["messages"]) + Counter(queue["direct"]))
     gauges = {name: queue[name] for name in metrics.gauges.keys() & queue.keys()}
@@ -99,4 +98,4 @@ def add_metrics(store: RedisStore, metrics: Metrics) -> None:
         }
     )
     monitor.show_bursts(burst_reports(store, state))
-    monitor.show_problems(problems_of(store, head, audit, queue))
+    monitor.show_problems(problems_to_watch(store))

@@ -24,7 +24,7 @@ from bayestream.results import Forgotten, UndoChange, UndoReport
 from bayestream.store import seeded
 from bayestream.store.change import Change
 from bayestream.store.head import State
-from bayestream.store.moments import EARLIEST, iso_time, just_after, millisecond_of, start_of
+from bayestream.store.order_keys import EARLIEST, iso_time, just_after, millisecond_of, start_of
 from bayestream.store.records import Example
 from bayestream.store.redis.examples import every_example, read_records, scan
 from bayestream.store.redis.store import RedisStore
@@ -72,7 +72,7 @@ def _burst(state: State, number: int) -> SuspectBurst:
 
 
 def _clear_up(change: Change, plan: "_Plan", scope: Scope) -> None:
-    figures, selection, undone = change.state.figures, plan.selection, len(plan.moments)
+    figures, selection, undone = change.state.figures, plan.selection, len(plan.order_keys)
     if scope.ids is None:
         figures.end_guarding(selection.since, selection.label)
     burst = figures.suspect_bursts.numbered(scope.burst) if scope.burst else None
@@ -115,7 +115,7 @@ class _Plan:
         self._phrase = Phrase(scope.containing) if scope.containing else None
         self._without = set(checked_ids(scope.without))
         self.ids: list[str] = []
-        self.moments: list[str] = []
+        self.order_keys: list[str] = []
         self.changes: list[UndoChange] = []
         self._digest, self._latest = 0, ""
         if scope.ids is None:
@@ -153,14 +153,14 @@ class _Plan:
             taken = taken[-1:]  # A burst is counted in examples.
         if not is_found(self._phrase, key, example):
             return
-        moments = [each.moment for each in taken]
-        self._digest ^= xxh3_64_intdigest(f"{key} {moments} {example.position}".encode())
-        self._latest = max(self._latest, *moments)
+        order_keys = [each.order_key for each in taken]
+        self._digest ^= xxh3_64_intdigest(f"{key} {order_keys} {example.position}".encode())
+        self._latest = max(self._latest, *order_keys)
         if key in self._without:
             self._without.remove(key)
             return
         self.ids.append(key)
-        self.moments += moments
+        self.order_keys += order_keys
         now = history.outlasts(example, self.selection, names)
         if history.is_changed_by_undo(example, now, names):
             self.changes.append(
@@ -170,7 +170,7 @@ class _Plan:
                     "restored": reported(names.name_of(now.label)) if now else None,
                     "text": example.document.shown[:_SHOWN],
                     "by": taken[-1].by or None,
-                    "time": iso_time(millisecond_of(taken[-1].moment)),
+                    "time": iso_time(millisecond_of(taken[-1].order_key)),
                 }
             )
 
@@ -181,7 +181,7 @@ class _Plan:
         else:
             until = millisecond_of(max(self.selection.since, start_of(0)))
         return {
-            "labels": len(self.moments),
+            "labels": len(self.order_keys),
             "restored": restored,
             "removed": len(self.changes) - restored,
             "changes": self.changes,
@@ -209,10 +209,10 @@ def undo(
     if dry_run:
         return report
     if plan.ids:
-        first, undone = min(plan.moments), len(plan.moments)
+        first, undone = min(plan.order_keys), len(plan.order_keys)
         store.update(lambda change: checkpoints.go_back(store, change, first, undone))
     # A label that comes while this runs was not in the report.
-    until = _earlier(plan.selection.until, just_after(max(plan.moments, default="")))
+    until = _earlier(plan.selection.until, just_after(max(plan.order_keys, default="")))
     _take_back(store, plan.ids, replace(plan.selection, until=until), sender)
     store.update(lambda change: _clear_up(change, plan, scope))
     settle(store)

@@ -16,7 +16,7 @@ MOST_DRAWS = 500
 class Draw(msgspec.Struct, array_like=True):
     """Its answer is the one that it got, until a later model has judged it."""
 
-    moment: str  # of the prediction, or of the row
+    order_key: str  # of the prediction, or of the row
     best: Label  # NO_LABEL if the model had no scores
     was_answered: bool
     confidence: float
@@ -37,7 +37,7 @@ class Audit(msgspec.Struct):
             return self
         draws = dict(self.draws)
         for key, new in other.draws.items():
-            if (old := draws.get(key)) and old.moment == new.moment:
+            if (old := draws.get(key)) and old.order_key == new.order_key:
                 draws[key] = replace(new, truth=old.truth, offers=old.offers, lesson=old.lesson)
         return replace(other, draws=draws)
 

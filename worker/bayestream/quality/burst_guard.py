@@ -45,7 +45,7 @@ class GivenLabel(msgspec.Struct, gc=False):
     lesson: int
     label: Label
     shares: Sequence[LabelShare]  # of each of its members
-    moment: str
+    order_key: str
     by: str
     is_relabel: bool
     mends: bool = False
@@ -71,7 +71,7 @@ class GuardedBurst(msgspec.Struct):
 class GuardState(msgspec.Struct):
     """The stored part."""
 
-    recent: list[tuple[Label, bool, str]] = []  # label, whether it replaced one, moment
+    recent: list[tuple[Label, bool, str]] = []  # label, whether it replaced one, order key
     run_label: Label = NO_LABEL
     run_length: int = 0
     run_share: float = 1.0
@@ -99,7 +99,7 @@ class BurstGuard:
             for label in old[1:] if isinstance(old, tuple) else (old,):
                 counts[label] -= 1
             self._relabels -= was_relabel
-        recent.append((given.label, is_relabel, given.moment))
+        recent.append((given.label, is_relabel, given.order_key))
         self._relabels += is_relabel
         if starts_run := given.label != state.run_label:
             state.run_label, state.run_length, state.run_share = given.label, 1, 1.0

@@ -1,4 +1,4 @@
-"""Scoring a model on labelled rows: the counts, and the report of docs/cli.md."""
+"""Scoring a model on labelled rows: the counts, and the report of docs/reference/commands.md."""
 
 import heapq
 from collections import Counter

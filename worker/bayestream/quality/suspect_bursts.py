@@ -31,7 +31,7 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
     label: int  # NO_LABEL for relabels to any label
     by: str | None  # None for anyone
     step: float  # what each of its labels adds to the lead
-    since: str  # the moments of its first and its last label
+    since: str  # the order keys of its first and its last label
     until: str
     first_ms: int
     last_ms: int
@@ -50,8 +50,8 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
     number: int = 0  # which people call it by, once it is suspect
     is_dismissed: bool = False
 
-    def holds(self, moment: str) -> bool:
-        return self.since <= moment <= self.until
+    def holds(self, order_key: str) -> bool:
+        return self.since <= order_key <= self.until
 
     def takes(self, given: GivenLabel) -> bool:
         is_alike = self.label in members(given.label) if self.label else given.is_relabel
@@ -89,7 +89,10 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
         self.is_thick |= given.is_in_burst or bool(self.label and self.relabels >= _LEAST_AGAINST)
         # A burst soon convinces the model, so an unbroken one needs no more disputes.
         if not self.is_broken or (is_against and self.lead >= self.best_lead):
-            self.since, self.until = min(self.since, given.moment), max(self.until, given.moment)
+            self.since, self.until = (
+                min(self.since, given.order_key),
+                max(self.until, given.order_key),
+            )
             self.labels, self.unsure = self.labels + self.unsure, 0
             self.best_lead, self.is_broken = self.lead, False
 
@@ -120,8 +123,8 @@ def _started_by(given: GivenLabel, label: int, by: str | None) -> SuspectBurst:
         label=label,
         by=by,
         step=step,
-        since=given.moment,
-        until=given.moment,
+        since=given.order_key,
+        until=given.order_key,
         first_ms=given.millisecond,
         last_ms=given.millisecond,
         last_lesson=given.lesson,

@@ -1,4 +1,4 @@
-"""Stored bytes to values and back. docs/storage.md describes the format."""
+"""Stored bytes to values and back. docs/reference/storage.md describes the format."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache

@@ -26,7 +26,11 @@ class KeptMessage(msgspec.Struct, gc=False):
     def answer(self) -> KeptPrediction | None:
         """The latest text that came without a label. A row is like a prediction with no scores."""
         prediction, row = self.prediction, self.row
-        if row and not row.is_labelled and not (prediction and prediction.moment > row.moment):
+        if (
+            row
+            and not row.is_labelled
+            and not (prediction and prediction.order_key > row.order_key)
+        ):
             return row.as_answer()
         return prediction
 
@@ -34,7 +38,7 @@ class KeptMessage(msgspec.Struct, gc=False):
     def unlearned(self) -> KeptPrediction | None:
         """That answer, if its text has come since the example's. A label would land on it."""
         answer, example = self.answer, self.example
-        if answer and (example is None or answer.moment > example.text_moment):
+        if answer and (example is None or answer.order_key > example.text_order_key):
             return answer
         return None
 
@@ -62,7 +66,7 @@ class KeptMessage(msgspec.Struct, gc=False):
         A machine's label leaves it as it is, so that it never makes a person's label stale.
         """
         past = reversed(self.example.history if self.example else ())
-        last_change = next((each.moment for each in past if not each.is_machine), "")
+        last_change = next((each.order_key for each in past if not each.is_machine), "")
         return xxh3_64_hexdigest(f"{digest_of(self.document)} {last_change}".encode())
 
     @property

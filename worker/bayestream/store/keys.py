@@ -1,4 +1,4 @@
-"""Every Redis key. docs/storage.md says what each holds."""
+"""Every Redis key. docs/reference/storage.md says what each holds."""
 
 import re
 from typing import TypeGuard

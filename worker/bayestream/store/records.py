@@ -31,13 +31,13 @@ class Rank(IntEnum):
 GUESS, REPORT, DECISION = Rank
 
 
-class Labelling(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+class LabelEvent(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     label: Label
-    moment: str
+    order_key: str
     score: Score | None = None  # what the live accuracy counted
     by: str = ""
     state: int = STANDING
-    document: Document | None = None  # only if the next labelling was of another
+    document: Document | None = None  # only if the next event was of another
     mark: int = 0  # the example's, when this was last in force; an undo gives it back
     is_from_file: bool = False
     seen: str = ""  # the version of the message that its sender had in view
@@ -61,34 +61,34 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
     label: Label
     document: Document
-    position: str  # moment of the last real change, which orders the window
+    position: str  # order key of the last real change, which orders the window
     trace: Trace
-    history: list[Labelling]  # oldest first
-    own_moment: str = ""
-    own_text_moment: str = ""
+    history: list[LabelEvent]  # oldest first
+    own_order_key: str = ""
+    own_text_order_key: str = ""
     digest: str = ""  # in place of a document that may not be kept
     counted_guesses: tuple[CountedGuess, ...] = ()  # what it added to the reliability
 
     @property
-    def moment(self) -> str:
+    def order_key(self) -> str:
         """Of the last request about it, retries included. A file's later rows leave it."""
-        return self.own_moment or self.position
+        return self.own_order_key or self.position
 
     @property
-    def text_moment(self) -> str:
+    def text_order_key(self) -> str:
         """Of the last request that gave its document."""
-        return self.own_text_moment or self.position
+        return self.own_text_order_key or self.position
 
     @property
     def is_forgotten(self) -> bool:
         """One that an undo took out has no label either, but has its history."""
         return not self.label and all(each.state == FORGOT for each in self.history)
 
-    def last_asked(self, moment: str, text_moment: str) -> "Example":
+    def last_asked(self, order_key: str, text_order_key: str) -> "Example":
         return msgspec.structs.replace(
             self,
-            own_moment="" if moment == self.position else moment,
-            own_text_moment="" if text_moment == self.position else text_moment,
+            own_order_key="" if order_key == self.position else order_key,
+            own_text_order_key="" if text_order_key == self.position else text_order_key,
         )
 
     def has(self, document: Document) -> bool:
@@ -97,12 +97,14 @@ class Example(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
 
 class KeptPrediction(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     document: Document
-    moment: str
+    order_key: str
     given: Label | None = None  # NO_LABEL if declined, None if the model was not ready
     best: Label = 0
     confidence: float | None = None
     numbering: int = 0  # of the labels that `given` and `best` stand for
-    vector: bytes = b""  # tagged, if the model has an encoder
+    # If the model has an encoder: a tag of four bytes, by which another encoder passes it over, and
+    # then the vector. Weighed passages have one each, after four more bytes for their cuts.
+    vector: bytes = b""
     stands_for: int = 0  # how many messages, if a teacher is to be asked about it
     meta: str = ""  # as JSON, and only for that teacher's answer
 
@@ -111,12 +113,12 @@ class BacklogRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """It stays once it has a label, because the audit draws from all the rows alike."""
 
     document: Document
-    moment: str
+    order_key: str
     vector: bytes = b""  # tagged, if the model has an encoder
     is_labelled: bool = False
 
     def as_answer(self) -> KeptPrediction:
-        return KeptPrediction(self.document, self.moment, vector=self.vector)
+        return KeptPrediction(self.document, self.order_key, vector=self.vector)
 
 
 @dataclass

@@ -16,7 +16,7 @@ from bayestream.store.records import (
     STANDING,
     UNDONE,
     Example,
-    Labelling,
+    LabelEvent,
     removal_key,
     row_digest,
 )
@@ -152,7 +152,7 @@ def put_editions(store: Store, change: Change, new: Mapping[str, Edition]) -> No
     change.writes.append(set_fields(store.keys.seeds, names, values))
 
 
-def _undone_on_top(example: Example) -> list[Labelling]:
+def _undone_on_top(example: Example) -> list[LabelEvent]:
     """Those below a label that stands stay as they are, since no seeding must overrule that."""
     past = example.history
     in_force = max((n for n, each in enumerate(past) if each.state == STANDING), default=-1)

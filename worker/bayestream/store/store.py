@@ -257,7 +257,7 @@ class Store(ABC):
         return list(map(id_in, self._members(order, positions)))
 
     def backlog_ids(self, positions: range) -> list[str]:
-        """By lot: first the rows that wait, and then the labelled ones."""
+        """By sample rank: first the rows that wait, and then the labelled ones."""
         if not positions:
             return []
         return list(map(id_in, self._members(self.keys.backlog_order, positions)))

@@ -12,7 +12,7 @@ from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, take_snapshot
 from bayestream.errors import BayestreamError
 from bayestream.problems import log_problem, problem
 from bayestream.results import Problem
-from bayestream.store.moments import entry_moment
+from bayestream.store.order_keys import entry_order_key
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.runs.merging import absorb_small_runs
 from bayestream.store.store import LOCK_PATIENCE, Busy, NotOwner, Stalled
@@ -31,8 +31,8 @@ _MOST_PATIENCE = 64
 _DEFERRAL_SECONDS = 0.05
 
 
-def _moment(entry: Entry) -> str:
-    return entry_moment(entry.id)
+def _order_key(entry: Entry) -> str:
+    return entry_order_key(entry.id)
 
 
 class Consumer:
@@ -70,13 +70,13 @@ class Consumer:
 
     def _defer(self, entries: list[Entry]) -> None:
         if entries:
-            self.deferred = sorted(self.deferred + entries, key=_moment)
+            self.deferred = sorted(self.deferred + entries, key=_order_key)
 
     def _resume_deferred(self) -> None:
         horizon = self._inbox.oldest_pending_besides(self.deferred)
-        ready = [entry for entry in self.deferred if not horizon or _moment(entry) < horizon]
+        ready = [entry for entry in self.deferred if not horizon or _order_key(entry) < horizon]
         # The id may have come although something else is still pending, so all get a try at times.
-        self.held = sorted(self.held + (ready or self.deferred), key=_moment)
+        self.held = sorted(self.held + (ready or self.deferred), key=_order_key)
         self.deferred = self.deferred[len(ready) :] if ready else []
         self._retry_deferred_at = time.monotonic() + _DEFERRAL_SECONDS + len(self.held) / 50_000
 

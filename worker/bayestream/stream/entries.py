@@ -14,7 +14,7 @@ from bayestream.errors import InvalidInput
 from bayestream.files.cells import label_in, values_in
 from bayestream.files.paths import value_at
 from bayestream.problems import problem
-from bayestream.store.moments import entry_moment
+from bayestream.store.order_keys import entry_order_key
 from bayestream.stream.messages import BESIDE_DATA, PLAIN, Schema, to_request
 
 MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
@@ -231,9 +231,9 @@ def parse(
         example = f"{shared.key}/{name}"
     else:
         message = _message_in(fields, schema)
-    request = to_request(message, schema, entry_moment(entry), name, example)
+    request = to_request(message, schema, entry_order_key(entry), name, example)
     if first_entry and not request.at:
-        return msgspec.structs.replace(request, at=entry_moment(first_entry))
+        return msgspec.structs.replace(request, at=entry_order_key(first_entry))
     return request
 
 

@@ -11,7 +11,7 @@ from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.errors import BayestreamError
 from bayestream.problems import problem
 from bayestream.results import Problem
-from bayestream.store.moments import entry_moment
+from bayestream.store.order_keys import entry_order_key
 from bayestream.store.packing import unpack
 from bayestream.store.redis import losses
 from bayestream.store.redis.presence import SILENCE_MS, new_worker_name
@@ -182,7 +182,7 @@ class Inbox:
         return [Entry(entry_id.decode(), fields)]
 
     def oldest_pending_besides(self, entries: list[Entry]) -> str | None:
-        """The moment of the oldest other entry that anyone holds, if it precedes the last of these.
+        """The order key of the oldest other entry that anyone holds, if it is before our last.
 
         One call, since a claim between two could hide an entry from both.
         """
@@ -190,17 +190,21 @@ class Inbox:
         pending: Any = self._server.call("XPENDING", *arguments, parse_detail=True)
         own = {entry.id for entry in entries}
         ids = (each["message_id"].decode() for each in pending)
-        return next((entry_moment(other) for other in ids if other not in own), None)
+        return next((entry_order_key(other) for other in ids if other not in own), None)
 
     def mark_attempt(self, entries: list[Entry]) -> list[Attempt]:
         """Returns the other consumers' attempts at the first of these."""
-        moment = entry_moment(entries[0].id)
-        plan = {"consumer": self.consumer, "first": moment, "last": entry_moment(entries[-1].id)}
+        order_key = entry_order_key(entries[0].id)
+        plan = {
+            "consumer": self.consumer,
+            "first": order_key,
+            "last": entry_order_key(entries[-1].id),
+        }
         marks = self._server.run("attempt", [self._store.keys.attempts], plan)
         return [
             Attempt(consumer, was_alone=first == last, has_crashed=age > _LONGEST_ATTEMPT_MS)
             for consumer, first, last, age in marks
-            if first <= moment.encode() <= last
+            if first <= order_key.encode() <= last
         ]
 
     def clear_attempt(self) -> None:

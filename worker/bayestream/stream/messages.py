@@ -1,4 +1,4 @@
-"""Messages to requests. docs/messages.md is the contract."""
+"""Messages to requests. docs/reference/messages.md is the contract."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.problems import problem
 from bayestream.store.head import Head
 from bayestream.store.keys import check_name
-from bayestream.store.moments import event_time
+from bayestream.store.order_keys import event_time
 from bayestream.text.documents import Document, attribute_lists
 from bayestream.text.limits import (
     MAX_META_BYTES,
@@ -204,7 +204,11 @@ def _sender_of_forget(message: Mapping[str, Any]) -> str:
 
 
 def to_request(
-    message: Mapping[str, Any], schema: Schema, moment: str = "", entry: str = "", example: str = ""
+    message: Mapping[str, Any],
+    schema: Schema,
+    order_key: str = "",
+    entry: str = "",
+    example: str = "",
 ) -> Request:
     """Check a message. With no id of its own, a prediction is `entry` and a lesson `example`."""
     at = reply_to = ""
@@ -223,20 +227,20 @@ def to_request(
             raise InvalidInput(problem("unknown_op"))
         if not given_id:
             raise InvalidInput(problem("missing_id.forget"))
-        return Request(FORGET, given_id, moment=moment, by=_sender_of_forget(message), at=at)
+        return Request(FORGET, given_id, order_key=order_key, by=_sender_of_forget(message), at=at)
     document, mail_id = _document(message, schema)
     is_made_up = not (given_id or mail_id) or ID_IS_MADE_UP in message
     if "label" in message and is_labelled(message) and (document or given_id):
         label = check_labels(message["label"])
         by = check_sender(message["by"]) if "by" in message else ""
         if document is None:
-            return Request(LABEL, given_id, label=label, moment=moment, by=by, at=at)
+            return Request(LABEL, given_id, label=label, order_key=order_key, by=by, at=at)
         return Request(
             LEARN,
             given_id or mail_id or example,
             document,
             label=label,
-            moment=moment,
+            order_key=order_key,
             by=by,
             at=at,
             has_made_up_id=is_made_up,
@@ -247,7 +251,7 @@ def to_request(
         PREDICT,
         given_id or entry or mail_id,
         document,
-        moment=moment,
+        order_key=order_key,
         is_kept=bool(given_id),
         meta=meta,
         reply_to=reply_to,

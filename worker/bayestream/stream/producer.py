@@ -17,7 +17,7 @@ from bayestream.errors import InvalidInput, PredictionTimeout
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.problems import problem
 from bayestream.results import PredictionJson, Sent
-from bayestream.store.moments import event_time
+from bayestream.store.order_keys import event_time
 from bayestream.store.packing import pack
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, Fields

@@ -21,7 +21,7 @@ from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
-from bayestream.stream.alerts import stored_problems
+from bayestream.stream.alerts import problems_to_watch
 from bayestream.stream.alerts.answers import accuracy_fell, burst_reports, unmet_target
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.entries import SharedStream
@@ -231,4 +231,4 @@ class Worker:
         self.monitor.show_bursts(bursts)
         if time.monotonic() >= self._next_count_of_problems:
             self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS
-            self.monitor.show_problems(stored_problems(self._store))
+            self.monitor.show_problems(problems_to_watch(self._store))

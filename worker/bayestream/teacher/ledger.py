@@ -14,7 +14,7 @@ from bayestream.results import Taught
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.kept_message import KeptMessage
-from bayestream.store.records import Example, KeptPrediction, Labelling, row_digest
+from bayestream.store.records import Example, KeptPrediction, LabelEvent, row_digest
 from bayestream.store.redis import bounds, erasures, teaching
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
@@ -34,7 +34,7 @@ class Case:
     was_sent: bool = False
 
 
-def _label_of(example: Example | None, digest: str, names: LabelNames) -> Labelling | None:
+def _label_of(example: Example | None, digest: str, names: LabelNames) -> LabelEvent | None:
     """The latest that this id was given with that text, which may not be its text any more."""
     past = history.spelled_out(example) if example and names.current(example.label) else []
     return history.in_force(

@@ -19,7 +19,6 @@ MAX_NAME_BYTES = 256
 MAX_FIELDS = 1000
 MAX_ATTRIBUTE_VALUES = 1000
 MAX_TAGS = 100
-ONLY_ONE_LABEL = "an example takes one, unless its model is made or rebuilt with --multi-label"
 
 
 def _check_string(value: object, name: str, limit: int) -> str:

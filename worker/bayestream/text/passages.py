@@ -1,6 +1,8 @@
 """A document's passages, and the note by which an example is read in the same way for ever.
 
-What `as_noted` yields is part of the storage format. docs/storage.md describes the note.
+What `as_noted` yields is part of the storage format. The note has, for the text and each field,
+whether it was read as HTML, and where it was cut. An example with no note is one plain line, or was
+learned by a release that kept none.
 """
 
 import re

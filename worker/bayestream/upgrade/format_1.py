@@ -21,7 +21,7 @@ from bayestream.quality.figures import LiveFigures
 from bayestream.quality.live import Quality
 from bayestream.store.head import State
 from bayestream.store.keys import Keys
-from bayestream.store.records import Example, KeptPrediction, Labelling
+from bayestream.store.records import Example, KeptPrediction, LabelEvent
 from bayestream.store.store import Store
 from bayestream.text.documents import Document
 from bayestream.text.feature_keys import FINGERPRINT, PAIRS, TOKENS, VIEWS, hashes, joined, keyed
@@ -108,16 +108,16 @@ def example(data: bytes, numbers: Mapping[str, int]) -> Example:
     label = numbers[name] if name else NO_LABEL
     # A label lost its slot only once all the misses on it had cancelled out.
     trace = Trace({numbers[name]: miss for name, miss in misses.items() if name in numbers})
-    history = [Labelling(label, position)] if label else []
+    history = [LabelEvent(label, position)] if label else []
     # By place, since a record may end with the next three fields of today's, or without them.
     return Example(label, Document(text), position, trace, history, *rest)
 
 
 def answer(data: bytes, numbers: Mapping[str, int]) -> KeptPrediction:
-    text, moment, given, best, confidence = msgspec.json.decode(data)
+    text, order_key, given, best, confidence = msgspec.json.decode(data)
     given = None if given is None else numbers.get(given, NO_LABEL)
     best = numbers.get(best, NO_LABEL)
-    return KeptPrediction(Document(text), moment, given=given, best=best, confidence=confidence)
+    return KeptPrediction(Document(text), order_key, given=given, best=best, confidence=confidence)
 
 
 def found_in(rows: Sequence[bytes], keys: FeatureKeys, settings: Settings) -> Found:

@@ -17,7 +17,7 @@ from bayestream.files.options import FileDigest, Row
 from bayestream.model.labels import LabelNames
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
-from bayestream.store.records import STANDING, Example, Labelling
+from bayestream.store.records import STANDING, Example, LabelEvent
 from bayestream.store.redis.examples import read_records
 from bayestream.store.seeded import (
     ANY_LABEL,
@@ -71,15 +71,15 @@ def _of_example(
     example_id: str, example: Example, names: LabelNames, files: Mapping[str, _EarlierFile]
 ) -> Iterator[_Recovered]:
     # A label that came after its text is not the file's: format 1 kept only the latest.
-    is_relabelled = example.history[0].moment > example.text_moment
+    is_relabelled = example.history[0].order_key > example.text_order_key
     past = history.spelled_out(example)
 
-    def label_of(given: Labelling) -> Names:
+    def label_of(given: LabelEvent) -> Names:
         if is_relabelled:
             return ANY_LABEL
         return names.name_of(given.label) or ANY_LABEL
 
-    def digests_of(given: Labelling) -> Digests:
+    def digests_of(given: LabelEvent) -> Digests:
         if example.digest:
             return Digests.of_text(example.digest)
         return Digests.of(given.document or example.document)
@@ -91,9 +91,9 @@ def _of_example(
         return
     said = []
     for each in past:
-        moment = example.text_moment if is_relabelled else each.moment
-        # Only a direct command's moment has a dot, so the stream's examples are left out.
-        if each.state == STANDING and "." in moment:
+        order_key = example.text_order_key if is_relabelled else each.order_key
+        # Only a direct command's order key has a dot, so the stream's examples are left out.
+        if each.state == STANDING and "." in order_key:
             _, text, parts = digests_of(each)
             said.append(SeededRow(UNKNOWN_SOURCE, label_of(each), text, parts))
     if said:

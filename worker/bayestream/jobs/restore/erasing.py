@@ -12,7 +12,7 @@ from bayestream.engine.upkeep import merge_every_run
 from bayestream.store import codec, erased
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.erased import Erasure
-from bayestream.store.moments import arrival_of, millisecond_of
+from bayestream.store.order_keys import arrival_of, millisecond_of
 from bayestream.store.packing import in_pieces
 from bayestream.store.records import Example
 from bayestream.store.redis import erasures, predictions
@@ -27,24 +27,24 @@ _PAGE = 500
 class HeldMessage:
     """What a model holds under an id."""
 
-    moment: str  # the earliest
+    order_key: str  # the earliest
     documents: frozenset[Document]
     is_from_file: bool = False
 
     @classmethod
     def of(cls, example: Example) -> "HeldMessage":
         past = history.spelled_out(example)
-        arrivals = (arrival_of(each.moment) for each in past)
+        arrivals = (arrival_of(each.order_key) for each in past)
         documents = (each.document for each in past if each.document and each.document.size)
         return cls(
-            moment=min(arrivals, default=arrival_of(example.moment)),
+            order_key=min(arrivals, default=arrival_of(example.order_key)),
             documents=frozenset(documents),
             is_from_file=any(each.is_from_file for each in past),
         )
 
     def is_taken_by(self, key: str, erasure: Erasure) -> bool:
         """Otherwise its id was used again, for another message."""
-        if millisecond_of(self.moment) <= erasure.millisecond:
+        if millisecond_of(self.order_key) <= erasure.millisecond:
             return True
         if erased.is_made_up(key):
             return False
@@ -60,17 +60,17 @@ def _messages(copy: LocalCopy) -> Iterator[list[tuple[str, HeldMessage]]]:
     for piece in in_pieces(copy.answers.pairs()):
         kept = {key.decode(): codec.decode_answer(data) for key, data in piece.items()}
         yield [
-            (key, HeldMessage(each.moment, frozenset([each.document])))
+            (key, HeldMessage(each.order_key, frozenset([each.document])))
             for key, each in kept.items()
         ]
     for piece in in_pieces(copy.pairs(copy.keys.backlog)):
         rows = {key.decode(): codec.decode_backlog_row(data) for key, data in piece.items()}
         yield [
-            (key, HeldMessage(row.moment, frozenset([row.document]), is_from_file=True))
+            (key, HeldMessage(row.order_key, frozenset([row.document]), is_from_file=True))
             for key, row in rows.items()
         ]
     draws = read_audit(copy, copy.current()).draws
-    yield [(key, HeldMessage(draw.moment, frozenset())) for key, draw in draws.items()]
+    yield [(key, HeldMessage(draw.order_key, frozenset())) for key, draw in draws.items()]
 
 
 def _erased_in(live: RedisStore, messages: list[tuple[str, HeldMessage]]) -> Iterator[str]:
@@ -123,6 +123,6 @@ def _erased_predictions(live: RedisStore) -> Iterator[str]:
     left = predictions.every(live)
     while kept := dict(islice(left, _PAGE)):
         for key, erasure in erased.among(live, kept, ()).ids.items():
-            message = HeldMessage(kept[key].moment, frozenset([kept[key].document]))
+            message = HeldMessage(kept[key].order_key, frozenset([kept[key].document]))
             if message.is_taken_by(key, erasure):
                 yield key

@@ -78,7 +78,7 @@ class Later:
             each.label
             for key, example in ahead.items()
             for each in example.history
-            if key not in held or each.moment not in states_of(held[key])
+            if key not in held or each.order_key not in states_of(held[key])
         )
         if new := Translation(live_names, target.current()).names_to_add(given):
             target.update(lambda change: change.state.names.add_all(new))

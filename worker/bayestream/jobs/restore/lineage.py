@@ -7,15 +7,15 @@ from bayestream.model.labels import LabelNames
 from bayestream.store.copies.local import LocalCopy
 from bayestream.store.copies.seedings import ids_of_same_rows
 from bayestream.store.head import Head
-from bayestream.store.moments import arrival_of, millisecond_of
-from bayestream.store.records import DECISION, FORGOT, UNDONE, Example, Labelling
+from bayestream.store.order_keys import arrival_of, millisecond_of
+from bayestream.store.records import DECISION, FORGOT, UNDONE, Example, LabelEvent
 from bayestream.store.redis.examples import examples_of, readable_pages
 from bayestream.store.store import Store
 
 
 def states_of(example: Example) -> dict[str, int]:
-    """Of its history's entries, by their moments."""
-    return {each.moment: each.state for each in example.history} or {example.moment: FORGOT}
+    """Of its history's entries, by their order keys."""
+    return {each.order_key: each.state for each in example.history} or {example.order_key: FORGOT}
 
 
 def _last_arrival(example: Example) -> str:
@@ -57,16 +57,16 @@ class Lineage:
             return True
         return self.was_in_both(live) and not translation.is_known(live.label)
 
-    def _knows(self, example: Example, given: Labelling | None) -> bool:
+    def _knows(self, example: Example, given: LabelEvent | None) -> bool:
         """Whether it has had this label or forget. Its history may no longer show that."""
         states = states_of(example)
-        if given is None or given.moment in states:
+        if given is None or given.order_key in states:
             return True
-        is_from_before = arrival_of(given.moment) <= self.last_shared and given.state != FORGOT
+        is_from_before = arrival_of(given.order_key) <= self.last_shared and given.state != FORGOT
         has_lost_entries = FORGOT in states.values() or len(example.history) == history.DEPTH
         if is_from_before and has_lost_entries:
             return True
-        return given.rank is DECISION and given.moment < history.forgotten_at(example)
+        return given.rank is DECISION and given.order_key < history.forgotten_at(example)
 
     def is_ahead(
         self, live: Example, live_names: LabelNames, imported: Example, names: LabelNames
@@ -80,7 +80,7 @@ class Lineage:
             return outranks(live_word, imported_word)
         live_states, imported_states = states_of(live), states_of(imported)
         if live_states == imported_states:
-            return live.text_moment > imported.text_moment and not imported.has(live.document)
-        if imported_word and live_states.get(imported_word.moment) == UNDONE:
+            return live.text_order_key > imported.text_order_key and not imported.has(live.document)
+        if imported_word and live_states.get(imported_word.order_key) == UNDONE:
             return True
         return imported_states.keys() <= live_states.keys()

@@ -102,7 +102,7 @@ class Kind(ABC):
         return {}
 
     @classmethod
-    def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
+    def faults(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
         """What a check of the model finds wrong with its blobs."""
         return []
 

@@ -1,4 +1,4 @@
-"""Naive Bayes with a learned correction. docs/kinds.md has the formulas."""
+"""Naive Bayes with a learned correction. docs/reference/kinds.md has the formulas."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,5 +1,6 @@
-"""Gaussian Bayes on vectors, with one covariance for all labels. docs/kinds.md has the formulas.
+"""Gaussian Bayes on vectors, with one covariance for all labels.
 
+docs/reference/kinds.md has the formulas.
 Its statistics are whole-number sums, so they subtract exactly.
 """
 

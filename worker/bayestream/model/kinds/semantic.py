@@ -1,4 +1,4 @@
-"""Boosted, plus one signal for what a text means. docs/kinds.md has the formulas."""
+"""Boosted, plus one signal for what a text means. docs/reference/kinds.md has the formulas."""
 
 import math
 from collections import Counter
@@ -26,6 +26,8 @@ from bayestream.text.texts import Texts
 # The sums are too large to send with every label, so the latest vectors wait beside them.
 SUMS, RECENT = "sums", "recent"
 _FIRST_WEIGHTS: tuple[float, ...] = (0.4, 0.15, 0.1, 0.2, 0.03, 0.03, 0.3, 0.0, 0.3, 1.0)
+# A label writes only the recent vectors, at most 25 KB. The sums, of 300 KB, are written when there
+# are more of those, and by each batch that takes an example out.
 _MOST_RECENT = 64
 _RECENT_SHARE = 0.1  # of the examples; the covariance is renewed when so many are new
 
@@ -88,7 +90,7 @@ class Semantic(Boosted):
         return {SUMS: whole_sums(blobs).relabelled(names.current).packed(), RECENT: b""}
 
     @classmethod
-    def problems(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
+    def faults(cls, blobs: Mapping[str, bytes], totals: Totals) -> list[str]:
         sums = whole_sums(blobs)
         held = {label: int(row[0]) for label, row in sums.by_label.items() if label != NO_LABEL}
         if held != {label: each.documents for label, each in totals.rows().items()}:

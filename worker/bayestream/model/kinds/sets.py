@@ -1,4 +1,4 @@
-"""Each kind for sets of labels: one against the rest. docs/kinds.md has the formulas.
+"""Each kind for sets of labels: one against the rest. docs/reference/kinds.md has the formulas.
 
 A score is the log of the odds that a text has that label. The rest is the totals less the label.
 """

@@ -1,4 +1,4 @@
-"""How much each passage of a text counts. docs/kinds.md has the formulas."""
+"""How much each passage of a text counts. docs/reference/kinds.md has the formulas."""
 
 from dataclasses import dataclass, replace
 

@@ -109,12 +109,12 @@ def _drawn(
     draws, offered, lesson = dict(audit.draws), list[str](), head.state.lessons
     for each in ranked:
         answer, draw = each.as_it_came, draws.get(each.id)
-        if draw is None or draw.moment != answer.moment:
+        if draw is None or draw.order_key != answer.order_key:
             if len(offered) >= wanted:
                 break
             may_be_answered = answer.given != NO_LABEL
             draw = Draw(
-                answer.moment,
+                answer.order_key,
                 answer.best,
                 was_answered=may_be_answered,
                 confidence=answer.confidence or 0,

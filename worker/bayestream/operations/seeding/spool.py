@@ -16,7 +16,7 @@ from bayestream.files.findings import Findings
 from bayestream.files.options import FileDigest, Provenance, Row
 from bayestream.files.spool import Spool
 from bayestream.store import codec, seeded
-from bayestream.store.moments import event_time
+from bayestream.store.order_keys import event_time
 from bayestream.text.documents import Document
 from bayestream.text.tags import Named, Tags
 

@@ -27,7 +27,7 @@ WORDINGS = {
     ),
     "invalid_redis_url.option": Wording(
         "cannot use the option {option} of {address}: its name or value is wrong for this kind of "
-        "URL. docs/operations.md lists the options."
+        "URL. docs/reference/operations.md lists the options."
     ),
     "wrong_url_scheme.cluster": Wording(
         "{address} is a node of a Cluster: use redis+cluster://host:port, with no database."
@@ -63,7 +63,7 @@ WORDINGS = {
     "redis_refused": Wording("Redis refused: {cause}"),
     "redis_rights_missing": Wording(
         "Redis refused: {cause}. ",
-        cli="docs/operations.md lists the rights.",
+        cli="docs/reference/operations.md lists the rights.",
         page="An admin can give Bayestream the rights that it needs.",
     ),
     "redis_memory_full": Wording(

@@ -2,7 +2,7 @@
 --
 -- KEYS    attempts
 -- ARGV    plan
--- plan    consumer, first, last: the moments of those entries
+-- plan    consumer, first, last: the order keys of those entries
 -- Result  the other consumers' marks, each as {consumer, first, last, its age in milliseconds}
 
 local plan = cjson.decode(ARGV[1])

@@ -5,6 +5,8 @@
 -- added and removed do that. The counts of entries added and read may then both be lower, but each
 -- group is as far behind as it was.
 --
+-- At maxmemory the copy overshoots the limit by the stream's size, since an erase must still work.
+--
 -- KEYS    the stream, its copy
 -- ARGV    plan
 -- plan    cuts: copy only the start of an entry that has more fields than Lua can pass on

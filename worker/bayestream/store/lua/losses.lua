@@ -9,7 +9,7 @@
 -- plan    group
 --         outcomes: the counters of finished entries
 --         own_input: false for another producer's stream, whose past is not our loss
---         has_backlog: too much is unread for it to be counted one by one
+--         is_behind: too much is unread for it to be counted one by one
 --         records: false to change nothing
 --         logs: the caller is a worker, which tells of the losses
 -- Result  for a worker, the losses that none has told of; otherwise those that this call found
@@ -43,7 +43,7 @@ local function count_unread()
   if pending > 0 and before(cursor, redis.call('XPENDING', input, plan.group)[3]) then return nil end
   if starts_after(cursor) then return stream.length end
   if not before(cursor, stream['last-generated-id']) then return 0 end
-  if plan.has_backlog then return nil end
+  if plan.is_behind then return nil end
   local after, count, bytes = cursor, 0, 0
   while count < MOST_COUNTED and bytes < MOST_BYTES do
     local found = redis.call('XRANGE', input, '(' .. after, '+', 'COUNT', STEP)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from bayestream.errors import Damaged
 from bayestream.model.labels import LabelNames
 from bayestream.store.head import Head
-from bayestream.store.moments import EARLIEST
+from bayestream.store.order_keys import EARLIEST
 from bayestream.store.records import Example, Records, id_in, order_member
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Conflict, Store, Wanted
@@ -35,7 +35,7 @@ def scan(
     newest_first: bool = False,
     first: int = _PAGE,
 ) -> Iterator[tuple[str, Example, LabelNames]]:
-    """The kept examples whose last real change was from moment `since`, and before `until`.
+    """The kept examples whose last real change was from order key `since`, and before `until`.
 
     `first` is how many to read at first, for a caller that may need no more.
     """

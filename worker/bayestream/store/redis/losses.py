@@ -29,9 +29,9 @@ def count(store: RedisStore, stream: str) -> None:
         _check(store, stream, records=True)
 
 
-def count_for_log(store: RedisStore, stream: str, has_backlog: bool) -> int:
+def count_for_log(store: RedisStore, stream: str, is_behind: bool) -> int:
     """Add them to `lost`. Of several workers, only one is told of each."""
-    return _check(store, stream, records=True, logs=True, has_backlog=has_backlog)
+    return _check(store, stream, records=True, logs=True, is_behind=is_behind)
 
 
 def excuse(store: RedisStore, entries: int) -> None:

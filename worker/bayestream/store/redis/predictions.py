@@ -92,12 +92,12 @@ def restore(store: RedisStore, copy: LocalCopy, numbering: int) -> None:
     head, keys = copy.current(), store.keys
     _drop_damaged(store, head)
     by_age = sorted(
-        ((copy.decode_answer(head, data).moment, key) for key, data in copy.answers.pairs()),
+        ((copy.decode_answer(head, data).order_key, key) for key, data in copy.answers.pairs()),
         reverse=True,
     )
     for start in range(0, len(by_age), _PAGE):
         values: list[object] = []
-        for age, (moment, key) in enumerate(by_age[start : start + _PAGE], start + 1):
+        for age, (order_key, key) in enumerate(by_age[start : start + _PAGE], start + 1):
             answer = replace(copy.decode_answer(head, copy.answers[key]), numbering=numbering)
-            values += (key, str(-age), moment, codec.encode(answer))
+            values += (key, str(-age), order_key, codec.encode(answer))
         store.server.run("restore", (keys.answers, keys.answer_order, keys.stats), {}, pack(values))

@@ -3,7 +3,9 @@
 from typing import Any
 
 from bayestream.connection import safety
+from bayestream.connection.failures import Forbidden
 from bayestream.engine.snapshot import read_audit
+from bayestream.errors import Damaged
 from bayestream.problems import problem
 from bayestream.quality.audit import Audit
 from bayestream.results import Problem
@@ -17,6 +19,14 @@ from bayestream.stream.alerts.queue import queue_problems
 def stored_problems(store: RedisStore) -> list[Problem]:
     head, audit = head_and_audit(store)
     return problems_of(store, head, audit, streams.figures(store))
+
+
+def problems_to_watch(store: RedisStore) -> list[Problem]:
+    """For a list or a metric. What keeps them from being read is then the one problem."""
+    try:
+        return stored_problems(store)
+    except (Damaged, Forbidden) as error:
+        return [error.problem]
 
 
 def head_and_audit(store: RedisStore) -> tuple[Head, Audit]:

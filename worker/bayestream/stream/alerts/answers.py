@@ -8,7 +8,7 @@ from bayestream.quality.reliability import Reliability, labels_to_show
 from bayestream.quality.suspect_bursts import SuspectBurst
 from bayestream.results import BurstReport, Problem
 from bayestream.store.head import Head, State
-from bayestream.store.moments import iso_time, millisecond_of
+from bayestream.store.order_keys import iso_time, millisecond_of
 from bayestream.store.redis.store import RedisStore
 
 _SHOWN_MS = 24 * 3600 * 1000

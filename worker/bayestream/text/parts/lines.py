@@ -1,4 +1,4 @@
-"""Guesses the role of each line of a message. docs/words.md describes the rules.
+"""Guesses the role of each line of a message. docs/reference/words.md describes the rules.
 
 They may change freely, since an example notes the passages that it was learned with. A pattern
 meets only a line's start, so the time is linear.

@@ -1,7 +1,7 @@
 """Text to tokens: normalise, then split at Unicode word boundaries (UAX #29).
 
 What each version of the rules yields is part of the storage format, because forgetting splits a
-stored text again. docs/words.md describes them.
+stored text again. docs/reference/words.md describes them.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Moments: strings that sort as the stream does, and decide which change to an id is the later.
+"""Order keys: strings that sort as the stream does, and decide which change to an id is the later.
 
 Each number is written after a letter for its length, so entry 1700000000000-12 is
 `m1700000000000b12`. A direct command adds a dot and its own numbers to the entry before it. An
@@ -28,7 +28,7 @@ def _sortable(number: int) -> str:
     return _LETTERS[len(digits)] + digits
 
 
-def entry_moment(entry: str) -> str:
+def entry_order_key(entry: str) -> str:
     millisecond, _, sequence = entry.partition("-")
     return f"{_LETTERS[len(millisecond)]}{millisecond}{_LETTERS[len(sequence)]}{sequence}"
 
@@ -38,8 +38,8 @@ def start_of(millisecond: int) -> str:
     return _sortable(max(millisecond, 0))
 
 
-def just_after(moment: str) -> str:
-    return moment + " "
+def just_after(order_key: str) -> str:
+    return order_key + " "
 
 
 def of_forget(event: str) -> str:
@@ -47,24 +47,24 @@ def of_forget(event: str) -> str:
     return event + _AFTER_EVERY_ARRIVAL
 
 
-def arrival_of(moment: str) -> str:
-    """Where a moment has an event's own time, that of its arrival follows, unless it forgets."""
-    time, _, rest = moment.partition("-")
+def arrival_of(order_key: str) -> str:
+    """After an event's own time, its order key has that of its arrival, unless it forgets."""
+    time, _, rest = order_key.partition("-")
     arrival = rest[_MICROSECOND_DIGITS:]
     return arrival if arrival and arrival != _AFTER_EVERY_ARRIVAL else time
 
 
-def direct_moments(now: int, last_entry: str, version: int, count: int) -> list[str]:
+def direct_order_keys(now: int, last_entry: str, version: int, count: int) -> list[str]:
     """After every entry that has been sent so far, and before every later one."""
-    start = f"{max(start_of(now), entry_moment(last_entry))}.{_sortable(version)}"
+    start = f"{max(start_of(now), entry_order_key(last_entry))}.{_sortable(version)}"
     return [start + _sortable(number) for number in range(count)]
 
 
-def millisecond_of(moment: str) -> int:
-    return int(moment[1 : 1 + _LETTERS.index(moment[0])])
+def millisecond_of(order_key: str) -> int:
+    return int(order_key[1 : 1 + _LETTERS.index(order_key[0])])
 
 
-def moment_of(time: datetime) -> str:
+def order_key_of(time: datetime) -> str:
     """A time with no zone is local."""
     if not isinstance(time, datetime):
         raise InvalidInput(
@@ -81,7 +81,7 @@ def iso_time(millisecond: int) -> str:
 
 
 def event_time(given: object) -> str:
-    """How the moments of an event start. Its arrival follows, to order events of the same time."""
+    """How an event's order key starts. Its arrival follows, to order events of the same time."""
     time = given if isinstance(given, datetime) else None
     if isinstance(given, str | int | float) and (number := _NUMBER.fullmatch(str(given).strip())):
         if unit := {8: "a date", 10: "seconds"}.get(len(number[1])):
@@ -94,4 +94,4 @@ def event_time(given: object) -> str:
         raise InvalidInput(problem("invalid_time.event"))
     if time - datetime.now(UTC) > _FURTHEST_AHEAD:  # It would overrule every correction till then.
         raise InvalidInput(problem("invalid_time.future"))
-    return f"{moment_of(time)}-{time.microsecond % 1000:0{_MICROSECOND_DIGITS}}"
+    return f"{order_key_of(time)}-{time.microsecond % 1000:0{_MICROSECOND_DIGITS}}"
