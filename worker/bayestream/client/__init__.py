@@ -16,9 +16,8 @@ from bayestream.client.learning import LearningMethods
 from bayestream.client.managing import ManagingMethods, summary_of
 from bayestream.client.streaming import StreamMethods
 from bayestream.client.teaching import TeacherMethods
-from bayestream.connection.failures import Forbidden
 from bayestream.connection.server import Server
-from bayestream.errors import Damaged, Unreachable
+from bayestream.errors import Unreachable
 from bayestream.problems import messages
 from bayestream.results import ListedModel
 from bayestream.store.redis.store import RedisStore

@@ -231,4 +231,5 @@ class Worker:
         self.monitor.show_bursts(bursts)
         if time.monotonic() >= self._next_count_of_problems:
             self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS
-            self.monitor.show_problems(problems_to_watch(self._store))
+            others = [self._inbox.stream] if self._options.shared else []
+            self.monitor.show_problems(problems_to_watch(self._store, others))

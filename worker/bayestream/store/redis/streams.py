@@ -99,9 +99,10 @@ def waiting(store: RedisStore, key: str) -> dict[str, Any]:
     return {"backlog": backlog, "pending": pending, "oldest_waiting_seconds": age}
 
 
-def figures(store: RedisStore) -> dict[str, Any]:
+def figures(store: RedisStore, other_inputs: Sequence[str] | None = None) -> dict[str, Any]:
+    """A worker names the `other_inputs` that it reads, since it has no right to list them all."""
     keys, call = store.keys, store.server.call
-    inputs = [keys.input, *store.other_inputs()]
+    inputs = [keys.input, *(store.other_inputs() if other_inputs is None else other_inputs)]
     each = [waiting(store, key) for key in inputs]
     names = [*losses.OUTCOMES, *(f"direct_{name}" for name in _DIRECT), *DROPPED]
     names += map(passed_over_field, Why)

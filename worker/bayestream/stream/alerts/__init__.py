@@ -1,5 +1,6 @@
 """The problems that a model has now, as far as what is stored shows them. Nothing is scored."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bayestream.connection import safety
@@ -16,15 +17,17 @@ from bayestream.stream.alerts.answers import answer_problems
 from bayestream.stream.alerts.queue import queue_problems
 
 
-def stored_problems(store: RedisStore) -> list[Problem]:
+def stored_problems(store: RedisStore, other_inputs: Sequence[str] | None = None) -> list[Problem]:
     head, audit = head_and_audit(store)
-    return problems_of(store, head, audit, streams.figures(store))
+    return problems_of(store, head, audit, streams.figures(store, other_inputs))
 
 
-def problems_to_watch(store: RedisStore) -> list[Problem]:
+def problems_to_watch(
+    store: RedisStore, other_inputs: Sequence[str] | None = None
+) -> list[Problem]:
     """For a list or a metric. What keeps them from being read is then the one problem."""
     try:
-        return stored_problems(store)
+        return stored_problems(store, other_inputs)
     except (Damaged, Forbidden) as error:
         return [error.problem]
 
