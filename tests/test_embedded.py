@@ -17,7 +17,8 @@ import redis
 from bayestream import open_model
 from bayestream.connection import safety
 from bayestream.connection.embedded import Embedded, find_program
-from bayestream.connection.server import Server, WritesRefused
+from bayestream.connection.failures import WritesRefused
+from bayestream.connection.server import Server
 from tests.support import need
 from tests.support.data import ROOT
 from tests.support.servers import eventually, server_program

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from bayestream import InvalidInput
-from bayestream.stream.entries import SharedStream
 from tests.reading import write
 from tests.support.exports import contents
 from tests.support.models import drain
@@ -61,7 +60,7 @@ def test_every_way_in_learns_the_same(way, tickets, kind, cli, models, server, c
             xadd(client, [{"data": orjson.dumps(ticket | {"undeclared": 1})}])
         elif way == "input":
             client.xadd("theirs", flat(ticket) | {"op": "forget"})
-            options = {"shared": SharedStream("theirs")}
+            options = {"input": "theirs"}
     if way == "table":
         model.learn_many(pd.DataFrame(TICKETS))
     elif way == "jsonl":

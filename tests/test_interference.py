@@ -12,7 +12,6 @@ import pytest
 import redis
 
 from bayestream import BayestreamError, open_model
-from bayestream.stream.entries import SharedStream
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, problems, teach
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually
@@ -100,8 +99,7 @@ def test_a_seed_whose_model_goes_says_so(models, server, tmp_path, rival):
 def test_drop_leaves_a_worker_of_another_stream_its_start(models, server, client):
     for text, label in SPAM_AND_HAM:
         client.xadd("tickets", {"text": text, "label": label})
-    tickets = SharedStream("tickets")
-    drain(server.url, shared=tickets)
+    drain(server.url, input="tickets")
     with (
         LossyProxy(server) as proxy,
         open_model(url=proxy.url) as model,
@@ -110,10 +108,10 @@ def test_drop_leaves_a_worker_of_another_stream_its_start(models, server, client
         paused = proxy.pause_after(b"DESTROY", b"grouped_streams", any_of=True)
         dropping = pool.submit(model.drop)
         assert paused.wait(60)
-        drain(server.url, shared=tickets)
+        drain(server.url, input="tickets")
         proxy.resume()
         dropping.result()
-    drain(server.url, shared=tickets)
+    drain(server.url, input="tickets")
     assert documents(models()) == {"ham": 2, "spam": 2}
 
 

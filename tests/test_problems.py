@@ -4,7 +4,7 @@ import pytest
 
 from bayestream import UnknownId, list_models, metrics_text
 from tests.support.servers import eventually
-from tests.support.streams import WorkerProcess
+from tests.support.streams import WorkerProcess, key
 
 
 def codes(report):
@@ -33,3 +33,18 @@ def test_an_error_keeps_the_code_of_its_cause(model):
     problem = refusal.value.problem
     assert (problem["code"], problem["place"]) == ("unknown_id", "nobody")
     assert problem["message"] == str(refusal.value)
+
+
+@pytest.mark.parametrize("suffix", ["teacher", "erasing", "in"])
+def test_one_broken_model_leaves_the_others_listed(models, server, client, suffix):
+    for name in ("broken", "sound"):
+        models(name).create()
+    client.set(key(suffix, "broken"), "of the wrong type")
+    broken, sound = list_models(server.url)
+    assert len(broken["problems"]) == 1
+    assert broken["problems"][0] not in sound["problems"]
+
+
+def test_a_program_can_raise_our_errors_as_it_would_any_other():
+    assert str(UnknownId()) == ""
+    assert UnknownId(KeyError("x"), 2).args[1] == 2

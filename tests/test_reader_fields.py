@@ -96,7 +96,7 @@ def test_exported_csv_reads_back(tmp_path):
     rows = rows_of(tmp_path / "f.csv", content, fields=("subject",), attributes=("to",))
     assert rows == [each._replace(given=("file", "ann", "")) for each in EXAMPLES]
     _, findings = rows_and_findings(tmp_path / "f.csv")
-    assert "left out 'subject', 'to'" in findings.warnings()[0]
+    assert "left out 'subject', 'to'" in findings.problems()[0]["message"]
 
 
 def test_exported_json_lines_need_no_declaration(tmp_path):

@@ -292,7 +292,7 @@ def test_a_column_called_label_wins_but_not_silently(tmp_path):
     content = table([(*row, "x") for row in ROWS], ("text", "label", "category"))
     rows, findings = rows_and_findings(tmp_path / "f.csv", content)
     assert [row[:2] for row in rows] == ROWS
-    assert "not 'category': --label-column" in findings.warnings()[0]
+    assert "not 'category': --label-column" in findings.problems()[0]["message"]
 
 
 def test_a_doubtful_header_is_a_question(tmp_path):

@@ -135,7 +135,7 @@ def test_a_broken_part_is_counted_and_the_mail_kept(tmp_path, part):
     (row,), findings = rows_and_findings(tmp_path / "a.eml", content, label="x")
     assert row.text.endswith("the good part")
     assert findings.as_dict()["broken_parts"] == 1
-    assert "1 row with a broken part" in findings.warnings()[0]
+    assert "1 row with a broken part" in findings.problems()[0]["message"]
 
 
 def test_html_of_any_depth_is_read():
@@ -170,7 +170,7 @@ def test_a_mail_past_a_limit_costs_only_itself(tmp_path, make, limit):
     content = mbox(mail("one"), make(), mail("two"))
     rows, findings = rows_and_findings(tmp_path / "spam", content)
     assert [row.text for row in rows] == ["one", "two"]
-    assert limit in findings.warnings()[0]
+    assert limit in findings.problems()[0]["message"]
 
 
 def test_from_in_a_body_does_not_split_an_mbox(tmp_path):
@@ -297,7 +297,7 @@ def test_such_a_name_among_others_is_a_label_with_a_warning(tmp_path):
     rows, findings = rows_and_findings(tmp_path / "set")
     assert [row.label for row in rows] == ["bus", "new", "train"]
     assert rows[0].text == "Subject: a ticket\n\nto town"
-    assert "'new', 'train'" in findings.warnings()[0]
+    assert "'new', 'train'" in findings.problems()[0]["message"]
 
 
 def test_years_inside_a_spam_folder_are_a_question(tmp_path):
@@ -311,7 +311,7 @@ def test_a_linked_folder_is_a_label_and_hidden_mail_folders_are_mentioned(tmp_pa
     write(tmp_path / "Maildir" / ".Junk" / "cur" / "1", BAD)
     rows, findings = rows_and_findings(tmp_path / "Maildir", label="ham")
     assert [row.text for row in rows] == ["lunch"]
-    assert ".Junk" in findings.warnings()[0]
+    assert ".Junk" in findings.problems()[0]["message"]
     (tmp_path / "mail").mkdir()
     (tmp_path / "mail" / "spam").symlink_to(tmp_path / "Maildir" / ".Junk")
     (tmp_path / "Maildir" / ".Junk" / "loop").symlink_to(tmp_path / "mail")

@@ -156,3 +156,50 @@ def test_a_download_in_json_lines_keeps_the_subject(cli, models, tmp_path):
     lines = cli("examples", "-m", "own", "--format", "jsonl").stdout
     cli("seed", write(tmp_path / "own.jsonl", lines))
     assert models().predict("hello", fields={"subject": "courier"}).label == "shipping"
+
+
+def jira(path, second_components, before=()):
+    """Jira repeats a column for the tickets that have several values."""
+    header = (*before, "Issue key", "Component/s", "Component/s", "Description")
+    rows = [
+        (*before, f"D-{n}", first, second, f"the text of ticket number {n}")
+        for n, (first, second) in enumerate(second_components)
+    ]
+    return write(path, table(rows, header))
+
+
+JIRA_FLAGS = {"text_column": "Description", "label_column": "Component/s", "id_column": "Issue key"}
+COMPONENTS = [("app", ""), ("billing", "app"), ("app", ""), ("billing", ""), ("", "")]
+
+
+def test_a_repeated_label_column_is_named_once_and_found_when_it_has_moved(models, tmp_path):
+    model = models()
+    report = model.seed(jira(tmp_path / "a.csv", COMPONENTS), **JIRA_FLAGS)
+    assert report["labels"] == {"app": 2, "billing": 2}
+    assert "further_label_columns" in [each["code"] for each in report["problems"]]
+    grown = jira(tmp_path / "a.csv", [*COMPONENTS, ("shipping", "")], before=["Version"])
+    assert model.seed(grown)["labels"] == {"shipping": 1}
+
+
+@pytest.mark.parametrize(
+    "components",
+    [
+        [("app", "high"), ("billing", "low"), ("app", "low")],  # two columns of a join
+        [("app", ""), ("billing", ""), ("", "app")],  # The first would lose that row.
+    ],
+)
+def test_other_columns_of_one_name_stay_unclear(models, tmp_path, components):
+    with pytest.raises(InvalidInput, match="more than one column 'Component/s'"):
+        models().seed(jira(tmp_path / "a.csv", components), **JIRA_FLAGS)
+
+
+def test_a_later_column_of_the_name_is_not_remembered_as_the_first(models, tmp_path):
+    header = ("Issue key", "Component/s", "Component/s", "Description", "Team")
+    rows = [
+        (f"D-{n}", ("app", "billing")[n % 2], "x" if n < 2 else "", f"ticket number {n}", n % 3)
+        for n in range(12)
+    ]
+    path, model = write(tmp_path / "a.csv", table(rows, header)), models()
+    assert model.seed(path, **JIRA_FLAGS | {"label_column": "3"})["labels"] == {"x": 2}
+    with pytest.raises(InvalidInput, match="cannot tell which column holds the label"):
+        model.seed(path)

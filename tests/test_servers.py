@@ -16,7 +16,8 @@ from hypothesis import strategies as st
 
 from bayestream import BayestreamError, InvalidInput, Tokens, Unreachable, open_model
 from bayestream.connection import safety
-from bayestream.connection.server import Forbidden, NoGroup, OutOfMemory, Server, WritesRefused
+from bayestream.connection.failures import Forbidden, NoGroup, OutOfMemory, WritesRefused
+from bayestream.connection.server import Server
 from bayestream.connection.urls import make_async_client
 from tests.support import need
 from tests.support.groups import SLOTS, cluster, move_slot

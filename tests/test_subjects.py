@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from bayestream import InvalidInput
-from bayestream.stream.entries import SharedStream
 from tests.reading import CASES, mail, table, write
 from tests.support.exports import HEADER, LATER, TICKETS, contents, export
 from tests.support.models import drain
@@ -125,8 +124,8 @@ def test_messages_may_spell_it_otherwise(desk, cli, server, client):
     assert cli("send", "hello", "--with", "subject=courier tracking").stderr == ""
     client.xadd("flat", {"body": "hello", "subject": "courier tracking"})
     client.xadd("json", {"event": orjson.dumps({"body": "hello", "Subject": "courier tracking"})})
-    drain(server.url, shared=SharedStream("flat", text="body"))
-    drain(server.url, shared=SharedStream("json", text="body", payload="event"))
+    drain(server.url, input="flat", text_field="body")
+    drain(server.url, input="json", text_field="body", payload_field="event")
     found = [*predictions(client), *(each.as_dict() for each in desk.predict_many(messages))]
     found.append(cli.json("predict", "hello", "--with", "summary=courier tracking"))
     assert [each["probabilities"] for each in found] == [pytest.approx(wanted)] * 17
@@ -163,12 +162,12 @@ def test_alone_it_is_a_message_but_never_replaces_a_text(desk, server, client):
         desk.predict_many(pd.DataFrame(LATER, columns=HEADER))
     client.xadd("theirs", {"Summary": "crate", "body": "where is it"})
     with pytest.raises(InvalidInput, match="--text-field"):
-        drain(server.url, shared=SharedStream("theirs"))
+        drain(server.url, input="theirs")
 
 
 def test_a_label_field_is_never_read_as_the_subject(desk, server, client):
     client.xadd("theirs", {"text": "a fee", "subject": "billing"})
-    drain(server.url, shared=SharedStream("theirs", label="subject"))
+    drain(server.url, input="theirs", label_field="subject")
     assert [each["fields"] != {} for each in desk.examples()] == [True] * 6 + [False]
 
 

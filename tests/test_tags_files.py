@@ -137,7 +137,9 @@ def test_joined_labels_need_their_separator(tmp_path, between):
 def test_an_empty_cell_is_an_empty_set_unless_it_is_to_wait_for_review(models, tmp_path):
     path = write(tmp_path / "some.csv", "text,tags\nlate parcel,delivery\nhello there,\n")
     _, findings = rows_and_findings(path, multi_label=True)
-    assert "1 row without a label, as having none" in " ".join(findings.warnings())
+    assert "1 row without a label, as having none" in " ".join(
+        each["message"] for each in findings.problems()
+    )
     write(path, path.read_text() + "anyone,[]\n")
     report = models().seed(path, multi_label=True, backlog=True)
     assert (report["learned"], report["backlog"]) == (1, 2)

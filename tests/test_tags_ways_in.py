@@ -12,7 +12,6 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from bayestream import InvalidInput, aio
 from bayestream.sklearn import BayestreamClassifier
-from bayestream.stream.entries import SharedStream
 from tests.support.models import SPAM_AND_HAM, drain, teach
 from tests.support.streams import dead_letters, key, predictions, xadd
 from tests.support.tagged import BOTH, ROWS, USUAL, sets_of, tickets
@@ -94,7 +93,7 @@ def test_a_one_label_model_ignores_a_field_named_labels(models, server, client):
 def test_on_another_producers_stream_no_labels_yet_is_a_question(tagger, server, client):
     for number, tags in enumerate([[], ["damage", "refund"]]):
         client.xadd("desk", {"event": json.dumps({"id": number, "text": BOTH, "tags": tags})})
-    drain(server.url, shared=SharedStream("desk", payload="event", label="tags", id="id"))
+    drain(server.url, input="desk", payload_field="event", label_field="tags", id_field="id")
     assert [each["id"] for each in predictions(client)] == ["0"]
     assert sets_of(tagger)["1"] == ["damage", "refund"]
 

@@ -12,7 +12,8 @@ from bayestream.engine.requests import USUAL
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Monitor
-from bayestream.stream.worker import Options, Worker
+from bayestream.stream.options import WorkerOptions
+from bayestream.stream.worker import Worker
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES, Tokeniser
 from bayestream.upgrade.stores import UpgradingStore
 
@@ -37,7 +38,7 @@ def drain(url, name="default", **options):
     """Run a worker here until nothing is left, and return its outcomes."""
     server = Server(url)
     try:
-        worker = Worker(UpgradingStore(server, name), Options(drain=True, **options))
+        worker = Worker(UpgradingStore(server, name), WorkerOptions(drain=True, **options))
         worker.check()
         return worker.run(threading.Event())
     finally:

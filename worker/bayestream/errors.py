@@ -1,5 +1,7 @@
 """Every failure that Bayestream expects. Its problem names the cause and the remedy."""
 
+from typing import cast
+
 from bayestream.problems import problem
 from bayestream.results import Problem
 
@@ -7,9 +9,14 @@ from bayestream.results import Problem
 class BayestreamError(Exception):
     """The root of the tree, and any failure that has no better class."""
 
-    def __init__(self, cause: Problem | str) -> None:
-        self.problem = problem("other", cause=cause) if isinstance(cause, str) else cause
-        super().__init__(self.problem["message"])
+    def __init__(self, *causes: object) -> None:
+        """The library gives one problem. A program may give what any exception takes."""
+        if len(causes) == 1 and isinstance(causes[0], dict) and "page_message" in causes[0]:
+            self.problem = cast(Problem, causes[0])
+            super().__init__(self.problem["message"])
+        else:
+            super().__init__(*causes)
+            self.problem = problem("other", cause=str(self))
 
 
 class InvalidInput(BayestreamError, ValueError):

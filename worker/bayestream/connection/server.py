@@ -19,17 +19,12 @@ from bayestream.connection import failures, safety, scripts
 from bayestream.connection.embedded import Embedded
 from bayestream.connection.failures import (
     REDIS_ERRORS,
-    Forbidden,
-    NoGroup,
-    OutOfMemory,
     WritesRefused,
 )
 from bayestream.connection.rewriting import rewrite
 from bayestream.connection.urls import make_client, socket_timeout, without_password
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import problem
-
-__all__ = ["Forbidden", "NoGroup", "OutOfMemory", "Server", "WritesRefused"]
 
 # A pool needs a command's name before redis-py 5.3, and warns of one from then on.
 _POOL_ARGUMENTS = ("EVALSHA",) if redis.VERSION[:2] < (5, 3) else ()

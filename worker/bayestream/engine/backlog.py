@@ -19,7 +19,7 @@ from bayestream.store.records import BacklogRow
 
 class BacklogRules:
     def __init__(self, snapshot: Snapshot, draft: Draft, change: Change) -> None:
-        self._snapshot, self._draft, self._change = snapshot, draft, change
+        self._snapshot, self._change = snapshot, change
         self._held = replace(draft.state.backlog)
 
     def add_row(self, request: Request, order_key: str) -> Result:

@@ -78,7 +78,9 @@ class Columns:
         # An empty name asks for no ids, unless it is that of a column, as pandas's index has.
         is_no_id = options.id_column == "" and "" not in map(plain_name, header or [])
         self._id = None if is_no_id else self._given(options.id_column)
-        self._label = self._given(options.label_column, options.multi_label)
+        self._label = (
+            None if options.label_column is None else self._find_label(options.label_column)
+        )
         if self._label is not None and (inside := self._name_inside(self._label)) is not None:
             self._label = inside
             self._taken.add(inside)
@@ -136,7 +138,7 @@ class Columns:
     def _as_before(self, role: str, earlier: SeededColumns) -> int | None:
         name = getattr(earlier, role)
         found = self._called(name)
-        may_repeat = role == "label" and self._options.multi_label
+        may_repeat = role == "label" and (self._options.multi_label or self._overflow(found))
         if not found or self._taken.intersection(found) or (len(found) > 1 and not may_repeat):
             return None
         if role != "id" and not self._still_suits(role, found[0], earlier):
@@ -144,7 +146,8 @@ class Columns:
         self._remembered.add(role)
         if role in earlier.chosen:
             self._chosen.add(role)
-        return self._find(column_title(self._header, found[0]), may_repeat)
+        title = column_title(self._header, found[0])
+        return self._find_label(title) if role == "label" else self._find(title)
 
     def _still_suits(self, role: str, column: int, earlier: SeededColumns) -> bool:
         """A person's choice holds against more doubts than the reader's own does."""
@@ -220,8 +223,27 @@ class Columns:
         self._taken.update(columns.values())
         return columns | {name: self._find(name) for name in declared if name not in columns}
 
-    def _given(self, given: str | None, may_repeat: bool = False) -> int | None:
-        return None if given is None else self._find(given, may_repeat)
+    def _given(self, given: str | None) -> int | None:
+        return None if given is None else self._find(given)
+
+    def _overflow(self, columns: Sequence[int]) -> bool:
+        """Whether the later ones only hold some rows' further labels, as Jira writes them."""
+        if len(columns) < 2 or columns[1] in self._usual:
+            return False
+        for row in self._sample:
+            first, *later = (n < len(row) and bool(row[n].strip()) for n in columns)
+            if any(later) and not first:
+                return False
+        return True
+
+    def _find_label(self, given: str) -> int:
+        """Of a name that repeats, a model of sets reads every column, and another the first."""
+        found = self._matching(given)
+        if self._options.multi_label or not self._overflow(found) or found[0] in self._taken:
+            return self._find(given, may_repeat=self._options.multi_label)
+        self._taken.update(found)
+        self._notes.append(problem("further_label_columns", column=given))
+        return found[0]
 
     def _name_inside(self, column: int) -> int | None:
         """A column of objects, such as GitHub's labels, stands for their `name`."""

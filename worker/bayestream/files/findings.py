@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from bayestream.model.seeded_columns import SeededColumns
-from bayestream.problems import at, messages, problem
+from bayestream.problems import at, problem
 from bayestream.results import Problem
 from bayestream.wording import counted
 
@@ -110,9 +110,6 @@ class Findings:
             first = self.mended.shown(cause)
             found.append(problem(key, count=count, cause=cause, unit=self.unit, first=first))
         return [at(self.name, each) for each in found]
-
-    def warnings(self) -> list[str]:
-        return messages(self.problems())
 
     def describe(self) -> str:
         columns = "".join(f"; {role}: {name}" for role, name in self.columns.items())

@@ -229,7 +229,8 @@ class LayoutChooser(Columns):
             if column is None or column >= len(self._header):
                 continue
             name = self._header[column].strip()
-            if name and name.isprintable() and len(name) <= _LONGEST_REMEMBERED:
+            is_found_again = column == self._called(name)[0] if name else False
+            if is_found_again and name.isprintable() and len(name) <= _LONGEST_REMEMBERED:
                 names[role] = name
         return SeededColumns(**names, chosen=tuple(sorted(self._chosen & names.keys())))
 

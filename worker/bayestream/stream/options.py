@@ -77,6 +77,7 @@ class WorkerOptions:
 
     def __post_init__(self) -> None:
         check_fields(self, WORKER_OPTIONS)
+        self.shared_stream()  # So that options which do not go together are refused at once.
 
     def shared_stream(self) -> SharedStream | None:
         given = {

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 import orjson
 
-from bayestream.connection.server import Forbidden
+from bayestream.connection.failures import Forbidden
 from bayestream.errors import InvalidInput, PredictionTimeout
 from bayestream.model.settings import MESSAGE_KEYS
 from bayestream.problems import problem

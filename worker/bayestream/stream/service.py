@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 from bayestream.connection.server import Server
 from bayestream.declaring import values_for
-from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import BayestreamError
 from bayestream.problems import log_problem, problem
 from bayestream.results import Problem
@@ -17,7 +16,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.stream.finding import of_each_model
 from bayestream.stream.monitoring import Metrics
 from bayestream.stream.options import WORKER_OPTIONS, WorkerOptions
-from bayestream.stream.worker import Options, Worker
+from bayestream.stream.worker import SHORTEST_IDLE_WAIT, Worker
 from bayestream.upgrade.stores import UpgradingStore
 
 _RETRY_SECONDS = 2.0
@@ -25,7 +24,6 @@ _PATIENCE_SECONDS = 30.0  # for a worker that is removed
 _LOOK_SECONDS = 0.1
 # Idle models wake less often the more there are. Only a stop waits for that, never a message.
 _IDLE_WAKINGS_A_SECOND = 40
-_SHORTEST_IDLE_WAIT = 0.5
 _LONGEST_IDLE_WAIT = 5.0
 
 
@@ -73,7 +71,6 @@ class Workers:
         self._url = url
         self._stop = stop or threading.Event()
         self._options = options = options or WorkerOptions()
-        self._shared = options.shared_stream()
         self._served: dict[str, _Served] = {}
         self._changing = threading.Lock()
         self._warned_of: set[str] = set()
@@ -87,7 +84,7 @@ class Workers:
         """Serve it as soon as that is possible. Does nothing if it has its worker."""
         with self._changing:
             if model not in self._served or not self._served[model].thread.is_alive():
-                self._served[model] = self._prepare(model, _SHORTEST_IDLE_WAIT)
+                self._served[model] = self._prepare(model, SHORTEST_IDLE_WAIT)
                 self._start(self._served[model], is_checked=False)
 
     def add_existing(self) -> None:
@@ -114,7 +111,7 @@ class Workers:
     def _run(self, models: Sequence[str]) -> dict[str, dict[str, int]]:
         """Raises if one cannot start, if none can be served, or if a drain leaves one undone."""
         idle_wait = len(models) / _IDLE_WAKINGS_A_SECOND
-        idle_wait = min(max(idle_wait, _SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT)
+        idle_wait = min(max(idle_wait, SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT)
         self._served = {name: self._prepare(name, idle_wait) for name in models}
         self._gives_up = True
         everyone = list(self._served.values())
@@ -133,16 +130,8 @@ class Workers:
         return {each.worker.model: dict(each.worker.monitor.totals) for each in everyone}
 
     def _prepare(self, model: str, idle_wait: float) -> _Served:
-        chosen = self._options
-        options = Options(
-            drain=chosen.drain,
-            claim_after=chosen.claim_after,
-            answers=AnswerOptions(top=chosen.top, min_confidence=chosen.min_confidence),
-            shared=self._shared,
-            idle_wait=idle_wait,
-        )
         server = Server(self._url)
-        worker = Worker(UpgradingStore(server, model), options, self._metrics)
+        worker = Worker(UpgradingStore(server, model), self._options, self._metrics, idle_wait)
         return _Served(worker, server, _OwnStop(self._stop))
 
     def _start(self, served: _Served, is_checked: bool) -> None:

@@ -6,13 +6,12 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
 
 from bayestream.connection import safety
-from bayestream.connection.server import NoGroup, OutOfMemory
+from bayestream.connection.failures import NoGroup, OutOfMemory
 from bayestream.engine import upkeep
 from bayestream.engine.featurisers import warm_up
-from bayestream.engine.requests import USUAL, AnswerOptions
+from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
 from bayestream.problems import log_problem, problem
 from bayestream.results import BurstReport, Problem
@@ -24,9 +23,9 @@ from bayestream.store.store import LOCK_PATIENCE, Stalled
 from bayestream.stream.alerts import problems_to_watch
 from bayestream.stream.alerts.answers import accuracy_fell, burst_reports, unmet_target
 from bayestream.stream.consumer import Consumer
-from bayestream.stream.entries import SharedStream
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Metrics, Monitor
+from bayestream.stream.options import WorkerOptions
 from bayestream.stream.probation import Probation
 
 log = logging.getLogger("bayestream")
@@ -35,32 +34,35 @@ _HOUSEKEEPING_SECONDS = 1.0
 _SAFETY_SECONDS = 30.0
 _PROBLEMS_SECONDS = 10.0
 _DRAIN_WAIT = 0.05
+SHORTEST_IDLE_WAIT = 0.5
 _LOOK_BESIDE_SECONDS = 0.1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
 
 
-@dataclass(frozen=True)
-class Options:
-    drain: bool = False
-    claim_after: float = 30.0
-    answers: AnswerOptions = USUAL
-    shared: SharedStream | None = None
-    idle_wait: float = 0.5  # seconds for which an idle worker sleeps, unless a message comes
-
-
 class Worker:
-    def __init__(self, store: RedisStore, options: Options, metrics: Metrics | None = None) -> None:
+    def __init__(
+        self,
+        store: RedisStore,
+        options: WorkerOptions,
+        metrics: Metrics | None = None,
+        idle_wait: float = SHORTEST_IDLE_WAIT,
+    ) -> None:
+        """An idle worker sleeps for `idle_wait` seconds, unless a message comes."""
         self.model = store.name
         self._store = store
-        self._options = options
+        self._drains = options.drain
+        self._idle_wait = idle_wait
+        self._shared = shared = options.shared_stream()
         self.monitor = Monitor(self.model, metrics)
-        self._inbox = Inbox(store, options.shared, options.claim_after)
-        self._consumer = Consumer(store, self._inbox, options.answers, self.monitor)
-        self._probation = Probation(store, options.shared) if options.shared else None
-        self._inboxes, self._beside = [self._inbox], None
-        if options.shared:  # Its replayed letters come on the model's own input.
+        answers = AnswerOptions(top=options.top, min_confidence=options.min_confidence)
+        self._inbox = Inbox(store, shared, options.claim_after)
+        self._consumer = Consumer(store, self._inbox, answers, self.monitor)
+        self._probation = Probation(store, shared) if shared else None
+        self._inboxes = [self._inbox]
+        self._beside = None
+        if shared:  # Its replayed letters come on the model's own input.
             self._inboxes.append(Inbox(store, None, options.claim_after, self._inbox.consumer))
-            self._beside = Consumer(store, self._inboxes[1], options.answers, self.monitor)
+            self._beside = Consumer(store, self._inboxes[1], answers, self.monitor)
             self._beside.reads_ahead = False
         self._next_housekeeping = self._next_safety_check = self._next_look_beside = 0.0
         self._next_count_of_problems = 0.0
@@ -71,14 +73,14 @@ class Worker:
     def check(self) -> list[Problem]:
         """Fail now for what no retry will mend, an unreachable server included; or else warn."""
         keys, stream = self._store.keys, self._inbox.stream
-        if self._options.shared and stream.startswith(keys.prefix):
+        if self._shared and stream.startswith(keys.prefix):
             raise InvalidInput(problem("own_stream_as_input", stream=stream))
         if not self._store.server.same_slot(stream, keys.head):
             raise InvalidInput(problem("input_in_other_slot", model=self.model))
         warnings = safety.warnings(self._check_server())
         with suppress(Damaged, NewerVersion):  # Those are this model's trouble, not the server's.
             self._store.current()
-        if self._options.shared and not self._store.server.call("EXISTS", stream):
+        if self._shared and not self._store.server.call("EXISTS", stream):
             warnings.append(problem("no_input_yet", stream=stream))
         return warnings
 
@@ -86,9 +88,7 @@ class Worker:
         info = self._store.server.info(self._store.keys.head)
         if refusal := safety.refusal(info):
             raise BayestreamError(refusal)
-        self._next_safety_check = time.monotonic() + _SAFETY_SECONDS * max(
-            self._options.idle_wait, 1
-        )
+        self._next_safety_check = time.monotonic() + _SAFETY_SECONDS * max(self._idle_wait, 1)
         return info
 
     def run(self, stop: threading.Event) -> Counter[str]:
@@ -146,7 +146,7 @@ class Worker:
             return False
 
     def _consume(self, stop: threading.Event) -> None:
-        consumer, options, store = self._consumer, self._options, self._store
+        consumer, store = self._consumer, self._store
         while consumer.held or not stop.is_set():
             if time.monotonic() >= self._next_housekeeping:
                 self._keep_house()
@@ -158,15 +158,14 @@ class Worker:
                     continue
                 has_trimmed = bounds.take_step(store)
                 is_busy = self._work_beside() or has_paid or has_trimmed
-                consumer.refill(
-                    0 if is_busy else _DRAIN_WAIT if options.drain else options.idle_wait
-                )
+                wait = _DRAIN_WAIT if self._drains else self._idle_wait
+                consumer.refill(0 if is_busy else wait)
             if consumer.held:
                 if self._probation:
                     self._probation.check((each.id, each.fields) for each in consumer.held)
                 consumer.reads_ahead = not stop.is_set()
                 consumer.work()
-            elif options.drain and not upkeep.is_owed(store) and self._is_drained():
+            elif self._drains and not upkeep.is_owed(store) and self._is_drained():
                 return
             self._backoff = _FIRST_BACKOFF
         while upkeep.is_urgent(store) and self._pay_upkeep():
@@ -231,5 +230,5 @@ class Worker:
         self.monitor.show_bursts(bursts)
         if time.monotonic() >= self._next_count_of_problems:
             self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS
-            others = [self._inbox.stream] if self._options.shared else []
+            others = [self._inbox.stream] if self._shared else []
             self.monitor.show_problems(problems_to_watch(self._store, others))

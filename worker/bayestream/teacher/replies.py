@@ -64,7 +64,7 @@ class Choices:
     def require(self, label: str) -> None:
         if self.spellings.name_for(label.strip()) not in self.labels:
             (nearest,) = get_close_matches(label, self.labels, 1, 0)
-            raise InvalidInput(problem("unknown_label.described", label=label, nearest=nearest))
+            raise InvalidInput(problem("unknown_label.near", label=label, nearest=nearest))
 
     def reply(self, said: object) -> Reply:
         """Whatever the teacher said, this is one of the labels, a set of them, or nothing."""

@@ -33,9 +33,6 @@ WORDINGS: dict[str, Wording] = {
         "the teacher needs labels to choose from: "
         "run `bayestream configure{model:-m} --labels A,B,...`"
     ),
-    "unknown_label.described": Wording(
-        "the model has no label {label!r}; the nearest is {nearest!r}"
-    ),
     "no_threshold": Wording(
         "with no threshold, the model declines almost nothing: "
         "run `bayestream configure{model:-m} --target-precision 0.95`"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from bayestream.errors import Damaged
 from bayestream.quality.teaching import TeacherTimeline
 from bayestream.store import codec
 from bayestream.store.change import Change
@@ -74,13 +75,20 @@ def forget_texts(store: RedisStore, ids: Container[str]) -> None:
         store.delete_fields(store.keys.teacher_texts, [digest.decode() for digest in own])
 
 
+def _timeline(data: bytes) -> TeacherTimeline:
+    try:
+        return msgspec.json.decode(data, type=TeacherTimeline)
+    except codec.MALFORMED:
+        raise Damaged("its teacher's figures cannot be read") from None
+
+
 def missed(store: RedisStore) -> int:
     """Predictions that were pushed out while they waited for a teacher."""
     (data,) = store.fields(store.keys.teacher, ["teaching"])
     if not data:
         return 0
     (expired,) = store.fields(store.keys.stats, ["expired_asks"])
-    return int(expired or 0) - msgspec.json.decode(data, type=TeacherTimeline).expired_before
+    return int(expired or 0) - _timeline(data).expired_before
 
 
 def figures(store: RedisStore) -> TeacherFigures:
@@ -94,11 +102,7 @@ def figures(store: RedisStore) -> TeacherFigures:
         ]
     )
     latest, expired = (int(each or 0) for each in numbers)
-    teaching = (
-        msgspec.json.decode(data, type=TeacherTimeline)
-        if data
-        else TeacherTimeline(latest - kept, expired)
-    )
+    teaching = _timeline(data) if data else TeacherTimeline(latest - kept, expired)
     return TeacherFigures(teaching, calls=int(calls or 0), waiting=count, latest=latest)
 
 

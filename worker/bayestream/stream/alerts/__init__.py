@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bayestream.connection import safety
-from bayestream.connection.failures import Forbidden
 from bayestream.engine.snapshot import read_audit
-from bayestream.errors import Damaged
+from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import problem
 from bayestream.quality.audit import Audit
 from bayestream.results import Problem
@@ -28,7 +27,9 @@ def problems_to_watch(
     """For a list or a metric. What keeps them from being read is then the one problem."""
     try:
         return stored_problems(store, other_inputs)
-    except (Damaged, Forbidden) as error:
+    except Unreachable:
+        raise
+    except BayestreamError as error:
         return [error.problem]
 
 

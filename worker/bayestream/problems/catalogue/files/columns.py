@@ -80,6 +80,12 @@ WORDINGS = {
         page="“Label column” can choose one",
         controls=("label_column",),
     ),
+    "further_label_columns": Wording(
+        "the column {column!r} repeats, so each row has only its first label. To learn them all, "
+        "make a model with ",
+        cli="--multi-label",
+        page="“A text can have several labels, or none” ticked",
+    ),
     "unread_columns": Wording(
         "left out {columns:quoted}, which ",
         cli="no --field or --attribute names",
