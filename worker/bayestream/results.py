@@ -74,6 +74,7 @@ class Problem(TypedDict):
     message: str
     page_message: str  # with the remedy as the page says it
     place: NotRequired[str]  # a file, a line, a row or an id
+    question: NotRequired["Problem"]  # that was put to the user, and has no answer yet
     controls: NotRequired[list[str]]  # the options of an upload that could mend it
     letter: NotRequired[str]  # of a replay: the id of the dead letter that it left
 

@@ -73,12 +73,12 @@ def _is_mbox(path: Path) -> bool:
 
 def _ask(levels: dict[int, list[str]], cause: Problem, options: ReadOptions) -> int:
     offered = {level: _shown(names) for level, names in levels.items() if names}
-    choices, remedies = [], []
-    for level, names in offered.items():
-        choices.append(problem("unclear_folder_labels.level_question", names=names, level=level))
-        remedies.append(problem("unclear_folder_labels.level", names=names, level=level))
+    choices = [
+        problem("unclear_folder_labels.level", names=names, level=level)
+        for level, names in offered.items()
+    ]
     question = problem("unclear_folder_labels.question", cause=cause)
-    refusal = problem("unclear_folder_labels", cause=cause, levels=joined(" or ", remedies))
+    refusal = problem("unclear_folder_labels", cause=cause, levels=joined(" or ", choices))
     return list(offered)[choose(options.ask, question, messages(choices), refusal)]
 
 

@@ -14,9 +14,11 @@ class Unclear(InvalidInput):
 
 def choose(ask: Ask, question: Problem, choices: Sequence[str], refusal: Problem) -> int:
     """The position of the user's choice, if there is a user to ask."""
-    answer = ask(question["message"], choices) if ask else None
-    if answer is None or answer not in choices:
+    if ask is None:
         raise Unclear(refusal)
+    answer = ask(question["message"], choices)
+    if answer not in choices:  # The page asks once the upload has ended, and in its own words.
+        raise Unclear({**refusal, "question": question})
     return choices.index(answer)
 
 

@@ -144,7 +144,7 @@ export async function create(root, models, existing) {
         progress,
         h(
           ".question",
-          h("p", sentence(text)),
+          h("p", sentence(error.problem?.question?.page_message ?? text)),
           h(
             ".actions",
             choices.map((each) => choice(each, () => submit([...answers, each]))),

@@ -10,6 +10,7 @@ _OTHER_TICKETS = (
     "{file}: {count:,} of the {compared:,} ids that were compared belong to wholly different "
     "texts, so these seem to be other tickets"
 )
+_REPLACE_THEM = "Replace the earlier ones, with their corrections?"
 _TWICE_IN_CLI = (
     "these rows were seeded with another --id-column or --id-prefix, so they would count twice"
 )
@@ -17,7 +18,6 @@ _TWICE_ON_PAGE = (
     "these rows were uploaded with another “Id column” or “Put before each id”, so they would "
     "count twice"
 )
-_TWICE_ASKED = "these rows were seeded with another id column or prefix, so they would count twice"
 _AS_BEFORE_IN_CLI = ": seed them as before, or `undo` that seeding first"
 _AS_BEFORE_ON_PAGE = ": upload them as before, or first undo that upload under Examples"
 _NO_IDS = "took no ids from {column!r}, because "
@@ -51,8 +51,9 @@ WORDINGS = {
         controls=("id_prefix",),
     ),
     "ids_of_other_tickets.question": Wording(
-        _OTHER_TICKETS + ", which a prefix for their ids would keep apart. "
-        "Replace the earlier ones, with their corrections?"
+        _OTHER_TICKETS,
+        cli=", which --id-prefix would keep apart. " + _REPLACE_THEM,
+        page=", which “Put before each id” would keep apart. " + _REPLACE_THEM,
     ),
     "rows_would_count_twice": Wording(
         "",
@@ -66,8 +67,12 @@ WORDINGS = {
         page=_TWICE_ON_PAGE + " ({cause})" + _AS_BEFORE_ON_PAGE,
         controls=("id_column", "id_prefix"),
     ),
-    "rows_would_count_twice.question": Wording(_TWICE_ASKED + ". Go on?"),
-    "rows_would_count_twice.ids_dropped_question": Wording(_TWICE_ASKED + " ({cause}). Go on?"),
+    "rows_would_count_twice.question": Wording(
+        "", cli=_TWICE_IN_CLI + ". Go on?", page=_TWICE_ON_PAGE + ". Go on?"
+    ),
+    "rows_would_count_twice.ids_dropped_question": Wording(
+        "", cli=_TWICE_IN_CLI + " ({cause}). Go on?", page=_TWICE_ON_PAGE + " ({cause}). Go on?"
+    ),
     # The seeding stopped.
     "model_gone_while_seeding": Wording(
         "model {model} was dropped or replaced while it was being seeded, and lacks the rows so "

@@ -13,6 +13,7 @@ _TAKES_ONE = ", and an example takes one, unless its model is made "
 _SETS_IN_CLI = "or rebuilt with --multi-label"
 _SETS_ON_PAGE = "with “A text can have several labels, or none” ticked"
 _MIXED_CELLS = "some cells hold several labels, such as {label!r}" + _TAKES_ONE
+_LEARN_MIXES = ". Learn each mix as its own label?"
 _MIXES_KEPT = ": each mix is taken as a label of its own"
 _SPACED_CELLS = "cells such as {cell!r} seem to hold several labels"
 _ONE_OR_SEVERAL = "{cell!r} may be one label or several"
@@ -48,7 +49,7 @@ WORDINGS = {
     ),
     "one_label_only.columns": Wording("{sign}" + _TAKES_ONE, cli=_SETS_IN_CLI, page=_SETS_ON_PAGE),
     "one_label_only.columns_question": Wording(
-        "It seems that {sign}" + _TAKES_ONE + "for several labels."
+        "It seems that {sign}" + _TAKES_ONE, cli=_SETS_IN_CLI + ".", page=_SETS_ON_PAGE + "."
     ),
     "sign_of_sets": Wording("rows have several labels"),
     "sign_of_sets.flags": Wording("rows have several of {columns:listed} set"),
@@ -64,7 +65,7 @@ WORDINGS = {
         _MIXED_CELLS, cli=_SETS_IN_CLI + _MIXES_KEPT, page=_SETS_ON_PAGE + _MIXES_KEPT
     ),
     "one_label_only.cells_question": Wording(
-        _MIXED_CELLS + "for several labels. Learn each mix as its own label?"
+        _MIXED_CELLS, cli=_SETS_IN_CLI + _LEARN_MIXES, page=_SETS_ON_PAGE + _LEARN_MIXES
     ),
     # Sets of labels.
     "unclear_label_separator": Wording(
@@ -92,7 +93,6 @@ WORDINGS = {
     ),
     "unclear_folder_labels.question": Wording("{cause}. Which are the labels?"),
     "unclear_folder_labels.level": Wording("{names}", cli=" (--label-level {level})"),
-    "unclear_folder_labels.level_question": Wording("{names} (level {level})"),
     "unclear_folder_labels.only_own_name": Wording("nothing but its own name gives a label"),
     "unclear_folder_labels.own_name": Wording("its own name looks like the label"),
     "unclear_folder_labels.structure": Wording("the names {names} do not look like labels"),
