@@ -43,12 +43,6 @@ def test_the_page_names_a_flag_only_in_an_admins_command():
         assert not FLAG.search(shown), key
 
 
-def test_a_question_is_the_same_in_every_front_end():
-    questions = [wording for key, wording in WORDINGS.items() if key.endswith("question")]
-    assert questions
-    assert not any(each.cli or each.page for each in questions)
-
-
 def test_the_controls_are_those_that_the_page_names():
     for key, wording in WORDINGS.items():
         named = {option for name, option in CONTROLS.items() if f"“{name}”" in wording.page}

@@ -54,6 +54,7 @@ WORDINGS = {
         _OTHER_TICKETS,
         cli=", which --id-prefix would keep apart. " + _REPLACE_THEM,
         page=", which “Put before each id” would keep apart. " + _REPLACE_THEM,
+        controls=("id_prefix",),
     ),
     "rows_would_count_twice": Wording(
         "",
@@ -68,10 +69,16 @@ WORDINGS = {
         controls=("id_column", "id_prefix"),
     ),
     "rows_would_count_twice.question": Wording(
-        "", cli=_TWICE_IN_CLI + ". Go on?", page=_TWICE_ON_PAGE + ". Go on?"
+        "",
+        cli=_TWICE_IN_CLI + ". Go on?",
+        page=_TWICE_ON_PAGE + ". Go on?",
+        controls=("id_column", "id_prefix"),
     ),
     "rows_would_count_twice.ids_dropped_question": Wording(
-        "", cli=_TWICE_IN_CLI + " ({cause}). Go on?", page=_TWICE_ON_PAGE + " ({cause}). Go on?"
+        "",
+        cli=_TWICE_IN_CLI + " ({cause}). Go on?",
+        page=_TWICE_ON_PAGE + " ({cause}). Go on?",
+        controls=("id_column", "id_prefix"),
     ),
     # The seeding stopped.
     "model_gone_while_seeding": Wording(
