@@ -11,7 +11,7 @@ from bayestream.engine.requests import Action
 from bayestream.engine.snapshot import AUDIT_BLOB, Snapshot
 from bayestream.model.answers import Ranking
 from bayestream.model.labels import NO_LABEL, members
-from bayestream.model.origins import GROUPED
+from bayestream.model.origins import GROUPED, MACHINE
 from bayestream.quality.audit import Audit
 from bayestream.quality.figures import Judged, Likely
 from bayestream.quality.reliability import LEAST_COUNTED
@@ -60,7 +60,7 @@ def record_lessons(
         event.score = each.score
         if each.counted_guesses is not None:
             example.counted_guesses = each.counted_guesses
-        if each.answer and each.is_machines_sample:
+        if each.origin is MACHINE and each.weight and each.answer:
             event.agrees = each.answer == each.label
 
 
@@ -68,7 +68,8 @@ def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[Likely]:
     """By text."""
     numbers, shares = np.array(labels or [NO_LABEL])[ranking.slots], ranking.probabilities
     if ranking.passing is None:
-        return ((best,) for best in zip(numbers[:, 0].tolist(), shares[:, 0].tolist(), strict=True))
+        best = zip(numbers[:, 0].tolist(), shares[:, 0].tolist(), strict=True)
+        return zip(best)  # Each is a sequence of one guess.
     return (
         [(number, p) for number, p in zip(own, own_shares, strict=True) if p >= LEAST_COUNTED]
         for own, own_shares in zip(numbers.tolist(), shares.tolist(), strict=True)

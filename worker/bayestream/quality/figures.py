@@ -1,7 +1,7 @@
 """A model's live figures. Whatever happens to a label is told to this one object."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from itertools import compress, islice
+from itertools import compress, count, islice
 from typing import NamedTuple
 
 import msgspec
@@ -32,10 +32,6 @@ class Judged(msgspec.Struct, gc=False):
     # What `record` counted. The example keeps it, so that it can be taken back or mended.
     score: Score | None = None
     counted_guesses: tuple[CountedGuess, ...] | None = None
-
-    @property
-    def is_machines_sample(self) -> bool:
-        return self.origin is MACHINE and self.weight > 0
 
 
 class MachineCounts(NamedTuple):
@@ -70,7 +66,10 @@ class LiveFigures(msgspec.Struct):
         for each in by_people:
             each.counted_guesses = tuple(islice(counted, len(each.likely or ())))
 
-        if by_machines := [e for e in judged if e.likely is not None and e.is_machines_sample]:
+        by_machines = [
+            e for e in judged if e.origin is MACHINE and e.weight and e.likely is not None
+        ]
+        if by_machines:
             self.agreement = self.agreement or Reliability.of_a_sample()
             _count_guesses(self.agreement, by_machines, are_sets)
 
@@ -172,6 +171,6 @@ def _count_guesses(
     era, first = len(reliability.cuts), reliability.recorded + 1
     bins = reliability.record([share for _, _, share in guesses], are_right, missed, weights)
     return [
-        CountedGuess(era=era, number=first + n, bin=bins[n], guess=guess, is_right=are_right[n])
-        for n, (_, guess, _) in enumerate(guesses)
+        CountedGuess(era, number, bin, guess, is_right)
+        for number, (_, guess, _), bin, is_right in zip(count(first), guesses, bins, are_right)
     ]
