@@ -1,7 +1,7 @@
 """The Python API, whose manual is docs/reference/python.md.
 
-A method imports its operation itself if that needs scipy, SQLite or the readers of files. Those
-take longer to load than a prediction takes.
+A method imports its operation itself if that needs scipy, the readers of files or the teacher.
+Those take longer to load than a prediction takes.
 """
 
 import os
@@ -18,6 +18,7 @@ from bayestream.client.streaming import StreamMethods
 from bayestream.client.teaching import TeacherMethods
 from bayestream.connection.server import Server
 from bayestream.errors import Unreachable
+from bayestream.operations.status import add_metrics
 from bayestream.problems import messages
 from bayestream.results import ListedModel
 from bayestream.store.redis.store import RedisStore
@@ -63,8 +64,6 @@ def list_models(
 
 def metrics_text(url: str | None = None, *, only: Callable[[str], bool] | None = None) -> str:
     """The metrics of those models, in Prometheus's format."""
-    from bayestream.operations.status import add_metrics
-
     metrics = Metrics()
     of_each_model(url, only, lambda store: add_metrics(store, metrics))
     return metrics.as_text()

@@ -6,11 +6,13 @@ from datetime import datetime
 from bayestream.client.base import Connected
 from bayestream.declaring import whole_number
 from bayestream.engine.requests import FORGET, Request
+from bayestream.jobs.erase import EraseScope, erase
 from bayestream.operations import direct
 from bayestream.operations import examples as kept
 from bayestream.operations import labels as labelling
 from bayestream.operations.inputs import checked_ids, label_request, listed
 from bayestream.operations.messages import message, messages
+from bayestream.operations.undo import Scope, forget_since, take_back, undo
 from bayestream.results import (
     EraseReport,
     ExampleInfo,
@@ -46,8 +48,6 @@ class CorrectingMethods(Connected):
 
     def take_back(self, id: str, version: str, *, by: str | None = None) -> None:
         """Undo the one label that this sender gave with this version, if there is one."""
-        from bayestream.operations.undo import take_back
-
         take_back(self._store, id, version, by)
 
     def message(self, id: str) -> MessageInfo:
@@ -75,8 +75,6 @@ class CorrectingMethods(Connected):
         dry_run: bool = False,
     ) -> Forgotten:
         """Forget the examples learned then. One that was relabelled gets its earlier label."""
-        from bayestream.operations.undo import forget_since
-
         return forget_since(self._store, since, until, label, dry_run)
 
     def _search(
@@ -145,8 +143,6 @@ class CorrectingMethods(Connected):
 
         With a dry run's `until` and `version`, it takes what that showed, or raises Stale.
         """
-        from bayestream.operations.undo import Scope, undo
-
         scope = Scope(
             since=since,
             until=until,
@@ -175,8 +171,6 @@ class CorrectingMethods(Connected):
         With a dry run's `version`, it takes what that showed, or raises Stale.
         It also finishes any erase or drop that was interrupted.
         """
-        from bayestream.jobs.erase import EraseScope, erase
-
         scope = EraseScope(ids=ids, containing=containing, whole_words=whole_words, without=without)
         return erase(self._store, scope, version, dry_run)
 

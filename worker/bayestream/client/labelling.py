@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable
 
 from bayestream.client.base import Connected
+from bayestream.operations.labelling.review import reserve, review
+from bayestream.operations.labelling.topics import label_group, topics
 from bayestream.results import GroupReport, Offered, Reservation, Suspects, Topic
 
 
@@ -14,30 +16,22 @@ class ReviewMethods(Connected):
 
         What a `reviewer` is given, other reviewers are not, until that one asks again.
         """
-        from bayestream.operations.labelling.review import review
-
         return review(self._store, limit, reviewer, skip)
 
     def reserve(
         self, reviewer: str, ids: Iterable[str] = (), *, more: int = 0, skip: Iterable[str] = ()
     ) -> Reservation:
         """Keep just these messages from other reviewers, and up to `more` that `review` chooses."""
-        from bayestream.operations.labelling.review import reserve
-
         return reserve(self._store, reviewer, ids, more, skip)
 
     def topics(self, limit: int = 10) -> list[Topic]:
         """Groups of like messages that wait for a label, those that the model knows least first."""
-        from bayestream.operations.labelling.topics import topics
-
         return topics(self._store, limit)
 
     def label_group(
         self, ids: Iterable[str], label: str | Collection[str], *, by: str | None = None
     ) -> GroupReport:
         """Label those of these messages that still wait, as one step for `undo` to take back."""
-        from bayestream.operations.labelling.topics import label_group
-
         return label_group(self._store, ids, label, by)
 
     def suspects(

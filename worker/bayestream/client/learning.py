@@ -8,6 +8,7 @@ from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
 from bayestream.operations.inputs import Interpreter, Message, as_mapping, either
+from bayestream.operations.thresholds import thresholds
 from bayestream.operations.words import top_words
 from bayestream.problems import log_problem, problem
 from bayestream.results import (
@@ -195,8 +196,6 @@ class LearningMethods(Connected):
 
     def thresholds(self) -> ThresholdReport:
         """What each threshold would answer and get right, with the model as it is now."""
-        from bayestream.operations.thresholds import thresholds
-
         return thresholds(self._store)
 
     def top(self, label: str | None = None, *, count: int = 10) -> dict[str, TopWords]:

@@ -9,9 +9,14 @@ from bayestream.client.base import Connected
 from bayestream.client.learning import Paths
 from bayestream.encoders import with_full_path
 from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.jobs.backup import export_model
+from bayestream.jobs.check import check
+from bayestream.jobs.erase import erase_dead_texts
+from bayestream.jobs.restore.importing import import_model
 from bayestream.jobs.server_files import purge_files
 from bayestream.model.settings import Settings
 from bayestream.operations import lifecycle
+from bayestream.operations.status import status
 from bayestream.problems import log_problem, problem
 from bayestream.results import Comparison, ImportReport, Problem, RebuildReport, Status, Summary
 from bayestream.store.change import Change
@@ -49,8 +54,6 @@ class ManagingMethods(Connected):
             return self._store.existing().settings
         changed = lifecycle.configure(self._store, settings)
         if "keep_text" in settings and not changed.keep_text:
-            from bayestream.jobs.erase import erase_dead_texts
-
             erase_dead_texts(self._store)
         return changed
 
@@ -94,8 +97,6 @@ class ManagingMethods(Connected):
 
     def status(self, *, reuse: float = 0) -> Status:
         """The JSON of the command `status`. Its costly parts may be `reuse` seconds old."""
-        from bayestream.operations.status import status
-
         return status(self._store, reuse)
 
     def problems(self) -> list[Problem]:
@@ -126,8 +127,6 @@ class ManagingMethods(Connected):
 
     def check(self) -> list[str]:
         """How the model's totals, counts and examples disagree; normally nothing."""
-        from bayestream.jobs.check import check
-
         return check(self._store)
 
     def health(self) -> list[str]:
@@ -146,8 +145,6 @@ class ManagingMethods(Connected):
 
     def export_to(self, path: str | os.PathLike[str]) -> None:
         """The path `-` is standard output."""
-        from bayestream.jobs.backup import export_model
-
         export_model(self._store, Path(path))
 
     def import_from(
@@ -163,8 +160,6 @@ class ManagingMethods(Connected):
 
         If anything would be lost, `if_losing` is called first, and can raise to stop.
         """
-        from bayestream.jobs.restore.importing import import_model
-
         return import_model(
             self._store,
             Path(path),

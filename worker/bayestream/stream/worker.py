@@ -150,7 +150,7 @@ class Worker:
         while consumer.held or not stop.is_set():
             if time.monotonic() >= self._next_housekeeping:
                 self._keep_house()
-            # Urgent steps come on top of a batch's step of storage, or a backlog starves merging.
+            # Urgent steps come on top of a batch's step of storage, or traffic starves merging.
             was_urgent = upkeep.is_urgent(store)
             has_paid = self._pay_upkeep()
             if not stop.is_set():

@@ -7,7 +7,6 @@ from itertools import zip_longest
 from bayestream.declaring import whole_number
 from bayestream.engine.requests import Request
 from bayestream.errors import InvalidInput
-from bayestream.likeness.picking import Picker, exploring_share
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
@@ -40,6 +39,8 @@ def _picked(
     beside: list[str],
 ) -> list[int]:
     """Places among those that wait: the least sure first, and any near-duplicates last."""
+    from bayestream.likeness.picking import Picker, exploring_share  # scipy is slow to load.
+
     state = head.state
     sitting = [question(each.as_it_came) for each in predictions.read(store, beside[:_MOST_PICKED])]
     sitting += samples.examples_at(
