@@ -40,7 +40,7 @@ class Contender:
             time.sleep(0.004)
 
     def rate(self, messages, piece=100_000):
-        """Messages a second through a backlog, which is loaded while the contender is paused."""
+        """Messages a second through a queue, which is loaded while the contender is paused."""
         seconds = 0
         for start in range(0, len(messages), piece):
             self.process.send_signal(signal.SIGSTOP)
