@@ -203,3 +203,15 @@ def test_a_later_column_of_the_name_is_not_remembered_as_the_first(models, tmp_p
     assert model.seed(path, **JIRA_FLAGS | {"label_column": "3"})["labels"] == {"x": 2}
     with pytest.raises(InvalidInput, match="cannot tell which column holds the label"):
         model.seed(path)
+
+
+def test_a_late_row_whose_first_column_is_blank_keeps_its_label(models, tmp_path):
+    components = [("app", ""), ("billing", "")] * 1500 + [("", "late")]
+    report = models().seed(jira(tmp_path / "a.csv", components), **JIRA_FLAGS)
+    assert (report["labels"]["late"], report["skipped"]) == (1, 0)
+
+
+def test_labels_that_are_not_wanted_stay_unread(models, tmp_path):
+    rows = models().read(jira(tmp_path / "a.csv", COMPONENTS), labels="unused", **JIRA_FLAGS)
+    assert not any(row.label for row in rows)
+    assert not rows.problems

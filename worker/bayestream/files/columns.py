@@ -63,6 +63,7 @@ class Columns:
         self._sample = rows
         self._rows = len(rows)
         self._repeated: dict[int, list[int]] = {}
+        self._further_labels: list[int] = []
         self._usual = [n for n in range(width) if self._is_usual(n)]
         self._width = max([filled_width(header or []), *(column + 1 for column in self._usual)])
         self._is_export = self._has_columns_of_export()
@@ -138,7 +139,8 @@ class Columns:
     def _as_before(self, role: str, earlier: SeededColumns) -> int | None:
         name = getattr(earlier, role)
         found = self._called(name)
-        may_repeat = role == "label" and (self._options.multi_label or self._overflow(found))
+        is_jiras = self._overflow(found) and found[0] in self._usual
+        may_repeat = role == "label" and (self._options.multi_label or is_jiras)
         if not found or self._taken.intersection(found) or (len(found) > 1 and not may_repeat):
             return None
         if role != "id" and not self._still_suits(role, found[0], earlier):
@@ -228,7 +230,9 @@ class Columns:
 
     def _overflow(self, columns: Sequence[int]) -> bool:
         """Whether the later ones only hold some rows' further labels, as Jira writes them."""
-        if len(columns) < 2 or columns[1] in self._usual:
+        if len(columns) < 2 or len({column_title(self._header, n) for n in columns}) > 1:
+            return False
+        if any(n in self._usual for n in columns[1:]):
             return False
         for row in self._sample:
             first, *later = (n < len(row) and bool(row[n].strip()) for n in columns)
@@ -242,7 +246,9 @@ class Columns:
         if self._options.multi_label or not self._overflow(found) or found[0] in self._taken:
             return self._find(given, may_repeat=self._options.multi_label)
         self._taken.update(found)
-        self._notes.append(problem("further_label_columns", column=given))
+        if self._options.reads_labels:
+            self._further_labels = found[1:]
+            self._notes.append(problem("further_label_columns", column=given))
         return found[0]
 
     def _name_inside(self, column: int) -> int | None:

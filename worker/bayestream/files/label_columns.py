@@ -229,8 +229,9 @@ class LayoutChooser(Columns):
             if column is None or column >= len(self._header):
                 continue
             name = self._header[column].strip()
-            is_found_again = column == self._called(name)[0] if name else False
-            if is_found_again and name.isprintable() and len(name) <= _LONGEST_REMEMBERED:
+            if role == "label" and name in map(str.strip, self._header[:column]):
+                continue  # The name would find the earlier column.
+            if name and name.isprintable() and len(name) <= _LONGEST_REMEMBERED:
                 names[role] = name
         return SeededColumns(**names, chosen=tuple(sorted(self._chosen & names.keys())))
 
@@ -264,6 +265,7 @@ class LayoutChooser(Columns):
             notes=self._notes,
             one_hot=one_hot,
             repeats=self._repeated,
+            further_labels=self._further_labels,
             acceptance=acceptance,
             seeded_by=self._to_remember(label),
             remembered=self._remembered,

@@ -60,6 +60,7 @@ class Layout:
     notes: list[Problem]
     one_hot: dict[int, str]  # in place of `label`: 0/1 columns, each with its label
     repeats: dict[int, list[int]]  # the other columns of the same field, attribute or labels
+    further_labels: list[int]  # columns with the label's name, of which a row gives the first
     acceptance: int | None  # where a labelling tool says whether the label was accepted
     seeded_by: SeededColumns
     remembered: set[str]  # the roles that were filled as an earlier seeding did

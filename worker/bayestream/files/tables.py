@@ -49,6 +49,8 @@ def table_rows(
             label = layout.label_among(cell)
         elif layout.label in layout.repeats:
             label = values_in(cells_of(layout.label)) or None
+        elif layout.further_labels and not cell(layout.label).strip():
+            label = label_in(next(filter(str.strip, map(cell, layout.further_labels)), ""))
         else:
             label = label_in(cell(layout.label))
         row = RawRow(
