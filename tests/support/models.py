@@ -1,19 +1,17 @@
 """Shortcuts for tests that drive a model inside their own process."""
 
-import threading
 import time
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 import orjson
 
+from bayestream import run_worker
 from bayestream.connection.server import Server
 from bayestream.engine.requests import USUAL
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Monitor
-from bayestream.stream.options import WorkerOptions
-from bayestream.stream.worker import Worker
 from bayestream.text.words import NEWEST_RULES, PLAIN_RULES, Tokeniser
 from bayestream.upgrade.stores import UpgradingStore
 
@@ -36,13 +34,7 @@ def teach(model, rows, prefix="e"):
 
 def drain(url, name="default", **options):
     """Run a worker here until nothing is left, and return its outcomes."""
-    server = Server(url)
-    try:
-        worker = Worker(UpgradingStore(server, name), WorkerOptions(drain=True, **options))
-        worker.check()
-        return worker.run(threading.Event())
-    finally:
-        server.close()
+    return Counter(run_worker([name], url=url, drain=True, **options)[name])
 
 
 class SteppedWorker:
