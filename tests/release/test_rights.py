@@ -74,4 +74,6 @@ def test_a_worker_with_an_earlier_line_names_the_right_and_changes_nothing(guard
     before = dump_keys(place.client)
     with pytest.raises(BayestreamError, match="UNLINK"):
         models.drain(worker_url)
-    assert dump_keys(place.client) == before
+    after = dump_keys(place.client)
+    assert "UNLINK" in str(after.pop("bayestream:{default}:troubles"))  # for `status` to show
+    assert after == before
