@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from bayestream.client.base import Connected
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.operations import direct
-from bayestream.operations.inputs import Interpreter, Message, as_mapping, either
+from bayestream.operations.inputs import Fields, Interpreter, Message, as_mapping, either
 from bayestream.operations.thresholds import thresholds
 from bayestream.operations.words import top_words
 from bayestream.problems import log_problem, problem
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from bayestream.operations.reading import FileRows
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-Fields = Mapping[str, Any] | None
 
 
 class LearningMethods(Connected):

@@ -213,6 +213,16 @@ def read_audit(store: Store, head: Head) -> Audit:
     return codec.decode_audit(store.cache.blobs(head.state, [AUDIT_BLOB]).get(AUDIT_BLOB))
 
 
+def head_and_audit(store: Store) -> tuple[Head, Audit]:
+    """As they are now. It reads again if a writer replaces the audit in between."""
+
+    def read() -> tuple[Head, Audit]:
+        head = store.current()
+        return head, read_audit(store, head)
+
+    return store.retrying(read)
+
+
 def read_kind_blobs(store: Store, head: Head) -> dict[str, bytes]:
     names = [name for name in head.state.blobs if name.startswith(KIND_BLOBS)]
     blobs = store.cache.blobs(head.state, names)

@@ -12,7 +12,7 @@ from itertools import chain
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request
-from bayestream.engine.snapshot import read_audit
+from bayestream.engine.snapshot import head_and_audit
 from bayestream.engine.upkeep import merge_every_run
 from bayestream.errors import BayestreamError, InvalidInput, UnknownId
 from bayestream.jobs.erase_preview import Preview
@@ -131,7 +131,7 @@ def _find(store: RedisStore, ids: set[str]) -> _Traces:
         traces.backlog += sum(not row.is_labelled for row in records.backlog.values())
         traces.seen.update(records.examples, records.answers, records.backlog)
         traces.documents.update(_documents_in(records))
-    audit = store.retrying(lambda: read_audit(store, store.current()))
+    _, audit = head_and_audit(store)
     traces.seen.update(ids & audit.draws.keys())
     return traces
 

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-import msgspec
-
 from bayestream.engine.batches import run_all
 from bayestream.engine.featurisers import featuriser_of
 from bayestream.engine.requests import Action, Condition, Outcome, Request
@@ -17,6 +15,7 @@ from bayestream.files.spool import Spool
 from bayestream.model.passed_over import Why
 from bayestream.model.settings import Settings
 from bayestream.operations.inputs import in_batches
+from bayestream.operations.seeding.spool import decode_document
 from bayestream.problems import problem
 from bayestream.store import codec, seeded
 from bayestream.store.change import Change
@@ -29,7 +28,6 @@ from bayestream.text.documents import Document
 from bayestream.text.subjects import without_subject
 
 ID_LENGTH = 16
-_document = msgspec.json.Decoder(Document).decode
 
 
 def id_by_text(document: Document, found_subject: str) -> str:
@@ -86,7 +84,7 @@ class UnlabelledRows:
             yield Request(
                 Action.TO_BACKLOG,
                 key or id_of_copy(digest, copy),
-                _document(document or b"[]"),
+                decode_document(document or b"[]"),
                 is_from_file=True,
                 has_made_up_id=not key,
             )

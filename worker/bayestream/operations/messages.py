@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import PREDICT, AnswerOptions, Request
-from bayestream.engine.snapshot import read_audit
+from bayestream.engine.snapshot import head_and_audit
 from bayestream.errors import UnknownId
 from bayestream.model.answers import NOT_READY, best_of, declined, sureness
 from bayestream.model.labels import LabelNames
@@ -55,7 +55,7 @@ def _message_info(message: KeptMessage, is_audit: bool, names: LabelNames) -> Me
 
 
 def _found(store: RedisStore, ids: Sequence[str]) -> Iterator[tuple[MessageInfo, Request]]:
-    draws = store.retrying(lambda: read_audit(store, store.current())).draws
+    _, audit = head_and_audit(store)
     for head, message in predictions.messages(store, ids):
         example, answer = message.example, message.answer
         if unlearned := message.unlearned:
@@ -64,7 +64,7 @@ def _found(store: RedisStore, ids: Sequence[str]) -> Iterator[tuple[MessageInfo,
             asked = question_of_example(head, example)
         else:
             continue
-        draw = draws.get(message.id)
+        draw = audit.draws.get(message.id)
         is_audit = draw is not None and (not answer or draw.order_key == answer.order_key)
         yield _message_info(message, is_audit, head.state.names), asked
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from itertools import islice
 
 from bayestream.encoders import knows_only_english
+from bayestream.engine.snapshot import head_and_audit
 from bayestream.operations.labelling.figures import figures_of_today
 from bayestream.operations.machine_reports import machine_reports, teacher_status
 from bayestream.operations.quality import quality_report
@@ -14,7 +15,7 @@ from bayestream.store.head import Head, newest_rules
 from bayestream.store.redis import erasures, host, predictions, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import head_and_audit, problems_of, problems_to_watch
+from bayestream.stream.alerts import problems_of, problems_to_watch
 from bayestream.stream.alerts.answers import burst_reports
 from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
@@ -98,4 +99,4 @@ def add_metrics(store: RedisStore, metrics: Metrics) -> None:
         }
     )
     monitor.show_bursts(burst_reports(store, state))
-    monitor.show_problems(problems_to_watch(store))
+    monitor.show_problems(problems_to_watch(store, lambda _: queue))

@@ -9,7 +9,7 @@ from bayestream.arrays import Ints
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
-from bayestream.engine.snapshot import read_audit
+from bayestream.engine.snapshot import head_and_audit
 from bayestream.model.answers import NOT_READY
 from bayestream.model.spellings import folded
 from bayestream.operations.examples import require_texts
@@ -34,13 +34,13 @@ def _guesses(answer: PredictionJson) -> Guesses:
 
 def _latest_labelled(store: RedisStore) -> tuple[list[str], bool]:
     """With whether they are fair. People choose the hard cases to label, but not an audit's."""
-    audited = store.retrying(lambda: read_audit(store, store.current())).draws
+    _, audit = head_and_audit(store)
     fair, chosen = list[str](), list[str]()
     for key, example, names in islice(scan(store, newest_first=True), _MOST_SCANNED):
         came_late = any(each.score and each.score[2] for each in example.history)
         is_chosen = came_late or history.was_corrected(example.history)
         if history.true_label(example, names) and names.current(example.label):
-            (chosen if is_chosen and key not in audited else fair).append(key)
+            (chosen if is_chosen and key not in audit.draws else fair).append(key)
         if len(fair) == _MOST_LABELS:
             break
     is_fair = len(fair) >= _FEWEST_FAIR or not chosen

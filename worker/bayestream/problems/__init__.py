@@ -13,7 +13,7 @@ _FOR_THE_CLI, _FOR_THE_PAGE = Template("message"), Template("page_message")
 
 
 def problem(key: str, /, **values: object) -> Problem:
-    """A code with several wordings has a key for each, such as `unmet_target.few_labels`."""
+    """A code with several wordings has a key for each, such as `unknown_label.near`."""
     wording = CATALOGUE[key]
     found = {
         "code": key.partition(".")[0],

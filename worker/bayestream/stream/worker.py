@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 from bayestream.connection import safety
 from bayestream.connection.failures import NoGroup, OutOfMemory
@@ -18,7 +19,7 @@ from bayestream.results import BurstReport, Problem
 from bayestream.store.head import Head
 from bayestream.store.redis import bounds
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.redis.streams import waiting
+from bayestream.store.redis.streams import figures, waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
 from bayestream.stream.alerts import problems_to_watch
 from bayestream.stream.alerts.answers import accuracy_fell, burst_reports, unmet_target
@@ -231,4 +232,5 @@ class Worker:
         if time.monotonic() >= self._next_count_of_problems:
             self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS
             others = [self._inbox.stream] if self._shared else []
-            self.monitor.show_problems(problems_to_watch(self._store, others))
+            queue_of = partial(figures, other_inputs=others)
+            self.monitor.show_problems(problems_to_watch(self._store, queue_of))

@@ -13,7 +13,7 @@ from bayestream.engine.held_out import held_out_answers
 from bayestream.engine.history import true_label
 from bayestream.engine.live_figures import store_audit
 from bayestream.engine.requests import AnswerOptions
-from bayestream.engine.snapshot import read_audit
+from bayestream.engine.snapshot import head_and_audit, read_audit
 from bayestream.model.answers import MOST_LIKELY, best_of, sureness
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, numbered
 from bayestream.operations.labelling.samples import RECENT, within
@@ -68,13 +68,13 @@ def judged_today(store: RedisStore, audit: Audit) -> Audit:
 
 def judge_again(store: RedisStore) -> None:
     """And store that, since a target precision may rest on it. Only the storing takes the lock."""
-    audit = store.retrying(lambda: read_audit(store, store.current()))
+    _, audit = head_and_audit(store)
     if (today := judged_today(store, audit)) != audit:
         store.update(lambda c: store_audit(c, read_audit(store, c.parent).judged_as(today)))
 
 
 def judge_if_grown(store: RedisStore) -> None:
-    head, audit = store.retrying(lambda: (head := store.current(), read_audit(store, head)))
+    head, audit = head_and_audit(store)
     if head.state.all_lessons > audit.judged * _GROWTH:
         judge_again(store)
 

@@ -1,10 +1,10 @@
 """The problems that a model has now, as far as what is stored shows them. Nothing is scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 from bayestream.connection import safety
-from bayestream.engine.snapshot import read_audit
+from bayestream.engine.snapshot import head_and_audit
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import problem
 from bayestream.quality.audit import Audit
@@ -15,30 +15,22 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts.answers import answer_problems
 from bayestream.stream.alerts.queue import queue_problems
 
+QueueReader = Callable[[RedisStore], dict[str, Any]]
 
-def stored_problems(store: RedisStore, other_inputs: Sequence[str] | None = None) -> list[Problem]:
+
+def stored_problems(store: RedisStore, queue_of: QueueReader = streams.figures) -> list[Problem]:
     head, audit = head_and_audit(store)
-    return problems_of(store, head, audit, streams.figures(store, other_inputs))
+    return problems_of(store, head, audit, queue_of(store))
 
 
-def problems_to_watch(
-    store: RedisStore, other_inputs: Sequence[str] | None = None
-) -> list[Problem]:
+def problems_to_watch(store: RedisStore, queue_of: QueueReader = streams.figures) -> list[Problem]:
     """For a list or a metric. What keeps them from being read is then the one problem."""
     try:
-        return stored_problems(store, other_inputs)
+        return stored_problems(store, queue_of)
     except Unreachable:
         raise
     except BayestreamError as error:
         return [error.problem]
-
-
-def head_and_audit(store: RedisStore) -> tuple[Head, Audit]:
-    def read() -> tuple[Head, Audit]:
-        head = store.current()
-        return head, read_audit(store, head)
-
-    return store.retrying(read)
 
 
 def problems_of(
