@@ -53,8 +53,11 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
         _answer(snapshot, scorer.kind, questions, ranking, results, options)
     if writers:
         top = MOST_LIKELY if head.settings.multi_label else 1
-        of_lessons = scorer.rank(scores[taught], top, options.min_confidence) if taught else None
-        change = writers.finish(scorer.kind, of_lessons)
+        of_lessons = scores[taught]
+        ranking_of_lessons = (
+            scorer.rank(of_lessons, top, options.min_confidence) if taught else None
+        )
+        change = writers.finish(scorer.kind, of_lessons, ranking_of_lessons)
     if head.settings.keeps_answers:
         change.answers = draft.answers
     return Decision(results, change)
@@ -78,9 +81,7 @@ def _take_requests(
                 if has_erased and stays_erased(request, snapshot, draft):
                     result = _NOT_KEPT
                 else:
-                    kept = draft.answers[request.id] = KeptPrediction(
-                        request.document, at, numbering=draft.state.numbering
-                    )
+                    kept = draft.keep_answer(request, at)
             schedule.ask(places[request.document], request.id)
             questions.append((len(results), kept))
             results.append(result)

@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
-from bayestream.engine.requests import FORGET, LABEL, LEARN, Action
+from bayestream.engine.requests import FORGET, LABEL, LEARN, Action, Request
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
 from bayestream.model.labels import NO_LABEL, Label, members
@@ -62,6 +62,19 @@ class Draft:
         if key in self.answers:  # Kept anew or taken out, which overrules any row.
             return KeptMessage(key, example, prediction=self.answers[key])
         return KeptMessage(key, example, stored.answers.get(key), stored.backlog.get(key))
+
+    @property
+    def last_answer(self) -> int:
+        """Its number. This is the clock of the traffic."""
+        return self._snapshot.answer_log.number + len(self.answers)
+
+    def keep_answer(self, request: Request, order_key: str) -> KeptPrediction:
+        """It has no scores yet."""
+        kept = self.answers[request.id] = KeptPrediction(
+            request.document, order_key, numbering=self.state.numbering
+        )
+        kept.number = self.last_answer
+        return kept
 
     @cached_property
     def actions(self) -> set[Action]:

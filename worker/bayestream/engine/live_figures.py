@@ -7,11 +7,10 @@ from msgspec.structs import replace
 
 from bayestream.engine import history, machines
 from bayestream.engine.draft import Draft
-from bayestream.engine.requests import Action
 from bayestream.engine.snapshot import AUDIT_BLOB, Snapshot
 from bayestream.model.answers import Ranking
 from bayestream.model.labels import NO_LABEL, members
-from bayestream.model.origins import GROUPED, MACHINE
+from bayestream.model.origins import MACHINE
 from bayestream.quality.audit import Audit
 from bayestream.quality.figures import Judged, Likely
 from bayestream.quality.reliability import LEAST_COUNTED
@@ -19,8 +18,6 @@ from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.order_keys import millisecond_of
 from bayestream.store.records import Example
-
-_REHEARSALS_PER_GUARDED_LESSON = 2
 
 
 def record_lessons(
@@ -79,27 +76,15 @@ def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[Likely]:
 def follow_examples(snapshot: Snapshot, draft: Draft, change: Change) -> None:
     """Once the batch's lessons are recorded, and the totals are as it leaves them."""
     state, before = change.state, snapshot.records.examples
-    draft.guard.finish(state.lessons)
-    if change.settings.kind_type.rehearses:
-        state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * _guarded_lessons(draft)
     if draft.taken_back:
         _take_back(draft)
     if before:
         _follow_relabels(draft, before)
     if state.figures.machines or state.machine_lessons or change.settings.machines:
         _follow_machines(draft, before)
-    if Action.RELEASE not in draft.actions:  # Such an example stays in the counts.
-        _follow_bursts(draft, before)
     if snapshot.audit:
         _follow_audit(draft, change, snapshot.audit)
     state.figures.keep_only(state.totals.labels)
-
-
-def _guarded_lessons(draft: Draft) -> int:
-    """Those that did not correct the model, so that kept examples must."""
-    return sum(
-        note.given.is_in_burst if note.given else note.origin is GROUPED for note in draft.notes
-    )
 
 
 def _take_back(draft: Draft) -> None:
@@ -129,29 +114,6 @@ def _follow_machines(draft: Draft, before: Mapping[str, Example]) -> None:
             added=machines.counts_of(new, draft.names),
             removed=machines.counts_of(before.get(key), draft.names),
         )
-
-
-def _follow_bursts(draft: Draft, before: Mapping[str, Example]) -> None:
-    """Each burst's count stays that of the examples which undoing it would change."""
-    bursts, names = draft.state.figures.suspect_bursts, draft.names
-    labels = [note.given for note in draft.notes if note.given]
-    followed = bursts.worth_following(labels)
-    for each in followed:
-        each.millisecond = millisecond_of(each.order_key)
-    bursts.follow(followed)
-    if not before and len(labels) == len(draft.examples):  # All are new, and so counted rightly.
-        return
-    touched = {
-        key: new
-        for key, new in draft.examples.items()
-        if key in before or not (new and len(new.history) == 1)
-    }
-    counted = [each for each in followed if each.id in touched]
-    for burst in bursts.found:
-        burst.labels -= sum(burst.takes(each) and burst.holds(each.order_key) for each in counted)
-        for key, new in touched.items():
-            burst.labels += history.is_in_burst(new, burst, names)
-            burst.labels -= history.is_in_burst(before.get(key), burst, names)
 
 
 def _follow_audit(draft: Draft, change: Change, audit: Audit) -> None:

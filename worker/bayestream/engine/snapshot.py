@@ -9,6 +9,7 @@ from typing import TypeVar
 from bayestream.engine.featurisers import featuriser_of, name_vectors
 from bayestream.engine.requests import ARRIVING, LABEL, PREDICT, Action, Request, only_takes_out
 from bayestream.model.counts.cells import Found
+from bayestream.quality.answer_log import AnswerLog
 from bayestream.quality.audit import Audit
 from bayestream.store import codec, erased
 from bayestream.store.erased import Erased
@@ -55,6 +56,7 @@ class Snapshot:
     name_vectors: Mapping[str, bytes]
     erased: Erased
     past_decisions: PastDecisions | None
+    answer_log: AnswerLog
 
 
 def batch_size(head: Head) -> int:
@@ -184,6 +186,7 @@ def take_snapshot(
         name_vectors=names,
         erased=_erased_among(store, head, requests) if stored.has_erased else Erased(),
         past_decisions=_past_decisions(store, stored, requests),
+        answer_log=stored.answer_log,
     )
 
 

@@ -16,7 +16,7 @@ from bayestream.store.redis import erasures, host, predictions, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import problems_of, problems_to_watch
-from bayestream.stream.alerts.answers import burst_reports
+from bayestream.stream.alerts.bursts import burst_reports
 from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign

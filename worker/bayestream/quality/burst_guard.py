@@ -52,6 +52,13 @@ class GivenLabel(msgspec.Struct, gc=False):
     is_in_burst: bool = False
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
+    is_from_file: bool = False
+    last_answer: int = 0  # how many answers had been kept when it came: the clock of the traffic
+    answer_number: int = 0  # of the answer that its message got; 0 if there was none
+    # Once it has been scored.
+    answer: Label = NO_LABEL  # what its message was given; NO_LABEL also if that was declined
+    answer_probability: float = 0  # by the model as it is now, just before this label
+    probability: float = 0  # of this label, likewise
 
     def is_disputed(self, member: int = NO_LABEL) -> bool:
         """As a whole, or in that one of its members."""

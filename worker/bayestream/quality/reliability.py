@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from bayestream.arrays import Floats
+from bayestream.arrays import Floats, Ints
 
 EDGES = np.concatenate([np.arange(45) / 50, 1 - np.geomspace(0.1, 1e-4, 19)]).round(5)
 _MEMORY = 3000  # labels
@@ -33,6 +33,10 @@ class Attainable(NamedTuple):
 
     precision: float
     answered: float
+
+
+def bins_of(confidences: Sequence[float]) -> Ints:
+    return EDGES.searchsorted(confidences, "right") - 1
 
 
 def labels_to_show(precision: float) -> int:
@@ -67,7 +71,7 @@ class Reliability(msgspec.Struct, omit_defaults=True):
         if not confidences:
             return []
         self.recorded += len(confidences)
-        bins = EDGES.searchsorted(confidences, "right") - 1
+        bins = bins_of(confidences)
         weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY)
         fading = np.exp(-len(bins) / _MEMORY)
         sums = np.array([self.scored, self.right]) * fading

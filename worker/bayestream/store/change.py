@@ -7,6 +7,7 @@ from itertools import starmap
 from bayestream.model.counts.batch import WordCounts
 from bayestream.model.counts.cells import NO_CELLS, Cells
 from bayestream.model.settings import Settings
+from bayestream.quality.answer_log import marks_of
 from bayestream.store import codec
 from bayestream.store.head import Backlog, Head, State
 from bayestream.store.keys import Keys
@@ -78,11 +79,22 @@ class Change:
             self.new_runs[run] = run.unpack(pages)
             self.state.runs.insert(len(self.state.runs) if position is None else position, run)
 
+    def answer_marks(self) -> bytes:
+        if not (kept := [answer for answer in self.answers.values() if answer]):
+            return b""
+        return marks_of([each.confidence or 0 for each in kept], [bool(e.given) for e in kept])
+
     def answer_changes(self) -> AnswerChanges:
-        kept = {key: codec.encode(answer) for key, answer in self.answers.items() if answer}
+        kept = {key: codec.encode_unnumbered(each) for key, each in self.answers.items() if each}
         dropped = [key for key, answer in self.answers.items() if answer is None]
         asks = [key for key, answer in self.answers.items() if answer and answer.stands_for]
-        return AnswerChanges(kept, self.answer_labels, dropped, asks)
+        return AnswerChanges(
+            kept=kept,
+            marks=self.answer_marks(),
+            labels=self.answer_labels,
+            dropped=dropped,
+            asks=asks,
+        )
 
     def seal(self, keys: Keys) -> Head:
         """Add every write that the change needs, and return the head that they leave. Once only."""

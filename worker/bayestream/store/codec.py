@@ -122,6 +122,12 @@ def decode_example(data: bytes) -> Example:
         raise Damaged("a kept example cannot be read") from None
 
 
+def encode_unnumbered(answer: KeptPrediction) -> bytes:
+    """Up to its last comma. The commit adds its number, and closes the array."""
+    data = encode(answer)
+    return data[: data.rindex(b",") + 1]
+
+
 def decode_answer(data: bytes) -> KeptPrediction:
     try:
         return _answer(data)

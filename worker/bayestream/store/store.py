@@ -15,6 +15,7 @@ from bayestream.arrays import FeatureKeys
 from bayestream.errors import BayestreamError, Damaged, UnknownModel
 from bayestream.model.counts.cells import Cells, Found
 from bayestream.problems import problem
+from bayestream.quality.answer_log import AnswerLog
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -68,6 +69,7 @@ class Stored:
     last_entry: str = "0-0"
     has_erased: bool = False
     has_past_decisions: bool = False
+    answer_log: AnswerLog = field(default_factory=AnswerLog)  # only beside records of some ids
 
 
 HEAD_ONLY = Wanted()

@@ -73,7 +73,8 @@ class Delivery:
 
 @dataclass
 class AnswerChanges:
-    kept: dict[str, bytes] = field(default_factory=dict)
+    kept: dict[str, bytes] = field(default_factory=dict)  # each still lacks its number
+    marks: bytes = b""  # of those, for the log of answers
     labels: dict[str, str] = field(default_factory=dict)  # empty once a label is taken back
     dropped: list[str] = field(default_factory=list)
     asks: list[str] = field(default_factory=list)  # those of `kept` that are for a teacher

@@ -22,7 +22,8 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.streams import figures, waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
 from bayestream.stream.alerts import problems_to_watch
-from bayestream.stream.alerts.answers import accuracy_fell, burst_reports, unmet_target
+from bayestream.stream.alerts.answers import accuracy_fell, unmet_target
+from bayestream.stream.alerts.bursts import burst_reports
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Metrics, Monitor

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from bayestream.arrays import Bools, Floats, Ints
+from bayestream.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.counts.batch import Counts
 from bayestream.model.labels import Label, LabelNames, Totals
 from bayestream.model.origins import FIRST_LABEL, Origin
@@ -123,6 +123,13 @@ class Kind(ABC):
     @abstractmethod
     def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         """Of one text. It has these features in these views, with these weights."""
+
+    def probabilities_of(self, log: Floats, labels: Sequence[Label]) -> list[float]:
+        """Of one label for each text. It is 0 where the model could not have given that."""
+        slots = np.array([self.counts.slot_of.get(label, -1) for label in labels])  # type: ignore[arg-type]
+        are_scored = np.isfinite(log).any(axis=0)
+        found = softmax(np.where(are_scored, log, 0))[slots, np.arange(len(slots))]
+        return list((found * are_scored * (slots >= 0)).tolist())
 
     def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         """`scores`, if the model is ready, end with those of these lessons."""

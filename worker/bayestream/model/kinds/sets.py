@@ -30,7 +30,7 @@ from bayestream.model.kinds.boosted import (
 from bayestream.model.kinds.classic import Classic
 from bayestream.model.kinds.repeats import follow_set_corrections, marks_to_lead_sets
 from bayestream.model.kinds.semantic import Semantic
-from bayestream.model.labels import Label, as_set
+from bayestream.model.labels import Label, as_set, members
 from bayestream.text.feature_keys import ASIDES
 from bayestream.text.texts import Texts
 
@@ -53,6 +53,17 @@ class _OfSets(Kind):
     def is_ready(self) -> bool:
         answerable = np.count_nonzero(self._answerable())
         return bool(answerable >= 2 or (answerable and self.counts.examples >= 2))
+
+    def _has(self, labels: Sequence[Label]) -> Bools:
+        """Slot by set."""
+        slot_of = self.counts.slot_of
+        has = np.zeros((len(slot_of), len(labels)), np.bool_)
+        for column, label in enumerate(labels):
+            has[[slot_of[each] for each in members(label) if each in slot_of], column] = True
+        return has
+
+    def probabilities_of(self, log: Floats, labels: Sequence[Label]) -> list[float]:
+        return list(sigmoid(np.where(self._has(labels), log, -log)).prod(axis=0).tolist())
 
     def _held(self, features: Ints, precision: DTypeLike) -> tuple[Floats, Floats, Floats]:
         """Slot by feature: the label's count, the count of the rest, and the label's misses."""

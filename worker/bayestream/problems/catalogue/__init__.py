@@ -1,6 +1,7 @@
 """The wording of every warning and error of the library, by code. A file holds one area."""
 
 from bayestream.problems.catalogue import (
+    bursts,
     corrections,
     encoders,
     examples,
@@ -17,6 +18,7 @@ from bayestream.problems.catalogue import (
 )
 
 AREAS = (
+    bursts,
     corrections,
     encoders,
     examples,

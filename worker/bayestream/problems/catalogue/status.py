@@ -87,22 +87,11 @@ WORDINGS = {
         cli="keep it running, or raise its --budget, its --concurrency or --keep-predictions",
         page="an admin can keep it running, or let it make more calls",
     ),
-    "nothing_to_dismiss": Wording(
-        "{warning!r} is no burst, and no unfinished file", cli=": see `status`"
-    ),
     # The model's answers.
     "accuracy_fell": Wording(
         "accuracy fell from {before:.1%} to {now:.1%} over the last {labels} labels: "
         "the data has drifted, or recent labels are wrong"
     ),
-    "burst": Wording(
-        "a burst of {labels:,} {what} {who}",
-        cli=" since {since} goes against the model. "
-        "If they are wrong, run: bayestream undo{model:-m} --burst {id}",
-        page=" goes against the model",
-    ),
-    # Labels and senders are users' text, which stays out of the log.
-    "burst.log": Wording("a suspect burst of labels", cli="; see `bayestream status -m {model}`"),
     "chosen_labels": Wording(
         "live accuracy rests on labels that people chose to give, so it may be far too low",
         cli=": label the audit items of `bayestream review` for a true figure",

@@ -9,9 +9,10 @@
 --         writes: list of {command, type, key, steps}; absent to only give up the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,
 --           replies (stream and answer pairs), letters (see `Delivery`), learned (ids),
---           kept (id and answer pairs), asks (those of their ids that are for a teacher),
---           labels (id and label pairs), dropped (ids)
+--           kept (id and answer pairs; each answer gets its number here),
+--           asks (those of their ids that are for a teacher), labels (id and label pairs), dropped (ids)
 --           Each part, and each write's steps, is the first and last index in ARGV.
+--         marks: a character for each of the latest kept answers, for their log
 --         parent, epoch, lease: what the stamp, the epoch and the lease must still be, if given
 --         unfollowed: the writes stay out of the journal
 --         frees_memory: run even at maxmemory
@@ -19,7 +20,8 @@
 --         bounded_streams: streams to trim, though nothing is added
 --         delivery: {stream, group, consumer, held, first, last}
 --         grouped_streams, group: streams to take this consumer group from
---         limits: output, replies, reply_ms, dead, stream_bytes, blocks, answers, answer_bytes
+--         limits: output, replies, reply_ms, dead, stream_bytes, blocks, answers, answer_bytes,
+--           answer_log
 -- Result  'conflict', 'lost lease' or 'not owner' (an entry was claimed or done). After a success,
 --         the list of streams that have yet to be measured or trimmed further.
 

@@ -1,19 +1,19 @@
 -- Reads a model at one instant; for a writer, also takes or renews the write lock.
 --
--- KEYS    head, examples, answers, backlog, lock, next writer, input, erased, decisions
+-- KEYS    head, examples, answers, backlog, lock, next writer, input, erased, decisions, stats
 -- ARGV    plan, then the ids as a MessagePack array
 -- plan    stamp: of the head that the caller has, if any
 --         writer, lock_ms: who wants the lock, and for how long; waits: and will ask again
 --         bytes: serve no more ids once their records have passed this size
 --         clock: also read the time and the input's last entry id
 -- Result  false if another writer has the lock, or else
---         {head fields or false if unchanged, examples, answers, backlog, clock, whether the last
---         two keys exist}
+--         {head fields or false if unchanged, examples, answers, backlog, clock, whether erased
+--         and decisions exist, the latest answer's number and the log if there are answers}
 --         The three sorts of record are MessagePack arrays. An absent record is empty, and so is
 --         the array of answers, or of the backlog, if the model has none.
 
 local plan = cjson.decode(ARGV[1])
-local head, examples, answers, backlog, lock, next_writer, input, erased, decisions = unpack(KEYS)
+local head, examples, answers, backlog, lock, next_writer, input, erased, decisions, stats = unpack(KEYS)
 local STEP = 32 -- small, since any record may be huge
 
 if plan.writer then
@@ -67,4 +67,8 @@ if plan.clock then
 end
 
 local others = {redis.call('EXISTS', erased), #ids > 0 and redis.call('EXISTS', decisions) or 0}
-return {fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), cmsgpack.pack(found_rows), clock, others}
+local log = has_answers and redis.call('HMGET', stats, 'answer_number', 'answer_log')
+return {
+  fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), cmsgpack.pack(found_rows),
+  clock, others, log,
+}

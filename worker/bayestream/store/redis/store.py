@@ -11,6 +11,8 @@ from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError, Damaged, Unreachable
 from bayestream.model.settings import Settings
 from bayestream.problems import problem
+from bayestream.quality import answer_log
+from bayestream.quality.answer_log import AnswerLog
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -50,6 +52,7 @@ def limits(settings: Settings) -> dict[str, int]:
         "blocks": _BLOCKS_OF_A_STREAM,
         "answers": settings.keep_predictions,
         "answer_bytes": settings.keep_bytes,
+        "answer_log": answer_log.LONGEST,
     }
 
 
@@ -65,6 +68,10 @@ def _other_keys(
     if "delivery" in plan:
         keys.append(plan["delivery"]["stream"])
     return keys + parts.get("replies", [])[::2]
+
+
+def _answer_log(number: bytes | None, marks: bytes | None) -> AnswerLog:
+    return AnswerLog(int(number or 0), marks or b"")
 
 
 class LostLease(BayestreamError):
@@ -93,23 +100,28 @@ class RedisStore(Store):
         if lock:
             plan |= {"writer": self._writer_name, "lock_ms": self._lock_ms, "waits": wanted.waits}
         records = (keys.examples, keys.answers, keys.backlog)
-        others = (keys.erased, keys.decisions)
+        others = (keys.erased, keys.decisions, keys.stats)
         declared = (keys.head, *records, keys.lock, keys.next_writer, keys.input, *others)
         reply = self.server.run("read", declared, plan, pack(wanted.ids))
         if reply is None:
             return None
         self._is_locked_in_redis |= lock
-        fields, *packed, clock, existing = reply
+        fields, *packed, clock, existing, log = reply
         if not known or fields is not None:
             known = self._follow(
                 self._decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
             )
         stored = Stored(known, self._decode_records(known, wanted.ids, *map(unpack, packed)))
         stored.has_erased, stored.has_past_decisions = map(bool, existing)
+        if log:
+            stored.answer_log = _answer_log(*log)
         if clock:
             stored.now = int(clock[0]) * 1000 + int(clock[1]) // 1000
             stored.last_entry = clock[2].decode()
         return stored
+
+    def answer_log(self) -> AnswerLog:
+        return _answer_log(*self.fields(self.keys.stats, ["answer_number", "answer_log"]))
 
     def require_safe_server(self) -> None:
         """Refuses one that may drop what is learned. Once it has passed, it is not asked again."""
@@ -186,6 +198,8 @@ class RedisStore(Store):
             "frees_memory": change.frees_memory,
             "limits": limits(change.settings),
         }
+        if answers.marks:
+            plan["marks"] = answers.marks[-answer_log.LONGEST :].decode()
         if change.changes_model:
             plan["parent"] = change.parent.stamp
         else:

@@ -1,17 +1,14 @@
 """Problems of a model's answers: a fall in accuracy, suspect bursts, and an unmet target."""
 
 from bayestream.problems import problem
-from bayestream.problems.commands import command, undo_burst
 from bayestream.quality.audit import Audit
 from bayestream.quality.estimate import estimate
 from bayestream.quality.reliability import Reliability, labels_to_show
-from bayestream.quality.suspect_bursts import SuspectBurst
-from bayestream.results import BurstReport, Problem
-from bayestream.store.head import Head, State
-from bayestream.store.order_keys import iso_time, millisecond_of
+from bayestream.results import Problem
+from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
+from bayestream.stream.alerts.bursts import burst_problems
 
-_SHOWN_MS = 24 * 3600 * 1000
 _NEXT_TO_NOTHING = 0.1  # of the messages
 _ENOUGH_TO_BLAME_LABELS = 500
 
@@ -19,7 +16,7 @@ _ENOUGH_TO_BLAME_LABELS = 500
 def answer_problems(store: RedisStore, head: Head, audit: Audit) -> list[Problem]:
     found = [
         accuracy_fell(head),
-        *(_burst(store.name, head.state, each) for each in _recent_bursts(store, head.state)),
+        *burst_problems(store, head.state),
         _chosen_labels(head, audit),
         unmet_target(store.name, head),
     ]
@@ -72,48 +69,3 @@ def _why_unmet(model: str, head: Head, reliability: Reliability, effect: str) ->
         )
     code = "machine_disagrees" if reliability is head.state.figures.agreement else "labels_disagree"
     return problem(code, model=model, target=target, effect=effect)
-
-
-def _recent_bursts(store: RedisStore, state: State) -> list[SuspectBurst]:
-    """Those of the last day."""
-    bursts = [
-        each
-        for each in state.figures.suspect_bursts.to_warn_of()
-        if state.names.current(each.label) or not each.label
-    ]
-    now = store.server.now_ms(store.keys.head) if bursts else 0
-    return [each for each in bursts if now - millisecond_of(each.until) < _SHOWN_MS]
-
-
-def _burst(model: str, state: State, burst: SuspectBurst) -> Problem:
-    label = state.names.name_of(burst.label)
-    if burst.by:
-        who = f"by {burst.by!r}"
-    else:
-        who = "by several senders" if burst.by is None else "by no named sender"
-    return problem(
-        "burst",
-        model=model,
-        id=burst.number,
-        labels=burst.labels,
-        what=f"labels {label!r}" if label else "relabels",
-        who=who,
-        since=iso_time(millisecond_of(burst.since)),
-    )
-
-
-def burst_reports(store: RedisStore, state: State) -> list[BurstReport]:
-    return [
-        {
-            "id": burst.number,
-            "label": state.names.name_of(burst.label),
-            "by": burst.by or None,
-            "labels": burst.labels,
-            "since": iso_time(millisecond_of(burst.since)),
-            "until": iso_time(millisecond_of(burst.until) + 1),
-            "undo": undo_burst(store.name, burst.number),
-            "dismiss": command(store.name, "dismiss", str(burst.number)),
-            "warning": _burst(store.name, state, burst)["message"],
-        }
-        for burst in _recent_bursts(store, state)
-    ]

@@ -28,6 +28,7 @@ local function keep(kept, is_ask)
     number = number + 1
     ids[#ids + 1] = kept[index]
     order[index], order[index + 1] = string.format('%d', number), kept[index]
+    kept[index + 1] = kept[index + 1] .. order[index] .. ']'
     if is_ask[kept[index]] then asks[#asks + 1], asks[#asks + 2] = order[index], kept[index] end
     kept_bytes = kept_bytes + #kept[index + 1]
   end
@@ -48,6 +49,11 @@ local function drop_oldest()
   end
 end
 
+local function log_answers()
+  local log = (redis.call('HGET', keys.stats, 'answer_log') or '') .. plan.marks
+  redis.call('HSET', keys.stats, 'answer_log', string.sub(log, -limits.answer_log))
+end
+
 local function update_kept_predictions()
   kept_bytes = tonumber(redis.call('HGET', keys.stats, 'answer_bytes') or 0)
   local is_ask = {}
@@ -55,6 +61,7 @@ local function update_kept_predictions()
     for _, id in ipairs(ids) do is_ask[id] = true end
   end)
   in_steps(parts.kept, function(kept) keep(kept, is_ask) end)
+  if plan.marks then log_answers() end
   in_steps(parts.dropped, drop)
   drop_oldest()
   redis.call('HSET', keys.stats, 'answer_bytes', string.format('%d', kept_bytes))

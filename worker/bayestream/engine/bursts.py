@@ -1,0 +1,52 @@
+"""Tells the guard against bursts, and the warnings of them, what a batch did."""
+
+from collections.abc import Mapping
+
+from bayestream.engine import history
+from bayestream.engine.draft import Draft
+from bayestream.engine.requests import Action
+from bayestream.model.origins import GROUPED
+from bayestream.store.change import Change
+from bayestream.store.order_keys import millisecond_of
+from bayestream.store.records import Example
+
+_REHEARSALS_PER_GUARDED_LESSON = 2
+
+
+def follow_examples(draft: Draft, change: Change, before: Mapping[str, Example]) -> None:
+    state = change.state
+    draft.guard.finish(state.lessons)
+    if change.settings.kind_type.rehearses:
+        state.rehearsals_owed += _REHEARSALS_PER_GUARDED_LESSON * _guarded_lessons(draft)
+    if Action.RELEASE not in draft.actions:  # Such an example stays in the counts.
+        _follow_bursts(draft, before)
+
+
+def _guarded_lessons(draft: Draft) -> int:
+    """Those that did not correct the model, so that kept examples must."""
+    return sum(
+        note.given.is_in_burst if note.given else note.origin is GROUPED for note in draft.notes
+    )
+
+
+def _follow_bursts(draft: Draft, before: Mapping[str, Example]) -> None:
+    """Each burst's count stays that of the examples which undoing it would change."""
+    bursts, names = draft.state.figures.suspect_bursts, draft.names
+    labels = [note.given for note in draft.notes if note.given]
+    followed = bursts.worth_following(labels)
+    for each in followed:
+        each.millisecond = millisecond_of(each.order_key)
+    bursts.follow(followed)
+    if not before and len(labels) == len(draft.examples):  # All are new, and so counted rightly.
+        return
+    touched = {
+        key: new
+        for key, new in draft.examples.items()
+        if key in before or not (new and len(new.history) == 1)
+    }
+    counted = [each for each in followed if each.id in touched]
+    for burst in bursts.found:
+        burst.labels -= sum(burst.takes(each) and burst.holds(each.order_key) for each in counted)
+        for key, new in touched.items():
+            burst.labels += history.is_in_burst(new, burst, names)
+            burst.labels -= history.is_in_burst(before.get(key), burst, names)

@@ -1,0 +1,60 @@
+"""Warnings of labels that look like a fault, each with the way to undo them."""
+
+from bayestream.problems import problem
+from bayestream.problems.commands import command, undo_burst
+from bayestream.quality.suspect_bursts import SuspectBurst
+from bayestream.results import BurstReport, Problem
+from bayestream.store.head import State
+from bayestream.store.order_keys import iso_time, millisecond_of
+from bayestream.store.redis.store import RedisStore
+
+_SHOWN_MS = 24 * 3600 * 1000
+
+
+def burst_problems(store: RedisStore, state: State) -> list[Problem]:
+    return [_burst(store.name, state, each) for each in _recent_bursts(store, state)]
+
+
+def _recent_bursts(store: RedisStore, state: State) -> list[SuspectBurst]:
+    """Those of the last day."""
+    bursts = [
+        each
+        for each in state.figures.suspect_bursts.to_warn_of()
+        if state.names.current(each.label) or not each.label
+    ]
+    now = store.server.now_ms(store.keys.head) if bursts else 0
+    return [each for each in bursts if now - millisecond_of(each.until) < _SHOWN_MS]
+
+
+def _burst(model: str, state: State, burst: SuspectBurst) -> Problem:
+    label = state.names.name_of(burst.label)
+    if burst.by:
+        who = f"by {burst.by!r}"
+    else:
+        who = "by several senders" if burst.by is None else "by no named sender"
+    return problem(
+        "burst",
+        model=model,
+        id=burst.number,
+        labels=burst.labels,
+        what=f"labels {label!r}" if label else "relabels",
+        who=who,
+        since=iso_time(millisecond_of(burst.since)),
+    )
+
+
+def burst_reports(store: RedisStore, state: State) -> list[BurstReport]:
+    return [
+        {
+            "id": burst.number,
+            "label": state.names.name_of(burst.label),
+            "by": burst.by or None,
+            "labels": burst.labels,
+            "since": iso_time(millisecond_of(burst.since)),
+            "until": iso_time(millisecond_of(burst.until) + 1),
+            "undo": undo_burst(store.name, burst.number),
+            "dismiss": command(store.name, "dismiss", str(burst.number)),
+            "warning": _burst(store.name, state, burst)["message"],
+        }
+        for burst in _recent_bursts(store, state)
+    ]
