@@ -1,7 +1,8 @@
 """A guard against labels that come too thick to be chance: a bulk close, a macro, a sorted file.
 
 Correcting the model on those would teach "everything is this label". They are counted, and kept
-examples of all labels are rehearsed in their place.
+examples of all labels are rehearsed in their place. Late labels are let through if they are spread
+out among the messages, which spread.py decides.
 What people are warned of is in suspect_bursts.py.
 """
 
@@ -14,9 +15,9 @@ import msgspec
 import numpy as np
 
 from bayestream.model.labels import NO_LABEL, Label, members
+from bayestream.quality.spread import UNLIKELY, LateLabels
 
 WINDOW = 64
-_UNLIKELY = 1e-4
 _SHORTEST_RUN = 3
 _HABIT = 2000  # lessons over which a lasting change in the mix becomes the normal one
 _MANY_RELABELS = 32  # of a window
@@ -30,7 +31,7 @@ def _unlikely_shares() -> list[float]:
     ways = np.array([math.comb(WINDOW, count) for count in range(WINDOW + 1)], np.float64)
     chances = ways * shares**counts * (1 - shares) ** (WINDOW - counts)
     tails = chances[:, ::-1].cumsum(axis=1)[:, ::-1]
-    limits = np.where(tails < _UNLIKELY, shares, 0).max(axis=0)
+    limits = np.where(tails < UNLIKELY, shares, 0).max(axis=0)
     limits[:_SHORTEST_RUN] = 0
     return list(limits.tolist())
 
@@ -50,6 +51,7 @@ class GivenLabel(msgspec.Struct, gc=False):
     is_relabel: bool
     mends: bool = False
     is_in_burst: bool = False
+    is_spread: bool = False  # thick among the labels, but not among the messages
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
     is_from_file: bool = False
@@ -59,6 +61,11 @@ class GivenLabel(msgspec.Struct, gc=False):
     answer: Label = NO_LABEL  # what its message was given; NO_LABEL also if that was declined
     answer_probability: float = 0  # by the model as it is now, just before this label
     probability: float = 0  # of this label, likewise
+
+    @property
+    def is_late(self) -> bool:
+        """Whether it is the first word on an answer, and so has a place in the traffic."""
+        return bool(self.answer_number) and not self.is_relabel
 
     def is_disputed(self, member: int = NO_LABEL) -> bool:
         """As a whole, or in that one of its members."""
@@ -83,6 +90,7 @@ class GuardState(msgspec.Struct):
     run_length: int = 0
     run_share: float = 1.0
     bursts: list[GuardedBurst] = []
+    late: LateLabels = msgspec.field(default_factory=LateLabels)
 
 
 class BurstGuard:
@@ -110,12 +118,14 @@ class BurstGuard:
         self._relabels += is_relabel
         if starts_run := given.label != state.run_label:
             state.run_label, state.run_length, state.run_share = given.label, 1, 1.0
-            is_burst = is_run = False
+            is_run = False
         else:
             state.run_length = length = state.run_length + 1
-            is_burst = is_run = (
-                length >= _SHORTEST_RUN and state.run_share ** (length - 1) < _UNLIKELY
-            )
+            is_run = length >= _SHORTEST_RUN and state.run_share ** (length - 1) < UNLIKELY
+        if is_late := given.is_late:
+            shares = {label: share for label, _, share in given.shares}
+            state.late.see(given.label, shares, given.by, given.answer_number, given.last_answer)
+        is_burst = is_run and not given.shares  # An empty set has no member to judge.
         for label, _, share in given.shares:
             if starts_run and share < state.run_share:
                 state.run_share = share
@@ -125,7 +135,11 @@ class BurstGuard:
                 age = lesson - burst.first_lesson + 1
                 habit = -math.expm1(-age / _HABIT)
                 usual = burst.share + (burst.labels / age - burst.share) * habit
-            if is_run or usual < self._limits[count]:
+            if not (is_run or usual < self._limits[count]):
+                continue
+            if is_late and state.late.is_spread(label, min(usual, share), given.by):
+                given.is_spread = True
+            else:
                 self._join(label, lesson, share)
                 is_burst = True
         return is_burst or (is_relabel and self._relabels >= _MANY_RELABELS)

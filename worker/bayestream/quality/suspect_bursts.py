@@ -23,6 +23,8 @@ _LEAST_LEFT = 5  # Fewer were probably left because they are right.
 _COVERED = 0.6  # of a wide burst, by narrower ones, which then tell its story better
 _PAUSE_MS, _PAUSE_GAPS = 60_000, 10
 _MOST_SUSPECTS = 24
+_LEAST_GUARDED = 8  # of late labels, since a change too has a few that come thick by chance
+_PAUSE_ANSWERS = 20
 
 
 class SuspectBurst(msgspec.Struct, omit_defaults=True):
@@ -49,6 +51,11 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
     is_over: bool = False
     number: int = 0  # which people call it by, once it is suspect
     is_dismissed: bool = False
+    # Of its late labels.
+    guarded: int = 0
+    spread: int = 0
+    last_answer: int = 0
+    answer_number: int = 0
 
     def holds(self, order_key: str) -> bool:
         return self.since <= order_key <= self.until
@@ -60,12 +67,37 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
     def see(self, given: GivenLabel) -> None:
         if given.lesson - self.last_lesson > WINDOW:
             self.is_over = True
-        elif self.takes(given):
+        elif not self.takes(given):
+            if self.by in (None, given.by):
+                self._lose_lead()
+                # The guard would have noticed a macro by now.
+                self.is_over |= not self.is_thick and self.spread > _LEAST_GUARDED
+        elif given.is_late and self.label:
+            self._see_late(given)
+        else:
             self._add(given)
-        elif self.by in (None, given.by):
-            self.lead += math.log(_OTHERS)
-            self.is_broken = True
-            self.is_over = self.lead <= max(self.best_lead - _MOST_LEAD_LOST, 0)
+
+    def _lose_lead(self) -> None:
+        self.lead += math.log(_OTHERS)
+        self.is_broken = True
+        self.is_over = self.lead <= max(self.best_lead - _MOST_LEAD_LOST, 0)
+
+    def _see_late(self, given: GivenLabel) -> None:
+        """Corrections that are spread out, before a macro or after it, are no part of it."""
+        apart = min(
+            given.last_answer - self.last_answer, abs(given.answer_number - self.answer_number)
+        )
+        is_apart = bool(self.answer_number) and apart > _PAUSE_ANSWERS and not given.is_in_burst
+        self.last_answer, self.answer_number = given.last_answer, given.answer_number
+        self.guarded += given.is_in_burst
+        self.spread += given.is_spread and not given.is_in_burst
+        if is_apart and not self.is_thick:
+            self.is_over = True
+        elif self.is_thick and not given.is_in_burst and (is_apart or given.is_spread):
+            self.unsure += 1
+            self._lose_lead()
+        else:
+            self._add(given)
 
     def _is_established(self, given: GivenLabel) -> bool:
         for label, examples, _ in given.shares:
@@ -86,7 +118,8 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
         self.against += is_against
         self.disputed += is_disputed
         self.relabels += given.is_relabel
-        self.is_thick |= given.is_in_burst or bool(self.label and self.relabels >= _LEAST_AGAINST)
+        self.is_thick |= given.is_in_burst and (not given.is_late or self.guarded >= _LEAST_GUARDED)
+        self.is_thick |= bool(self.label and self.relabels >= _LEAST_AGAINST)
         # A burst soon convinces the model, so an unbroken one needs no more disputes.
         if not self.is_broken or (is_against and self.lead >= self.best_lead):
             self.since, self.until = (
