@@ -17,6 +17,7 @@ __all__ = [
     "FrequentWord",
     "GroupReport",
     "Headline",
+    "HeldOut",
     "HistoryEntry",
     "ImportReport",
     "Label",
@@ -370,7 +371,9 @@ class Headline(TypedDict):
 class Comparison(TypedDict):
     train_rows: int
     test_rows: int
-    machine_rows: int  # of those; on them, "accuracy" is only agreement with a machine
+    held_out: Literal["latest", "random", "file"]  # which rows those are
+    corrections: int  # examples that were not scored, since only wrong answers get a label
+    machine_rows: int  # of the scored rows; on them, "accuracy" is only agreement with a machine
     old: Headline
     new: Headline
     gain: float  # in accuracy
@@ -397,6 +400,7 @@ class SeedReport(TypedDict):
     refused: int
     backlog: int  # rows that were put there
     labels: dict[str, int]
+    time_column: str | None  # by which the rows were learned oldest first
     files: list[dict[str, Any]]
     read: list[str]  # a line about each file
     warnings: list[str]
@@ -410,9 +414,18 @@ class Trial(Headline):
     stop_words: str | None
 
 
+class HeldOut(TypedDict):
+    """Which rows of a file were scored."""
+
+    rows: Literal["latest", "random"]
+    time_column: str | None
+    since: str | None  # the time of the first of the latest, as the file has it
+
+
 class TuneReport(TypedDict):
     train_rows: int
     test_rows: int
+    held_out: HeldOut | None  # None with a file to test on
     results: list[Trial]
     best: Trial
     command: str

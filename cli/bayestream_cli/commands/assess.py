@@ -13,7 +13,14 @@ from bayestream_cli.output import note, say_json, warn
 LabelledFiles = Annotated[
     list[Path], Argument(metavar="FILE...", help="Labelled texts, in any form that `seed` reads.")
 ]
-Seed = Annotated[int, Option(help="Chooses the split.")]
+Seed = Annotated[int, Option(help="Chooses the rows, if they are drawn at random.")]
+TimeColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Hold out the latest rows by it. Default: one such as Created."),
+]
+Shuffle = Annotated[
+    bool, Option("--shuffle", help="Hold out random rows, even if the rows have times.")
+]
 
 
 def _tell_of_reading(read: list[str], warnings: list[str]) -> None:
@@ -28,6 +35,8 @@ def evaluate(
     holdout: Annotated[
         float | None, Option(help="Hold out this share, and train a scratch model on the rest.")
     ] = None,
+    time_column: TimeColumn = None,
+    shuffle: Shuffle = False,
     seed: Seed = 0,
     full: Annotated[bool, Option("--full", help="Show every statistic and label.")] = False,
     plot: Plot = None,
@@ -44,7 +53,15 @@ def evaluate(
     from bayestream_cli.views.evaluation import show_evaluation
 
     plots.check(plot)
-    result = target.client.evaluate(file, holdout=holdout, seed=seed, **reading, **settings)
+    result = target.client.evaluate(
+        file,
+        holdout=holdout,
+        seed=seed,
+        time_column=time_column,
+        shuffle=shuffle,
+        **reading,
+        **settings,
+    )
     _tell_of_reading(result["read"], result["warnings"])
     if json:
         say_json(result)
@@ -66,6 +83,8 @@ def tune(
     *,
     test: Annotated[Path | None, Option(help="Held-out data. Default: part of FILE.")] = None,
     holdout: Annotated[float, Option(help="The share of FILE to hold out.")] = 0.3,
+    time_column: TimeColumn = None,
+    shuffle: Shuffle = False,
     seed: Seed = 0,
     alphas: Annotated[str, Option(help="For classic.")] = "0,0.1,0.3,1,5,10,50,100,1000",
     stop_words: Annotated[
@@ -93,6 +112,8 @@ def tune(
         test=test,
         holdout=holdout,
         seed=seed,
+        time_column=time_column,
+        shuffle=shuffle,
         alphas=_alphas(alphas),
         stop_words=stop_words,
         semantic=semantic,

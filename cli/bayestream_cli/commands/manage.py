@@ -25,6 +25,12 @@ from bayestream_cli.output import (
 )
 from bayestream_cli.prompts import confirm, progress_bar
 
+_HELD_OUT = {
+    "latest": "scored on the latest examples, after learning only earlier ones",
+    "random": "scored on random examples, so both are likely too high if messages change over time",
+    "file": "scored on the file's rows",
+}
+
 
 def create(*, settings: AllSettings, target: Target, json: Json = False) -> None:
     """Make a model. Optional: the first write makes one with the defaults.
@@ -88,6 +94,10 @@ def _show_rebuild(result: RebuildReport, model: str) -> None:
         console().print(table(title, ["", "accuracy>", "log loss>", "calibration error>"], rows))
         verdict = "clearly worse; " if comparison["is_worse"] else ""
         say(verdict + _difference(comparison))
+        say(_HELD_OUT[comparison["held_out"]])
+        if count := comparison["corrections"]:
+            unscored = counted(count, "correction")
+            say(f"{unscored} went unscored: the model's own mistakes are no fair test of it")
         if count := comparison["machine_rows"]:
             say(f"{count:,} of the scored rows have a machine's label, so they show only agreement")
     say(f"{'would rebuild' if result['dry_run'] else 'rebuilt'} {source}")

@@ -21,6 +21,8 @@ def _show(summary: SeedReport, model: str) -> None:
     breakdown = ": " + ", ".join(labels) if labels else ""
     if summary["learned"] or not summary["backlog"]:
         say(f"learned {counted(summary['learned'], 'example')} into {model}{breakdown}")
+    if summary["learned"] > 1 and summary["time_column"]:
+        say(f"took the rows oldest first, by {summary['time_column']}")
     if summary["backlog"]:
         say(f"kept {counted(summary['backlog'], 'row')} in the backlog of {model}")
     if summary["replaced"]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bayestream.results import TuneReport
+from bayestream.results import HeldOut, TuneReport
 from bayestream_cli.output import (
     console,
     counted,
@@ -17,7 +17,12 @@ from bayestream_cli.output import (
 
 _FEW = 8  # Up to this many labels fit side by side.
 _SHORT_MEASURES = ("recall", "precision", "f1")
-_OTHER_FIGURES = ("precision", "recall", "log_loss", "calibration_error")
+_OTHER_FIGURES = {
+    "macro_f1": "macro F1",
+    "log_loss": "log loss",
+    "calibration_error": "calibration error",
+}
+_DECLINED = {"no_known_words": "with no known word", "low_confidence": "that it is unsure of"}
 
 
 def _p_value(value: float | None) -> str:
@@ -37,31 +42,57 @@ def _rows(result: dict[str, Any]) -> str:
     return f"{scored:,}, of which {learned:,} repeat a text that the model has learned"
 
 
-def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
-    low, high = result["accuracy_interval"]
-    declined = [f"{count:,} {why}" for why, count in result["declined"].items() if count]
-    lines = [
-        ("rows", _rows(result)),
-        ("accuracy", f"{result['accuracy']:.4f} (95% interval {low:.4f} to {high:.4f})"),
-        (
-            "no-information rate",
-            f"{result['no_information_rate']:.4f} (p {_p_value(result['no_information_p'])})",
-        ),
-        ("kappa", decimal(result["kappa"])),
-        ("macro F1", decimal(result["macro_f1"])),
-        ("log loss", decimal(result["log_loss"])),
-        ("calibration error", decimal(result["calibration_error"])),
-        ("would be declined", ", ".join(declined) or "none"),
+def _which_rows(held_out: HeldOut) -> str:
+    if held_out["rows"] == "random":
+        return "drawn at random"
+    return f"the latest by {held_out['time_column']}, from {held_out['since']} on"
+
+
+def _scope(result: dict[str, Any]) -> list[tuple[str, str]]:
+    if not (held_out := result.get("held_out")):
+        return [("rows scored", _rows(result))]
+    others = "earlier" if held_out["rows"] == "latest" else "other"
+    return [
+        ("rows scored", f"{_rows(result)}, {_which_rows(held_out)}"),
+        ("rows learned", f"the {result['train_rows']:,} {others} ones"),
     ]
-    for name, point in (("at its threshold", result["in_force"]), ("at 0.95", result["at_0.95"])):
-        lines.append(
-            (name, f"{percent(point['answered'])} answered, {percent(point['precision'])} right")
-        )
+
+
+def _answers(point: dict[str, Any]) -> str:
+    if not point["answered"]:
+        return "it would answer no row"
+    answered, right = percent(point["answered"]), percent(point["precision"])
+    return f"it would answer {answered} of the rows, and get {right} of those right"
+
+
+def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
+    low, high = map(percent, result["accuracy_interval"])
+    commonest = percent(result["no_information_rate"])
+    lines = [
+        ("accuracy", f"{percent(result['accuracy'])} of the rows got the right label"),
+        ("", f"on more rows like these, expect {low} to {high}"),
+        ("", f"always choosing the commonest label would get {commonest}"),
+        *_scope(result),
+    ]
+    if result["in_force"]["answered"] < 1:
+        declined = result["declined"].items()
+        why = [f"{count:,} {_DECLINED[reason]}" for reason, count in declined if count]
+        lines.append(("as it is set", _answers(result["in_force"])))
+        lines.append(("it would decline", " and ".join(why)))
     for label, shares in (result["caught"] or {}).items():
-        found = [f"{percent(share)} at {float(rate):.1%}" for rate, share in shares.items()]
-        lines.append((f"{shorten(label, 20)} caught", f"{' and '.join(found)} false positives"))
+        for place, (rate, share) in enumerate(shares.items()):
+            found = f"{percent(share)}, if {float(rate):.1%} of the others may be mistaken for it"
+            lines.append(("" if place else f"{shorten(label, 20)} caught", found))
     if full:
-        lines.append(("McNemar-Bowker p", _p_value(result["mcnemar_p"])))
+        lines += [
+            ("if 95% sure", _answers(result["at_0.95"])),
+            ("p of no information", _p_value(result["no_information_p"])),
+            ("kappa", decimal(result["kappa"])),
+            ("macro F1", decimal(result["macro_f1"])),
+            ("log loss", decimal(result["log_loss"])),
+            ("calibration error", decimal(result["calibration_error"])),
+            ("McNemar-Bowker p", _p_value(result["mcnemar_p"])),
+        ]
     return lines
 
 
@@ -102,14 +133,27 @@ def _show_labels(labels: dict[str, dict[str, Any]], full: bool) -> None:
         for name, label in worst
     ]
     console().print(table(title, ["label", "rows>", "recall>", "precision>", "F1>"], rows))
+    say("Recall is the share of a label's rows that were found.")
+    say("Precision is the share of answers with that label that were right.")
+    console().print()
 
 
-def _overall_of_sets(result: dict[str, Any]) -> list[tuple[str, str]]:
-    names = {"micro_f1": "micro F1", "macro_f1": "macro F1", "exact_match": "exact matches"}
-    names |= {name: name.replace("_", " ") for name in _OTHER_FIGURES}
+def _overall_of_sets(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
     threshold = "none yet" if result["threshold"] is None else f"{result['threshold']:g}"
-    figures = [(title, decimal(result[name])) for name, title in names.items()]
-    return [("rows", _rows(result)), *figures, ("threshold", threshold)]
+    lines = [
+        (
+            "exact matches",
+            f"{percent(result['exact_match'])} of the rows got just the right labels",
+        ),
+        *_scope(result),
+        ("precision", f"{percent(result['precision'])} of the labels that it gave were right"),
+        ("recall", f"it found {percent(result['recall'])} of the right labels"),
+        ("micro F1", f"{decimal(result['micro_f1'])}, which balances those two"),
+        ("threshold", threshold),
+    ]
+    if full:
+        lines += [(title, decimal(result[name])) for name, title in _OTHER_FIGURES.items()]
+    return lines
 
 
 def _show_coverage(points: list[dict[str, Any]], has_sets: bool) -> None:
@@ -118,7 +162,7 @@ def _show_coverage(points: list[dict[str, Any]], has_sets: bool) -> None:
         names = {"precision": "precision>", "recall": "recall>", "f1": "F1>"}
     else:
         title = "Answering only when sure"
-        names = {"coverage": "answered>", "accuracy": "accuracy>"}
+        names = {"coverage": "answered>", "accuracy": "of those, right>"}
     rows = ([point["threshold"], *(percent(point[name]) for name in names)] for point in points)
     console().print(table(title, ["min confidence>", *names.values()], rows))
 
@@ -126,7 +170,7 @@ def _show_coverage(points: list[dict[str, Any]], has_sets: bool) -> None:
 def show_evaluation(result: dict[str, Any], full: bool) -> None:
     show = console().print
     has_sets = "exact_match" in result
-    lines = _overall_of_sets(result) if has_sets else _overall(result, full)
+    lines = _overall_of_sets(result, full) if has_sets else _overall(result, full)
     show(table("", ["", ""], ([styled(name, "bold"), text] for name, text in lines)))
     show()
     if not has_sets:
@@ -163,4 +207,6 @@ def show_tuning(outcome: TuneReport) -> None:
     title = f"Learned {counted(outcome['train_rows'], 'row')}, scored {outcome['test_rows']:,}"
     headings = ["kind", "alpha>", "stop words", "accuracy>", "log loss>", "calibration error>", ""]
     console().print(table(title, headings, rows))
+    if held_out := outcome["held_out"]:
+        say(f"The scored rows are {_which_rows(held_out)}.")
     say(outcome["command"])

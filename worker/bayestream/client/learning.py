@@ -161,12 +161,25 @@ class LearningMethods(Connected):
         return seed(self._store, paths, how, options)
 
     def evaluate(
-        self, paths: Paths, *, holdout: float | None = None, seed: int = 0, **options: Any
+        self,
+        paths: Paths,
+        *,
+        holdout: float | None = None,
+        seed: int = 0,
+        time_column: str | None = None,
+        shuffle: bool = False,
+        **options: Any,
     ) -> dict[str, Any]:
-        """Score the model on labelled files; with `holdout`, one that is trained on the rest."""
-        from bayestream.operations.assess import evaluate
+        """Score the model on labelled files; with `holdout`, one that is trained on the rest.
 
-        return evaluate(self._store, paths, holdout, seed, options)
+        If the rows have times, the latest are held out. `time_column` names their column. With
+        `shuffle`, or without times, the rows are drawn at random, as `seed` chooses.
+        """
+        from bayestream.operations.assess import evaluate
+        from bayestream.operations.holdout import Splitting
+
+        how = Splitting(seed=seed, time_column=time_column, shuffle=shuffle)
+        return evaluate(self._store, paths, holdout, how, options)
 
     def tune(
         self,
@@ -175,6 +188,8 @@ class LearningMethods(Connected):
         test: Paths | None = None,
         holdout: float = 0.3,
         seed: int = 0,
+        time_column: str | None = None,
+        shuffle: bool = False,
         alphas: Iterable[float] = (0, 0.1, 0.3, 1, 5, 10, 50, 100, 1000),
         stop_words: str = "english",
         semantic: bool | None = None,
@@ -182,11 +197,12 @@ class LearningMethods(Connected):
     ) -> TuneReport:
         """Compare kinds and settings on held-out rows; semantic too, if its encoder is here."""
         from bayestream.operations.assess import Tuning, tune
+        from bayestream.operations.holdout import Splitting
 
         tuning = Tuning(
             test=test,
             holdout=holdout,
-            seed=seed,
+            splitting=Splitting(seed=seed, time_column=time_column, shuffle=shuffle),
             alphas=alphas,
             stop_words=stop_words,
             semantic=semantic,

@@ -36,8 +36,12 @@ def stem(name: str) -> str:
     return re.sub(r"[\W_]*\d+$", "", name[:100].strip())
 
 
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).casefold())
+
+
 def _name_words(name: str) -> list[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:100]).casefold())
+    words = words_of(name)
     return words if len(words) == 1 or (len(words) == 2 and words[0] not in _ABOUT) else []
 
 

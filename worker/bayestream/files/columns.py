@@ -88,6 +88,7 @@ class Columns:
         self.text = self._given(options.text_column)
         self._fields = self._parts(options.fields, FIELD)
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
+        self._time = self._given(options.time_column)
         self._given_columns = self._columns_of_given() if self._is_export else {}
         if self._is_export and self._id is None and self._taken.isdisjoint(self._called("id")):
             self._id = self._find(EXPORT_COLUMNS[0])

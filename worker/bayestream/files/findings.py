@@ -82,6 +82,7 @@ class Findings:
     seeded_by: SeededColumns = field(default_factory=SeededColumns)  # for the model to remember
     remembered: set[str] = field(default_factory=set)  # roles that an earlier seeding filled
     is_export: bool = False
+    time_column: str = ""  # if times are read
     # What the file has that no option named.
     subject: str = ""  # the field's name in the model
     unread_subject: str = ""  # a column for which the model has no field

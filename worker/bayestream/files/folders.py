@@ -111,6 +111,7 @@ def _table_rows(
     except Unclear as error:
         raise Unclear(at(place, error.problem)) from None
     findings.notes += (at(place, note) for note in own.notes)
+    findings.time_column = findings.time_column or own.time_column
 
 
 def folder_rows(

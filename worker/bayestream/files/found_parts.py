@@ -152,7 +152,7 @@ def _find_exported_parts(layout: Layout, sample: Sample, free: dict[int, str]) -
 def add_found_parts(layout: Layout, sample: Sample, options: ReadOptions) -> None:
     """Only from the columns that are left over, so that a guess displaces no text or label."""
     header = layout.header or []
-    used = layout.used
+    used = layout.used | {layout.time}
     labels = {plain_name(each.label) for each in options.seeded_by}  # even if not read this time
     free = {n: name.strip() for n, name in enumerate(header) if n not in used}
     free = {n: name for n, name in free.items() if plain_name(name) not in labels}

@@ -14,19 +14,19 @@ from bayestream.text.documents import Parts
 from bayestream.text.tags import Named, Tags, as_named
 
 _decode = msgspec.json.Decoder(
-    tuple[str, str | list[str], str, Parts, Parts, Provenance | None]
+    tuple[str, str | list[str], str, Parts, Parts, Provenance | None, str]
 ).decode
 
 
 def read_ahead(rows: Iterable[Row]) -> Iterator[Row]:
     """The same rows, but only once all have been read."""
     for record in held_on_disk(map(msgspec.json.encode, rows)):
-        text, label, row_id, fields, attributes, given = _decode(record)
-        yield Row(text, as_named(label), row_id, fields=fields, attributes=attributes, given=given)
+        text, label, row_id, fields, attributes, given, time = _decode(record)
+        yield Row(text, as_named(label), row_id, fields, attributes, given, time)
 
 
 def _message(row: Row) -> int:
-    return xxh3_128_intdigest(msgspec.json.encode(row._replace(label="")))
+    return xxh3_128_intdigest(msgspec.json.encode(row._replace(label="", time="")))
 
 
 def gathered(rows: Iterator[Row], findings: Findings) -> Iterator[Row]:

@@ -23,6 +23,7 @@ from bayestream.files.found_parts import add_found_parts
 from bayestream.files.layout import COLUMNS_SHOWN, NOT_ACCEPTED, Layout, column_title, flag_value
 from bayestream.files.options import Labels
 from bayestream.files.questions import either
+from bayestream.files.time_column import find_time_column
 from bayestream.model.seeded_columns import SeededColumns
 from bayestream.problems import problem
 
@@ -270,8 +271,11 @@ class LayoutChooser(Columns):
             seeded_by=self._to_remember(label),
             remembered=self._remembered,
             given=self._given_columns,
+            time=self._time,
         )
         add_found_parts(layout, self._sample, self._options)
+        if self._options.reads_times and layout.time is None:
+            layout.time = find_time_column(layout, self._sample)
         return layout
 
     def would_be_data(self) -> bool | None:

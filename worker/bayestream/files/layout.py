@@ -70,6 +70,7 @@ class Layout:
     subject: str = ""  # the one of them that no row may fail for
     unread_subject: str = ""
     has_sets: bool = False  # though no option said so
+    time: int | None = None  # It only orders the rows, so it is not among the `used`.
 
     def take_subject(self, name: str, column: int) -> None:
         self.fields[name] = column
@@ -135,6 +136,7 @@ class Layout:
         findings.remembered = self.remembered
         findings.is_export = self.is_export
         findings.has_sets = self.has_sets
+        findings.time_column = "" if self.time is None else column_title(self.header, self.time)
         if self.one_hot or self.label in self.repeats:
             several = (
                 self.one_hot if self.label is None else [self.label, *self.repeats[self.label]]

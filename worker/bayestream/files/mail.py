@@ -44,6 +44,7 @@ class Mail:
     document: Document
     id: str
     broken_parts: int
+    date: str
 
 
 def _address(value: str) -> str:
@@ -143,7 +144,7 @@ def _read(raw: bytes) -> Mail:
     others = subject + "".join(value for values in attributes.values() for value in values)
     text = text.encode()[: MAX_TEXT_BYTES - len(others.encode())].decode(errors="ignore").strip()
     document = check_document(text, {"subject": subject}, attributes)
-    return Mail(document, mail_id(message, sender), body.broken)
+    return Mail(document, mail_id(message, sender), body.broken, header_of(message, "date"))
 
 
 def read_mail(raw: bytes) -> Mail:

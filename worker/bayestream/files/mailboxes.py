@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain, islice, pairwise, takewhile
 
 from bayestream.errors import InvalidInput
+from bayestream.files.column_names import plain_name
 from bayestream.files.findings import Findings
 from bayestream.files.mail import read_mail
 from bayestream.files.mime import MAX_MAIL_BYTES
@@ -149,6 +150,7 @@ def _row(raw: bytes, place: int | str, findings: Findings) -> RawRow:
         id=mail.id,
         fields=dict(mail.document.fields),
         attributes=attributes,
+        time=mail.date,
     )
 
 
@@ -163,6 +165,8 @@ def mail_rows(
 ) -> Iterator[RawRow]:
     """`place` is the file's path within a folder. A mail past a limit costs only itself."""
     findings.columns["id"] = MAIL_ID
+    if options.reads_times and plain_name(options.time_column or "date") == "date":
+        findings.time_column = "Date"
     is_deleted = bool(_DELETED_IN_MAILDIR.search(file.name))
     has_verdicts = is_mbox and labels_itself(file, options)
     if has_verdicts:

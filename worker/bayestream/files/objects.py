@@ -128,7 +128,7 @@ def object_layout(sample: Sequence[Item], options: ReadOptions, is_all: bool) ->
 
 
 def used_paths(layout: Layout) -> dict[int, str]:
-    columns = layout.used
+    columns = layout.used | {layout.time}
     return {n: path for n, path in enumerate(layout.header or []) if n in columns}
 
 
@@ -159,7 +159,8 @@ def object_rows(items: Iterable[Item], layout: Layout, findings: Findings) -> It
         elif layout.label is not None:
             label = _as_label(values(layout.label), layout.label in layout.repeats)
             _refuse_objects(label, paths[layout.label][0], findings.unit, place)
-        row = RawRow(place, text, label, row_id, is_rejected=layout.is_rejected(cell))
+        time = "" if layout.time is None else cell(layout.time)
+        row = RawRow(place, text, label, row_id, is_rejected=layout.is_rejected(cell), time=time)
         if layout.given:
             row = row._replace(given=layout.given_in(value))
         if layout.fields or layout.attributes:
@@ -209,6 +210,7 @@ def example_rows(
     findings.columns = {"text": "text", "label": "label", "id": "id"}
     if not options.reads_labels:
         del findings.columns["label"]
+    findings.time_column = "time" if options.reads_times else ""
     for place, item in items:
         if not is_whole_example(item):
             raise Unclear(problem("mixed_json_rows.example", unit=findings.unit, number=place))
@@ -224,9 +226,12 @@ def example_rows(
             fields={name: _as_field(value) for name, value in fields.items()},
             attributes={name: _as_attribute(value) for name, value in attributes.items()},
             given=item,
+            time=as_cell(item["time"]) if options.reads_times else "",
         )
 
 
 def are_whole_examples(sample: Sequence[Item], options: ReadOptions) -> bool:
     roles = replace(options, fields=(), attributes=()).named_columns
-    return set(roles) <= {"text", "label", "id"} and all(is_whole_example(i) for _, i in sample)
+    return set(roles) <= {"text", "label", "id", "time"} and all(
+        is_whole_example(i) for _, i in sample
+    )

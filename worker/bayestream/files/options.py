@@ -35,10 +35,12 @@ class ReadOptions(FileOptions):
     subject: str = ""  # a field that is not among `fields`, because a file need not have it
     seeded_by: tuple[SeededColumns, ...] = ()  # the latest first
     undecided: frozenset[str] = frozenset()  # the settings of a new model that files may decide
+    reads_times: bool = False
+    time_column: str | None = None
 
     @property
     def named_columns(self) -> list[str]:
-        roles = (self.text_column, self.label_column, self.id_column)
+        roles = (self.text_column, self.label_column, self.id_column, self.time_column)
         return [*(name for name in roles if name), *self.fields, *self.attributes]
 
     @property
@@ -65,6 +67,7 @@ class Row(NamedTuple):
     fields: Parts = ()
     attributes: Parts = ()
     given: Provenance | None = None
+    time: str = ""  # as the file has it, if times are read. It is no part of any digest
 
     @property
     def document(self) -> Document:
@@ -101,3 +104,4 @@ class RawRow(NamedTuple):
     attributes: Mapping[str, object] = {}
     is_rejected: bool = False  # Its label was only a proposal.
     given: Mapping[str, object] | None = None  # the cells `source`, `by` and `time` of an example
+    time: str = ""

@@ -17,14 +17,14 @@ from bayestream.files.doubts import (
     confirm_if_labels_are_spaced,
     confirm_if_most_were_skipped,
 )
-from bayestream.files.exports import provenance_in
+from bayestream.files.exports import FILE, provenance_in
 from bayestream.files.findings import WITHOUT_LABEL, WITHOUT_TEXT, Findings
 from bayestream.files.folders import folder_rows
 from bayestream.files.formats import file_rows
 from bayestream.files.held_rows import gathered
 from bayestream.files.mailboxes import labels_itself
 from bayestream.files.objects import memory_rows
-from bayestream.files.options import RawRow, ReadOptions, Row
+from bayestream.files.options import Provenance, RawRow, ReadOptions, Row
 from bayestream.files.path_labels import PathLabels
 from bayestream.files.questions import Unclear
 from bayestream.files.row_labels import RowLabels
@@ -176,8 +176,9 @@ class Reader:
             raise InvalidInput(problem("row_without_id"))
         key = self._id(row_id)
         given = provenance_in(raw.given) if raw.given and key and label else None
+        time = self._time(raw, given)
         if not (fields or raw.attributes):
-            return Row(check_text(text), label, key, given=given)
+            return Row(check_text(text), label, key, given=given, time=time)
         document = check_beside_subject(text, fields, raw.attributes, subject)
         return Row(
             document.text,
@@ -186,7 +187,16 @@ class Reader:
             fields=document.fields,
             attributes=document.attributes,
             given=given,
+            time=time,
         )
+
+    def _time(self, raw: RawRow, given: Provenance | None) -> str:
+        """An example that came from a file has the time of its seeding, which tells nothing."""
+        options = self._options
+        was_seeded = given is not None and given.source == FILE and options.time_column is None
+        if was_seeded or not options.reads_times:
+            return ""
+        return raw.time.strip().encode(errors="replace").decode()
 
     def _id(self, given: object) -> str:
         if given is None:

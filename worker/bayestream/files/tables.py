@@ -54,7 +54,12 @@ def table_rows(
         else:
             label = label_in(cell(layout.label))
         row = RawRow(
-            line, cell(layout.text), label, cell(layout.id), is_rejected=layout.is_rejected(cell)
+            line,
+            cell(layout.text),
+            label,
+            cell(layout.id),
+            is_rejected=layout.is_rejected(cell),
+            time=cell(layout.time),
         )
         if layout.given:
             row = row._replace(given=layout.given_in(cell))

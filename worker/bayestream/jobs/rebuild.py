@@ -13,6 +13,7 @@ from bayestream.engine.requests import Action, Request
 from bayestream.engine.snapshot import AUDIT_BLOB
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
+from bayestream.jobs.rebuild_order import records_to_learn
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, as_set, members
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.operations.backlog import encode_again
@@ -219,7 +220,7 @@ def _rebuild(store: RedisStore, changes: Mapping[str, Any], progress: Progress) 
         # The live settings may have changed while this waited for the lease.
         rebuilding = _Rebuilding(lease, mirror, staged)
         rebuilding.start(_new_settings(mirror.existing(), changes))
-        rebuilding.learn(mirror.examples.pairs(mixed=True), advance)
+        rebuilding.learn(records_to_learn(mirror), advance)
         for _ in range(MOST_CATCH_UPS):
             if rebuilding.catch_up(advance) < FEW_BEHIND:
                 break

@@ -12,6 +12,7 @@ from bayestream.files.column_names import TEXT_NAMES, best_named
 from bayestream.files.word_lists import read_stop_words
 from bayestream.model.settings import DEFAULT_ENCODER, FIXED_AT_CREATION, Settings
 from bayestream.operations.file_labels import respelled
+from bayestream.operations.holdout import Split, Splitting, TimedRows, beside, split
 from bayestream.operations.overlap import Overlap
 from bayestream.operations.reading import (
     FileRows,
@@ -22,44 +23,79 @@ from bayestream.operations.reading import (
     open_readers,
     split_options,
 )
-from bayestream.operations.trials import score, stratified_split, trained
+from bayestream.operations.trials import score, trained
 from bayestream.problems import messages, problem
 from bayestream.problems.commands import command, flags
 from bayestream.results import Problem, Trial, TuneReport
 from bayestream.store.head import Head
+from bayestream.store.in_memory import MemoryStore
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts.answers import unmet_target
 
 
+def _open(
+    paths: Paths,
+    head: Head,
+    reading: Mapping[str, Any],
+    chosen: Mapping[str, Any],
+    how: Splitting | None,
+) -> FileRows:
+    """`how` is None if the rows are only to be scored."""
+    readers = open_readers(
+        paths,
+        head,
+        reading,
+        undecided=left_to_files(head, chosen),
+        reads_times=how is not None and not how.shuffle,
+        time_column=how.time_column if how else None,
+    )
+    return FileRows(readers)
+
+
+def _trained_on(parts: Split, settings: Settings) -> MemoryStore:
+    return trained(settings, parts.train, is_in_time_order=parts.is_in_time_order)
+
+
 def evaluate(
-    store: RedisStore, paths: Paths, holdout: float | None, seed: int, options: Mapping[str, Any]
+    store: RedisStore,
+    paths: Paths,
+    holdout: float | None,
+    how: Splitting,
+    options: Mapping[str, Any],
 ) -> dict[str, Any]:
     reading, changes = split_options(options)
     if holdout is None and changes:
         name = next(iter(changes)).replace("_", "-")
         raise InvalidInput(problem("conflicting_options.no_holdout", setting=name))
+    if holdout is None and (how.shuffle or how.time_column is not None):
+        raise InvalidInput(problem("conflicting_file_options.no_holdout"))
     head = store.existing() if holdout is None else store.current()
     head = replace(head, settings=head.settings.changed(changes))
     if "fields" in changes:  # Then a person has declared every one.
         head = replace(head, state=structs.replace(head.state, is_subject_found=False))
-    rows = FileRows(open_readers(paths, head, reading, undecided=left_to_files(head, changes)))
-    counts = {}
+    rows = _open(paths, head, reading, changes, None if holdout is None else how)
+    scope: dict[str, Any]
     problems = []
     if holdout is None:
         overlap = Overlap(store, rows)
         (evaluation,) = score(store, respelled(overlap.rows_to_score(), [rows], head, reading))
-        counts = {"file_rows": overlap.file_rows, "learned_rows": overlap.learned_rows}
+        scope = {"file_rows": overlap.file_rows, "learned_rows": overlap.learned_rows}
         problems += overlap.problems()
         if unmet := unmet_target(store.name, head):
             problems.append(unmet)
     else:
-        train, test = stratified_split(respelled(list(rows), [rows], head, reading), holdout, seed)
+        read = list(rows)
+        labelled = list(respelled(read, [rows], head, reading))
+        parts = split(TimedRows(labelled, [row.time for row in read], rows.findings), holdout, how)
         settings = as_files_decide(head, rows.findings).settings
-        (evaluation,) = score(trained(settings, train), test)
-    report: dict[str, Any] = evaluation.report() | counts
+        (evaluation,) = score(_trained_on(parts, settings), parts.test)
+        scope = {"train_rows": len(parts.train), "held_out": parts.held_out}
+        problems += parts.problems
+    report: dict[str, Any] = evaluation.report() | scope
     problems = rows.problems + problems
     if unknown := report["unknown_labels"]:
-        problems.append(problem("labels_not_in_model", count=len(unknown), example=unknown[0]))
+        key = "labels_not_in_model" if holdout is None else "labels_not_in_model.held_out"
+        problems.append(problem(key, count=len(unknown), example=unknown[0]))
     return report | {"read": rows.read, "warnings": messages(problems), "problems": problems}
 
 
@@ -69,7 +105,7 @@ class Tuning:
 
     test: Paths | None
     holdout: float
-    seed: int
+    splitting: Splitting
     alphas: Iterable[float]
     stop_words: str
     semantic: bool | None
@@ -113,7 +149,7 @@ def tune(model: str, paths: Paths, tuning: Tuning, options: Mapping[str, Any]) -
     reading, chosen = split_options(options)
     head = new_head(Settings().changed(chosen))
     words = read_stop_words(tuning.stop_words)
-    files = [FileRows(open_readers(paths, head, reading, undecided=left_to_files(head, chosen)))]
+    files = [_open(paths, head, reading, chosen, tuning.splitting)]
     first = list(files[0])
     head = as_files_decide(head, files[0].findings)
     tested = []
@@ -122,10 +158,11 @@ def tune(model: str, paths: Paths, tuning: Tuning, options: Mapping[str, Any]) -
         tested = list(files[1])
     families = _families(head.settings, tuning, words)
     rows = list(respelled(first + tested, files, head, reading))
+    timed = TimedRows(rows[: len(first)], [row.time for row in first], files[0].findings)
     if tuning.test is None:
-        train, held_out = stratified_split(rows, tuning.holdout, tuning.seed)
+        parts = split(timed, tuning.holdout, tuning.splitting)
     else:
-        train, held_out = rows[: len(first)], rows[len(first) :]
+        parts = beside(timed, rows[len(first) :], tuning.splitting)
     results: list[Trial] = [
         {
             "kind": settings.kind,
@@ -135,14 +172,16 @@ def tune(model: str, paths: Paths, tuning: Tuning, options: Mapping[str, Any]) -
         }
         for family in families
         for settings, evaluation in zip(
-            family, score(trained(family[0], train), held_out, family), strict=True
+            family, score(_trained_on(parts, family[0]), parts.test, family), strict=True
         )
     ]
     best = max(results, key=lambda result: (result["accuracy"], -result["log_loss"]))
-    problems = [found for each in files for found in each.problems] + _needs_text_column(head)
+    problems = [found for each in files for found in each.problems]
+    problems += parts.problems + _needs_text_column(head)
     return {
-        "train_rows": len(train),
-        "test_rows": len(held_out),
+        "train_rows": len(parts.train),
+        "test_rows": len(parts.test),
+        "held_out": parts.held_out,
         "results": results,
         "best": best,
         "command": _create_command(best, head.settings, model),

@@ -3,22 +3,23 @@
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import SETTINGS, Settings
+from bayestream.operations.example_order import ExampleOrder, arrival_of
 from bayestream.operations.examples import latest_examples
 from bayestream.operations.file_labels import respelled
 from bayestream.operations.overlap import Overlap
 from bayestream.operations.reading import FileRows, Paths, open_readers
-from bayestream.operations.trials import evaluation_of, folds_of, scored, trained
+from bayestream.operations.trials import FOLDS, evaluation_of, folds_of, scored, trained
 from bayestream.problems import problem
 from bayestream.problems.commands import command, flags
 from bayestream.quality.metrics import paired_gain
 from bayestream.results import Comparison
-from bayestream.store.head import Head
+from bayestream.store.head import Head, State
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Store
 from bayestream.text.documents import Labelled
@@ -26,6 +27,7 @@ from bayestream.text.stop_words import ENGLISH
 
 _MOST_COMPARED = 50_000
 _ENOUGH_HELD_OUT = 2000
+_FEWEST_LATEST = 100  # Fewer could not show that one of the two is worse.
 _STOP_WORDS_FILE = "earlier-stop-words.txt"
 
 
@@ -36,16 +38,55 @@ class _Contest(NamedTuple):
     new: Store
 
 
-def _on_folds(head: Head, settings: Settings, rows: list[Labelled]) -> Iterator[_Contest]:
+class _Examples:
+    """A model's latest examples, oldest first."""
+
+    def __init__(self, store: RedisStore, head: Head) -> None:
+        self._state = head.state
+        kept = [
+            (row, arrival_of(example, head.state.names))
+            for _, example, row in latest_examples(store, _MOST_COMPARED)
+        ][::-1]
+        self.rows = [row for row, _ in kept]
+        self.order = ExampleOrder((row.label for row in self.rows), (each for _, each in kept))
+
+    def first(self, count: int, settings: Settings, like: State | None) -> Store:
+        """A model that has learned the oldest, in the order of a rebuild."""
+        places = None if settings.window else self.order.to_learn_again(count)
+        rows = self.rows[:count] if places is None else [self.rows[n] for n in places.tolist()]
+        return trained(settings, rows, like, self._state.names, is_in_time_order=places is not None)
+
+    def fair(self, places: Iterable[int]) -> list[Labelled]:
+        """The old settings' own mistakes would flatter any others."""
+        return [self.rows[n] for n in places if not self.order.are_corrections[n]]
+
+
+def _can_answer(contest: _Contest) -> bool:
+    """A small window may be left with one label."""
+    return all(len(each.known().state.totals.rows()) > 1 for each in (contest.old, contest.new))
+
+
+def _on_latest(head: Head, settings: Settings, examples: _Examples) -> Iterator[_Contest]:
+    """The last fifth and, if that is small, the one before. Neither model learns a later one."""
+    total = len(examples.rows)
+    size = total // FOLDS
+    for stop in (total, total - size) if size < _ENOUGH_HELD_OUT else (total,):
+        start = stop - size
+        if len({row.label for row in examples.rows[:start]}) > 1:
+            old = examples.first(start, head.settings, head.state)
+            new = examples.first(start, settings, None)
+            yield _Contest(start, examples.fair(range(start, stop)), old, new)
+
+
+def _on_folds(head: Head, settings: Settings, examples: _Examples) -> Iterator[_Contest]:
     """A small model needs every fold for an interval that tells anything."""
     held_out = 0
-    for others, places in folds_of(rows):
-        old = trained(head.settings, others, head.state, head.state.names)
-        new = trained(settings, others, None, head.state.names)
-        # A small window may be left with one label.
-        if all(len(each.known().state.totals.rows()) > 1 for each in (old, new)):
-            yield _Contest(len(others), [rows[place] for place in places], old, new)
-        held_out += len(places)
+    for others, places in folds_of(examples.rows):
+        if rows := examples.fair(places):
+            old = trained(head.settings, others, head.state, head.state.names)
+            new = trained(settings, others, None, head.state.names)
+            yield _Contest(len(others), rows, old, new)
+        held_out += len(rows)
         if held_out >= _ENOUGH_HELD_OUT:
             break
 
@@ -63,7 +104,12 @@ def _test_rows(
     return list(respelled(overlap.rows_to_score(), [rows], head, reading))
 
 
-def _compared(head: Head, contests: Iterable[_Contest]) -> Comparison | None:
+def _compared(
+    head: Head,
+    contests: Iterable[_Contest],
+    held_out: Literal["latest", "random", "file"],
+    corrections: int,
+) -> Comparison | None:
     old = evaluation_of(head.settings, head.state)
     new = evaluation_of(head.settings, head.state)
     learned = []
@@ -81,6 +127,8 @@ def _compared(head: Head, contests: Iterable[_Contest]) -> Comparison | None:
     return {
         "train_rows": sum(learned) // len(learned),
         "test_rows": len(before),
+        "held_out": held_out,
+        "corrections": corrections,
         "machine_rows": by_machines,
         "old": old.headline(),
         "new": new.headline(),
@@ -100,13 +148,20 @@ def compare(
             raise InvalidInput(problem("conflicting_options.sets_and_test"))
         return None
     tested = None if test is None else _test_rows(store, head, settings, test, reading)
-    rows = [row for _, _, row in latest_examples(store, _MOST_COMPARED)][::-1]
-    if tested is None:
-        return _compared(head, _on_folds(head, settings, rows))
-    has_all = len(rows) >= head.state.examples  # Otherwise the live model has an unfair lead.
-    old = store if has_all else trained(head.settings, rows, head.state, head.state.names)
-    new = trained(settings, rows, None, head.state.names)
-    return _compared(head, [_Contest(len(rows), tested, old, new)])
+    examples = _Examples(store, head)
+    count = len(examples.rows)
+    if tested is not None:
+        has_all = count >= head.state.examples  # Otherwise the live model has an unfair lead.
+        old = store if has_all else examples.first(count, head.settings, head.state)
+        new = examples.first(count, settings, None)
+        return _compared(head, [_Contest(count, tested, old, new)], "file", corrections=0)
+    corrections = int(examples.order.are_corrections.sum())
+    if count // FOLDS >= _FEWEST_LATEST and examples.order.ends_with_traffic(count // FOLDS):
+        contests = filter(_can_answer, _on_latest(head, settings, examples))
+        if on_latest := _compared(head, contests, "latest", corrections):
+            return on_latest
+    contests = filter(_can_answer, _on_folds(head, settings, examples))
+    return _compared(head, contests, "random", corrections)
 
 
 def _as_typed(settings: Settings, name: str) -> Any:

@@ -92,6 +92,8 @@ def open_readers(
     *,
     undecided: frozenset[str] = frozenset(),
     remembers_ids: bool = False,
+    reads_times: bool = False,
+    time_column: str | None = None,
 ) -> list[Reader]:
     """Only a seeding `remembers_ids`. Elsewhere an id changes what is printed or replaced."""
     if unknown := reading.keys() - _READ_OPTIONS:
@@ -118,6 +120,8 @@ def open_readers(
         subject=subject,
         seeded_by=tuple(seeded_by),
         undecided=undecided,
+        reads_times=reads_times,
+        time_column=time_column,
     )
     return readers(_sources(paths), options)
 

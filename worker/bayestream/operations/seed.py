@@ -26,6 +26,7 @@ from bayestream.operations.reading import (
     open_readers,
     split_options,
 )
+from bayestream.operations.row_times import TimeOrder, time_order
 from bayestream.operations.seeding.confirming import (
     confirm_counting_twice,
     confirm_replacing,
@@ -36,7 +37,7 @@ from bayestream.operations.seeding.planning import RunFile, SeedPlan
 from bayestream.operations.seeding.remembered_ids import RememberedIds
 from bayestream.operations.seeding.reporting import note_unread_subject, report
 from bayestream.operations.seeding.spool import LabelledRows
-from bayestream.operations.seeding.steps import PlannedSteps
+from bayestream.operations.seeding.steps import PlannedSteps, Step
 from bayestream.problems import problem
 from bayestream.results import SeedReport
 from bayestream.store.head import Head
@@ -143,7 +144,9 @@ class _Seeding:
         head = _head_to_seed(store, wanted, how.only_new)
         which = _labels_to_read(head, how.backlog, how.unlabelled, reading)
         undecided = left_to_files(head, wanted)
-        readers = open_readers(paths, head, reading, which, undecided=undecided, remembers_ids=True)
+        readers = open_readers(
+            paths, head, reading, which, undecided=undecided, remembers_ids=True, reads_times=True
+        )
         self._findings = [reader.findings for reader in readers]
         has_backlog = which is not Labels.REQUIRED or head.state.backlog.rows > 0
         self._rows = LabelledRows(spool)
@@ -155,6 +158,7 @@ class _Seeding:
         if any(each.has_sets for each in self._findings):  # Another run may create the model first.
             wanted["multi_label"] = True
         self._labels = settle_spellings(self._findings, self._head, reading)
+        self._order = time_order(self._findings, self._rows.times, self._rows.labels())
 
     def confirm(self) -> None:
         """Whatever could replace other tickets, or count a row twice."""
@@ -187,13 +191,20 @@ class _Seeding:
         # A spelling that the user has vouched for becomes an alias, and is not asked about again.
         aliases = {old: new for old, new in self._labels.items() if folded(old) != folded(new)}
         learner.finish(plan, aliases)
-        return report(store.name, store.known(), findings, plan, learner, self._waiting)
+        return report(
+            store.name,
+            store.known(),
+            findings,
+            plan,
+            learner,
+            self._waiting,
+            order=self._order,
+            is_new=not head.exists,
+        )
 
     def _carry_out_a_plan(self, learner: PlanLearner, labelled: int) -> SeedPlan:
         """It plans again whenever another run has seeded the same rows meanwhile."""
         settings, steps = self._head.settings, PlannedSteps(self._spool)
-        # A window is the latest examples, so it takes a file in its own order.
-        is_mixed = not settings.window
         while True:
             plan = SeedPlan(
                 self._store,
@@ -205,8 +216,14 @@ class _Seeding:
             )
             with suppress(Overtaken):
                 known = labelled - steps.count()
-                learner.run(steps.in_order(is_mixed), partial(self._advance, known))
+                learner.run(self._in_order(steps), partial(self._advance, known))
                 return plan
+
+    def _in_order(self, steps: PlannedSteps) -> Iterator[Step]:
+        if isinstance(self._order, TimeOrder):
+            return steps.in_given_order(self._order.places)
+        # A window is the latest examples, so it takes a file in its own order.
+        return steps.in_order(is_mixed=not self._head.settings.window)
 
     def _advance(self, before: int, done: int) -> None:
         if self._how.progress:

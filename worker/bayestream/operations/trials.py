@@ -1,8 +1,6 @@
 """Scoring a model on labelled rows, and trying settings on a model in memory."""
 
 import copy
-import random
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -34,27 +32,6 @@ from bayestream.text.tags import names_in
 FOLDS = 5
 
 
-def stratified_split(
-    rows: Iterable[Labelled], share: float, seed: int
-) -> tuple[list[Labelled], list[Labelled]]:
-    """Rows to learn and rows to hold out, in order. Every label keeps at least one to learn.
-
-    Most sets are too rare for that, so those are drawn from all the rows alike.
-    """
-    if not 0 < share < 1:
-        raise InvalidInput(problem("out_of_range.holdout"))
-    listed = list(rows)
-    by_label = defaultdict(list)
-    for number, row in enumerate(listed):
-        by_label[row.label if isinstance(row.label, str) else ""].append(number)
-    chance = random.Random(seed)
-    held = set()
-    for _, group in sorted(by_label.items()):
-        chance.shuffle(group)
-        held.update(group[: min(round(len(group) * share), len(group) - 1)])
-    return [row for n, row in enumerate(listed) if n not in held], [listed[n] for n in sorted(held)]
-
-
 def in_seeding_order(rows: Sequence[Labelled], settings: Settings) -> list[Labelled]:
     key = shuffle_keys()
     return list(rows) if settings.window else sorted(rows, key=lambda _: key())
@@ -80,6 +57,8 @@ def trained(
     rows: Sequence[Labelled],
     like: State | None = None,
     names: LabelNames | None = None,
+    *,
+    is_in_time_order: bool = False,
 ) -> MemoryStore:
     """A model in memory that has learned the rows as `seed` would teach them.
 
@@ -115,7 +94,7 @@ def trained(
             vector=row.vector,
             asked=row.asked,
         )
-        for n, row in enumerate(in_seeding_order(rows, settings))
+        for n, row in enumerate(rows if is_in_time_order else in_seeding_order(rows, settings))
     ]
     run_all(store, requests)
     return store

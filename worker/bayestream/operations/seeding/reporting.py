@@ -8,6 +8,7 @@ from bayestream.encoders import is_installed
 from bayestream.files.findings import WITHOUT_LABEL, Findings, ProblemCounts
 from bayestream.model.passed_over import REASONS, Why
 from bayestream.operations.backlog import UnlabelledRows
+from bayestream.operations.row_times import NoTimeOrder, TimeOrder
 from bayestream.operations.seeding.learning import PlanLearner
 from bayestream.operations.seeding.planning import SeedPlan
 from bayestream.problems import messages, problem
@@ -54,14 +55,16 @@ def _problems(
     return problems
 
 
-def _hint(model: str, head: Head, findings: list[Findings], backlog: int) -> Problem | None:
+def _hint(
+    model: str, head: Head, findings: list[Findings], backlog: int, is_new: bool
+) -> Problem | None:
     if backlog:
         return problem("backlog_waits", model=model)
     if any(each.skipped.rows_with(WITHOUT_LABEL) for each in findings):
         return problem("backlog_would_keep")
     sizes = [label.documents for label in head.state.totals.labels.values()]
     can_rebuild = head.settings.kind == "boosted" and head.settings.keep_text
-    if not (can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
+    if not (is_new and can_rebuild and sizes and median(sizes) <= _FEW_EXAMPLES):
         return None
     key = "semantic_would_help" if is_installed() else "semantic_would_help.not_installed"
     return problem(key, model=model)
@@ -74,6 +77,9 @@ def report(
     plan: SeedPlan,
     learner: PlanLearner,
     unlabelled: UnlabelledRows,
+    *,
+    order: TimeOrder | NoTimeOrder,
+    is_new: bool,
 ) -> SeedReport:
     refusals = ProblemCounts()
     for cause, count in chain(learner.refusals.items(), unlabelled.refusals.items()):
@@ -82,7 +88,14 @@ def report(
     not_taken = refusals.total() + passed_over.total() + plan.outdated
     rows = sum(each.rows for each in findings)
     problems = _problems(model, head, findings, learner, refusals, passed_over)
-    hint = _hint(model, head, findings, unlabelled.kept)
+    # Only this cause is worth a warning, since the user can mend it and may not suspect it.
+    if (
+        learner.examples
+        and isinstance(order, NoTimeOrder)
+        and order.cause["code"] == "ambiguous_times"
+    ):
+        problems.append(problem("shuffled_rows.by_seed", cause=order.cause))
+    hint = _hint(model, head, findings, unlabelled.kept, is_new)
     return {
         "learned": learner.examples,
         "new": learner.outcomes["learned"],
@@ -93,6 +106,7 @@ def report(
         "refused": refusals.total(),
         "backlog": unlabelled.kept,
         "labels": dict(learner.learned.most_common()),
+        "time_column": order.column if isinstance(order, TimeOrder) else None,
         "files": [each.as_dict() for each in findings],
         "read": [each.describe() for each in findings],
         "warnings": messages(problems),

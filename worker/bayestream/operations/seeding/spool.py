@@ -112,7 +112,7 @@ class LabelledRows:
         self._spool = spool
         spool.run(
             "CREATE TABLE rows "
-            "(file, number, shuffle, key, text, parts, label, id, document, given)"
+            "(file, number, shuffle, key, text, parts, label, id, document, given, time)"
         )
         spool.run("CREATE INDEX by_file ON rows (file)")
 
@@ -138,11 +138,18 @@ class LabelledRows:
                     contents.ids_by_label[row.label] += int(key, 16)
                     contents.rows_by_label[row.label] += 1
                 stored = (key, text, parts, label, row.id, codec.encode(document), given)
-                yield file, number, shuffle(), *stored
+                yield file, number, shuffle(), *stored, row.time
 
-        self._spool.run_for_each("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?,?,?)", values())
+        self._spool.run_for_each("INSERT INTO rows VALUES (?,?,?,?,?,?,?,?,?,?,?)", values())
         contents.in_order = str(in_order)
         return contents
+
+    def times(self) -> Iterator[str]:
+        return (time for (time,) in self._spool.select("SELECT time FROM rows ORDER BY rowid"))
+
+    def labels(self) -> Iterator[str | bytes]:
+        """As they are stored."""
+        return (label for (label,) in self._spool.select("SELECT label FROM rows ORDER BY rowid"))
 
     def of_file(self, file: int) -> Iterator[Row]:
         query = "SELECT document, label, id FROM rows WHERE file = ? ORDER BY rowid"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from bayestream.arrays import Ints
 from bayestream.engine.requests import FileRow
 from bayestream.files.spool import Spool
 from bayestream.operations.seeding.news import NEW_ROW
@@ -81,6 +82,12 @@ class PlannedSteps:
 
     def in_order(self, is_mixed: bool) -> Iterator[Step]:
         return self._read("ORDER BY shuffle, place" if is_mixed else "ORDER BY place")
+
+    def in_given_order(self, rows: Ints) -> Iterator[Step]:
+        """`rows` has every row of the spool, by its number from 0."""
+        ranks = rows.argsort()
+        self._spool.add_function("rank_of", 1, lambda place: place and int(ranks[place - 1]))
+        return self._read("ORDER BY rank_of(place)")
 
     def _read(
         self, clause: str, values: Sequence[object] = (), has_documents: bool = True

@@ -27,6 +27,16 @@ WORDINGS = {
     "conflicting_file_options.unlabelled": Wording(
         "the rows cannot be both unlabelled and given labels"
     ),
+    "conflicting_file_options.shuffle": Wording(
+        "",
+        cli="pass either --time-column or --shuffle, not both",
+        page="the rows cannot be both shuffled and in order of time",
+    ),
+    "conflicting_file_options.no_holdout": Wording(
+        "",
+        cli="--time-column and --shuffle choose the rows to hold out, so they go with --holdout",
+        page="no rows are held out, so there are none to choose",
+    ),
     "bad_file_option.format": Wording(
         "",
         cli="--file-format takes one of {formats:listed}",
