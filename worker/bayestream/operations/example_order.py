@@ -13,7 +13,7 @@ from bayestream.store.records import Example
 
 _LATE_LABELS_JUDGED, _FEWEST_LATE_LABELS = 200, 10
 _NEARLY_ALL = 0.9
-_MOST_PICKED = 0.2  # of the latest examples
+_MOST_UNFAIR = 0.2  # of the latest examples
 
 
 class Arrival(IntEnum):
@@ -55,11 +55,12 @@ class ExampleOrder:
 
     def ends_with_traffic(self, count: int) -> bool:
         """Whether the last examples are the latest messages, and a fair sample of them."""
-        if self._are_picked[-count:].mean() > _MOST_PICKED or is_sorted_by_label(self._labels):
+        are_live = self._arrivals != Arrival.SEEDED
+        are_unfair = self._are_picked | (are_live & in_runs(self._labels))
+        if are_unfair[-count:].mean() > _MOST_UNFAIR or is_sorted_by_label(self._labels):
             return False
         # Nothing records whether a file had times, but a shuffled one's labels do not cluster.
-        is_live = (self._arrivals[-count:] != Arrival.SEEDED).mean() > 0.5
-        return bool(is_live) or clustering(self._labels) > 0
+        return bool(are_live[-count:].mean() > 0.5) or clustering(self._labels) > 0
 
     def to_learn_again(self, count: int | None = None) -> Ints | None:
         """The places of the first `count`, in a good order to learn. None if any mix is as good.

@@ -11,7 +11,8 @@ _MOST_CLUSTERED = 0.5
 _PARTS = 5
 _LEAST_VARIETY = 0.25  # of a part, beside that of the whole
 _ENOUGH_TO_MISS = 10  # rows of other labels that a part should have had
-_NEIGHBOURS, _FAR_MORE = 40, 0.4
+_NEIGHBOURS = 20  # on each side
+_FAR_MORE = 0.4
 
 
 def numbered(labels: Iterable[Hashable]) -> Ints:
@@ -46,9 +47,10 @@ def is_sorted_by_label(labels: Ints) -> bool:
 
 def in_runs(labels: Ints) -> Bools:
     """Where a label has far more of its neighbours than it has of the whole."""
-    size = len(labels)
-    keys = labels * (size + _NEIGHBOURS) + np.arange(size)
-    in_order = np.sort(keys)
-    first, last = (in_order.searchsorted(keys + side * _NEIGHBOURS // 2) for side in (-1, 1))
-    are_thick: Bools = (last - first) / _NEIGHBOURS > np.bincount(labels)[labels] / size + _FAR_MORE
+    size, places = len(labels), np.arange(len(labels))
+    start, stop = np.maximum(places - _NEIGHBOURS, 0), np.minimum(places + _NEIGHBOURS, size)
+    by_label = np.sort(labels * size + places)
+    first, last = (by_label.searchsorted(labels * size + end) for end in (start, stop))
+    usual = np.bincount(labels)[labels] / size
+    are_thick: Bools = (last - first) / (stop - start) > usual + _FAR_MORE
     return are_thick
