@@ -230,7 +230,7 @@ def test_holdout_and_tune_judge_the_model_that_seed_would_make(cli, models, tmp_
 
 def test_tune_says_when_its_command_would_hide_the_text(models, tmp_path):
     file = export(tmp_path / "a.csv", header=(None, "Summary", "Ticket Description", "label"))
-    (warning,) = models().tune(file, alphas=[], semantic=False)["warnings"]
+    (warning,) = models().tune(file, alphas=[], semantic=False, shuffle=True)["warnings"]
     assert "--text-column 'Ticket Description'" in warning
 
 
