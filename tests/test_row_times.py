@@ -91,6 +91,7 @@ FORMS = {
     "twitter": lambda time: f"{time:%a %b %d %H:%M:%S %z %Y}",
     "javascript": lambda time: f"{time.astimezone(ZONES[2]):%a %b %d %Y %H:%M:%S GMT%z}",
     "named zone": lambda time: f"{time - timedelta(hours=8):%Y-%m-%d %H:%M} PST",
+    "with seconds": lambda time: f"{time:%m/%d/%Y %I:%M:%S.%f %p}",
     "zones": lambda time: time.astimezone(ZONES[time.hour % 3]).isoformat(),
     "seconds": lambda time: str(time.timestamp()),
     "milliseconds": lambda time: str(int(time.timestamp() * 1000)),
@@ -100,6 +101,8 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_dates_are_read(form):
     times = [time for _, _, time in tickets()]
+    if form in ("german", "twitter", "with seconds"):
+        times = [time.replace(second=time.day) for time in times]
     for reading in readings_of(map(FORMS[form], times)):
         assert reading.tolist() == [time.timestamp() for time in times]
 
@@ -177,10 +180,11 @@ def test_times_that_cannot_be_used_change_nothing(models, tmp_path, cause):
     assert numbers(model) == numbers(plain)
 
 
-def test_a_rare_label_from_one_stretch_is_not_traffic(model, tmp_path):
+@pytest.mark.parametrize("others", [["ham"], ["news", "work", "home"]])
+def test_a_label_from_one_stretch_is_not_traffic(model, tmp_path, others):
     chance = random.Random(0)
     rows = [
-        (text, "spam" if 200 < n < 400 and chance.random() < 0.4 else "ham", time)
+        (text, "spam" if 200 < n < 400 and chance.random() < 0.6 else chance.choice(others), time)
         for n, (text, _, time) in enumerate(tickets(1000))
     ]
     assert model.seed(written(tmp_path / "t.csv", rows))["time_column"] is None

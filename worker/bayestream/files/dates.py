@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime
 from functools import lru_cache
 from math import nan
 
@@ -18,9 +18,10 @@ _UNREAD = (nan, nan, nan)
 
 _LONGEST = 80  # characters
 _MOST_CACHED = 10_000
+_MOST_TRIED = 1000  # cells with no date, after which the column is taken to hold something else
 _EPOCH = re.compile(r"(\d{9,10}|\d{12,13}|\d{15,16}|\d{18,19})(\.\d*)?", re.ASCII)
 _NUMBERS_ALONE = re.compile(r"(?<!\d)(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d\d", re.ASCII)
-_CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d", re.ASCII)
+_CLOCK = re.compile(r"(?<!\d)(\d\d?:\d\d)(?::([0-5]\d(?:\.\d+)?))?(.*?)( \d{4})?$", re.ASCII)
 _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[-+])")  # dateutil would take GMT+2 for two behind.
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
 _ZONE_HOURS |= {"PDT": -7, "BST": 1, "CET": 1, "CEST": 2}
@@ -81,8 +82,6 @@ def _of_date(text: str) -> _Readings:
 @lru_cache(_MOST_CACHED)
 def _of_clock(text: str) -> float | None:
     """Seconds since midnight in UTC."""
-    with suppress(ValueError):
-        return _seconds(datetime.combine(date(1970, 1, 1), time.fromisoformat(text)))
     found = _parsed(text, _DEFAULTS[0])
     return _seconds(found) if found and found.date() == _DEFAULTS[0].date() else None
 
@@ -103,10 +102,12 @@ def _readings(cell: str) -> _Readings:
         return (_seconds(datetime.fromisoformat(cell)),) * 3
     if cell.replace(".", "", 1).isdecimal():  # dateutil finds a date in many a number.
         return _UNREAD
-    # dateutil is slow. Days and clock times repeat far more than whole cells do.
+    # dateutil is slow. Days and minutes repeat far more than whole cells do.
     if clock := _CLOCK.search(cell):
-        day, seconds = _of_date(cell[: clock.start()]), _of_clock(cell[clock.start() :])
+        minute, second, zone, year = clock.groups("")
+        day, seconds = _of_date(cell[: clock.start()] + year), _of_clock(minute + zone)
         if day is not _UNREAD and seconds is not None:
+            seconds += float(second or 0)
             return day[0] + seconds, day[1] + seconds, day[2] + seconds
     return _of_date(cell)
 
@@ -124,8 +125,12 @@ def shown(cell: str) -> str:
 def readings_of(cells: Iterable[str]) -> list[Floats]:
     """Each way to read the column that makes dates of the most cells. The others are NaN."""
     flat = array("d")
+    tried, has_dates = 0, False
     for cell in cells:
-        flat.extend(_readings(cell))
+        found = _readings(cell) if has_dates or tried < _MOST_TRIED else _UNREAD
+        has_dates |= found is not _UNREAD
+        tried += bool(cell)
+        flat.extend(found)
     readings = np.frombuffer(flat).reshape(-1, 3).T
     counts = np.isfinite(readings).sum(axis=1)
     best = {order: readings[order] for order in range(3) if counts[order] == counts.max()}

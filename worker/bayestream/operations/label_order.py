@@ -11,6 +11,8 @@ _MOST_CLUSTERED = 0.5
 _PARTS = 5
 _LEAST_VARIETY = 0.25  # of a part, beside that of the whole
 _ENOUGH_TO_MISS = 10  # rows of other labels that a part should have had
+_COMMON, _SHORT_STRETCH = 0.1, 0.3  # as shares of the rows
+_MANY = 50  # rows. Fewer in one stretch are an ordinary incident.
 _NEIGHBOURS = 20  # on each side
 _FAR_MORE = 0.4
 
@@ -36,12 +38,29 @@ def clustering(labels: Ints) -> float:
     return found if found > _BEYOND_CHANCE * by_chance else 0.0
 
 
-def is_sorted_by_label(labels: Ints) -> bool:
-    """More than traffic drifts: the labels come in long runs, or one has a stretch to itself."""
+def _has_a_passing_label(labels: Ints) -> bool:
+    """A common one that lies in one short stretch, and that later rows would make a model doubt."""
+    for label in np.flatnonzero(np.bincount(labels) >= max(_COMMON * len(labels), _MANY)):
+        first, last = np.quantile(np.flatnonzero(labels == label), (0.05, 0.95)) / len(labels)
+        if last - first < _SHORT_STRETCH and last < 1 - 1 / _PARTS:
+            return True
+    return False
+
+
+def _has_a_part_of_one_label(labels: Ints) -> bool:
     variety = _variety(labels)
-    return clustering(labels) > _MOST_CLUSTERED or any(
+    return any(
         len(part) * variety >= _ENOUGH_TO_MISS and _variety(part) < _LEAST_VARIETY * variety
         for part in np.array_split(labels, _PARTS)
+    )
+
+
+def is_sorted_by_label(labels: Ints) -> bool:
+    """More than the drift of real traffic would explain."""
+    return (
+        clustering(labels) > _MOST_CLUSTERED
+        or _has_a_part_of_one_label(labels)
+        or _has_a_passing_label(labels)
     )
 
 
