@@ -226,7 +226,7 @@ def test_a_named_column_must_be_usable(model, cli, tmp_path, export):
     days = written(tmp_path / "days.csv", tickets(), form=lambda time: f"{time:%A}")
     (lines := tmp_path / "t.txt").write_text("__label__a one\n__label__b two\n")
     for path, options, words in [
-        (export, {"time_column": "Opened"}, "Opened"),
+        (export, {"time_column": "Opened"}, "no column 'Opened'.*--time-column"),
         (export, {"time_column": "label", "label_column": "label"}, "label"),
         (days, {"time_column": "Created"}, "no readable date in 200 of 200 rows, such as"),
         (lines, {"time_column": "Created"}, "no such column"),

@@ -88,7 +88,7 @@ class Columns:
         self.text = self._given(options.text_column)
         self._fields = self._parts(options.fields, FIELD)
         self._attributes = self._parts(options.attributes, ATTRIBUTE)
-        self._time = self._given(options.time_column)
+        self._time = self._given_time(options.time_column)
         self._given_columns = self._columns_of_given() if self._is_export else {}
         if self._is_export and self._id is None and self._taken.isdisjoint(self._called("id")):
             self._id = self._find(EXPORT_COLUMNS[0])
@@ -228,6 +228,12 @@ class Columns:
 
     def _given(self, given: str | None) -> int | None:
         return None if given is None else self._find(given)
+
+    def _given_time(self, given: str | None) -> int | None:
+        if given is not None and not self._matching(given):
+            columns = [self._shown(n) for n in range(min(self._width, COLUMNS_SHOWN))]
+            raise Unclear(problem("missing_column.of_times", column=given, columns=columns))
+        return self._given(given)
 
     def _overflow(self, columns: Sequence[int]) -> bool:
         """Whether the later ones only hold some rows' further labels, as Jira writes them."""

@@ -90,7 +90,7 @@ def split(timed: TimedRows, share: float, how: Splitting) -> Split:
     cut = max(len(rows) - max(round(len(rows) * share), 1), order.undated)
     train, test = [rows[n] for n in places[:cut]], [rows[n] for n in places[cut:]]
     if how.time_column is None and len({row.label for row in train}) < 2:
-        cause = problem("times_follow_labels", column=order.column)
+        cause = problem("too_few_labels_to_try.earlier")
         return _at_random(rows, share, how.seed, [problem("shuffled_rows", cause=cause)])
     since = shown(timed.times[places[cut]])
     return Split(

@@ -15,6 +15,10 @@ WORDINGS = {
         "the scored rows have {count:counted label} that no learned row has, such as {example!r}, "
         "and those rows count as mistakes"
     ),
+    "missing_column.of_times": Wording(
+        "there is no column {column!r}. The columns are {columns:listed}",
+        cli=". Pass one of them to --time-column, or leave that flag out",
+    ),
     # Each of these can go on from "because".
     "no_times": Wording("no column of times was found", cli=": name one with --time-column"),
     "no_times.in_one_file": Wording("{file} has no times"),
@@ -28,6 +32,7 @@ WORDINGS = {
     "unreadable_times.blank": Wording(
         "{column!r} does not say when {count:,} of {rows:,} rows were written"
     ),
+    "too_few_labels_to_try.earlier": Wording("the earlier rows have fewer than two labels"),
     "equal_times": Wording("most rows have the same time in {column!r}"),
     "ambiguous_times": Wording(
         "the dates in {column!r} could have the day or the month first: write them as 2024-06-03"
