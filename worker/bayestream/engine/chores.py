@@ -98,6 +98,11 @@ class Chores:
             return self._learn_again(request.id, old, RESTORED)
         return UNCHANGED
 
+    def relearn(self, request: Request, order_key: str, old: Example | None) -> Result:
+        if old and self._draft.label_of(old) and self._can_retract(old):
+            return self._learn_again(request.id, old, RESTORED)
+        return UNCHANGED
+
     def _learn_again(self, key: str, old: Example, origin: Origin) -> Result:
         draft = self._draft
         draft.retract(old)

@@ -29,6 +29,7 @@ class Action(Enum):
     SWEEP = auto()  # go, if its label was removed
     RECOUNT = auto()  # count once in a label that two of its own were merged into
     REHEARSE = auto()
+    RELEARN = auto()  # correct the model, which the guard against bursts had not let it do
     RESTORE = auto()  # become the record that another model has
     RERANK = auto()  # follow a change in which senders are machines
 

@@ -56,6 +56,7 @@ class Writers:
             Action.SWEEP: chores.sweep,
             Action.RECOUNT: chores.recount,
             Action.REHEARSE: chores.rehearse,
+            Action.RELEARN: chores.relearn,
             Action.RESTORE: chores.restore,
         }
 
