@@ -517,7 +517,8 @@ class ThresholdReport(TypedDict):
 
 class BurstReport(TypedDict):
     id: int  # for `undo` and `dismiss`
-    label: str | None  # None for many relabels to any labels
+    label: str | None  # None for many relabels to any labels, and for a mapping
+    is_mapping: bool  # one sender puts one label in place of another
     by: str | None
     labels: int
     since: str

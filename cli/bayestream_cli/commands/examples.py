@@ -167,7 +167,7 @@ def dismiss(
     target: Target,
     json: Json = False,
 ) -> None:
-    """End the warning of a burst whose labels are right, or of an unfinished seeding.
+    """Say that a burst's labels are right, or end the warning of an unfinished seeding.
 
     Example: bayestream dismiss 3
     """

@@ -16,10 +16,10 @@ from bayestream.jobs.restore.importing import import_model
 from bayestream.jobs.server_files import purge_files
 from bayestream.model.settings import Settings
 from bayestream.operations import lifecycle
+from bayestream.operations.dismiss import dismiss
 from bayestream.operations.status import status
 from bayestream.problems import log_problem, problem
 from bayestream.results import Comparison, ImportReport, Problem, RebuildReport, Status, Summary
-from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.redis import host, presence
 from bayestream.stream.alerts import stored_problems
@@ -108,22 +108,11 @@ class ManagingMethods(Connected):
         return host.location(self._store)
 
     def dismiss(self, warning: int | str) -> None:
-        """End the warning of a burst, by its id, or of an unfinished seeding, by its file."""
+        """End the warning of a burst, by its id, or of an unfinished seeding, by its file.
 
-        def edit(change: Change) -> None:
-            state = change.state
-            bursts = {
-                str(each.number): each for each in state.figures.suspect_bursts.found if each.number
-            }
-            if burst := bursts.get(str(warning)):
-                burst.is_dismissed = True
-            elif warning not in state.unfinished_seeds:
-                raise InvalidInput(problem("nothing_to_dismiss", warning=warning))
-            state.unfinished_seeds = [name for name in state.unfinished_seeds if name != warning]
-            change.frees_memory = True
-
-        self._store.existing()
-        self._store.update(edit)
+        The burst's labels are then learned in full.
+        """
+        dismiss(self._store, warning)
 
     def check(self) -> list[str]:
         """How the model's totals, counts and examples disagree; normally nothing."""

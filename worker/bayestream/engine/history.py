@@ -194,4 +194,4 @@ def is_in_burst(example: Example | None, burst: SuspectBurst, names: LabelNames)
     if not (example and example.label and burst.holds(example.position)):
         return False
     now = outlasts(example, selection_of(burst, names), names)
-    return bool(now or burst.label) and is_changed_by_undo(example, now, names)
+    return bool(now or not burst.is_of_relabels) and is_changed_by_undo(example, now, names)

@@ -76,8 +76,10 @@ def _clear_up(change: Change, plan: "_Plan", scope: Scope) -> None:
     if scope.ids is None:
         figures.end_guarding(selection.since, selection.label)
     burst = figures.suspect_bursts.numbered(scope.burst) if scope.burst else None
-    if burst and selection.holds(burst.until):
-        burst.is_dismissed = burst.is_over = True  # What was left out is taken to be right.
+    # What was left out by name is right. What a narrower undo did not reach is still in doubt.
+    if burst and burst.labels <= plan.left_out:
+        for each in figures.suspect_bursts.with_parts(burst.number):
+            each.is_dismissed = each.is_over = True
     if change.settings.kind_type.rehearses and undone >= checkpoints.FEWEST_UNDONE:
         # Examples that were learned meanwhile corrected a model that is no more.
         change.state.rehearsals_owed += min(2 * undone, _MOST_REHEARSALS)
@@ -114,6 +116,7 @@ class _Plan:
             self.selection = replace(self.selection, since=since, group=scope.group)
         self._phrase = Phrase(scope.containing) if scope.containing else None
         self._without = set(checked_ids(scope.without))
+        self.left_out = len(self._without)
         self.ids: list[str] = []
         self.order_keys: list[str] = []
         self.changes: list[UndoChange] = []

@@ -21,6 +21,7 @@ WINDOW = 64
 _SHORTEST_RUN = 3
 _HABIT = 2000  # lessons over which a lasting change in the mix becomes the normal one
 _MANY_RELABELS = 32  # of a window
+_TRUSTED_FOR = 500  # lessons after the last that came thick
 
 
 @cache
@@ -82,6 +83,21 @@ class GuardedBurst(msgspec.Struct):
     labels: int = 0
 
 
+class Trusted(msgspec.Struct):
+    """Labels like those of a burst that a person has called right."""
+
+    label: int  # NO_LABEL for relabels to any label
+    by: str | None  # None for anyone
+    last_lesson: int
+
+    def covers(self, given: GivenLabel, label: int) -> bool:
+        return (
+            (label == self.label if self.label else given.is_relabel)
+            and self.by in (None, given.by)
+            and given.lesson - self.last_lesson <= _TRUSTED_FOR
+        )
+
+
 class GuardState(msgspec.Struct):
     """The stored part."""
 
@@ -91,6 +107,11 @@ class GuardState(msgspec.Struct):
     run_share: float = 1.0
     bursts: list[GuardedBurst] = []
     late: LateLabels = msgspec.field(default_factory=LateLabels)
+    trusted: list[Trusted] = []
+
+    def trust(self, label: int, by: str | None, lesson: int) -> None:
+        others = [each for each in self.trusted if (each.label, each.by) != (label, by)]
+        self.trusted = [*others, Trusted(label, by, lesson)]
 
 
 class BurstGuard:
@@ -135,14 +156,24 @@ class BurstGuard:
                 age = lesson - burst.first_lesson + 1
                 habit = -math.expm1(-age / _HABIT)
                 usual = burst.share + (burst.labels / age - burst.share) * habit
-            if not (is_run or usual < self._limits[count]):
+            if not (is_run or usual < self._limits[count]) or self._is_trusted(given, label):
                 continue
             if is_late and state.late.is_spread(label, min(usual, share), given.by):
                 given.is_spread = True
             else:
                 self._join(label, lesson, share)
                 is_burst = True
-        return is_burst or (is_relabel and self._relabels >= _MANY_RELABELS)
+        if is_relabel and not is_burst and self._relabels >= _MANY_RELABELS:
+            labels = members(given.label) or (NO_LABEL,)
+            return not any(self._is_trusted(given, label) for label in labels)
+        return is_burst
+
+    def _is_trusted(self, given: GivenLabel, label: int) -> bool:
+        for each in self._state.trusted:
+            if each.covers(given, label):
+                each.last_lesson = given.lesson
+                return True
+        return False
 
     def _join(self, label: int, lesson: int, share: float) -> None:
         burst = self._open.get(label)
@@ -160,4 +191,5 @@ class BurstGuard:
     def finish(self, lesson: int) -> None:
         state = self._state
         state.recent = list(self._recent)
+        state.trusted = [e for e in state.trusted if lesson - e.last_lesson <= _TRUSTED_FOR]
         state.bursts = [each for each in self._open.values() if lesson - each.last_lesson <= WINDOW]

@@ -164,11 +164,11 @@ export function undoLabels(page, names, { period, by, label, containing }) {
   undoDialog(page, choose, h(".stack.tight", h(".row", chooser), h(".row.times", times.fields)));
 }
 
-export function undoBurst(page, { id, since, until, by, label }) {
+export function undoBurst(page, { id, since, until, by, label, is_mapping }) {
   const times = stretch(since, until);
   const about = h(
     "p",
-    label ? ["The burst of labels ", chip(label)] : "The burst of relabels",
+    label ? ["The burst of labels ", chip(label)] : is_mapping ? "The labels" : "The burst of relabels",
     by && [" by ", h("bdi", by)],
     ".",
   );

@@ -120,7 +120,11 @@ function copyForAdmin(_view, { message }) {
 /** By code: those that show users' text, which needs elements of its own. */
 const WITH_USERS_TEXT = {
   burst(view, problem) {
-    const { label, labels, by } = burstOf(view, problem);
+    const { label, labels, by, is_mapping } = burstOf(view, problem);
+    if (is_mapping) {
+      const claim = " put one label in place of another, as a broken mapping would.";
+      return [counted(labels, "label"), by && [" by ", h("bdi", by)], claim];
+    }
     const what = label ? [`${counted(labels, "label")} `, chip(label)] : counted(labels, "relabel");
     return ["A burst of ", what, by && [" by ", h("bdi", by)], " goes against the model."];
   },

@@ -32,12 +32,13 @@ def _burst(model: str, state: State, burst: SuspectBurst) -> Problem:
         who = f"by {burst.by!r}"
     else:
         who = "by several senders" if burst.by is None else "by no named sender"
+    what = "relabels" if burst.is_of_relabels else "labels"
     return problem(
-        "burst",
+        "burst.mapping" if burst.is_mapping else "burst",
         model=model,
         id=burst.number,
         labels=burst.labels,
-        what=f"labels {label!r}" if label else "relabels",
+        what=f"{what} {label!r}" if label else what,
         who=who,
         since=iso_time(millisecond_of(burst.since)),
     )
@@ -48,6 +49,7 @@ def burst_reports(store: RedisStore, state: State) -> list[BurstReport]:
         {
             "id": burst.number,
             "label": state.names.name_of(burst.label),
+            "is_mapping": burst.is_mapping,
             "by": burst.by or None,
             "labels": burst.labels,
             "since": iso_time(millisecond_of(burst.since)),
