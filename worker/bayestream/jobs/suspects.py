@@ -14,12 +14,14 @@ from bayestream.arrays import sigmoid, softmax
 from bayestream.declaring import whole_number
 from bayestream.engine.history import in_force
 from bayestream.engine.scorer import Scorer
+from bayestream.jobs.outdated import in_bursts, outdated_among
 from bayestream.operations.examples import content, latest_examples, require_texts, text_parts
 from bayestream.operations.seed import Progress
 from bayestream.operations.trials import FOLDS, folds_of, scored, trained
 from bayestream.results import Suspects
 from bayestream.store.head import Head, State
 from bayestream.store.kept_message import KeptMessage
+from bayestream.store.records import Example
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.documents import Labelled
 from bayestream.text.tags import Named, Tags, names_in, reported
@@ -37,6 +39,11 @@ class Dispute(NamedTuple):
     of_given: float  # the probability of the label that it has
     suggested: Named
     confidence: float
+    change: float = 0  # how clearly a lasting change has made it wrong
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        return -self.change, self.of_given
 
     def is_probably_wrong(self, labels: int) -> bool:
         times = min(_TIMES_FOR_EACH_RIVAL * (labels - 1), _MOST_TIMES)
@@ -86,9 +93,10 @@ def _difference(label: Named, other: Named) -> Named:
 
 
 def _cross_validated(
-    head: Head, rows: Sequence[Labelled], progress: Progress
+    head: Head, rows: Sequence[Labelled], doubted: set[int], progress: Progress
 ) -> dict[int, Dispute]:
-    """By place, for the rows whose label the other folds dispute."""
+    """By place, for the rows whose label the other folds dispute. The `doubted` teach nothing."""
+    unheard = {id(rows[place]) for place in doubted}
     settings = replace(head.settings, window=0)
     like: State | None = head.state
     if settings.kind_type.words_only:  # It is sure of everything.
@@ -97,12 +105,30 @@ def _cross_validated(
     disputes_of = _disputes_of_sets if settings.multi_label else _disputes
     disputed: dict[int, Dispute] = {}
     for done, (others, places) in enumerate(folds_of(rows), 1):
-        judge = trained(settings, others, like, head.state.names)
+        heard = [row for row in others if id(row) not in unheard]
+        if len({row.label for row in heard}) < 2:  # Then nothing could be judged.
+            heard = others
+        judge = trained(settings, heard, like, head.state.names)
         pieces = scored(judge, map(rows.__getitem__, places))
         disputes = (each for some, (scorer,) in pieces for each in disputes_of(some, scorer))
         disputed |= {place: each for place, each in zip(places, disputes, strict=True) if each}
         if progress:
             progress(done, FOLDS)
+    return disputed
+
+
+def _judged(
+    head: Head, examples: Sequence[Example], rows: Sequence[Labelled], progress: Progress
+) -> dict[int, Dispute]:
+    """After a lasting change, the old examples are wrong, and not the corrections."""
+    doubted = in_bursts(head, examples)
+    disputed = _cross_validated(head, rows, doubted, progress)
+    outdated = outdated_among(head, examples, rows, doubted)
+    for witness in {place for each in outdated.values() for place in each.witnesses} - doubted:
+        disputed.pop(witness, None)
+    for place, each in outdated.items():
+        suggested = head.state.names.name_of(each.label) or ""
+        disputed[place] = Dispute(0, suggested, each.confidence, change=each.strength)
     return disputed
 
 
@@ -115,8 +141,8 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
     given = [in_force(example.history, names) for _, example, _ in kept]
     senders = [each.by if each and each.by else None for each in given]
     confirmed = {place for place, each in enumerate(given) if each and each.is_confirmed}
-    disputed = _cross_validated(head, rows, progress)
-    ranked = sorted(disputed.keys() - confirmed, key=lambda n: (disputed[n].of_given, kept[n][0]))
+    disputed = _judged(store.known(), [example for _, example, _ in kept], rows, progress)
+    ranked = sorted(disputed.keys() - confirmed, key=lambda n: (disputed[n].rank, kept[n][0]))
     labels = len(head.state.totals.rows())
     wrong = [place for place in ranked if disputed[place].is_probably_wrong(labels)]
     by_machines = [place for place in wrong if rows[place].is_by_machine]
