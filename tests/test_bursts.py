@@ -187,3 +187,30 @@ def test_an_unknown_sender_is_an_error_but_a_second_run_is_not(flooded, cli):
     assert "nearest sender is 'desk'" in cli("undo", "--by", "Desk", "--yes", code=2).stderr
     for count in (140, 0):
         assert cli.json("undo", "--by", "desk", "--yes")["labels"] == count
+
+
+@pytest.mark.parametrize("part", [slice(20), slice(40, 60)])
+def test_undoing_a_part_leaves_the_warning_for_the_rest(models, part):
+    (model := models()).learn_many(tickets(mixed(100), "good") + (bad := wrong(60)))
+    (burst,) = bursts(model)
+    model.undo(burst=burst["id"], ids=ids(bad[part]))
+    assert [each["labels"] for each in bursts(model)] == [40]
+    model.undo(burst=burst["id"], without=ids(bad[20:30]))
+    assert not bursts(model)
+
+
+@pytest.mark.parametrize("are_relabels", [True, False])
+def test_a_burst_loses_the_labels_that_a_merge_makes_right(models, are_relabels):
+    (model := models()).learn_many(tickets(mixed(300), "good"))
+    rows = tickets(["shipping", "technical"] * 20, "bad")
+    if are_relabels:
+        model.learn_many(rows)
+    else:
+        model.predict_many([{"id": row["id"], "text": row["text"]} for row in rows])
+    model.learn_many([row | {"label": "billing", "by": "macro"} for row in rows])
+    model.merge_labels(["billing", "shipping"], into="orders")
+    (burst,) = bursts(model)
+    assert (burst["label"], burst["labels"]) == ("orders", 20)
+    assert ids(model.undo(burst=burst["id"], dry_run=True)["changes"]) == ids(rows[1::2])
+    model.merge_labels(["technical"], into="orders")
+    assert not bursts(model)

@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+from bayestream.engine.batches import run_all
 from bayestream.quality.burst_guard import BurstGuard
+from tests.support.models import store_of
 from tests.support.replay import FULL, Desk, Feedback, corrections
 
 TOPICS = range(24)
@@ -114,3 +116,112 @@ def test_a_macro_amid_a_change_is_undone_alone(seeded):
     desk.work(traffic(200, REORGANISED, seed=1))
     ((_, _, labels),) = bursts(seeded)
     assert 60 <= labels <= 75
+
+
+def right(model, pairs):
+    answers = model.predict_many([message for message, _ in pairs])
+    return sum(a.label == label for a, (_, label) in zip(answers, pairs, strict=True)) / len(pairs)
+
+
+def flood(model, count, seed=0, by="ana"):
+    """Right examples of two topics that have moved, and nothing else."""
+    pairs = traffic(count, REORGANISED, seed, topics=MOVED[:2])
+    model.learn_many([message | {"label": label} for message, label in pairs], by=by)
+
+
+def test_a_dismissed_burst_is_learned_in_full_and_so_is_more_of_it(seeded, guarded):
+    flood(seeded, 40)
+    moved = traffic(100, REORGANISED, topics=MOVED[:2])
+    before = right(seeded, moved)
+    seeded.dismiss(seeded.status()["bursts"][0]["id"])
+    assert right(seeded, moved) > before + 0.3
+    assert store_of(seeded).current().state.rehearsals_owed == 0
+    guarded.clear()
+    flood(seeded, 40, seed=1)
+    assert (guarded, bursts(seeded), seeded.check()) == (set(), [], [])
+    assert right(seeded, traffic(100, topics=range(8, 24))) > 0.85
+
+    flood(seeded, 40, seed=2, by="macro")
+    assert len(guarded) > 30
+
+
+def test_dismissing_can_be_interrupted_and_repeated(seeded, monkeypatch):
+    def interrupted(store, requests):
+        run_all(store, requests[:10])
+        raise KeyboardInterrupt
+
+    flood(seeded, 40)
+    (burst,) = seeded.status()["bursts"]
+    with monkeypatch.context() as patch:
+        patch.setattr("bayestream.operations.dismiss.run_all", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            seeded.dismiss(burst["id"])
+    assert seeded.status()["bursts"] == [burst]
+    seeded.dismiss(burst["id"])
+    stamp = store_of(seeded).current().stamp
+    seeded.dismiss(burst["id"])
+    assert store_of(seeded).current().stamp == stamp
+    assert (bursts(seeded), seeded.check(), seeded.summary()["documents"]) == ([], [], 1240)
+
+
+def test_suspects_are_the_examples_that_a_change_has_made_wrong(seeded):
+    Desk(seeded, corrections()).work(traffic(500, REORGANISED))
+    found = seeded.suspects(50)
+    assert len(found) == 50
+    assert {(each["by"], each["suggested"]) for each in found} == {(None, "team 0")}
+
+
+@pytest.mark.parametrize("count", [15, 60])
+def test_a_macro_makes_no_old_example_outdated(seeded, count):
+    rows, _ = predicted(seeded, traffic(count, topics=[1]), "old")
+    seeded.learn_many([row | {"label": "team 0"} for row in rows], by="macro")
+    assert {each["by"] for each in seeded.suspects(10)} == {"macro"}
+
+
+def shifted(row):
+    return row | {"label": f"team {(int(row['label'][-1]) + 1) % 6}", "by": "sync"}
+
+
+@pytest.mark.parametrize("is_spread", [False, True])
+def test_a_broken_mapping_is_named_and_undone(seeded, cli, is_spread):
+    rows, _ = predicted(seeded, traffic(20), "good")
+    seeded.learn_many(rows, by="sync")
+    for step in range(10):
+        rows, _ = predicted(seeded, traffic(40 if is_spread else 10, seed=step), f"t{step}-")
+        seeded.learn_many([*map(shifted, rows[:10]), *rows[10:30]])
+    rows, _ = predicted(seeded, traffic(20, seed=1), "mended")
+    seeded.learn_many(rows, by="sync")
+
+    (burst,) = seeded.status()["bursts"]
+    assert (burst["by"], burst["labels"], burst["is_mapping"]) == ("sync", 100, True)
+    assert "100 labels by 'sync'" in cli("status").stdout
+    assert "burst" in [each["code"] for each in seeded.status()["problems"]]
+    assert seeded.undo(burst=burst["id"])["removed"] == 100
+    assert (bursts(seeded), len(list(seeded.examples(by="sync")))) == ([], 40)
+
+
+def test_two_labels_that_are_swapped_are_one_warning(models):
+    kinds = {topic: "spam" if topic < 5 else "ham" for topic in TOPICS}
+    Desk(model := models()).teach(traffic(600, kinds))
+    swapped = {topic: "ham" if topic < 5 else "spam" for topic in TOPICS}
+    model.learn_many(predicted(model, traffic(100, swapped), "t")[0], by="sync")
+    assert bursts(model) == [(None, "sync", 100)]
+    model.dismiss(model.status()["bursts"][0]["id"])
+    assert not bursts(model)
+
+
+def test_corrections_after_topics_moved_in_a_chain_are_no_mapping(seeded):
+    after = TEAMS | {0: "team 1", 1: "team 2", 2: "team 3", 3: "team 0"}
+    rows, answers = predicted(seeded, traffic(800, after), "t")
+    wrong = [row for row, answer in zip(rows, answers, strict=True) if row["label"] != answer]
+    seeded.learn_many(wrong, by="ana")
+    assert len(wrong) > 100
+    assert not bursts(seeded)
+
+
+@pytest.mark.parametrize("are_right", [True, False])
+def test_many_examples_of_one_label_warn_only_if_they_are_wrong(seeded, are_right):
+    own = traffic(300, topics=[0, 6, 12, 18] if are_right else MOVED)
+    own[5::11] = traffic(len(own[5::11]), topics=range(19, 24))  # The model disputes these.
+    seeded.learn_many([message | {"label": "team 0"} for message, _ in own])
+    assert bool(bursts(seeded)) is not are_right

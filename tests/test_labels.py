@@ -1,5 +1,7 @@
 """Renaming, merging, removing and listing labels."""
 
+import random
+
 import pytest
 
 from bayestream import InvalidInput, open_model
@@ -146,3 +148,39 @@ def test_removing_an_old_name_frees_it_and_takes_no_example(renamed):
     assert renamed.remove_label("old") == 0
     renamed.rename_label("second", "old")
     assert [each["label"] for each in renamed.labels()] == ["new", "old", "third"]
+
+
+@pytest.mark.parametrize(
+    ("own", "common", "after", "is_said"),
+    [
+        ({"billing": 0.9}, 0.5, {"orders": 0.9}, True),
+        ({"billing": 0.3}, 0.5, {}, True),
+        ({"billing": 0.6, "shipping": 0.8}, 0.9, {"orders": 0.8}, True),
+        ({"billing": 0.6, "shipping": 0.6}, 0, {"orders": 0.6}, False),
+        ({"technical": 0.9}, 0, {"technical": 0.9}, False),
+    ],
+)
+def test_a_merge_keeps_the_strictest_threshold_and_says_so(
+    model, cli, caplog, own, common, after, is_said
+):
+    model.learn_many([("invoice", "billing"), ("parcel", "shipping"), ("crash", "technical")])
+    model.configure(label_confidence=own, min_confidence=common)
+    preview = cli("labels", "merge", "billing", "shipping", "--into", "orders", "--dry-run")
+    merged = model.merge_labels(["billing", "shipping"], into="orders")
+    assert (merged, merged.threshold) == (2, after.get("orders"))
+    assert model.configure().label_confidence == after
+    said = ["threshold" in each for each in (preview.stderr, caplog.text, str(merged.problems))]
+    assert said == [is_said] * 3
+
+
+def test_a_targets_threshold_follows_a_merge(model):
+    chance = random.Random(0)
+    texts = {"refund": "money back", "invoice": "money back", "bug": "it crashes"}
+    labels = chance.choices(list(texts), k=400)
+    model.learn_many([(f"{texts[label]} w{n}x", label) for n, label in enumerate(labels)])
+    model.configure(target_precision=0.95)
+    before = model.status()["quality"]["threshold"]
+    for _ in range(2):
+        model.merge_labels(["refund", "invoice"], into="billing")
+        assert model.status()["quality"]["threshold"] < 0.5 < before
+    assert model.check() == []

@@ -174,11 +174,13 @@ def test_labels_are_renamed_merged_and_given_thresholds(tab, tickets):
     expect(page.button("delivery")).to_be_visible()
     assert tickets.configure().label_confidence == {"delivery": 0.9}
 
+    tickets.configure(label_confidence={"billing": 0.8})
     for label in ("billing", "technical"):
         page.get_by_label(f"Select {label}").check()
     page.button("Merge 2…").click()
     page.get_by_label("Into").fill("office")
     page.press("Enter")
+    expect(page.get_by_text("gets the threshold that 'billing' had, 0.8")).to_be_visible()
     expect(page.locator("td.name")).to_have_text(["office", "delivery"])
     assert [each["documents"] for each in tickets.labels()] == [12, 24]
 

@@ -26,6 +26,7 @@ __all__ = [
     "LearnedIds",
     "ListedModel",
     "MachineReport",
+    "Merged",
     "MessageInfo",
     "NewTopic",
     "Offered",
@@ -141,6 +142,13 @@ class Forgotten(list[str]):
     """The ids of the examples that were taken out."""
 
     restored: list[str]  # the ids of those that got an earlier label back
+
+
+class Merged(int):
+    """How many examples the labels had."""
+
+    threshold: float | None  # the merged label's own; None if the model's applies
+    problems: "list[Problem]"  # what became of thresholds that differed
 
 
 class PassedOver(TypedDict):

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from bayestream_cli.flags import DryRun, Json, Target, Yes, refuse_flags_before_subcommand
-from bayestream_cli.output import console, counted, report, say_json, table
+from bayestream_cli.output import console, counted, report, say_json, table, warn
 from bayestream_cli.prompts import confirm
 
 
@@ -55,16 +55,25 @@ def merge(
 
     Example: bayestream labels merge refund invoice --into billing
     """
-    count = target.client.merge_labels(names, into=into, dry_run=True)
-    what = f"{', '.join(names)} ({counted(count, 'example')}) into {into}"
+    merged = target.client.merge_labels(names, into=into, dry_run=True)
+    what = f"{', '.join(names)} ({counted(merged, 'example')}) into {into}"
     sizes = {each["label"].casefold(): each["documents"] for each in target.client.labels()}
     if into.casefold() not in map(str.casefold, names) and (own := sizes.get(into.casefold())):
         what += f", which has {counted(own, 'example')} of its own"
+    if dry_run or not yes:  # The merge itself logs these.
+        warn(each["message"] for each in merged.problems)
     if not dry_run:
         if not yes:
             confirm(f"Merge {what}? It cannot be undone.", "nothing was merged")
-        target.client.merge_labels(names, into=into)
-    result = {"merged": names, "into": into, "examples": count, "dry_run": dry_run}
+        merged = target.client.merge_labels(names, into=into)
+    result = {
+        "merged": names,
+        "into": into,
+        "examples": int(merged),
+        "threshold": merged.threshold,
+        "problems": merged.problems,
+        "dry_run": dry_run,
+    }
     report(json, result, f"{'would merge' if dry_run else 'merged'} {what}")
 
 

@@ -1,12 +1,12 @@
 """Listing, renaming and merging labels."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from fastapi import Query
 from pydantic import Field
 
-from bayestream.results import LabelInfo, ThresholdReport, TopWords
+from bayestream.results import LabelInfo, Problem, ThresholdReport, TopWords
 from bayestream_web.lanes import in_lane
 from bayestream_web.limits import MAX_LIST
 from bayestream_web.models import Existing
@@ -24,6 +24,12 @@ class Merging(Body):
     labels: list[str] = Field(max_length=MAX_LIST)
     into: str
     only_these: bool = Field(False, description="Refuse if `into` is yet another label.")
+
+
+class MergeReply(TypedDict):
+    examples: int
+    threshold: float | None
+    problems: list[Problem]
 
 
 @route("GET", MODEL + "/labels", "label")
@@ -54,7 +60,8 @@ async def rename_label(model: Existing, names: Renaming) -> None:
 
 
 @route("POST", MODEL + "/labels/merge", "admin")
-async def merge_labels(model: Existing, names: Merging) -> None:
-    """Their names stay as aliases."""
+async def merge_labels(model: Existing, names: Merging) -> MergeReply:
+    """Their names stay as aliases. If their thresholds differ, the strictest applies."""
     merge = partial(model.merge_labels, names.labels, into=names.into, only_these=names.only_these)
-    await in_lane(model.name, merge, is_long=True)
+    merged = await in_lane(model.name, merge, is_long=True)
+    return {"examples": int(merged), "threshold": merged.threshold, "problems": merged.problems}

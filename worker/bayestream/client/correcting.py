@@ -13,6 +13,7 @@ from bayestream.operations import labels as labelling
 from bayestream.operations.inputs import checked_ids, label_request, listed
 from bayestream.operations.messages import message, messages
 from bayestream.operations.undo import Scope, forget_since, take_back, undo
+from bayestream.problems import log_problem
 from bayestream.results import (
     EraseReport,
     ExampleInfo,
@@ -20,6 +21,7 @@ from bayestream.results import (
     Forgotten,
     HistoryEntry,
     LabelInfo,
+    Merged,
     MessageInfo,
     PassedOver,
     UndoReport,
@@ -183,12 +185,17 @@ class CorrectingMethods(Connected):
 
     def merge_labels(
         self, names: Iterable[str], *, into: str, only_these: bool = False, dry_run: bool = False
-    ) -> int:
+    ) -> Merged:
         """Their names stay as aliases. Returns how many examples they had.
 
-        With `only_these`, `into` must be one of them, or a new name.
+        With `only_these`, `into` must be one of them, or a new name. If their thresholds differ,
+        the strictest applies, and the result's `problems` say so.
         """
-        return labelling.merge(self._store, listed(names, "labels"), into, only_these, dry_run)
+        merged = labelling.merge(self._store, listed(names, "labels"), into, only_these, dry_run)
+        if not dry_run:
+            for each in merged.problems:
+                log_problem(each)
+        return merged
 
     def remove_label(self, label: str, *, dry_run: bool = False) -> int:
         """Remove a label with its examples, or from their sets. Returns how many had it."""

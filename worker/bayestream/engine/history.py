@@ -189,9 +189,32 @@ def selection_of(burst: SuspectBurst, names: LabelNames) -> Selection:
     return Selection(burst.since, just_after(burst.until), burst.by, label)
 
 
+def answer_before(event: LabelEvent) -> Label:
+    """What the model had answered, as it was stored. NO_LABEL if that is not known."""
+    return event.score[1] if event.score else NO_LABEL
+
+
+def went_against(example: Example, names: LabelNames) -> bool:
+    """Whether its label replaced another. A first label did unless it was the model's answer."""
+    given = in_force(example.history, names)
+    if not given or was_corrected(example.history):
+        return bool(given)
+    return names.current(answer_before(given)) != names.current(given.label)
+
+
+def _is_right_by_merge(example: Example, names: LabelNames) -> bool:
+    """Whether its label went against an answer that has since become the same label."""
+    given = in_force(example.history, names) if names.merged else None
+    if not given or (answer := answer_before(given)) == given.label:
+        return False
+    return names.current(answer) == names.current(given.label)
+
+
 def is_in_burst(example: Example | None, burst: SuspectBurst, names: LabelNames) -> bool:
     """Whether undoing the burst would change it. One of relabels takes no example out."""
     if not (example and example.label and burst.holds(example.position)):
+        return False
+    if _is_right_by_merge(example, names):
         return False
     now = outlasts(example, selection_of(burst, names), names)
     return bool(now or not burst.is_of_relabels) and is_changed_by_undo(example, now, names)

@@ -28,6 +28,7 @@ class Action(Enum):
     RELEASE = auto()  # stay in the counts, but no longer be kept
     SWEEP = auto()  # go, if its label was removed
     RECOUNT = auto()  # count once in a label that two of its own were merged into
+    MEND_GUESSES = auto()  # count as right those that a merge has made so
     REHEARSE = auto()
     RELEARN = auto()  # correct the model, which the guard against bursts had not let it do
     RESTORE = auto()  # become the record that another model has

@@ -1,10 +1,11 @@
 """Every request that is not a prediction: which rule takes it, and the change that they make."""
 
 from collections.abc import Callable
+from functools import partial
 
 import msgspec
 
-from bayestream.engine import bursts, checkpoints, late_labels, live_figures, waiting
+from bayestream.engine import bursts, checkpoints, late_labels, live_figures, merges, waiting
 from bayestream.engine.arrivals import Arrivals, when_it_happened
 from bayestream.engine.backlog import BacklogRules
 from bayestream.engine.chores import Chores
@@ -55,6 +56,7 @@ class Writers:
             Action.RELEASE: chores.release,
             Action.SWEEP: chores.sweep,
             Action.RECOUNT: chores.recount,
+            Action.MEND_GUESSES: partial(merges.mend_guesses, draft),
             Action.REHEARSE: chores.rehearse,
             Action.RELEARN: chores.relearn,
             Action.RESTORE: chores.restore,

@@ -9,13 +9,14 @@ import numpy as np
 from bayestream.arrays import firsts
 from bayestream.engine.batches import run_all
 from bayestream.engine.requests import Action, Request
-from bayestream.engine.snapshot import KIND_BLOBS, read_kind_blobs
+from bayestream.engine.snapshot import KIND_BLOBS, read_audit, read_kind_blobs
 from bayestream.engine.upkeep import merge_every_run, settle
 from bayestream.errors import InvalidInput, Stale
 from bayestream.model.labels import LabelTotals
 from bayestream.model.spellings import folded
+from bayestream.operations import merging
 from bayestream.problems import problem
-from bayestream.results import LabelInfo
+from bayestream.results import LabelInfo, Merged
 from bayestream.store import word_hashes
 from bayestream.store.change import Change
 from bayestream.store.head import Head
@@ -80,6 +81,14 @@ def _in_settings(change: Change, old: str, new: str | None) -> None:
         raise InvalidInput(problem("last_listed_labels"))
     change.settings = replace(settings, labels=labels, label_confidence=thresholds)
     change.starts_epoch = change.frees_memory = True
+
+
+def _set_threshold(change: Change, name: str, least: float | None) -> None:
+    before = change.settings.label_confidence
+    thresholds = {other: each for other, each in before.items() if folded(other) != folded(name)}
+    if least is not None:
+        thresholds[name] = least
+    change.settings = replace(change.settings, label_confidence=thresholds)
 
 
 def _rename(store: RedisStore, change: Change, number: int, name: str) -> None:
@@ -159,8 +168,7 @@ def _documents(head: Head, numbers: Iterable[int]) -> int:
 
 def merge(
     store: RedisStore, labels: Sequence[str], into: str, only_these: bool, dry_run: bool
-) -> int:
-    """Returns how many examples they had."""
+) -> Merged:
     into, labels = check_label(into), list(map(check_label, labels))
 
     def numbers_in(head: Head) -> set[int]:
@@ -173,27 +181,37 @@ def merge(
             raise InvalidInput(problem("merge_into_other_label", label=into, examples=own))
         return found
 
-    def edit(change: Change) -> None:
+    def threshold_in(head: Head) -> merging.MergedThreshold:
+        numbers = numbers_in(head) | set(filter(None, [find_label(head, into)]))
+        return merging.merged_threshold(head, numbers, into)
+
+    def edit(change: Change) -> merging.MergedThreshold:
         head, names = change.parent, change.state.names
+        threshold = threshold_in(head)
         target = find_label(head, into) or names.add(into)
         for number in sorted(numbers_in(head) - {target}):
             _merge(store, change, number, target)
         names.aliases |= {name: target for name in labels if _is_new_spelling(head, name, into)}
+        if threshold.problems:
+            _set_threshold(change, names.names[target], threshold.own)
         _tell_kind(store, change)
+        merging.recount_bursts(store, change, target)
+        change.state.figures.follow_audit(read_audit(store, head), names)
+        return threshold
 
     head = store.existing()
-    documents = _documents(head, numbers_in(head))
+    merged = Merged(_documents(head, numbers_in(head)))
     if not labels:
         raise InvalidInput(problem("nothing_to_merge"))
-    if not dry_run:
-        with leased(store, "merge"):
-            _settled(store)
-            store.update(edit)
-            if head.settings.multi_label:  # Any that a crash left are done now too.
-                both = [key for key, each, names in scan(store) if names.counts_twice(each.label)]
-                run_all(store, [Request(Action.RECOUNT, key) for key in both])
-            settle(store)
-    return documents
+    if dry_run:
+        merged.threshold, merged.problems = threshold_in(head)
+        return merged
+    with leased(store, "merge"):
+        _settled(store)
+        merged.threshold, merged.problems = store.update(edit)
+        merging.mend_examples(store)
+        settle(store)
+    return merged
 
 
 def _words_of_others(store: Store, change: Change, label: int) -> int:

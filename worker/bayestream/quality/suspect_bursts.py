@@ -22,7 +22,7 @@ _MOST_LEAD_LOST = 12.0  # about five other labels in a row
 _LEAST_AGAINST = 20
 _OPENING, _LEAST_OPENING_DISPUTES = 10, 5
 _FEWEST_EXAMPLES = 5  # Of a label with fewer, the model is bound to dispute some.
-_LEAST_LEFT = 5  # Fewer were probably left because they are right.
+LEAST_LEFT = 5  # Fewer were probably left because they are right.
 _COVERED = 0.6  # of a wide burst, by narrower ones, which then tell its story better
 _PAUSE_MS, _PAUSE_GAPS = 60_000, 10
 _MOST_SUSPECTS = 24
@@ -271,5 +271,5 @@ class SuspectBursts(msgspec.Struct):
         return [
             each
             for each in suspects
-            if each.labels >= _LEAST_LEFT and not each.is_dismissed and not is_told(each)
+            if each.labels >= LEAST_LEFT and not each.is_dismissed and not is_told(each)
         ]

@@ -49,6 +49,18 @@ WORDINGS = {
         "{label!r} is another label, with {examples:counted example} of its own: name it among "
         "those to merge, or choose a new name"
     ),
+    "merged_threshold": Wording(
+        "all of {into!r} gets the threshold that {label!r} had, {threshold:g}, because that was "
+        "the strictest",
+        cli=". `configure --label-confidence` changes it",
+        page=". Open the label to change it",
+    ),
+    "merged_threshold.dropped": Wording(
+        "{into!r} gets the model's threshold, because that is stricter than the {threshold:g} "
+        "that {label!r} had",
+        cli=". `configure --label-confidence` gives it its own",
+        page=". Open the label to give it its own",
+    ),
     "nothing_to_merge": Wording("name the labels to merge"),
     "machine_would_be_person": Wording(
         "the labels of the machine {by!r} would become a person's, and could replace others: "
