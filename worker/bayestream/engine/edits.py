@@ -28,6 +28,7 @@ from bayestream.model.origins import (
     GROUPED,
     MACHINE,
     RESTORED,
+    TRUSTED,
     Origin,
 )
 from bayestream.problems import problem
@@ -60,6 +61,8 @@ def _order_key_after(request: Request, order_key: str, old: Example | None) -> s
 def _origin(given: GivenLabel, is_offered_check: bool) -> Origin:
     if given.is_in_burst:
         return BURST
+    if given.is_trusted:
+        return TRUSTED
     if given.is_relabel:
         return CORRECTION
     return CHECK if is_offered_check else FIRST_LABEL

@@ -18,6 +18,8 @@ FIRST_LABEL =         Origin(True,  True,      True,  True,  True)
 CORRECTION =          Origin(True,  False,     True,  True,  True)
 # Correcting the model on a burst would teach it that everything has that label.
 BURST =               Origin(False, False,     True,  True,  False)
+# A person has called such a burst right. A flood of one label is still no guide to the weights.
+TRUSTED =             Origin(True,  False,     True,  True,  False)
 # A person who labels a whole topic has not read each message, and all of them have one label.
 GROUPED =             Origin(False, False,     True,  False, False)
 # A machine's label is only held against the model's answer as agreement.

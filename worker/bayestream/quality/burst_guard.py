@@ -52,6 +52,7 @@ class GivenLabel(msgspec.Struct, gc=False):
     is_relabel: bool
     mends: bool = False
     is_in_burst: bool = False
+    is_trusted: bool = False  # in a burst like one that a person has called right
     is_spread: bool = False  # thick among the labels, but not among the messages
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
@@ -171,7 +172,7 @@ class BurstGuard:
     def _is_trusted(self, given: GivenLabel, label: int) -> bool:
         for each in self._state.trusted:
             if each.covers(given, label):
-                each.last_lesson = given.lesson
+                each.last_lesson, given.is_trusted = given.lesson, True
                 return True
         return False
 
