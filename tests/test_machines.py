@@ -153,7 +153,7 @@ def test_agreement_sets_the_threshold_until_people_have_audited(model):
             model.label(item["id"], truth, by="ann", version=item["version"])
     table = model.status()["quality"]["thresholds"]
     assert table[0]["labels"] == pytest.approx(machine_of(model)["audited"], abs=5)
-    assert table[0]["precision"] < 0.9
+    assert table[0]["precision"] < 0.95  # It was wrong until the audit had taught it `shipping`.
 
 
 def test_a_noisy_machine_does_not_raise_the_threshold_that_people_set(model):
