@@ -21,6 +21,7 @@ class Feedback:
     of_wrong: float = 1.0  # the share of the wrong answers
     of_right: float = 1.0
     delay: int = 50  # messages, on average
+    below: float = 1.0  # the confidence from which nobody looks at an answer
 
 
 FULL = Feedback()
@@ -80,7 +81,8 @@ class Desk:
             self.outcomes.append(outcome := _outcome(answer, label))
             share = feedback.of_right if outcome.is_right else feedback.of_wrong
             luck, delay = self._chance.random(), self._chance.expovariate(1) * feedback.delay
-            if luck < share or not outcome.is_answered:
+            is_noticed = luck < share and outcome.confidence <= feedback.below
+            if is_noticed or not outcome.is_answered:
                 self._due[step + round(delay / AT_A_TIME)].append(message | _labelled(label))
         if due := self._due.pop(step, None):
             self.model.learn_many(due, by="desk")

@@ -479,16 +479,20 @@ class ReplayReport(TypedDict):
 
 
 Measure = Literal["accuracy", "precision", "exact_match"]  # precision, if the model declines many
+Basis = Literal["audit", "stream", "corrections", "chosen", "none"]
 
 
 class Estimate(TypedDict):
     """The accuracy of the answers that the model gives, as well as it can be told."""
 
-    accuracy: float | None
-    interval: Interval | None  # None if it rests on chosen labels
-    basis: Literal["audit", "stream", "chosen", "none"]
+    accuracy: float | None  # under `corrections`, an upper bound: the share that nobody corrected
+    interval: Interval | None  # None if it rests on corrections, or on other chosen labels
+    basis: Basis
     measure: Measure
     labels: int
+    answers: int | None  # under `corrections`: how many answers those labels are about
+    is_seeded: bool  # it rests on a file's rows, since no traffic has been judged
+    time: str | None  # of the latest label that it rests on, or of the audit's latest message
 
 
 class TimelinePoint(TypedDict):
@@ -496,6 +500,7 @@ class TimelinePoint(TypedDict):
     accuracy: float | None
     interval: Interval
     chosen: bool
+    is_upper_bound: bool  # the share of at least 100 answers that nobody corrected
 
 
 class QualityReport(TypedDict):
@@ -505,6 +510,7 @@ class QualityReport(TypedDict):
     declined: float | None
     chosen: float  # the share of the recent labels that came after the answer
     estimate: Estimate
+    answered: float | None  # the share of the recent messages, under today's thresholds
     micro_f1: float | None  # of a multi-label model, from the same counts as `labels`
     trend: list[float | None]
     timeline: list[TimelinePoint]

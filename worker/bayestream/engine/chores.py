@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft, LessonNote
-from bayestream.engine.history import fresh_trace, is_by_machine, rank_of, was_corrected
+from bayestream.engine.history import fresh_trace, in_force, is_by_machine, rank_of, was_corrected
 from bayestream.engine.requests import (
     FORGOTTEN,
     LEARNED,
@@ -108,7 +108,8 @@ class Chores:
         draft.retract(old)
         new = replace(old, label=draft.label_of(old), trace=fresh_trace(old, draft.names))
         draft.examples[key] = new
-        draft.teach(new.document, new.label, new.trace, LessonNote(origin))
+        note = LessonNote(origin, replays=in_force(old.history, draft.names))
+        draft.teach(new.document, new.label, new.trace, note)
         return REPLACED
 
     def restore(self, request: Request, order_key: str, old: Example | None) -> Result:
@@ -137,6 +138,8 @@ class Chores:
                 origin = MACHINE
             else:
                 origin = RESTORED if was_corrected(new.history) else REBUILT
-            note = LessonNote(origin, LabelEvent(label, order_key), example=new)
+            given = in_force(new.history, draft.names)
+            event = LabelEvent(label, order_key, late=given.late if given else None)
+            note = LessonNote(origin, event, example=new, replays=given)
             draft.teach(new.document, label, new.trace, note)
         return LEARNED

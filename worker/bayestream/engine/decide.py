@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bayestream.engine import machines
 from bayestream.engine.draft import Draft
+from bayestream.engine.late_labels import LateLabels
 from bayestream.engine.requests import (
     PREDICT,
     AnswerOptions,
@@ -20,7 +21,7 @@ from bayestream.model.explain import explain
 from bayestream.model.kinds.base import Kind
 from bayestream.model.passed_over import Why
 from bayestream.store.change import Change
-from bayestream.store.records import KeptPrediction
+from bayestream.store.records import KeptPrediction, marks_of_answers
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
 _NOT_KEPT = Result(Outcome.PREDICTED, why=Why.ERASED)
@@ -46,18 +47,18 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
     scorer = Scorer(
         snapshot, schedule.texts(), head.settings, change.state, written_labels=schedule.labels()
     )
-    scores, asked, taught = schedule.run(scorer.kind)
+    late = LateLabels(draft, scorer, [kept for _, kept in questions], options.min_confidence)
+    scores, asked, taught = schedule.run(scorer.kind, late.weigh if late else None)
     if questions:
         of_questions = scores[asked] if schedule.changes_counts else scores
         ranking = scorer.rank(of_questions, options.top, options.min_confidence)
         _answer(snapshot, scorer.kind, questions, ranking, results, options)
+    if late:
+        late.count(snapshot.answer_log.plus(marks_of_answers(draft.answers.values())))
     if writers:
         top = MOST_LIKELY if head.settings.multi_label else 1
-        of_lessons = scores[taught]
-        ranking_of_lessons = (
-            scorer.rank(of_lessons, top, options.min_confidence) if taught else None
-        )
-        change = writers.finish(scorer.kind, of_lessons, ranking_of_lessons)
+        of_lessons = scorer.rank(scores[taught], top, options.min_confidence) if taught else None
+        change = writers.finish(scorer.kind, of_lessons)
     if head.settings.keeps_answers:
         change.answers = draft.answers
     return Decision(results, change)

@@ -32,6 +32,7 @@ class LessonNote(msgspec.Struct, gc=False):
     given: GivenLabel | None = None  # if a user gave it, and by itself
     example: Example | None = None  # with an `event`: the record that keeps what is counted
     weight: int = 1  # how many messages it stands for
+    replays: LabelEvent | None = None  # the label that is learned again
 
 
 class Draft:
@@ -42,6 +43,7 @@ class Draft:
         self.examples: dict[str, Example | None] = {}
         self.answers: dict[str, KeptPrediction | None] = {}
         self.notes: list[LessonNote] = []  # one for each lesson
+        self.lessons: list[Lesson] = []
         self.taken_back: list[LabelEvent] = []
         self.documents = {label: each.documents for label, each in state.totals.labels.items()}
         self.all_documents = state.totals.documents
@@ -126,9 +128,12 @@ class Draft:
             self.documents[label] = self.documents.get(label, 0) + 1
         self.all_documents += 1
         place = self.places[document]
-        self.schedule.teach(
-            Lesson(place, label, trace, number=self.state.lessons, origin=note.origin)
-        )
+        lesson = Lesson(place, label, trace, number=self.state.lessons, origin=note.origin)
+        if (event := note.replays) and event.late and event.score and not event.late.is_in_burst:
+            _, answer, _ = event.score
+            lesson.came_after(self.names.current(answer), event.late.bias)
+        self.lessons.append(lesson)
+        self.schedule.teach(lesson)
 
     def retract(self, example: Example, document: Document | None = None) -> None:
         """`document` stands in for one that was not kept."""

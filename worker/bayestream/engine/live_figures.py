@@ -47,6 +47,8 @@ def record_lessons(
                 label=note.event.label,
                 answer=answer,
                 is_chosen=kept is not None,
+                is_seeded=note.event.is_from_file,
+                late=note.event.late,
                 likely=likely if best else None,
                 origin=note.origin,
                 weight=note.weight,
@@ -76,6 +78,10 @@ def _likely(ranking: Ranking, labels: Sequence[int]) -> Iterable[Likely]:
 def follow_examples(snapshot: Snapshot, draft: Draft, change: Change) -> None:
     """Once the batch's lessons are recorded, and the totals are as it leaves them."""
     state, before = change.state, snapshot.records.examples
+    if change.settings.kind_type.rehearses:
+        state.sharpening_owed += sum(
+            each.bias < 1 and each.origin.is_in_order for each in draft.lessons
+        )
     if draft.taken_back:
         _take_back(draft)
     if before:
@@ -91,9 +97,10 @@ def _take_back(draft: Draft) -> None:
     current, outcomes = draft.names.current, {}
     for each in draft.taken_back:
         if each.score:
-            number, answer, is_chosen = each.score
-            outcomes[number] = (current(each.label), current(answer), is_chosen)
-    draft.state.figures.take_back(outcomes)
+            number, answer, _ = each.score
+            outcomes[number] = (current(each.label), current(answer))
+    late = [each.late for each in draft.taken_back if each.late]
+    draft.state.figures.take_back(outcomes, late)
 
 
 def _follow_relabels(draft: Draft, before: Mapping[str, Example]) -> None:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 
+from bayestream.engine import sharpening
 from bayestream.engine.decide import decide
 from bayestream.engine.requests import USUAL, Action, Request
 from bayestream.engine.snapshot import BATCH_SIZE, batch_bytes, prepare, take_snapshot
@@ -93,7 +94,11 @@ def _affecting_answers(store: Store, head: Head, rehearses: bool = True) -> Step
         return None
     if _excess(head) > 0:
         return _expire
-    return _rehearse if rehearses and head.state.rehearsals_owed >= _FEWEST_REHEARSALS else None
+    if rehearses and head.state.rehearsals_owed >= _FEWEST_REHEARSALS:
+        return _rehearse
+    if rehearses and head.state.sharpening_owed >= sharpening.FEWEST_LABELS:
+        return sharpening.sharpen
+    return None
 
 
 def _of_storage(store: Store, head: Head) -> Step | None:
@@ -139,7 +144,7 @@ def pay_step(store: Store, patience: float = PATIENCE, rehearses: bool = True) -
 
 
 def settle(store: Store, rehearses: bool = True) -> None:
-    """Only rehearsals may need the encoder. Without one, leave them to the next writer."""
+    """Without `rehearses`, what may need the encoder is left to the next writer."""
     while pay_step(store, rehearses=rehearses):
         pass
 

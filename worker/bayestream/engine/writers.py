@@ -5,7 +5,7 @@ from functools import partial
 
 import msgspec
 
-from bayestream.engine import bursts, checkpoints, late_labels, live_figures, merges, waiting
+from bayestream.engine import bursts, checkpoints, live_figures, merges, waiting
 from bayestream.engine.arrivals import Arrivals, when_it_happened
 from bayestream.engine.backlog import BacklogRules
 from bayestream.engine.chores import Chores
@@ -25,7 +25,7 @@ from bayestream.engine.requests import (
 )
 from bayestream.engine.snapshot import KIND_BLOBS, Snapshot
 from bayestream.model.answers import Ranking
-from bayestream.model.kinds.base import Kind, Scores
+from bayestream.model.kinds.base import Kind
 from bayestream.store.change import Change
 from bayestream.store.records import Example
 
@@ -70,14 +70,13 @@ class Writers:
         order_key = when_it_happened(request, arrival, old)
         return self._handlers[request.action](request, order_key, old)
 
-    def finish(self, kind: Kind, scores: Scores, of_lessons: Ranking | None) -> Change:
-        """`scores` and `of_lessons` are what the model said of each lesson before it learned it."""
+    def finish(self, kind: Kind, of_lessons: Ranking | None) -> Change:
+        """`of_lessons` is what the model said of each before it learned it."""
         snapshot, draft, change = self._snapshot, self._draft, self._change
         if not (draft.examples or change.backlog) and draft.actions <= _OF_USERS:
             return Change.beside(snapshot.head)  # All were refused or passed over.
         if of_lessons:
             live_figures.record_lessons(snapshot, draft, of_lessons, kind.counts.labels)
-            late_labels.note_probabilities(draft, kind, scores)
         self._add_examples()
         if draft.schedule.changes_counts:
             self._add_counts(kind)

@@ -4,13 +4,17 @@ A prediction waits until the batch's labels are learned, so it sees every label 
 some after it. Only a label about its own id or text makes it go first: it must never see that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from bayestream.model.kinds.base import Kind, Lesson, Scores
 from bayestream.model.labels import Label, rows_of
 
 _MOST_LESSONS_PER_PASS = 256
+
+# It gets the scores so far, the questions' places in them, and how many lessons have been learned.
+# The last are the places of those that come next.
+BeforeLearning = Callable[[Scores, Sequence[int], int, range], None]
 
 
 @dataclass(slots=True)
@@ -80,7 +84,9 @@ class Schedule:
                 labels.update((lesson.label, *lesson.trace.misses))
         return {row for label in labels for row in rows_of(label)}
 
-    def run(self, kind: Kind) -> tuple[Scores, list[int], list[int]]:
+    def run(
+        self, kind: Kind, before_learning: BeforeLearning | None = None
+    ) -> tuple[Scores, list[int], list[int]]:
         """Every text's scores, and which are the questions' and the lessons'.
 
         A lesson has the scores from before it was learned.
@@ -114,7 +120,10 @@ class Schedule:
                 size = min(int(kind.counts.examples) // 8 + 1, _MOST_LESSONS_PER_PASS)
                 lessons = current.lessons[done : done + size]
                 span = range(position, position + len(lessons))
-                kind.learn(texts[span], lessons, score_up_to(span.stop))
+                scores = score_up_to(span.stop)
+                if before_learning and scores:
+                    before_learning(result, asked, len(taught), span)
+                kind.learn(texts[span], lessons, scores)
                 taught += span
                 done += size
                 position = span.stop

@@ -221,6 +221,11 @@ class Settings:
         return bool(self.min_confidence or self.target_precision or self.label_confidence)
 
     @property
+    def thresholds(self) -> list[float]:
+        """All that were set, whatever their labels are called."""
+        return [self.min_confidence, self.target_precision, *sorted(self.label_confidence.values())]
+
+    @property
     def keeps_answers(self) -> bool:
         return self.keep_text and self.keep_predictions > 0
 

@@ -24,6 +24,7 @@ class Arrival(IntEnum):
     AGREEING = 2  # after the model's answer
     CORRECTING = 3
     PICKED = 4  # in a review, or in place of another label; either way long after its message
+    BIASED = 5  # after the model's answer, at a time when mostly mistakes got a label
 
 
 def arrival_of(example: Example, names: LabelNames) -> Arrival:
@@ -32,6 +33,8 @@ def arrival_of(example: Example, names: LabelNames) -> Arrival:
         return Arrival.SEEDED
     if given.seen or given.group or history.was_corrected(example.history):
         return Arrival.PICKED
+    if given.is_biased:
+        return Arrival.BIASED
     if given.score:
         _, answer, is_late = given.score
         if is_late:
@@ -50,7 +53,9 @@ class ExampleOrder:
         late = is_correcting[is_correcting | (arrived == Arrival.AGREEING)][-_LATE_LABELS_JUDGED:]
         has_only_mistakes = len(late) >= _FEWEST_LATE_LABELS and late.mean() >= _NEARLY_ALL
         # These are examples because the model got them wrong.
-        self.are_corrections: Bools = is_correcting & has_only_mistakes
+        self.are_corrections: Bools = (is_correcting & has_only_mistakes) | (
+            arrived == Arrival.BIASED
+        )
         self._are_picked = self.are_corrections | (arrived == Arrival.PICKED)
 
     def ends_with_traffic(self, count: int) -> bool:
@@ -66,9 +71,16 @@ class ExampleOrder:
         """The places of the first `count`, in a good order to learn. None if any mix is as good.
 
         No guard watches a rebuild, so bursts and picked examples are spread among the rest.
+        Corrections come last, as they came: each mends what the examples before it taught.
         """
         labels, are_picked = self._labels[:count], self._are_picked[:count]
-        if not clustering(labels[~are_picked]) or is_sorted_by_label(labels):
+        are_corrections = self.are_corrections[:count]
+        is_in_order = clustering(labels[~are_picked]) and not is_sorted_by_label(labels)
+        if not (is_in_order or are_corrections.any()):
             return None
+        places = np.arange(len(labels))
         anywhere = np.random.RandomState(0).uniform(0, len(labels), len(labels))
-        return np.where(are_picked | in_runs(labels), anywhere, np.arange(len(labels))).argsort()
+        order = (
+            np.where(are_picked | in_runs(labels), anywhere, places) if is_in_order else anywhere
+        )
+        return np.where(are_corrections, len(labels) + places, order).argsort()

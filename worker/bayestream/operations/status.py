@@ -72,7 +72,7 @@ def status(store: RedisStore, reuse: float) -> Status:
         "subject_names": Schema.of(head).spellings,
         "memory": host.memory(store, labels),
         "queue": queue,
-        "quality": quality_report(store.name, head, judged),
+        "quality": quality_report(store.name, head, judged, store.answer_log()),
         "machines": machine_reports(store, head, audit),
         "teacher": teacher_status(store),
         "bursts": burst_reports(store, state),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from bayestream.quality.live import interval
 from bayestream.quality.reliability import Reliability
 
 MOST_DRAWS = 500
+_FEWEST_REVIEWED = 10
 
 
 class Draw(msgspec.Struct, array_like=True):
@@ -24,6 +26,13 @@ class Draw(msgspec.Struct, array_like=True):
     offers: int = 0
     lesson: int = 0  # the model's latest when it was last offered
     likely: dict[int, float] | None = None  # of a set, once judged: the labels that are guesses
+
+
+class AuditedAccuracy(NamedTuple):
+    accuracy: float
+    interval: tuple[float, float]
+    labels: int
+    order_key: str  # of the latest message among them
 
 
 class Audit(msgspec.Struct):
@@ -48,25 +57,34 @@ class Audit(msgspec.Struct):
             (true, best, d) for true, best, d in found if true and (d.best or not d.was_answered)
         ]
 
-    def accuracy(self, names: LabelNames) -> tuple[float, int, tuple[float, float]]:
-        """The share of the answers that are right, how many are labelled, and an interval.
+    def is_reviewed(self, names: LabelNames) -> bool:
+        """Whether people have labelled the draws as such, and not just corrected some by chance."""
+        asked = [true == best for true, best, draw in self.labelled(names) if draw.offers]
+        skipped = sum(not draw.truth for draw in self.draws.values())
+        return not skipped or (len(asked) >= max(skipped, _FEWEST_REVIEWED) and any(asked))
 
-        People skip selectively too, so the interval allows for any label on the other draws.
+    def accuracy(self, names: LabelNames) -> AuditedAccuracy | None:
+        """The share of the answers that are right.
+
+        Draws that had a label before they were drawn are mostly corrections, so they cannot stand
+        for those that still lack one. People skip selectively too, so the interval allows for any
+        label on those.
         """
         answers = [(true == best, d) for true, best, d in self.labelled(names) if d.was_answered]
-        if not answers:
-            return 0, 0, (0, 1)
-        right = sum(is_right for is_right, _ in answers)
+        asked = [is_right for is_right, draw in answers if draw.offers]
         total = sum(draw.was_answered for draw in self.draws.values())
-        low, high = interval(right, total)[0], interval(right + total - len(answers), total)[1]
+        right, waiting = sum(is_right for is_right, _ in answers), total - len(answers)
+        if not answers or (waiting and not asked):
+            return None
+        share = (right + waiting * fmean(asked or [0])) / total
+        low, high = interval(right, total)[0], interval(right + waiting, total)[1]
         # Review asks for nothing that is like an example, so a model without one of its examples
         # has a gap just there. That shows in its confidence, and is made up for.
         own = fmean(draw.confidence for _, draw in answers)
         gap = 0 if self.usual_confidence is None else self.usual_confidence - own
-        low, share, high = (
-            min(max(each + gap, 0), 1) for each in (low, right / len(answers), high)
-        )
-        return share, len(answers), (low, high)
+        low, share, high = (min(max(each + gap, 0), 1) for each in (low, share, high))
+        latest = max(draw.order_key for _, draw in answers)
+        return AuditedAccuracy(share, (low, high), len(answers), latest)
 
     def by_label(self, names: LabelNames) -> dict[int, list[int]]:
         """True, guessed and both, as live quality counts them."""

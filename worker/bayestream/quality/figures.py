@@ -9,10 +9,13 @@ import msgspec
 from bayestream.model.labels import Label, LabelNames, members
 from bayestream.model.origins import MACHINE, Origin
 from bayestream.quality.audit import Audit
+from bayestream.quality.bias import Bias
+from bayestream.quality.bounded import BoundedReliability
 from bayestream.quality.burst_guard import GuardState
-from bayestream.quality.live import Guess, Quality, Score
+from bayestream.quality.live import CHOSEN, LEFT_OUT, SEEDED, UNCHOSEN, Guess, Quality, Score
 from bayestream.quality.reliability import CountedGuess, Reliability
 from bayestream.quality.suspect_bursts import SuspectBursts
+from bayestream.quality.traffic import LateLabel, Traffic
 
 _ENOUGH_AUDITED = 100
 
@@ -25,6 +28,8 @@ class Judged(msgspec.Struct, gc=False):
     label: Label
     answer: Label  # NO_LABEL if the model declined
     is_chosen: bool  # The label came after the answer, so it may have been given because of it.
+    is_seeded: bool
+    late: LateLabel | None
     likely: Likely | None  # None if the model had no scores
     origin: Origin
     weight: int  # of a machine's label: how many messages it stands for, or 0 if it was chosen
@@ -50,6 +55,8 @@ class LiveFigures(msgspec.Struct):
     audited: Reliability | None = None  # by the audit alone, once that has enough labels
     agreement: Reliability | None = None  # by machines' labels
     machines: dict[str, MachineCounts] = {}
+    traffic: Traffic = msgspec.field(default_factory=Traffic)
+    bias: Bias = msgspec.field(default_factory=Bias)
     guard: GuardState = msgspec.field(default_factory=GuardState, name="watch")
     suspect_bursts: SuspectBursts = msgspec.field(default_factory=SuspectBursts, name="streaks")
 
@@ -59,9 +66,16 @@ class LiveFigures(msgspec.Struct):
         true = [each for each in judged if each.origin.is_truth]
         for number, each in enumerate(true, self.quality.recorded + 1):
             each.score = (number, each.answer, each.is_chosen)
-        self.quality.record([(each.label, each.answer, each.is_chosen) for each in true], now)
+        guesses = [(each.label, each.answer) for each in true]
+        self.quality.record(guesses, self._groups(true), now)
 
-        by_people = [e for e in judged if e.likely is not None and e.origin.sets_threshold]
+        by_people = [
+            each
+            for each in judged
+            if each.likely is not None
+            and each.origin.sets_threshold
+            and not (each.late and each.late.is_biased)
+        ]
         counted = iter(_count_guesses(self.reliability, by_people, are_sets))
         for each in by_people:
             each.counted_guesses = tuple(islice(counted, len(each.likely or ())))
@@ -72,6 +86,19 @@ class LiveFigures(msgspec.Struct):
         if by_machines:
             self.agreement = self.agreement or Reliability.of_a_sample()
             _count_guesses(self.agreement, by_machines, are_sets)
+
+    def _groups(self, judged: Sequence[Judged]) -> list[str]:
+        """An answer from before the thresholds changed says nothing of today's."""
+        last_outdated = self.traffic.before_first() if self.quality.since else 0
+        groups = []
+        for each in judged:
+            if each.late and each.late.number <= last_outdated:
+                groups.append(LEFT_OUT)
+            elif each.is_chosen:
+                groups.append(CHOSEN)
+            else:
+                groups.append(SEEDED if each.is_seeded else UNCHOSEN)
+        return groups
 
     def count_machines(
         self,
@@ -86,7 +113,7 @@ class LiveFigures(msgspec.Struct):
                 self.machines[by] = MachineCounts(*(max(total + sign * n, 0) for total, n in pairs))
 
     def follow_audit(self, audit: Audit, names: LabelNames) -> None:
-        is_enough = len(audit.labelled(names)) >= _ENOUGH_AUDITED
+        is_enough = len(audit.labelled(names)) >= _ENOUGH_AUDITED and audit.is_reviewed(names)
         self.audited = audit.reliability(names) if is_enough else None
 
     # Labels are corrected, or taken back.
@@ -97,9 +124,10 @@ class LiveFigures(msgspec.Struct):
             return guess
         return self.reliability.mend(guess, is_right)
 
-    def take_back(self, outcomes: Mapping[int, Guess]) -> None:
-        """Each is under the number of its score."""
+    def take_back(self, outcomes: Mapping[int, Guess], late: Sequence[LateLabel]) -> None:
+        """Each outcome is under the number of its score."""
         self.quality.take_back(outcomes)
+        self.traffic.take_back(late)
 
     def go_back_to(self, reliability: Reliability, agreement: Reliability | None) -> None:
         """As they were at a checkpoint."""
@@ -113,6 +141,13 @@ class LiveFigures(msgspec.Struct):
         guard.recent = [(given, replaced, at) for given, replaced, at in guard.recent if at < since]
 
     # The model changes.
+
+    def start_afresh(self, keeps_mistakes: bool) -> None:
+        """After a change to what the model answers, or to what counts as right."""
+        self.quality.since = self.quality.recorded
+        self.traffic.start_afresh()
+        if not keeps_mistakes:
+            self.traffic.bins = []
 
     def merge(self, names: LabelNames) -> None:
         """After two labels have become one."""
@@ -132,6 +167,8 @@ class LiveFigures(msgspec.Struct):
         """What a rebuild cannot work out again, since it is of the answers that were given."""
         self.quality = earlier.quality
         self.audited = earlier.audited
+        self.traffic = earlier.traffic
+        self.bias = earlier.bias
         self.guard = earlier.guard
         self.suspect_bursts = earlier.suspect_bursts
 
@@ -141,6 +178,11 @@ class LiveFigures(msgspec.Struct):
     def has_machine_labels(self) -> bool:
         return any(each.labels for each in self.machines.values())
 
+    def bias_ratio(self) -> float:
+        """Below 1 if late labels are given more often to wrong answers than to right ones."""
+        ratio = self.bias.ratio(0)
+        return ratio if ratio == 1 else self.bias.ratio(self.traffic.least_bias())
+
     def fuller_reliability(self) -> Reliability:
         """That of people's labels, unless machines have given more."""
         if self.agreement and self.agreement.recorded > self.reliability.recorded:
@@ -148,7 +190,14 @@ class LiveFigures(msgspec.Struct):
         return self.reliability
 
     def trusted_reliability(self, target: float) -> Reliability:
-        """For a target precision. Agreement with a machine only stands in for people's word."""
+        """For a target precision. The log of answers does not tell one tag from another."""
+        found = self._best_reliability(target)
+        if found is self.agreement or found.missed is not None or self.bias_ratio() == 1:
+            return found
+        return BoundedReliability.of(found, self.traffic.by_confidence())
+
+    def _best_reliability(self, target: float) -> Reliability:
+        """Agreement with a machine only stands in for people's word."""
         own, fuller = self.reliability, self.fuller_reliability()
         if self.audited and (fuller is not own or self.quality.chosen_share > 0.5):
             return self.audited

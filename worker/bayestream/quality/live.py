@@ -10,30 +10,19 @@ import msgspec
 
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, members
 
-# One character for each outcome: right, wrong or declined. A label that came after the answer was
-# given may have been chosen for it, so those are told apart.
-UNCHOSEN, CHOSEN = "10-", "rwd"
-_RIGHT, _WRONG, _DECLINED = range(3)
+# A group has one character for each outcome: right, wrong or declined. A label that came after the
+# answer may have been chosen for it, and a file's row is no part of the traffic.
+UNCHOSEN, CHOSEN, SEEDED = "10-", "rwd", "RWD"
 _UNDONE = "."
-RECENT = 500
-_EARLIER = 5000
-_LEAST_EARLIER = 200
-_CLEAR_DROP = 0.05
-_CLEAR_Z = 4.5  # High, because the test is repeated after every label.
+LEFT_OUT = _UNDONE * 3
+_EVERY_GROUP = (UNCHOSEN, CHOSEN, SEEDED)
+_RIGHT, _WRONG, _DECLINED = range(3)
+RECENT, EARLIER = 500, 5000
 TREND_STEP = 100
 _MOST_CONFUSIONS = 100
 
-# The label, the answer (NO_LABEL if declined), and whether it was chosen.
-Guess = tuple[Label, Label, bool]
-Score = tuple[int, Label, bool]  # the number of its outcome in place of the label
-
-
-class Fall(NamedTuple):
-    """In accuracy."""
-
-    before: float
-    now: float
-    labels: int  # that `now` rests on
+Guess = tuple[Label, Label]  # the label, and the answer (NO_LABEL if declined)
+Score = tuple[int, Label, bool]  # the number of an outcome, the answer, and whether it was chosen
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -58,14 +47,24 @@ class OutcomeCounts(NamedTuple):
         return ratio(self.right, self.answered)
 
 
-def count_outcomes(outcomes: str, groups: Sequence[str] = (UNCHOSEN, CHOSEN)) -> OutcomeCounts:
+def count_outcomes(outcomes: str, groups: Sequence[str] = _EVERY_GROUP) -> OutcomeCounts:
     right, wrong, declined = (sum(outcomes.count(group[n]) for group in groups) for n in range(3))
     return OutcomeCounts(right, answered=right + wrong, scored=right + wrong + declined)
 
 
-def _outcome(guess: Guess) -> str:
-    label, answer, is_chosen = guess
-    characters = CHOSEN if is_chosen else UNCHOSEN
+def only(outcomes: str, groups: Sequence[str]) -> str:
+    others = {*"".join(_EVERY_GROUP), _UNDONE} - {*"".join(groups)}
+    return outcomes.translate(dict.fromkeys(map(ord, others)))
+
+
+def answers_in(outcomes: str, groups: Sequence[str]) -> list[bool]:
+    """Of those that were not declined: whether each was right."""
+    right = {group[_RIGHT] for group in groups}
+    return [each in right for each in only(outcomes, [group[:_DECLINED] for group in groups])]
+
+
+def _outcome(guess: Guess, characters: str) -> str:
+    label, answer = guess
     if answer == label:
         return characters[_RIGHT]
     return characters[_WRONG if answer else _DECLINED]
@@ -80,17 +79,20 @@ class Quality(msgspec.Struct):
     times: list[int] = []  # of the last outcome in each of the latest steps of the trend
     by_label: dict[int, list[int]] = {}  # true, guessed, both
     confusions: list[tuple[int, int, int]] = []  # true, guessed, how often
+    since: int = 0  # how many had been recorded when the thresholds or the labels last changed
+    group_times: dict[str, int] = {}  # of each group's last outcome
 
-    def record(self, guesses: Sequence[Guess], now: int) -> None:
+    def record(self, guesses: Sequence[Guess], groups: Sequence[str], now: int) -> None:
         if not guesses:
             return
-        outcomes = map(_outcome, guesses)
+        outcomes = map(_outcome, guesses, groups)
+        self.group_times |= dict.fromkeys(groups, now)
         first = self.recorded // TREND_STEP
         last = (self.recorded + len(guesses) - 1) // TREND_STEP
         finished = self.times[:-1] if self.recorded % TREND_STEP else self.times
-        self.times = (finished + [now] * (last - first + 1))[-(RECENT + _EARLIER) // TREND_STEP :]
+        self.times = (finished + [now] * (last - first + 1))[-(RECENT + EARLIER) // TREND_STEP :]
         self.recorded += len(guesses)
-        self.latest = (self.latest + "".join(outcomes))[-RECENT - _EARLIER :]
+        self.latest = (self.latest + "".join(outcomes))[-RECENT - EARLIER :]
         self._count(Counter(guesses), 1)
 
     def take_back(self, guesses: Mapping[int, Guess]) -> None:
@@ -104,7 +106,7 @@ class Quality(msgspec.Struct):
 
     def _count(self, guesses: Counter[Guess], sign: int) -> None:
         confusions = Counter({(true, guess): times for true, guess, times in self.confusions})
-        for (label, guess, _), times in guesses.items():
+        for (label, guess), times in guesses.items():
             times *= sign
             self.scored += times
             if guess == NO_LABEL:
@@ -150,18 +152,12 @@ class Quality(msgspec.Struct):
         recent = self.latest[-RECENT:]
         return ratio(count_outcomes(recent, [CHOSEN]).scored, count_outcomes(recent).scored) or 0.0
 
-    def clear_fall(self) -> Fall | None:
-        """Compares like with like: the start of reviewing is no drift."""
-        for group in (UNCHOSEN, CHOSEN):
-            others = "".join({*UNCHOSEN, *CHOSEN, _UNDONE} - {*group[:_DECLINED]})
-            answered = self.latest.translate(str.maketrans("", "", others))
-            earlier, recent = answered[:-RECENT], answered[-RECENT:]
-            if len(earlier) < _LEAST_EARLIER:
-                continue
-            before, now, pooled = (
-                part.count(group[_RIGHT]) / len(part) for part in (earlier, recent, answered)
-            )
-            noise = math.sqrt(pooled * (1 - pooled) * (1 / len(earlier) + 1 / len(recent)))
-            if before - now >= max(_CLEAR_DROP, _CLEAR_Z * noise):
-                return Fall(before, now, len(recent))
-        return None
+    @property
+    def current(self) -> str:
+        """The latest outcomes that came under today's thresholds and labels."""
+        return self.latest[max(len(self.latest) - (self.recorded - self.since), 0) :]
+
+    def last_judged(self, groups: Sequence[str]) -> int | None:
+        """In milliseconds. Earlier releases kept only the time of all groups together."""
+        known = [self.group_times[group] for group in groups if group in self.group_times]
+        return max(known or self.times[-1:], default=None)

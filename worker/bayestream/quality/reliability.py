@@ -39,6 +39,11 @@ def bins_of(confidences: Sequence[float]) -> Ints:
     return EDGES.searchsorted(confidences, "right") - 1
 
 
+def edge_at(threshold: float) -> int:
+    """The first that is no lower, if there is one."""
+    return min(int(EDGES.searchsorted(threshold)), len(EDGES) - 1)
+
+
 def labels_to_show(precision: float) -> int:
     return round(min(_LEAST_EXPECTED_MISTAKES / (1 - precision), _MEMORY / 2))
 
@@ -93,6 +98,11 @@ class Reliability(msgspec.Struct, omit_defaults=True):
     def back_to(self, earlier: "Reliability") -> "Reliability":
         return msgspec.structs.replace(earlier, cuts=[*self.cuts, earlier.recorded])
 
+    def by_bin(self) -> Floats:
+        """Rows of how many were scored, and how many right."""
+        by_bin: Floats = np.array([self.scored, self.right]) / _UNIT
+        return by_bin
+
     def above(self) -> tuple[Floats, Floats]:
         """How many were scored, and right, at each of EDGES or more.
 
@@ -132,7 +142,7 @@ class Reliability(msgspec.Struct, omit_defaults=True):
         return shares
 
     def answered(self, threshold: float) -> float:
-        return float(self.answered_above()[EDGES.searchsorted(threshold)])
+        return float(self.answered_above()[edge_at(threshold)])
 
     def attainable(self, below: float, least_answered: float) -> Attainable | None:
         """In whole percent, and under this precision."""

@@ -7,7 +7,6 @@ from itertools import starmap
 from bayestream.model.counts.batch import WordCounts
 from bayestream.model.counts.cells import NO_CELLS, Cells
 from bayestream.model.settings import Settings
-from bayestream.quality.answer_log import marks_of
 from bayestream.store import codec
 from bayestream.store.head import Backlog, Head, State
 from bayestream.store.keys import Keys
@@ -17,6 +16,7 @@ from bayestream.store.records import (
     KeptPrediction,
     Records,
     backlog_member,
+    marks_of_answers,
     order_members,
     removal_key,
 )
@@ -79,18 +79,13 @@ class Change:
             self.new_runs[run] = run.unpack(pages)
             self.state.runs.insert(len(self.state.runs) if position is None else position, run)
 
-    def answer_marks(self) -> bytes:
-        if not (kept := [answer for answer in self.answers.values() if answer]):
-            return b""
-        return marks_of([each.confidence or 0 for each in kept], [bool(e.given) for e in kept])
-
     def answer_changes(self) -> AnswerChanges:
         kept = {key: codec.encode_unnumbered(each) for key, each in self.answers.items() if each}
         dropped = [key for key, answer in self.answers.items() if answer is None]
         asks = [key for key, answer in self.answers.items() if answer and answer.stands_for]
         return AnswerChanges(
             kept=kept,
-            marks=self.answer_marks(),
+            marks=marks_of_answers(self.answers.values()),
             labels=self.answer_labels,
             dropped=dropped,
             asks=asks,
@@ -100,6 +95,7 @@ class Change:
         """Add every write that the change needs, and return the head that they leave. Once only."""
         parent, stamp = self.parent, os.urandom(8).hex()
         self._write_drops(keys)
+        self._end_figures(keys)
         self.add_run(keys, self.cells)
         self._write_words(keys, stamp)
         if self.examples:
@@ -121,6 +117,22 @@ class Change:
         fields = codec.encode_head(head)
         self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
         return head
+
+    def _end_figures(self, keys: Keys) -> None:
+        """Where earlier answers no longer say how good the next ones will be."""
+        old, new = self.parent.state, self.state
+        is_other_model = new.numbering != old.numbering
+        if not (is_other_model or old.totals.labels):
+            return
+        if is_other_model:
+            new.figures.traffic.start_afresh()
+        elif new.names.merged.items() - old.names.merged.items():
+            new.figures.start_afresh(keeps_mistakes=False)
+        elif self.settings.thresholds != self.parent.settings.thresholds:
+            new.figures.start_afresh(keeps_mistakes=True)
+        else:
+            return
+        self.writes.append(Write(Command.DELETE_FIELDS, keys.stats, ["answer_log"]))
 
     def _write_drops(self, keys: Keys) -> None:
         if self.drops_answers:

@@ -53,6 +53,7 @@ class State(msgspec.Struct, forbid_unknown_fields=True):
 
     figures: LiveFigures = msgspec.field(default_factory=LiveFigures)
     rehearsals_owed: int = 0
+    sharpening_owed: int = 0  # in biased labels
     unfinished_seeds: list[str] = []  # the names of files that are only partly learned
     merged_words: list[int] = []  # labels that were merged, and whose words have yet to follow
 

@@ -1,7 +1,7 @@
 """What is kept for an id: an example with its history, a prediction, or a row of the backlog."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from hashlib import blake2b
@@ -11,8 +11,10 @@ from xxhash import xxh3_64_intdigest
 
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import Label
+from bayestream.quality.answer_log import marks_of
 from bayestream.quality.live import Score
 from bayestream.quality.reliability import CountedGuess
+from bayestream.quality.traffic import LateLabel
 from bayestream.text.documents import Document, Parts
 
 # The last two have no label. One is a forget that took effect, and the other one that lost.
@@ -48,6 +50,12 @@ class LabelEvent(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     agrees: bool | None = None  # a machine's, with the answer that the model gave
     is_decision: bool = False  # though it came in a file
     has_later_text: bool = False  # a file has updated the text that it was given to
+    late: LateLabel | None = None  # if its message had been answered
+
+    @property
+    def is_biased(self) -> bool:
+        """Whether it came at a time when mostly mistakes got a label."""
+        return bool(self.late and self.late.is_biased)
 
     @property
     def rank(self) -> Rank:
@@ -132,6 +140,13 @@ class Records:
     sizes: dict[str, int] = field(default_factory=dict)  # of the examples, as stored
     answers: dict[str, KeptPrediction] = field(default_factory=dict)
     backlog: dict[str, BacklogRow] = field(default_factory=dict)
+
+
+def marks_of_answers(answers: Iterable[KeptPrediction | None]) -> bytes:
+    """For the log of answers."""
+    if not (kept := [each for each in answers if each]):
+        return b""
+    return marks_of([each.confidence or 0 for each in kept], [bool(each.given) for each in kept])
 
 
 def digest_of(document: Document) -> str:

@@ -258,6 +258,10 @@ class Store(ABC):
         order = self.keys.forgotten_order if forgotten else self.keys.example_order
         return list(map(id_in, self._members(order, positions)))
 
+    def answer_ids(self, ages: Sequence[int]) -> list[str]:
+        """Of the kept predictions that have so many later ones."""
+        return [key.decode() for key in self._members(self.keys.answer_order, [~n for n in ages])]
+
     def backlog_ids(self, positions: range) -> list[str]:
         """By sample rank: first the rows that wait, and then the labelled ones."""
         if not positions:

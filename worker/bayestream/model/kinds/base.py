@@ -10,7 +10,7 @@ import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints, softmax
 from bayestream.model.counts.batch import Counts
-from bayestream.model.labels import Label, LabelNames, Totals
+from bayestream.model.labels import NO_LABEL, Label, LabelNames, Totals
 from bayestream.model.origins import FIRST_LABEL, Origin
 from bayestream.text.passages import Note
 from bayestream.text.texts import Texts
@@ -36,6 +36,14 @@ class Lesson(msgspec.Struct, gc=False):
     trace: Trace
     number: int = 0  # among the labels that the model has had, replays apart
     origin: Origin = FIRST_LABEL
+    answer: Label = NO_LABEL  # that its message had been given
+    # How likely it was to get a label had that answer been right, beside a wrong one.
+    bias: float = 1.0
+
+    def came_after(self, answer: Label, bias: float) -> None:
+        """A message that was declined gets its label whatever the model thought."""
+        if answer:
+            self.answer, self.bias = answer, bias
 
 
 @dataclass(slots=True)
@@ -124,12 +132,37 @@ class Kind(ABC):
     def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         """Of one text. It has these features in these views, with these weights."""
 
-    def probabilities_of(self, log: Floats, labels: Sequence[Label]) -> list[float]:
+    def _has(self, labels: Sequence[Label]) -> Bools:
+        """Slot by label."""
+        has: Bools = np.array(self.counts.labels)[:, None] == np.array(labels)
+        return has
+
+    def _chances(self, probabilities: Floats, has: Bools) -> Floats:
+        """By text: that it has just these labels."""
+        chances: Floats = (probabilities * has).sum(axis=0)
+        return chances
+
+    def probabilities_of(self, log: Floats, labels: Sequence[Label]) -> Floats:
         """Of one label for each text. It is 0 where the model could not have given that."""
-        slots = np.array([self.counts.slot_of.get(label, -1) for label in labels])  # type: ignore[arg-type]
         are_scored = np.isfinite(log).any(axis=0)
-        found = softmax(np.where(are_scored, log, 0))[slots, np.arange(len(slots))]
-        return list((found * are_scored * (slots >= 0)).tolist())
+        return self._chances(softmax(np.where(are_scored, log, 0)) * are_scored, self._has(labels))
+
+    def _given_a_label(self, probabilities: Floats, lessons: Sequence[Lesson]) -> Floats:
+        """The probabilities, for one who knows that each of these messages got a label.
+
+        Under corrections alone the answer is then ruled out, and its being wrong is no surprise.
+        """
+        biases = np.array([lesson.bias for lesson in lessons])
+        if (biases == 1).all():
+            return probabilities
+        has = self._has([lesson.answer for lesson in lessons])
+        unheard = (1 - biases) * self._chances(probabilities, has)
+        given: Floats = np.clip((probabilities - unheard * has) / (1 - unheard), 0, 1)
+        return given
+
+    def sharpened(self, factor: float) -> bytes:
+        """Its state, with all scores multiplied by this."""
+        return self._memory.state
 
     def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:
         """`scores`, if the model is ready, end with those of these lessons."""

@@ -1,7 +1,7 @@
 """The weights that blend a text's signals into one score for each label."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -46,20 +46,28 @@ def yes_no_slopes(signals: Floats, probabilities: Floats, errors: Floats, chosen
     return Slopes(gradient, (flat * weights) @ flat.T, int(chosen.any(axis=0).sum()))
 
 
+def least_weights(size: int) -> Floats:
+    least = np.zeros(size)
+    least[TOKENS] = _LEAST_TOKEN_WEIGHT
+    least[COVERAGE] = -np.inf
+    least[OFFSET:] = -np.inf
+    return least
+
+
 class Blend(msgspec.Struct):
     weights: list[float]
     curvature: list[list[float]]
 
-    def step(self, parts: Sequence[Slopes]) -> None:
-        """One Newton step on the log loss."""
+    @classmethod
+    def first(cls, weights: Sequence[float]) -> Self:
+        return cls(list(weights), np.zeros((len(weights),) * 2).tolist())
+
+    def step(self, parts: Sequence[Slopes], least: Floats | float) -> None:
+        """One Newton step on the log loss. No weight goes below its `least`."""
         size = len(self.weights)
         gradient, gained, examples = map(sum, zip(*parts, strict=True))
         curvature = np.array(self.curvature) * np.exp(-examples / _MEMORY) + gained
         step = np.linalg.solve(curvature + _RIDGE * np.eye(size), gradient)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
-        least = np.zeros(size)
-        least[TOKENS] = _LEAST_TOKEN_WEIGHT
-        least[COVERAGE] = -np.inf
-        least[OFFSET:] = -np.inf
         self.weights = np.maximum(self.weights - step, least).tolist()
         self.curvature = curvature.tolist()

@@ -19,10 +19,13 @@ from bayestream.model.kinds.blend import (
     PRIOR,
     Blend,
     Slopes,
+    least_weights,
     slopes,
 )
+from bayestream.model.kinds.recency import Recency, RecentLabels
 from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
 from bayestream.model.kinds.weighing import Weighing
+from bayestream.model.labels import NO_LABEL
 from bayestream.text.feature_keys import ASIDES, FIELDS
 from bayestream.text.texts import Rivals, Texts
 
@@ -39,6 +42,7 @@ _EXAMPLES_TO_SHOW_COMMON = 500
 MISS_DAMPING = 4.0
 MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exactly.
 _LEAST_MISS = 0.05
+_MOST_INSISTENCE = 4.0
 _MOST_CORRECTED_FEATURES = 50_000  # A longer text adds counts only, which bounds its cells.
 _EXAMPLES_PER_STEP = 32
 
@@ -68,21 +72,38 @@ def are_correctable(texts: Texts) -> Bools:
     return are_short
 
 
+def _insistence(probabilities: Floats, slots: Ints, lessons: Sequence[Lesson]) -> Floats:
+    """By lesson. To correct an answer that was not even close says that things have changed, and
+    each of those corrections has many old examples against it."""
+    of_labels = np.maximum(probabilities[slots, np.arange(len(slots))], 1e-30)
+    gaps = np.log(probabilities.max(axis=0) / of_labels)
+    are_corrections = [lesson.answer not in (NO_LABEL, lesson.label) for lesson in lessons]
+    insistence: Floats = np.clip((gaps - 1) * are_corrections, 1, _MOST_INSISTENCE)
+    return insistence
+
+
+class _State(Blend):
+    recent: RecentLabels = msgspec.field(default_factory=RecentLabels)
+
+
 class Boosted(Kind):
     rehearses = True
     first_weights: ClassVar[tuple[float, ...]] = FIRST_WEIGHTS
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)
-        self._blend = msgspec.json.decode(memory.state, type=Blend)
+        self._blend = msgspec.json.decode(memory.state, type=_State)
+        self._recency = Recency(self._blend.recent, counts.labels)
         self._awaiting_step: list[Slopes] = []
         self._awaiting_examples = 0
 
     @classmethod
     def first_state(cls) -> bytes:
-        weights = list(cls.first_weights)
-        curvature = np.zeros((len(weights),) * 2).tolist()
-        return msgspec.json.encode(Blend(weights, curvature))
+        return msgspec.json.encode(_State.first(cls.first_weights))
+
+    def sharpened(self, factor: float) -> bytes:
+        weights = [factor * each for each in self._blend.weights]
+        return msgspec.json.encode(msgspec.structs.replace(self._blend, weights=weights))
 
     def _borrowed(self) -> float:
         """The part of all examples that each label borrows."""
@@ -218,7 +239,7 @@ class Boosted(Kind):
     def score(self, texts: Texts) -> BlendedScores:
         information = self._passage_information(texts)
         signals, has_known_word = self._signals(self._as_scored(texts, information))
-        log = self._log_scores(signals)
+        log = self._log_scores(signals) + self._recency.scores(self.counts.documents)[:, None]
         examples, marks = self.counts.table.take(texts.fingerprints)
         lift, is_corrected = self._follow_corrections(log, examples, marks)
         has_known_word |= is_corrected
@@ -247,7 +268,7 @@ class Boosted(Kind):
         evidence = evidence * np.take(blend, views) + blend[COVERAGE] * coverage * is_own
         correction = blend[CORRECTION] * correction * is_own
         return Evidence(
-            prior=blend[PRIOR] * self._prior(),
+            prior=blend[PRIOR] * self._prior() + self._recency.scores(self.counts.documents),
             contributions=evidence + correction,
             details={"correction": correction},
             wholes=self.score(text).corrected_part(),
@@ -331,22 +352,30 @@ class Boosted(Kind):
         self._mark(lessons, scores.log[:, own].argmax(axis=0) != slots)
         # A label's first example has nothing to be compared with.
         teaches = (self.counts.documents[slots] > 0) & are_correctable(texts)
-        probabilities = softmax(scores.log[:, own] - scores.lift[:, own])
+        documents = self.counts.documents
+        in_order = np.array([lesson.origin.is_in_order for lesson in lessons])
+        # What is recent says nothing of an old message.
+        untimely = self._recency.scores(documents)[:, None] * ~in_order
+        probabilities = softmax(scores.log[:, own] - scores.lift[:, own] - untimely)
         errors = -probabilities
         errors[slots, columns] += 1
         # A repeat looks easy. It must not raise confidence, but may press a correction home.
         fresh = scores.examples[:, own][slots, columns] == 0
         corrects = teaches & [lesson.origin.adds_misses for lesson in lessons]
         corrects &= fresh | (probabilities.argmax(axis=0) != slots)
-        documents = self.counts.documents
         if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
+        if any(lesson.answer for lesson in lessons):
+            errors *= _insistence(probabilities, slots, lessons)
         self._add_misses(texts, lessons, errors * corrects)
         fair = fresh & teaches & [lesson.origin.calibrates for lesson in lessons]
         if fair.any():
-            self._awaiting_step.append(
-                slopes(scores.signals[:, :, own], probabilities, slots, fair)
-            )
+            expected = self._given_a_label(probabilities, lessons)
+            self._awaiting_step.append(slopes(scores.signals[:, :, own], expected, slots, fair))
+        if in_order.any():
+            are_typical = in_order & [lesson.bias == 1 for lesson in lessons]
+            self._recency.judge(documents, probabilities, slots, fair & are_typical)
+            self._recency.add(slots[in_order], are_typical[in_order])
 
     def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
         texts = weighing.as_counted(texts, [lesson.trace.counted for lesson in lessons])
@@ -363,10 +392,12 @@ class Boosted(Kind):
 
     def _step(self) -> None:
         if self._awaiting_step:
-            self._blend.step(self._awaiting_step)
+            self._blend.step(self._awaiting_step, least_weights(len(self._blend.weights)))
+        self._recency.step()
         self._awaiting_step.clear()
         self._awaiting_examples = 0
 
     def finish(self) -> Memory:
         self._step()
+        self._blend.recent = self._recency.stored()
         return Memory(msgspec.json.encode(self._blend))

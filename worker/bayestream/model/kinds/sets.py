@@ -62,8 +62,12 @@ class _OfSets(Kind):
             has[[slot_of[each] for each in members(label) if each in slot_of], column] = True
         return has
 
-    def probabilities_of(self, log: Floats, labels: Sequence[Label]) -> list[float]:
-        return list(sigmoid(np.where(self._has(labels), log, -log)).prod(axis=0).tolist())
+    def _chances(self, probabilities: Floats, has: Bools) -> Floats:
+        chances: Floats = np.where(has, probabilities, 1 - probabilities).prod(axis=0)
+        return chances
+
+    def probabilities_of(self, log: Floats, labels: Sequence[Label]) -> Floats:
+        return self._chances(sigmoid(log), self._has(labels))
 
     def _held(self, features: Ints, precision: DTypeLike) -> tuple[Floats, Floats, Floats]:
         """Slot by feature: the label's count, the count of the rest, and the label's misses."""
@@ -201,7 +205,8 @@ class BoostedSets(_OfSets, Boosted):
         fair = teaches & (fresh & [lesson.origin.calibrates for lesson in lessons])
         if fair.any():
             signals = scores.signals[:, :, own]
-            self._awaiting_step.append(yes_no_slopes(signals, probabilities, errors, fair))
+            expected = self._given_a_label(probabilities, lessons)
+            self._awaiting_step.append(yes_no_slopes(signals, expected, given - expected, fair))
 
 
 class SemanticSets(Semantic, BoostedSets):

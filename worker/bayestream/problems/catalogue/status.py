@@ -92,6 +92,17 @@ WORDINGS = {
         "accuracy fell from {before:.1%} to {now:.1%} over the last {labels} labels: "
         "the data has drifted, or recent labels are wrong"
     ),
+    "accuracy_fell.corrections": Wording(
+        "corrections have risen: the share of answers that nobody corrected fell from {before:.1%} "
+        "to {now:.1%} over {answers:,} recent answers. The messages or their labels have changed, "
+        "or recent labels are wrong"
+    ),
+    "unproven_target": Wording(
+        "only mistakes get a label, so nothing recent shows that {target:.1%} of the answers are "
+        "right. The threshold rests on earlier labels, and on the mistakes that were caught",
+        cli=": label 100 audit items of `bayestream review{model:-m}` to set it afresh",
+        page=". After 100 spot checks, those set it",
+    ),
     "chosen_labels": Wording(
         "live accuracy rests on labels that people chose to give, so it may be far too low",
         cli=": label the audit items of `bayestream review` for a true figure",
@@ -112,6 +123,12 @@ WORDINGS = {
         "even its surest answers disagree with the labels too often for " + _GOAL + ". "
         "Some labels may be wrong",
         cli=": mend those that `bayestream suspects{model:-m}` lists",
+    ),
+    "only_corrections": Wording(
+        "only mistakes get a label, and neither they nor earlier labels show " + _GOAL + ". "
+        "The true precision is shown by ",
+        cli="the audit items of `bayestream review{model:-m}`",
+        page="the spot checks in Review",
     ),
     "too_few_labels": Wording(
         "too few labels show " + _GOAL + ". That takes {needed:,} sure answers, and "

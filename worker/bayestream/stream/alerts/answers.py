@@ -2,11 +2,13 @@
 
 from bayestream.problems import problem
 from bayestream.quality.audit import Audit
-from bayestream.quality.estimate import estimate
+from bayestream.quality.estimate import has_only_corrections
+from bayestream.quality.falls import clear_fall
 from bayestream.quality.reliability import Reliability, labels_to_show
 from bayestream.results import Problem
 from bayestream.store.head import Head
 from bayestream.store.redis.store import RedisStore
+from bayestream.stream.alerts.accuracy import best_estimate
 from bayestream.stream.alerts.bursts import burst_problems
 
 _NEXT_TO_NOTHING = 0.1  # of the messages
@@ -18,22 +20,37 @@ def answer_problems(store: RedisStore, head: Head, audit: Audit) -> list[Problem
         accuracy_fell(head),
         *burst_problems(store, head.state),
         _chosen_labels(head, audit),
-        unmet_target(store.name, head),
+        unmet_target(store.name, head) or _unproven_target(store.name, head),
     ]
     return [each for each in found if each]
 
 
 def accuracy_fell(head: Head) -> Problem | None:
-    if fall := head.state.figures.quality.clear_fall():
-        return problem("accuracy_fell", before=fall.before, now=fall.now, labels=fall.labels)
-    return None
+    figures = head.state.figures
+    if not (fall := clear_fall(figures.quality, figures.traffic)):
+        return None
+    values = {"before": fall.before, "now": fall.now, "labels": fall.labels}
+    if fall.answers is None:
+        return problem("accuracy_fell", **values)
+    return problem("accuracy_fell.corrections", answers=fall.answers, **values)
 
 
 def _chosen_labels(head: Head, audit: Audit) -> Problem | None:
-    found = estimate(
-        head.settings, head.state.figures.quality, audit, head.state.names, head.state.totals
-    )
+    found = best_estimate(head, audit)
     return problem("chosen_labels") if found["basis"] == "chosen" and found["labels"] else None
+
+
+def _hears_only_of_mistakes(head: Head) -> bool:
+    """And has too few spot checks to make up for that."""
+    figures = head.state.figures
+    return not figures.audited and has_only_corrections(figures)
+
+
+def _unproven_target(model: str, head: Head) -> Problem | None:
+    target = head.settings.target_precision
+    if target and _hears_only_of_mistakes(head):
+        return problem("unproven_target", model=model, target=target)
+    return None
 
 
 def unmet_target(model: str, head: Head) -> Problem | None:
@@ -62,6 +79,8 @@ def unmet_target(model: str, head: Head) -> Problem | None:
 
 def _why_unmet(model: str, head: Head, reliability: Reliability, effect: str) -> Problem:
     target, labels = head.settings.target_precision, reliability.above()[0][0]
+    if _hears_only_of_mistakes(head):
+        return problem("only_corrections", model=model, target=target, effect=effect)
     if labels < _ENOUGH_TO_BLAME_LABELS:
         needed = labels_to_show(target)
         return problem(
