@@ -31,12 +31,15 @@ def test_figures_that_rest_on_chosen_labels_say_so(model, cli):
     for n in range(20):
         model.label(f"m{n}", "ham")
     status = model.status()
-    assert status["quality"]["estimate"] | {"accuracy": 0} == {
+    assert status["quality"]["estimate"] | {"accuracy": 0, "time": None} == {
         "measure": "accuracy",
         "accuracy": 0,
         "interval": None,
         "basis": "chosen",
         "labels": 20,
+        "answers": None,
+        "is_seeded": False,
+        "time": None,
     }
     assert "people chose to give" in status["warnings"][0]
 

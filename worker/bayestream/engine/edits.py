@@ -285,6 +285,7 @@ class Edits:
             answer_number=answer.number if answer else 0,
         )
         given.is_in_burst = draft.guard.see(given)
+        given.is_in_burst |= draft.state.figures.suspect_bursts.has_mapping_by(request.by)
         if old:
             example.counted_guesses = old.counted_guesses
             given.mends = given.is_relabel and self._mends(old, label)

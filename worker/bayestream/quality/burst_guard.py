@@ -10,15 +10,17 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 
 import msgspec
 import numpy as np
 
 from bayestream.model.labels import NO_LABEL, Label, members
-from bayestream.quality.spread import UNLIKELY, LateLabels
+from bayestream.quality.spread import UNLIKELY, LateLabels, share_after_a_change
 
 WINDOW = 64
 _SHORTEST_RUN = 3
+_LATEST = 12  # labels, among which a burst shows sooner than in the window
 _HABIT = 2000  # lessons over which a lasting change in the mix becomes the normal one
 _MANY_RELABELS = 32  # of a window
 _TRUSTED_FOR = 500  # lessons after the last that came thick
@@ -161,13 +163,21 @@ class BurstGuard:
                 continue
             if is_late and state.late.is_spread(label, min(usual, share), given.by):
                 given.is_spread = True
-            else:
+            elif is_late or is_relabel or is_run or self._is_dense(label, usual):
                 self._join(label, lesson, share)
                 is_burst = True
         if is_relabel and not is_burst and self._relabels >= _MANY_RELABELS:
             labels = members(given.label) or (NO_LABEL,)
             return not any(self._is_trusted(given, label) for label in labels)
         return is_burst
+
+    def _is_dense(self, label: int, usual: float) -> bool:
+        """Labels that bring their texts are the traffic, and real traffic comes in waves."""
+        if self._counts[label] >= WINDOW * share_after_a_change(usual):
+            return True
+        latest = islice(reversed(self._recent), _LATEST)
+        count = sum(label in members(each) for each, _, _ in latest)
+        return count >= _LATEST * share_after_a_change(share_after_a_change(usual))
 
     def _is_trusted(self, given: GivenLabel, label: int) -> bool:
         for each in self._state.trusted:

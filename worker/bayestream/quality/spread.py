@@ -18,7 +18,7 @@ _BEFORE_A_RUN = 16  # labels, which show how usual its label is
 _MOST_SENDERS = 8
 
 
-def _share_after_a_change(share: float) -> float:
+def share_after_a_change(share: float) -> float:
     return share + (1 - share) * _MOST_MOVED
 
 
@@ -69,7 +69,7 @@ class LateLabels(msgspec.Struct, omit_defaults=True):
         continued = {}
         for label, share in shares.items():
             if run := runs.get(label):
-                run.lead -= _share_after_a_change(share) * abs(last_answer - run.last_answer)
+                run.lead -= share_after_a_change(share) * abs(last_answer - run.last_answer)
             if not run or run.lead < 0:
                 run = Run(first=self.seen, last_answer=last_answer)
             run.last_answer = last_answer
@@ -91,7 +91,7 @@ class LateLabels(msgspec.Struct, omit_defaults=True):
         if any(run.is_crowded or run.share ** (run.length - 1) < UNLIKELY for run in runs):
             return False
         own = runs[1]
-        own.is_crowded = self._crowds_its_messages(label, _share_after_a_change(share))
+        own.is_crowded = self._crowds_its_messages(label, share_after_a_change(share))
         return not own.is_crowded
 
     def _crowds_its_messages(self, label: int, share: float) -> bool:

@@ -201,6 +201,13 @@ class SuspectBursts(msgspec.Struct):
     def going(self, are_mappings: bool) -> list[SuspectBurst]:
         return [each for each in self.found if each.is_mapping == are_mappings and not each.is_over]
 
+    def has_mapping_by(self, by: str) -> bool:
+        """Whether people are being warned of one by this sender, and it goes on."""
+        return bool(self.last_number) and any(
+            each.number and each.by == by and not each.is_dismissed
+            for each in self.going(are_mappings=True)
+        )
+
     def give_number(self, burst: SuspectBurst) -> None:
         self.last_number = burst.number = self.last_number + 1
 

@@ -29,10 +29,10 @@ def accuracy_fell(head: Head) -> Problem | None:
     figures = head.state.figures
     if not (fall := clear_fall(figures.quality, figures.traffic)):
         return None
-    values = {"before": fall.before, "now": fall.now, "labels": fall.labels}
-    if fall.answers is None:
-        return problem("accuracy_fell", **values)
-    return problem("accuracy_fell.corrections", answers=fall.answers, **values)
+    before, now, labels, answers = fall
+    if answers is None:
+        return problem("accuracy_fell", before=before, now=now, labels=labels)
+    return problem("accuracy_fell.corrections", before=before, now=now, answers=answers)
 
 
 def _chosen_labels(head: Head, audit: Audit) -> Problem | None:
