@@ -8,20 +8,14 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.filesize import decimal as size
 
-from bayestream.results import Estimate, MachineReport, QualityReport, Status, TeacherStatus
+from bayestream.results import MachineReport, Status, TeacherStatus
 from bayestream_cli.output import counted, percent, styled, table
-
-Line = tuple[str, str]  # a heading and its text
+from bayestream_cli.views.headline import Line, estimate_line, has_fitting_trend, headline
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SPARK_LENGTH = 40
 _LABELS_SHOWN = 15
-_BASES = {
-    "audit": "by a random audit of {}",
-    "stream": "on the last {} before they were learned",
-    "chosen": "on {} that people chose to give, so the truth may be far higher",
-    "none": "since no label has met an answer",
-}
+_NO_SHARES = "not known while only mistakes get a label"
 
 
 def _sparkline(values: Iterable[float | None], top: float | None = None) -> str:
@@ -76,6 +70,8 @@ def _model_lines(status: Status) -> Iterator[Line]:
         yield "model", f"{status['model']} does not exist yet; the first label will make it"
         return
     yield "model", f"{status['model']} ({', '.join(_traits(status))})"
+    yield from headline(status)
+    yield from _quality_lines(status)
     yield (
         "learned",
         f"{counted(status['documents'], 'example')} ({status['kept_examples']:,} kept), "
@@ -93,31 +89,18 @@ def _labelling_lines(status: Status) -> Iterator[Line]:
         yield "labelling", progress["advice"]
 
 
-def _estimate_line(estimate: Estimate) -> Line:
-    figure = percent(estimate["accuracy"])
-    if estimate["interval"]:
-        low, high = estimate["interval"]
-        figure += f" ({percent(low)} to {percent(high)})"
-    if estimate["measure"] == "precision":
-        figure += " of the answers that it gave"
-    basis = _BASES[estimate["basis"]].format(counted(estimate["labels"], "label"))
-    return estimate["measure"].replace("_", " "), f"{figure}, {basis}"
-
-
-def _quality_lines(quality: QualityReport) -> Iterator[Line]:
-    if not quality["scored"]:
-        return
+def _quality_lines(status: Status) -> Iterator[Line]:
+    quality = status["quality"]
+    if has_fitting_trend(status):
+        points = quality["timeline"]
+        bars = _sparkline((point["accuracy"] for point in points), top=1)
+        yield "trend", f"{bars} of the upper bound" if points[-1]["is_upper_bound"] else bars
     if quality["micro_f1"] is not None:
-        yield "micro F1", percent(quality["micro_f1"])
-    yield _estimate_line(quality["estimate"])
-    of_all = (
-        f"{percent(quality['recent_accuracy'])} recent, {percent(quality['accuracy'])} overall; "
-        f"{quality['scored']:,} scored, {percent(quality['declined'])} declined"
-    )
-    if quality["chosen"]:
-        of_all += f"; {quality['chosen']:.0%} of the recent were chosen by people"
-    yield "all labels", of_all
-    yield "trend", _sparkline(quality["trend"], top=1)
+        yield "micro F1", f"{percent(quality['micro_f1'])}, which counts each label on its own"
+    elif status["settings"]["multi_label"] and quality["estimate"]["basis"] == "corrections":
+        yield "micro F1", _NO_SHARES
+    if quality["answered"] is not None:
+        yield "answered", f"{percent(quality['answered'])} of the recent messages"
 
 
 def _machine_line(machine: MachineReport) -> Line:
@@ -201,31 +184,37 @@ def _lines_view(lines: Iterable[Line]) -> RenderableType:
 
 def labelling_view(status: Status) -> RenderableType:
     estimate = status["quality"]["estimate"]
-    lines = [_estimate_line(estimate)] if estimate["basis"] == "audit" else []
+    lines = [estimate_line(estimate)] if estimate["basis"] == "audit" else []
     return _lines_view([*lines, *_labelling_lines(status)])
+
+
+def _labels_view(status: Status) -> Iterator[RenderableType]:
+    quality = status["quality"]
+    labels = sorted(status["labels"].items(), key=lambda pair: -pair[1]["documents"])
+    if not labels:
+        return
+    measures = [] if quality["estimate"]["basis"] == "corrections" else ["precision", "recall"]
+    rows = []
+    for name, label in labels[:_LABELS_SHOWN]:
+        shares = (percent(quality["labels"].get(name, {}).get(each)) for each in measures)
+        rows.append([name, f"{label['documents']:,}", f"{label['words']:,}", *shares])
+    yield table("", ["label", "documents>", "words>", *(f"{each}>" for each in measures)], rows)
+    if len(labels) > _LABELS_SHOWN:
+        yield styled(f"and {len(labels) - _LABELS_SHOWN} more labels; --json has them all")
+    if not measures:
+        yield styled(f"Each label's precision and recall are {_NO_SHARES}.")
 
 
 def status_view(status: Status, history: History | None = None) -> RenderableType:
     lines = [
         *_model_lines(status),
-        *_quality_lines(status["quality"]),
         *map(_machine_line, status["machines"]),
         *_teacher_lines(status["teacher"]),
         *_labelling_lines(status),
         *_queue_lines(status["queue"], history),
         *_server_lines(status),
     ]
-    parts = [_lines_view(lines)]
-    labels = sorted(status["labels"].items(), key=lambda pair: -pair[1]["documents"])
-    rows = []
-    for name, label in labels[:_LABELS_SHOWN]:
-        scores = status["quality"]["labels"].get(name, {})
-        shares = (percent(scores.get(measure)) for measure in ("precision", "recall"))
-        rows.append([name, f"{label['documents']:,}", f"{label['words']:,}", *shares])
-    if rows:
-        parts.append(table("", ["label", "documents>", "words>", "precision>", "recall>"], rows))
-    if len(labels) > _LABELS_SHOWN:
-        parts.append(styled(f"and {len(labels) - _LABELS_SHOWN} more labels; --json has them all"))
+    parts = [_lines_view(lines), *_labels_view(status)]
     dismissals: dict[object, str] = {each["id"]: each["dismiss"] for each in status["bursts"]}
     for problem in status["problems"]:
         parts.append(styled(f"warning: {problem['message']}", "yellow"))

@@ -91,12 +91,7 @@ def add_metrics(store: RedisStore, metrics: Metrics) -> None:
     monitor = Monitor(store.name, metrics)
     monitor.record(Counter(queue["messages"]) + Counter(queue["direct"]))
     gauges = {name: queue[name] for name in metrics.gauges.keys() & queue.keys()}
-    monitor.gauge(
-        gauges
-        | {
-            "live_accuracy": state.figures.quality.recent_accuracy,
-            "serving": bool(queue["workers"]),
-        }
-    )
+    monitor.gauge(gauges | {"serving": bool(queue["workers"])})
+    monitor.show_estimate(store)
     monitor.show_bursts(burst_reports(store, state))
     monitor.show_problems(problems_to_watch(store, lambda _: queue))

@@ -4,11 +4,16 @@ import math
 import re
 import time
 from collections import Counter
+from datetime import datetime
 from typing import Any
 
-from bayestream.errors import BayestreamError
+from bayestream.engine.scorer import threshold_in_force
+from bayestream.engine.snapshot import head_and_audit
+from bayestream.errors import BayestreamError, Damaged
 from bayestream.problems import problem
 from bayestream.results import BurstReport, Problem
+from bayestream.store.store import Store
+from bayestream.stream.alerts.accuracy import best_estimate
 
 _BURST_LABELS = ("label", "by", "since", "undo")
 _CREATED = re.compile(r"(# \w+ )?\w+_created\b")
@@ -35,10 +40,19 @@ class Metrics:
                 "backlog": "Entries that no worker has read.",
                 "pending": "Entries that are read but not finished.",
                 "oldest_waiting_seconds": "Age of the oldest entry that is not finished.",
-                "live_accuracy": "Accuracy on the latest labelled messages.",
+                "live_accuracy": "The accuracy that `status` leads with, whatever it rests on.",
+                "estimate_labels": "Labels that the accuracy rests on.",
+                "estimate_timestamp_seconds": "Time of the latest evidence for the accuracy.",
+                "threshold": "The threshold in force. NaN while a target cannot be shown.",
                 "serving": "1 while this worker can serve the model, and otherwise 0.",
             }.items()
         }
+        self.estimate = prometheus.Gauge(
+            "estimated_accuracy",
+            "The accuracy, with what it rests on. Under corrections it is an upper bound.",
+            ["model", "basis", "measure"],
+            **common,
+        )
         self.bursts = prometheus.Gauge(
             "burst_labels", "Labels in a suspect burst.", ["model", *_BURST_LABELS], **common
         )
@@ -69,6 +83,7 @@ class Monitor:
         self.metrics = metrics
         self.totals: Counter[str] = Counter()
         self._bursts: set[tuple[str, str, str, str, str]] = set()
+        self._estimate_series: tuple[str, str, str] | None = None
         self._codes: set[str] = set()
         self._last_look = (time.monotonic(), 0)
 
@@ -85,6 +100,30 @@ class Monitor:
             for name, value in values.items():
                 gauge = self.metrics.gauges[name].labels(self._model)
                 gauge.set(math.nan if value is None else value)
+
+    def show_estimate(self, store: Store) -> None:
+        """With the threshold. Nothing is scored, so spot checks count as they were last judged."""
+        if not self.metrics:
+            return
+        try:
+            head, audit = head_and_audit(store)
+        except Damaged:  # It shows among the problems, and must not stop the answers.
+            return
+        found = best_estimate(head, audit)
+        accuracy, when = found["accuracy"], found["time"]
+        self.gauge(
+            {
+                "live_accuracy": accuracy,
+                "estimate_labels": found["labels"],
+                "estimate_timestamp_seconds": when and datetime.fromisoformat(when).timestamp(),
+                "threshold": threshold_in_force(head.settings, head.state),
+            }
+        )
+        series = (self._model, found["basis"], found["measure"])
+        if self._estimate_series and self._estimate_series != series:
+            self.metrics.estimate.remove(*self._estimate_series)
+        self.metrics.estimate.labels(*series).set(math.nan if accuracy is None else accuracy)
+        self._estimate_series = series
 
     def show_bursts(self, bursts: list[BurstReport]) -> None:
         if self.metrics:

@@ -70,7 +70,7 @@ class Worker:
         self._next_count_of_problems = 0.0
         self._backoff = _FIRST_BACKOFF
         self._warned_of: set[str] = set()
-        self._last_stamp = ""
+        self._last_stamp: str | None = None
 
     def check(self) -> list[Problem]:
         """Fail now for what no retry will mend, an unreachable server included; or else warn."""
@@ -220,15 +220,15 @@ class Worker:
             head = self._store.current()
         bursts = burst_reports(self._store, head.state)
         if head.stamp != self._last_stamp:
-            self._last_stamp = head.stamp
+            self.monitor.show_estimate(self._store)
             self._log_new_problems(head, bursts)
+            self._last_stamp = head.stamp
         if self.monitor.metrics:
-            self._renew_metrics(head, bursts)
+            self._renew_metrics(bursts)
 
-    def _renew_metrics(self, head: Head, bursts: list[BurstReport]) -> None:
-        accuracy = head.state.figures.quality.recent_accuracy
+    def _renew_metrics(self, bursts: list[BurstReport]) -> None:
         queue = waiting(self._store, self._inbox.stream)
-        self.monitor.gauge(queue | {"live_accuracy": accuracy, "serving": 1})
+        self.monitor.gauge(queue | {"serving": 1})
         self.monitor.show_bursts(bursts)
         if time.monotonic() >= self._next_count_of_problems:
             self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS

@@ -1,7 +1,8 @@
 // How the labelling is going, so that a person knows when to stop.
 
 import { h } from "../dom.js";
-import { counted, number, percent, sentence } from "../format.js";
+import { counted, number, sentence } from "../format.js";
+import { MEASURES, range, valueOf } from "./estimate.js";
 import { figure } from "./pieces.js";
 
 const STAGES = {
@@ -20,7 +21,6 @@ export const stageOf = ({ stage, advice }) =>
 
 /** Nothing, if there is nothing to tell. */
 export function progress({ backlog, documents, labelling, labels, quality: { estimate } }) {
-  const bounds = estimate.interval?.map((each) => percent(each)).join(" to ");
   return (
     (backlog > 0 || labelling) && [
       h(
@@ -29,9 +29,9 @@ export function progress({ backlog, documents, labelling, labels, quality: { est
         backlog > 0 && figure("Backlog", number(backlog), "without a label"),
         estimate.basis === "audit" &&
           figure(
-            estimate.measure === "exact_match" ? "Whole set right" : "Right",
-            percent(estimate.accuracy),
-            `${bounds}, by spot checks`,
+            MEASURES[estimate.measure],
+            valueOf(estimate),
+            `likely ${range(estimate.interval)}, by ${counted(estimate.labels, "spot check")}`,
           ),
       ),
       labelling && stageOf(labelling),

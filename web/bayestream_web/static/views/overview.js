@@ -2,14 +2,15 @@
 
 import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
-import { counted, duration, moment, number, percent } from "../format.js";
-import { chart, legend } from "../parts/chart.js";
+import { ago, counted, duration, number, percent } from "../format.js";
 import { formDialog } from "../parts/dialog.js";
+import { isUpperBound } from "../parts/estimate.js";
 import { icon } from "../parts/icons.js";
 import { mergeLabels } from "../parts/merge.js";
 import { bar, cardHead, chip, heading } from "../parts/pieces.js";
 import { stageOf } from "../parts/progress.js";
 import { button, loading, toast } from "../parts/states.js";
+import { headline, trend, trendOf } from "./accuracy.js";
 import { letterRow } from "./dead-letters.js";
 import { deleteModel } from "./delete-model.js";
 import { machines, teacher } from "./teacher.js";
@@ -19,52 +20,26 @@ const REFRESH_MS = 2000;
 const REUSE_SECONDS = 30; // for the figures that take the server a while
 const MOST_ROWS = 6;
 const MOST_LETTERS = 3;
-const MEASURES = {
-  accuracy: "Accuracy",
-  precision: "Right when it answers",
-  exact_match: "Whole set right",
-};
-const BASES = {
-  audit: (count) => `on ${counted(count, "spot check")}`,
-  stream: (count) => `on ${counted(count, "label")}`,
-  chosen: (count) => `on ${counted(count, "hard case")}, so it may be far higher`,
-  none: () => "No person's label has met an answer yet",
-};
 
 const tile = (name, value, note) =>
   h(".tile", h("dt", name), h("dd.figure", value), h("dd.note", note));
 
-function answered({ queue: { messages, direct }, quality }) {
-  const given = messages.predicted + direct.predicted;
-  const asked = given + messages.declined + direct.declined;
-  if (asked)
-    return tile("Answered", percent(given / asked), `of ${counted(asked, "message")} so far`);
-  if (!quality.scored) return tile("Answered", "–", "No messages yet");
-  return tile(
-    "Answered",
-    percent(1 - quality.declined),
-    `of ${counted(quality.scored, "labelled message")}`,
-  );
-}
+const answered = ({ answered }) =>
+  tile("Answered", percent(answered), answered == null ? "No messages yet" : "of recent messages");
 
-function tiles(status) {
-  const {
-    queue,
-    quality: { estimate, micro_f1 },
-  } = status;
-  const bounds = estimate.interval
-    ? `${estimate.interval.map((each) => percent(each)).join(" to ")}, `
-    : "";
+const microF1 = ({ estimate, micro_f1 }) =>
+  tile(
+    "Micro F1",
+    percent(micro_f1, 1),
+    isUpperBound(estimate)
+      ? "Not known while only mistakes get a label"
+      : "Counts each label on its own",
+  );
+
+function tiles({ quality, queue, settings }) {
   const waiting = queue.backlog + queue.pending;
   return [
-    tile(
-      MEASURES[estimate.measure],
-      percent(estimate.accuracy, 1),
-      bounds + BASES[estimate.basis](estimate.labels),
-    ),
-    micro_f1 == null
-      ? answered(status)
-      : tile("Micro F1", percent(micro_f1, 1), "Precision and recall, over all labels"),
+    settings.multi_label ? microF1(quality) : answered(quality),
     tile(
       "Queue",
       number(waiting),
@@ -100,57 +75,6 @@ function backlog(page, [rows, labelling]) {
       isAdmin() && button(".plain.small", forget, "Forget…"),
     ),
     labelling && stageOf(labelling),
-  ];
-}
-
-function accuracy(page, [timeline, name]) {
-  const head = (...keys) =>
-    cardHead(
-      `${name}, over time`,
-      "Each point is up to 100 labels, checked before the model learned them.",
-      keys,
-    );
-  const known = timeline.filter((point) => point.accuracy != null && point.time);
-  if (!known.length) {
-    return [
-      head(),
-      h(
-        "p.blank",
-        "The line starts once labels meet answers. ",
-        h("a", { href: page.link("review") }, "Review some messages"),
-        ".",
-      ),
-    ];
-  }
-  const points = (known.length > 1 ? known : [known[0], known[0]]).map((point, index, all) => ({
-    ...point,
-    x: index / (all.length - 1),
-  }));
-  const lines = points.slice(1).map((point, index) => ({
-    kind: point.chosen ? "chosen" : "main",
-    points: [points[index], point].map((each) => [each.x, each.accuracy]),
-  }));
-  const told = (point) =>
-    `${percent(point.accuracy)} (${point.interval.map((each) => percent(each)).join(" to ")})`;
-  const [first, last] = [points[0], points.at(-1)].map((point) => moment(point.time));
-  return [
-    head(
-      legend(["main", name], known.some((point) => point.chosen) && ["chosen", "On hard cases"], [
-        "band",
-        "95% interval",
-      ]),
-    ),
-    chart({
-      description: `${name} went from ${told(points[0])} to ${told(points.at(-1))}.`,
-      lines,
-      band: points.map((point) => [point.x, ...point.interval]),
-      spots: points.map((point) => ({
-        x: point.x,
-        share: point.accuracy,
-        text: [told(point), ` · ${moment(point.time)}`],
-      })),
-      across: first === last ? ["Earlier labels", last] : [first, last],
-    }),
   ];
 }
 
@@ -207,12 +131,13 @@ export async function overview(page) {
   const parts = {
     size: h("span"),
     health: h("span"),
+    headline: h("section.card.headline", loading("Reading the live figures…")),
     warnings: h("ul.warnings"),
     tiles: h("dl.tiles"),
     backlog: h("section.card.progress", { hidden: true }),
     teacher: h("section.card.teacher", { hidden: true }),
     machines: h("section.card.machines", { hidden: true }),
-    accuracy: h("section.card", loading("Reading the live figures…")),
+    trend: h("section.card", { hidden: true }),
     confusions: h("section.card", loading()),
     dead: h("section.card", loading()),
   };
@@ -230,6 +155,10 @@ export async function overview(page) {
     const { quality, queue } = status;
     fill(parts.size, sizeOf(status.documents, Object.keys(status.labels).length, status.kind));
     fill(parts.health, health(status));
+    const { estimate } = quality;
+    update("headline", [estimate, ago(estimate.time)], () =>
+      headline(page, estimate, status.settings.keep_text),
+    );
     fill(parts.tiles, tiles(status));
     update("warnings", [status.problems, status.can_be_improved, isReady(status)], () =>
       warnings(page, status, refresh),
@@ -240,9 +169,9 @@ export async function overview(page) {
     update("teacher", status.teacher, (data) => data && teacher(data));
     parts.machines.hidden = !status.machines.length;
     update("machines", status.machines, (data) => machines(page, data));
-    update("accuracy", [quality.timeline, MEASURES[quality.estimate.measure]], (data) =>
-      accuracy(page, data),
-    );
+    const overTime = trendOf(status);
+    parts.trend.hidden = !overTime.points.length;
+    update("trend", overTime, (data) => data.points.length > 0 && trend(data));
     update("confusions", quality.confusions, (pairs) => confusions(page, pairs));
     if (!isAdmin()) return;
     const letters = queue.dead_letters
@@ -258,12 +187,13 @@ export async function overview(page) {
   fill(
     page.root,
     heading("Overview", parts.size, parts.health),
+    parts.headline,
     parts.warnings,
     parts.tiles,
     parts.backlog,
     parts.teacher,
     parts.machines,
-    parts.accuracy,
+    parts.trend,
     isAdmin() ? h(".columns", parts.confusions, parts.dead) : parts.confusions,
     isAdmin() &&
       h(

@@ -3,6 +3,7 @@
 import { fill, h } from "../dom.js";
 import { counted, percent } from "../format.js";
 import { chart, legend } from "../parts/chart.js";
+import { isUpperBound } from "../parts/estimate.js";
 import { cardHead, field, figure } from "../parts/pieces.js";
 import { action, button, problem, toast } from "../parts/states.js";
 
@@ -70,6 +71,8 @@ export async function threshold(page, { quality, settings }) {
         tried
           ? basisOf(tried, settings)
           : `As the model did on ${counted(at.labels, "past label")}, at ${percent(at.threshold)}.`,
+        isUpperBound(quality.estimate) &&
+          " Only mistakes get a label now, so this rests on earlier labels, and may be out of date.",
       ),
     );
     const line = (kind, key) => ({

@@ -8,6 +8,7 @@ import { icon } from "../parts/icons.js";
 import { chip, field } from "../parts/pieces.js";
 import { button, toast } from "../parts/states.js";
 import { undoBurst } from "../parts/undo.js";
+import { spotChecks } from "./accuracy.js";
 import { erase } from "./erase.js";
 
 const go = (href, text) => h("a.button.small", { href }, text);
@@ -96,17 +97,21 @@ const REMEDIES = {
     dismiss(view, file, "Keep as it is"),
   ],
   no_worker: (view) => [adminsButton(() => startWorker(view), "Start a worker")],
-  chosen_labels: ({ page }) => [go(page.link("review"), "Review")],
+  chosen_labels: ({ page }) => [spotChecks(page)],
+  unproven_target: ({ page }) => [spotChecks(page)],
   unmet_target: ({ page }, { cause }) => [
     cause.code === "labels_disagree" && go(page.link("suspects"), "Check the suspects"),
-    cause.code === "machine_disagrees" && go(page.link("review"), "Review"),
+    ["machine_disagrees", "only_corrections"].includes(cause.code) && spotChecks(page),
     isAdmin() && go(page.link("labels"), "Set the threshold"),
   ],
   new_topic: ({ page }) => [go(page.link("topics"), "See the topics")],
   other_languages: ({ page }) => [
     adminsButton(() => rebuild(page, "multilingual"), "Rebuild for any language…"),
   ],
-  accuracy_fell: ({ page }) => [go(page.link("examples"), "See recent labels")],
+  accuracy_fell: ({ page }) => [
+    go(page.link("suspects"), "Check the suspects"),
+    go(page.link("examples"), "See recent labels"),
+  ],
   dropped_predictions: (view) => [keepMore(view, "max_out")],
   dropped_dead_letters: (view) => [keepMore(view, "max_dead")],
 };
