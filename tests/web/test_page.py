@@ -16,7 +16,7 @@ def test_the_overview_follows_the_model_and_resends_dead_letters(tab, tickets, r
     expect(page.get_by_text("Healthy")).to_be_visible()
     expect(page.get_by_text("36 examples · 3 labels")).to_be_visible()
     accuracy = tickets.status()["quality"]["estimate"]["accuracy"]
-    expect(page.locator(".tile").first).to_contain_text(f"{accuracy:.1%}")
+    expect(page.locator(".headline")).to_contain_text(f"{accuracy:.1%}")
     expect(page.get_by_role("img", name="Accuracy went from")).to_be_visible()
     expect(page.locator(".confusion").first).to_contain_text("taken for")
 

@@ -232,14 +232,15 @@ def test_an_upload_asks_and_tells_in_the_pages_words(new, blank, tmp_path):
     expect(new.locator(".empty")).to_contain_text("Learned 1 new example1 row replaced an example")
 
 
-def test_the_overview_counts_http_and_names_precision(tab, tickets, web):
+def test_the_overview_counts_recent_answers_and_names_precision(tab, tickets, web):
     tickets.configure(min_confidence=0.01)
     with client_of(web) as http:
-        texts = [{"text": text} for text in ("my refund", "my parcel", "a crash", "zzqx")]
+        texts = ["my refund", "my parcel", "a crash", "zzqx"] * 5
+        texts = [{"id": f"t{n}", "text": text} for n, text in enumerate(texts)]
         http.post(f"/v1/models/{tickets.name}/predict", json=texts)
-    tiles = tab("overview").locator(".tile")
-    expect(tiles.first).to_contain_text("Right when it answers")
-    expect(tiles.nth(1)).to_contain_text("75%of 4 messages")
+    page = tab("overview")
+    expect(page.locator(".headline")).to_contain_text("Right when it answers")
+    expect(page.locator(".tile").first).to_contain_text("75%of recent messages")
 
 
 def test_search_has_a_total_and_back_closes_an_example(tab):

@@ -33,7 +33,7 @@ def _claim(estimate: Estimate) -> str:
             "not known yet: only mistakes get a label, and the next ones will give an upper bound"
         )
     if estimate["accuracy"] is None:
-        return "not known yet: no answer has been checked against a person's label"
+        return "not known yet: no person has checked an answer under today's labels and thresholds"
     figure = percent(estimate["accuracy"]) + _MEASURES[estimate["measure"]]
     if estimate["interval"]:
         low, high = estimate["interval"]

@@ -16,6 +16,8 @@ _BARS = "▁▂▃▄▅▆▇█"
 _SPARK_LENGTH = 40
 _LABELS_SHOWN = 15
 _NO_SHARES = "not known while only mistakes get a label"
+_SHARES = {"corrections": f"are {_NO_SHARES}", "audit": "rest on the spot checks"}
+_ALL_TIME = "count all answers that got a label, even early ones and those before a new threshold"
 
 
 def _sparkline(values: Iterable[float | None], top: float | None = None) -> str:
@@ -201,8 +203,7 @@ def _labels_view(status: Status) -> Iterator[RenderableType]:
     yield table("", ["label", "documents>", "words>", *(f"{each}>" for each in measures)], rows)
     if len(labels) > _LABELS_SHOWN:
         yield styled(f"and {len(labels) - _LABELS_SHOWN} more labels; --json has them all")
-    if not measures:
-        yield styled(f"Each label's precision and recall are {_NO_SHARES}.")
+    yield styled(f"Precision and recall {_SHARES.get(quality['estimate']['basis'], _ALL_TIME)}.")
 
 
 def status_view(status: Status, history: History | None = None) -> RenderableType:

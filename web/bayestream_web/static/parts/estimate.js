@@ -12,8 +12,14 @@ export const range = (interval) => interval.map((each) => percent(each)).join(" 
 
 export const isUpperBound = ({ basis }) => basis === "corrections";
 
-export const NO_SHARES =
-  "Precision and recall are not known while only mistakes get a label. Spot checks in Review show them.";
+/** Each label's figures have another basis than the headline, unless that is the spot checks. */
+export const aboutShares = ({ basis, labels }) =>
+  ({
+    corrections:
+      "Precision and recall are not known while only mistakes get a label. Spot checks in Review show them.",
+    audit: `Precision and recall rest on ${counted(labels, "spot check")} in all.`,
+  })[basis] ??
+  "Precision and recall count all answers that got a label, even early ones and those from before a new threshold.";
 
 export function valueOf(estimate) {
   if (estimate.accuracy == null) return "Not known yet";
@@ -36,5 +42,5 @@ export function basisOf(estimate) {
   if (estimate.accuracy != null) return BASES[estimate.basis](estimate);
   return isUpperBound(estimate)
     ? "Only mistakes get a label. The next ones will give an upper bound."
-    : "No answer has been checked against a person's label.";
+    : "No person has checked an answer under today's labels and thresholds.";
 }

@@ -4,7 +4,7 @@ import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { number, percent } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
-import { isUpperBound, NO_SHARES } from "../parts/estimate.js";
+import { aboutShares } from "../parts/estimate.js";
 import { bar, chip, field, figure } from "../parts/pieces.js";
 import { action, loading, problem, report, toast } from "../parts/states.js";
 
@@ -89,7 +89,7 @@ export function openLabel(page, info, { quality, settings }) {
       figure("Precision", percent(info.precision)),
       figure("Recall", percent(info.recall)),
     ),
-    isUpperBound(quality.estimate) && h("p.quiet", NO_SHARES),
+    h("p.note", aboutShares(quality.estimate)),
     h("section.stack.tight", h("h3", "Telling words"), words),
     mistaken.length > 0 &&
       h("section.stack.tight", h("h3", "Often taken for"), h(".chips", mistaken)),

@@ -3,7 +3,7 @@
 import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, number, percent } from "../format.js";
-import { isUpperBound, NO_SHARES } from "../parts/estimate.js";
+import { aboutShares } from "../parts/estimate.js";
 import { icon } from "../parts/icons.js";
 import { mergeLabels } from "../parts/merge.js";
 import { matching } from "../parts/picker.js";
@@ -61,7 +61,7 @@ export async function labels(page) {
   const most = Math.max(...all.map((each) => each.documents), 1);
   const ticked = new Set();
   const list = h("section.card.flush");
-  const whyNoShares = h("p.quiet", { hidden: true }, NO_SHARES);
+  const basis = h("p.note");
   const merge = button("", () => mergeLabels(page, [...ticked]), "Merge…");
   merge.disabled = true;
 
@@ -142,7 +142,7 @@ export async function labels(page) {
       h(
         ".stack",
         h(".filters", h(".search", icon("search"), find), isAdmin() && merge),
-        whyNoShares,
+        basis,
         list,
       ),
       isAdmin() && thresholdCard,
@@ -150,7 +150,7 @@ export async function labels(page) {
   );
 
   const report = await status;
-  whyNoShares.hidden = !isUpperBound(report.quality.estimate);
+  fill(basis, aboutShares(report.quality.estimate));
   for (const [name, quality] of Object.entries(report.quality.labels))
     Object.assign(byName.get(name) ?? {}, quality);
   draw();

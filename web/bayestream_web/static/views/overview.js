@@ -25,7 +25,7 @@ const tile = (name, value, note) =>
   h(".tile", h("dt", name), h("dd.figure", value), h("dd.note", note));
 
 const answered = ({ answered }) =>
-  tile("Answered", percent(answered), answered == null ? "No messages yet" : "of recent messages");
+  tile("Answered", percent(answered), answered == null ? "Not known yet" : "of recent messages");
 
 const microF1 = ({ estimate, micro_f1 }) =>
   tile(

@@ -71,8 +71,12 @@ function rebuild(page, encoder) {
   formDialog({ title: "Rebuild the model", verb: "Rebuild", job }, h("p", about));
 }
 
-const dismiss = ({ page, refresh }, what, text) =>
-  adminsButton(() => page.api.post("/dismiss", { warning: what }).then(refresh), text);
+const dismiss = ({ page, refresh }, what, text, outcome) =>
+  adminsButton(async () => {
+    await page.api.post("/dismiss", { warning: what });
+    if (outcome) toast(outcome);
+    await refresh();
+  }, text);
 
 const keepMore = ({ page, status }, setting) =>
   adminsButton(() => raiseBound(page, setting, status.settings[setting]), "Keep more…");
@@ -89,7 +93,7 @@ const burstOf = ({ status }, { id }) => status.bursts.find((each) => each.id ===
 const REMEDIES = {
   burst: (view, problem) => [
     adminsButton(() => undoBurst(view.page, burstOf(view, problem)), "Preview undo"),
-    dismiss(view, problem.id, "They are right"),
+    dismiss(view, problem.id, "They are right", "The model now takes those labels in full."),
   ],
   unfinished_erase: ({ page }) => [adminsButton(() => erase(page, {}), "Finish it…")],
   unfinished_seeding: (view, { file }) => [
