@@ -6,7 +6,7 @@ OLDEST_REDIS := $(shell sed -n 's/.*"redis.hiredis.>=\([0-9.]*\).*/\1/p' pyproje
 OLDEST_TOKENIZERS := $(shell sed -n 's/.*"tokenizers>=\([0-9.]*\).*/\1/p' pyproject.toml)
 OLDEST := $(abspath $(VENV))/oldest-$(OLDEST_REDIS)-$(OLDEST_TOKENIZERS)
 
-.PHONY: install demo test test-oldest lint chaos accuracy bench desk disguises files growth labelling mail profile stalls tags teacher trust lock
+.PHONY: install demo test test-oldest lint chaos accuracy bench desk disguises files growth labelling live mail profile stalls tags teacher trust lock
 
 install: $(VENV)/.product
 
@@ -34,7 +34,7 @@ lint: $(VENV)/.group-lint
 chaos: $(VENV)/.product
 	$(BIN)/python -m tests.support.chaos $(ARGS)
 
-accuracy desk disguises files growth labelling mail profile stalls tags teacher trust: $(VENV)/.group-peers
+accuracy desk disguises files growth labelling live mail profile stalls tags teacher trust: $(VENV)/.group-peers
 	@$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 bench: $(VENV)/.group-peers

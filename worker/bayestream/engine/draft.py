@@ -131,7 +131,7 @@ class Draft:
         lesson = Lesson(place, label, trace, number=self.state.lessons, origin=note.origin)
         if (event := note.replays) and event.late and event.score and not event.late.is_in_burst:
             _, answer, _ = event.score
-            lesson.came_after(self.names.current(answer), event.late.bias)
+            lesson.came_after(self.names.current(answer), event.late.bias, event.late.is_spread)
         self.lessons.append(lesson)
         self.schedule.teach(lesson)
 

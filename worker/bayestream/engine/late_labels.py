@@ -75,7 +75,7 @@ class LateLabels:
                 probability = _EVEN if kind.words_only else given.answer_probability
                 state.figures.bias.see(probability, is_right=given.answer == given.label)
             self._biases[places[number]] = bias = state.figures.bias.ratio(self._least_bias)
-            lesson.came_after(given.answer, bias)
+            lesson.came_after(given.answer, bias, given.is_spread)
 
     def count(self, log: AnswerLog) -> None:
         """Once the batch's own predictions have their answers, and are in the log."""
@@ -90,6 +90,7 @@ class LateLabels:
                 is_right=self._draft.names.current(kept.best) == given.label,
                 bias_percent=round(100 * self._biases.get(place, 1)),
                 is_in_burst=given.is_in_burst,
+                is_spread=given.is_spread,
             )
             labels.append(event.late)
             if not (event.late.is_right or given.is_in_burst or event.seen):

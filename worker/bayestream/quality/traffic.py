@@ -67,6 +67,7 @@ class LateLabel(msgspec.Struct, array_like=True, frozen=True, gc=False):
     is_right: bool  # the best label was, even if the model declined
     bias_percent: int  # see bias.py; it is 100 where labels are fair
     is_in_burst: bool
+    is_spread: bool
 
     @property
     def bias(self) -> float:

@@ -22,10 +22,10 @@ from bayestream.model.kinds.blend import (
     least_weights,
     slopes,
 )
+from bayestream.model.kinds.insistence import insistence
 from bayestream.model.kinds.recency import Recency, RecentLabels
 from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
 from bayestream.model.kinds.weighing import Weighing
-from bayestream.model.labels import NO_LABEL
 from bayestream.text.feature_keys import ASIDES, FIELDS
 from bayestream.text.texts import Rivals, Texts
 
@@ -42,7 +42,6 @@ _EXAMPLES_TO_SHOW_COMMON = 500
 MISS_DAMPING = 4.0
 MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exactly.
 _LEAST_MISS = 0.05
-_MOST_INSISTENCE = 4.0
 _MOST_CORRECTED_FEATURES = 50_000  # A longer text adds counts only, which bounds its cells.
 _EXAMPLES_PER_STEP = 32
 
@@ -70,16 +69,6 @@ def scales(lengths: Floats) -> Floats:
 def are_correctable(texts: Texts) -> Bools:
     are_short: Bools = texts.sizes[:, :ASIDES].sum(axis=1) <= _MOST_CORRECTED_FEATURES
     return are_short
-
-
-def _insistence(probabilities: Floats, slots: Ints, lessons: Sequence[Lesson]) -> Floats:
-    """By lesson. To correct an answer that was not even close says that things have changed, and
-    each of those corrections has many old examples against it."""
-    of_labels = np.maximum(probabilities[slots, np.arange(len(slots))], 1e-30)
-    gaps = np.log(probabilities.max(axis=0) / of_labels)
-    are_corrections = [lesson.answer not in (NO_LABEL, lesson.label) for lesson in lessons]
-    insistence: Floats = np.clip((gaps - 1) * are_corrections, 1, _MOST_INSISTENCE)
-    return insistence
 
 
 class _State(Blend):
@@ -366,7 +355,7 @@ class Boosted(Kind):
         if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
         if any(lesson.answer for lesson in lessons):
-            errors *= _insistence(probabilities, slots, lessons)
+            errors *= insistence(probabilities, slots, lessons)
         self._add_misses(texts, lessons, errors * corrects)
         fair = fresh & teaches & [lesson.origin.calibrates for lesson in lessons]
         if fair.any():
