@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from itertools import accumulate, product
 from statistics import fmean
+from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
@@ -31,6 +32,12 @@ SEEDED, REPLAYED = 2000, 6000  # of a set with no order
 LOOKED_AT_EVERY, RECENT = 50, 500  # messages
 SEEDS = range(3)
 REORGANISATIONS = {"6 topics, to any team": (6, False), "20 topics, to one team": (20, True)}
+
+
+class Fall(NamedTuple):
+    points: float  # in the first messages after it
+    wait: int | None  # in messages, until the warning
+    had_false_alarm: bool
 
 
 def _history(name, seed=0):
@@ -126,12 +133,15 @@ def _fall_of(name, feedback, seed):
     steady, last = later[: -2 * RECENT], later[-2 * RECENT :]
     with _desk(OURS, name, feedback, seeded, seed=seed) as desk:
         false_alarms = _work_and_watch(desk, steady)
-        share = 0.15 / (accuracy(desk.outcomes[-2 * RECENT :]) - 1 / len(labels))
+        before = accuracy(desk.outcomes[-2 * RECENT :])
+        share = 0.15 / (before - 1 / len(labels))
         changed = [
             (each, chance.choice(labels) if chance.random() < share else label)
             for each, label in last
         ]
-        return bool(false_alarms), next(iter(_work_and_watch(desk, changed)), None)
+        wait = next(iter(_work_and_watch(desk, changed)), None)
+        fall = before - accuracy(desk.outcomes[len(steady) :][:RECENT])
+    return Fall(points=100 * fall, wait=wait, had_false_alarm=bool(false_alarms))
 
 
 def _teams_of(who, reorganisation, seed):
@@ -208,11 +218,13 @@ def falls(_):
     found, table = _run(_fall_of, SHORT, FEEDBACK, SEEDS), {}
     for name, feedback in product(SHORT, FEEDBACK):
         runs = [found[name, feedback, seed] for seed in SEEDS]
-        waits = [wait for _, wait in runs if wait]
+        waits = [run.wait for run in runs if run.wait]
         table[f"{name}, {feedback}"] = {
-            "runs with a false alarm": sum(is_false for is_false, _ in runs),
+            "runs with a false alarm": sum(run.had_false_alarm for run in runs),
+            "fall": fmean(run.points for run in runs),
             "runs warned": len(waits),
-            "messages, at most": max(waits, default=None),
+            "messages, on average": fmean(waits) if waits else None,
+            "at most": max(waits, default=None),
         }
     return table
 

@@ -12,6 +12,7 @@ from tests.support.data import rows
 
 AT_A_TIME = 10  # messages
 LABELS_A_TEAM = 10
+MOST_LIKELY = 12  # labels, which are enough to tell how sure the model is of a set
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ def _outcome(answer, label):
     return Outcome(answer.label is not None, best == label, answer.confidence or 0.0)
 
 
+def outcomes_of(model, pairs):
+    """The model keeps none of these messages."""
+    answers = model.predict_many([message for message, _ in pairs], top=MOST_LIKELY)
+    return [_outcome(answer, label) for answer, (_, label) in zip(answers, pairs, strict=True)]
+
+
 @dataclass
 class Desk:
     """Its messages are (message, label) pairs, where a message is a dictionary."""
@@ -76,7 +83,7 @@ class Desk:
         first, feedback = len(self.outcomes), self.feedback
         step = -(-first // AT_A_TIME)
         messages = [message | {"id": f"m{n}"} for n, (message, _) in enumerate(pairs, first)]
-        answers = self.model.predict_many(messages, top=12)
+        answers = self.model.predict_many(messages, top=MOST_LIKELY)
         for message, (_, label), answer in zip(messages, pairs, answers, strict=True):
             self.outcomes.append(outcome := _outcome(answer, label))
             share = feedback.of_right if outcome.is_right else feedback.of_wrong

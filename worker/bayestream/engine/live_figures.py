@@ -79,9 +79,7 @@ def follow_examples(snapshot: Snapshot, draft: Draft, change: Change) -> None:
     """Once the batch's lessons are recorded, and the totals are as it leaves them."""
     state, before = change.state, snapshot.records.examples
     if change.settings.kind_type.rehearses:
-        state.sharpening_owed += sum(
-            each.bias < 1 and each.origin.is_in_order for each in draft.lessons
-        )
+        state.sharpening_owed += sum(bool(e.event and e.event.is_biased) for e in draft.notes)
     if draft.taken_back:
         _take_back(draft)
     if before:

@@ -37,7 +37,7 @@ def _labelled(records: Records) -> list[_Message]:
     found = []
     for key, example in records.examples.items():
         answer, event = records.answers.get(key), example.history[-1] if example.history else None
-        if answer and answer.given and event and event.is_biased and not event.seen:
+        if answer and answer.best and event and event.is_biased and not event.seen:
             found.append(_Message(key, answer, is_example=True, judged=example.label))
     return found
 
@@ -65,14 +65,16 @@ def _sharpened(store: Store, head: Head, wanted: int) -> bytes | None:
     latest = store.ids_at(range(max(state.examples - wanted, 0), state.examples))[::-1]
     stored = store.read(Wanted(latest, batch_bytes(head) // 4))
     found = _labelled(stored.records)
+    declined = [each for each in found if not each.answer.given]
     # People may look only at answers below some confidence. Nothing is concluded above theirs.
-    highest = max(map(_confidence, found), default=0)
-    labelled = [each for each in found if _confidence(each) < highest]
+    highest = max((_confidence(each) for each in found if each.answer.given), default=0)
+    labelled = [each for each in found if each.answer.given and _confidence(each) < highest]
     around = _traffic_around(store, head, labelled, stored.answer_log.number) if labelled else []
-    if not (traffic := [each for each in around if _confidence(each) < highest]):
+    traffic = [each for each in around if _confidence(each) < highest]
+    labelled = labelled if traffic else []
+    if not (messages := declined + labelled + traffic):
         return None
 
-    messages = labelled + traffic
     examples = list({each.id: None for each in found + traffic if each.is_example})
     questions = [Request(PREDICT, "", e.answer.document, vector=e.answer.vector) for e in messages]
     model = Without(store, examples, questions)
@@ -83,7 +85,7 @@ def _sharpened(store: Store, head: Head, wanted: int) -> bytes | None:
 
     def chances_with(factor: float) -> sharpness.Chances:
         chances = scorer.kind.probabilities_of(factor * scores.log, judged)
-        return sharpness.Chances(*np.split(chances, [len(labelled)]))
+        return sharpness.Chances(*np.split(chances, np.cumsum([len(declined), len(labelled)])))
 
     return scorer.kind.sharpened(sharpness.step(chances_with, state.figures.bias_ratio()))
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from bayestream.arrays import Floats
-from bayestream.quality.reliability import Reliability
+from bayestream.quality.reliability import EDGES, Reliability
 from bayestream.quality.traffic import ByConfidence
 
 _FEW_MESSAGES, _FEW_LABELS = 50, 30
+_MIDDLES = (EDGES + np.append(EDGES[1:], 1)) / 2
 
 
 def _above(by_bin: Floats) -> Floats:
@@ -19,15 +20,16 @@ def _shares(parts: Floats, wholes: Floats) -> Floats:
     return shares
 
 
-class BoundedReliability(Reliability):
-    """Fair labels show each bin's precision, and today's traffic how much each bin counts.
+class BoundedReliability(Reliability, kw_only=True):
+    """Nothing shows the true precision, so this is the lowest of three. It is never stored.
 
-    The result is never more than the share of the answers that nobody corrected. It is only read.
+    The fair labels may be old. The model's confidence is its own word. The share of the answers
+    that nobody corrected is exact only if every mistake is caught.
     """
 
-    labels_above: Floats = np.zeros(0)
-    precisions: Floats = np.zeros(0)
-    shares_answered: Floats = np.zeros(0)
+    labels_above: Floats
+    precisions: Floats
+    shares_answered: Floats
 
     @classmethod
     def of(cls, fair: Reliability, traffic: ByConfidence) -> Reliability:
@@ -38,10 +40,11 @@ class BoundedReliability(Reliability):
         messages = traffic.messages + _FEW_MESSAGES * scored / max(scored.sum(), 1)
         known = messages * (scored > 0)
         by_labels = _shares(_above(known * _shares(right, scored)), _above(known))
+        by_confidence = _shares(_above(messages * _MIDDLES), _above(messages))
         uncorrected = 1 - _shares(_above(traffic.mistakes), _above(messages))
         return cls(
             labels_above=_above(scored),
-            precisions=np.clip(uncorrected, 0, by_labels),
+            precisions=np.min([by_labels, by_confidence, uncorrected.clip(0)], axis=0),
             shares_answered=_above(messages) / max(messages.sum(), 1),
         )
 

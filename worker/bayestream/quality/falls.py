@@ -8,8 +8,9 @@ from bayestream.quality.live import CHOSEN, EARLIER, RECENT, SEEDED, UNCHOSEN, Q
 from bayestream.quality.traffic import Period, Traffic
 
 _FEWEST_EARLIER, _FEWEST_RECENT = 200, 100
+_EARLIER_LENGTHS = (1500, EARLIER)  # The shorter is for a model that has lately become better.
 _CLEAR_DROP = 0.05
-_CLEAR_Z = 4.5  # High, because the test is repeated after every label.
+_CLEAR_Z = 4.25  # High, because the test is repeated after every label.
 _SOME_Z = 2.0
 _LONGEST_STRETCH, _FEWEST_CORRECTIONS = 600, 50  # With fewer, a stretch may be longer.
 
@@ -42,18 +43,26 @@ def _fall_in(answers: Sequence[bool], recent: int) -> Fall | None:
     return Fall(before, now, len(latest)) if is_clear else None
 
 
+def _latest(periods: Sequence[Period], answers: int) -> Period:
+    total = Period()
+    for period in reversed(periods):
+        if total.answered >= answers:
+            break
+        total += period
+    return total
+
+
 def _stretches(periods: Sequence[Period], fair: Period) -> Iterator[tuple[Period, Period]]:
     """Each of the latest stretches of these periods, after what came before it."""
     now = Period()
     for start in reversed(range(len(periods))):
-        now, before = now + periods[start], Period()
-        for period in reversed(periods[:start]):
-            if before.answered < max(EARLIER, now.answered):
-                before += period
-        if before.answered < _FEWEST_EARLIER:
-            before = fair
-        if before.answered >= _FEWEST_EARLIER and now.answered >= _FEWEST_RECENT:
-            yield before, now
+        now += periods[start]
+        for length in _EARLIER_LENGTHS:
+            before = _latest(periods[:start], max(length, now.answered))
+            if before.answered < _FEWEST_EARLIER:
+                before = fair
+            if before.answered >= _FEWEST_EARLIER and now.answered >= _FEWEST_RECENT:
+                yield before, now
         if now.answered >= _LONGEST_STRETCH and now.corrected >= _FEWEST_CORRECTIONS:
             return
 

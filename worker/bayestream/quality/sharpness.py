@@ -23,19 +23,26 @@ _LEAST_PROBABILITY = 1e-6  # so that one wrong label does not decide it
 class Chances(NamedTuple):
     """By a model whose scores are multiplied by some factor."""
 
-    of_labels: Floats  # that people gave
+    of_declined: Floats  # the labels of messages that it declined, and which got one anyway
+    of_answered: Floats  # the labels that people chose to give
     of_answers: Floats  # that other messages of the same time were given, labelled or not
 
 
 def step(chances_with: Callable[[float], Chances], bias: float) -> float:
     """A factor for the scores. With more labels it goes further towards the likeliest one."""
-    are_known = chances_with(1).of_labels > 0  # A new label has no score.
-    labels = int(are_known.sum())
+    as_it_is = chances_with(1)
+    # A new label has no score.
+    declined, answered = as_it_is.of_declined > 0, as_it_is.of_answered > 0
 
-    def likelihood(log_factor: float) -> float:
-        of_labels, of_answers = chances_with(math.exp(log_factor))
-        of_any_label = 1 - (1 - bias) * of_answers.mean()
-        fit = np.log((of_labels[are_known] + _LEAST_PROBABILITY) / of_any_label).sum()
-        return float(fit) - _CAUTION * log_factor**2 / 2
+    def fit(log_factor: float) -> float:
+        chances = chances_with(math.exp(log_factor))
+        found = np.log(chances.of_declined[declined] + _LEAST_PROBABILITY).sum()
+        if answered.any():
+            of_any_label = 1 - (1 - bias) * chances.of_answers.mean()
+            found += np.log(
+                (chances.of_answered[answered] + _LEAST_PROBABILITY) / of_any_label
+            ).sum()
+        return float(found) - _CAUTION * log_factor**2 / 2
 
-    return math.exp(max(_LOG_FACTORS, key=likelihood) * min(labels / MEMORY, 1))
+    labels = int(declined.sum() + answered.sum())
+    return math.exp(max(_LOG_FACTORS, key=fit) * min(labels / MEMORY, 1))

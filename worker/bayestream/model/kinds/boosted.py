@@ -361,10 +361,10 @@ class Boosted(Kind):
         if fair.any():
             expected = self._given_a_label(probabilities, lessons)
             self._awaiting_step.append(slopes(scores.signals[:, :, own], expected, slots, fair))
-        if in_order.any():
-            are_typical = in_order & [lesson.bias == 1 for lesson in lessons]
-            self._recency.judge(documents, probabilities, slots, fair & are_typical)
-            self._recency.add(slots[in_order], are_typical[in_order])
+        are_typical = in_order & [lesson.bias == 1 for lesson in lessons]
+        self._recency.judge(documents, probabilities, slots, fair & are_typical)
+        if (are_new := in_order | [lesson.origin.is_news for lesson in lessons]).any():
+            self._recency.add(slots[are_new], are_typical[are_new])
 
     def unlearn(self, texts: Texts, lessons: Sequence[Lesson]) -> None:
         texts = weighing.as_counted(texts, [lesson.trace.counted for lesson in lessons])
