@@ -14,6 +14,7 @@ import pytest
 from bayestream import InvalidInput
 from bayestream.files.dates import readings_of
 from bayestream.operations.example_order import Arrival, ExampleOrder
+from tests.support.data import DATA
 
 START = datetime(2014, 1, 3, 22, 41, tzinfo=UTC)
 ZONES = [timezone(timedelta(hours=hours)) for hours in (-11, 0, 12)]
@@ -346,3 +347,9 @@ def test_a_rebuild_keeps_the_order_of_time_but_spreads_a_burst():
     assert (places[-60:] >= 2000).sum() < 10
     assert places[-60:].max() > 1950
     assert ExampleOrder(sorted(labels), [Arrival.SEEDED] * len(labels)).to_learn_again() is None
+
+
+def test_tickets_that_were_filed_in_bulk_are_no_burst(data, models):
+    model = models()
+    model.seed(DATA / "jira" / "evg.csv", text_column="Description", label_column="Component")
+    assert not model.status()["bursts"]

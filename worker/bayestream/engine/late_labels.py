@@ -43,6 +43,9 @@ class LateLabels:
         if self._late:
             self._questions = {id(kept): place for place, kept in enumerate(questions)}
             self._least_bias = draft.state.figures.traffic.least_bias()
+            # With no threshold yet, every message is left to a person, even if it gets no tags.
+            if scorer.awaits_threshold:
+                self._least_bias = 1.0
 
     def _answers(self, late: list[_Late], scores: Scores, asked: Sequence[int]) -> list[Label]:
         """A question of this very batch has been scored by now, but not yet answered."""

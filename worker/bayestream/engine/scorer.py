@@ -52,6 +52,10 @@ class Scorer:
         rank = rank_sets if self._settings.multi_label else rank_labels
         return rank(scores, self.names, top, self.thresholds(least))
 
+    @property
+    def awaits_threshold(self) -> bool:
+        return threshold_in_force(self._settings, self._state) is None
+
     def thresholds(self, given: float | None = None) -> Floats:
         """By slot: the least confidence at which a label is answered."""
         if given == 0 and self._settings.multi_label:  # With no minimum, every label would pass.

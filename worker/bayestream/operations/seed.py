@@ -18,6 +18,7 @@ from bayestream.model.spellings import folded
 from bayestream.operations.backlog import UnlabelledRows
 from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
+from bayestream.operations.label_order import numbered, with_runs_spread
 from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
 from bayestream.operations.reading import (
     Paths,
@@ -221,7 +222,9 @@ class _Seeding:
 
     def _in_order(self, steps: PlannedSteps) -> Iterator[Step]:
         if isinstance(self._order, TimeOrder):
-            return steps.in_given_order(self._order.places)
+            places = self._order.places
+            labels = numbered(self._rows.labels())[places]
+            return steps.in_given_order(places[with_runs_spread(labels)])
         # A window is the latest examples, so it takes a file in its own order.
         return steps.in_order(is_mixed=not self._head.settings.window)
 

@@ -14,7 +14,9 @@ from bayestream.model.answers import NOT_READY
 from bayestream.model.spellings import folded
 from bayestream.operations.examples import require_texts
 from bayestream.operations.messages import question
+from bayestream.quality.bounded import BoundedReliability
 from bayestream.quality.live import ratio
+from bayestream.quality.reliability import edge_at
 from bayestream.results import PredictionJson, ThresholdReport
 from bayestream.store.redis import predictions
 from bayestream.store.redis.examples import scan
@@ -74,8 +76,35 @@ def _passing(messages: Sequence[Guesses], own: Mapping[str, float]) -> Ints:
     return passing
 
 
+def _by_reliability(reliability: BoundedReliability) -> ThresholdReport:
+    """Corrections are learned against the examples before them, which then look worse than they
+    are when they are held out. So this is what a target would go by."""
+    labels, right = (each.tolist() for each in reliability.above())
+    answered = reliability.answered_above().tolist()
+    edges = {at: edge_at(at) for at in _THRESHOLDS.tolist()}
+    return {
+        "labels": round(labels[0]),
+        "messages": 0,
+        "is_fair": True,
+        "thresholds": [
+            {
+                "threshold": at,
+                "answered": answered[edge],
+                "precision": ratio(right[edge], labels[edge]),
+                "recall": answered[edge] * (ratio(right[edge], labels[edge]) or 0),
+                "labels": round(labels[edge]),
+            }
+            for at, edge in edges.items()
+            if labels[0]
+        ],
+    }
+
+
 def thresholds(store: RedisStore) -> ThresholdReport:
     head = require_texts(store.existing(), "try thresholds on its examples")
+    reliability = head.state.figures.trusted_reliability(head.settings.target_precision)
+    if isinstance(reliability, BoundedReliability) and not head.settings.label_confidence:
+        return _by_reliability(reliability)
     ids, is_fair = _latest_labelled(store)
     judged = [
         (names_in(store.known().state.names.name_of(label) or ""), _guesses(answer))

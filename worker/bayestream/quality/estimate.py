@@ -121,12 +121,12 @@ def at_threshold(figures: LiveFigures, reliability: Reliability, threshold: floa
     labels, right = (float(each[edge]) for each in reliability.above())
     if round(labels) < 1:
         return Figure("none")
-    is_seeded = not only(figures.quality.latest, [UNCHOSEN, CHOSEN])
+    fair = [UNCHOSEN, CHOSEN] if figures.bias_ratio() == 1 else [UNCHOSEN]
     return Figure(
         basis="stream",
         accuracy=right / labels,
         interval=interval(right, labels),
         labels=round(labels),
-        millisecond=figures.quality.last_judged([SEEDED, UNCHOSEN, CHOSEN]),
-        is_seeded=is_seeded,
+        millisecond=figures.quality.last_judged([SEEDED, *fair]),
+        is_seeded=not only(figures.quality.latest, fair),
     )
