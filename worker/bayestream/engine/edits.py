@@ -280,7 +280,6 @@ class Edits:
             order_key=event.order_key,
             by=request.by,
             is_relabel=is_changed and not is_check,
-            is_from_file=request.is_from_file,
             last_answer=draft.last_answer,
             answer_number=answer.number if answer else 0,
         )

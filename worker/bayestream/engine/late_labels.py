@@ -67,15 +67,13 @@ class LateLabels:
         log = scores.log[:, [span[place - first] for place in places]]
         answers = self._answers(late, scores, asked)
         of_answers = kind.probabilities_of(log, answers).tolist()
-        of_labels = kind.probabilities_of(log, [each.lesson.label for each in late]).tolist()
         for number, (lesson, given, _, _) in enumerate(late):
-            given.answer, given.probability = answers[number], of_labels[number]
-            given.answer_probability = of_answers[number]
+            given.answer = answers[number]
             if given.is_in_burst:
                 continue
             if given.answer and lesson.origin.calibrates:
                 # The textbook model is sure of everything, so its probability would say nothing.
-                probability = _EVEN if kind.words_only else given.answer_probability
+                probability = _EVEN if kind.words_only else of_answers[number]
                 state.figures.bias.see(probability, is_right=given.answer == given.label)
             self._biases[places[number]] = bias = state.figures.bias.ratio(self._least_bias)
             lesson.came_after(given.answer, bias, given.is_spread)

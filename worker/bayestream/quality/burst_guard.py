@@ -58,13 +58,10 @@ class GivenLabel(msgspec.Struct, gc=False):
     is_spread: bool = False  # thick among the labels, but not among the messages
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
-    is_from_file: bool = False
     last_answer: int = 0  # how many answers had been kept when it came: the clock of the traffic
     answer_number: int = 0  # of the answer that its message got; 0 if there was none
     # Once it has been scored.
     answer: Label = NO_LABEL  # what its message was given; NO_LABEL also if that was declined
-    answer_probability: float = 0  # by the model as it is now, just before this label
-    probability: float = 0  # of this label, likewise
 
     @property
     def is_late(self) -> bool:
