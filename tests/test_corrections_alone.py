@@ -235,10 +235,10 @@ def test_the_figures_follow_a_new_threshold_at_once(models, feedback):
     desk.work(leaning(800, 0))
     promised = model.thresholds()["thresholds"][85]
     model.configure(min_confidence=0.85)
-    share, precision = answered(outcomes_of(model, leaning(2000, "test")))
-    assert promised["precision"] == pytest.approx(precision, abs=0.05)
     for more in (0, 600):
         desk.work(leaning(more, 1))
+        share, precision = answered(outcomes_of(model, leaning(2000, "test")))
+        assert promised["precision"] == pytest.approx(precision, abs=0.05)
         quality = model.status()["quality"]
         assert quality["estimate"]["measure"] == "precision"
         assert quality["estimate"]["accuracy"] == pytest.approx(precision, abs=0.04)

@@ -17,6 +17,7 @@ TOLERANCE = {"classic": 1e-9, "boosted": 1e-4, "semantic": 1e-4}
 _WITH_TODAYS_MATHS = 0.08  # how far a probability of a boosted model of format 1 may move
 FOREIGN = ("--input", "tickets", "--text-field", "body", "--label-field", "team")
 # Their keys are users' data, so a later version may not add any.
+_OF_THE_ESTIMATE = {"estimate", "timeline", "micro_f1"}
 _CLOSED = {"labels", "probabilities", "scores", "prior", "confusion", "top", "count", "evidence"}
 
 
@@ -33,9 +34,25 @@ class Place:
         return Cli(self.url)
 
 
+def _without_todays_estimate(recorded, now):
+    """The stored figures must stay, but not what earlier releases made of biased labels."""
+    basis = now["estimate"]["basis"]
+    if basis == "audit":
+        return recorded | {
+            "estimate": recorded["estimate"] | {"accuracy": now["estimate"]["accuracy"]}
+        }
+    if basis != "corrections":
+        return recorded
+    kept = {key: value for key, value in recorded.items() if key not in _OF_THE_ESTIMATE}
+    no_shares = {"precision": None, "recall": None}
+    return kept | {"labels": {name: each | no_shares for name, each in recorded["labels"].items()}}
+
+
 def differences(recorded, now, kind, path=""):
     """Where `now` departs from the record. Objects may have gained keys."""
     name = path.rpartition("/")[2]
+    if name == "quality":
+        recorded = _without_todays_estimate(recorded, now)
     if kind == "boosted" and path in ("/explain", "/evaluate"):
         return []
     if kind == "boosted" and path.startswith("/predictions/"):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from bayestream.problems.commands import command
 from bayestream.results import Estimate, Status
 from bayestream_cli.output import counted, percent
 
@@ -67,7 +66,7 @@ def headline(status: Status) -> Iterator[Line]:
     if estimate["is_seeded"]:
         yield "", "No live message has been judged yet, and new ones are often harder."
     elif estimate["basis"] == "corrections" and status["settings"]["keep_text"]:
-        review = command(status["model"], "review")
+        review = f"bayestream review -m {status['model']}"
         yield "", f"For the true figure, label the spot checks (audit items) of `{review}`."
 
 

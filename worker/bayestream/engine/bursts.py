@@ -33,7 +33,7 @@ def _guarded_lessons(draft: Draft) -> int:
 def _follow_bursts(draft: Draft, before: Mapping[str, Example]) -> None:
     """Each burst's count stays that of the examples which undoing it would change."""
     bursts, names = draft.state.figures.suspect_bursts, draft.names
-    labels = [note.given for note in draft.notes if note.given]
+    labels = [note.given for note in draft.notes if note.given and not note.given.is_history]
     followed = bursts.worth_following(labels)
     for each in followed:
         each.millisecond = millisecond_of(each.order_key)

@@ -280,6 +280,7 @@ class Edits:
             order_key=event.order_key,
             by=request.by,
             is_relabel=is_changed and not is_check,
+            is_history=request.is_history and not is_changed,
             last_answer=draft.last_answer,
             answer_number=answer.number if answer else 0,
         )

@@ -124,6 +124,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     rank: Rank = DECISION  # a guess, whatever this says, if its sender is a machine
     row: FileRow | None = None
     has_made_up_id: bool = False  # It came with none, so it is known by its text.
+    is_history: bool = False  # a row among those of many labels, in the order of their times
 
     def is_to_keep(self, has_machines: bool) -> bool:
         """Of a prediction. A machine can label a message by the id that its answer has."""

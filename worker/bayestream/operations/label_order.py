@@ -15,7 +15,6 @@ _COMMON, _SHORT_STRETCH = 0.1, 0.3  # as shares of the rows
 _MANY = 50  # rows. Fewer in one stretch are an ordinary incident.
 _NEIGHBOURS = 20  # on each side
 _FAR_MORE = 0.4
-_SPREAD = 200  # rows, to each side
 
 
 def numbered(labels: Iterable[Hashable]) -> Ints:
@@ -74,12 +73,3 @@ def in_runs(labels: Ints) -> Bools:
     usual = np.bincount(labels)[labels] / size
     are_thick: Bools = (last - first) / (stop - start) > usual + _FAR_MORE
     return are_thick
-
-
-def with_runs_spread(labels: Ints) -> Ints:
-    """The places, nearly in order. Tickets that were once filed in bulk would look like a burst."""
-    places = np.arange(len(labels))
-    first, last = np.maximum(places - _SPREAD, 0), np.minimum(places + _SPREAD, len(labels))
-    return np.where(
-        in_runs(labels), np.random.RandomState(0).uniform(first, last), places
-    ).argsort()

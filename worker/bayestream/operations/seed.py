@@ -1,5 +1,6 @@
 """`seed`: from paths and options to a report."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -18,7 +19,6 @@ from bayestream.model.spellings import folded
 from bayestream.operations.backlog import UnlabelledRows
 from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
-from bayestream.operations.label_order import numbered, with_runs_spread
 from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
 from bayestream.operations.reading import (
     Paths,
@@ -50,6 +50,7 @@ from bayestream.upgrade.seeding import recognise
 Progress = Callable[[int, int], None] | None  # told how many are done, and of how many
 _CACHE_MEGABYTES = 16
 _GIVING_LABELS = ("label", "label_column", "label_level")
+_NEARLY_ALL = 0.9
 
 
 def _within_the_limit(reader: Reader, head: Head, labels: set[str]) -> Iterator[Row]:
@@ -181,6 +182,7 @@ class _Seeding:
             by=self._sender,
             wanted=self._wanted,
             single_mails={each.number for each in self._files if each.is_one_mail},
+            is_history=self._is_history(),
         )
         learner.number_labels()
         learner.remember([each.seeded_by for each in findings])
@@ -220,11 +222,16 @@ class _Seeding:
                 learner.run(self._in_order(steps), partial(self._advance, known))
                 return plan
 
+    def _is_history(self) -> bool:
+        """A file of one label's examples is no desk's history, even if it has times."""
+        if not isinstance(self._order, TimeOrder):
+            return False
+        counts = Counter(self._rows.labels())
+        return max(counts.values()) < _NEARLY_ALL * counts.total()
+
     def _in_order(self, steps: PlannedSteps) -> Iterator[Step]:
         if isinstance(self._order, TimeOrder):
-            places = self._order.places
-            labels = numbered(self._rows.labels())[places]
-            return steps.in_given_order(places[with_runs_spread(labels)])
+            return steps.in_given_order(self._order.places)
         # A window is the latest examples, so it takes a file in its own order.
         return steps.in_order(is_mixed=not self._head.settings.window)
 

@@ -58,6 +58,7 @@ class GivenLabel(msgspec.Struct, gc=False):
     is_spread: bool = False  # thick among the labels, but not among the messages
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
+    is_history: bool = False  # Tickets that were once filed in bulk are nothing to undo.
     last_answer: int = 0  # how many answers had been kept when it came: the clock of the traffic
     answer_number: int = 0  # of the answer that its message got; 0 if there was none
     # Once it has been scored.

@@ -52,10 +52,12 @@ class PlanLearner:
         by: str,
         wanted: Mapping[str, Any],
         single_mails: Container[int],
+        is_history: bool,
     ) -> None:
         """`name` is the files'. The model must keep the `wanted` settings."""
         self._store, self._name, self._labels = store, name, labels
         self._by, self._wanted, self._single_mails = by, wanted, single_mails
+        self._is_history = is_history
         self._witness: Step | None = None  # a step that is known to be in the model
         self.outcomes: Counter[str] = Counter()
         self.learned: Counter[str] = Counter()  # by label
@@ -75,6 +77,7 @@ class PlanLearner:
             rank=DECISION if step.file in self._single_mails else REPORT,
             row=step.described,
             has_made_up_id=not step.id,
+            is_history=self._is_history,
         )
         return _as_given(request, step.given) if step.given else request
 
