@@ -199,6 +199,34 @@ def test_a_change_in_the_feedback_is_no_fall(models, first, then):
         assert "accuracy_fell" not in codes(model)
 
 
+def test_a_pause_in_the_corrections_is_no_fall(models):
+    desk = desk_of(model := models(), corrections())
+    desk.work(leaning(800, 0))
+    desk.feedback = Feedback(0, 0)
+    desk.work(leaning(600, 1))
+    desk.feedback = corrections()
+    for step in range(8):
+        desk.work(leaning(100, step))
+        assert not codes(model)
+
+
+def test_a_message_that_is_asked_about_again_counts_once(models):
+    desk_of(model := models(), FULL)
+    for text in ("leftax leftbx", "leftax leftbx", "another text under that id"):
+        model.predict(text, id="m")
+    log = store_of(model).answer_log()
+    assert (log.number, len(log.marks)) == (2, 2)
+    assert not model.check()
+
+
+def test_corrections_that_come_without_ids_are_noticed(models):
+    desk_of(model := models(), Feedback(of_right=0, has_ids=False, delay=0)).work(leaning(1500, 0))
+    assert estimate(model)["basis"] == "chosen"
+    assert gap_in_confidence(model) > -0.17
+    Desk(model).teach(leaning(100, "fair"))
+    assert estimate(model)["basis"] == "stream"
+
+
 def test_undone_corrections_no_longer_count(models):
     desk_of(model := models(), corrections(delay=0)).work(leaning(400, 0))
     before = estimate(model)["accuracy"]
@@ -252,4 +280,15 @@ def test_an_import_shows_no_accuracy_until_it_has_counted_answers(models, tmp_pa
     assert (estimate(copy)["basis"], estimate(copy)["accuracy"]) == ("corrections", None)
     outcomes = Desk(copy, corrections(delay=0)).work(leaning(400, 1))
     assert estimate(copy)["accuracy"] == pytest.approx(accuracy(outcomes), abs=0.03)
-    assert store_of(copy).answer_log().number == 400
+
+
+def test_labels_of_imported_predictions_are_no_part_of_the_new_traffic(models, tmp_path):
+    pairs = leaning(300, 0)
+    desk_of(model := models(), FULL)
+    model.predict_many([each | {"id": f"old{n}"} for n, (each, _) in enumerate(pairs)])
+    model.export_to(tmp_path / "backup")
+    (copy := models("copy")).import_from(tmp_path / "backup")
+    Desk(copy, corrections(delay=0)).work(leaning(400, 1))
+    before = store_of(copy).current().state.figures.traffic.periods
+    copy.label("old7", SIDES[pairs[7][1] == SIDES[0]])
+    assert store_of(copy).current().state.figures.traffic.periods == before

@@ -14,10 +14,7 @@ def correction(number):
         number=number,
         bin=20,
         was_answered=True,
-        is_right=False,
         bias_percent=0,
-        is_in_burst=False,
-        is_spread=False,
     )
 
 
@@ -36,11 +33,11 @@ def test_a_mark_is_ascii_and_reads_back():
 @pytest.mark.parametrize("seed", range(8))
 def test_every_answer_and_label_counts_once(seed):
     chance, traffic, count, labels = random.Random(seed), Traffic(), 1, []
-    traffic.record(log_of(count), [], [])
+    traffic.record(log_of(count), b"", [], [])
     for _ in range(300):
         count += chance.choice([0, 1, 7, 60, 900, 20_000])
         new = [correction(chance.randint(1, count)) for _ in range(chance.randrange(4))]
-        traffic.record(log_of(count), new, [count - each.number for each in new])
+        traffic.record(log_of(count), b"", new, [count - each.number for each in new])
         labels += new
     assert sum(traffic.periods, Period()) == Period(count, count, corrected=len(labels))
     assert len(msgspec.json.encode(traffic)) < 2000
@@ -56,7 +53,27 @@ def test_the_delay_is_learned_in_answers_at_any_scale(scale):
         late = [
             correction(n) for n in range((step - 310) * scale, (step - 300) * scale, 5) if n > 0
         ]
-        traffic.record(log_of(step * scale), late, [step * scale - each.number for each in late])
+        traffic.record(
+            log_of(step * scale), b"", late, [step * scale - each.number for each in late]
+        )
     recent = traffic.recent()
     assert 300 * scale <= traffic.delay() < 400 * scale
     assert recent.corrected / recent.answered == pytest.approx(0.2, abs=0.01)
+
+
+def test_very_late_corrections_give_no_figure_until_they_can_give_a_true_one():
+    traffic, figures = Traffic(), []
+    for count in range(20_100, 30_000, 100):
+        late = [correction(n) for n in range(count - 20_099, count - 19_999, 5)]
+        traffic.record(log_of(count), b"", late, [count - each.number for each in late])
+        if (recent := traffic.recent()).answered:
+            figures.append(recent.corrected / recent.answered)
+    assert len(figures) > 40
+    assert figures == pytest.approx([0.2] * len(figures), abs=0.02)
+
+
+def test_a_lost_counter_starts_the_count_again():
+    traffic = Traffic()
+    traffic.record(log_of(700), b"", [correction(650)], [50])
+    traffic.record(log_of(30), b"", [correction(20)], [10])
+    assert sum(traffic.periods, Period()) == Period(30, 30, corrected=1)

@@ -22,6 +22,7 @@ class Feedback:
     of_wrong: float = 1.0  # the share of the wrong answers
     of_right: float = 1.0
     delay: int = 50  # messages, on average
+    has_ids: bool = True  # Without, the model keeps no answer, and knows a label only by its text.
     below: float = 1.0  # the confidence from which nobody looks at an answer
 
 
@@ -82,7 +83,10 @@ class Desk:
     def _step(self, pairs):
         first, feedback = len(self.outcomes), self.feedback
         step = -(-first // AT_A_TIME)
-        messages = [message | {"id": f"m{n}"} for n, (message, _) in enumerate(pairs, first)]
+        messages = [
+            message | {"id": f"m{number}"} if feedback.has_ids else message
+            for number, (message, _) in enumerate(pairs, first)
+        ]
         answers = self.model.predict_many(messages, top=MOST_LIKELY)
         for message, (_, label), answer in zip(messages, pairs, answers, strict=True):
             self.outcomes.append(outcome := _outcome(answer, label))

@@ -21,7 +21,7 @@ from bayestream.model.explain import explain
 from bayestream.model.kinds.base import Kind
 from bayestream.model.passed_over import Why
 from bayestream.store.change import Change
-from bayestream.store.records import KeptPrediction, marks_of_answers
+from bayestream.store.records import KeptPrediction
 
 _AWAITING_SCORES = Result(Outcome.PREDICTED)
 _NOT_KEPT = Result(Outcome.PREDICTED, why=Why.ERASED)
@@ -54,7 +54,7 @@ def decide(snapshot: Snapshot, options: AnswerOptions, horizon: str | None = Non
         ranking = scorer.rank(of_questions, options.top, options.min_confidence)
         _answer(snapshot, scorer.kind, questions, ranking, results, options)
     if late:
-        late.count(snapshot.answer_log.plus(marks_of_answers(draft.answers.values())))
+        late.count(snapshot.answer_log)
     if writers:
         top = MOST_LIKELY if head.settings.multi_label else 1
         of_lessons = scorer.rank(scores[taught], top, options.min_confidence) if taught else None

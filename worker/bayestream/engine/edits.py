@@ -26,6 +26,7 @@ from bayestream.model.origins import (
     CORRECTION,
     FIRST_LABEL,
     GROUPED,
+    HIDDEN_CORRECTION,
     MACHINE,
     RESTORED,
     TRUSTED,
@@ -33,6 +34,7 @@ from bayestream.model.origins import (
 )
 from bayestream.problems import problem
 from bayestream.quality.burst_guard import GivenLabel
+from bayestream.quality.traffic import LateLabel
 from bayestream.results import Problem
 from bayestream.store.records import (
     DECISION,
@@ -291,7 +293,13 @@ class Edits:
             given.mends = given.is_relabel and self._mends(old, label)
             event.is_confirmed = bool(request.seen) if is_changed else _is_second_look(request)
         origin = _origin(given, is_offered_check=is_check and bool(request.seen))
+        if origin is FIRST_LABEL and not answer and self._are_corrections(request):
+            origin, event.late = HIDDEN_CORRECTION, LateLabel(bias_percent=0)
         return LessonNote(origin, judged, answer, given=given, example=example)
+
+    def _are_corrections(self, request: Request) -> bool:
+        """Whether such labels are, lately. A file's many rows never are."""
+        return self._draft.state.figures.bias_with_texts.is_extreme and request.rank is DECISION
 
     def _mends(self, old: Example, label: Label) -> bool:
         """Whether a relabel replaces a suspect burst's label, or brings back an earlier one."""

@@ -11,7 +11,7 @@ from bayestream.quality.answer_log import AnswerLog
 from bayestream.quality.burst_guard import GivenLabel
 from bayestream.quality.reliability import bins_of
 from bayestream.quality.traffic import LateLabel
-from bayestream.store.records import KeptPrediction, LabelEvent
+from bayestream.store.records import KeptPrediction, LabelEvent, marks_of_answers
 
 _EVEN = 0.5
 
@@ -79,7 +79,7 @@ class LateLabels:
             lesson.came_after(given.answer, bias, given.is_spread)
 
     def count(self, log: AnswerLog) -> None:
-        """Once the batch's own predictions have their answers, and are in the log."""
+        """Once the batch's own predictions have their answers."""
         scored = {place: each for place, each in self._late.items() if each.kept.best}
         bins = bins_of([each.kept.confidence or 0 for each in scored.values()]).tolist()
         labels, delays = [], []
@@ -96,7 +96,8 @@ class LateLabels:
             labels.append(event.late)
             if not (event.late.is_right or given.is_in_burst or event.seen):
                 delays.append(given.last_answer - kept.number)
-        self._draft.state.figures.traffic.record(log, labels, delays)
+        own = marks_of_answers(self._draft.answers.values())
+        self._draft.state.figures.traffic.record(log, own, labels, delays)
 
     def __bool__(self) -> bool:
         return bool(self._late)

@@ -55,6 +55,8 @@ def record_lessons(
             )
         )
     draft.state.figures.record(judged, are_sets, millisecond_of(max(snapshot.order_keys)))
+    if snapshot.head.settings.kind_type.rehearses and not are_sets:
+        draft.state.figures.notice_corrections_with_texts(judged)
     for (event, example), each in zip(notes, judged, strict=True):
         event.score = each.score
         if each.counted_guesses is not None:
@@ -79,7 +81,10 @@ def follow_examples(snapshot: Snapshot, draft: Draft, change: Change) -> None:
     """Once the batch's lessons are recorded, and the totals are as it leaves them."""
     state, before = change.state, snapshot.records.examples
     if change.settings.kind_type.rehearses:
-        state.sharpening_owed += sum(bool(e.event and e.event.is_biased) for e in draft.notes)
+        state.sharpening_owed += sum(
+            bool(each.event and each.event.late and each.event.late.number and each.event.is_biased)
+            for each in draft.notes
+        )
     if draft.taken_back:
         _take_back(draft)
     if before:

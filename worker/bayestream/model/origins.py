@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Origin(msgspec.Struct, frozen=True, gc=False):
+class Origin(msgspec.Struct, frozen=True, gc=False, eq=False):
     adds_misses: bool  # corrects the model where that was wrong about it
     calibrates: bool  # moves the weights, which decide how sure the model is
     is_news: bool  # may be marked as the latest correction of its text, and ages earlier ones
@@ -21,6 +21,8 @@ CORRECTION =          Origin(True,  False,     True,  True,  True,     False)
 BURST =               Origin(False, False,     True,  True,  False,    False)
 # A person has called such a burst right. A flood of one label is still no guide to the weights.
 TRUSTED =             Origin(True,  False,     True,  True,  False,    False)
+# The model gets nearly all such labels wrong, so they are given for that. No answer was kept.
+HIDDEN_CORRECTION =   Origin(True,  False,     True,  True,  False,    False)
 # A person who labels a whole topic has not read each message, and all of them have one label.
 GROUPED =             Origin(False, False,     True,  False, False,    False)
 # A machine's label is only held against the model's answer as agreement.

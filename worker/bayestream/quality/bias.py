@@ -5,11 +5,10 @@ among labels that nobody chose, the right ones' sum of 1 - p matches the wrong o
 ratio of the two sums is therefore the ratio of the chances of a label (Mantel and Haenszel).
 """
 
-import math
-
 import msgspec
 
-_FADING = math.exp(-1 / 200)  # for each late label
+_MEMORY = 200  # labels
+_EXTREME, _ENOUGH_WRONG = 0.25, 10.0
 _AS_GOOD_AS_FAIR = 0.75  # A ratio above it may be chance.
 LEAST_RATIO = 0.001
 
@@ -18,14 +17,20 @@ class Bias(msgspec.Struct, array_like=True):
     right: float = 0.5
     wrong: float = 0.5
 
-    def see(self, probability: float, is_right: bool) -> None:
-        """Of the answer that a late label is about."""
-        self.right *= _FADING
-        self.wrong *= _FADING
+    def see(self, probability: float, is_right: bool, memory: int = _MEMORY) -> None:
+        """Of the answer that a label is about."""
+        fading = 1 - 1 / memory
+        self.right *= fading
+        self.wrong *= fading
         if is_right:
             self.right += 1 - probability
         else:
             self.wrong += probability
+
+    @property
+    def is_extreme(self) -> bool:
+        """More than a model's being too sure of itself would explain."""
+        return self.wrong >= _ENOUGH_WRONG and self.right <= _EXTREME * self.wrong
 
     def ratio(self, least: float) -> float:
         """It is 1 for labels that are fair. The traffic shows that it is `least` or more."""

@@ -18,7 +18,7 @@ from bayestream.quality.live import (
 from bayestream.quality.reliability import Reliability, edge_at
 from bayestream.results import Basis, Interval
 
-_FEWEST_LATE = 5  # labels in a row, after which earlier ones give way
+_FEWEST_LATE = 5  # labels, from which anything is concluded
 FEWEST_FAIR = 20
 _FEWEST_ANSWERS = 50  # to show that nearly all of them get a label
 _FEW_CONFIRMED, _NEXT_TO_NONE = 0.25, 0.1
@@ -91,6 +91,8 @@ def _without_audit(figures: LiveFigures) -> Figure:
     if _rests_on_late_labels(figures):
         return _by_late_labels(figures)
     outcomes = figures.quality.latest
+    if figures.bias_with_texts.is_extreme and only(outcomes[-1:], [UNCHOSEN]):
+        return _by_labels(figures, "chosen", [UNCHOSEN])
     if len(only(outcomes, [UNCHOSEN])) >= FEWEST_FAIR or not only(outcomes, [SEEDED]):
         return _by_labels(figures, "stream", [UNCHOSEN])
     return _by_labels(figures, "stream", [SEEDED, UNCHOSEN])._replace(is_seeded=True)

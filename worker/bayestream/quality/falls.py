@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from bayestream.quality.live import CHOSEN, EARLIER, RECENT, SEEDED, UNCHOSEN, Quality, answers_in
@@ -12,6 +13,7 @@ _EARLIER_LENGTHS = (1500, EARLIER)  # The shorter is for a model that has lately
 _CLEAR_DROP = 0.05
 _CLEAR_Z = 4.25  # High, because the test is repeated after every label.
 _SOME_Z = 2.0
+_ENOUGH_TO_MISS = 5  # labels
 _LONGEST_STRETCH, _FEWEST_CORRECTIONS = 600, 50  # With fewer, a stretch may be longer.
 
 
@@ -52,13 +54,34 @@ def _latest(periods: Sequence[Period], answers: int) -> Period:
     return total
 
 
+def _without_pauses(periods: Sequence[Period]) -> list[Period]:
+    """When nobody was correcting, the model only seemed to be better."""
+    rates = sorted(each.labelled / each.answered for each in periods if each.answered)
+    usual = rates[len(rates) * 3 // 4] if rates else 0
+
+    def is_pause(period: Period) -> bool:
+        expected = usual * period.answered
+        return expected >= _ENOUGH_TO_MISS and period.labelled < expected / 3
+
+    return [each for each in periods if not is_pause(each)]
+
+
+def _after_the_start(periods: Sequence[Period], traffic: Traffic) -> Sequence[Period]:
+    """If corrections began late, the first answers that got any got only the slowest."""
+    if len(traffic.watched()) == len(traffic.periods):
+        return periods
+    passed = accumulate((each.messages for each in periods), initial=0)
+    return periods[sum(count < traffic.delay() for count in passed) :]
+
+
 def _stretches(periods: Sequence[Period], fair: Period) -> Iterator[tuple[Period, Period]]:
     """Each of the latest stretches of these periods, after what came before it."""
     now = Period()
     for start in reversed(range(len(periods))):
         now += periods[start]
+        earlier = _without_pauses(periods[:start])
         for length in _EARLIER_LENGTHS:
-            before = _latest(periods[:start], max(length, now.answered))
+            before = _latest(earlier, max(length, now.answered))
             if before.answered < _FEWEST_EARLIER:
                 before = fair
             if before.answered >= _FEWEST_EARLIER and now.answered >= _FEWEST_RECENT:
@@ -88,7 +111,11 @@ def clear_fall(quality: Quality, traffic: Traffic) -> Fall | None:
     latest = fair[-RECENT:]
     usual = Period(len(latest), len(latest), corrected=latest.count(False), confirmed=sum(latest))
     # Corrections that have yet to come can only hide a fall, so the latest answers count too.
-    stretches = [*_stretches(traffic.settled(), usual), *_stretches(traffic.watched(), usual)]
+    stretches = [
+        stretch
+        for periods in (traffic.settled(), traffic.watched())
+        for stretch in _stretches(_after_the_start(periods, traffic), usual)
+    ]
     if stretches:
         before, now = max(stretches, key=lambda each: _rise_in_corrections(*each))
         if (z := _rise_in_corrections(before, now)) >= _CLEAR_Z:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from bayestream.model.labels import Label, LabelNames, members
-from bayestream.model.origins import MACHINE, Origin
+from bayestream.model.origins import FIRST_LABEL, HIDDEN_CORRECTION, MACHINE, Origin
 from bayestream.quality.audit import Audit
 from bayestream.quality.bias import Bias
 from bayestream.quality.bounded import BoundedReliability
@@ -18,6 +18,7 @@ from bayestream.quality.suspect_bursts import SuspectBursts
 from bayestream.quality.traffic import LateLabel, Traffic
 
 _ENOUGH_AUDITED = 100
+_MEMORY_WITH_TEXTS = 50  # labels
 
 Likely = Sequence[tuple[int, float]]  # the labels that count as guesses, with their probabilities
 
@@ -56,7 +57,9 @@ class LiveFigures(msgspec.Struct):
     agreement: Reliability | None = None  # by machines' labels
     machines: dict[str, MachineCounts] = {}
     traffic: Traffic = msgspec.field(default_factory=Traffic)
-    bias: Bias = msgspec.field(default_factory=Bias)
+    bias: Bias = msgspec.field(default_factory=Bias)  # of late labels
+    # Corrections may also come with their texts, and no id of an answer. Today's guess stands in.
+    bias_with_texts: Bias = msgspec.field(default_factory=Bias)
     guard: GuardState = msgspec.field(default_factory=GuardState, name="watch")
     suspect_bursts: SuspectBursts = msgspec.field(default_factory=SuspectBursts, name="streaks")
 
@@ -87,12 +90,23 @@ class LiveFigures(msgspec.Struct):
             self.agreement = self.agreement or Reliability.of_a_sample()
             _count_guesses(self.agreement, by_machines, are_sets)
 
+    def notice_corrections_with_texts(self, judged: Sequence[Judged]) -> None:
+        """For a model of single labels whose probabilities can be trusted."""
+        for each in judged[-_MEMORY_WITH_TEXTS:]:
+            if (
+                each.likely
+                and each.origin in (FIRST_LABEL, HIDDEN_CORRECTION)
+                and not each.is_chosen
+            ):
+                ((best, probability),) = each.likely
+                self.bias_with_texts.see(probability, best == each.label, _MEMORY_WITH_TEXTS)
+
     def _groups(self, judged: Sequence[Judged]) -> list[str]:
         """An answer from before the thresholds changed says nothing of today's."""
         last_outdated = self.traffic.before_first() if self.quality.since else 0
         groups = []
         for each in judged:
-            if each.late and each.late.number <= last_outdated:
+            if each.late and 0 < each.late.number <= last_outdated:
                 groups.append(LEFT_OUT)
             elif each.is_chosen:
                 groups.append(CHOSEN)
@@ -169,6 +183,7 @@ class LiveFigures(msgspec.Struct):
         self.audited = earlier.audited
         self.traffic = earlier.traffic
         self.bias = earlier.bias
+        self.bias_with_texts = earlier.bias_with_texts
         self.guard = earlier.guard
         self.suspect_bursts = earlier.suspect_bursts
 

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from bayestream.arrays import Floats
-from bayestream.quality.answer_log import AnswerLog, read_marks
+from bayestream.quality.answer_log import LONGEST, AnswerLog, read_marks
 from bayestream.quality.bias import LEAST_RATIO
 from bayestream.quality.reliability import EDGES
 
@@ -61,13 +61,13 @@ class Period(msgspec.Struct, array_like=True):
 class LateLabel(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """What a label said of the answer that its message got. Its example keeps this."""
 
-    number: int  # of that answer
-    bin: int  # of its confidence
-    was_answered: bool
-    is_right: bool  # the best label was, even if the model declined
     bias_percent: int  # see bias.py; it is 100 where labels are fair
-    is_in_burst: bool
-    is_spread: bool
+    number: int = 0  # of that answer. It is 0 if that was not kept, and the rest is then unknown.
+    bin: int = 0  # of its confidence
+    was_answered: bool = False
+    is_right: bool = False  # the best label was, even if the model declined
+    is_in_burst: bool = False
+    is_spread: bool = False
 
     @property
     def bias(self) -> float:
@@ -90,16 +90,27 @@ class ByConfidence(NamedTuple):
 
 class Traffic(msgspec.Struct, omit_defaults=True):
     last: int | None = None  # the number of the latest answer in the periods
+    last_logged: int = 0
     periods: list[Period] = []  # oldest first
     delays: list[int] = []  # of corrections, by their logarithm, with older ones fading
     bins: list[list[int]] = []  # a `ByConfidence`
 
     # What happens.
 
-    def record(self, log: AnswerLog, labels: Sequence[LateLabel], delays: Sequence[int]) -> None:
+    def record(
+        self, log: AnswerLog, own: bytes, labels: Sequence[LateLabel], delays: Sequence[int]
+    ) -> None:
+        """`own` has the marks of answers that will be committed together with this."""
+        if log.number < self.last_logged:  # The counter was lost.
+            self.start_afresh()
+        self.last_logged = log.number
+        if self.last is None:
+            self.last = log.number - len(log.marks)
+            if len(log.marks) >= LONGEST:  # There were more, and the labels are slow to come.
+                self.last = min([self.last, *(each.number - 1 for each in labels)])
         self._note_delays(delays)
         bins = np.array(self.by_confidence())
-        self._follow(log, bins)
+        self._follow(log.plus(own), self.last, bins)
         self._count(labels, bins, 1)
 
     def take_back(self, labels: Sequence[LateLabel]) -> None:
@@ -120,11 +131,9 @@ class Traffic(msgspec.Struct, omit_defaults=True):
     def _bin_memory(self) -> float:
         return max(_BIN_MEMORY, _BIN_MEMORY_IN_DELAYS * self.delay())
 
-    def _follow(self, log: AnswerLog, bins: Floats) -> None:
+    def _follow(self, log: AnswerLog, last: int, bins: Floats) -> None:
         """Answers that have left the log are taken to be like those that it has."""
-        if self.last is None:
-            self.last = log.number - len(log.marks)
-        if (new := log.number - self.last) <= 0 or not log.marks:
+        if (new := log.number - last) <= 0 or not log.marks:
             return
         new_bins, are_answered = read_marks(log.marks[-new:])
         age = new / self._bin_memory()
@@ -201,11 +210,15 @@ class Traffic(msgspec.Struct, omit_defaults=True):
         return self.periods[first:]
 
     def settled(self) -> list[Period]:
-        """Those of them that have had time for their corrections, or all while those are few."""
+        """Those of them that have had time for their corrections."""
         watched, delay = self.watched(), self.delay()
         unsettled = sum(age < delay for age in self._ages())
         settled = watched[: max(len(watched) - unsettled, 0)]
-        return settled if sum(each.answered for each in settled) >= _FEWEST_SETTLED else watched
+        if sum(each.answered for each in settled) >= _FEWEST_SETTLED:
+            return settled
+        # The first messages are often labelled in one sitting, which then reaches the latest.
+        has_caught_up = any(each.labelled for each in watched[len(watched) * 3 // 4 :])
+        return watched if has_caught_up else settled
 
     def recent(self) -> Period:
         """The latest settled answers, and more of them if they have few labels."""

@@ -115,7 +115,7 @@ class KeptPrediction(msgspec.Struct, array_like=True, omit_defaults=True, gc=Fal
     vector: bytes = b""
     stands_for: int = 0  # how many messages, if a teacher is to be asked about it
     meta: str = ""  # as JSON, and only for that teacher's answer
-    # Its place among all the answers that were kept, which the commit settles. It must stay last.
+    # Its place in the traffic, which the commit settles; 0 if unknown. It must stay last.
     number: int = 0
 
 

@@ -39,12 +39,12 @@ class Lesson(msgspec.Struct, gc=False):
     answer: Label = NO_LABEL  # that its message had been given
     # How likely it was to get a label had that answer been right, beside a wrong one.
     bias: float = 1.0
-    is_one_of_many: bool = False  # its label is thick among the late ones
+    is_spread: bool = False  # its label is thick among the late ones
 
-    def came_after(self, answer: Label, bias: float, is_one_of_many: bool) -> None:
+    def came_after(self, answer: Label, bias: float, is_spread: bool) -> None:
         """A message that was declined gets its label whatever the model thought."""
         if answer:
-            self.answer, self.bias, self.is_one_of_many = answer, bias, is_one_of_many
+            self.answer, self.bias, self.is_spread = answer, bias, is_spread
 
 
 @dataclass(slots=True)

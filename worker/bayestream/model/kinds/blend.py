@@ -38,6 +38,14 @@ def slopes(signals: Floats, probabilities: Floats, slots: Ints, chosen: Bools) -
     return Slopes(gradient, flat @ flat.T, int(chosen.sum()))
 
 
+def shared_slopes(signals: Floats, probabilities: Floats, slots: Ints) -> Slopes:
+    """The same where all examples have these signals, which are signal by slot."""
+    expected = signals @ probabilities
+    gradient = (expected - signals[:, slots]).sum(axis=1)
+    curvature = (signals * probabilities.sum(axis=1)) @ signals.T - expected @ expected.T
+    return Slopes(gradient, curvature, len(slots))
+
+
 def yes_no_slopes(signals: Floats, probabilities: Floats, errors: Floats, chosen: Bools) -> Slopes:
     """The same where each label is a question of its own. `chosen` is slot by example."""
     flat = signals.reshape(len(signals), -1)

@@ -22,6 +22,6 @@ def insistence(probabilities: Floats, slots: Ints, lessons: Sequence[Lesson]) ->
     are_corrections = [lesson.answer not in (NO_LABEL, lesson.label) for lesson in lessons]
     times = np.tile(np.clip((gaps - 1) * are_corrections, 1, _MOST), (len(probabilities), 1))
     # A label that most corrections name would otherwise draw in the messages that have not moved.
-    are_many = np.array([lesson.is_one_of_many for lesson in lessons])
+    are_many = np.array([lesson.is_spread for lesson in lessons])
     times[slots[are_many], columns[are_many]] = 1
     return times

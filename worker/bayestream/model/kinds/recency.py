@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints
-from bayestream.model.kinds.blend import Blend, Slopes, slopes
+from bayestream.model.kinds.blend import Blend, Slopes, shared_slopes
 from bayestream.model.labels import NO_LABEL
 
 _HALF_LIVES = np.array([20, 200])  # in labels
@@ -58,10 +58,10 @@ class Recency:
         previous = np.concatenate([[self._last], slots[:-1]])
         if not (chosen := chosen & (slots != previous)).any():
             return
-        others = probabilities * (np.arange(len(documents))[:, None] != previous)
+        are_others = np.arange(len(documents))[:, None] != previous[chosen]
+        others = probabilities[:, chosen] * are_others
         others /= np.maximum(others.sum(axis=0), 1e-30)
-        signals = np.repeat(self._signals(documents)[:, :, None], len(slots), axis=2)
-        self._awaiting_step.append(slopes(signals, others, slots, chosen))
+        self._awaiting_step.append(shared_slopes(self._signals(documents), others, slots[chosen]))
 
     def add(self, slots: Ints, are_typical: Bools) -> None:
         """The labels that are not typical only make the others older."""

@@ -12,7 +12,7 @@
 --           kept (id and answer pairs; each answer gets its number here),
 --           asks (those of their ids that are for a teacher), labels (id and label pairs), dropped (ids)
 --           Each part, and each write's steps, is the first and last index in ARGV.
---         marks: a character for each of the latest kept answers, for their log
+--         marks: a character for each kept answer, for their log
 --         parent, epoch, lease: what the stamp, the epoch and the lease must still be, if given
 --         unfollowed: the writes stay out of the journal
 --         frees_memory: run even at maxmemory

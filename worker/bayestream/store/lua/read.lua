@@ -67,7 +67,7 @@ if plan.clock then
 end
 
 local others = {redis.call('EXISTS', erased), #ids > 0 and redis.call('EXISTS', decisions) or 0}
-local log = has_answers and redis.call('HMGET', stats, 'answer_number', 'answer_log')
+local log = has_answers and redis.call('HMGET', stats, 'answer_count', 'answer_log')
 return {
   fields, cmsgpack.pack(found_examples), cmsgpack.pack(found_answers), cmsgpack.pack(found_rows),
   clock, others, log,

@@ -98,6 +98,8 @@ def restore(store: RedisStore, copy: LocalCopy, numbering: int) -> None:
     for start in range(0, len(by_age), _PAGE):
         values: list[object] = []
         for age, (order_key, key) in enumerate(by_age[start : start + _PAGE], start + 1):
-            answer = replace(copy.decode_answer(head, copy.answers[key]), numbering=numbering)
+            answer = replace(
+                copy.decode_answer(head, copy.answers[key]), numbering=numbering, number=0
+            )
             values += (key, str(-age), order_key, codec.encode(answer))
         store.server.run("restore", (keys.answers, keys.answer_order, keys.stats), {}, pack(values))

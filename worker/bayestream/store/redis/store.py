@@ -121,7 +121,7 @@ class RedisStore(Store):
         return stored
 
     def answer_log(self) -> AnswerLog:
-        return _answer_log(*self.fields(self.keys.stats, ["answer_number", "answer_log"]))
+        return _answer_log(*self.fields(self.keys.stats, ["answer_count", "answer_log"]))
 
     def require_safe_server(self) -> None:
         """Refuses one that may drop what is learned. Once it has passed, it is not asked again."""
@@ -199,7 +199,7 @@ class RedisStore(Store):
             "limits": limits(change.settings),
         }
         if answers.marks:
-            plan["marks"] = answers.marks[-answer_log.LONGEST :].decode()
+            plan["marks"] = answers.marks.decode()
         if change.changes_model:
             plan["parent"] = change.parent.stamp
         else:

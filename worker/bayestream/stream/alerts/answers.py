@@ -79,7 +79,7 @@ def unmet_target(model: str, head: Head) -> Problem | None:
 
 def _why_unmet(model: str, head: Head, reliability: Reliability, effect: str) -> Problem:
     target, labels = head.settings.target_precision, reliability.above()[0][0]
-    if _hears_only_of_mistakes(head):
+    if _hears_only_of_mistakes(head) or head.state.figures.bias_with_texts.is_extreme:
         return problem("only_corrections", model=model, target=target, effect=effect)
     if labels < _ENOUGH_TO_BLAME_LABELS:
         needed = labels_to_show(target)
