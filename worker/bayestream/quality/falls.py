@@ -56,8 +56,9 @@ def _latest(periods: Sequence[Period], answers: int) -> Period:
 
 def _without_pauses(periods: Sequence[Period]) -> list[Period]:
     """When nobody was correcting, the model only seemed to be better."""
-    rates = sorted(each.labelled / each.answered for each in periods if each.answered)
-    usual = rates[len(rates) * 3 // 4] if rates else 0
+    # The rate around a typical label, which no pause lowers however long it is.
+    rates = (each.labelled * min(each.labelled / max(each.answered, 1), 1) for each in periods)
+    usual = sum(rates) / max(sum(each.labelled for each in periods), 1)
 
     def is_pause(period: Period) -> bool:
         expected = usual * period.answered
