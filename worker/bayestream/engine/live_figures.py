@@ -81,10 +81,8 @@ def follow_examples(snapshot: Snapshot, draft: Draft, change: Change) -> None:
     """Once the batch's lessons are recorded, and the totals are as it leaves them."""
     state, before = change.state, snapshot.records.examples
     if change.settings.kind_type.rehearses:
-        state.sharpening_owed += sum(
-            bool(each.event and each.event.late and each.event.late.number and each.event.is_biased)
-            for each in draft.notes
-        )
+        late = [each.event.late for each in draft.notes if each.event and each.event.late]
+        state.sharpening_owed += sum(each.is_biased for each in late if each.number)
     if draft.taken_back:
         _take_back(draft)
     if before:

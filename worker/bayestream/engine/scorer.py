@@ -76,11 +76,7 @@ def usual_threshold(settings: Settings, state: State) -> float:
     """Where the user has set none."""
     if not settings.multi_label:
         return 0.0
-    return (
-        0.5
-        if settings.kind_type.words_only
-        else state.figures.fuller_reliability().balanced_threshold()
-    )
+    return 0.5 if settings.kind_type.words_only else state.figures.balanced_threshold()
 
 
 def threshold_in_force(settings: Settings, state: State) -> float | None:

@@ -39,6 +39,10 @@ class Judged(msgspec.Struct, gc=False):
     score: Score | None = None
     counted_guesses: tuple[CountedGuess, ...] | None = None
 
+    @property
+    def is_biased(self) -> bool:
+        return self.late is not None and self.late.is_biased
+
 
 class MachineCounts(NamedTuple):
     """What one machine's labels of the kept examples add up to."""
@@ -55,6 +59,7 @@ class LiveFigures(msgspec.Struct):
     reliability: Reliability = msgspec.field(default_factory=Reliability)
     audited: Reliability | None = None  # by the audit alone, once that has enough labels
     agreement: Reliability | None = None  # by machines' labels
+    of_corrections: Reliability | None = None  # of sets, by the labels that are biased
     machines: dict[str, MachineCounts] = {}
     traffic: Traffic = msgspec.field(default_factory=Traffic)
     bias: Bias = msgspec.field(default_factory=Bias)  # of late labels
@@ -72,13 +77,12 @@ class LiveFigures(msgspec.Struct):
         guesses = [(each.label, each.answer) for each in true]
         self.quality.record(guesses, self._groups(true), now)
 
-        by_people = [
-            each
-            for each in judged
-            if each.likely is not None
-            and each.origin.sets_threshold
-            and not (each.late and each.late.is_biased)
-        ]
+        by_people = [e for e in judged if e.likely is not None and e.origin.sets_threshold]
+        if biased := [each for each in by_people if each.is_biased]:
+            by_people = [each for each in by_people if not each.is_biased]
+            if are_sets:
+                self.of_corrections = self.of_corrections or Reliability()
+                _count_guesses(self.of_corrections, biased, are_sets)
         counted = iter(_count_guesses(self.reliability, by_people, are_sets))
         for each in by_people:
             each.counted_guesses = tuple(islice(counted, len(each.likely or ())))
@@ -203,6 +207,13 @@ class LiveFigures(msgspec.Struct):
         if self.agreement and self.agreement.recorded > self.reliability.recorded:
             return self.agreement
         return self.reliability
+
+    def balanced_threshold(self) -> float:
+        """For sets. Corrections shrink the scores, which the earlier, fair labels cannot show."""
+        by_fair_labels = self.fuller_reliability().balanced_threshold()
+        if self.of_corrections and self.bias_ratio() < 1:
+            return min(by_fair_labels, self.of_corrections.balanced_threshold())
+        return by_fair_labels
 
     def trusted_reliability(self, target: float) -> Reliability:
         """For a target precision. The log of answers does not tell one tag from another."""
