@@ -76,6 +76,8 @@ class Edits:
         self._unreadable = snapshot.reading.refused
         self._draft = draft
         self._horizon = horizon
+        self._are_corrections = draft.state.figures.bias_with_texts.is_extreme
+        self._broken_senders = draft.state.figures.suspect_bursts.senders_of_mappings()
         self.naming = Naming(snapshot, draft)
         self._find, self._listed = self.naming.find, self.naming.listed
 
@@ -283,23 +285,24 @@ class Edits:
             by=request.by,
             is_relabel=is_changed and not is_check,
             is_history=request.is_history and not is_changed,
-            last_answer=draft.last_answer,
-            answer_number=answer.number if answer else 0,
         )
-        given.is_in_burst = draft.guard.see(given)
-        given.is_in_burst |= draft.state.figures.suspect_bursts.has_mapping_by(request.by)
+        if answer:
+            given.answer_number, given.last_answer = answer.number, draft.last_answer
+        given.is_in_burst = draft.guard.see(given) or request.by in self._broken_senders
         if old:
             example.counted_guesses = old.counted_guesses
             given.mends = given.is_relabel and self._mends(old, label)
             event.is_confirmed = bool(request.seen) if is_changed else _is_second_look(request)
         origin = _origin(given, is_offered_check=is_check and bool(request.seen))
-        if origin is FIRST_LABEL and not answer and self._are_corrections(request):
+        # A file's many rows are no corrections.
+        if (
+            self._are_corrections
+            and origin is FIRST_LABEL
+            and not answer
+            and event.rank is DECISION
+        ):
             origin, event.late = HIDDEN_CORRECTION, LateLabel(bias_percent=0)
         return LessonNote(origin, judged, answer, given=given, example=example)
-
-    def _are_corrections(self, request: Request) -> bool:
-        """Whether such labels are, lately. A file's many rows never are."""
-        return self._draft.state.figures.bias_with_texts.is_extreme and request.rank is DECISION
 
     def _mends(self, old: Example, label: Label) -> bool:
         """Whether a relabel replaces a suspect burst's label, or brings back an earlier one."""

@@ -59,8 +59,8 @@ class GivenLabel(msgspec.Struct, gc=False):
     best: Label = NO_LABEL  # what the model would have given
     millisecond: int = 0
     is_history: bool = False  # Tickets that were once filed in bulk are nothing to undo.
-    last_answer: int = 0  # how many answers had been kept when it came: the clock of the traffic
     answer_number: int = 0  # of the answer that its message got; 0 if there was none
+    last_answer: int = 0  # with that: the number of the latest, which is the clock of the traffic
     # Once it has been scored.
     answer: Label = NO_LABEL  # what its message was given; NO_LABEL also if that was declined
 

@@ -201,12 +201,10 @@ class SuspectBursts(msgspec.Struct):
     def going(self, are_mappings: bool) -> list[SuspectBurst]:
         return [each for each in self.found if each.is_mapping == are_mappings and not each.is_over]
 
-    def has_mapping_by(self, by: str) -> bool:
-        """Whether people are being warned of one by this sender, and it goes on."""
-        return bool(self.last_number) and any(
-            each.number and each.by == by and not each.is_dismissed
-            for each in self.going(are_mappings=True)
-        )
+    def senders_of_mappings(self) -> set[str | None]:
+        """Of those that people are being warned of, and that go on."""
+        going = self.going(are_mappings=True)
+        return {each.by for each in going if each.number and not each.is_dismissed}
 
     def give_number(self, burst: SuspectBurst) -> None:
         self.last_number = burst.number = self.last_number + 1
