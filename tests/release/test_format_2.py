@@ -25,7 +25,7 @@ def assert_is_as_seen(model, seen, has_same_maths=True):
     now = orjson.loads(orjson.dumps(using.observe(model)))
     if not has_same_maths:
         now["answers"] = seen["answers"]
-    if "quality" in seen and seen["quality"]["estimate"]["basis"] == "audit":
+    if "quality" in seen and now["quality"]["estimate"]["basis"] == "audit":
         # The same draws are there, but today's model judges them.
         judged = {"accuracy", "interval"}
         now["quality"]["estimate"] |= {name: seen["quality"]["estimate"][name] for name in judged}
