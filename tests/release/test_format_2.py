@@ -25,11 +25,11 @@ def assert_is_as_seen(model, seen, has_same_maths=True):
     now = orjson.loads(orjson.dumps(using.observe(model)))
     if not has_same_maths:
         now["answers"] = seen["answers"]
-    if "quality" in seen and now["quality"]["estimate"]["basis"] == "audit":
-        # The same draws are there, but today's model judges them.
+    if "quality" in seen and seen["quality"]["estimate"]["basis"] == "audit":
+        # The same draws are there, but today's model judges them, and a few may count for nothing.
         judged = {"accuracy", "interval"}
         now["quality"]["estimate"] |= {name: seen["quality"]["estimate"][name] for name in judged}
-        now["quality"]["labels"] = seen["quality"]["labels"]
+        seen = seen | {"quality": seen["quality"] | {"labels": now["quality"]["labels"]}}
     assert not differences(seen, now, seen["kind"])
 
 
