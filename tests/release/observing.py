@@ -16,8 +16,8 @@ from tests.support.streams import COMMAND, clean_environment, predictions, word_
 TOLERANCE = {"classic": 1e-9, "boosted": 1e-4, "semantic": 1e-4}
 _WITH_TODAYS_MATHS = 0.08  # how far a probability of a boosted model of format 1 may move
 FOREIGN = ("--input", "tickets", "--text-field", "body", "--label-field", "team")
-# Their keys are users' data, so a later version may not add any.
 _OF_THE_ESTIMATE = {"estimate", "timeline", "micro_f1"}
+# Their keys are users' data, so a later version may not add any.
 _CLOSED = {"labels", "probabilities", "scores", "prior", "confusion", "top", "count", "evidence"}
 
 

@@ -65,6 +65,10 @@ def _answers(point: dict[str, Any]) -> str:
     return f"it would answer {answered} of the rows, and get {right} of those right"
 
 
+def _other_figures(result: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(title, decimal(result[name])) for name, title in _OTHER_FIGURES.items()]
+
+
 def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
     low, high = map(percent, result["accuracy_interval"])
     commonest = percent(result["no_information_rate"])
@@ -88,9 +92,7 @@ def _overall(result: dict[str, Any], full: bool) -> list[tuple[str, str]]:
             ("if 95% sure", _answers(result["at_0.95"])),
             ("p of no information", _p_value(result["no_information_p"])),
             ("kappa", decimal(result["kappa"])),
-            ("macro F1", decimal(result["macro_f1"])),
-            ("log loss", decimal(result["log_loss"])),
-            ("calibration error", decimal(result["calibration_error"])),
+            *_other_figures(result),
             ("McNemar-Bowker p", _p_value(result["mcnemar_p"])),
         ]
     return lines
@@ -152,7 +154,7 @@ def _overall_of_sets(result: dict[str, Any], full: bool) -> list[tuple[str, str]
         ("threshold", threshold),
     ]
     if full:
-        lines += [(title, decimal(result[name])) for name, title in _OTHER_FIGURES.items()]
+        lines += _other_figures(result)
     return lines
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
+from bayestream.engine.history import answer_before
 from bayestream.engine.requests import FORGET, LABEL, LEARN, Action, Request
 from bayestream.engine.snapshot import Snapshot
 from bayestream.model.kinds.base import Lesson, Trace
@@ -129,9 +130,9 @@ class Draft:
         self.all_documents += 1
         place = self.places[document]
         lesson = Lesson(place, label, trace, number=self.state.lessons, origin=note.origin)
-        if (event := note.replays) and event.late and event.score and not event.late.is_in_burst:
-            _, answer, _ = event.score
-            lesson.came_after(self.names.current(answer), event.late.bias, event.late.is_spread)
+        if (event := note.replays) and event.late and not event.late.is_in_burst:
+            answer = self.names.current(answer_before(event))
+            lesson.came_after(answer, event.late.bias, event.late.is_spread)
         self.lessons.append(lesson)
         self.schedule.teach(lesson)
 

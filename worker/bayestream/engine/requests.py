@@ -10,7 +10,7 @@ import msgspec
 from bayestream.model.answers import DEFAULT_TOP
 from bayestream.model.passed_over import Why
 from bayestream.results import PredictionJson, Problem
-from bayestream.store.records import DECISION, Example, Rank
+from bayestream.store.records import DECISION, Example, KeptPrediction, Rank
 from bayestream.text.documents import NO_DOCUMENT, Document
 from bayestream.text.tags import Named
 
@@ -129,6 +129,10 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     def is_to_keep(self, has_machines: bool) -> bool:
         """Of a prediction. A machine can label a message by the id that its answer has."""
         return self.is_kept or (has_machines and bool(self.order_key))
+
+
+def question(answer: KeptPrediction) -> Request:
+    return Request(PREDICT, "", answer.document, vector=answer.vector)
 
 
 def only_takes_out(requests: Iterable[Request]) -> bool:

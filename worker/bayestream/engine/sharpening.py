@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from bayestream.engine.held_out import Without
-from bayestream.engine.requests import PREDICT, Request
+from bayestream.engine.requests import question
 from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.model.labels import Label
 from bayestream.quality import sharpness
@@ -76,7 +76,7 @@ def _sharpened(store: Store, head: Head, wanted: int) -> bytes | None:
         return None
 
     examples = list({each.id: None for each in found + traffic if each.is_example})
-    questions = [Request(PREDICT, "", e.answer.document, vector=e.answer.vector) for e in messages]
+    questions = [question(each.answer) for each in messages]
     model = Without(store, examples, questions)
     if len(model.asked) < len(questions) or model.served < len(examples):
         return None

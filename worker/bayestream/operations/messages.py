@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
-from bayestream.engine.requests import PREDICT, AnswerOptions, Request
+from bayestream.engine.requests import PREDICT, AnswerOptions, Request, question
 from bayestream.engine.snapshot import head_and_audit
 from bayestream.errors import UnknownId
 from bayestream.model.answers import NOT_READY, best_of, declined, sureness
@@ -15,17 +15,13 @@ from bayestream.results import MessageInfo, Offered
 from bayestream.store.head import Head
 from bayestream.store.kept_message import KeptMessage
 from bayestream.store.order_keys import millisecond_of
-from bayestream.store.records import Example, KeptPrediction
+from bayestream.store.records import Example
 from bayestream.store.redis import predictions
 from bayestream.store.redis.store import RedisStore
 from bayestream.text.limits import check_id
 from bayestream.text.tags import reported
 
 _SUGGESTIONS = AnswerOptions(top=9, min_confidence=0)  # One for each number key.
-
-
-def question(answer: KeptPrediction) -> Request:
-    return Request(PREDICT, "", answer.document, vector=answer.vector)
 
 
 def question_of_example(head: Head, example: Example) -> Request:

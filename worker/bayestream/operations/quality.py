@@ -21,7 +21,7 @@ from bayestream.quality.traffic import Period, Traffic
 from bayestream.results import QualityReport, TimelinePoint
 from bayestream.store.head import Head
 from bayestream.store.order_keys import iso_time
-from bayestream.stream.alerts.accuracy import best_estimate
+from bayestream.stream.alerts.accuracy import best_estimate, can_use_earlier_labels
 from bayestream.stream.alerts.answers import unmet_target
 
 _CONFUSIONS = 10
@@ -109,16 +109,10 @@ def _answered(head: Head, log: AnswerLog, reliability: Reliability) -> float | N
     if len(log.marks) >= FEWEST_FAIR:
         _, are_answered = read_marks(log.marks[-RECENT:])
         return float(are_answered.mean())
-    quality, settings = head.state.figures.quality, head.settings
-    _, answered, scored = count_outcomes(quality.current[-RECENT:])
-    if (
-        scored >= FEWEST_FAIR
-        or not quality.since
-        or settings.multi_label
-        or settings.label_confidence
-    ):
+    _, answered, scored = count_outcomes(head.state.figures.quality.current[-RECENT:])
+    if scored >= FEWEST_FAIR or not can_use_earlier_labels(head):
         return ratio(answered, scored)
-    threshold = threshold_in_force(settings, head.state)
+    threshold = threshold_in_force(head.settings, head.state)
     return 0.0 if threshold is None else reliability.answered(threshold)
 
 

@@ -9,11 +9,11 @@ from bayestream.arrays import Ints
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
+from bayestream.engine.requests import question
 from bayestream.engine.snapshot import head_and_audit
 from bayestream.model.answers import NOT_READY
 from bayestream.model.spellings import folded
 from bayestream.operations.examples import require_texts
-from bayestream.operations.messages import question
 from bayestream.quality.bounded import BoundedReliability
 from bayestream.quality.live import ratio
 from bayestream.quality.reliability import edge_at

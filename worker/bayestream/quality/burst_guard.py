@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from bayestream.model.labels import NO_LABEL, Label, members
-from bayestream.quality.spread import UNLIKELY, LateLabels, share_after_a_change
+from bayestream.quality.spread import UNLIKELY, Spread, share_after_a_change
 
 WINDOW = 64
 _SHORTEST_RUN = 3
@@ -107,7 +107,7 @@ class GuardState(msgspec.Struct):
     run_length: int = 0
     run_share: float = 1.0
     bursts: list[GuardedBurst] = []
-    late: LateLabels = msgspec.field(default_factory=LateLabels)
+    late: Spread = msgspec.field(default_factory=Spread)
     trusted: list[Trusted] = []
 
     def trust(self, label: int, by: str | None, lesson: int) -> None:

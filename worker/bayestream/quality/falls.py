@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from bayestream.quality.live import CHOSEN, EARLIER, RECENT, SEEDED, UNCHOSEN, Quality, answers_in
-from bayestream.quality.traffic import Period, Traffic
+from bayestream.quality.traffic import Period, Traffic, latest_of
 
 _FEWEST_EARLIER, _FEWEST_RECENT = 200, 100
 _EARLIER_LENGTHS = (1500, EARLIER)  # The shorter is for a model that has lately become better.
@@ -45,15 +45,6 @@ def _fall_in(answers: Sequence[bool], recent: int) -> Fall | None:
     return Fall(before, now, len(latest)) if is_clear else None
 
 
-def _latest(periods: Sequence[Period], answers: int) -> Period:
-    total = Period()
-    for period in reversed(periods):
-        if total.answered >= answers:
-            break
-        total += period
-    return total
-
-
 def _without_pauses(periods: Sequence[Period]) -> list[Period]:
     """When nobody was correcting, the model only seemed to be better."""
     # The rate around a typical label, which no pause lowers however long it is.
@@ -72,7 +63,8 @@ def _after_the_start(periods: Sequence[Period], traffic: Traffic) -> Sequence[Pe
     if len(traffic.watched()) == len(traffic.periods):
         return periods
     passed = accumulate((each.messages for each in periods), initial=0)
-    return periods[sum(count < traffic.delay() for count in passed) :]
+    delay = traffic.delay()
+    return periods[sum(count < delay for count in passed) :]
 
 
 def _stretches(periods: Sequence[Period], fair: Period) -> Iterator[tuple[Period, Period]]:
@@ -82,7 +74,7 @@ def _stretches(periods: Sequence[Period], fair: Period) -> Iterator[tuple[Period
         now += periods[start]
         earlier = _without_pauses(periods[:start])
         for length in _EARLIER_LENGTHS:
-            before = _latest(earlier, max(length, now.answered))
+            before = latest_of(earlier, max(length, now.answered))
             if before.answered < _FEWEST_EARLIER:
                 before = fair
             if before.answered >= _FEWEST_EARLIER and now.answered >= _FEWEST_RECENT:

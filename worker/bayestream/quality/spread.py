@@ -46,7 +46,7 @@ class Run(msgspec.Struct, array_like=True, gc=False):
 Runs = dict[int, Run]  # by label, since a set has several
 
 
-class LateLabels(msgspec.Struct, omit_defaults=True):
+class Spread(msgspec.Struct, omit_defaults=True):
     seen: int = 0
     recent: list[tuple[Label, int]] = []  # each with the number of its message's answer
     runs: Runs = {}

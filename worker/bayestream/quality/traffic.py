@@ -58,6 +58,16 @@ class Period(msgspec.Struct, array_like=True):
         return self.labelled >= _NEARLY_ALL * self.answered > 0
 
 
+def latest_of(periods: Sequence[Period], answers: int, labels: int = 0) -> Period:
+    """The sum of the last ones, back to where they have so many answers and labels."""
+    total = Period()
+    for period in reversed(periods):
+        total += period
+        if total.answered >= answers and total.labelled >= labels:
+            break
+    return total
+
+
 class LateLabel(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """What a label said of the answer that its message got. Its example keeps this."""
 
@@ -222,12 +232,7 @@ class Traffic(msgspec.Struct, omit_defaults=True):
 
     def recent(self) -> Period:
         """The latest settled answers, and more of them if they have few labels."""
-        latest = Period()
-        for period in reversed(self.settled()):
-            latest += period
-            if latest.answered >= _RECENT_ANSWERS and latest.labelled >= _RECENT_LABELS:
-                break
-        return latest
+        return latest_of(self.settled(), _RECENT_ANSWERS, _RECENT_LABELS)
 
     def least_bias(self) -> float:
         """The lowest ratio that bias.py may find. It holds if every mistake was corrected."""

@@ -12,12 +12,11 @@ from bayestream.engine.batches import run_all
 from bayestream.engine.held_out import held_out_answers
 from bayestream.engine.history import true_label
 from bayestream.engine.live_figures import store_audit
-from bayestream.engine.requests import AnswerOptions
+from bayestream.engine.requests import AnswerOptions, question
 from bayestream.engine.snapshot import head_and_audit, read_audit
 from bayestream.model.answers import MOST_LIKELY, best_of, sureness
 from bayestream.model.labels import NO_LABEL, Label, LabelNames, numbered
 from bayestream.operations.labelling.samples import RECENT, within
-from bayestream.operations.messages import question
 from bayestream.quality.audit import MOST_DRAWS, Audit, Draw
 from bayestream.quality.reliability import LEAST_COUNTED
 from bayestream.store.change import Change

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from bayestream.declaring import whole_number
-from bayestream.engine.requests import Request
+from bayestream.engine.requests import Request, question
 from bayestream.errors import InvalidInput
 from bayestream.operations.inputs import checked_ids
 from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.audit import AUDIT_EVERY, audit_items
 from bayestream.operations.labelling.checks import machine_labels_to_check
 from bayestream.operations.labelling.samples import Guesses
-from bayestream.operations.messages import question, with_suggestions
+from bayestream.operations.messages import with_suggestions
 from bayestream.problems import problem
 from bayestream.results import Offered, Reservation
 from bayestream.store.head import Head

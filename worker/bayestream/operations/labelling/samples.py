@@ -10,9 +10,9 @@ import numpy as np
 from bayestream.arrays import Floats
 from bayestream.engine.batches import run_all
 from bayestream.engine.featurisers import featuriser_of
-from bayestream.engine.requests import AnswerOptions, Request
+from bayestream.engine.requests import AnswerOptions, Request, question
 from bayestream.model.answers import MOST_LIKELY, NOT_READY, best_of, declined, margin, sureness
-from bayestream.operations.messages import question, question_of_example
+from bayestream.operations.messages import question_of_example
 from bayestream.store.head import Head
 from bayestream.store.redis import predictions
 from bayestream.store.redis.examples import read_records

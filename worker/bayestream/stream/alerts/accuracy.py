@@ -20,12 +20,17 @@ def _measure(head: Head) -> Measure:
     return "precision" if head.settings.has_threshold or declines_many else "accuracy"
 
 
+def can_use_earlier_labels(head: Head) -> bool:
+    """After the figures have started afresh. The reliability shows one threshold for all labels."""
+    has_one_threshold = not (head.settings.multi_label or head.settings.label_confidence)
+    return bool(head.state.figures.quality.since) and has_one_threshold
+
+
 def _figure(head: Head, audit: Audit) -> Figure:
     settings, figures = head.settings, head.state.figures
     found = estimate(figures, audit, head.state.names)
     is_enough = found.basis == "audit" or (found.answers or found.labels) >= FEWEST_FAIR
-    # Only one threshold for all labels can be read off the reliability.
-    if is_enough or not figures.quality.since or settings.multi_label or settings.label_confidence:
+    if is_enough or not can_use_earlier_labels(head):
         return found
     if (threshold := threshold_in_force(settings, head.state)) is None:
         return found
