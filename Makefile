@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 INSTALL := @$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 OLDEST_REDIS := $(shell sed -n 's/.*"redis.hiredis.>=\([0-9.]*\).*/\1/p' pyproject.toml)
 OLDEST_TOKENIZERS := $(shell sed -n 's/.*"tokenizers>=\([0-9.]*\).*/\1/p' pyproject.toml)
-OLDEST := $(abspath $(VENV))/oldest-$(OLDEST_REDIS)-$(OLDEST_TOKENIZERS)
+OLDEST_ONNXRUNTIME := $(shell sed -n 's/.*"onnxruntime>=\([0-9.]*\).*/\1/p' pyproject.toml)
+OLDEST := $(abspath $(VENV))/oldest-$(OLDEST_REDIS)-$(OLDEST_TOKENIZERS)-$(OLDEST_ONNXRUNTIME)
 
 .PHONY: install demo test test-oldest lint chaos accuracy bench desk disguises files growth labelling live mail profile stalls tags teacher trust lock
 
@@ -16,15 +17,16 @@ demo: $(VENV)/.product
 test: $(VENV)/.group-test
 	$(BIN)/pytest -q -n 2 $(ARGS)
 
-# What touches redis-py and tokenizers, on the lowest versions that pyproject.toml allows.
+# What touches redis-py, tokenizers and onnxruntime, on the lowest versions that pyproject.toml allows.
 test-oldest: export PYTHONPATH := $(OLDEST)$(if $(PYTHONPATH),:$(PYTHONPATH))
 test-oldest: $(VENV)/.group-test
 	@test -d "$(OLDEST)" || $(BIN)/python -m pip install --quiet --disable-pip-version-check \
-		--no-deps --target "$(OLDEST)" redis==$(OLDEST_REDIS) async-timeout tokenizers==$(OLDEST_TOKENIZERS)
+		--no-deps --target "$(OLDEST)" redis==$(OLDEST_REDIS) async-timeout \
+		tokenizers==$(OLDEST_TOKENIZERS) onnxruntime==$(OLDEST_ONNXRUNTIME)
 	$(BIN)/python -c 'import redis; assert redis.__version__ == "$(OLDEST_REDIS)", redis.__version__'
 	$(BIN)/pytest -q -n 2 tests/test_servers.py tests/test_access.py tests/test_stream.py \
 		tests/test_scale_out.py -k "not classic and not through_a_slot_move" $(ARGS)
-	$(BIN)/pytest -q tests/test_encoders.py -k "pooling or names_alone" $(ARGS)
+	$(BIN)/pytest -q tests/test_encoders.py -k "pooling or names_alone or file_of_their_own" $(ARGS)
 
 lint: $(VENV)/.group-lint
 	$(BIN)/ruff check .

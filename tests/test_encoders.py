@@ -1,11 +1,13 @@
 """Finding, checking and running encoders, and the real one at work."""
 
+import builtins
 import csv
 import os
 import shutil
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -272,6 +274,40 @@ def test_weights_in_a_file_of_their_own(tmp_path):
     path = tmp_path / "model.onnx"
     onnx.save(onnx.load(path), path, save_as_external_data=True, location="model.onnx_data")
     assert np.array_equal(Encoder(tmp_path).encode(["cash"]), before)
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "allowed_cores", "threads"),
+    [
+        ({"cpu.max": "150000 100000"}, 64, 2),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 64, 1),
+        ({"cpu.max": "max 100000"}, 3, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64, 8),
+    ],
+)
+def test_its_threads_keep_to_a_containers_share_of_a_large_machine(
+    tmp_path, monkeypatch, cgroup, allowed_cores, threads
+):
+    def redirected(real):
+        def call(path, *arguments, **options):
+            if isinstance(path, str):
+                path = path.replace("/sys/fs/cgroup", str(tmp_path))
+            return real(path, *arguments, **options)
+
+        return call
+
+    encoder = Encoder(tiny_encoder(tmp_path / "encoder"))
+    (tmp_path / "cpu").mkdir()
+    for name, content in cgroup.items():
+        (tmp_path / name).write_text(content + "\n")
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(allowed_cores)))
+    monkeypatch.setattr(os.path, "exists", redirected(os.path.exists))
+    monkeypatch.setattr(builtins, "open", redirected(open))
+    pool = Mock(wraps=ThreadPoolExecutor)
+    monkeypatch.setattr("bayestream.encoders.running.ThreadPoolExecutor", pool)
+    assert encoder.encode_afresh(["cash soup " * 50] * 100).any()
+    pool.assert_called_once_with(threads)
 
 
 def test_a_partly_filled_cache_is_completed(tmp_path, monkeypatch):

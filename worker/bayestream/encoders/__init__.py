@@ -17,7 +17,7 @@ from bayestream.problems.catalogue.encoders import INSTALL as INSTALL
 if TYPE_CHECKING:
     from bayestream.encoders.running import Encoder
 
-_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub", "safetensors")
+_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub", "safetensors", "joblib")
 _ENGLISH = re.compile(
     r"(?i)\b(all-|multi-qa-|paraphrase-(?!multi|xlm)|(?<!multilingual-)e5-|gte-(small|base|large)$)|-en\b"
 )

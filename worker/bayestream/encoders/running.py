@@ -62,8 +62,10 @@ def _splitter(vocabulary: str, most: int) -> tuple[Callable[[str], list[int]], s
 
 
 def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
+    """Unlike Python's own count, joblib's heeds a container's CPU quota."""
+    import joblib  # It takes a while to load, and a single text needs no threads.
+
+    return min(int(joblib.cpu_count()), _MOST_THREADS)
 
 
 def _runs(lengths: Sequence[int]) -> Iterator[list[int]]:
