@@ -121,6 +121,69 @@ def test_a_rename_may_change_case_but_not_make_a_twin(model):
         model.rename_label("ham", "SPAM")
 
 
+@pytest.mark.parametrize("twin", ["billing.", "lost-parcel", "Reclamation", "'tech'"])
+def test_a_name_that_the_stream_refuses_is_refused_however_it_comes(models, cli, twin):
+    held = ["billing", "lost parcel", "Réclamation", "tech", "other", "spare"]
+    teach(model := models(), [(f"about {label}", label) for label in held])
+    model.rename_label("tech", "technical")
+    before = model.labels()
+    for command in (
+        ["learn", twin, "a text"],
+        ["labels", "rename", "other", twin],
+        ["labels", "merge", "other", "spare", "--into", twin, "--yes"],
+        ["labels", "merge", "other", "spare", "--into", twin, "--dry-run"],
+        ["configure", "--labels", f"other,{twin}"],
+    ):
+        assert "the model's '" in cli(*command, code=2).stderr
+    assert model.labels() == before
+
+
+def test_a_list_takes_a_twin_only_beside_the_models_own_label(models):
+    teach(model := models(), SPAM_AND_HAM)
+    with pytest.raises(InvalidInput, match="'Spam' is easily taken for the model's 'spam'"):
+        model.configure(labels=["Spam", "ham"])
+    model.configure(labels=["spam", "ham", "news."])
+    model.configure(labels=["spam", "spam.", "ham", "news"])
+    assert [each["label"] for each in model.labels()] == ["ham", "news", "spam", "spam."]
+
+
+def test_a_label_may_take_another_spelling_of_itself(models):
+    teach(model := models(), [("a", "cafe"), ("b", "lost_parcel"), ("c", "lost"), ("d", "7")])
+    model.rename_label("cafe", "Café")
+    model.rename_label("Café", "cafe.")
+    model.merge_labels(["lost_parcel", "lost"], into="lost parcel")
+    model.rename_label("cafe.", "007")  # A program that sends 7 and 007 means both.
+    assert documents(model) == {"007": 1, "lost parcel": 2, "7": 1}
+
+
+def test_lookalikes_that_a_model_has_can_be_mended(models):
+    held = ["spam", "spam.", "spam!", "pate", "pâte"]
+    teach(model := models(labels=held), [("a text", label) for label in held])
+    model.configure(labels=[])
+    model.rename_label("pate", "pâté")
+    model.rename_label("spam!", "junk")
+    model.merge_labels(["spam.", "spam;"], into="spam")
+    model.learn(text="more", label="spam;")
+    assert documents(model) == {"spam": 3, "junk": 1, "pâté": 1, "pâte": 1}
+
+
+def test_a_tag_is_not_named_like_a_set_of_others(models):
+    model = models(multi_label=True)
+    model.learn_many([("a", ["billing"]), ("b", ["refund"]), ("c", ["other"])])
+    with pytest.raises(InvalidInput, match="a set of labels"):
+        model.rename_label("other", "billing, refund")
+    model.rename_label("other", "other, or unclear")
+    model.merge_labels(["billing", "refund"], into="billing, refund")
+    assert documents(model) == {"other, or unclear": 1, "billing, refund": 2}
+
+
+def test_the_page_is_told_a_merged_threshold_in_percent(models):
+    teach(model := models(label_confidence={"spam": 0.995, "ham": 0.5}), SPAM_AND_HAM)
+    (said,) = model.merge_labels(["spam", "ham"], into="mail", dry_run=True).problems
+    assert "0.995" in said["message"]
+    assert "99.5%" in said["page_message"]
+
+
 def test_a_threshold_that_was_set_before_its_label_came_holds(models):
     teach(model := models(label_confidence={"Spam": 1}), SPAM_AND_HAM)
     assert model.predict("cash").reason == "low_confidence"

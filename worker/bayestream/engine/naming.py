@@ -1,6 +1,5 @@
 """Which of the model's labels a request means, and whether the model may take that label."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Container
 from difflib import get_close_matches
@@ -18,8 +17,6 @@ from bayestream.model.spellings import commonest_first, folded
 from bayestream.problems import problem
 from bayestream.results import Problem
 from bayestream.text.tags import Named, Tags, names_in, renamed
-
-_PRINTED_SET = re.compile(r"""[\[{(]\s*(["']|[\]})]$)""")
 
 
 class Naming:
@@ -40,18 +37,10 @@ class Naming:
         counts = Counter(name for request in self._requests for name in names_in(request.label))
         return {folded(label): label for label in reversed(commonest_first(counts))}
 
-    def _seems_several(self, label: str) -> bool:
-        parts = map(str.strip, re.split("[;,|\n]", label))
-        return bool(_PRINTED_SET.match(label)) or any(map(self._spellings.name_for, parts))
-
     def _spelling(self, label: str) -> str:
         name = self._spellings.name_for(label)
-        if not (name or self.listed) and (
-            near := self._spellings.lookalike(label, is_from_file=False)
-        ):
-            raise InvalidInput(problem("lookalike_label", label=label, nearest=near))
-        if not (name or self.listed) and self._settings.multi_label and self._seems_several(label):
-            raise InvalidInput(problem("label_seems_a_set", label=label))
+        if not (name or self.listed):
+            self._spellings.check_new(label, self._settings.multi_label)
         return name or self._commonest[folded(label)]
 
     def respelled(self, request: Request) -> Request:

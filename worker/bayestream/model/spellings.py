@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from functools import cached_property, lru_cache
 
 from bayestream.errors import InvalidInput
@@ -13,6 +13,7 @@ from bayestream.text.words import normalise
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _NUMBER = re.compile(r"([+-]?)(\d+)(?:[.,](\d+))?")
+_PRINTED_SET = re.compile(r"""[\[{(]\s*(["']|[\]})]$)""")
 
 
 @lru_cache(maxsize=16384)
@@ -86,3 +87,22 @@ class Spellings:
         if name and not is_from_file and (label + name).isdecimal():
             return None
         return None if name and label in self._earlier.names.values() else name
+
+    def resembles(self, label: str, name: str) -> bool:
+        """Whether it looks like that held label, or like one of its aliases."""
+        spellings = (spelling for spelling, held in self.held.items() if held == name)
+        return _outline(label) in map(_outline, spellings)
+
+    def check_new(self, label: str, takes_sets: bool, replaced: Collection[str] = ()) -> None:
+        """Refuses a name that is easily mistaken, unless for the labels whose place it takes."""
+        nearest = self.lookalike(label, is_from_file=False)
+        if nearest and not any(self.resembles(label, name) for name in replaced):
+            key = "lookalike_label.new_name" if replaced else "lookalike_label"
+            raise InvalidInput(problem(key, label=label, nearest=nearest))
+        if takes_sets and self._seems_several(label, replaced):
+            key = "label_seems_a_set.new_name" if replaced else "label_seems_a_set"
+            raise InvalidInput(problem(key, label=label))
+
+    def _seems_several(self, label: str, replaced: Container[str]) -> bool:
+        names = (self.name_for(part.strip()) for part in re.split("[;,|\n]", label))
+        return bool(_PRINTED_SET.match(label)) or any(e and e not in replaced for e in names)

@@ -51,6 +51,14 @@ def _refuse_old_name(head: Head, name: str, meant: int | None = None) -> None:
         raise Stale(problem("label_was_renamed", label=name, now=now))
 
 
+def _check_new_name(head: Head, name: str, numbers: Iterable[int]) -> None:
+    """For these labels. It must be one that a message could bring."""
+    spellings = head.spellings()
+    if not spellings.name_for(name):
+        replaced = [head.state.names.names[number] for number in numbers]
+        spellings.check_new(name, head.settings.multi_label, replaced)
+
+
 def list_labels(store: Store) -> list[LabelInfo]:
     """Those that have examples or are listed in the settings, by name."""
     head = store.existing()
@@ -146,6 +154,7 @@ def rename(store: RedisStore, old: str, new: str) -> None:
         holder = next((n for n, name in state.names.names.items() if name == new), None)
         if holder == number:
             return
+        _check_new_name(change.parent, new, [number])
         if holder:
             _merge(store, change, holder, number)
         _rename(store, change, number, new)
@@ -159,7 +168,7 @@ def rename(store: RedisStore, old: str, new: str) -> None:
 
 def _is_new_spelling(head: Head, name: str, into: str) -> bool:
     """Such a name was refused as a label. Merging it says that it is the same one."""
-    return find_label(head, name) is None and head.spellings().lookalike(name) == into
+    return find_label(head, name) is None and head.spellings().resembles(name, into)
 
 
 def _documents(head: Head, numbers: Iterable[int]) -> int:
@@ -179,6 +188,7 @@ def merge(
         found = {number_of(head, name) for name in labels if not _is_new_spelling(head, name, into)}
         if only_these and target and target not in found and (own := _documents(head, [target])):
             raise InvalidInput(problem("merge_into_other_label", label=into, examples=own))
+        _check_new_name(head, into, found)
         return found
 
     def threshold_in(head: Head) -> merging.MergedThreshold:

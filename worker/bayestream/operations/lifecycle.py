@@ -1,13 +1,13 @@
 """Creating and configuring a model."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from bayestream.engine.featurisers import first_state
 from bayestream.engine.upkeep import settle
 from bayestream.errors import InvalidInput
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
-from bayestream.model.spellings import folded
+from bayestream.model.spellings import Spellings, folded
 from bayestream.operations.machines import check_change, rerank
 from bayestream.problems import problem
 from bayestream.store.change import Change
@@ -28,8 +28,19 @@ def adopt(change: Change, settings: Settings) -> None:
     change.settings = settings
 
 
+def _refuse_twins(head: Head, listed: Sequence[str]) -> None:
+    """A list keeps two spellings apart by having both. With one, it would split a label."""
+    names = head.state.names
+    held, known = Spellings(names, head.state.totals.labels, listed=()), names.numbers()
+    for name in (each for each in listed if each not in known):
+        twin = held.name_for(name) or held.lookalike(name, is_from_file=False)
+        if twin and twin not in listed:
+            raise InvalidInput(problem("lookalike_label.listed", label=name, nearest=twin))
+
+
 def reconfigure(change: Change, settings: Settings, changed: Container[str]) -> None:
     """A model that exists has its labels, so a threshold for another is a typo."""
+    _refuse_twins(change.parent, settings.labels)
     adopt(change, settings)
     if "machines" in changed:
         check_change(change.parent, settings.machines)

@@ -26,6 +26,7 @@ class Template(Formatter):
     {count:counted row}  1 row, or 2,000 rows
     {names:listed}       a, b
     {names:quoted}       'a', 'b'
+    {share:percent}      90%, or 99.5%
     {name:shell}         as one word of a command
     {setting:flag}       the flag of that option
     {model:-m}           what names the model in a command, after a space; nothing for `default`
@@ -48,6 +49,8 @@ class Template(Formatter):
                 return ", ".join(map(str, value))
             case "quoted", _, _:
                 return ", ".join(map(repr, value))
+            case "percent", _, _:
+                return f"{value * 100:g}%"
             case "shell", _, _:
                 return shlex.quote(value)
             case "flag", _, _:

@@ -45,21 +45,32 @@ WORDINGS = {
         "{alias!r} is an old name of {label!r}, which senders may still use: choose another",
         cli=", or free it with `labels remove`",
     ),
+    "lookalike_label.new_name": Wording(
+        "{label!r} is easily taken for the model's {nearest!r}: choose a name that differs more, "
+        "or ",
+        cli="join the labels with `labels merge`",
+        page="merge the labels",
+    ),
+    "lookalike_label.listed": Wording(
+        "{label!r} is easily taken for the model's {nearest!r}, which the list leaves out: spell "
+        "it as the model does, rename that label first, or list both to keep them apart"
+    ),
+    "label_seems_a_set.new_name": Wording(
+        "{label!r} is easily taken for a set of labels: choose a name that reads as one"
+    ),
     "merge_into_other_label": Wording(
         "{label!r} is another label, with {examples:counted example} of its own: name it among "
         "those to merge, or choose a new name"
     ),
     "merged_threshold": Wording(
-        "all of {into!r} gets the threshold that {label!r} had, {threshold:g}, because that was "
-        "the strictest",
-        cli=". `configure --label-confidence` changes it",
-        page=". Open the label to change it",
+        "all of {into!r} gets the threshold that {label!r} had, because that was the strictest",
+        cli=": {threshold:g}. `configure --label-confidence` changes it",
+        page=": {threshold:percent}. Open the label to change it",
     ),
     "merged_threshold.dropped": Wording(
-        "{into!r} gets the model's threshold, because that is stricter than the {threshold:g} "
-        "that {label!r} had",
-        cli=". `configure --label-confidence` gives it its own",
-        page=". Open the label to give it its own",
+        "{into!r} gets the model's threshold, because that is stricter than what {label!r} had",
+        cli=": {threshold:g}. `configure --label-confidence` gives it its own",
+        page=": {threshold:percent}. Open the label to give it its own",
     ),
     "nothing_to_merge": Wording("name the labels to merge"),
     "machine_would_be_person": Wording(
