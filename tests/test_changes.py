@@ -1,9 +1,11 @@
 """A lasting change is learned, and a fault is guarded against or warned of."""
 
 import random
+import time
 
 import pytest
 
+from bayestream.connection.server import Server
 from bayestream.engine.batches import run_all
 from bayestream.quality.burst_guard import BurstGuard
 from tests.support.models import store_of
@@ -145,6 +147,49 @@ def test_a_dismissed_burst_is_learned_in_full_and_so_is_more_of_it(seeded, guard
     assert len(guarded) > 30
 
 
+@pytest.mark.parametrize("scope", ["burst", "sender"])
+def test_undoing_a_dismissed_burst_brings_the_model_and_the_guard_back(seeded, cli, scope):
+    moved = traffic(100, topics=MOVED[:2])
+    before = right(seeded, moved)
+    flood(seeded, 40)
+    (burst,) = seeded.status()["bursts"]
+    cli("dismiss", burst["id"])
+    assert right(seeded, moved) < before - 0.5
+    assert burst["undo"] in cli("status").stdout
+    cli("undo", *(["--burst", burst["id"]] if scope == "burst" else ["--by", "ana"]), "--yes")
+    assert right(seeded, moved) > before - 0.05
+    assert (seeded.status()["dismissed_bursts"], bursts(seeded), seeded.check()) == ([], [], [])
+    flood(seeded, 40, seed=1)
+    assert bursts(seeded) == [("team 0", "ana", 40)]
+
+
+def test_only_an_undo_of_the_burst_takes_a_dismissal_back(seeded):
+    flood(seeded, 40)
+    (burst,) = seeded.status()["bursts"]
+    seeded.dismiss(burst["id"])
+    ids = [each["id"] for each in seeded.examples(by="ana")]
+    seeded.undo(burst=burst["id"], dry_run=True)
+    seeded.undo(by="ana", ids=ids[:1])
+    seeded.rebuild()
+    assert [each["labels"] for each in seeded.status()["dismissed_bursts"]] == [39]
+    seeded.undo(burst=burst["id"], ids=ids[1:10])
+    assert (seeded.status()["dismissed_bursts"], bursts(seeded)) == ([], [("team 0", "ana", 30)])
+
+
+def test_a_dismissed_burst_is_listed_for_a_week_and_while_it_is_trusted(seeded, monkeypatch):
+    flood(seeded, 40)
+    seeded.dismiss(seeded.status()["bursts"][0]["id"])
+
+    def listed_after(days):
+        with monkeypatch.context() as patch:
+            patch.setattr(Server, "now_ms", lambda *_: int(time.time() + days * 86400) * 1000)
+            return len(seeded.status()["dismissed_bursts"])
+
+    assert listed_after(30) == 1
+    Desk(seeded).teach(traffic(600, REORGANISED, seed=5))
+    assert (listed_after(6), listed_after(8)) == (1, 0)
+
+
 def test_dismissing_can_be_interrupted_and_repeated(seeded, monkeypatch):
     def interrupted(store, requests):
         run_all(store, requests[:10])
@@ -208,6 +253,9 @@ def test_two_labels_that_are_swapped_are_one_warning(models):
     assert bursts(model) == [(None, "sync", 100)]
     model.dismiss(model.status()["bursts"][0]["id"])
     assert not bursts(model)
+    (dismissed,) = model.status()["dismissed_bursts"]
+    assert model.undo(burst=dismissed["id"])["labels"] == 100
+    assert not store_of(model).current().state.figures.guard.trusted
 
 
 def test_corrections_after_topics_moved_in_a_chain_are_no_mapping(seeded):

@@ -78,7 +78,8 @@ def test_http_takes_only_these():
     of_new_model = of_kind | {"fields", "attributes", "labels"}
     of_files = """text_column label_column id_column id_prefix label label_separator format
         encoding no_header delimiter quotes sheet rows_at"""
-    adjustable = "min_confidence label_confidence target_precision labels max_out max_dead"
+    adjustable = """min_confidence label_confidence target_precision labels max_out max_dead
+        keep_bytes"""
     assert options_in("rebuild").model_fields.keys() == of_kind
     assert options_in("create").model_fields.keys() == of_new_model
     assert options_in("seed").model_fields.keys() == of_new_model | {*of_files.split()}

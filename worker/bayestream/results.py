@@ -626,6 +626,7 @@ class Status(TypedDict):
     machines: list[MachineReport]
     teacher: TeacherStatus | None
     bursts: list[BurstReport]
+    dismissed_bursts: list[BurstReport]  # called right, and still open to `undo`
     unfinished: Unfinished
     can_be_improved: bool  # by a rebuild
     server: dict[str, Any]

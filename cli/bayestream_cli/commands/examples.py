@@ -124,7 +124,7 @@ def undo(
     by: OfSender = None,
     label: OfLabel = None,
     containing: Containing = None,
-    burst: Annotated[int | None, Option(metavar="ID", help="One that `status` warns of.")] = None,
+    burst: Annotated[int | None, Option(metavar="ID", help="One that `status` names.")] = None,
     group: Annotated[str | None, Option(metavar="ID", help="One that `topics label` gave.")] = None,
     without: Without = None,
     dry_run: DryRun = False,
@@ -168,6 +168,8 @@ def dismiss(
     json: Json = False,
 ) -> None:
     """Say that a burst's labels are right, or end the warning of an unfinished seeding.
+
+    A burst that was dismissed by mistake can still be undone, with `undo --burst`.
 
     Example: bayestream dismiss 3
     """

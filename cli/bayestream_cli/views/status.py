@@ -221,4 +221,10 @@ def status_view(status: Status, history: History | None = None) -> RenderableTyp
         parts.append(styled(f"warning: {problem['message']}", "yellow"))
         if problem["code"] == "burst" and (dismiss := dismissals.get(problem.get("id"))):
             parts.append(styled(f"If they are right, run: {dismiss}", "yellow"))
+    for burst in status["dismissed_bursts"]:
+        sender = f" by {burst['by']!r}" if burst["by"] else ""
+        what = f"A burst of {counted(burst['labels'], 'label')}{sender} since {burst['since']}"
+        parts.append(
+            styled(f"{what} was called right. If that was a mistake, run: {burst['undo']}")
+        )
     return Group(*parts)

@@ -183,7 +183,13 @@ class Settings:
         1_000_000
     )
     keep_bytes: Annotated[
-        int, Option("For each of those three, and each stream but `in`.", least=0, section="Limits")
+        int,
+        Option(
+            "For each of those three, and each stream but `in`.",
+            least=0,
+            section="Limits",
+            http=("configure",),
+        ),
     ] = 512 * 2**20
     max_labels: Annotated[
         int, Option("Labels in the model.", least=2, most=MOST_LABELS, section="Limits")

@@ -1,4 +1,7 @@
-"""Ending a warning. A dismissed burst's labels are right, so they are learned in full."""
+"""Ending a warning. A dismissed burst's labels are right, so they are learned in full.
+
+Undoing the burst is the way back.
+"""
 
 from bayestream.engine import history
 from bayestream.engine.batches import run_all
@@ -34,6 +37,7 @@ def _accept(store: RedisStore, burst: SuspectBurst) -> None:
     def stop_guarding(change: Change) -> None:
         state = change.state
         for each in state.figures.suspect_bursts.with_parts(burst.number):
+            each.is_called_right |= each.number == burst.number
             if not each.is_mapping:
                 state.figures.guard.trust(each.label, each.by, state.lessons)
         owed = state.rehearsals_owed - REHEARSALS_PER_GUARDED_LESSON * burst.labels

@@ -16,7 +16,7 @@ from bayestream.store.redis import erasures, host, predictions, streams
 from bayestream.store.redis.examples import scan
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts import problems_of, problems_to_watch
-from bayestream.stream.alerts.bursts import burst_reports
+from bayestream.stream.alerts.bursts import burst_reports, dismissed_burst_reports
 from bayestream.stream.messages import Schema
 from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
@@ -76,6 +76,7 @@ def status(store: RedisStore, reuse: float) -> Status:
         "machines": machine_reports(store, head, audit),
         "teacher": teacher_status(store),
         "bursts": burst_reports(store, state),
+        "dismissed_bursts": dismissed_burst_reports(store, state),
         "unfinished": {"erasing": erasures.abandoned(store), "seeding": state.unfinished_seeds},
         "can_be_improved": state.word_rules < newest_rules(head.settings)
         and head.settings.kind != "classic",

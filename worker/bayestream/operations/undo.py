@@ -75,6 +75,7 @@ def _clear_up(change: Change, plan: "_Plan", scope: Scope) -> None:
     figures, selection, undone = change.state.figures, plan.selection, len(plan.order_keys)
     if scope.ids is None:
         figures.end_guarding(selection.since, selection.label)
+    figures.end_trust(scope.burst)
     burst = figures.suspect_bursts.numbered(scope.burst) if scope.burst else None
     # What was left out by name is right. What a narrower undo did not reach is still in doubt.
     if burst and burst.labels <= plan.left_out:

@@ -111,8 +111,14 @@ class GuardState(msgspec.Struct):
     trusted: list[Trusted] = []
 
     def trust(self, label: int, by: str | None, lesson: int) -> None:
-        others = [each for each in self.trusted if (each.label, each.by) != (label, by)]
-        self.trusted = [*others, Trusted(label, by, lesson)]
+        self.distrust(label, by)
+        self.trusted.append(Trusted(label, by, lesson))
+
+    def distrust(self, label: int, by: str | None) -> None:
+        self.trusted = [each for each in self.trusted if (each.label, each.by) != (label, by)]
+
+    def trusts(self, label: int, by: str | None) -> bool:
+        return any((each.label, each.by) == (label, by) for each in self.trusted)
 
 
 class BurstGuard:

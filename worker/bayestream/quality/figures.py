@@ -14,7 +14,7 @@ from bayestream.quality.bounded import BoundedReliability
 from bayestream.quality.burst_guard import GuardState
 from bayestream.quality.live import CHOSEN, LEFT_OUT, SEEDED, UNCHOSEN, Guess, Quality, Score
 from bayestream.quality.reliability import CountedGuess, Reliability
-from bayestream.quality.suspect_bursts import SuspectBursts
+from bayestream.quality.suspect_bursts import LEAST_LEFT, SuspectBursts
 from bayestream.quality.traffic import LateLabel, Traffic
 
 _ENOUGH_AUDITED = 100
@@ -157,6 +157,14 @@ class LiveFigures(msgspec.Struct):
         guard = self.guard
         guard.bursts = [each for each in guard.bursts if label not in (None, each.label)]
         guard.recent = [(given, replaced, at) for given, replaced, at in guard.recent if at < since]
+
+    def end_trust(self, undone: int | None) -> None:
+        """An undo shows that a burst was wrongly called right, if it names it or empties it."""
+        for burst in self.suspect_bursts.found:
+            if burst.is_called_right and (burst.number == undone or burst.labels < LEAST_LEFT):
+                for each in self.suspect_bursts.with_parts(burst.number):
+                    each.is_called_right = each.is_dismissed = False
+                    self.guard.distrust(each.label, each.by)
 
     # The model changes.
 

@@ -56,6 +56,7 @@ class SuspectBurst(msgspec.Struct, omit_defaults=True):
     is_over: bool = False
     number: int = 0  # which people call it by, once it is suspect
     is_dismissed: bool = False
+    is_called_right: bool = False  # An undo or a merge can dismiss one too.
     share: float = 0  # of its label among the examples, when it began
     against_lately: float = 0  # as a share
     pairs: Pairs | None = None  # only if it may be a mapping

@@ -14,7 +14,7 @@ import { headline, trend, trendOf } from "./accuracy.js";
 import { letterRow } from "./dead-letters.js";
 import { deleteModel } from "./delete-model.js";
 import { machines, teacher } from "./teacher.js";
-import { isReady, warnings } from "./warnings.js";
+import { dismissedBursts, isReady, warnings } from "./warnings.js";
 
 const REFRESH_MS = 2000;
 const REUSE_SECONDS = 30; // for the figures that take the server a while
@@ -133,6 +133,7 @@ export async function overview(page) {
     health: h("span"),
     headline: h("section.card.headline", loading("Reading the live figures…")),
     warnings: h("ul.warnings"),
+    dismissed: h("section.card.dismissed", { hidden: true }),
     tiles: h("dl.tiles"),
     backlog: h("section.card.progress", { hidden: true }),
     teacher: h("section.card.teacher", { hidden: true }),
@@ -163,6 +164,8 @@ export async function overview(page) {
     update("warnings", [status.problems, status.can_be_improved, isReady(status)], () =>
       warnings(page, status, refresh),
     );
+    parts.dismissed.hidden = !status.dismissed_bursts.length;
+    update("dismissed", status.dismissed_bursts, (bursts) => dismissedBursts(page, bursts));
     parts.backlog.hidden = !status.backlog;
     update("backlog", [status.backlog, status.labelling], (data) => backlog(page, data));
     parts.teacher.hidden = !status.teacher;
@@ -189,6 +192,7 @@ export async function overview(page) {
     heading("Overview", parts.size, parts.health),
     parts.headline,
     parts.warnings,
+    parts.dismissed,
     parts.tiles,
     parts.backlog,
     parts.teacher,

@@ -2,10 +2,10 @@
 
 import { isAdmin } from "../caller.js";
 import { h } from "../dom.js";
-import { counted, number, percent, sentence } from "../format.js";
+import { ago, counted, number, percent, sentence } from "../format.js";
 import { formDialog, openDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
-import { chip, field } from "../parts/pieces.js";
+import { cardHead, chip, field } from "../parts/pieces.js";
 import { button, toast } from "../parts/states.js";
 import { undoBurst } from "../parts/undo.js";
 import { spotChecks } from "./accuracy.js";
@@ -14,22 +14,33 @@ import { erase } from "./erase.js";
 const go = (href, text) => h("a.button.small", { href }, text);
 const adminsButton = (job, text) => isAdmin() && button(".small", job, text);
 
-function raiseBound(page, setting, now) {
-  const input = h("input", {
-    type: "number",
-    min: 1,
-    value: now * 2,
-    required: true,
-    autofocus: true,
-  });
+const MEBIBYTE = 2 ** 20;
+const LEAST_STREAM_BYTES = 4 * MEBIBYTE;
+
+/** A stream has two bounds. If it is not at its bound in entries, bytes may be what it lacks. */
+function raiseBounds(page, settings, setting, length) {
+  const size = Math.ceil(Math.max(settings.keep_bytes, LEAST_STREAM_BYTES) / MEBIBYTE);
+  const input = (value, min) => h("input", { type: "number", min, value, required: true });
+  const entries = Object.assign(input(settings[setting] * 2, 1), { autofocus: true });
+  const room = input(length < settings[setting] ? size * 2 : size, size);
   async function job() {
-    await page.api.patch("/settings", { [setting]: input.valueAsNumber });
-    toast(`The stream now keeps ${number(input.valueAsNumber)}.`);
+    const changes = { [setting]: entries.valueAsNumber };
+    if (room.valueAsNumber > size) changes.keep_bytes = room.valueAsNumber * MEBIBYTE;
+    await page.api.patch("/settings", changes);
+    toast(
+      `The stream now keeps ${number(entries.valueAsNumber)}, in up to ${number(room.valueAsNumber)} MiB.`,
+    );
     page.redraw();
   }
   formDialog(
     { title: "Keep more", verb: "Save", job },
-    field("How many to keep", input, `It is ${number(now)} now. More take more of Redis's memory.`),
+    h("p", "The oldest are dropped at either limit. More take more of Redis's memory."),
+    field("How many to keep", entries, `It is ${number(settings[setting])} now.`),
+    field(
+      "Room, in MiB",
+      room,
+      `It is ${number(size)} now. The examples and each other stream get as much.`,
+    ),
   );
 }
 
@@ -78,8 +89,11 @@ const dismiss = ({ page, refresh }, what, text, outcome) =>
     await refresh();
   }, text);
 
-const keepMore = ({ page, status }, setting) =>
-  adminsButton(() => raiseBound(page, setting, status.settings[setting]), "Keep more…");
+const keepMore = ({ page, status }, setting, stream) =>
+  adminsButton(
+    () => raiseBounds(page, status.settings, setting, status.queue[stream]),
+    "Keep more…",
+  );
 
 async function startWorker({ page, refresh }) {
   await page.api.post("/worker");
@@ -93,7 +107,12 @@ const burstOf = ({ status }, { id }) => status.bursts.find((each) => each.id ===
 const REMEDIES = {
   burst: (view, problem) => [
     adminsButton(() => undoBurst(view.page, burstOf(view, problem)), "Preview undo"),
-    dismiss(view, problem.id, "They are right", "The model now takes those labels in full."),
+    dismiss(
+      view,
+      problem.id,
+      "They are right",
+      "The model now takes those labels in full. You can still undo them here.",
+    ),
   ],
   unfinished_erase: ({ page }) => [adminsButton(() => erase(page, {}), "Finish it…")],
   unfinished_seeding: (view, { file }) => [
@@ -116,8 +135,8 @@ const REMEDIES = {
     go(page.link("suspects"), "Check the suspects"),
     go(page.link("examples"), "See recent labels"),
   ],
-  dropped_predictions: (view) => [keepMore(view, "max_out")],
-  dropped_dead_letters: (view) => [keepMore(view, "max_dead")],
+  dropped_predictions: (view) => [keepMore(view, "max_out", "predictions")],
+  dropped_dead_letters: (view) => [keepMore(view, "max_dead", "dead_letters")],
 };
 
 /** Any other is mended on the Redis server or a worker's machine, as its message says. */
@@ -126,16 +145,38 @@ function copyForAdmin(_view, { message }) {
   return [navigator.clipboard && button(".small", copy, "Copy for your admin")];
 }
 
+function burstName({ label, labels, by, is_mapping }) {
+  const sender = by && [" by ", h("bdi", by)];
+  if (is_mapping) return [counted(labels, "label"), sender];
+  const what = label ? [`${counted(labels, "label")} `, chip(label)] : counted(labels, "relabel");
+  return ["A burst of ", what, sender];
+}
+
+export const dismissedBursts = (page, bursts) => [
+  cardHead(
+    "Called right",
+    "The model takes these labels in full, and trusts more like them. If that was a mistake, an undo ends both.",
+  ),
+  h(
+    "ul.rows",
+    bursts.map((burst) =>
+      h(
+        "li.letter",
+        h("p", burstName(burst), h("span.quiet", ` · ${ago(burst.until)}`)),
+        adminsButton(() => undoBurst(page, burst), "Preview undo"),
+      ),
+    ),
+  ),
+];
+
 /** By code: those that show users' text, which needs elements of its own. */
 const WITH_USERS_TEXT = {
   burst(view, problem) {
-    const { label, labels, by, is_mapping } = burstOf(view, problem);
-    if (is_mapping) {
-      const claim = " put one label in place of another, as a broken mapping would.";
-      return [counted(labels, "label"), by && [" by ", h("bdi", by)], claim];
-    }
-    const what = label ? [`${counted(labels, "label")} `, chip(label)] : counted(labels, "relabel");
-    return ["A burst of ", what, by && [" by ", h("bdi", by)], " goes against the model."];
+    const burst = burstOf(view, problem);
+    const claim = burst.is_mapping
+      ? " put one label in place of another, as a broken mapping would."
+      : " goes against the model.";
+    return [burstName(burst), claim];
   },
   unfinished_seeding: (_view, { file }) => [
     "Only a part of ",
