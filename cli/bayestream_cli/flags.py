@@ -105,8 +105,9 @@ def parse_time(text: str | None) -> datetime | None:
     try:
         if ago := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd])", text):
             return datetime.now().astimezone() - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
-        return datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError):
+        time = datetime.fromisoformat(text)
+        return time if time.tzinfo else time.astimezone()
+    except (ValueError, OverflowError, OSError):  # Windows has no local time before 1970.
         raise InvalidInput(
             f"cannot read the time {text!r}: write 2026-05-01T14:30, or an age such as 15m, 2h, 7d"
         ) from None

@@ -13,6 +13,7 @@ from bayestream_cli.option_flags import FileFlags
 from bayestream_cli.output import note, warn
 
 _LINES_AHEAD = 200
+_END_OF_INPUT = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
 
 
 def _live_lines(encoding: str) -> Iterator[list[str]]:
@@ -48,7 +49,7 @@ def typed_batches(
     if texts or has_fields:
         return iter([texts or (None,)])
     if sys.stdin.isatty():
-        note("Type a text on each line; Ctrl-D ends.")
+        note(f"Type a text on each line; {_END_OF_INPUT} ends.")
     return _live_lines(encoding)
 
 

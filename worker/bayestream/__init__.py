@@ -6,7 +6,7 @@ The public API is the names below, and those in `__all__` of `bayestream.results
 
 from bayestream.client import Model, list_models, metrics_text, open_model, temporary_model
 from bayestream.client.tokens import Tokens
-from bayestream.connection.embedded import data_folder
+from bayestream.connection.folder import data_folder
 from bayestream.errors import (
     BayestreamError,
     InvalidInput,

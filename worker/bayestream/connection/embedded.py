@@ -1,4 +1,7 @@
-"""The embedded server: one persistent Redis for each data folder, started on demand."""
+"""The embedded server: one persistent Redis for each data folder, started on demand.
+
+It needs Unix, so it is imported only where it is used.
+"""
 
 import fcntl
 import hashlib
@@ -14,6 +17,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import quote
 
+from bayestream.connection.folder import data_folder
 from bayestream.errors import InvalidInput, Unreachable
 from bayestream.problems import problem
 from bayestream.results import Problem
@@ -23,15 +27,6 @@ _PROGRAMS = ("redis-server", "valkey-server", _BUNDLED)
 _LONGEST_SOCKET_PATH = 100
 _FULL_DISK = 2**20  # bytes left
 _START_TIMEOUT = 300.0  # A large folder takes a while to load; a failed start is seen at once.
-
-
-def data_folder() -> Path:
-    """Where the embedded server keeps its data, and the web server its token."""
-    if home := os.environ.get("BAYESTREAM_HOME"):
-        return Path(home).expanduser()
-    import platformdirs
-
-    return platformdirs.user_data_path("bayestream")
 
 
 def _idle_seconds() -> float:

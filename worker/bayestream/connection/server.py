@@ -7,8 +7,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 import orjson
@@ -16,7 +17,6 @@ import redis
 from redis import exceptions
 
 from bayestream.connection import failures, safety, scripts
-from bayestream.connection.embedded import Embedded
 from bayestream.connection.failures import (
     REDIS_ERRORS,
     WritesRefused,
@@ -25,6 +25,9 @@ from bayestream.connection.rewriting import rewrite
 from bayestream.connection.urls import make_client, socket_timeout, without_password
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import problem
+
+if TYPE_CHECKING:
+    from bayestream.connection.embedded import Embedded
 
 # A pool needs a command's name before redis-py 5.3, and warns of one from then on.
 _POOL_ARGUMENTS = ("EVALSHA",) if redis.VERSION[:2] < (5, 3) else ()
@@ -49,11 +52,19 @@ def _node_of(cluster: Any, commands: Sequence[Sequence[Any]]) -> Any:
     return cluster.get_redis_connection(cluster.get_default_node())
 
 
+def _embedded(home: Path | None) -> "Embedded":
+    if not find_spec("fcntl"):
+        raise Unreachable(problem("no_embedded_server.temporary" if home else "no_embedded_server"))
+    from bayestream.connection.embedded import Embedded
+
+    return Embedded(home)
+
+
 class Server:
     def __init__(self, url: str | None = None, *, home: Path | None = None) -> None:
         """Connects on first use. With no URL and no BAYESTREAM_URL, or a `home`, it is embedded."""
         url = url or os.environ.get("BAYESTREAM_URL", "")
-        self.embedded = Embedded(home) if home or not url else None
+        self.embedded = _embedded(home) if home or not url else None
         self._url = self.embedded.url if self.embedded else url
         self._client: Any = None
         self._clients: WeakSet[Any] = WeakSet()  # A traceback may keep a replaced one connected.

@@ -2,6 +2,7 @@
 
 import math
 import re
+import socket
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -90,6 +91,8 @@ def _parse(url: str) -> _Target:
         if option := re.match(r"Invalid value for [`'](\w+)", str(error)):
             raise _bad_option(url, option[1]) from None
         raise InvalidInput(problem("invalid_redis_url", address=without_password(url))) from None
+    if target.scheme == "unix" and not hasattr(socket, "AF_UNIX"):
+        raise InvalidInput(problem("invalid_redis_url.no_sockets", address=without_password(url)))
     options = target.options
     for name, value in options.items():
         is_known = name in _HONOURED or (name.startswith("ssl_") and target.scheme == "rediss")

@@ -70,8 +70,9 @@ def order_key_of(time: datetime) -> str:
         raise InvalidInput(
             problem("wrong_type", name="a time", wanted="a datetime", given=type(time).__name__)
         )
-    if time.utcoffset() is None:  # The first and the last day have no local time.
-        time = min(max(time, datetime(1960, 1, 1)), datetime(9999, 1, 1)).astimezone()
+    if time.utcoffset() is None:  # Windows knows the local zone only within these years.
+        nearest = min(max(time, datetime(1971, 1, 1)), datetime(3000, 1, 1))
+        time = time.replace(tzinfo=nearest.astimezone().tzinfo)
     return start_of((time - _EPOCH) // _MILLISECOND)
 
 

@@ -22,6 +22,7 @@ from bayestream.upgrade.stores import UpgradingStore
 _RETRY_SECONDS = 2.0
 _PATIENCE_SECONDS = 30.0  # for a worker that is removed
 _LOOK_SECONDS = 0.1
+_LOOK_FOR_SIGNALS_SECONDS = 0.5
 # Idle models wake less often the more there are. Only a stop waits for that, never a message.
 _IDLE_WAKINGS_A_SECOND = 40
 _LONGEST_IDLE_WAIT = 5.0
@@ -148,7 +149,8 @@ class Workers:
         with self._changing:
             everyone = list(self._served.values())
         for served in everyone:
-            served.thread.join()
+            while served.thread.is_alive():  # On Windows, Ctrl-C is not seen during a wait.
+                served.thread.join(_LOOK_FOR_SIGNALS_SECONDS)
 
     def _warn_once(self, warnings: Iterable[Problem]) -> None:
         for warning in warnings:

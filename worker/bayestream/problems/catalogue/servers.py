@@ -25,6 +25,9 @@ WORDINGS = {
         "unix:///path, redis+sentinel://host:port[,host:port]/service[/db] or "
         "redis+cluster://host:port[,host:port], and percent-encode any of / ? # @ in a password"
     ),
+    "invalid_redis_url.no_sockets": Wording(
+        "cannot use {address}, because Windows has no Unix sockets: use redis://host:port"
+    ),
     "invalid_redis_url.option": Wording(
         "cannot use the option {option} of {address}: its name or value is wrong for this kind of "
         "URL. docs/reference/operations.md lists the options."
@@ -88,6 +91,15 @@ WORDINGS = {
     ),
     "input_gone.refused": Wording("the stream or its group is gone: {cause}"),
     # The embedded server.
+    "no_embedded_server": Wording(
+        "the embedded server does not run on Windows. Start Redis 7 or Valkey elsewhere, such as "
+        "in Docker or WSL, and set BAYESTREAM_URL to its address, such as redis://localhost:6379",
+        cli=", or pass that as --url",
+    ),
+    "no_embedded_server.temporary": Wording(
+        "the demo and temporary models need the embedded server, which does not run on Windows: "
+        "run them in WSL"
+    ),
     "invalid_idle_seconds": Wording("BAYESTREAM_IDLE_SECONDS must be a number"),
     "unusable_data_folder": Wording(_BAD_FOLDER + "{cause}" + _OTHER_FOLDER),
     "unusable_data_folder.shared": Wording(
