@@ -12,6 +12,7 @@ from bayestream import InvalidInput
 from bayestream_web.callers import Caller
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
+_PORT = re.compile(r":\d+$")
 
 
 def _address(name: str) -> IPv4Address | IPv6Address | None:
@@ -29,6 +30,17 @@ def _is_loopback(name: str) -> bool:
 def _name_in(host: str) -> str | None:
     found = _HOST.fullmatch(host.lower())
     return found and (found[1] or found[2])
+
+
+def page_address(host: str, port: int, other_names: Iterable[str] = ()) -> str:
+    """Where a browser most likely finds the page: by the first of the other names, if any."""
+    for given in map(str.lower, other_names):
+        if (name := _name_in(given)) and not _is_loopback(name):
+            if _is_loopback(host.lower()):  # Then only a proxy has that name.
+                return f"https://{given}/"
+            return f"http://{given}/" if _PORT.search(given) else f"http://{given}:{port}/"
+    shown = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
+    return f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
 
 
 def _token(variable: str) -> bytes:

@@ -5,15 +5,16 @@ import hmac
 import re
 import secrets
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Self, get_args
 
 import msgspec
 
 from bayestream.connection.server import Server
-from bayestream.errors import InvalidInput
+from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.problems import problem
 from bayestream.results import Role, TokenInfo
-from bayestream.store.keys import TOKENS, check_model_pattern
+from bayestream.store.keys import PAGE, TOKENS, check_model_pattern
 from bayestream.store.order_keys import iso_time
 from bayestream.text.limits import check_sender
 
@@ -84,6 +85,16 @@ class Tokens:
             record.info if record and hmac.compare_digest(record.digest, _digest(token)) else None
             for token, record in zip(tokens, records, strict=True)
         ]
+
+    def page(self) -> str | None:
+        """The address at which a token signs in, if that is known."""
+        with suppress(BayestreamError):  # A token that was just made must still be shown.
+            if address := self._server.call("GET", PAGE):
+                return str(address.decode(errors="replace"))
+        return None
+
+    def set_page(self, address: str) -> None:
+        self._server.call("SET", PAGE, address)
 
     def list(self) -> list[TokenInfo]:
         """By name."""

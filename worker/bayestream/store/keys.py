@@ -8,6 +8,7 @@ from bayestream.problems import problem
 
 _NAME = r"[A-Za-z0-9_.-]{1,64}"
 TOKENS = "bayestream:tokens"
+PAGE = "bayestream:page"
 HEAD_PATTERN = "bayestream:{*}:model"
 
 
