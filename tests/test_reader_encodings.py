@@ -99,3 +99,28 @@ def test_a_stray_nul_does_not_make_a_text_binary(tmp_path):
 def test_utf_16_with_no_mark_is_noticed_in_any_script(tmp_path, text, encoding):
     with pytest.raises(InvalidInput, match="--encoding"):
         read(tmp_path / "f.txt", text.encode(encoding), label="ham")
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "named", "text"),
+    [
+        ("cp1252", "latin-1", "it’s €5 at the café"),
+        ("cp1252", "ISO-8859-1", "“quoted” – Œuvre"),
+        ("cp1254", "iso-8859-9", "İade’si €5"),
+        ("cp874", "tis-620", "คืนเงิน…"),
+        ("latin-1", "latin-1", "café \x81 ÿ"),
+        ("iso-8859-15", "iso-8859-15", "€5 at the café"),
+    ],
+)
+def test_an_iso_name_loses_none_of_the_signs_of_windows(
+    cli, models, tmp_path, saved_as, named, text
+):
+    path = write(tmp_path / "f.csv", table([(text, "ham")]).encode(saved_as))
+    cli("seed", path, "--encoding", named)
+    assert [each["text"] for each in models().examples()] == [text]
+
+
+@pytest.mark.parametrize(("saved_as", "named"), [("cp1252", "iso-8859-15"), ("cp1250", "latin2")])
+def test_an_iso_encoding_that_would_lose_them_is_refused(tmp_path, saved_as, named):
+    with pytest.raises(InvalidInput, match=f"line 2 is not {named} text"):
+        read(tmp_path / "f.csv", "text,label\nit’s €5,ham\n".encode(saved_as), encoding=named)

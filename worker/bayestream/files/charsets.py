@@ -22,6 +22,23 @@ LONGEST_MARK = 4
 # Python also has codecs, such as punycode, in which no mail is written.
 _CHARACTER_SET = re.compile(r"cp\d|iso|utf|euc|gb|big5|shift|koi|mac|hz|johab|tis|ascii")
 _BYTES_BEFORE_META = 4096  # Browsers stop at 1,024, but Word's opening tag alone may be longer.
+# Where the ISO encodings have these controls, which no text holds, Windows has signs such as €.
+ISO_CONTROL = re.compile(r"[\x80-\x9f]")
+_EXTENDED_BY_WINDOWS = {
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "iso8859-11": "cp874",
+    "tis-620": "cp874",
+}
+
+
+def windows_extension(codec: str) -> str | None:
+    """The encoding that has all of this one's letters in the same places, and more signs."""
+    return _EXTENDED_BY_WINDOWS.get(codecs.lookup(codec).name)
+
+
+def is_iso(codec: str) -> bool:
+    return codecs.lookup(codec).name.startswith("iso8859")
 
 
 def codec_named(charset: str) -> str | None:

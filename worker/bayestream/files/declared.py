@@ -40,7 +40,7 @@ class FileOptions:
             f"One of {', '.join(FORMATS)}.", placeholder="FORMAT", choices=FORMATS, http=("seed",)
         ),
     ] = None
-    encoding: Annotated[str, Option("Such as cp1252 or utf-16.", http=("seed",))] = "utf-8"
+    encoding: Annotated[str, Option("Such as windows-1252 or utf-16.", http=("seed",))] = "utf-8"
     no_header: Annotated[bool, Option("The first row is data.", http=("seed",))] = False
     delimiter: Annotated[str | None, Option("One character, or `tab`.", http=("seed",))] = None
     quotes: Annotated[bool | None, Option("Whether quotes enclose fields.", http=("seed",))] = None

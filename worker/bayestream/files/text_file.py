@@ -12,15 +12,34 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from bayestream.errors import InvalidInput
-from bayestream.files.charsets import LONGEST_MARK, marked_codec
+from bayestream.files.charsets import (
+    ISO_CONTROL,
+    LONGEST_MARK,
+    is_iso,
+    marked_codec,
+    windows_extension,
+)
 from bayestream.problems import problem
 from bayestream.text.limits import MAX_TEXT_BYTES
 
 LONGEST_LINE = 64 * 2**20  # A whole JSON array may be one line.
 _HEAD_BYTES = 32 * 2**10
 
-# Decoding marks bad bytes in place of failing, so that the error can name their line.
-codecs.register_error("mark", lambda error: ("\udcff", cast(UnicodeDecodeError, error).end))
+
+def _mark(error: UnicodeError) -> tuple[str, int]:
+    """Decoding marks bad bytes in place of failing, so that the error can name their line."""
+    return "\udcff", cast(UnicodeDecodeError, error).end
+
+
+def _keep_control(error: UnicodeError) -> tuple[str, int]:
+    """An ISO encoding also has the few controls for which Windows has no sign."""
+    bad = cast(UnicodeDecodeError, error)
+    character = chr(bad.object[bad.start])
+    return (character, bad.start + 1) if ISO_CONTROL.match(character) else _mark(error)
+
+
+codecs.register_error("mark", _mark)
+codecs.register_error("keep_control", _keep_control)
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1a\x1c-\x1f]")
 _CHARACTERS_FOR_A_CONTROL = 20
 
@@ -48,9 +67,12 @@ def decoded_lines(
     start = buffered.peek(LONGEST_MARK)
     encoding = _encoding_of(start, encoding)
     try:
-        text = io.TextIOWrapper(buffered, encoding, errors="mark")
+        extension = windows_extension(encoding)
+        errors = "keep_control" if extension else "mark"
+        text = io.TextIOWrapper(buffered, extension or encoding, errors=errors)
     except LookupError:
         raise InvalidInput(problem("bad_file_option.encoding", encoding=encoding)) from None
+    refuses_controls = is_iso(encoding) and not extension
     number = 0
     try:
         if is_full_of_controls(start.decode(encoding, "replace")):
@@ -63,7 +85,9 @@ def decoded_lines(
                 raise InvalidInput(
                     problem("file_over_limit.line", file=name, line=number, limit=longest)
                 )
-            if not line.isascii() and "\udcff" in line:
+            if not line.isascii() and (
+                "\udcff" in line or (refuses_controls and ISO_CONTROL.search(line))
+            ):
                 number -= 1
                 raise UnicodeError
             # As a space, a NUL still parts two words, and makes no second spelling of a label.
