@@ -30,6 +30,7 @@ CONTROLS = {
     "Format": "format",
     "Sheet": "sheet",
     "Rows at": "rows_at",
+    "A text can have several labels, or none": "multi_label",
 }
 
 

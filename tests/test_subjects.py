@@ -35,7 +35,7 @@ def with_column(name, values):
 @pytest.mark.parametrize("name", ["Summary", "subject", "TITLE", "Ticket Subject"])
 def test_it_is_a_field_of_a_new_model_and_the_summary_says_so(cli, models, tmp_path, name):
     file = export(tmp_path / "a.csv", header=(HEADER[0], name, *HEADER[2:]))
-    assert f"text: Description; label: Component; fields: {name}" in cli("seed", file).stdout
+    assert f"label: Component; id: Issue key; fields: {name}" in cli("seed", file).stdout
     cli("seed", file, "--field", name, "-m", "declared")
     assert models().configure() == models("declared").configure()
     assert contents(models()) == contents(models("declared"))

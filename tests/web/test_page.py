@@ -205,9 +205,7 @@ def test_a_new_user_makes_a_model(tabs, web, redis, blank, source):
             {"name": "mail.csv", "mimeType": "text/csv", "buffer": rows}
         )
         page.button("Make the model").click()
-        expect(page.get_by_text("fill in “Encoding”")).to_be_visible()
-        page.get_by_label("Encoding").fill("cp1252")
-        page.button("Make the model").click()
+        page.get_by_role("button", name="Western European (Windows)").click()
         page.locator(".question button", has_text="category").click()
     else:
         page.get_by_label("Type examples").check()

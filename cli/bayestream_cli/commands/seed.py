@@ -44,7 +44,7 @@ def seed(
         bool, Option("--unlabelled", help="Keep every row for review, and learn none.")
     ] = False,
     yes: Annotated[
-        bool, Option("--yes", help="Replace other tickets that have the file's ids.")
+        bool, Option("--yes", help="Replace other tickets, or learn doubtful labels, unasked.")
     ] = False,
     by: By = None,
     reading: FileFlags,

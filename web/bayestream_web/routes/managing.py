@@ -15,6 +15,7 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from bayestream import KINDS, BayestreamError, InvalidInput, Model, list_models, metrics_text
+from bayestream.files import encoding_choices
 from bayestream.results import (
     SERVER_FILES,
     Comparison,
@@ -47,10 +48,16 @@ class Configuring(options_in("configure")):  # type: ignore[misc]
 class Seeding(options_in("seed")):  # type: ignore[misc]
     name: str = Field("upload", description="The file's name, whose ending may tell its format.")
     only_new: bool = Field(False, description="Refuse if the model exists.")
+    retry_key: str | None = Field(
+        None,
+        description="Any random text. `only_new` lets a repeat go on in the model that it made.",
+    )
     backlog: bool = Field(False, description="Keep the rows that have no label, for review.")
     unlabelled: bool = Field(False, description="Keep every row for review, and learn none.")
     by: str | None = None
-    yes: bool = Field(False, description="Replace other tickets that have the file's ids.")
+    yes: bool = Field(
+        False, description="Replace other tickets, or learn doubtful labels, unasked."
+    )
     answer: Names = Field([], description="A choice for each `question` so far, in order.")
 
 
@@ -165,7 +172,8 @@ def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
     without_folder = partial(_without_folder, folder=path.parent)
 
     def ask(text: str, choices: Sequence[str]) -> str | None:
-        if (answer := next(answers, None)) not in choices:
+        # A repeat is spared the questions whose answers the model has remembered.
+        if (answer := next((each for each in answers if each in choices), None)) is None:
             unanswered.append({"text": without_folder(text), "choices": list(choices)})
         return answer
 
@@ -176,6 +184,10 @@ def _seed(model: Model, path: Path, how: Seeding) -> SeedReport:
         report = model.seed(path, ask=ask, **options)
     except InvalidInput as error:
         cause = without_folder(error.problem)
+        if cause["code"] == "wrong_encoding":
+            cause["encodings"] = [
+                each for each in encoding_choices(path) if each["encoding"] != how.encoding
+            ]
         if unanswered:
             raise Undecided(cause, unanswered[0]) from None
         raise InvalidInput(cause) from None

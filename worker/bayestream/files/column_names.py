@@ -25,6 +25,7 @@ NOT_LABEL_NAMES = {
 # `multi_label` and `has_text` say something about a label or a text, and hold neither.
 _ABOUT = {"multi", "is", "has", "n", "num", "max"}
 ID_NAMES = {"id", "index", "uuid", "key", "no", "number"}
+JIRAS_ID = "Issue key"  # Unlike an `id`, it is never a row's number, which the next file repeats.
 
 
 def plain_name(name: str) -> str:

@@ -8,6 +8,7 @@ from unicode_segmentation_rs import unicode_words
 
 from bayestream.files.column_names import (
     ID_NAMES,
+    JIRAS_ID,
     LABEL_NAMES,
     SET_NAMES,
     TEXT_NAMES,
@@ -94,6 +95,8 @@ class Columns:
             self._id = self._find(EXPORT_COLUMNS[0])
         if options.seeded_by and not self._is_export:
             self._follow(max(options.seeded_by, key=self._how_many_of))
+        if options.finds_ids and options.id_column is None and not self._is_export:
+            self._take_jiras_ids()
         if self.text is None:
             self.text = self._choose_text()
 
@@ -137,6 +140,13 @@ class Columns:
         if options.id_column is None:
             self._id = self._as_before("id", earlier)
 
+    def _take_jiras_ids(self) -> None:
+        """No person has vouched for them, so they are checked as remembered ones are."""
+        found = self._called(JIRAS_ID)
+        if len(found) == 1 and found[0] not in self._taken:
+            self._id = self._find(JIRAS_ID)
+            self._remembered.add("id")
+
     def _as_before(self, role: str, earlier: SeededColumns) -> int | None:
         name = getattr(earlier, role)
         found = self._called(name)
@@ -177,16 +187,26 @@ class Columns:
         example = values[0][:30] if values else ""
         return f"{column + 1} (such as {example!r})"
 
-    def _refusal(self, cause: Problem, is_of_a_part: bool = False) -> Problem:
+    def _refusal(self, cause: Problem, given: str | None = None) -> Problem:
+        """If the cause is a name that was `given`, the advice is about its option."""
+        options = self._options
         columns = [self._shown(n) for n in range(min(self._width, COLUMNS_SHOWN))]
-        if is_of_a_part:
+        text, label, row_id = (
+            given is not None and given == name
+            for name in (options.text_column, options.label_column, options.id_column)
+        )
+        if given in options.fields + options.attributes:
             advice = problem("column_advice.parts", columns=columns)
-        elif self._options.needs_labels:
-            advice = problem("column_advice.needs_labels", columns=columns)
-        elif self._options.reads_labels:
-            advice = problem("column_advice.text_and_label", columns=columns)
-        else:
+        elif row_id:
+            advice = problem("column_advice.id", columns=columns)
+        elif label and not text:
+            advice = problem("column_advice.label", columns=columns)
+        elif (text and not label) or not options.reads_labels:
             advice = problem("column_advice.text", columns=columns)
+        elif options.needs_labels:
+            advice = problem("column_advice.needs_labels", columns=columns)
+        else:
+            advice = problem("column_advice.text_and_label", columns=columns)
         return joined(". ", [cause, advice])
 
     def _matching(self, given: str) -> list[int]:
@@ -213,9 +233,9 @@ class Columns:
             self._take_repeats(given, found[0])
         if len(found) != 1:
             cause = problem("repeated_column" if found else "missing_column", column=given)
-            raise Unclear(self._refusal(cause, is_part))
+            raise Unclear(self._refusal(cause, given))
         if found[0] in self._taken:
-            raise Unclear(self._refusal(problem("column_used_twice", column=given), is_part))
+            raise Unclear(self._refusal(problem("column_used_twice", column=given), given))
         self._taken.add(found[0])
         return found[0]
 

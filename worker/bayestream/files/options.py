@@ -35,6 +35,7 @@ class ReadOptions(FileOptions):
     subject: str = ""  # a field that is not among `fields`, because a file need not have it
     seeded_by: tuple[SeededColumns, ...] = ()  # the latest first
     undecided: frozenset[str] = frozenset()  # the settings of a new model that files may decide
+    finds_ids: bool = False  # in a model's first table
     reads_times: bool = False
     time_column: str | None = None
 

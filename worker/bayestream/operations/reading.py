@@ -120,6 +120,7 @@ def open_readers(
         subject=subject,
         seeded_by=tuple(seeded_by),
         undecided=undecided,
+        finds_ids=remembers_ids and not state.seeded_by,
         reads_times=reads_times,
         time_column=time_column,
     )

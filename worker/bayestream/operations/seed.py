@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,10 @@ from bayestream.files.mailboxes import MAIL_ID
 from bayestream.files.options import Labels, Row
 from bayestream.files.reader import Reader
 from bayestream.files.spool import Spool
-from bayestream.model.settings import Settings
 from bayestream.model.spellings import folded
 from bayestream.operations.backlog import UnlabelledRows
 from bayestream.operations.examples import require_texts
 from bayestream.operations.file_labels import settle_spellings
-from bayestream.operations.lifecycle import create_if_absent, name_taken, require_settings
 from bayestream.operations.reading import (
     Paths,
     as_files_decide,
@@ -33,7 +31,9 @@ from bayestream.operations.seeding.confirming import (
     confirm_replacing,
     were_seeded_otherwise,
 )
+from bayestream.operations.seeding.doubtful_labels import LabelDoubts
 from bayestream.operations.seeding.learning import Overtaken, PlanLearner
+from bayestream.operations.seeding.new_model import Destination
 from bayestream.operations.seeding.planning import RunFile, SeedPlan
 from bayestream.operations.seeding.remembered_ids import RememberedIds
 from bayestream.operations.seeding.reporting import note_unread_subject, report
@@ -143,7 +143,8 @@ class _Seeding:
         self._store, self._spool, self._how = store, spool, how
         self._reading, self._wanted = reading, wanted = split_options(options)
         self._sender = check_sender(how.by)
-        head = _head_to_seed(store, wanted, how.only_new)
+        self._destination = Destination(store, how.only_new, wanted.pop("retry_key", None))
+        head = self._destination.head(wanted)
         which = _labels_to_read(head, how.backlog, how.unlabelled, reading)
         undecided = left_to_files(head, wanted)
         readers = open_readers(
@@ -163,15 +164,17 @@ class _Seeding:
         self._order = time_order(self._findings, self._rows.times, self._rows.labels())
 
     def confirm(self) -> None:
-        """Whatever could replace other tickets, or count a row twice."""
+        """Whatever could replace other tickets, count a row twice, or teach wrong labels."""
         store, rows, files, ask = self._store, self._rows, self._files, self._reading.get("ask")
         confirm_replacing(store, rows, files, self._findings, ask, self._how.yes)
         if self._ids.has_dropped_known_ids or were_seeded_otherwise(store, rows, files):
             confirm_counting_twice(ask, self._ids.doubts)
+        if not self._how.yes:
+            LabelDoubts(store, self._head, rows, self._labels, ask).confirm(files, self._findings)
 
     def learn(self) -> SeedReport:
         store, head, findings = self._store, self._head, self._findings
-        create_if_absent(store, head.settings, self._how.only_new, head.state.is_subject_found)
+        self._destination.create(head)
         store.open_for_writing()
         sizes = {each.number: findings[each.number].labelled for each in self._files}
         recognise(store, [(partial(self._rows.of_file, n), size) for n, size in sizes.items()])
@@ -238,13 +241,3 @@ class _Seeding:
     def _advance(self, before: int, done: int) -> None:
         if self._how.progress:
             self._how.progress(before + done, sum(each.rows for each in self._findings))
-
-
-def _head_to_seed(store: Store, wanted: Mapping[str, Any], only_new: bool) -> Head:
-    head = store.current()
-    if not head.exists:
-        return replace(head, settings=Settings.chosen(wanted))
-    if only_new:
-        raise name_taken(store.name)
-    require_settings(head, store.name, wanted)
-    return head

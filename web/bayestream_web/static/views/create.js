@@ -1,82 +1,37 @@
 // A new model, or more examples for one, from a file or typed in.
 
 import { modelApi, request } from "../api.js";
-import { fill, h } from "../dom.js";
-import { counted, number, sentence } from "../format.js";
-import { icon } from "../parts/icons.js";
-import { chip, field, heading, select } from "../parts/pieces.js";
-import { action, busy, button, empty, loading, problem } from "../parts/states.js";
-import { deleteModel } from "./delete-model.js";
-import { fileSource, lacksLabels, typedSource } from "./sources.js";
+import { fill, h, randomId, session } from "../dom.js";
+import { counted } from "../format.js";
+import { field, heading, select } from "../parts/pieces.js";
+import { action, busy } from "../parts/states.js";
+import { modelName } from "./model-name.js";
+import { OFFERS, fileSource, typedSource } from "./sources.js";
+import { replyButton, uploadNotice } from "./upload-notice.js";
+import { uploadReport, withEarlierTries } from "./upload-report.js";
 
 const PROGRESS_MS = 1000;
 const MULTILINGUAL = "multilingual";
-const MOST_LABELS = 12;
 const SEVERAL_LABELS = "A text can have several labels, or none";
-const NO_LABELS = "Does the file have no labels yet? Then you can label its rows here.";
+const LOST_REPLY = "Try again: what has arrived will not count twice";
+const DECLINING = ["no", "stop"];
 
-const isOfUnlabelledRows = ({ code, cause }) =>
-  code === "skipped_rows" && cause.code === "row_without_label";
-
-function finished(model, isAdding, report, keepUnlabelled) {
-  const { backlog, learned, already_seeded, refused, skipped, files, problems } = report;
-  const { columns = {} } = files[0] ?? {};
-  const unlabelled = problems.find(isOfUnlabelledRows)?.count;
-  const replaced = learned - report.new;
-  const facts = [
-    replaced > 0 && `${counted(replaced, "row")} replaced an example that the model had.`,
-    already_seeded > 0 && `${counted(already_seeded, "row")} had been uploaded before.`,
-    backlog > 0 &&
-      learned > 0 &&
-      `${counted(backlog, "row")} without a label went into the backlog.`,
-    refused + skipped > 0 && `${counted(refused + skipped, "row")} could not be used.`,
-    columns.text && `The texts are from the column “${columns.text}”.`,
-    columns.fields && `More text is from “${columns.fields}”.`,
-    columns.attributes && `Categories are from “${columns.attributes}”.`,
-    columns.label && `The labels are from the column “${columns.label}”.`,
-    columns.id && `The ids are from “${columns.id}”.`,
-  ];
-  const labels = Object.entries(report.labels).sort((a, b) => b[1] - a[1]);
-  const title =
-    backlog && !learned
-      ? `Kept ${counted(backlog, "row")} for review`
-      : `Learned ${counted(report.new, isAdding ? "new example" : "example")}`;
-  const actions = [
-    backlog
-      ? [
-          h("a.button.primary", { href: `#/${model}/topics` }, "See the topics"),
-          h("a.button", { href: `#/${model}/review` }, "Review"),
-        ]
-      : h("a.button.primary", { href: `#/${model}/try` }, "Try it"),
-    unlabelled &&
-      button("", keepUnlabelled, `Keep the ${counted(unlabelled, "row")} without a label`),
-    h("a.button", { href: `#/${model}/overview` }, "Overview"),
-    !isAdding && button(".plain", () => deleteModel(model), "Delete it…"),
-  ];
-  return h(
-    ".stack",
-    empty(refused ? "warning" : "check", title, facts.filter(Boolean).join(" "), actions),
-    h(
-      ".chips.centred",
-      labels.slice(0, MOST_LABELS).map(([label, count]) => chip(`${label}: ${number(count)}`)),
-      labels.length > MOST_LABELS && `and ${counted(labels.length - MOST_LABELS, "more label")}`,
-    ),
-    h(
-      "ul.warnings",
-      problems.map((each) => h("li", icon("warning"), h("p", sentence(each.page_message)))),
-    ),
-  );
+/** An upload keeps its key until it gets through, even across a reload. */
+function attemptAt(...what) {
+  const [about, last] = [JSON.stringify(what), session.get("upload")];
+  const attempt = last?.about === about ? last : { about, key: randomId(), isRepeat: false };
+  session.set("upload", { ...attempt, isRepeat: true });
+  return {
+    ...attempt,
+    wasRefused: () => session.set("upload", attempt),
+    gotThrough: () => session.set("upload", null),
+  };
 }
 
 export async function create(root, models, existing) {
   const isAdding = Boolean(existing);
   const kinds = await request("GET", "v1/kinds");
-  const name = h("input", {
-    value: isAdding ? existing : models.length ? "" : "default",
-    required: true,
-    pattern: "(?!\\.\\.?$)[A-Za-z0-9_.\\-]{1,64}",
-    autocapitalize: "off",
-  });
+  const name = modelName(models.length ? "" : "default");
   const kind = select(
     {},
     [...kinds.map((each) => [each, each]), [MULTILINGUAL, "semantic, in any language"]],
@@ -84,10 +39,15 @@ export async function create(root, models, existing) {
   );
   const { multi_label } = isAdding ? await modelApi(existing).get("/settings") : {};
   const several = h("input", { type: "checkbox", checked: multi_label });
-  const sources = [fileSource(isAdding, startOver), typedSource(() => several.checked)];
-  const progress = h("div");
+  const file = fileSource(isAdding, startOver);
+  const sources = [file, typedSource(() => several.checked)];
+  const verb = isAdding ? "Learn these" : "Make the model";
+  const actions = h(".actions.end", h("button.primary", verb));
+  const notice = uploadNotice(actions);
   const card = h("section.card");
   let source;
+  let target = existing; // The model, once it is known to exist.
+  let unconfirmedAnswers = []; // Those of a try that got no reply.
 
   function choose(chosen) {
     source = chosen;
@@ -96,68 +56,108 @@ export async function create(root, models, existing) {
   }
 
   function startOver() {
-    fill(progress);
-    fill(form.querySelector(".problem"));
+    notice.hush();
+    notice.showFields(file.takeFields([]));
   }
 
-  async function showProgress(model) {
-    const now = await request("GET", `v1/models/${encodeURIComponent(model)}`).catch(() => null);
-    if (now?.documents && progress.querySelector(".loading"))
-      fill(progress, loading(`The model has ${counted(now.documents, "example")} so far…`));
-  }
-
-  function keepUnlabelled(answers, isMade) {
-    source.keepUnlabelled();
-    return submit(answers, isMade);
-  }
-
-  async function submit(answers, isMade = isAdding) {
-    const model = name.value;
-    fill(progress, loading("Reading…"));
-    const timer = setInterval(showProgress, PROGRESS_MS, model);
+  async function whileShowingProgress(api, upload) {
+    let isUnderWay = true;
+    notice.showProgress("Reading…");
+    const timer = setInterval(async () => {
+      const now = await api.get("").catch(() => null);
+      if (now?.documents && isUnderWay)
+        notice.showProgress(`The model has ${counted(now.documents, "example")} so far…`);
+    }, PROGRESS_MS);
     try {
-      const settings = isMade
-        ? {}
-        : {
-            [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value,
-            multi_label: several.checked || null, // A model's download may say so itself.
-            only_new: true,
-          };
-      const report = await source.learn(modelApi(model), { ...settings, answer: answers });
-      fill(
-        card,
-        finished(model, isAdding, report, () => keepUnlabelled(answers, true)),
-      )
-        .querySelector("a")
-        .focus();
-    } catch (error) {
-      fill(progress);
-      if (error.code === "unreachable")
-        error.message +=
-          ". A part of the examples may have been learned: the model's Overview says so";
-      const offersBacklog = source.keepUnlabelled && lacksLabels(error);
-      const choice = (text, job) =>
-        h("button", { type: "button", onclick: () => busy(form, job) }, h("bdi", text));
-      const { text, choices } = error.question ?? { text: NO_LABELS, choices: [] };
-      if (!choices.length && !offersBacklog) throw error;
-      fill(
-        progress,
-        h(
-          ".question",
-          h("p", sentence(error.problem?.question?.page_message ?? text)),
-          h(
-            ".actions",
-            choices.map((each) => choice(each, () => submit([...answers, each]))),
-            offersBacklog &&
-              choice("No labels yet: keep the rows for review", () => keepUnlabelled(answers)),
-          ),
-        ),
-      );
-      progress.querySelector("button").focus();
-      if (!error.question) throw error;
+      return await upload;
     } finally {
+      isUnderWay = false;
       clearInterval(timer);
     }
+  }
+
+  async function learn(model, answers) {
+    const api = modelApi(model);
+    const settings = !target && {
+      [kind.value === MULTILINGUAL ? "encoder" : "kind"]: kind.value,
+      multi_label: several.checked || null, // A model's download may say so itself.
+      only_new: true,
+    };
+    const { key, isRepeat, ...attempt } = attemptAt(model, settings, source.identity());
+    let report;
+    try {
+      const upload = source.learn(api, { ...settings, retry_key: key, answer: answers });
+      report = await whileShowingProgress(api, upload);
+    } catch (error) {
+      if (error.code === "invalid_input") attempt.wasRefused();
+      throw error;
+    }
+    if (isRepeat && !target) report = await withEarlierTries(api, report);
+    attempt.gotThrough();
+    return { report, isRepeat };
+  }
+
+  async function submit(answers) {
+    let model;
+    unconfirmedAnswers = [];
+    try {
+      model = target ?? name.chosen();
+      const outcome = await learn(model, answers);
+      const keepUnlabelled = () => tickAndSubmit(file.backlog, answers);
+      target = model;
+      ofNewModel.hidden = true;
+      fill(card, uploadReport({ model, isAdding, keepUnlabelled, ...outcome }));
+      scrollTo(0, 0);
+      card.querySelector("a").focus();
+    } catch (error) {
+      if (!card.contains(form)) fill(card, form);
+      notice.hush();
+      if (!error.code) throw error;
+      explain(error, model, answers);
+    }
+  }
+
+  function tickAndSubmit(box, answers) {
+    box.checked = true;
+    return submit(answers);
+  }
+
+  function explain(error, model, answers) {
+    const { problem = {}, question } = error;
+    const choice = (text, job) => replyButton(() => busy(form, job), h("bdi", text));
+    if (error.input) return notice.failAt(error.input, error.message);
+    if (problem.code === "model_exists" && !target) {
+      const link = h("a", { href: `#/new?model=${model}` }, `Or add examples to ${model}.`);
+      return notice.failAt(name.input, error.message, " ", link);
+    }
+    if (error.code === "unreachable") {
+      unconfirmedAnswers = answers;
+      return notice.fail(`${error.message}. ${LOST_REPLY}`);
+    }
+
+    // While there are replies to pick from, only the fields that the question names are needed.
+    const named = (question ? problem.question : problem)?.controls ?? [];
+    const isFile = source === file;
+    const fields = file.takeFields(named.filter((each) => isFile && each !== "encoding"));
+    notice.showFields(fields);
+    if (problem.encodings?.length)
+      return notice.askForEncoding(problem, (encoding) => {
+        file.useEncoding(encoding, problem.encodings);
+        busy(form, () => submit(answers));
+      });
+    const boxes = { multi_label: !target && several, backlog: isFile && file.backlog };
+    const offers = Object.entries(boxes)
+      .filter(([option, box]) => box && !box.checked && problem.controls?.includes(option))
+      .map(([option, box]) => choice(OFFERS[option], () => tickAndSubmit(box, [])));
+    if (question) {
+      const reply = (each) => choice(each, () => submit([...answers, each]));
+      const text = problem.question?.page_message ?? question.text;
+      return notice.ask(text, [offers, question.choices.map(reply)]);
+    }
+    const hasOwnEntry = fields.some((each) => each.querySelector("input, select").value);
+    if (DECLINING.includes(answers.at(-1)) || (offers.length && !hasOwnEntry))
+      return notice.ask(error.message, offers);
+    notice.fail(error.message, offers);
   }
 
   const tab = (each, index) =>
@@ -166,27 +166,34 @@ export async function create(root, models, existing) {
       h("input", { type: "radio", name: "source", checked: !index, onchange: () => choose(each) }),
       each.title,
     );
-  const form = h(
-    "form.stack",
-    { onsubmit: action(() => submit([])) },
-    !isAdding &&
+  const ofNewModel = h(
+    ".stack",
+    !isAdding && [
       h(
         ".row",
-        field("Name", name, "Letters, digits, _ . and -"),
+        name.field,
         field("Kind", kind, "Boosted suits most uses. Semantic needs fewer examples."),
       ),
-    !isAdding && h("label.check", several, SEVERAL_LABELS),
+      h("label.check", several, SEVERAL_LABELS),
+    ],
+  );
+  const form = h(
+    "form.stack",
+    {
+      onsubmit: action(() => submit(unconfirmedAnswers)),
+      oninput: () => (unconfirmedAnswers = []),
+    },
+    ofNewModel,
     h(
       ".segments",
       { role: "radiogroup", "aria-label": "Where the examples come from" },
       sources.map(tab),
     ),
     sources.map((each) => each.panel),
-    progress,
-    problem(),
-    h(".actions.end", h("button.primary", isAdding ? "Learn these" : "Make the model")),
+    notice.element,
+    actions,
   );
-  choose(sources[0]);
+  choose(file);
   const title = isAdding
     ? `Add examples to ${existing}`
     : models.length

@@ -1,4 +1,5 @@
-// Where new examples come from. Each source's `learn` gives the server's report of a seeding.
+// Where new examples come from. Each source's `learn` gives the server's report of a seeding, and
+// its `identity` is the same for as long as a second try would send the same examples.
 
 import { refusal } from "../api.js";
 import { fill, h, randomId } from "../dom.js";
@@ -25,8 +26,18 @@ const FILE_OPTIONS = {
   rows_at: "Rows at",
 };
 
+/** The options that are tick boxes, each as a reply to a question. */
+export const OFFERS = {
+  multi_label: "Let a text have several labels",
+  backlog: "No labels yet: keep the rows for review",
+};
+
+const UTF_8 = ["", "Unicode (UTF-8)"];
 const MAX_FILE_BYTES = 256 * 2 ** 20; // A browser would hide the server's early refusal.
 const REPEATS = "Only new or changed rows take effect, so a file can be uploaded again.";
+const KINDS_OF_FILE =
+  "CSV, Excel, JSON or mail, as it was saved: a text in each row, and its label if it has one.";
+const OTHER_ENCODINGS = "Others are offered if the file needs one.";
 const FORMATS = ["csv", "json", "fasttext", "lines", "text", "mail", "mbox"];
 const LISTS = ["fields", "attributes"];
 const STARTERS = [
@@ -35,10 +46,7 @@ const STARTERS = [
   ["Please send me a refund", "billing"],
 ];
 
-/** Those that the error's remedy names. */
-const controlsOf = (error) => error.problem?.controls ?? [];
-
-export const lacksLabels = (error) => controlsOf(error).includes("backlog");
+const refusalAt = (input, message) => Object.assign(refusal(message), { input });
 
 function optionOf(name, value) {
   if (LISTS.includes(name)) return value.split(",").map((each) => each.trim());
@@ -60,7 +68,7 @@ function fileControls(isAdding) {
       fields: text("The subject, if any"),
       attributes: text("Such as: channel, plan"),
     }),
-    encoding: text("utf-8"),
+    encoding: select({}, [UTF_8]),
     delimiter: text("Found by itself"),
     no_header: choice(["true", "Is data"]),
     quotes: choice(["true", "Enclose cells"], ["false", "Are plain text"]),
@@ -83,6 +91,7 @@ const isReadable = (file) =>
 export function fileSource(isAdding, onChoice) {
   const prompt = "Choose a file, or drop it here";
   const [shown, controls] = [h("strong", prompt), fileControls(isAdding)];
+  const about = h("small", KINDS_OF_FILE);
   const backlog = h("input", { type: "checkbox" });
   let file = null;
   let lastName = null;
@@ -92,10 +101,13 @@ export function fileSource(isAdding, onChoice) {
       // A mended file keeps its columns, but may have been saved in another encoding.
       const outdated = chosen.name === lastName ? [controls.encoding] : Object.values(controls);
       for (const control of outdated) control.value = "";
+      offerEncodings([]);
     }
     [file, lastName] = [chosen, chosen?.name ?? lastName];
     input.value = ""; // Or choosing the same file again would go unnoticed.
     fill(shown, file?.name ?? prompt);
+    fill(about, file ? "Choose another, or drop it here" : KINDS_OF_FILE);
+    zone.classList.toggle("filled", Boolean(file));
     onChoice();
   }
 
@@ -104,29 +116,51 @@ export function fileSource(isAdding, onChoice) {
     "aria-label": "File of examples",
     onchange: () => input.files[0] && choose(input.files[0]),
   });
-  const fields = Object.entries(controls).map(([name, each]) => field(FILE_OPTIONS[name], each));
-  const more = h("details", h("summary", "Columns and encoding"), h(".row.options", fields));
-  const zone = h(
-    ".drop",
-    h(".emblem", icon("upload")),
-    shown,
-    h(
-      "small",
-      "CSV, Excel, JSON or mail, as it was saved: a text in each row, and its label if it has one.",
-    ),
-    input,
+  const preview = h("span", OTHER_ENCODINGS);
+  const fields = new Map(
+    Object.entries(controls).map(([name, each]) => [
+      name,
+      field(FILE_OPTIONS[name], each, name === "encoding" && preview),
+    ]),
   );
+  const others = h(".row.options", [...fields.values()]);
+  const more = h("details", h("summary", "Columns and encoding"), others);
+  const zone = h(".drop", h(".emblem", icon("upload")), shown, about, input);
+
+  function offerEncodings(choices) {
+    const options = [UTF_8, ...choices.map((each) => [each.encoding, each.name])];
+    fill(controls.encoding, ...select({}, options).children);
+    controls.encoding.onchange = () => {
+      const chosen = choices.find((each) => each.encoding === controls.encoding.value);
+      fill(preview, chosen?.preview.join(" | ") ?? OTHER_ENCODINGS);
+    };
+    controls.encoding.onchange();
+  }
+
+  function useEncoding(encoding, choices) {
+    offerEncodings(choices);
+    controls.encoding.value = encoding;
+    controls.encoding.onchange();
+  }
+
+  /** Hands over the fields of these options, to stand beside a message. The rest are folded up. */
+  function takeFields(names) {
+    const taken = names.filter((name) => fields.has(name)).map((name) => fields.get(name));
+    fill(others, [...fields.values()]);
+    if (taken.length) more.open = false;
+    return taken;
+  }
 
   async function requireUnchanged() {
     if (await isReadable(file)) return;
     choose(null);
-    throw refusal(`${lastName} has changed since you chose it: choose it again`);
+    throw refusalAt(input, `${lastName} has changed since you chose it: choose it again`);
   }
 
   async function learn(api, settings) {
-    if (!file) throw refusal("choose a file first");
+    if (!file) throw refusalAt(input, "choose a file first");
     if (file.size > MAX_FILE_BYTES)
-      throw refusal("the file is over 256 MiB: split it, or compress it with gzip");
+      throw refusalAt(input, "the file is over 256 MiB: split it, or compress it with gzip");
     await requireUnchanged();
     const chosen = Object.entries(controls).map(([name, { value }]) => [
       name,
@@ -142,10 +176,6 @@ export function fileSource(isAdding, onChoice) {
       });
     } catch (error) {
       if (error.code === "unreachable") await requireUnchanged();
-      more.open ||=
-        !error.question &&
-        !lacksLabels(error) &&
-        controlsOf(error).some((name) => Object.hasOwn(controls, name));
       throw error;
     }
   }
@@ -159,7 +189,10 @@ export function fileSource(isAdding, onChoice) {
       more,
     ),
     learn,
-    keepUnlabelled: () => (backlog.checked = true),
+    identity: () => [file?.name, file?.size, ...Object.values(controls).map((each) => each.value)],
+    backlog,
+    takeFields,
+    useEncoding,
   };
 }
 
@@ -187,11 +220,16 @@ export function typedSource(hasSets) {
     const examples = [];
     for (const [index, row] of [...rows.children].entries()) {
       const [text, label] = [...row.children].map((input) => input.value.trim());
-      if (!text !== !label) throw refusal(`row ${index + 1} needs both a text and a label`);
+      if (!text !== !label)
+        throw refusalAt(
+          row.children[text ? 1 : 0],
+          `row ${index + 1} needs both a text and a label`,
+        );
       if (text)
         examples.push({ id: row.dataset.id, text, label: hasSets() ? label.split(",") : label });
     }
-    if (!examples.length) throw refusal("type an example and its label first");
+    if (!examples.length)
+      throw refusalAt(rows.querySelector("input"), "type an example and its label first");
     // As a file, they are all checked before a model is made.
     // In the form of a download they bring their ids, and the model remembers no columns.
     const lines = examples.map((each) => `${JSON.stringify({ ...each, by: null, time: null })}\n`);
@@ -208,5 +246,6 @@ export function typedSource(hasSets) {
       h("small", "If a text can have several labels, put commas between them."),
     ),
     learn,
+    identity: () => rows.firstChild.dataset.id, // A row that was edited since replaces itself.
   };
 }

@@ -4,6 +4,7 @@ A key that ends in `question` is asked of the user in any front end, so it names
 """
 
 from bayestream.problems.catalogue.encoders import INSTALL
+from bayestream.problems.catalogue.files.labels import BACKLOG_IN_CLI, BACKLOG_ON_PAGE
 from bayestream.problems.templates import Wording
 
 _OTHER_TICKETS = (
@@ -20,6 +21,10 @@ _TWICE_ON_PAGE = (
 )
 _AS_BEFORE_IN_CLI = ": seed them as before, or `undo` that seeding first"
 _AS_BEFORE_ON_PAGE = ": upload them as before, or first undo that upload under Examples"
+_ALL_BLANK = "{file}: no row has a label"
+_IF_UNLABELLED = "{cause}. If nobody has labelled the file yet, "
+_OTHER_COLUMN_IN_CLI = "pass --label-column with another column, or --yes to go on with this one"
+_OTHER_COLUMN_ON_PAGE = "fill in “Label column” with another column"
 _NO_IDS = "took no ids from {column!r}, because "
 _NO_FIELD = "left out {column!r}, as the model has no such field"
 _REBUILD_WITH_FIELD = "bayestream rebuild{model:-m} --field {column:shell}"
@@ -80,6 +85,45 @@ WORDINGS = {
         page=_TWICE_ON_PAGE + " ({cause}). Go on?",
         controls=("id_column", "id_prefix"),
     ),
+    "blank_labels.cause": Wording(_ALL_BLANK),
+    "blank_labels.cause_with_loss": Wording(
+        _ALL_BLANK + ", so {count:counted example} would lose the labels that files gave earlier"
+    ),
+    "blank_labels": Wording(
+        _IF_UNLABELLED,
+        cli=f"{BACKLOG_IN_CLI}. If the labels are in another column, pass --label-column. To "
+        "learn that no label applies to any row, pass --yes",
+        page=f"{BACKLOG_ON_PAGE}. If the labels are in another column, fill in “Label column”",
+        controls=("backlog", "label_column"),
+    ),
+    "blank_labels.question": Wording(
+        _IF_UNLABELLED,
+        cli=f"stop, and {BACKLOG_IN_CLI}.",
+        page=f"{BACKLOG_ON_PAGE}.",
+        controls=("backlog",),
+    ),
+    "unique_labels.cause": Wording(
+        "{file}: nearly every row has a value of its own in {column!r}, such as {example!r}, so "
+        "these do not look like labels"
+    ),
+    "unique_labels": Wording(
+        "{cause}: ",
+        cli=_OTHER_COLUMN_IN_CLI,
+        page=_OTHER_COLUMN_ON_PAGE,
+        controls=("label_column",),
+    ),
+    "unique_labels.question": Wording("{cause}. Learn them all the same?"),
+    "labels_from_other_column.cause": Wording(
+        "{file}: the model has its labels from {before!r}, and {column!r} would replace those of "
+        "{count:counted example} with new ones"
+    ),
+    "labels_from_other_column": Wording(
+        "{cause}: ",
+        cli=_OTHER_COLUMN_IN_CLI,
+        page=_OTHER_COLUMN_ON_PAGE,
+        controls=("label_column",),
+    ),
+    "labels_from_other_column.question": Wording("{cause}. Replace them?"),
     # The seeding stopped.
     "model_gone_while_seeding": Wording(
         "model {model} was dropped or replaced while it was being seeded, and lacks the rows so "

@@ -23,6 +23,18 @@ WORDINGS = {
         page="Fill in “Text column”, by name or number.",
         controls=("text_column",),
     ),
+    "column_advice.label": Wording(
+        _COLUMNS_ARE,
+        cli="Pass --label-column, by name or number.",
+        page="Fill in “Label column”, by name or number.",
+        controls=("label_column",),
+    ),
+    "column_advice.id": Wording(
+        _COLUMNS_ARE,
+        cli="Pass --id-column, by name or number.",
+        page="Fill in “Id column”, by name or number.",
+        controls=("id_column",),
+    ),
     "column_advice.text_and_label": Wording(
         _COLUMNS_ARE,
         cli="Pass --text-column and --label-column, by name or number.",
@@ -85,6 +97,7 @@ WORDINGS = {
         "make a model with ",
         cli="--multi-label",
         page="“A text can have several labels, or none” ticked",
+        controls=("multi_label",),
     ),
     "unread_columns": Wording(
         "left out {columns:quoted}, which ",

@@ -33,16 +33,16 @@ WORDINGS = {
     "wrong_encoding": Wording(
         "{file}, line {line} is not {encoding} text: ",
         cli="pass --encoding with the one that it was saved in, "
-        "such as cp1252, latin-1 or utf-16-le",
-        page="fill in “Encoding” with the one that it was saved in, "
-        "such as cp1252, latin-1 or utf-16-le",
+        "such as windows-1252 (Western European), windows-1250 (Central European) or "
+        "windows-1251 (Cyrillic)",
+        page="save the file again as UTF-8, or choose its “Encoding”",
         controls=("encoding",),
     ),
     "wrong_encoding.nuls": Wording(
         "{file} starts with too many NULs for {encoding} text: if it is UTF-16 with no "
         "byte-order mark, ",
         cli="pass --encoding utf-16-le or utf-16-be",
-        page="fill in “Encoding” with utf-16-le or utf-16-be",
+        page="save it again as UTF-8, or choose its “Encoding”",
         controls=("encoding",),
     ),
     # Limits.

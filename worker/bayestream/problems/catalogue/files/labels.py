@@ -39,17 +39,25 @@ WORDINGS = {
     ),
     # Several labels, for a model that takes one.
     "one_label_only.row": Wording(
-        "it has several labels ({labels:listed})" + _TAKES_ONE, cli=_SETS_IN_CLI, page=_SETS_ON_PAGE
+        "it has several labels ({labels:listed})" + _TAKES_ONE,
+        cli=_SETS_IN_CLI,
+        page=_SETS_ON_PAGE,
+        controls=("multi_label",),
     ),
     "one_label_only.separator": Wording(
         "",
         cli="--label-separator gives a row several labels" + _TAKES_ONE + _SETS_IN_CLI,
         page="“Between labels” gives a row several labels" + _TAKES_ONE + _SETS_ON_PAGE,
-        controls=("label_separator",),
+        controls=("label_separator", "multi_label"),
     ),
-    "one_label_only.columns": Wording("{sign}" + _TAKES_ONE, cli=_SETS_IN_CLI, page=_SETS_ON_PAGE),
+    "one_label_only.columns": Wording(
+        "{sign}" + _TAKES_ONE, cli=_SETS_IN_CLI, page=_SETS_ON_PAGE, controls=("multi_label",)
+    ),
     "one_label_only.columns_question": Wording(
-        "It seems that {sign}" + _TAKES_ONE, cli=_SETS_IN_CLI + ".", page=_SETS_ON_PAGE + "."
+        "It seems that {sign}" + _TAKES_ONE,
+        cli=_SETS_IN_CLI + ".",
+        page=_SETS_ON_PAGE + ".",
+        controls=("multi_label",),
     ),
     "sign_of_sets": Wording("rows have several labels"),
     "sign_of_sets.flags": Wording("rows have several of {columns:listed} set"),
@@ -59,13 +67,19 @@ WORDINGS = {
         + ". Or mend them, or pass --label-column to learn each mix as its own label.",
         page=_SETS_ON_PAGE
         + ". Or mend them, or fill in “Label column” to learn each mix as its own label.",
-        controls=("label_column",),
+        controls=("label_column", "multi_label"),
     ),
     "one_label_only.cells_kept": Wording(
-        _MIXED_CELLS, cli=_SETS_IN_CLI + _MIXES_KEPT, page=_SETS_ON_PAGE + _MIXES_KEPT
+        _MIXED_CELLS,
+        cli=_SETS_IN_CLI + _MIXES_KEPT,
+        page=_SETS_ON_PAGE + _MIXES_KEPT,
+        controls=("multi_label",),
     ),
     "one_label_only.cells_question": Wording(
-        _MIXED_CELLS, cli=_SETS_IN_CLI + _LEARN_MIXES, page=_SETS_ON_PAGE + _LEARN_MIXES
+        _MIXED_CELLS,
+        cli=_SETS_IN_CLI + _LEARN_MIXES,
+        page=_SETS_ON_PAGE + _LEARN_MIXES,
+        controls=("multi_label",),
     ),
     # Sets of labels.
     "unclear_label_separator": Wording(

@@ -25,7 +25,9 @@ WORDINGS = {
         "joined the rows of {count:counted message} that came once for each label"
     ),
     "no_usable_rows": Wording("{file} has no usable rows"),
-    "row_without_id": Wording("the id is empty"),
+    "row_without_id": Wording(
+        "the id is empty", page=": give the row one, or change “Id column”", controls=("id_column",)
+    ),
     "bad_label_source": Wording("the source is {source!r}, and must be one of {sources:listed}"),
     # Each of these two is a question, or is followed by one remedy.
     "most_rows_skipped": Wording("{count:,} of its {total:,} rows have no {role}"),
