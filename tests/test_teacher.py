@@ -5,8 +5,6 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
@@ -23,6 +21,7 @@ from tests.support.teaching import (
     by_word,
     declining,
     from_a_backlog,
+    running,
     taught_of,
     wrong_at_random,
 )
@@ -41,17 +40,6 @@ class Counting(list):
     def __call__(self, text, labels):
         self.append(text)
         return by_word(text, labels)
-
-
-@contextmanager
-def running(model, function, **options):
-    stop = threading.Event()
-    with ThreadPoolExecutor() as threads:
-        run = threads.submit(model.teacher, function=function, stop=stop, **options)
-        try:
-            yield run
-        finally:
-            stop.set()
 
 
 def test_declined_messages_are_taught_and_out_keeps_one_answer_each(models, server, client, cli):
@@ -123,9 +111,9 @@ def test_the_timeline_keeps_every_message_in_few_points():
     ids=ascii,
 )
 def test_a_reply_is_a_label_or_nothing(models, said, result):
-    model = declining(models, ["hello"])
-    model.teacher(function=lambda *_: said, drain=True)
-    assert taught_of(model) == {"m0": result}
+    model = declining(models, ["hello", "other"])
+    model.teacher(function=lambda text, _: said if text == "hello" else None, drain=True)
+    assert taught_of(model) == {"m0": result, "m1": "none_fits"}
     assert documents(model) == ({"billing": 1} if result == "billing" else {})
 
 

@@ -1,9 +1,12 @@
 """A local server that speaks the chat API, and misbehaves as it is told to."""
 
 import json
+import os
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.teaching import by_word
 
 
 def says(content, finish_reason="stop", refusal=None):
@@ -23,10 +26,28 @@ def text_of(request):
     return json.loads(request["messages"][-1]["content"])
 
 
+def rightly(request):
+    return gives(by_word(text_of(request), ()))
+
+
+def ask(model, llm, **options):
+    return model.teacher(endpoint=llm.url, llm="small", drain=True, **options)
+
+
+def make_local_and_quick(monkeypatch):
+    """No key of the developer's, no proxy, and short waits."""
+    for name in [each for each in os.environ if each.startswith(("OPENAI_", "BAYESTREAM_LLM"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("bayestream.teacher.pacing._FIRST_WAIT", 0.001)
+    monkeypatch.setattr("bayestream.teacher.loop._POLL_SECONDS", 0.005)
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         request |= {"path": self.path, "key": self.headers["authorization"], "at": time.monotonic()}
+        request["headers"] = {name.lower(): value for name, value in self.headers.items()}
         self.server.requests.append(request)
         status, body, headers = self.server.reply(request)
         data = body if isinstance(body, bytes) else json.dumps(body).encode()

@@ -1,7 +1,10 @@
 """A simulated teacher on real data, for tests and `make teacher`. No LLM takes part."""
 
 import random
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from bayestream import run_worker
 from tests.support.labelling import outcome, start_backlog
@@ -75,3 +78,14 @@ def taught_of(model):
     }
     assert len(found) == len(entries)
     return found
+
+
+@contextmanager
+def running(model, function=None, **options):
+    stop = threading.Event()
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(model.teacher, function=function, stop=stop, **options)
+        try:
+            yield run
+        finally:
+            stop.set()

@@ -9,7 +9,7 @@ from bayestream_cli.output import counted, report
 def teacher(*, options: TeacherFlags, target: Target, json: Json = False) -> None:
     """Ask an LLM about the messages that the model declines, and learn from its answers.
 
-    The key is BAYESTREAM_LLM_KEY, or else OPENAI_API_KEY.
+    The key is BAYESTREAM_LLM_KEY. For OpenAI itself, OPENAI_API_KEY will do.
 
     Example: bayestream teacher --endpoint http://localhost:11434/v1 --llm llama3.2
     """

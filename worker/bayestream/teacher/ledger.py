@@ -1,5 +1,6 @@
 """What is known of a message just before a call, and the one commit that follows the reply."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,13 +15,14 @@ from bayestream.results import Taught
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.kept_message import KeptMessage
-from bayestream.store.records import Example, KeptPrediction, LabelEvent, row_digest
+from bayestream.store.records import FORGOT, Example, KeptPrediction, LabelEvent, row_digest
 from bayestream.store.redis import bounds, erasures, teaching
 from bayestream.store.redis.examples import read_records
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.redis.teaching import Ask, Asked
 from bayestream.store.store import Wanted
-from bayestream.teacher.replies import FAILED, UNKNOWN_LABEL, Reply
+from bayestream.teacher.replies import FAILED, NONE_FITS, TOO_LONG, UNKNOWN_LABEL, UNREADABLE, Reply
+from bayestream.text.documents import Document
 from bayestream.text.tags import names_in, renamed
 
 
@@ -42,9 +44,32 @@ def _label_of(example: Example | None, digest: str, names: LabelNames) -> LabelE
     )
 
 
+def _is_forgotten(example: Example | None, names: LabelNames) -> bool:
+    """By a person, whom no reply could overrule."""
+    last = history.last_word(example, names) if example else None
+    return bool(last and last.state == FORGOT and not last.is_machine)
+
+
 class Ledger:
     def __init__(self, store: RedisStore, by: str) -> None:
         self._store, self._by = store, by
+        self._run = os.urandom(4).hex()
+
+    def _asked(self, key: str, reason: str, setup: str) -> Asked:
+        """What a mended server or function might answer is remembered only for this run."""
+        may_be_mended = reason in (FAILED, TOO_LONG, UNREADABLE)
+        return Asked(key, reason, setup + self._run if may_be_mended else setup)
+
+    def answered_before(self, setup: str) -> Document | None:
+        """A text that is still kept, and for which this same question got an answer."""
+        store = self._store
+        for digest, asked in teaching.some_asked(store).items():
+            if asked.setup != setup or asked.reason not in ("", NONE_FITS):
+                continue
+            kept = KeptMessage.of(store.read(Wanted([asked.id])).records, asked.id)
+            if row_digest(kept.document) == digest and not erasures.has_begun(store, asked.id):
+                return kept.document
+        return None
 
     def look_up(self, ask: Ask, setup: str) -> Case:
         """It has a reply already if the text has a label, or the same question got none."""
@@ -58,12 +83,15 @@ class Ledger:
             return Case(ask)
         digest = row_digest(message.document)
         case = Case(ask, message, digest, by=self._by)
+        if _is_forgotten(kept.example, stored.head.state.names):
+            return Case(ask)
         given = _label_of(kept.example, digest, stored.head.state.names)
         if not given and (earlier := teaching.asked(store, digest)):
             stored = store.read(Wanted([earlier.id]))
             example = stored.records.examples.get(earlier.id)
             given = _label_of(example, digest, stored.head.state.names)
-            if not given and earlier.reason and earlier.setup == setup:
+            is_same_question = earlier == self._asked(earlier.id, earlier.reason, setup)
+            if not given and earlier.reason and is_same_question:
                 return replace(case, reply=Reply(reason=earlier.reason))
         if not given:
             return case
@@ -123,7 +151,7 @@ class Ledger:
         """A commit whose reply was lost is made again, and a backlog has no queue to show that."""
         key, names = case.ask.id, self._store.known().state.names
         if case.reply and (reason := case.reply.reason):
-            return teaching.asked(self._store, case.digest) == Asked(key, reason, setup)
+            return teaching.asked(self._store, case.digest) == self._asked(key, reason, setup)
         given = _label_of(kept.example, case.digest, names)
         return bool(given and given.is_machine)
 
@@ -147,8 +175,8 @@ class Ledger:
                 dealt_with.append((ask.number, case.was_sent))
             if not (case.reply and (message or kept.row)):
                 continue
-            if case.was_sent and case.reply.reason != FAILED:
-                texts[case.digest] = Asked(key, case.reply.reason, setup)
+            if case.was_sent:
+                texts[case.digest] = self._asked(key, case.reply.reason, setup)
             if ask == queued and (ask.number or not self._is_told(case, kept, setup)):
                 case = self._as_it_stands(case, kept, change.parent)
                 answers.append(_as_taught(case, change.settings.multi_label))

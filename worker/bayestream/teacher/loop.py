@@ -3,10 +3,12 @@
 import math
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from hashlib import blake2b
 
 from bayestream.connection.failures import OutOfMemory
@@ -18,12 +20,12 @@ from bayestream.problems import log_problem, problem
 from bayestream.results import Problem, TeacherReport
 from bayestream.store.redis import teaching
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.redis.teaching import Ask
 from bayestream.store.store import Stalled
+from bayestream.teacher.agenda import Agenda
 from bayestream.teacher.ledger import Case, Ledger
 from bayestream.teacher.options import TeacherOptions
-from bayestream.teacher.pacing import Job, Pace
-from bayestream.teacher.replies import FAILED, Choices, Failure, Oracle, Reply
+from bayestream.teacher.pacing import Call, Job, Pace
+from bayestream.teacher.replies import AskAgain, Choices, Failure, Oracle, Reply
 from bayestream.teacher.sources import Queue, Review
 
 _POLL_SECONDS = 0.1
@@ -41,15 +43,17 @@ class Teacher:
         self._source = Queue(store) if options.backlog is None else Review(store, options.backlog)
         self._lease = teaching.lease(store, self._source.job)
         self._ledger = Ledger(store, options.by)
-        self._pace = Pace(options.concurrency)
-        self._fresh: deque[Ask] = deque()
-        self._jobs: dict[str, Job] = {}  # in a call, or to be tried again; by the text's digest
-        self._calls: dict[Future[Reply], tuple[Case, float]] = {}  # each with its start
+        self._pace = Pace(options.concurrency, options.ends)
+        self._agenda = Agenda(self._source, self._pace)
+        self._calls: dict[Future[Reply], tuple[Call, Case | None]] = {}  # A control has no case.
+        self._control: Job | None = None  # One is allowed after each failure of a message.
         self._answered: list[Case] = []  # until they are committed
         self._counts = Counter[str]()
         self._unanswered = Counter[str]()
         self._next_housekeeping = self._budget_spent_until = 0.0
         self._has_lease = False
+        self._given_up_for: Problem | None = None
+        self._reported: tuple[Problem | None, float] | None = None
         self._said_at: dict[str, float] = {}
         self._read_labels()
 
@@ -66,15 +70,22 @@ class Teacher:
             self._said_at[warning["message"]] = now
 
     def run(self, stop: threading.Event) -> TeacherReport:
+        trouble = None
         try:
             with ThreadPoolExecutor(self._options.concurrency) as threads:
                 self._serve(threads, stop)
+        except BayestreamError as error:
+            # Only the cause is stored, since an erase would not find a message's id there.
+            trouble = self._given_up_for or error.problem
+            raise
         finally:
             while self._calls:  # All have ended.
                 with suppress(BayestreamError):
                     self._collect(0)
             with suppress(BayestreamError):  # Otherwise the next run asks again.
                 self._commit()
+                self._report(trouble)
+            with suppress(BayestreamError):  # Otherwise it runs out by itself.
                 self._lease.step("give up")
         return {
             "calls": self._counts["calls"],
@@ -112,35 +123,35 @@ class Teacher:
             self._warn(problem("other_teacher"))
         if by not in (machines := store.existing().settings.machines):
             configure(store, {"machines": (*machines, by)})
+        self._report(self._pace.trouble)
         judge_if_grown(store)
         self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
 
-    def _next_job(self, now: float) -> Job | None:
-        """After a failure another message goes first, which shows whose fault that was."""
-        in_calls = {case.digest for case, _ in self._calls.values()}
-        due = [key for key, job in self._jobs.items() if key not in in_calls and job.due <= now]
-        if due and not (self._pace.is_failing and self._fresh):
-            return self._jobs.pop(due[0])
-        return Job(self._fresh.popleft()) if self._fresh else None
+    def _report(self, trouble: Problem | None) -> None:
+        """For `status`, which then knows why the queue is not served."""
+        news = trouble, time.monotonic() // _REMINDER_SECONDS
+        if self._has_lease and self._source.job == teaching.QUEUE and news != self._reported:
+            teaching.report(self._store, trouble)
+            self._reported = news
 
     def _start_calls(self, threads: ThreadPoolExecutor) -> bool:
         """False if nothing is left to do."""
-        if not self._fresh:
-            sent = self._counts["labelled"] + self._unanswered.total() + len(self._jobs)
-            self._fresh += self._source.more(sent, not self._calls, not self._jobs)
-        if not (self._fresh or self._jobs):
+        agenda = self._agenda
+        agenda.refill(self._counts["labelled"] + self._unanswered.total(), not self._calls)
+        if agenda.is_empty:
             return False
         self._read_labels()
         while len(self._calls) < self._pace.width and len(self._answered) < _MOST_IN_A_COMMIT:
             now = time.monotonic()
-            is_paused = now < max(self._pace.paused_until, self._budget_spent_until)
-            if is_paused or not (job := self._next_job(now)):
+            if now < max(self._pace.paused_until, self._budget_spent_until):
                 break
-            try:
+            in_calls = [call.job for call, _ in self._calls.values()]
+            if job := agenda.next_job(now, in_calls):
                 self._start(job, threads)
-            except BaseException:
-                self._fresh.extendleft([*job.repeats, job.ask])
-                raise
+            elif in_calls or not (job := agenda.last_resort(now)):
+                break
+            elif not (job.reason and self._start_control(threads)):
+                self._start(job, threads)
         return True
 
     def _start(self, job: Job, threads: ThreadPoolExecutor) -> None:
@@ -148,40 +159,66 @@ class Teacher:
         if case.reply or not case.message:
             if job.ask.number:
                 self._answered.append(case)
-            self._fresh.extendleft(job.repeats)
-        elif first := self._jobs.get(case.digest):
-            first.repeats += [job.ask, *job.repeats]
-        elif seconds := teaching.spend(self._store, self._options.budget):
-            self._jobs[case.digest] = job
+            self._agenda.finish(job)
+        elif self._agenda.claim(job, case.digest) and self._spend():
+            ask = partial(self._oracle, case.message.document, self._choices)
+            self._submit(job, ask, case, threads)
+
+    def _start_control(self, threads: ThreadPoolExecutor) -> bool:
+        """With no other message to try, one that was answered before shows if the set-up works."""
+        if not (self._control and (document := self._ledger.answered_before(self._setup))):
+            return False
+        if self._spend():
+            ask = partial(self._oracle.ask_afresh, document, self._choices)
+            self._submit(self._control, ask, None, threads)
+        else:
+            self._control.next_call = None  # Its text may be erased during the wait.
+        return True
+
+    def _spend(self) -> bool:
+        if seconds := teaching.spend(self._store, self._options.budget):
             self._budget_spent_until = time.monotonic() + seconds
             self._warn(problem("budget_spent", budget=self._options.budget))
-        else:
-            self._jobs[case.digest] = job
-            self._counts["calls"] += 1
-            call = threads.submit(self._oracle, case.message.document, self._choices)
-            self._calls[call] = case, time.monotonic()
+        return not seconds
+
+    def _submit(
+        self, job: Job, ask: Callable[[], Reply], case: Case | None, threads: ThreadPoolExecutor
+    ) -> None:
+        self._counts["calls"] += 1
+        call = Call(job, time.monotonic())
+        self._calls[threads.submit(job.next_call or ask)] = call, case
+        job.next_call = None
 
     def _collect(self, seconds: float) -> None:
-        for call in wait(self._calls, seconds, FIRST_COMPLETED).done:
-            case, started = self._calls.pop(call)
-            now = time.monotonic()
+        for future in wait(self._calls, seconds, FIRST_COMPLETED).done:
+            call, case = self._calls.pop(future)
             try:
-                reply = call.result()
-                self._pace.succeed()
+                reply = future.result()
+                self._pace.succeed(call)
+            except AskAgain as again:
+                call.job.next_call = again.call
+                continue
             except Failure as failure:
-                is_last = self._options.ends and not (self._fresh or self._calls)
-                if self._pace.fail(self._jobs[case.digest], failure, started, now, is_last):
-                    self._try_again(case.ask, failure, now)
+                self._control = Job(call.job.ask) if case else None
+                if not case:  # A control that fails blames nobody, but it may be told to wait.
+                    self._pace.slow_down(call, failure, time.monotonic())
                     continue
-                reply = Reply(reason=FAILED)
-            self._answered.append(replace(case, reply=reply, was_sent=True))
+                if not self._pace.fail(call, failure, time.monotonic()):
+                    self._try_again(call.job, failure)
+                    continue
+                reply = Reply(reason=failure.reason)
+            if case:
+                self._answered.append(replace(case, reply=reply, was_sent=True))
 
-    def _try_again(self, ask: Ask, failure: Failure, now: float) -> None:
-        if self._options.ends and self._pace.is_hopeless(now):
-            key = "teacher_gave_up.outage" if failure.is_outage else "teacher_gave_up"
-            last = None if failure.is_outage else ask.id
-            raise BayestreamError(problem(key, cause=failure.problem, id=last))
-        self._warn(problem("teacher_retries.call", cause=failure.problem))
+    def _try_again(self, job: Job, failure: Failure) -> None:
+        cause = failure.problem
+        if not self._pace.is_hopeless(time.monotonic()):
+            self._warn(problem("teacher_retries.call", cause=cause))
+            return
+        self._given_up_for = cause
+        if failure.is_outage:
+            raise BayestreamError(problem("teacher_gave_up.outage", cause=cause))
+        raise BayestreamError(problem("teacher_gave_up", cause=cause, id=job.ask.id))
 
     def _commit(self) -> None:
         if not self._answered:
@@ -198,7 +235,7 @@ class Teacher:
             if case.reply:
                 self._counts["repeats"] += 1
             return
-        self._fresh.extendleft(reversed(self._jobs.pop(case.digest).repeats))
+        self._agenda.finish_text(case.digest)
         if case.reply and case.reply.reason:
             self._unanswered[case.reply.reason] += 1
         else:

@@ -53,7 +53,7 @@ class TeacherOptions:
             check=_check_name,
         ),
     ] = "teacher"
-    timeout: Annotated[float, Option("Seconds to wait for the LLM's reply.")] = 60.0
+    timeout: Annotated[float, Option("Seconds to wait for the LLM or the function.")] = 60.0
 
     def __post_init__(self) -> None:
         has_function = self.function is not None

@@ -9,7 +9,7 @@ from bayestream.teacher.replies import UNREADABLE, Choices, Reply, with_parts
 from bayestream.text.documents import Document
 from bayestream.text.parts import likely_words, shown_text
 
-_MOST_CHARACTERS = 8000
+MOST_CHARACTERS = 8000
 # Beyond these, OpenAI refuses a schema. It and Ollama also refuse a value that needs escaping.
 _MOST_VALUES = 999
 _MOST_LETTERS = 15_000
@@ -32,15 +32,17 @@ def _json(text: str) -> str:
     return orjson.dumps(text).decode()
 
 
-def _message(document: Document) -> str:
+def message(document: Document, characters: int) -> str:
     """All that it shows. If that is too long, a thread or a notice goes before the request does."""
     whole = with_parts(document, shown_text(document.text))
-    if len(whole) <= _MOST_CHARACTERS:
+    if len(whole) <= characters:
         return whole
-    return with_parts(document, likely_words(document.text))[:_MOST_CHARACTERS]
+    return with_parts(document, likely_words(document.text))[:characters]
 
 
-def conversation(document: Document, choices: Choices) -> list[Any]:
+def conversation(
+    document: Document, choices: Choices, characters: int = MOST_CHARACTERS
+) -> list[Any]:
     """The part that never changes comes first, so that the server can cache it."""
     lines = (
         f"- {_json(name)}: {text}" if text else f"- {_json(name)}"
@@ -52,7 +54,7 @@ def conversation(document: Document, choices: Choices) -> list[Any]:
             "role": "system",
             "content": _TASK.format(labels="\n".join(lines), wanted=wanted, form=form),
         },
-        {"role": "user", "content": _json(_message(document))},
+        {"role": "user", "content": _json(message(document, characters))},
     ]
 
 

@@ -1,6 +1,6 @@
 """What a teacher is asked, and the only things that it can reply."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import NamedTuple, Protocol
@@ -30,6 +30,8 @@ class Reply(NamedTuple):
 class Failure(Exception):
     """A call that may work another time. Its text holds no message, address or key."""
 
+    reason = FAILED  # for `taught`, if the fault proves to be the message's own
+
     def __init__(
         self, cause: Problem, *, is_outage: bool = False, wait: float | None = None
     ) -> None:
@@ -38,6 +40,29 @@ class Failure(Exception):
         self.problem = cause
         self.is_outage = is_outage
         self.wait = wait
+
+
+class Unusable(Failure):
+    """A reply came, but it names no label, and does not say that none fits."""
+
+    def __init__(self, cause: Problem, reason: str) -> None:
+        super().__init__(cause)
+        self.reason = reason
+
+
+class AskAgain(Exception):
+    """The reply takes one more call, which must come out of the budget like any other."""
+
+    def __init__(self, call: Callable[[], Reply]) -> None:
+        self.call = call
+
+
+def usable(reply: Reply) -> Reply:
+    if reply.reason == UNKNOWN_LABEL:
+        raise Unusable(problem("unusable_reply.unknown_label"), reply.reason)
+    if reply.reason == UNREADABLE:
+        raise Unusable(problem("unusable_reply.unreadable"), reply.reason)
+    return reply
 
 
 @dataclass(frozen=True)
@@ -82,9 +107,17 @@ class Choices:
 
 
 class Oracle(Protocol):
-    """Several threads call it at once. It raises Failure, or BayestreamError if no retry helps."""
+    """Several threads call it at once.
+
+    It raises Failure or AskAgain, or BayestreamError if no retry helps.
+    """
 
     name: str
+
+    def close(self) -> None: ...
+
+    def ask_afresh(self, document: Document, choices: Choices) -> Reply:
+        """In words that no cache has seen, since one would answer with nothing behind it."""
 
     def __call__(self, document: Document, choices: Choices) -> Reply: ...
 

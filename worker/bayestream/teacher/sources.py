@@ -16,7 +16,7 @@ _SITTING_SHARE = 0.1  # of those so far; a large model changes less with each la
 class Queue:
     """What the model was unsure of, with a random share of the rest, oldest first."""
 
-    job = "queue"
+    job = teaching.QUEUE
 
     def __init__(self, store: RedisStore) -> None:
         self._store = store
@@ -27,6 +27,14 @@ class Queue:
         if asks:
             self._last = asks[-1].number
         return asks
+
+    def all_the_rest(self) -> list[Ask]:
+        rest: list[Ask] = []
+        while page := teaching.asks_after(self._store, rest[-1].number if rest else self._last):
+            rest += page
+        if rest:
+            self._last = rest[-1].number
+        return rest
 
     def may_have_more(self) -> bool:
         return teaching.waiting(self._store) > 0
@@ -52,6 +60,10 @@ class Review:
         ids = most_telling(self._store, size, self._chosen | with_people, [])
         self._chosen.update(ids)
         return list(map(Ask, ids))
+
+    def all_the_rest(self) -> list[Ask]:
+        """None, since the next sitting follows from this one."""
+        return []
 
     def may_have_more(self) -> bool:
         return True

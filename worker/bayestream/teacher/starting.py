@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import ExitStack, closing
+from contextlib import closing
 from importlib.util import find_spec
 
 from bayestream.engine.featurisers import warm_up
@@ -26,14 +26,16 @@ log = logging.getLogger("bayestream")
 _LONGEST_TIMEOUT = 3600
 
 
-def _chat(endpoint: str, llm: str, timeout: float, closings: ExitStack) -> Oracle:
+def _oracle(options: TeacherOptions) -> Oracle:
+    if not 0 < options.timeout <= _LONGEST_TIMEOUT:
+        raise InvalidInput(problem("out_of_range.timeout", most=_LONGEST_TIMEOUT))
+    if not (options.endpoint and options.llm):
+        return Function(options.function, options.timeout)
     if not find_spec("openai"):
         raise BayestreamError(problem("llm_package_missing"))
-    if not 0 < timeout <= _LONGEST_TIMEOUT:
-        raise InvalidInput(problem("out_of_range.timeout", most=_LONGEST_TIMEOUT))
     from bayestream.teacher.chat import Chat
 
-    return closings.enter_context(closing(Chat(endpoint, llm, timeout)))
+    return Chat(options.endpoint, options.llm, options.timeout)
 
 
 def _refuse_a_person(store: RedisStore, head: Head, by: str) -> None:
@@ -61,11 +63,7 @@ def teach(store: RedisStore, options: TeacherOptions, stop: threading.Event) -> 
     for label in options.describe:
         choices.require(label)
     _refuse_a_person(store, head, options.by)
-    with ExitStack() as closings:
-        if options.endpoint and options.llm:
-            oracle = _chat(options.endpoint, options.llm, options.timeout, closings)
-        else:
-            oracle = Function(options.function)
+    with closing(_oracle(options)) as oracle:
         if options.backlog is None:
             _announce(store, head)
         warm_up(head)

@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Container, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
 from bayestream.errors import Damaged
 from bayestream.quality.teaching import TeacherTimeline
+from bayestream.results import Problem
 from bayestream.store import codec
 from bayestream.store.change import Change
 from bayestream.store.redis.lease import Lease
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.writes import Command, Write, set_fields
 
+QUEUE = "queue"  # the job of a teacher that serves what waits
 _PAGE = 500
+_SAMPLE = 50
+_Figures = TypeVar("_Figures")
 
 
 class Ask(NamedTuple):
@@ -35,6 +39,20 @@ class TeacherFigures(NamedTuple):
     calls: int
     waiting: int
     latest: int  # the number of the latest kept prediction
+
+
+class _Heard(msgspec.Struct):
+    time: int
+    trouble: dict[str, Any] | None = None
+
+
+class TeacherState(NamedTuple):
+    """Of the teacher that serves the queue, or last did."""
+
+    is_running: bool
+    silent_seconds: float
+    trouble: Problem | None
+    waiting: int
 
 
 def lease(store: RedisStore, job: str) -> Lease:
@@ -69,17 +87,58 @@ def asked(store: RedisStore, digest: str) -> Asked | None:
     return msgspec.json.decode(data, type=Asked) if data else None
 
 
+def some_asked(store: RedisStore) -> dict[str, Asked]:
+    """A few at random, by digest."""
+    key = store.keys.teacher_texts
+    digests = [each.decode() for each in store.server.call("HRANDFIELD", key, _SAMPLE)]
+    found = zip(digests, store.fields(key, digests), strict=True) if digests else ()
+    return {digest: msgspec.json.decode(data, type=Asked) for digest, data in found if data}
+
+
 def forget_texts(store: RedisStore, ids: Container[str]) -> None:
     for page in store.pages(store.keys.teacher_texts, _PAGE):
         own = (k for k, data in page.items() if msgspec.json.decode(data, type=Asked).id in ids)
         store.delete_fields(store.keys.teacher_texts, [digest.decode() for digest in own])
 
 
-def _timeline(data: bytes) -> TeacherTimeline:
+def _decoded(data: bytes, kind: type[_Figures]) -> _Figures:
     try:
-        return msgspec.json.decode(data, type=TeacherTimeline)
+        return msgspec.json.decode(data, type=kind)
     except codec.MALFORMED:
         raise Damaged("its teacher's figures cannot be read") from None
+
+
+def _timeline(data: bytes) -> TeacherTimeline:
+    return _decoded(data, TeacherTimeline)
+
+
+def report(store: RedisStore, trouble: Problem | None) -> None:
+    """That a teacher serves the queue now, and what keeps it from working, if anything does."""
+    store.existing()  # Or it would leave a key of a model that was dropped.
+    key = store.keys.teacher
+    heard = _Heard(store.server.now_ms(key), dict(trouble) if trouble else None)
+    store.server.call("HSET", key, "heard", codec.encode(heard))
+
+
+def state(store: RedisStore) -> TeacherState | None:
+    """None if no teacher has served the queue, which takes one read to find."""
+    keys = store.keys
+    reported, figures = store.fields(keys.teacher, ["heard", "teaching"])
+    if reported:
+        heard = _decoded(reported, _Heard)
+    elif figures and (points := _timeline(figures).points):
+        heard = _Heard(points[-1].time)
+    else:
+        return None
+    leases, count = store.server.pipeline(
+        [("EXISTS", keys.teacher_lease(QUEUE)), ("ZCARD", keys.asks)]
+    )
+    return TeacherState(
+        is_running=bool(leases),
+        silent_seconds=(store.server.now_ms(keys.teacher) - heard.time) / 1000,
+        trouble=cast(Problem | None, heard.trouble),
+        waiting=count,
+    )
 
 
 def missed(store: RedisStore) -> int:

@@ -10,10 +10,11 @@ from bayestream.problems import problem
 from bayestream.quality.audit import Audit
 from bayestream.results import Problem
 from bayestream.store.head import Head
-from bayestream.store.redis import erasures, host, streams, teaching
+from bayestream.store.redis import erasures, host, streams
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.alerts.answers import answer_problems
 from bayestream.stream.alerts.queue import queue_problems
+from bayestream.stream.alerts.teacher import teacher_problems
 
 QueueReader = Callable[[RedisStore], dict[str, Any]]
 
@@ -40,6 +41,7 @@ def problems_of(
         *_server_problems(store),
         *answer_problems(store, head, audit),
         *_unfinished_work(store, head),
+        *teacher_problems(store),
         *queue_problems(store, queue),
     ]
 
@@ -54,6 +56,4 @@ def _unfinished_work(store: RedisStore, head: Head) -> list[Problem]:
     found = [problem("unfinished_seeding", file=name) for name in head.state.unfinished_seeds]
     if count := erasures.abandoned(store):
         found.append(problem("unfinished_erase", count=count))
-    if count := teaching.missed(store):
-        found.append(problem("teacher_missed", count=count))
     return found
