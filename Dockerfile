@@ -9,6 +9,7 @@ RUN pip install --no-cache-dir -c constraints.txt '.[web,semantic,llm]' \
     && useradd --create-home --uid 10001 bayestream
 
 USER bayestream
-RUN mkdir -p ~/.cache/huggingface
+# A new volume gets the owner of the folder that it covers.
+RUN mkdir -p ~/.cache/huggingface && mkdir -m 700 ~/data
 ENTRYPOINT ["bayestream"]
 CMD ["worker"]

@@ -10,7 +10,10 @@ import pytest
 from bayestream import Unreachable, list_models
 from tests.support import need
 from tests.support.data import ROOT
+from tests.support.llm import FakeLlm, rightly
 from tests.support.servers import RedisServer
+from tests.support.streams import COMMAND, clean_environment
+from tests.support.teaching import declining, taught_of
 from tests.support.web import WebServer
 
 
@@ -93,6 +96,39 @@ def test_the_compose_file():
     assert [port["host_ip"] for port in web["ports"]] == ["127.0.0.1"]
     assert web["environment"]["BAYESTREAM_TOKEN"] == "t"
     assert web["environment"]["BAYESTREAM_URL"] == worker["environment"]["BAYESTREAM_URL"]
+
+
+def compose_services(*profiles, **variables):
+    need(shutil.which("docker-compose"), "docker-compose is not installed")
+    flags = [each for name in profiles for each in ("--profile", name)]
+    env = os.environ | {"BAYESTREAM_REDIS_PASSWORD": "secret"} | variables
+    config = output_of("docker-compose", *flags, "config", "--format", "json", cwd=ROOT, env=env)
+    return orjson.loads(config)["services"]
+
+
+def test_compose_runs_a_teacher_only_on_request(models, server):
+    assert compose_services().keys() == {"redis", "worker"}
+    model = declining(models, ["an invoice"])
+    with FakeLlm(rightly) as llm:
+        flags = f"--endpoint {llm.url} --llm small --describe 'billing=money matters' --drain"
+        services = compose_services(
+            "teacher", BAYESTREAM_TEACHER_FLAGS=flags, BAYESTREAM_LLM_KEY="key", OPENAI_API_KEY=""
+        )
+        variables = services["teacher"]["environment"]
+        assert variables["BAYESTREAM_URL"] == services["worker"]["environment"]["BAYESTREAM_URL"]
+        here = clean_environment(**variables | {"BAYESTREAM_URL": server.url, "no_proxy": "*"})
+        output_of(*COMMAND, *services["teacher"]["command"], env=here)
+    assert taught_of(model) == {"m0": "billing"}
+    assert llm.requests[0]["key"] == "Bearer key"
+    assert "money matters" in llm.requests[0]["messages"][0]["content"]
+
+
+def test_compose_keeps_the_servers_own_token_on_a_volume_that_its_user_owns():
+    web = compose_services("web")["web"]
+    volumes = [each["target"] for each in web["volumes"] if each["type"] == "volume"]
+    assert (home := web["environment"].get("BAYESTREAM_HOME")) in volumes
+    as_the_user = (ROOT / "Dockerfile").read_text().partition("USER bayestream")[2]
+    assert f"mkdir -m 700 {home.replace('/home/bayestream', '~')}" in as_the_user
 
 
 def test_the_image_has_the_extras_that_the_commands_recommend():
