@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from bayestream_web.access import page_address
+from bayestream_web import access
 from tests.support.servers import RedisServer
 from tests.support.streams import COMMAND, clean_environment
 from tests.support.web import WebServer
@@ -81,4 +81,4 @@ def test_a_user_with_no_right_to_the_address_still_serves_and_makes_tokens(cli):
     ],
 )
 def test_the_address_is_the_one_that_others_use(host, names, address):
-    assert page_address(host, 8000, names) == address
+    assert access.page_address(host, 8000, names) == address
