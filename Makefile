@@ -32,6 +32,8 @@ lint: $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 \
+		--exclude 'connection/(embedded|supervisor)' --follow-imports silent
 
 chaos: $(VENV)/.product
 	$(BIN)/python -m tests.support.chaos $(ARGS)

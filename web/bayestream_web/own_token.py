@@ -23,17 +23,20 @@ def kept_token() -> str:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
-            with tempfile.NamedTemporaryFile("w", dir=path.parent) as made:
-                print(new_token(), file=made, flush=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                made = Path(folder, path.name)
+                made.touch(mode=0o600)
+                made.write_text(new_token() + "\n", "ascii")
                 with suppress(FileExistsError):  # Another server was first.
-                    os.link(made.name, path)
+                    os.link(made, path)
         status = path.lstat()
-        token = path.read_text(errors="replace").strip()
+        token = path.read_text("ascii", errors="replace").strip()
     except OSError as error:
         raise BayestreamError(
             f"cannot keep a token in {path}: {error.strerror}. Set BAYESTREAM_TOKEN instead"
         ) from None
-    if status.st_uid != os.getuid() or status.st_mode & 0o077:
+    # Windows has neither owners nor modes of this kind. There, a user's data folder is private.
+    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o077):
         raise BayestreamError(
             f"other users can read or change {path}: delete it, to get a new token"
         )

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -104,11 +104,10 @@ class Reader:
             return (row._replace(label=row.label or labels.of(inside)) for inside, row in rows)
         if not (self.has_path and path.is_file()):  # A pipe cannot be read twice; a copy can.
             pipe = cleanup.enter_context(path.open("rb")) if self.has_path else sys.stdin.buffer
-            copy = cleanup.enter_context(tempfile.NamedTemporaryFile())  # noqa: SIM115
-            shutil.copyfileobj(pipe, copy)
-            copy.flush()
-            path = Path(copy.name)
-        file = TextFile(path, findings.name, options.encoding)
+            path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), "copy")
+            with path.open("wb") as copy:  # Windows could not open a named temporary file again.
+                shutil.copyfileobj(pipe, copy)
+        file = cleanup.enter_context(closing(TextFile(path, findings.name, options.encoding)))
         found = file_rows(file, options, findings)
         if findings.format == "mbox" and labels_itself(file, options):
             return found

@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -105,6 +105,7 @@ class TextFile:
     path: Path
     name: str
     encoding: str
+    _streams: list[IO[bytes]] = field(default_factory=list, init=False, compare=False)
 
     @property
     def suffix(self) -> str:
@@ -113,7 +114,15 @@ class TextFile:
     def open(self) -> IO[bytes]:
         with self.path.open("rb") as file:
             is_gzip = file.read(2) == b"\x1f\x8b"
-        return cast(IO[bytes], gzip.open(self.path)) if is_gzip else self.path.open("rb")
+        opener = gzip.open if is_gzip else open
+        stream = cast(IO[bytes], opener(self.path, "rb"))
+        self._streams.append(stream)
+        return stream
+
+    def close(self) -> None:
+        """An error can leave a reading half done, and Windows cannot remove a file that is open."""
+        for stream in self._streams:
+            stream.close()
 
     def head(self) -> bytes:
         """Enough to tell the format by."""
