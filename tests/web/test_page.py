@@ -180,7 +180,11 @@ def test_labels_are_renamed_merged_and_given_thresholds(tab, tickets):
     page.button("Merge 2…").click()
     page.get_by_label("Into").fill("office")
     page.press("Enter")
-    expect(page.get_by_text("gets the threshold that 'billing' had, 0.8")).to_be_visible()
+    expect(
+        page.get_by_text(
+            "gets the threshold that 'billing' had, because that was the strictest: 80%"
+        )
+    ).to_be_visible()
     expect(page.locator("td.name")).to_have_text(["office", "delivery"])
     assert [each["documents"] for each in tickets.labels()] == [12, 24]
 
