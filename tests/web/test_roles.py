@@ -20,7 +20,7 @@ NEEDS = {
         POST …/examples, PUT …/examples/{id}/label, GET …/examples, GET …/history, GET …/message,
         POST …/messages, GET …/review, POST …/review/reserve, POST …/review/take-back, POST …/undo,
         GET …/topics, POST …/topics/label, GET …/suspects, GET …/labels, GET …/top,
-        GET …/thresholds""",
+        GET …/thresholds, POST …/correct""",
     "admin": """GET /metrics, PUT …, DELETE …, PATCH …/settings, POST …/seed, POST …/rebuild,
         POST …/worker, POST …/dismiss, POST …/erase, GET …/download, DELETE …/examples/{id},
         DELETE …/backlog, POST …/labels/rename, POST …/labels/merge, GET …/dead,

@@ -109,6 +109,7 @@ def test_a_mistyped_model_is_not_made(web, redis, http, blank, was_dropped):
         "reserve": {"reviewer": "ana"},
         "take_back": {"id": "x", "version": "1"},
         "messages": {"ids": ["x"]},
+        "correct": {"message": {"text": "x"}, "label": "a"},
         "label_group": {"ids": ["x"], "label": "a"},
         "dismiss": {"warning": 1},
         "erase": {"ids": ["x"]},

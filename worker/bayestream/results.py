@@ -290,11 +290,17 @@ class GroupReport(TypedDict):
     skipped: list[str]  # the ids that no longer waited, or were refused
 
 
+class CorrectReport(TypedDict):
+    ids: list[str]  # of the examples that were given the label
+    is_relabel: bool  # they had another one
+
+
 class Suspect(Content):
     label: Label
     by: str | None
     suggested: Label
     confidence: float  # in the suggestion, of a model that has not learned the example
+    is_probably_wrong: bool  # so it counts in the totals
     version: str
     text_parts: list[TextPart]
 

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import Query, Response
@@ -15,6 +15,7 @@ from pydantic import AwareDatetime, Field, StrictInt
 from bayestream import Settings, UnknownId
 from bayestream.files import csv_rows
 from bayestream.results import (
+    CorrectReport,
     EraseReport,
     ExampleInfo,
     ExamplePage,
@@ -59,6 +60,12 @@ class Labelling(WithLabel):
     by: str | None = None
     at: str | StrictInt | None = None
     version: str | None = Field(None, description="Refuse if the message has another by now.")
+
+
+class Correcting(WithLabel):
+    message: dict[str, Any] = Field(description="Its `text`, and any fields and attributes.")
+    by: str | None = None
+    yes: bool = Field(False, description="Relabel even several examples that have this text.")
 
 
 class Undoing(Filters):
@@ -126,6 +133,12 @@ def label(model: Existing, caller: Calling, id: str, given: Labelling) -> Respon
     model.summary()
     sender = caller.sender(given.by)
     return _done(model.label(id, given.given(), by=sender, at=given.at, version=given.version))
+
+
+@route("POST", MODEL + "/correct", "label")
+def correct(model: Existing, caller: Calling, given: Correcting) -> CorrectReport:
+    """Correct the answer to a text that has no id. An example with that text is relabelled."""
+    return model.correct(given.message, given.given(), by=caller.sender(given.by), yes=given.yes)
 
 
 @route("DELETE", MODEL + "/examples/{id:text}", "admin", returns=type(None))

@@ -144,6 +144,7 @@ class Model:
     replay = in_thread(client.Model.replay)
     discard = in_thread(client.Model.discard)
     label = in_thread(client.Model.label)
+    correct = in_thread(client.Model.correct)
     take_back = in_thread(client.Model.take_back)
     message = in_thread(client.Model.message)
     messages = in_thread(client.Model.messages)

@@ -10,11 +10,13 @@ from bayestream.jobs.erase import EraseScope, erase
 from bayestream.operations import direct
 from bayestream.operations import examples as kept
 from bayestream.operations import labels as labelling
-from bayestream.operations.inputs import checked_ids, label_request, listed
+from bayestream.operations.correct import correct
+from bayestream.operations.inputs import Message, checked_ids, label_request, listed
 from bayestream.operations.messages import message, messages
 from bayestream.operations.undo import Scope, forget_since, take_back, undo
 from bayestream.problems import log_problem
 from bayestream.results import (
+    CorrectReport,
     EraseReport,
     ExampleInfo,
     ExamplePage,
@@ -47,6 +49,20 @@ class CorrectingMethods(Connected):
         If something else stands, it returns why.
         """
         return direct.change_one(self._store, label_request(id, label, by, at, version))
+
+    def correct(
+        self,
+        message: Message,
+        label: str | Collection[str],
+        *,
+        by: str | None = None,
+        yes: bool = False,
+    ) -> CorrectReport:
+        """Correct the answer to a text that has no id. An example with that text is relabelled.
+
+        To relabel several such examples, it needs `yes`.
+        """
+        return correct(self._store, message, label, by, yes)
 
     def take_back(self, id: str, version: str, *, by: str | None = None) -> None:
         """Undo the one label that this sender gave with this version, if there is one."""

@@ -157,6 +157,7 @@ def suspects(store: RedisStore, limit: int, progress: Progress) -> Suspects:
                 "by": senders[place],
                 "suggested": reported(disputed[place].suggested),
                 "confidence": disputed[place].confidence,
+                "is_probably_wrong": disputed[place].is_probably_wrong(labels),
                 "version": KeptMessage(key, example).version,
                 "text_parts": text_parts(row.document.text),
             }

@@ -1,9 +1,11 @@
 """`topics`: groups of waiting messages, and labelling a group in one step."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
+
+import orjson
+from xxhash import xxh32_hexdigest
 
 from bayestream.declaring import whole_number
 from bayestream.engine.batches import run_all
@@ -15,6 +17,8 @@ from bayestream.operations.labelling import samples
 from bayestream.problems import problem
 from bayestream.results import GroupReport, NewTopic, Topic
 from bayestream.store.head import Head
+from bayestream.store.records import STANDING
+from bayestream.store.redis import predictions
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.store import Wanted
 from bayestream.text.limits import check_labels, check_sender
@@ -85,16 +89,32 @@ def group_start(group: object) -> int:
     return int(start)
 
 
+def _labelled_before(store: RedisStore, ids: list[str], request: str) -> dict[str, str]:
+    """The ids that this very request has labelled already, each with its group."""
+    found = {}
+    for _, message in predictions.messages(store, ids):
+        if message.is_waiting or not (message.example and message.example.label):
+            continue
+        for event in message.example.history:
+            if event.state == STANDING and event.group.endswith(request):
+                found[message.id] = event.group
+    return found
+
+
 def label_group(
     store: RedisStore, ids: Iterable[str], given: object, by: str | None
 ) -> GroupReport:
+    """The same request again, as after a lost reply, finishes the same group and reports it."""
     keys, label, sender = checked_ids(ids), check_labels(given), check_sender(by)
     require_texts(store.existing(), "label them")
-    group = f"{store.read(Wanted(clock=True)).now}-{os.urandom(2).hex()}"
-    requests = [Request(LABEL, key, label=label, by=sender, group=group) for key in keys]
+    request = "-" + xxh32_hexdigest(orjson.dumps([sorted(keys), reported(label), sender]))
+    before = _labelled_before(store, keys, request)
+    group = min(before.values(), default=None) or f"{store.read(Wanted(clock=True)).now}{request}"
+    left = [key for key in keys if key not in before]
+    requests = [Request(LABEL, key, label=label, by=sender, group=group) for key in left]
     results = run_all(store, requests)
     reasons = [each.problem for each in results if each.problem]
-    skipped = [k for k, each in zip(keys, results, strict=True) if each.outcome not in _TAKEN]
+    skipped = [k for k, each in zip(left, results, strict=True) if each.outcome not in _TAKEN]
     if reasons and len(skipped) == len(keys):
         raise InvalidInput(reasons[0])
     return {"group": group, "labelled": len(keys) - len(skipped), "skipped": skipped}

@@ -11,6 +11,11 @@ WORDINGS = {
     "unknown_id.history": Wording("no kept example has this id; it may have been forgotten"),
     "unknown_id.erased": Wording("unknown id: {reason}"),
     "partly_learned": Wording("{learned:,} of the {rows:,} rows were learned"),
+    "not_learned": Wording("it was not learned, since {reason}"),
+    "several_copies": Wording(
+        "{examples:,} examples have this very text, and another label",
+        cli="; pass `yes` to relabel them all",
+    ),
     "reversed_times": Wording("the end of the stretch is before its start"),
     "invalid_argument.after": Wording("after takes the `next` of a page, not a {type}"),
     "invalid_argument.message_version": Wording(
