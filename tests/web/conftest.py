@@ -11,7 +11,7 @@ from bayestream import Tokens, open_model
 from tests.support import need
 from tests.support.servers import RedisServer
 from tests.support.web import WebServer
-from tests.web.common import EXAMPLES, PREDICT_TOKEN, TOKEN, Tab, client_of
+from tests.web.common import EXAMPLES, PREDICT_TOKEN, TOKEN, Tab, await_review, client_of
 
 
 @pytest.fixture(scope="package")
@@ -97,3 +97,16 @@ def tabs(browser):
 def tab(tabs, web, tickets):
     """Opens a view of the test's model."""
     return lambda view, **options: tabs(web, f"{tickets.name}/{view}", **options)
+
+
+@pytest.fixture
+def review(tab, tickets):
+    """Opens the view, with so many messages waiting."""
+
+    def open_one(waiting=30, **options):
+        await_review(tickets, [f"my order number {number}" for number in range(waiting)])
+        page = tab("review", **options)
+        page.expected_statuses = [404, 409]
+        return page
+
+    return open_one

@@ -17,13 +17,14 @@ def teach(page, label):
 
 
 def test_try_it_says_when_it_is_outvoted_and_keeps_one_example(tab, tickets):
-    tickets.learn_many([(text := "my gift voucher", "billing")] * 4)
+    text = "my gift voucher"
+    tickets.learn_many([(f"{text}!", "billing")] * 4)
     page = tab("try")
     page.get_by_label("Message").fill(text)
     expect(teach(page, "shipping")).to_contain_text("the answer is still billing")
     page.reload()
     page.get_by_label("Message").fill(text + " ")
-    expect(teach(page, "technical")).to_contain_text("Kept as technical")
+    expect(teach(page, "technical")).to_contain_text("with this text as technical")
     assert list(labels_of(tickets, by="ana").values()) == ["technical"]
     page.get_by_role("link", name="relabel them").click()
     expect(page.locator("tbody tr")).to_have_count(4)

@@ -1,72 +1,12 @@
 """In Review, a label lands on the message that was on screen, or the page says that it did not."""
 
-import random
-from collections import Counter
-from contextlib import ExitStack
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.servers import eventually
 from tests.support.streams import key
-from tests.web.common import await_review, labels_of, paused
-
-MINUTE = 60_000
-AT_REST = """() => {
-    const desk = document.querySelector(".desk");
-    if (!desk || document.querySelector(".review .loading")) return false;
-    return ["showing", "notice", "idle"].includes(desk.dataset.phase) && desk.dataset.phase;
-}"""
-
-
-def phase(page):
-    return page.wait_for_function(AT_REST, polling=10).json_value()
-
-
-def shown_id(page):
-    assert phase(page) == "showing"
-    return page.locator(".message .id").inner_text()
-
-
-def choice(page, number=1):
-    return page.locator(".choice bdi").nth(number - 1).inner_text()
-
-
-def give(page, number=1):
-    """Returns the id and the label that were on screen."""
-    given = shown_id(page), choice(page, number)
-    page.press(str(number))
-    phase(page)
-    return given
-
-
-def wait(page, milliseconds):
-    """By the fake clock, and until the page has heard from the server."""
-    with page.expect_response("**/review/reserve"):
-        page.clock.fast_forward(milliseconds)
-
-
-def hide(page, is_hidden):
-    page.evaluate(
-        """(value) => {
-            Object.defineProperty(document, "hidden", {value, configurable: true});
-            document.dispatchEvent(new Event("visibilitychange"));
-        }""",
-        is_hidden,
-    )
-
-
-@pytest.fixture
-def review(tab, tickets):
-    """Opens the view, with so many messages waiting."""
-
-    def open_one(waiting=30, **options):
-        await_review(tickets, [f"my order number {number}" for number in range(waiting)])
-        page = tab("review", **options)
-        page.expected_statuses = [404, 409]
-        return page
-
-    return open_one
+from tests.web.common import labels_of, paused
+from tests.web.reviewing import MINUTE, choice, give, hide, phase, shown_id, wait
 
 
 def test_reviewing_by_keyboard(review, tickets):
@@ -102,7 +42,7 @@ def test_two_people_are_not_given_the_same_message(review, tickets):
     pages, seen, has_audit = [review(60), review(0, name="bo")], [], False
     for page in pages * 14:
         phase(page)
-        has_audit |= "label it even if the model is right" in page.locator(".about").inner_text()
+        has_audit |= "Label it even if the model is right" in page.locator(".about").inner_text()
         seen.append(give(page)[0])
     assert len(set(seen)) == 28
     assert has_audit
@@ -196,7 +136,7 @@ def test_a_paused_server_is_shown_and_counts_nothing_early(review, tickets, web)
         page.clock.fast_forward(2000)
         expect(page.locator(".trail")).to_contain_text("not done yet")
         expect(page.get_by_text("0 labelled")).to_be_visible()
-        page.press("u", "2")
+        page.press("2", "u")
         expect(page.locator(".message .id")).to_have_text(first)
     assert shown_id(page) == first
     assert not labels_of(tickets, by="ana")
@@ -295,101 +235,6 @@ def test_on_a_phone_everything_is_in_reach(review, tickets, others):
     page.locator(".choice").last.tap()
     phase(page)
     bar = page.locator("#views").bounding_box()["y"]
-    for part in (".message .about", ".choices", ".others", ".trail"):
+    for part in (".message .about", ".keys", ".others", ".trail"):
         box = page.locator(part).bounding_box()
         assert 0 <= box["y"] < box["y"] + box["height"] <= bar, part
-
-
-class Walker:
-    """A person at a tab, who believes only what the screen says."""
-
-    def __init__(self, page, name):
-        self.page, self.name = page, name
-        self.saved = []  # id, text and label
-
-    def count(self):
-        phase(self.page)
-        return int(self.page.locator(".heading .badge").inner_text().split()[0])
-
-    def look_and_press(self, number):
-        """In one instant, so that nothing changes in between."""
-        return self.page.evaluate(
-            """(number) => {
-                if (document.querySelector(".desk").dataset.phase !== "showing") return null;
-                const choice = `li:nth-child(${number}) .choice bdi`;
-                const parts = [".message .id", ".message .content", choice];
-                const seen = parts.map((part) => document.querySelector(part).textContent);
-                document.body.dispatchEvent(
-                    new KeyboardEvent("keydown", {key: `${number}`, code: "", bubbles: true}));
-                return seen;
-            }""",
-            number,
-        )
-
-    def label(self, number, meanwhile=ExitStack, more_keys=()):
-        before = self.count()
-        with meanwhile():
-            seen = self.look_and_press(number)
-            self.page.press(*more_keys * bool(seen))
-        if self.count() > before:
-            self.saved.append(tuple(seen))
-        return bool(seen) and phase(self.page) == "notice"
-
-    def take_back(self):
-        before = self.count()
-        self.page.press("u")
-        if self.count() < before:
-            self.saved.pop()
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_random_walk_leaves_exactly_the_labels_that_the_screens_reported(
-    review, tickets, web, redis, seed
-):
-    chance, erased, met = random.Random(seed), set(), Counter()
-    walkers = [
-        Walker(review(waiting, name=name, has_fake_clock=True), name)
-        for name, waiting in (("ana", 50), ("bo", 0))
-    ]
-    weights = {"label": 8, "skip": 3, "take back": 3, "wait": 2, "pause": 2, "reload": 1}
-    weights |= {"relabel": 2, "new text": 1, "erase": 1, "lapse": 1}
-    for step in range(90):
-        walker, (action,) = chance.choice(walkers), chance.choices([*weights], weights.values())
-        page = walker.page
-        phase(page)
-        target = [*page.locator(".message .id").all_inner_texts(), "t0"][0]
-        if walker.saved and chance.random() < 0.3:
-            target = walker.saved[-1][0]
-        if action == "label":
-            met["refused"] += walker.label(chance.randint(1, 3))
-        elif action == "skip":
-            page.press("s")
-        elif action == "take back":
-            walker.take_back()
-        elif action == "wait":
-            wait(page, chance.randint(1, 7) * MINUTE)
-        elif action == "pause":
-            walker.label(1, lambda: paused(web), chance.choice([("2",), ("u", "3"), ("s", "2")]))
-        elif action == "reload":
-            page.reload()
-        elif action == "lapse":
-            redis.client.delete(key("reviewers", tickets.name))
-        elif target not in erased:
-            if action == "relabel":
-                tickets.label(target, chance.choice(["billing", "technical"]), by="outside")
-            elif action == "new text":
-                tickets.predict(f"my new order {step}", id=target)
-            else:
-                erased.update(tickets.erase([target])["ids"])
-            met["refused"] += walker.label(1) if chance.random() < 0.6 else 0
-
-    stored = Counter(
-        (entry["by"], example["id"], entry["text"] or example["text"], entry["label"])
-        for example in tickets.examples()
-        for entry in tickets.history(example["id"])
-        if entry["by"] in ("ana", "bo") and entry["state"] in ("current", "replaced")
-    )
-    reported = [(each.name, *saved) for each in walkers for saved in each.saved]
-    assert stored == Counter(each for each in reported if each[1] not in erased)
-    assert len(reported) > 5
-    assert met["refused"]

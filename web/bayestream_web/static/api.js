@@ -9,6 +9,17 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 export const connection = new EventTarget();
 let isAway = false;
 
+// It is not read from the tab again, so that no retry can go out under the next person's token.
+let ownToken = session.get("token");
+
+export const currentToken = () => ownToken;
+
+/** For a page that has no token yet. */
+export function adoptToken(token) {
+  ownToken = token;
+  session.set("token", token);
+}
+
 export function queryOf(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
     [value]
@@ -30,9 +41,10 @@ async function awaitReturn(cause) {
 }
 
 /** A failure is an Error with the server's `code` and `problem`. No body gives the headers. */
-export async function request(method, path, { query = {}, body, file, raw, ...rest } = {}) {
+export async function request(method, path, given = {}) {
+  const { query = {}, body, file, raw, token = ownToken, ...rest } = given;
   const headers = { "Content-Type": file ? "application/octet-stream" : "application/json" };
-  if (session.get("token")) headers.Authorization = `Bearer ${session.get("token")}`;
+  if (token) headers.Authorization = `Bearer ${token}`;
   let failure = { code: "unreachable", error: "the Bayestream server does not answer" };
   try {
     const options = { method, headers, body: file ?? JSON.stringify(body), ...rest };
@@ -44,7 +56,8 @@ export async function request(method, path, { query = {}, body, file, raw, ...re
     if (error.name === "AbortError") throw error;
   }
   if (failure.code === "unreachable") awaitReturn(failure.error);
-  if (failure.code === "unauthorized") connection.dispatchEvent(new Event("unauthorized"));
+  if (failure.code === "unauthorized" && token === ownToken)
+    connection.dispatchEvent(new Event("unauthorized"));
   throw Object.assign(new Error(failure.problem?.page_message ?? failure.error), failure);
 }
 
@@ -70,6 +83,8 @@ export function modelApi(model, signal) {
   return {
     get: (path, query) => request("GET", base + path, { query, signal }),
     post: write("POST"),
+    /** For what changes nothing. It waits for a server that is away. */
+    preview: (path, body) => untilAnswered(() => request("POST", base + path, { body, signal })),
     put: write("PUT"),
     patch: write("PATCH"),
     delete: (path) => request("DELETE", base + path),

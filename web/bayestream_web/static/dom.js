@@ -35,12 +35,24 @@ export const randomId = () =>
 
 /** What a tab keeps across a reload. */
 export const session = {
+  hasEnded: false,
   get: (key) => JSON.parse(sessionStorage.getItem(key)),
   set(key, value) {
+    if (this.hasEnded) return;
     try {
       sessionStorage.setItem(key, JSON.stringify(value));
     } catch {
       sessionStorage.removeItem(key); // It is too large, and an older value would mislead.
     }
+  },
+  forget(prefix) {
+    for (const key of Object.keys(sessionStorage))
+      if (key.startsWith(prefix)) sessionStorage.removeItem(key);
+  },
+  /** Only these values reach the next load of the page. */
+  end(kept) {
+    sessionStorage.clear();
+    for (const [key, value] of Object.entries(kept)) this.set(key, value);
+    this.hasEnded = true;
   },
 };

@@ -29,9 +29,15 @@ export function ago(time) {
   return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 
+const GIST = 400; // characters
+
 /** The start of a message, on one line. */
-export const gist = (message) =>
-  [...Object.values(message.fields), likelyWords(message)].filter(Boolean).join(" · ").slice(0, 400);
+export function gist(message) {
+  const whole = [...Object.values(message.fields), likelyWords(message)]
+    .filter(Boolean)
+    .join(" · ");
+  return whole.length > GIST ? `${whole.slice(0, GIST)}…` : whole;
+}
 
 /** A first word such as mail.csv keeps its case. */
 export const sentence = (text) =>
@@ -62,3 +68,11 @@ export const likelyWords = ({ text, text_parts = [] }) =>
     .filter((part) => part.may_be_request)
     .map((part) => part.text)
     .join("\n") || text;
+
+/** Tells texts apart without keeping them. It is FNV-1a, since crypto.subtle needs HTTPS. */
+export function digest(text) {
+  let hash = 0x811c9dc5;
+  for (let place = 0; place < text.length; place++)
+    hash = Math.imul(hash ^ text.charCodeAt(place), 0x01000193);
+  return hash;
+}

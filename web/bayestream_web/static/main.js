@@ -1,7 +1,7 @@
 // The address is #/MODEL/VIEW?place, or #/new. Each visit draws its view afresh.
 
-import { connection, isOffline, modelApi, pause, queryOf, request } from "./api.js";
-import { caller, identify, isAdmin } from "./caller.js";
+import { connection, currentToken, isOffline, modelApi, pause, queryOf, request } from "./api.js";
+import { caller, identify, isAdmin, signInWith, signOut } from "./caller.js";
 import { fill, h, session } from "./dom.js";
 import { sentence } from "./format.js";
 import { heading } from "./parts/pieces.js";
@@ -12,6 +12,7 @@ import { deadLetters } from "./views/dead-letters.js";
 import { examples } from "./views/examples.js";
 import { labels } from "./views/labels.js";
 import { overview } from "./views/overview.js";
+import { hasUnsaved } from "./views/review-queue.js";
 import { signIn } from "./views/sign-in.js";
 import { suspects } from "./views/suspects.js";
 import { topics } from "./views/topics.js";
@@ -32,7 +33,6 @@ const VIEWS = new Map([
 let visit = null;
 let health = null;
 let models = null;
-let hasFailed = false;
 let drawer = null; // the open one, with the address of the view under it
 
 function pageOf(root, model, view, params, signal) {
@@ -99,9 +99,7 @@ const noModels = () => [
 
 async function draw(root, signal) {
   health ??= await request("GET", "healthz", { signal });
-  if (health.needs_token && !session.get("token")) {
-    caller.name = null;
-    drawPreferences();
+  if (health.needs_token && !currentToken()) {
     drawSidebar([], null, VIEWS);
     return signIn(root, show);
   }
@@ -137,16 +135,17 @@ async function draw(root, signal) {
   return VIEWS.get(view).draw(pageOf(root, model, view, params, signal));
 }
 
-/** The link that `serve` prints ends with the token, which must not stay in the address. */
+/** A link that signs in ends with the token, which must not stay in the address. */
 function takeToken() {
   const [ending, token] = location.hash.match(/[#?]token=(\w+)$/) ?? [];
   if (!token) return;
-  session.set("token", token);
   history.replaceState(history.state, "", location.href.slice(0, -ending.length));
+  signInWith(token);
 }
 
 async function show() {
   takeToken();
+  if (session.hasEnded) return;
   drawer = null;
   const isFirst = !visit;
   visit?.abort();
@@ -154,13 +153,11 @@ async function show() {
   const [root, scroll] = [h(".page", loading()), history.state?.scroll ?? 0];
   for (const dialog of document.querySelectorAll("dialog:not(.lasting)")) dialog.remove();
   fill(document.getElementById("view"), root);
-  hasFailed = false;
   try {
     await draw(root, signal);
   } catch (error) {
     if (signal.aborted) return;
     if (error.code === "unknown_model") models = null;
-    hasFailed = true;
     fill(root, failed(error, show));
     if (!error.code) throw error;
   }
@@ -175,15 +172,10 @@ const outage = document.getElementById("outage");
 connection.addEventListener("away", ({ detail }) =>
   fill(outage, h("p", h("strong", "Reconnecting… "), sentence(detail))),
 );
-connection.addEventListener("back", () => {
-  fill(outage);
-  if (hasFailed) show();
-});
-connection.addEventListener("unauthorized", () => {
-  session.set("token", null);
-  health = null;
-  if (!document.querySelector(".sign-in")) show();
-});
+connection.addEventListener("back", () => fill(outage));
+connection.addEventListener("unauthorized", () =>
+  signOut({ ended: currentToken() && { hadUnsaved: hasUnsaved() } }),
+);
 addEventListener("unhandledrejection", (event) => {
   if (event.reason?.name === "AbortError") event.preventDefault();
 });

@@ -1,7 +1,10 @@
-import { caller, isAdmin } from "./caller.js";
-import { fill, h, session } from "./dom.js";
+import { currentToken } from "./api.js";
+import { caller, isAdmin, signOut } from "./caller.js";
+import { fill, h } from "./dom.js";
+import { formDialog } from "./parts/dialog.js";
 import { icon } from "./parts/icons.js";
 import { askName, knownName } from "./parts/person.js";
+import { hasUnsaved } from "./views/review-queue.js";
 
 const NEW = "+";
 
@@ -42,11 +45,12 @@ function switchTheme() {
   document.documentElement.dataset.theme = localStorage.getItem("theme");
 }
 
-/** Nothing of this person stays for the next one at this browser. */
-function signOut() {
-  sessionStorage.clear();
-  localStorage.removeItem("name");
-  location.reload();
+function leave() {
+  if (!hasUnsaved()) return signOut();
+  formDialog(
+    { title: "Sign out now?", verb: "Sign out", isDangerous: true, job: signOut },
+    h("p", "Your last change in Review is not saved yet, and may be lost."),
+  );
 }
 
 export function drawPreferences() {
@@ -67,10 +71,10 @@ export function drawPreferences() {
       { onclick: switchTheme, "aria-label": "Switch between light and dark" },
       icon("theme"),
     ),
-    session.get("token") &&
+    currentToken() &&
       h(
         "button.plain.sign-out",
-        { onclick: signOut, title: "Sign out" },
+        { onclick: leave, title: "Sign out" },
         icon("leave"),
         h("span", "Sign out"),
       ),

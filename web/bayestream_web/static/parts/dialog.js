@@ -2,21 +2,36 @@ import { h } from "../dom.js";
 import { icon } from "./icons.js";
 import { action, problem } from "./states.js";
 
+let pressedIn = null; // the dialog of the latest first click
+
+/** A double click that opens or closes a dialog must not press what comes under the pointer. */
+function dropStrayClick(event) {
+  const dialog = event.target.closest?.("dialog");
+  if (event.detail === 1) pressedIn = dialog;
+  if (event.detail < 2 || dialog === pressedIn) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+for (const type of ["mousedown", "click"]) addEventListener(type, dropStrayClick, true);
+
 /** `kind` is "modal" or "drawer". A "modal.lasting" stays open when the view changes. */
 export function openDialog(kind, title, ...children) {
   const close = () => dialog.close();
+  const holdsWork = () => dialog.querySelector(":scope > .sheet > form, [data-unsaved]");
   const dialog = h(
     `dialog.${kind}`,
     {
       "aria-label": title,
       onclose: () => dialog.remove(),
-      onmousedown: (event) => event.target === dialog && close(),
+      // A slip of the hand must not lose what has been typed or ticked.
+      onmousedown: ({ target }) => target === dialog && !holdsWork() && close(),
     },
     h(
       ".sheet",
       h(
         ".sheet-head",
-        h("h2", h("bdi", title)),
+        h("h2", h("bdi.two-lines", title)),
         h("button.plain", { onclick: close, "aria-label": "Close" }, icon("close")),
       ),
       children,
@@ -25,6 +40,13 @@ export function openDialog(kind, title, ...children) {
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
+}
+
+/** Or it would submit the form, with its rows half read. */
+function tickOnEnter(event) {
+  if (event.key !== "Enter" || event.target.type !== "checkbox") return;
+  event.preventDefault();
+  event.target.click();
 }
 
 /** Stays open, showing the cause, if the job fails. */
@@ -38,10 +60,9 @@ export function formDialog({ title, verb, isDangerous, isWide, job }, ...childre
   const submit = h(isDangerous ? "button.danger" : "button.primary", verb);
   const form = h(
     "form.stack",
-    { onsubmit },
+    { onsubmit, onkeydown: tickOnEnter },
     children,
-    problem(),
-    h(".actions.end", cancel, submit),
+    h(".stack.tight.in-view", problem(), h(".actions.end", cancel, submit)),
   );
   const dialog = openDialog(isWide ? "modal.wide" : "modal", title, form);
   return Object.assign(dialog, { submit });

@@ -20,6 +20,7 @@ const PATHS = {
   download: "M12 4v11M8 11l4 4 4-4M4 15v5h16v-5",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   plus: "M12 5v14M5 12h14",
+  down: "M6 9.5l6 6 6-6",
   arrow: "M5 12h14M14 7l5 5-5 5",
 };
 

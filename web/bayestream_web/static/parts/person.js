@@ -7,6 +7,12 @@ import { field } from "./pieces.js";
 
 export const knownName = () => caller.name ?? localStorage.getItem("name");
 
+/** Under which the tab keeps this person's work on a model. */
+export const ownKey = (model, what) => `${model}/${what}/${knownName()}`;
+
+// The name is the browser's, so another tab may change it.
+addEventListener("storage", ({ key }) => key === "name" && dispatchEvent(new Event("named")));
+
 export function nameField() {
   const input = h("input", {
     value: knownName(),

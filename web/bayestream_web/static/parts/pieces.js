@@ -35,12 +35,12 @@ export const bar = (share) => h("span.bar", { "--share": share });
 
 export const when = (time) => h("time", { title: moment(time) }, ago(time));
 
-export const select = (attributes, options, chosen) =>
-  h(
-    "select",
-    attributes,
-    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
-  );
+/** A choice that is not among the options is added, or the first option would take its place. */
+export function select(attributes, options, chosen) {
+  const isMissing = chosen && !options.some(([value]) => value === chosen);
+  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+  return h("select", attributes, options.map(option), isMissing && option([chosen, chosen]));
+}
 
 export const labelSelect = (attributes, names, chosen) =>
   select(attributes, [["", "Any label"], ...names.map((name) => [name, name])], chosen);

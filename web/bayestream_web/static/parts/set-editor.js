@@ -1,31 +1,35 @@
 // A set of labels, to which one can be added by name, or from which one can be taken.
 
-import { refusal } from "../api.js";
 import { fill, h } from "../dom.js";
 import { icon } from "./icons.js";
 import { labelPicker } from "./picker.js";
 import { chip } from "./pieces.js";
 
 /** `read` gives the set that is on screen, and `show` puts another there. */
-export function setEditor(names, first = []) {
+export function setEditor(known, first = []) {
   let labels;
   const chosen = h(".chips", { role: "group", "aria-label": "Chosen labels" });
-  const add = (name) => show([...labels, name]);
-  const picker = labelPicker("Add a label…", names, add);
+  const add = (name) => edit([...labels, name]);
+  const picker = labelPicker("Add a label…", known, add);
+
+  function edit(changed) {
+    show(changed);
+    chosen.dataset.unsaved = "";
+  }
 
   function remove(name) {
-    show(labels.filter((each) => each !== name));
+    edit(labels.filter((each) => each !== name));
     picker.input.focus();
   }
 
   function read() {
-    const typed = picker.input.value.trim();
-    if (typed) throw refusal(`“${typed}” is not added yet: choose it from the list, or clear it`);
+    picker.finish();
     return labels;
   }
 
   function show(given) {
     labels = [...new Set(given)];
+    delete chosen.dataset.unsaved;
     const removable = (name) =>
       h(
         "button.small.removable",

@@ -1,5 +1,6 @@
 // Loading, empty and failed, and how an action reports.
 
+import { connection, refusal } from "../api.js";
 import { fill, h } from "../dom.js";
 import { sentence } from "../format.js";
 import { icon } from "./icons.js";
@@ -40,13 +41,15 @@ export function failed(error, retry) {
           h("a.button", { href: "#/" }, "Go to the models"),
         ]
       : ["This could not be loaded", cause, h("button", { onclick: retry }, "Try again")];
-  return h(
+  const shown = h(
     ".empty",
     h(".emblem.bad", icon("warning")),
     h("h1", { tabindex: -1 }, title),
     h("p", text),
     action,
   );
+  connection.addEventListener("back", () => shown.isConnected && retry(), { once: true });
+  return shown;
 }
 
 export function toast(text, isError = false) {
@@ -61,7 +64,7 @@ export function toast(text, isError = false) {
 
 /** The cause goes beside the control if its form has a place for it. */
 export function report(error, control) {
-  if (error.name === "AbortError") return;
+  if (error.name === "AbortError" || error.code === "unauthorized") return;
   if (!error.code) throw error;
   const place = control?.closest("form, dialog")?.querySelector(".problem");
   if (place) fill(place, sentence(error.message));
@@ -82,6 +85,12 @@ export async function busy(control, job) {
   } finally {
     control.ariaBusy = null;
   }
+}
+
+/** The same for a label. One that comes meanwhile may be another, so it is refused in words. */
+export async function busySaving(control, job) {
+  if (!control.ariaBusy) return busy(control, job);
+  report(refusal("not saved, as the label before it is still on its way"), control);
 }
 
 /** An event handler for a button or a form. */

@@ -3,6 +3,7 @@
 import { fill, h } from "../dom.js";
 import { number } from "../format.js";
 import { table } from "./pieces.js";
+import { scroller } from "./scroller.js";
 import { button } from "./states.js";
 
 export const ROWS_AT_ONCE = 100;
@@ -37,5 +38,6 @@ export async function tickedRows({ heads, total, rowsFrom, without, onChange }) 
   }
 
   await showMore();
-  return h(".scrolled", { tabindex: 0, role: "group", "aria-label": "Rows" }, rows, footer);
+  const box = { tabindex: 0, role: "group", "aria-label": "Rows" };
+  return scroller(h(".scrolled", box, rows, footer));
 }

@@ -22,8 +22,12 @@ export const PERIODS = [
   ["43200", "Last 30 days"],
 ];
 
-export const minutesAgo = (minutes) =>
-  +minutes ? new Date(Date.now() - minutes * MINUTE_MS).toISOString() : null;
+export function minutesAgo(minutes) {
+  if (!minutes) return null;
+  const time = new Date(Date.now() - minutes * MINUTE_MS);
+  if (Number.isNaN(+time)) throw refusal(`“${minutes}” is not a number of minutes`);
+  return time.toISOString();
+}
 
 const cellsOf = ({ id, text, label, restored, by, time }) => [
   id,
@@ -48,7 +52,7 @@ function undoDialog(page, choose, controls) {
   const shown = h(".preview.stack");
   let planned = null;
   let latest = null;
-  const dryRun = (selection) => page.api.post("/undo", { ...selection, dry_run: true });
+  const dryRun = (selection) => page.api.preview("/undo", { ...selection, dry_run: true });
 
   async function job() {
     const undone_by = await myName();
@@ -100,7 +104,7 @@ function undoDialog(page, choose, controls) {
       try {
         await preview(choose(), () => timer === latest);
       } catch (error) {
-        if (!error.code) throw error;
+        if (!error.code || error.name === "AbortError") throw error;
         if (timer === latest) fill(shown, h("p", sentence(error.message)));
       }
     }, TYPING_MS));
@@ -128,8 +132,10 @@ function stretch(since, until) {
   const input = (time) =>
     h("input", { type: "datetime-local", step: 1, value: local(time && Date.parse(time)) });
   const [from, to] = [input(since), input(until)];
-  const read = ({ value }, extra) =>
-    value ? new Date(Date.parse(value) + extra).toISOString() : null;
+  function read({ value, validity }, extra) {
+    if (validity.badInput) throw refusal("finish the date and the time, or clear them");
+    return value ? new Date(Date.parse(value) + extra).toISOString() : null;
+  }
   return {
     fields: [field("From", from), field("To", to)],
     chosen: () => ({ since: read(from, 0), until: read(to, 1000) }),
@@ -139,6 +145,8 @@ function stretch(since, until) {
 /** It starts from the list's own filters. With none, it starts from this person's latest labels. */
 export function undoLabels(page, names, { period, by, label, containing }) {
   const isFiltered = period || by || label || containing;
+  if (!isAdmin() && by && by.toLowerCase() !== knownName().toLowerCase())
+    throw refusal(`you can undo only your own labels, and these are by ${by}`);
   const times = stretch(minutesAgo(isFiltered ? period : PERIODS[0][0]));
   const controls = {
     containing: h("input", { value: containing, placeholder: "Any text" }),
@@ -168,7 +176,11 @@ export function undoBurst(page, { id, since, until, by, label, is_mapping }) {
   const times = stretch(since, until);
   const about = h(
     "p",
-    label ? ["The burst of labels ", chip(label)] : is_mapping ? "The labels" : "The burst of relabels",
+    label
+      ? ["The burst of labels ", chip(label)]
+      : is_mapping
+        ? "The labels"
+        : "The burst of relabels",
     by && [" by ", h("bdi", by)],
     ".",
   );

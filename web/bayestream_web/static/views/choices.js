@@ -43,7 +43,16 @@ export function choiceList(onChoice) {
   function tick(label, isTicked = !list.ticked.has(label)) {
     list.ticked[isTicked ? "add" : "delete"](label);
     show(list.choices, [...list.ticked]);
+    const place = list.choices.findIndex((each) => each.label === label);
+    list.children[place].scrollIntoView({ block: "nearest" });
   }
 
-  return Object.assign(list, { show, tick, choices: [], ticked: null });
+  /** In place, so that each keeps its key. */
+  function rename(nameOf) {
+    const renamed = list.choices.map((each) => ({ ...each, label: nameOf(each.label) }));
+    if (renamed.some(({ label }, place) => label !== list.choices[place].label))
+      show(renamed, list.ticked && [...list.ticked].map(nameOf));
+  }
+
+  return Object.assign(list, { show, tick, rename, choices: [], ticked: null });
 }

@@ -64,7 +64,11 @@ export function erase(page, what) {
       fill(rows, loading("Searching…"));
     }
     const narrowed = isNewSearch ? { without: [] } : {};
-    const asked = (latest = page.api.post("/erase", { ...chosen(), ...narrowed, dry_run: true }));
+    const asked = (latest = page.api.preview("/erase", {
+      ...chosen(),
+      ...narrowed,
+      dry_run: true,
+    }));
     const found = await asked.catch(
       (error) => asked === latest && lookAgain(error).catch((cause) => report(cause, rows)),
     );

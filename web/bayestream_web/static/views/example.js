@@ -1,14 +1,16 @@
 // One example: its history, relabelling and erasing.
 
+import { untilAnswered } from "../api.js";
 import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
 import { myName } from "../parts/person.js";
-import { addNames, labelPicker } from "../parts/picker.js";
+import { labelPicker } from "../parts/picker.js";
 import { chip, content } from "../parts/pieces.js";
+import { scroller } from "../parts/scroller.js";
 import { setEditor } from "../parts/set-editor.js";
-import { busy, button, loading, problem, report } from "../parts/states.js";
+import { busySaving, button, loading, problem, report } from "../parts/states.js";
 import { erase } from "./erase.js";
 
 const STATES = {
@@ -31,23 +33,24 @@ const entry = ({ label, by, time, state, text }) =>
   );
 
 /** It reads the example afresh, as the list may be old. `onRead` gets what it finds. */
-export function openExample(page, id, { names, hasSets }, onRead) {
+export function openExample(page, id, labels, onRead) {
   const [quoted, history] = [h(".stack.tight"), h("div", loading())];
   let message = null;
 
   async function read() {
     message = null;
-    const asked = Promise.all(["/message", "/history"].map((path) => page.api.get(path, { id })));
+    const asked = untilAnswered(() =>
+      Promise.all(["/message", "/history"].map((path) => page.api.get(path, { id }))),
+    );
     const [now, entries] = await asked.finally(() => [quoted, history].map((each) => fill(each)));
     message = now;
     fill(
       quoted,
-      h(".quoted", { tabindex: 0 }, content(now)),
+      scroller(h(".quoted", { tabindex: 0 }, content(now)), { isText: true }),
       now.given == null && h("p", NEW_TEXT),
     );
     fill(history, h("ol.history", entries.toReversed().map(entry)));
     const current = entries.findLast(({ state }) => state === "current");
-    addNames(names, current?.label);
     editor?.show(now.given ?? []);
     if (now.given != null) onRead({ ...now, ...current, text: now.text });
   }
@@ -56,7 +59,7 @@ export function openExample(page, id, { names, hasSets }, onRead) {
     if (!message) return;
     const given = { id, label, version: message.version, by: await myName() };
     try {
-      await page.api.post("/examples", given);
+      await untilAnswered(() => page.api.post("/examples", given));
     } catch (error) {
       if (error.code === "stale")
         error.message = "not saved: this example has changed since you opened it. Here it is now";
@@ -66,10 +69,10 @@ export function openExample(page, id, { names, hasSets }, onRead) {
     }
   }
 
-  const picker = labelPicker("Give it another label…", names, (label) =>
-    busy(picker, () => relabel(label)),
+  const picker = labelPicker("Give it another label…", labels, (label) =>
+    busySaving(picker, () => relabel(label)),
   );
-  const editor = hasSets ? setEditor(names) : null;
+  const editor = labels.hasSets ? setEditor(labels) : null;
   const save = button(".primary", () => relabel(editor.read()), "Save these labels");
   const relabelling = editor ? [editor, h(".actions", save)] : picker;
   const dialog = openDialog(

@@ -4,6 +4,7 @@ import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, gist, isSameLabel, number } from "../format.js";
 import { icon } from "../parts/icons.js";
+import { knownLabels } from "../parts/known-labels.js";
 import { chip, heading, labelSelect, select, table, when } from "../parts/pieces.js";
 import { button, empty, failed, keepsNoTexts, loading, report } from "../parts/states.js";
 import { minutesAgo, PERIODS, undoLabels } from "../parts/undo.js";
@@ -16,7 +17,7 @@ const TYPING_MS = 250;
 const searchOf = ({ containing, label, by, period }) => ({
   containing,
   label,
-  by,
+  by: by?.trim(),
   since: minutesAgo(period),
 });
 
@@ -29,7 +30,10 @@ async function download(page) {
 function row(example, open) {
   return h(
     "tr",
-    h("td.text", h("button.cover", { onclick: open, dir: "auto" }, h("span", gist(example)))),
+    h(
+      "td.text",
+      h("button.cover", { onclick: open, dir: "auto" }, h("span.two-lines", gist(example))),
+    ),
     h("td.label", chip(example.label)),
     h("td.by.quiet", h("bdi", example.by)),
     h("td.time.quiet", when(example.time)),
@@ -40,7 +44,7 @@ function filters(page, names, onChange) {
   const { params } = page;
   let timer;
   const oninput = ({ target }) => {
-    page.remember({ [target.name]: target.value, after: null, open: null });
+    page.remember({ [target.name]: target.value, after: null, passed: null, open: null });
     clearTimeout(timer);
     timer = setTimeout(onChange, TYPING_MS);
   };
@@ -73,16 +77,31 @@ function filters(page, names, onChange) {
   );
 }
 
+/** Says so, since a merge may have brought other examples under the new name. */
+function followRename(page, labels) {
+  const { label } = page.params;
+  const now = label && labels.currentName(label);
+  if (now === label) return null;
+  page.remember({ label: now });
+  return h("p.quiet", chip(label), " has been renamed to, or merged into, ", chip(now), ".");
+}
+
+/** `passed` counts the newer examples. An address that was typed may lack it. */
+function placeInList({ after, passed }, shown) {
+  if (after && !(passed > 0)) return number(shown);
+  const before = after ? +passed : 0;
+  return `${number(before + 1)}–${number(before + shown)}`;
+}
+
 export async function examples(page) {
   const { params } = page;
-  const [summary, labels, settings] = await Promise.all(
-    ["", "/labels", "/settings"].map((path) => page.api.get(path)),
-  );
-  if (!settings.keep_text)
+  const [summary, labels] = await Promise.all([page.api.get(""), knownLabels(page)]);
+  if (!labels.settings.keep_text)
     return fill(page.root, keepsNoTexts("Examples", "there are none to show"));
-  const names = labels.map((each) => each.label);
-  const open = (id) => openExample(page, id, { names, hasSets: settings.multi_label }, update);
-  const [results, footer] = [h("div"), h(".pager")];
+  const names = labels.names.toSorted();
+  const renamed = followRename(page, labels);
+  const open = (id) => openExample(page, id, labels, update);
+  const [position, results, footer] = [h("p.quiet", { role: "status" }), h("div"), h(".pager")];
   const rows = new Map(); // each listed example with its element, by id
   let latest = null;
 
@@ -107,7 +126,8 @@ export async function examples(page) {
     );
   }
 
-  async function showTotal(search, shown, place) {
+  async function showTotal(search, shown, say) {
+    const place = placeInList(params, shown);
     let [total, after] = [summary.kept_examples, null];
     if (Object.values(search).some(Boolean)) {
       total = 0;
@@ -115,19 +135,18 @@ export async function examples(page) {
         const reply = await page.api.get("/examples", { ...search, after, limit: 0 });
         if (search !== latest) return;
         [total, after] = [total + reply.found, reply.next];
-        fill(place, `${number(shown)} of ${number(total)} found so far…`);
+        say(`${place} of ${number(total)} found so far…`);
       } while (after);
     }
-    fill(place, `${number(shown)} of ${counted(Math.max(total, shown), "example")}`);
+    say(`${place} of ${counted(Math.max(total, shown), "example")}`);
   }
 
   /** A sender is found in any case, but undone only as spelled. */
   function undo() {
     const senders = new Set([...rows.values()].map(({ example }) => example.by));
-    undoLabels(page, names, {
-      ...params,
-      by: params.by && senders.size === 1 ? [...senders][0] : params.by,
-    });
+    const { by } = searchOf(params);
+    const spelled = [...senders].filter((each) => each?.toLowerCase() === by?.toLowerCase());
+    undoLabels(page, names, { ...params, by: by && spelled.length === 1 ? spelled[0] : by });
   }
 
   function drawEnd(found, next) {
@@ -151,11 +170,12 @@ export async function examples(page) {
             ),
       );
     }
-    const to = (after, text) =>
-      h("a.button.small", { href: page.link("examples", { ...params, after, open: null }) }, text);
-    const [{ containing }, total] = [params, h("span.quiet", { role: "status" })];
-    if (found.length && (next || params.after))
-      showTotal(latest, found.length, total).catch(report);
+    const to = (place, text) =>
+      h("a.button.small", { href: page.link("examples", { ...params, ...place }) }, text);
+    const passed = (params.after ? +params.passed : 0) + found.length || null;
+    const [{ containing }, total] = [params, h("span.quiet")];
+    const say = (text) => [position, total].forEach((each) => fill(each, text));
+    if (found.length && (next || params.after)) showTotal(latest, found.length, say).catch(report);
     else fill(total, counted(found.length, "example"));
     fill(
       footer,
@@ -169,8 +189,8 @@ export async function examples(page) {
             () => erase(page, { containing }),
             "Erase all with this text…",
           ),
-        params.after && to(null, "Newest"),
-        next && to(next, ["Older", icon("arrow")]),
+        params.after && to({ after: null, passed: null, open: null }, "Newest"),
+        next && to({ after: next, passed, open: null }, ["Older", icon("arrow")]),
       ),
     );
   }
@@ -179,6 +199,7 @@ export async function examples(page) {
   async function load() {
     const search = (latest = searchOf(params));
     const found = [];
+    fill(position);
     let [after, scanned] = [params.after, 0];
     do {
       const progress = scanned
@@ -201,6 +222,8 @@ export async function examples(page) {
   const reload = () =>
     load().catch((error) => {
       if (!error.code || error.name === "AbortError") throw error;
+      if (error.code === "unknown_model") return page.redraw();
+      rows.clear();
       fill(results, failed(error, reload));
       fill(footer);
     });
@@ -215,9 +238,15 @@ export async function examples(page) {
         h("a.button.primary", { href: `#/new?model=${page.model}` }, icon("plus"), "Add"),
       ],
     ),
-    filters(page, names, reload),
+    h(
+      ".stack.tight",
+      { oninput: () => renamed?.remove() },
+      filters(page, names, reload),
+      renamed,
+      position,
+    ),
     h("section.card.flush", results, footer),
   );
-  await load();
+  await reload();
   if (params.open) open(params.open);
 }

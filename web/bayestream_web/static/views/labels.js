@@ -85,11 +85,7 @@ export async function labels(page) {
         ),
       h(
         "td.name",
-        h(
-          "button.cover",
-          { onclick: async () => openLabel(page, info, await status) },
-          labelName(info.label),
-        ),
+        button(".cover", async () => openLabel(page, info, await status), labelName(info.label)),
       ),
       h("td.size", h("div", bar(info.documents / most), h("span.count", number(info.documents)))),
       [info.precision, info.recall].map((share) => h("td.count", percent(share))),

@@ -1,9 +1,20 @@
 import { request } from "../api.js";
+import { signInWith } from "../caller.js";
 import { fill, h, session } from "../dom.js";
 import { field, heading } from "../parts/pieces.js";
 import { action, problem } from "../parts/states.js";
 
+const accessEnded = ({ hadUnsaved }) =>
+  h(
+    "p.notice",
+    { role: "alert" },
+    h("strong", "Your access has ended."),
+    hadUnsaved && "Your last change in Review was not saved. ",
+    "The server no longer takes your token, so ask an admin for a new link.",
+  );
+
 export function signIn(root, onDone) {
+  const ended = session.get("ended");
   const input = h("input", {
     type: "password",
     required: true,
@@ -11,15 +22,15 @@ export function signIn(root, onDone) {
     autocomplete: "current-password",
   });
   const onsubmit = action(async () => {
-    session.set("token", input.value.trim());
+    const token = input.value.trim();
     try {
-      await request("GET", "v1/kinds");
+      await request("GET", "v1/kinds", { token });
     } catch (error) {
-      session.set("token", null);
       if (error.code === "unauthorized") error.message = "that is not this server's token";
       if (error.code === "forbidden") error.message = "this token can only predict";
       throw error;
     }
+    signInWith(token);
     onDone();
   });
   fill(
@@ -29,8 +40,9 @@ export function signIn(root, onDone) {
       { onsubmit },
       heading(
         "Sign in",
-        "Open the link that the server printed as it started, or enter your token.",
+        "Open the link that you were given or that the server printed, or enter your token.",
       ),
+      ended && accessEnded(ended),
       field("Token", input, "It is kept in this tab alone, until you close it."),
       problem(),
       h("button.primary", "Sign in"),

@@ -1,11 +1,14 @@
 // Review's second queue: the examples whose label is probably wrong.
 
 import { fill, h } from "../dom.js";
-import { counted, number, percent } from "../format.js";
+import { counted, isSameLabel, number, percent } from "../format.js";
 import { cardHead, chip } from "../parts/pieces.js";
 import { button, empty, loading } from "../parts/states.js";
+import { Checklist } from "./checklist.js";
+import { desk } from "./desk.js";
+import { labelledAs, WITH_OTHERS } from "./outcomes.js";
 import { queueOf } from "./review-queue.js";
-import { desk, frame, labelledAs, prepare } from "./review.js";
+import { frame, prepare } from "./review.js";
 
 const ABOUT = "Labels that look wrong to a model which has not learned them, likeliest first.";
 const MOST_SUSPECTS = 2000;
@@ -14,6 +17,33 @@ const MOST_TOTALS = 5;
 function mistake(label, suggested) {
   if (!label.length) return [chip(suggested), " left out"];
   return [chip(label), suggested.length ? [" for ", chip(suggested)] : " too many"];
+}
+
+/** Of two sets, a pair names only what differs. */
+const lacking = (label, other) =>
+  Array.isArray(label) ? label.filter((name) => !other.includes(name)) : label;
+
+const isOfPair = (pair, { label, suggested }) =>
+  isSameLabel(pair.label, lacking(label, suggested)) &&
+  isSameLabel(pair.suggested, lacking(suggested, label));
+
+/** Judging takes long, so the suspects that have been settled since are only subtracted. */
+function without(settled, { judged, probably_wrong, senders, pairs }) {
+  const wrong = settled.filter((each) => each.is_probably_wrong);
+  const less = (rows, isOf) =>
+    rows
+      .map((row) => ({
+        ...row,
+        suspects: row.suspects - wrong.filter((each) => isOf(row, each)).length,
+      }))
+      .filter((row) => row.suspects > 0)
+      .sort((a, b) => b.suspects - a.suspects);
+  return {
+    judged,
+    probably_wrong: probably_wrong - wrong.length,
+    senders: less(senders, (sender, each) => sender.by === each.by),
+    pairs: less(pairs, isOfPair),
+  };
 }
 
 function totals({ judged, probably_wrong, senders, pairs }) {
@@ -30,8 +60,7 @@ function totals({ judged, probably_wrong, senders, pairs }) {
     h("span", mistake(label, suggested)),
     h("span.quiet", number(suspects)),
   ];
-  return h(
-    "section.card.narrow.totals",
+  return [
     cardHead(`Probably wrong: ${number(probably_wrong)} of ${counted(judged, "example")}`),
     probably_wrong > 0 && [
       h("h3", "Who gave most of them"),
@@ -39,13 +68,23 @@ function totals({ judged, probably_wrong, senders, pairs }) {
       h("h3", "Which labels were mistaken most"),
       rows(pairs, pair),
     ],
-  );
+  ];
 }
 
 const doubtsFirst = (given, suggested) => [
   ...suggested.filter((name) => !given.includes(name)).map((label) => ({ label, verb: "Add?" })),
   ...given.filter((name) => !suggested.includes(name)).map((label) => ({ label, verb: "Remove?" })),
 ];
+
+function noneLeft(page, report, others, unskip) {
+  const again = button("", page.redraw, "Look again");
+  if (others) {
+    const title = `${counted(others, "suspect")} with other reviewers`;
+    return empty("check", title, WITH_OTHERS, unskip);
+  }
+  const title = report.suspects.length ? "No more suspects" : "No label looks wrong";
+  return empty("check", title, "A label that you keep does not come here again.", unskip, again);
+}
 
 export async function suspects(page) {
   const labels = await prepare(page, ABOUT);
@@ -64,21 +103,26 @@ export async function suspects(page) {
     );
   }
 
-  await desk(page, queueOf(page.model, "suspects").through(report.suspects), labels, {
+  const checklist = new Checklist(report.suspects);
+  const below = h("section.card.totals.under-desk");
+  let told = null;
+
+  function drawLeft() {
+    const settled = report.suspects.filter(({ id }) => !checklist.has(id));
+    if (settled.length !== told) fill(below, totals(without(settled, report)));
+    told = settled.length;
+    return ` · ${number(found.size - settled.length)} left`;
+  }
+
+  await desk(page, queueOf(page.model, "suspects").through(checklist), labels, {
     view: "suspects",
     purpose: ABOUT,
     finding: "Loading…",
     about: (item) => h("span.given", item.given != null && ["Labelled ", labelledAs(item)]),
     choicesFor,
     tickedFor: (item) => item.given ?? [],
-    whenIdle: (others, unskip) =>
-      empty(
-        "check",
-        found.size ? "No more suspects" : "No label looks wrong",
-        "A label that you keep does not come here again.",
-        unskip,
-        button("", page.redraw, "Look again"),
-      ),
-    below: totals(report),
+    whenIdle: (others, unskip) => noneLeft(page, report, others, unskip),
+    tally: drawLeft,
+    below,
   });
 }

@@ -1,125 +1,67 @@
 // Groups of like messages. A person reads one, unticks the strays, and labels the rest at once.
 
 import { isAdmin } from "../caller.js";
-import { fill, h, randomId } from "../dom.js";
-import { counted, gist, isSameLabel, number, percent } from "../format.js";
-import { formDialog } from "../parts/dialog.js";
+import { fill, h } from "../dom.js";
+import { counted, number, percent } from "../format.js";
 import { icon } from "../parts/icons.js";
+import { knownLabels } from "../parts/known-labels.js";
 import { myName } from "../parts/person.js";
-import { addNames } from "../parts/picker.js";
-import { chip, field, heading } from "../parts/pieces.js";
-import { setEditor } from "../parts/set-editor.js";
-import { button, empty, keepsNoTexts, loading, toast } from "../parts/states.js";
-import { ROWS_AT_ONCE, tickedRows } from "../parts/ticked.js";
+import { chip, heading } from "../parts/pieces.js";
+import { button, empty, keepsNoTexts, loading, report, toast } from "../parts/states.js";
+import { stepsOf } from "./topic-steps.js";
+import { readAndLabel, titleOf } from "./topic.js";
 
 const MOST_TOPICS = 30;
 const TEXTS_SHOWN = 3;
-const SURE = 0.9;
+const STEPS_SHOWN = 2;
 const ABOUT = "Groups of like messages that wait for a label. The least known come first.";
 
-const EXACTLY = "Each ticked message gets exactly these labels, and no other.";
-
-const titleOf = (topic) => topic.words.join(", ") || "Like messages";
-
-/** `read` gives what the control has now. */
-function oneLabel(names, first = "") {
-  const [list, novelty] = [randomId(), h("span")];
-  const read = () => input.value.trim();
-
-  function draw() {
-    const isNew = read() && !names.some((name) => isSameLabel(name, read()));
-    fill(novelty, isNew ? "This will be a new label." : "One that the model has, or a new one.");
+function stepRow(steps, step, onUndone) {
+  const { label, labelled, skipped } = step;
+  async function undo() {
+    await steps.undo(step);
+    toast(`Took back ${counted(labelled, "label")}.`);
+    onUndone();
   }
-  const input = h("input", {
-    list,
-    value: first,
-    required: true,
-    pattern: ".*\\S.*",
-    autocomplete: "off",
-    autocapitalize: "off",
-    autofocus: true,
-    oninput: draw,
-  });
-  const options = names.map((value) => h("option", { value }));
-  draw();
-  return { control: [field("Label", input, novelty), h("datalist", { id: list }, options)], read };
-}
-
-function severalLabels(names, first) {
-  const editor = setEditor(names, first);
-  editor.input.autofocus = true;
-  return { control: [editor, h("small", EXACTLY)], read: editor.read };
-}
-
-/** `onDone` is given the server's report, with the label. */
-async function labelGroup(page, topic, { names, hasSets }, onDone) {
-  const [by, without] = [await myName(), new Set()];
-  const ids = topic.ids.toReversed(); // The strays are among the least typical.
-  const guess = topic.confidence >= SURE && !topic.is_new ? topic.label : undefined;
-  const { control, read } = (hasSets ? severalLabels : oneLabel)(names, guess);
-
-  function draw() {
-    const count = ids.length - without.size;
-    fill(dialog.submit, `Label ${counted(count, "message")}`).disabled = !count;
-  }
-
-  async function rowsFrom(offset) {
-    const some = ids.slice(offset, offset + ROWS_AT_ONCE);
-    const found = await page.api.post("/messages", { ids: some });
-    const waiting = new Map(found.filter((each) => each.is_waiting).map((each) => [each.id, each]));
-    for (const id of some) if (!waiting.has(id)) without.add(id);
-    return some.map((id) => [
-      id,
-      waiting.has(id) ? h("bdi", gist(waiting.get(id))) : h("span.quiet", "No longer waiting"),
-    ]);
-  }
-
-  async function job() {
-    const [label, ticked] = [read(), ids.filter((id) => !without.has(id))];
-    const given = { ids: ticked, [hasSets ? "labels" : "label"]: label, by };
-    onDone({ ...(await page.api.post("/topics/label", given)), label });
-  }
-
-  const heads = ["Message"];
-  const rows = await tickedRows({ heads, total: ids.length, rowsFrom, without, onChange: draw });
-  rows.classList.add("members");
-  const dialog = formDialog(
-    { title: titleOf(topic), verb: "Label", isWide: true, job },
-    control,
-    h("p.quiet", "Untick any that do not belong. The least typical come first."),
-    rows,
+  const others = skipped > 0 && ` ${number(skipped)} no longer waited.`;
+  return h(
+    ".step",
+    h("p", { role: "status" }, `Labelled ${counted(labelled, "message")} as `, chip(label), others),
+    labelled > 0 && button(".plain", undo, icon("undo"), "Undo"),
   );
-  draw();
+}
+
+function earlierSteps(page, steps) {
+  const rows = steps.all().map((step) => stepRow(steps, step, page.redraw));
+  const older = rows.slice(STEPS_SHOWN);
+  return (
+    rows.length > 0 &&
+    h(
+      "section.card.steps",
+      rows.slice(0, STEPS_SHOWN),
+      older.length > 0 && h("details", h("summary", `${older.length} more`), older),
+    )
+  );
 }
 
 function topicCard(page, topic, labels) {
   const card = h("li.card.topic");
+  const unticked = new Set();
 
-  async function undo({ group }) {
-    const { removed } = await page.api.post("/undo", { group, undone_by: await myName() });
-    toast(`${counted(removed, "message")} went back to waiting.`);
-    drawWaiting().querySelector("button").focus();
-  }
-
-  function drawLabelled(report) {
-    const { label, labelled, skipped } = report;
-    addNames(labels.names, label);
-    const others = skipped.length > 0 && ` ${number(skipped.length)} no longer waited.`;
+  async function give(ids, label) {
+    const steps = stepsOf(page.model);
+    const step = await steps.give(ids, label);
+    if (step.labelled) labels.add(label);
     fill(
       card,
-      h(
-        ".card-head",
-        h(
-          "p",
-          { role: "status" },
-          `Labelled ${counted(labelled, "message")} as `,
-          chip(label),
-          others,
-        ),
-        labelled > 0 && button(".plain", () => undo(report), icon("undo"), "Undo"),
-      ),
+      stepRow(steps, step, () => drawWaiting().querySelector("button").focus()),
     );
     setTimeout(() => card.querySelector("button")?.focus()); // Once the dialog has closed.
+  }
+
+  async function open() {
+    await myName();
+    await readAndLabel(page, topic, labels, unticked, give);
   }
 
   const drawWaiting = () =>
@@ -140,11 +82,11 @@ function topicCard(page, topic, labels) {
             ],
           ),
         ),
-        button("", () => labelGroup(page, topic, labels, drawLabelled), "Read and label…"),
+        button("", open, "Read and label…"),
       ),
       h(
         "ul.bullets",
-        topic.texts.slice(0, TEXTS_SHOWN).map((text) => h("li", h("bdi", text))),
+        topic.texts.slice(0, TEXTS_SHOWN).map((text) => h("li", h("bdi.two-lines", text))),
       ),
     );
   return drawWaiting();
@@ -162,16 +104,15 @@ const nothingToGroup = (page) =>
   );
 
 export async function topics(page) {
-  const [labels, settings] = await Promise.all([
-    page.api.get("/labels"),
-    page.api.get("/settings"),
-  ]);
-  if (!settings.keep_text) return fill(page.root, keepsNoTexts("Topics", "it has none to group"));
+  const labels = await knownLabels(page);
+  if (!labels.settings.keep_text)
+    return fill(page.root, keepsNoTexts("Topics", "it has none to group"));
+  const steps = stepsOf(page.model);
+  await steps.finish().catch(report);
   const place = h("div", h("section.card", loading("Grouping the messages…")));
   const again = button("", page.redraw, "Group again");
-  fill(page.root, h(".narrow", heading("Topics", ABOUT, again), place));
+  fill(page.root, h(".narrow", heading("Topics", ABOUT, again), earlierSteps(page, steps), place));
   const found = await page.api.get("/topics", { limit: MOST_TOPICS });
-  const known = { names: labels.map((each) => each.label), hasSets: settings.multi_label };
-  const cards = found.map((topic) => topicCard(page, topic, known));
+  const cards = found.map((topic) => topicCard(page, topic, labels));
   fill(place, cards.length ? h("ol.stack", cards) : nothingToGroup(page));
 }

@@ -1,14 +1,16 @@
 // Type a text, see the answer and its reasons, and correct it.
 
-import { connection } from "../api.js";
+import { connection, refusal, untilAnswered } from "../api.js";
 import { fill, h, session } from "../dom.js";
-import { isSameLabel, labelText, namesIn, percent, ranked, sentence } from "../format.js";
+import { counted, isSameLabel, labelText, namesIn, percent, ranked, sentence } from "../format.js";
+import { formDialog } from "../parts/dialog.js";
 import { icon } from "../parts/icons.js";
+import { knownLabels } from "../parts/known-labels.js";
 import { myName } from "../parts/person.js";
-import { addNames, labelPicker } from "../parts/picker.js";
+import { labelPicker } from "../parts/picker.js";
 import { bar, cardHead, chip, field, heading, labelName } from "../parts/pieces.js";
 import { setEditor } from "../parts/set-editor.js";
-import { busy, button, empty, toast } from "../parts/states.js";
+import { busySaving, button, empty, toast } from "../parts/states.js";
 import { reasons } from "./reasons.js";
 
 const TYPING_MS = 150;
@@ -26,21 +28,20 @@ function verdict({ label, labels, confidence, reason }) {
   return h(".verdict", h("p.figure", labelName(labelText(labels ?? label))), h("p.quiet", note));
 }
 
-/** The same for the same message in any tab, so that teaching it again changes one example. */
-function idOf(message) {
-  let hash = 0xcbf29ce484222325n; // FNV-1a, since crypto.subtle needs HTTPS.
-  for (const byte of new TextEncoder().encode(JSON.stringify(message)))
-    hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return `tried-${hash.toString(36)}`;
+function whatWasDone({ ids, is_relabel }, label, verb) {
+  if (!is_relabel) return [`${verb} as `, chip(label)];
+  const examples = ids.length > 1 ? counted(ids.length, "example") : "example";
+  return [`Relabelled the ${examples} with this text as `, chip(label)];
 }
 
-function outcome(page, label, message, before, after) {
+function outcome(page, { label, message, report }, before, after) {
   const share = (of) => percent(new Map(ranked(of.probabilities)).get(label));
   const best =
     after.confidence == null ? label : (after.labels ?? ranked(after.probabilities)[0][0]);
   if (isSameLabel(best, label)) {
     const was = share(before) === "–" ? "" : ` It went from ${share(before)} to ${share(after)}.`;
-    return h("p.learned", icon("check"), h("span", "Learned as ", chip(label), ".", was));
+    const done = whatWasDone(report, label, "Learned");
+    return h("p.learned", icon("check"), h("span", done, ".", was));
   }
   const containing = Object.values(message)[0].slice(0, MOST_SEARCHED);
   return h(
@@ -48,7 +49,7 @@ function outcome(page, label, message, before, after) {
     icon("warning"),
     h(
       "span",
-      ["Kept as ", chip(label), ", but the answer is still ", chip(best)],
+      [whatWasDone(report, label, "Kept"), ", but the answer is still ", chip(best)],
       ", because earlier examples outvote it. If those are wrong, ",
       h(
         "a",
@@ -61,11 +62,8 @@ function outcome(page, label, message, before, after) {
 }
 
 export async function tryIt(page) {
-  const [labels, settings] = await Promise.all([
-    page.api.get("/labels"),
-    page.api.get("/settings"),
-  ]);
-  const names = labels.map((each) => each.label);
+  const labels = await knownLabels(page);
+  const { settings } = labels;
   const key = `try ${page.model}`;
   const typed = new Map(session.get(key));
   let latest = null;
@@ -85,10 +83,8 @@ export async function tryIt(page) {
     h("div", { role: "status", tabindex: -1 }),
     h("section.card"),
   ];
-  const picker = labelPicker("Another label is right…", names, (label) =>
-    busy(picker, () => teach(label)),
-  );
-  const editor = settings.multi_label ? setEditor(names) : null;
+  const picker = labelPicker("Another label is right…", labels, teach);
+  const editor = labels.hasSets ? setEditor(labels) : null;
   const save = button(".primary", () => teach(editor.read()), "These labels are right");
   const correction = h(".stack", editor ? [editor, h(".actions", save)] : picker, lesson);
 
@@ -133,21 +129,33 @@ export async function tryIt(page) {
     draw(reply?.message);
   }
 
-  async function teach(label) {
-    if (trial.classList.contains("outdated")) return;
-    const { message, answer: before } = shown;
-    const [by, id] = [await myName(), idOf(message)];
-    // A label on a kept answer is a correction, which the model follows at once.
-    await page.api.post("/predict", { ...message, id });
-    // With no text at all, a subject beside an id would pass for a late label.
-    const reply = await page.api.post("/examples", { text: "", ...message, id, label, by });
-    if (reply.passed_over) throw new Error(`not learned: ${reply.passed_over.message}`);
-    addNames(names, label);
+  async function correct({ message, answer: before }, label, yes) {
+    const given = { message, label, by: await myName(), yes };
+    const report = await untilAnswered(() => page.api.post("/correct", given));
     await ask();
-    if (!shown || idOf(shown.message) !== id)
+    if (JSON.stringify(shown?.message) !== JSON.stringify(message))
       return toast(`Kept the earlier text as ${labelText(label)}.`);
-    fill(lesson, outcome(page, label, message, before, shown.answer));
+    fill(lesson, outcome(page, { label, message, report }, before, shown.answer));
     lesson.focus(); // The button that had the focus is gone.
+  }
+
+  function teach(label) {
+    return busySaving(correction, () => askAndCorrect(label));
+  }
+
+  async function askAndCorrect(label) {
+    if (trial.classList.contains("outdated"))
+      throw refusal("not saved: the text has changed, so wait for its answer");
+    const tried = shown;
+    try {
+      await correct(tried, label, false);
+    } catch (error) {
+      if (error.problem?.code !== "several_copies") throw error;
+      formDialog(
+        { title: "Relabel them all?", verb: "Relabel", job: () => correct(tried, label, true) },
+        h("p", sentence(error.message), " Each would get ", chip(label), "."),
+      );
+    }
   }
 
   let timer;

@@ -5,8 +5,10 @@ import { counted, percent, ranked } from "../format.js";
 import { progress } from "../parts/progress.js";
 import { empty } from "../parts/states.js";
 import { NUMBER_KEYS } from "./choices.js";
+import { desk } from "./desk.js";
+import { labelledAs, WITH_OTHERS } from "./outcomes.js";
 import { queueOf } from "./review-queue.js";
-import { desk, labelledAs, prepare } from "./review.js";
+import { prepare } from "./review.js";
 
 const ABOUT = "The messages that would teach the model most. It learns from each answer.";
 const CHOICES_AMONG_MANY = 5;
@@ -14,8 +16,9 @@ const POLL_MS = 3000;
 const LABELS_BETWEEN_FIGURES = 5;
 
 /** The likeliest labels, then the most common. A machine's label has swayed the probabilities. */
-function choicesFor(item, { names, hasSets }) {
-  const likely = new Map(ranked(item.probabilities));
+function choicesFor(item, { names, hasSets, currentName }) {
+  const shares = ranked(item.probabilities);
+  const likely = new Map(shares.map(([label, share]) => [currentName(label), share]));
   const count = names.length > NUMBER_KEYS && !hasSets ? CHOICES_AMONG_MANY : NUMBER_KEYS;
   const given = item.is_machine && !item.audit ? [item.given].flat() : [];
   return [...new Set([...given, ...likely.keys(), ...names])]
@@ -28,7 +31,8 @@ function about(item) {
     return h(
       "span",
       h("span.badge.accent", "Spot check"),
-      " Drawn at random: label it even if the model is right.",
+      h("span.wide-only", " Drawn at random."),
+      " Label it even if the model is right.",
     );
   if (item.is_machine)
     return h("span.given", h("span.badge", "Check a machine"), " Labelled ", labelledAs(item));
@@ -42,7 +46,7 @@ function nothingWaits(page, others, unskip) {
     "check",
     others ? `${counted(others, "message")} with other reviewers` : "Nothing to review",
     others
-      ? "Those that another tab leaves come here by themselves, within five minutes."
+      ? WITH_OTHERS
       : "A message comes here when it is predicted with an id, or uploaded without a label. New ones appear by themselves.",
     unskip,
     h("a.button", { href: page.link("try") }, "Try a text"),
@@ -54,7 +58,7 @@ export async function waiting(page) {
   if (!labels) return;
   const [queue, figures] = [
     queueOf(page.model),
-    h("section.card.narrow.progress", { hidden: true }),
+    h("section.card.progress.under-desk", { hidden: true }),
   ];
   let told = null;
 
