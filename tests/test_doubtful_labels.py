@@ -90,10 +90,12 @@ def test_unique_values_are_not_learned_as_labels_unasked(cli, models, tmp_path):
     assert cli.json(*seed)["already_seeded"] == 30
 
 
-@pytest.mark.parametrize(("rows", "distinct"), [(12, 12), (60, 40)])
-def test_a_few_single_examples_or_a_long_tail_are_labels(models, tmp_path, rows, distinct):
-    path = export(tmp_path, lambda n: f"intent {n % distinct}", range(rows), "label")
-    assert len(models().seed(path)["labels"]) == distinct
+@pytest.mark.parametrize(
+    ("rows", "distinct", "column"), [(12, 12, "desk"), (60, 40, "desk"), (60, 60, "intent")]
+)
+def test_single_examples_or_a_long_tail_can_be_labels(models, tmp_path, rows, distinct, column):
+    path = export(tmp_path, lambda n: f"intent {n % distinct}", range(rows), column)
+    assert len(models().seed(path, label_column=column)["labels"]) == distinct
 
 
 @pytest.mark.parametrize("id_column", ["id", None])

@@ -18,6 +18,7 @@ def teach(page, label):
 
 def test_try_it_says_when_it_is_outvoted_and_keeps_one_example(tab, tickets):
     text = "my gift voucher"
+    tickets.rebuild(kind="classic")
     tickets.learn_many([(f"{text}!", "billing")] * 4)
     page = tab("try")
     page.get_by_label("Message").fill(text)

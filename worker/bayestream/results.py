@@ -8,6 +8,7 @@ __all__ = [
     "BurstReport",
     "Comparison",
     "Content",
+    "CorrectReport",
     "DeadLetter",
     "EraseReport",
     "Estimate",

@@ -137,6 +137,7 @@ class LearningMethods(Connected):
         by: str | None = None,
         progress: Callable[[int, int], None] | None = None,
         only_new: bool = False,
+        retry_key: str | None = None,
         backlog: bool = False,
         unlabelled: bool = False,
         yes: bool = False,
@@ -144,9 +145,10 @@ class LearningMethods(Connected):
     ) -> SeedReport:
         """Learn from files. `options` say how to read them, and give a new model its settings.
 
-        With `only_new`, it refuses a model that exists. With `backlog`, the rows that have no
-        label are kept for review, and with `unlabelled` all are. With `yes`, rows replace other
-        tickets that have their ids.
+        With `only_new`, it refuses a model that exists, unless a call with this `retry_key` made
+        it. With `backlog`, the rows that have no label are kept for review, and with `unlabelled`
+        all are. With `yes`, rows replace other tickets that have their ids, and doubtful labels
+        are learned.
         """
         from bayestream.operations.seed import SeedOptions, seed
 
@@ -154,6 +156,7 @@ class LearningMethods(Connected):
             by=by,
             progress=progress,
             only_new=only_new,
+            retry_key=retry_key,
             backlog=backlog,
             unlabelled=unlabelled,
             yes=yes,

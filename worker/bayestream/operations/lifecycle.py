@@ -61,24 +61,17 @@ def name_taken(model: str) -> InvalidInput:
     return InvalidInput(problem("model_exists.name", model=model))
 
 
-def create_if_absent(
-    store: Store, settings: Settings, only_new: bool = False, is_subject_found: bool = False
-) -> Head:
-    def step() -> bool:
+def create_if_absent(store: Store, settings: Settings, is_subject_found: bool = False) -> Head:
+    def step() -> None:
         head = store.lock().head
-        if head.exists:
-            return False
-        change = Change.to(head)
-        start_model(change, settings, is_subject_found)
-        store.commit(change)
-        return True
+        if not head.exists:
+            change = Change.to(head)
+            start_model(change, settings, is_subject_found)
+            store.commit(change)
 
-    is_made = False
     if not store.current().exists:
         first_state(settings)  # Any download comes before the lock.
-        is_made = store.retrying(step)
-    if only_new and not is_made:
-        raise name_taken(store.name)
+        store.retrying(step)
     return store.known()
 
 

@@ -121,6 +121,7 @@ class SeedOptions:
     by: str | None
     progress: Progress
     only_new: bool
+    retry_key: str | None
     backlog: bool
     unlabelled: bool
     yes: bool
@@ -143,7 +144,7 @@ class _Seeding:
         self._store, self._spool, self._how = store, spool, how
         self._reading, self._wanted = reading, wanted = split_options(options)
         self._sender = check_sender(how.by)
-        self._destination = Destination(store, how.only_new, wanted.pop("retry_key", None))
+        self._destination = Destination(store, how.only_new, how.retry_key)
         head = self._destination.head(wanted)
         which = _labels_to_read(head, how.backlog, how.unlabelled, reading)
         undecided = left_to_files(head, wanted)

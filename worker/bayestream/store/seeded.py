@@ -30,7 +30,7 @@ OWN_ID = ""  # stands for the id of a row that has one, which its key already ho
 UNKNOWN_SOURCE = ""  # of what was recovered from the examples of an earlier format
 OF_FOLDERS = "folders"  # They and mailboxes are one source, because a mail moves between them.
 OF_MESSAGES = "messages"  # Single mails and a model's own examples, which are no file's word.
-_FILE, _EDITION = "file:", "edition:"
+_FILE, _EDITION, _MADE_BY = "file:", "edition:", "made_by:key"
 _KEY_LENGTH, _TEXT_LENGTH = 20, 12
 
 Names = str | tuple[str, ...]  # a label or a set
@@ -150,6 +150,19 @@ def edition(store: Store, digest: str) -> Edition | None:
 def put_editions(store: Store, change: Change, new: Mapping[str, Edition]) -> None:
     names, values = [_EDITION + name for name in new], list(map(codec.encode, new.values()))
     change.writes.append(set_fields(store.keys.seeds, names, values))
+
+
+def put_maker(store: Store, change: Change, retry_key: str) -> None:
+    """Of the seeding that makes the model."""
+    change.writes.append(set_fields(store.keys.seeds, [_MADE_BY], [_digest_of_key(retry_key)]))
+
+
+def was_made_by(store: Store, retry_key: str) -> bool:
+    return store.fields(store.keys.seeds, [_MADE_BY]) == [_digest_of_key(retry_key)]
+
+
+def _digest_of_key(retry_key: str) -> bytes:
+    return codec.encode(key_of_id(ascii(retry_key)))
 
 
 def _undone_on_top(example: Example) -> list[LabelEvent]:

@@ -1,7 +1,7 @@
 // Loading, empty and failed, and how an action reports.
 
 import { connection, refusal } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, session } from "../dom.js";
 import { sentence } from "../format.js";
 import { icon } from "./icons.js";
 import { heading } from "./pieces.js";
@@ -64,7 +64,7 @@ export function toast(text, isError = false) {
 
 /** The cause goes beside the control if its form has a place for it. */
 export function report(error, control) {
-  if (error.name === "AbortError" || error.code === "unauthorized") return;
+  if (error.name === "AbortError" || session.hasEnded) return;
   if (!error.code) throw error;
   const place = control?.closest("form, dialog")?.querySelector(".problem");
   if (place) fill(place, sentence(error.message));

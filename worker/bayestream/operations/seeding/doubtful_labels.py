@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from bayestream.files.column_names import plain_name
+from bayestream.files.column_names import LABEL_NAMES, best_named, plain_name
 from bayestream.files.findings import Findings
 from bayestream.files.questions import Ask, Unclear, choose, confirm
 from bayestream.operations.seeding.planning import RunFile
@@ -68,6 +68,8 @@ class LabelDoubts:
 
     def _confirm_unique(self, found: Findings, column: str) -> None:
         """As ids and subjects are."""
+        if best_named([column], LABEL_NAMES):
+            return  # It has one example of each of many labels.
         if self._head.settings.multi_label and found.labels.total() > found.labelled:
             return  # Free tags have a long tail.
         once = sum(found.labels[label] == 1 for label in self._new_labels)

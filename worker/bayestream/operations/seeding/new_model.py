@@ -49,16 +49,11 @@ class Destination:
                 return
             start_model(change, settings, is_subject_found)
             if self.retry_key:
-                seeded.put_editions(self.store, change, {self._digest: seeded.Edition("", "")})
+                seeded.put_maker(self.store, change, self.retry_key)
 
         first_state(settings)  # Any download comes before the lock.
         self.store.update(edit)
 
-    @property
-    def _digest(self) -> str:
-        """It is kept among the digests of the files that were seeded."""
-        return seeded.key_of_id(f"retry key {self.retry_key!a}")
-
     def _require_own(self) -> None:
-        if not (self.retry_key and seeded.edition(self.store, self._digest)):
+        if not (self.retry_key and seeded.was_made_by(self.store, self.retry_key)):
             raise name_taken(self.store.name)
