@@ -331,3 +331,24 @@ def test_status_says_so_while_a_running_teacher_gets_nowhere(models):
         llm.reply = rightly
         eventually(lambda: len(taught_of(model)) == 2)
         assert not of_the_teacher(model)
+
+
+def test_a_wave_of_refused_messages_does_not_stop_a_teacher_that_works(models):
+    model = declining(models, invoices(1))
+    with FakeLlm(unless_poison(UNUSABLE["filter"][0])) as llm:
+        ask(model, llm)
+        model.predict_many([{"id": text, "text": text} for text in poisons(30)])
+        assert ask(model, llm)["unanswered"] == {"refused": 30}
+
+
+def test_a_backlog_goes_on_though_review_picks_refused_rows_first(models, monkeypatch):
+    rows = {text: (text, None) for text in poisons(20) + invoices(60)}
+    start_backlog(model := models(), rows, labels=["billing", "shipping"])
+    monkeypatch.setattr(
+        "bayestream.teacher.sources.most_telling",
+        lambda _, count, without, beside: [key for key in rows if key not in without][:count],
+    )
+    with FakeLlm(unless_poison(UNUSABLE["filter"][0])) as llm:
+        report = model.teacher(endpoint=llm.url, llm="small", backlog=30)
+    assert report["labelled"] + report["unanswered"]["refused"] == 30
+    assert report["labelled"] > 10

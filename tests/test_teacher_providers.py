@@ -211,6 +211,29 @@ def test_no_label_is_learned_from_a_prompt_that_ollama_cut(models, caplog, conte
     assert caplog.text.count("OLLAMA_CONTEXT_LENGTH") == 1
 
 
+def test_a_whole_prompt_with_the_count_of_a_cut_hides_no_later_cut(models):
+    texts = [f"invoice {'as it is ' * 150}", f"invoice {'as it is ' * 1000}"]
+    model = declining(models, texts)
+
+    def reply(request):
+        tokens = tokens_in(request)
+        if tokens > 1024:
+            return counting(gives("shipping"), 514)
+        is_first = len(llm.requests) == 1
+        return counting(rightly(request), 514 if is_first else tokens)
+
+    with FakeLlm(reply) as llm:
+        ask(model, llm, concurrency=1)
+    assert documents(model) == {"billing": 2}
+
+
+def test_a_server_that_gives_every_reply_one_count_is_not_taken_to_cut(models):
+    model = declining(models, [f"invoice {n} {'as it is ' * 30}" for n in range(20)])
+    with FakeLlm(lambda request: counting(rightly(request), 500)) as llm:
+        report = ask(model, llm, concurrency=1)
+    assert (report["labelled"], report["calls"]) == (20, 22)
+
+
 def test_labels_that_fill_the_context_by_themselves_stop_it(models):
     model = declining(models, [f"invoice {n}" for n in range(20)])
     with FakeLlm(ollama(512, 512)) as llm, pytest.raises(BayestreamError, match="does not fit"):

@@ -1,6 +1,5 @@
 """The messages that the teacher has in hand, and which of them goes next."""
 
-import random
 from collections import deque
 from collections.abc import Sequence
 
@@ -49,17 +48,11 @@ class Agenda:
         return self._unread
 
     def _take_fresh(self) -> Ask:
-        """Bad messages come together. So after a few it tries the newest, and then any."""
+        """Bad messages come together, so after a few it looks elsewhere."""
         failures = self._pace.run_length
         if failures < _FAILURES_IN_ORDER:
             return self._fresh.popleft()
-        self._fresh += self._source.all_the_rest()
-        if failures == _FAILURES_IN_ORDER:
-            return self._fresh.pop()
-        place = random.randrange(len(self._fresh))
-        ask = self._fresh[place]
-        del self._fresh[place]
-        return ask
+        return self._source.take_unlike(self._fresh, failures == _FAILURES_IN_ORDER)
 
     def last_resort(self, now: float) -> Job | None:
         """If only messages that have failed are left, the one that has waited longest."""

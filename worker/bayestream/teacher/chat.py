@@ -81,6 +81,8 @@ class Chat:
         is_cut = self._cuts.is_cut(completion.prompt_tokens, question.words)
         if is_cut is None:
             raise AskAgain(partial(self._test_for_a_cut, question, completion))
+        if is_cut and self._cuts.is_count_real is None:
+            raise AskAgain(partial(self._test_the_count, question, completion))
         if is_cut:
             raise self._shorter(question)
         return usable(prompt.read_reply(completion.written, question.choices))
@@ -88,6 +90,13 @@ class Chat:
     def _test_for_a_cut(self, question: _Question, first: Completion) -> Reply:
         longer = self._complete(replace(question, opening=_PADDING + question.opening))
         self._cuts.note_test(first.prompt_tokens, question.words, longer.prompt_tokens)
+        return self._reply(question, first)
+
+    def _test_the_count(self, question: _Question, first: Completion) -> Reply:
+        """With a prompt that any context holds."""
+        choices = replace(question.choices, labels={"yes": "", "no": ""})
+        least = self._complete(_Question(Document("yes"), choices, question.form))
+        self._cuts.is_count_real = least.prompt_tokens != first.prompt_tokens
         return self._reply(question, first)
 
     def _shorter(self, question: _Question) -> Exception:

@@ -16,28 +16,37 @@ _MARGIN = 0.9
 _PIECE = re.compile(r"[A-Za-z]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+|[^\0-\x7f]{1,3}")
 
 
-def _tokens_a_piece(tokens: int, asked: str) -> float:
-    return tokens / len(_PIECE.findall(asked))
+def _pieces(asked: str) -> int:
+    return len(_PIECE.findall(asked))
 
 
 class Cuts:
     """What one server's counts of tokens have shown so far."""
 
     def __init__(self) -> None:
-        self._is_cut: dict[int, bool] = {}  # by each count that was tested
+        self._of_cuts: set[int] = set()
+        self._longest_whole: dict[int, int] = {}  # in pieces, by each count that passed its test
         self._least_a_piece = 1.0
+        # Some proxies give every reply the same count. None until that is known.
+        self.is_count_real: bool | None = None
 
     def is_cut(self, tokens: int, asked: str) -> bool | None:
         """None if it takes a test to tell."""
-        if not _SMALLEST_CONTEXT <= tokens <= len(asked.encode()):
+        if self.is_count_real is False or not _SMALLEST_CONTEXT <= tokens <= len(asked.encode()):
             return False
-        if tokens in self._is_cut:
-            return self._is_cut[tokens]
+        pieces = _pieces(asked)
+        # A whole prompt may have the very count that a far longer one is cut to.
+        if pieces * _MARGIN <= self._longest_whole.get(tokens, 0):
+            return False
+        if tokens in self._of_cuts:
+            return True
         is_round = any((tokens - each) % size == 0 for size in _ROUND_SIZES for each in _OFFSETS)
-        return None if is_round or _tokens_a_piece(tokens, asked) < self._least_a_piece else False
+        return None if is_round or tokens / pieces < self._least_a_piece else False
 
     def note_test(self, tokens: int, asked: str, tokens_when_longer: int) -> None:
-        self._is_cut[tokens] = tokens == tokens_when_longer
-        if tokens != tokens_when_longer:
-            lower = _MARGIN * _tokens_a_piece(tokens, asked)
-            self._least_a_piece = min(self._least_a_piece, lower)
+        if tokens == tokens_when_longer:
+            self._of_cuts.add(tokens)
+            return
+        pieces = _pieces(asked)
+        self._longest_whole[tokens] = max(pieces, self._longest_whole.get(tokens, 0))
+        self._least_a_piece = min(self._least_a_piece, _MARGIN * tokens / pieces)

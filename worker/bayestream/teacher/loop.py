@@ -72,7 +72,9 @@ class Teacher:
     def run(self, stop: threading.Event) -> TeacherReport:
         trouble = None
         try:
-            with ThreadPoolExecutor(self._options.concurrency) as threads:
+            with ThreadPoolExecutor(
+                self._options.concurrency, initializer=self._name_thread
+            ) as threads:
                 self._serve(threads, stop)
         except BayestreamError as error:
             # Only the cause is stored, since an erase would not find a message's id there.
@@ -93,6 +95,10 @@ class Teacher:
             "unanswered": dict(self._unanswered),
             "repeats": self._counts["repeats"],
         }
+
+    def _name_thread(self) -> None:
+        """The log tells the model by that."""
+        threading.current_thread().name = self._store.name
 
     def _serve(self, threads: ThreadPoolExecutor, stop: threading.Event) -> None:
         while not stop.is_set():
@@ -145,6 +151,8 @@ class Teacher:
             now = time.monotonic()
             if now < max(self._pace.paused_until, self._budget_spent_until):
                 break
+            if self._pace.is_at_the_brink and self._start_control(threads):
+                continue
             in_calls = [call.job for call, _ in self._calls.values()]
             if job := agenda.next_job(now, in_calls):
                 self._start(job, threads)
@@ -165,7 +173,7 @@ class Teacher:
             self._submit(job, ask, case, threads)
 
     def _start_control(self, threads: ThreadPoolExecutor) -> bool:
-        """With no other message to try, one that was answered before shows if the set-up works."""
+        """A message that was answered before shows whether the set-up works."""
         if not (self._control and (document := self._ledger.answered_before(self._setup))):
             return False
         if self._spend():

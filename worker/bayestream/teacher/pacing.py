@@ -135,9 +135,17 @@ class Pace:
             return self._run[-1].failure.problem
         return None
 
+    def _unusable(self) -> list[str]:
+        return [each.digest for each in self._run if isinstance(each.failure, Unusable)]
+
+    @property
+    def is_at_the_brink(self) -> bool:
+        """One more failure would be put down to the set-up."""
+        return _LONGEST_RUN - 1 in (len(self._run), len(self._unusable()))
+
     def is_hopeless(self, now: float) -> bool:
         """Unusable replies are paid for, so they stop any run. Errors stop one that is to end."""
-        unusable = [each.digest for each in self._run if isinstance(each.failure, Unusable)]
+        unusable = self._unusable()
         if len(unusable) >= _LONGEST_RUN and len(set(unusable)) >= _FEWEST_TEXTS:
             return True
         if not self._ends:

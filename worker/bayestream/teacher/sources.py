@@ -1,7 +1,10 @@
 """Which messages the teacher is asked about."""
 
 import logging
+import random
+from collections import deque
 
+from bayestream.operations.labelling import samples
 from bayestream.operations.labelling.review import most_telling
 from bayestream.store.redis import predictions, teaching
 from bayestream.store.redis.store import RedisStore
@@ -28,13 +31,15 @@ class Queue:
             self._last = asks[-1].number
         return asks
 
-    def all_the_rest(self) -> list[Ask]:
-        rest: list[Ask] = []
-        while page := teaching.asks_after(self._store, rest[-1].number if rest else self._last):
-            rest += page
-        if rest:
-            self._last = rest[-1].number
-        return rest
+    def take_unlike(self, fresh: deque[Ask], is_first: bool) -> Ask:
+        """One that is unlike those at the head: the newest at first, and then any."""
+        while page := teaching.asks_after(self._store, self._last):
+            fresh += page
+            self._last = page[-1].number
+        place = -1 if is_first else random.randrange(len(fresh))
+        ask = fresh[place]
+        del fresh[place]
+        return ask
 
     def may_have_more(self) -> bool:
         return teaching.waiting(self._store) > 0
@@ -61,9 +66,15 @@ class Review:
         self._chosen.update(ids)
         return list(map(Ask, ids))
 
-    def all_the_rest(self) -> list[Ask]:
-        """None, since the next sitting follows from this one."""
-        return []
+    def take_unlike(self, fresh: deque[Ask], is_first: bool) -> Ask:
+        """Review likes odd texts, which an LLM may refuse. So any row replaces the last."""
+        store, turn = self._store, len(self._chosen)
+        ids = samples.waiting_ids(store, store.current(), samples.RECENT, turn)
+        without = self._chosen | predictions.reserve(store, self.job, [])
+        sampled = samples.sample(store, ids, 1, turn, without)
+        drawn = next(iter(sampled), fresh.pop().id)
+        self._chosen.add(drawn)
+        return Ask(drawn)
 
     def may_have_more(self) -> bool:
         return True
