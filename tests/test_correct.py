@@ -54,6 +54,13 @@ def test_a_message_that_only_looks_the_same_keeps_its_label(shop):
     assert model.message("reused")["is_waiting"]
 
 
+def test_a_long_text_finds_its_example_without_the_subject(shop):
+    model, text = shop(fields=["subject"]), f"{TEXT}, though I bought it only last week"
+    model.learn(text=text, fields={"subject": "Christmas"}, label="billing", id="old")
+    model.correct(text, "shipping")
+    assert vouchers(model) == {"old": "shipping"}
+
+
 def test_several_copies_need_a_yes(shop):
     model = shop(multi_label=True)
     model.learn_many([(TEXT, ["billing"])] * 2)

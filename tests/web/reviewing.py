@@ -9,7 +9,7 @@ AT_REST = """() => {
     const desk = document.querySelector(".desk");
     if (!desk || document.querySelector(".review .loading")) return false;
     const {phase} = desk.dataset;
-    return ["showing", "saved", "notice", "idle"].includes(phase) && phase;
+    return ["showing", "notice", "idle"].includes(phase) && phase;
 }"""
 
 

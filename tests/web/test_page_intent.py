@@ -1,5 +1,7 @@
 """What is typed belongs to the message, the person and the filter that it was typed for."""
 
+from datetime import datetime, timedelta
+
 import pytest
 from playwright.sync_api import expect
 
@@ -24,6 +26,21 @@ def test_a_label_typed_while_the_server_returns_stays_with_its_message(review, t
     page.press("Enter")
     assert shown_id(page) != first
     assert labels_of(tickets, by="ana") == {first: again.lstrip("/")}
+
+
+def test_a_label_given_again_just_after_a_slow_save_reaches_no_other_message(review, tickets):
+    page = review(has_fake_clock=True)
+    first = shown_id(page)
+    page.clock.pause_at(datetime.now() + timedelta(seconds=60))
+    with held(page) as arrive:
+        search(page, "billing", "Enter")
+        arrive()
+        page.clock.run_for(2000)
+    expect(page.get_by_text("1 labelled")).to_be_visible()
+    search(page, "billing", "Enter")
+    page.clock.resume()
+    expect(page.locator("[data-phase=showing] .id")).not_to_have_text(first)
+    assert labels_of(tickets, by="ana") == {first: "billing"}
 
 
 @pytest.mark.parametrize("leaves", [False, True])
@@ -109,6 +126,21 @@ def test_enter_on_a_row_unticks_it_and_labels_nothing(tabs, web, blank):
     assert not labels_of(blank)
 
 
+def test_a_topic_leaves_out_a_changed_text_and_cannot_be_edited_on_its_way(tabs, web, blank):
+    blank.create()
+    page = open_topic(tabs, web, blank)
+    page.get_by_role("combobox", name="Label").fill("voucher")
+    blank.predict("please delete my account", id="t0")
+    with held(page, "**/topics/label") as arrive:
+        page.button("Label 6 messages").click()
+        arrive()
+        assert page.locator("dialog [inert] input").count() == 7
+    expect(page.get_by_text("Labelled 5 messages as")).to_be_visible()
+    expect(page.locator(".topic")).to_be_focused()
+    page.press("Enter")
+    assert labels_of(blank).keys() == {"t1", "t2", "t3", "t4", "t5"}
+
+
 @pytest.fixture
 def people(redis, tickets, token_for):
     """The tokens of two labellers, and the means to end one."""
@@ -133,7 +165,7 @@ def test_the_next_person_at_a_tab_inherits_nothing(tabs, guarded, tickets, peopl
     page.press("Enter")
     phase(page)
     assert (labels_of(tickets, by="tom"), labels_of(tickets, by="uma")) == (saved, {})
-    assert "Your last change in Review was not saved" in told
+    assert "Your last change was not saved" in told
     expect(page.get_by_text("0 labelled")).to_be_visible()
     expect(page.locator(".trail")).to_be_hidden()
     assert "private" not in page.evaluate("JSON.stringify(sessionStorage)")
@@ -169,6 +201,17 @@ def test_an_idle_tab_says_that_access_has_ended(tabs, guarded, tickets, people):
     page.check_access()
 
 
+def test_signing_out_asks_while_a_label_is_on_its_way(tabs, guarded, tickets, people):
+    await_review(tickets, VOUCHERS)
+    page = tabs(guarded, f"{tickets.name}/review?token={people[1]}")
+    phase(page)
+    with held(page) as arrive:
+        page.press("1")
+        arrive()
+        page.button("Sign out").click()
+        expect(page.get_by_role("dialog")).to_contain_text("is not saved yet")
+
+
 def test_another_name_starts_another_trail(review):
     page = review()
     give(page)
@@ -186,6 +229,16 @@ def test_a_filter_follows_its_label_to_a_new_name(tab, tickets):
     expect(page.get_by_label("Label", exact=True)).to_have_value("money")
     page.button("Undo…").click()
     expect(page.locator(".preview")).to_contain_text("12 labels would be undone")
+
+
+def test_an_undo_does_not_widen_with_a_merge_that_the_list_has_not_shown(tab, tickets):
+    page = tab("examples?label=billing")
+    expect(page.locator("tbody tr")).to_have_count(12)
+    tickets.merge_labels(["billing"], into="shipping")
+    page.button("Undo…").click()
+    expect(page.locator(".toast")).to_contain_text("has been merged")
+    expect(page.locator("tbody tr")).to_have_count(24)
+    expect(page.locator("dialog")).to_have_count(0)
 
 
 @pytest.mark.parametrize(
@@ -233,6 +286,19 @@ def test_trying_an_examples_text_relabels_that_example(tab, tickets):
     expect(page.locator(".learned")).to_be_visible()
     assert labels_of(tickets, containing="voucher") == {"old": "shipping"}
     expect(page.locator(".verdict bdi")).to_have_text("shipping")
+
+
+def test_a_double_click_teaches_the_label_that_it_began_on(tab, tickets):
+    page = try_out(tab, "my parcel")
+    second = page.locator(".odds").nth(1)
+    label = second.locator("bdi").inner_text()
+    second.get_by_role("button").hover()
+    for clicks in (1, 2):
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(page.locator(".verdict bdi")).to_have_text(label)
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    assert list(labels_of(tickets, by="ana").values()) == [label]
 
 
 def test_several_examples_of_a_tried_text_are_relabelled_after_a_question(tab, tickets):

@@ -74,6 +74,29 @@ def test_a_label_that_is_taken_back_leaves_the_list(review):
     expect(page.locator(".picker li")).to_contain_text("New label")
 
 
+def test_a_label_that_a_colleague_takes_back_loses_its_key(review, tickets):
+    tickets.learn(text="my order", label="typo", by="bo")
+    page = review(has_fake_clock=True)
+    phase(page)
+    key = page.locator(".choice bdi").all_inner_texts().index("typo") + 1
+    tickets.undo(by="bo")
+    wait(page, 5000)
+    expect(page.locator(".choice", has_text="typo")).to_be_disabled()
+    page.press(str(key))
+    phase(page)
+    assert not labels_of(tickets, by="ana")
+
+
+def test_an_undo_whose_reply_is_lost_says_what_it_did(tab, tickets):
+    page = tab("examples?label=billing")
+    page.button("Undo…").click()
+    expect(page.locator(".preview")).to_contain_text("12 labels would be undone")
+    lost = lose_reply(page, "**/undo")
+    page.button("Undo these labels").click()
+    expect(page.get_by_text("Undid 12 labels")).to_be_visible()
+    assert (lost, tickets.summary()["documents"]) == ([200], 24)
+
+
 @pytest.fixture
 def suspects(tabs, web, blank):
     """Opens the queue of a model with three wrong labels."""
@@ -92,6 +115,16 @@ def test_suspects_that_a_colleague_holds_are_counted_and_come_when_left(suspects
     expect(page.locator(".review .empty h2")).to_have_text("2 suspects with other reviewers")
     colleague.get_by_role("link", name="Labels").click()
     expect(page.locator(".message .id")).to_be_visible()
+
+
+def test_a_suspect_stays_on_screen_when_its_label_is_renamed(suspects, blank):
+    page = suspects("ana")
+    first = shown_id(page)
+    blank.rename_label(blank.message(first)["given"], "renamed")
+    expect(page.locator(".choice").last).to_contain_text("renamed")
+    with page.expect_response("**/review/reserve"):
+        pass
+    assert shown_id(page) == first
 
 
 def test_the_count_of_suspects_falls(suspects):

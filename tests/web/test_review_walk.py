@@ -127,7 +127,7 @@ class Walk:
             with held(walker.page):
                 walker.press(seen, 1)
                 search(walker.page, name[:3])
-            phase(walker.page)
+            expect(walker.page.locator("[data-phase=saving]")).to_have_count(0)
             walker.page.keyboard.type(name[3:])
             return walker.finish_typing(seen, name)
 

@@ -73,6 +73,23 @@ export async function untilAnswered(job) {
   }
 }
 
+const writes = new Set(); // that are under way, each with its count of tries
+
+/** The same for a person's work, which the page must not leave behind without a word. */
+export async function untilSaved(job) {
+  const write = { tries: 0 };
+  writes.add(write);
+  try {
+    return await untilAnswered(() => job((write.tries += 1)));
+  } finally {
+    writes.delete(write);
+  }
+}
+
+/** Null if no such work is under way. An earlier try may have got through. */
+export const unsaved = () =>
+  writes.size ? { mayBeSaved: [...writes].some(({ tries }) => tries > 1) } : null;
+
 /** A refusal that the page itself makes. */
 export const refusal = (message) => Object.assign(new Error(message), { code: "invalid_input" });
 

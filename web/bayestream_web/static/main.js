@@ -1,8 +1,18 @@
 // The address is #/MODEL/VIEW?place, or #/new. Each visit draws its view afresh.
 
-import { connection, currentToken, isOffline, modelApi, pause, queryOf, request } from "./api.js";
+import {
+  connection,
+  currentToken,
+  isOffline,
+  modelApi,
+  pause,
+  queryOf,
+  request,
+  unsaved,
+} from "./api.js";
 import { caller, identify, isAdmin, signInWith, signOut } from "./caller.js";
 import { fill, h, session } from "./dom.js";
+import "./double-click.js";
 import { sentence } from "./format.js";
 import { heading } from "./parts/pieces.js";
 import { empty, failed, loading } from "./parts/states.js";
@@ -12,7 +22,6 @@ import { deadLetters } from "./views/dead-letters.js";
 import { examples } from "./views/examples.js";
 import { labels } from "./views/labels.js";
 import { overview } from "./views/overview.js";
-import { hasUnsaved } from "./views/review-queue.js";
 import { signIn } from "./views/sign-in.js";
 import { suspects } from "./views/suspects.js";
 import { topics } from "./views/topics.js";
@@ -174,8 +183,11 @@ connection.addEventListener("away", ({ detail }) =>
 );
 connection.addEventListener("back", () => fill(outage));
 connection.addEventListener("unauthorized", () =>
-  signOut({ ended: currentToken() && { hadUnsaved: hasUnsaved() } }),
+  signOut({ ended: currentToken() && { unsaved: unsaved() } }),
 );
+addEventListener("beforeunload", (event) => {
+  if (unsaved() && !session.hasEnded) event.preventDefault();
+});
 addEventListener("unhandledrejection", (event) => {
   if (event.reason?.name === "AbortError") event.preventDefault();
 });

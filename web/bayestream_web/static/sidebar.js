@@ -1,10 +1,9 @@
-import { currentToken } from "./api.js";
+import { currentToken, unsaved } from "./api.js";
 import { caller, isAdmin, signOut } from "./caller.js";
 import { fill, h } from "./dom.js";
 import { formDialog } from "./parts/dialog.js";
 import { icon } from "./parts/icons.js";
 import { askName, knownName } from "./parts/person.js";
-import { hasUnsaved } from "./views/review-queue.js";
 
 const NEW = "+";
 
@@ -46,10 +45,10 @@ function switchTheme() {
 }
 
 function leave() {
-  if (!hasUnsaved()) return signOut();
+  if (!unsaved()) return signOut();
   formDialog(
     { title: "Sign out now?", verb: "Sign out", isDangerous: true, job: signOut },
-    h("p", "Your last change in Review is not saved yet, and may be lost."),
+    h("p", "Your last change is not saved yet, and may be lost."),
   );
 }
 

@@ -22,16 +22,18 @@ from bayestream.text.limits import check_labels, check_sender
 from bayestream.text.tags import Named, names_in
 
 _MOST_SEARCHED = 100_000  # of the latest examples
+_TELLING_LENGTH = 48  # Many subjects share a shorter text, such as "See attached".
 
 
 def _copies(store: RedisStore, document: Document) -> dict[str, Example]:
-    """The examples that have this very message, newest first."""
+    """The examples that have this very message, newest first. A text may come without its parts."""
     text, digest = plain_text(document.text), row_digest(document)
+    is_told_by_text = not document.has_parts and len(text) >= _TELLING_LENGTH
     return {
         key: example
         for key, example, _ in islice(scan(store, newest_first=True), _MOST_SEARCHED)
         if not example.digest and plain_text(example.document.text) == text
-        if row_digest(example.document) == digest
+        if is_told_by_text or row_digest(example.document) == digest
     }
 
 

@@ -1,24 +1,14 @@
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { icon } from "./icons.js";
-import { action, problem } from "./states.js";
-
-let pressedIn = null; // the dialog of the latest first click
-
-/** A double click that opens or closes a dialog must not press what comes under the pointer. */
-function dropStrayClick(event) {
-  const dialog = event.target.closest?.("dialog");
-  if (event.detail === 1) pressedIn = dialog;
-  if (event.detail < 2 || dialog === pressedIn) return;
-  event.preventDefault();
-  event.stopPropagation();
-}
-
-for (const type of ["mousedown", "click"]) addEventListener(type, dropStrayClick, true);
+import { action, frozen, problem } from "./states.js";
 
 /** `kind` is "modal" or "drawer". A "modal.lasting" stays open when the view changes. */
 export function openDialog(kind, title, ...children) {
   const close = () => dialog.close();
-  const holdsWork = () => dialog.querySelector(":scope > .sheet > form, [data-unsaved]");
+  const holdsWork = () =>
+    dialog.querySelector(
+      ":scope > .sheet > form, [data-unsaved], .picker input:not(:placeholder-shown)",
+    );
   const dialog = h(
     `dialog.${kind}`,
     {
@@ -53,7 +43,8 @@ function tickOnEnter(event) {
 export function formDialog({ title, verb, isDangerous, isWide, job }, ...children) {
   const onsubmit = action(async () => {
     if (submit.disabled) return;
-    await job();
+    fill(cancel, "Close"); // It is too late to cancel.
+    await frozen([...form.children].slice(0, -1), job).finally(() => fill(cancel, "Cancel"));
     dialog.close();
   });
   const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");

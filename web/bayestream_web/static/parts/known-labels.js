@@ -4,15 +4,21 @@ import { namesIn } from "../format.js";
 
 /** `names` come commonest first. The result fires "change" when they are other ones. */
 export async function knownLabels(page) {
-  const labels = Object.assign(new EventTarget(), { names: [], add, refresh, currentName });
+  const labels = Object.assign(new EventTarget(), { names: [], add, refresh, currentName, isGone });
   let newNames = new Map(); // by earlier name
+  const everKnown = new Set();
   let [asked, heard] = [0, 0]; // So that a slow reply cannot bring back older names.
 
   function currentName(name) {
     return newNames.get(name) ?? name;
   }
 
+  function isGone(name) {
+    return everKnown.has(name) && !labels.names.includes(currentName(name));
+  }
+
   function show(names) {
+    for (const name of names) everKnown.add(name);
     const isSame = JSON.stringify(names.toSorted()) === JSON.stringify(labels.names.toSorted());
     labels.names = names;
     if (!isSame) labels.dispatchEvent(new Event("change"));

@@ -67,7 +67,7 @@ export function report(error, control) {
   if (error.name === "AbortError" || session.hasEnded) return;
   if (!error.code) throw error;
   const place = control?.closest("form, dialog")?.querySelector(".problem");
-  if (place) fill(place, sentence(error.message));
+  if (place?.isConnected) fill(place, sentence(error.message));
   else toast(sentence(error.message), true);
 }
 
@@ -91,6 +91,18 @@ export async function busy(control, job) {
 export async function busySaving(control, job) {
   if (!control.ariaBusy) return busy(control, job);
   report(refusal("not saved, as the label before it is still on its way"), control);
+}
+
+/** What is on its way to the server cannot be edited, since that edit would be lost. */
+export async function frozen(elements, job) {
+  const focused = document.activeElement;
+  for (const each of elements) each.inert = true;
+  try {
+    return await job();
+  } finally {
+    for (const each of elements) each.inert = false;
+    if (document.activeElement === document.body) focused.focus({ preventScroll: true });
+  }
 }
 
 /** An event handler for a button or a form. */

@@ -1,6 +1,6 @@
 // Taking back many labels, with a preview of what will change.
 
-import { refusal } from "../api.js";
+import { refusal, untilSaved } from "../api.js";
 import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, exactMoment, number, sentence } from "../format.js";
@@ -56,8 +56,14 @@ function undoDialog(page, choose, controls) {
 
   async function job() {
     const undone_by = await myName();
-    const done = await page.api.post("/undo", { ...planned, undone_by }).catch(lookAgain);
-    toast(`Undid ${counted(done.labels, "label")}.`);
+    const { selection, labels } = planned;
+    async function undo(tries) {
+      // A try whose reply was lost may have done it all.
+      if (tries > 1 && !(await dryRun({ ...selection, version: null, limit: 0 })).labels) return;
+      await page.api.post("/undo", { ...selection, undone_by });
+    }
+    await untilSaved(undo).catch(lookAgain);
+    toast(`Undid ${counted(labels, "label")}.`);
     page.redraw();
   }
 
@@ -78,7 +84,8 @@ function undoDialog(page, choose, controls) {
       const now = asked.without.length ? await dryRun({ ...asked, limit: 0 }) : first;
       if (!isLatest() || mine !== turn) return;
       fill(summary, outcome(now, asked.without.length));
-      [planned, dialog.submit.disabled] = [asked, !now.labels];
+      planned = { selection: asked, labels: now.labels };
+      dialog.submit.disabled = !now.labels;
     }
     async function rowsFrom(offset) {
       const { changes } = offset ? await dryRun({ ...pinned, offset, limit: ROWS_AT_ONCE }) : first;

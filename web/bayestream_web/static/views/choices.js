@@ -13,11 +13,13 @@ export const singleClick = (job) => (event) => event.detail > 1 || job();
 export function choiceList(onChoice) {
   const list = h("ol.choices");
 
-  function row({ label, share, verb }, index) {
+  function row({ label, share, verb, isGone }, index) {
     const tick = list.ticked && { role: "checkbox", "aria-checked": `${list.ticked.has(label)}` };
+    const onclick = () => onChoice(label);
+    const isOut = isGone && !list.ticked?.has(label); // It may have been typed in again.
     return h(
       "button.choice",
-      { ...tick, onclick: tick ? () => onChoice(label) : singleClick(() => onChoice(label)) },
+      { ...tick, disabled: isOut, onclick: tick ? onclick : singleClick(onclick) },
       h("kbd", { class: index >= NUMBER_KEYS && "spare" }, index + 1),
       tick && h("span.box", icon("check")),
       verb && h("span.verb", verb),
@@ -47,12 +49,16 @@ export function choiceList(onChoice) {
     list.children[place].scrollIntoView({ block: "nearest" });
   }
 
-  /** In place, so that each keeps its key. */
-  function rename(nameOf) {
-    const renamed = list.choices.map((each) => ({ ...each, label: nameOf(each.label) }));
-    if (renamed.some(({ label }, place) => label !== list.choices[place].label))
-      show(renamed, list.ticked && [...list.ticked].map(nameOf));
+  /** Renames labels, and puts out those that are gone. Each keeps its place, and so its key. */
+  function follow({ currentName, isGone }) {
+    const now = list.choices.map((each) => ({
+      ...each,
+      label: currentName(each.label),
+      isGone: isGone(each.label) || undefined,
+    }));
+    if (JSON.stringify(now) === JSON.stringify(list.choices)) return;
+    show(now, list.ticked && [...list.ticked].filter((name) => !isGone(name)).map(currentName));
   }
 
-  return Object.assign(list, { show, tick, rename, choices: [], ticked: null });
+  return Object.assign(list, { show, tick, follow, choices: [], ticked: null });
 }

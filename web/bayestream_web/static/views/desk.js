@@ -121,7 +121,7 @@ export async function desk(page, queue, labels, kind) {
     // Who takes a set back usually wants to mend one of its labels.
     const own = takenBack?.id === item.id ? takenBack.label : null;
     list.show(kind.choicesFor(item), hasSets ? (own ?? kind.tickedFor(item)) : null);
-    list.rename(labels.currentName);
+    list.follow(labels);
     takenBack = null;
     const origin = h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000));
     fill(text, h(".about", kind.about(item), origin), content(item));
@@ -188,11 +188,11 @@ export async function desk(page, queue, labels, kind) {
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
     if (isChord || event.repeat || document.querySelector("dialog")) return;
     const key = keyOf(event);
-    const choice = list.choices[key - 1];
+    const choice = list.choices[key - 1]?.isGone ? null : list.choices[key - 1];
     if (event.target === picker.input) {
       if (event.key === "Escape") onEscape(event);
       // The search keeps the focus while its label is saved, in case that is typed again.
-      const hasOnlyKeptFocus = queue.write && !isInUse;
+      const hasOnlyKeptFocus = !isInUse && (queue.write || queue.screen.phase === "saved");
       if (!(hasOnlyKeptFocus && (choice || key === "/"))) return;
     }
     const isForControl = event.target.closest("a, summary, select, button:not(.choice)");
@@ -206,7 +206,7 @@ export async function desk(page, queue, labels, kind) {
 
   fill(page.root, frame(page, kind.view, kind.purpose, tally, card, idle, trail), kind.below);
   addEventListener("keydown", onKey, { signal: page.signal });
-  labels.addEventListener("change", () => list.rename(labels.currentName));
+  labels.addEventListener("change", () => list.follow(labels));
   // A button that the mouse left the focus on would take the Enter that is meant to save.
   const letGo = ({ detail, target }) => detail && hasSets && target.closest("button")?.blur();
   for (const part of [card, trail]) part.addEventListener("click", letGo);

@@ -1,6 +1,6 @@
 // One example: its history, relabelling and erasing.
 
-import { untilAnswered } from "../api.js";
+import { untilAnswered, untilSaved } from "../api.js";
 import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
@@ -10,7 +10,7 @@ import { labelPicker } from "../parts/picker.js";
 import { chip, content } from "../parts/pieces.js";
 import { scroller } from "../parts/scroller.js";
 import { setEditor } from "../parts/set-editor.js";
-import { busySaving, button, loading, problem, report } from "../parts/states.js";
+import { busySaving, button, frozen, loading, problem, report } from "../parts/states.js";
 import { erase } from "./erase.js";
 
 const STATES = {
@@ -59,7 +59,7 @@ export function openExample(page, id, labels, onRead) {
     if (!message) return;
     const given = { id, label, version: message.version, by: await myName() };
     try {
-      await untilAnswered(() => page.api.post("/examples", given));
+      await untilSaved(() => page.api.post("/examples", given));
     } catch (error) {
       if (error.code === "stale")
         error.message = "not saved: this example has changed since you opened it. Here it is now";
@@ -69,11 +69,16 @@ export function openExample(page, id, labels, onRead) {
     }
   }
 
+  function saveSet() {
+    const set = editor.read();
+    return frozen([editor], () => relabel(set));
+  }
+
   const picker = labelPicker("Give it another label…", labels, (label) =>
     busySaving(picker, () => relabel(label)),
   );
   const editor = labels.hasSets ? setEditor(labels) : null;
-  const save = button(".primary", () => relabel(editor.read()), "Save these labels");
+  const save = button(".primary", saveSet, "Save these labels");
   const relabelling = editor ? [editor, h(".actions", save)] : picker;
   const dialog = openDialog(
     "drawer",

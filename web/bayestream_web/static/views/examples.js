@@ -1,5 +1,6 @@
 // The kept examples: search, filter and page.
 
+import { refusal } from "../api.js";
 import { isAdmin } from "../caller.js";
 import { fill, h } from "../dom.js";
 import { counted, gist, isSameLabel, number } from "../format.js";
@@ -141,8 +142,21 @@ export async function examples(page) {
     say(`${place} of ${counted(Math.max(total, shown), "example")}`);
   }
 
+  /** Since this view was drawn. */
+  function isMerged(label) {
+    const now = labels.currentName(label);
+    return names.filter((name) => labels.currentName(name) === now).length > 1;
+  }
+
   /** A sender is found in any case, but undone only as spelled. */
-  function undo() {
+  async function undo() {
+    await labels.refresh();
+    if (isMerged(params.label)) {
+      page.redraw();
+      throw refusal(
+        `${params.label} has been merged with another label, so look at the list again`,
+      );
+    }
     const senders = new Set([...rows.values()].map(({ example }) => example.by));
     const { by } = searchOf(params);
     const spelled = [...senders].filter((each) => each?.toLowerCase() === by?.toLowerCase());

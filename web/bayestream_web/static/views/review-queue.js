@@ -5,30 +5,28 @@
 // the place of the first. If the message changes meanwhile, a notice takes its place, so that no
 // key meant for it can land on the next.
 
-import { modelApi, refusal, untilAnswered } from "../api.js";
+import { modelApi, refusal, untilAnswered, untilSaved } from "../api.js";
 import { reviewer } from "../caller.js";
 import { session } from "../dom.js";
-import { digest, isSameLabel } from "../format.js";
+import { digest, isSameLabel, namesIn } from "../format.js";
 import { knownName, ownKey } from "../parts/person.js";
 
 const BATCH = 6;
 const REFILL_AT = 3;
 const SLOW_MS = 1500;
+const LINGER_MS = 2000;
 const MOST_DONE = 50;
 const MOST_SKIPPED = 10000; // as many as the server takes
 
 const queues = new Map();
 // A machine's label does not take a message away from the person who is reading it.
-const asShown = ({ text, fields, attributes, given, by, is_machine }) =>
-  JSON.stringify([text, fields, attributes, is_machine ? [null, null] : [given, by]]);
-
-export const hasUnsaved = () => [...queues.values()].some((queue) => queue.write);
+function asShown({ text, fields, attributes, given, by, is_machine }, nameOf = String) {
+  const label = given == null || is_machine ? null : [namesIn(given).map(nameOf).sort(), by];
+  return JSON.stringify([text, fields, attributes, label]);
+}
 
 addEventListener("pagehide", () => {
   for (const queue of queues.values()) queue.release();
-});
-addEventListener("beforeunload", (event) => {
-  if (hasUnsaved() && !session.hasEnded) event.preventDefault();
 });
 
 /** It outlives the view, so that a label is seen through wherever the person goes. */
@@ -62,6 +60,7 @@ class ReviewQueue {
   #others = null; // how many others hold, once nothing more is to be had
   #isSlow = false;
   #isWriting = false;
+  #lingering = null; // a timer
   #written = new Set(); // ids that a reply under way is too old to speak of
   #syncing = Promise.resolve();
   #api;
@@ -170,10 +169,11 @@ class ReviewQueue {
   /** The message on screen keeps its keys. The others get what the latest labels taught. */
   #renewItems(isTold, free, found) {
     const { item: shown } = this.screen;
+    const nameOf = this.#desk?.labels.currentName;
     this.#items = this.#items.flatMap((item) => {
       if (!isTold(item.id)) return [item];
       const now = free(item.id);
-      const isSame = now && asShown(now) === asShown(item);
+      const isSame = now && asShown(now, nameOf) === asShown(item, nameOf);
       if (isSame) return [item === shown ? Object.assign(item, { version: now.version }) : now];
       if (item === shown)
         this.#notice = { id: item.id, now: found.get(item.id), isTaken: now === null };
@@ -198,8 +198,9 @@ class ReviewQueue {
     } else if (phase === "saving") {
       write.isRegretted = write.isTakingBack || !isSameLabel(label, write.label);
       write.next = write.isRegretted ? label : null;
-    } else if (isSameLabel(label, this.done.at(-1).label)) return this.skip();
-    else this.write = { ...this.done.at(-1), isTakingBack: true, next: label };
+    } else if (isSameLabel(label, this.done.at(-1).label)) {
+      return this.#lingering ? this.#linger() : this.skip();
+    } else this.write = { ...this.done.at(-1), isTakingBack: true, next: label };
     this.#finishWrites();
   }
 
@@ -250,11 +251,24 @@ class ReviewQueue {
       this.write = await step.catch((error) => this.#afterFailure(write, error));
     }
     clearTimeout(timer);
+    const wasSlow = this.#isSlow;
     this.#isWriting = this.#isSlow = false;
     const isSaved = this.done.at(-1)?.id === write.id && this.done.at(-1).version === write.version;
-    if (!(isSaved && this.#desk?.isInUse())) this.#labelled = null;
+    if (!(isSaved && (wasSlow || this.#desk?.isInUse()))) this.#labelled = null;
+    else if (wasSlow) this.#linger();
     this.#changed();
     if (!write.isTakingBack) this.sync().catch(() => {}); // The next one is seconds away.
+  }
+
+  /** Who has waited may be giving the label again, and must first see that it is saved. */
+  #linger() {
+    const item = this.#labelled;
+    clearTimeout(this.#lingering);
+    this.#lingering = setTimeout(() => {
+      this.#lingering = null;
+      const isLeftAlone = this.screen.phase === "saved" && !this.#desk?.isInUse();
+      if (isLeftAlone && this.#labelled === item) this.skip();
+    }, LINGER_MS);
   }
 
   // Each of these gives the write that follows it, or null.
@@ -270,7 +284,7 @@ class ReviewQueue {
     const { id, version, shown, label, insteadOf } = write;
     try {
       // The id is in the body, since a browser would take an id such as ".." out of a path.
-      await untilAnswered(() =>
+      await untilSaved(() =>
         this.#api.postBriefly("/examples", { id, version, label, by: this.by }, true),
       );
     } catch (error) {
@@ -298,7 +312,7 @@ class ReviewQueue {
 
   async #takeBack(write) {
     const { id, version, shown } = write;
-    const post = (path, body) => untilAnswered(() => this.#api.postBriefly(path, body, true));
+    const post = (path, body) => untilSaved(() => this.#api.postBriefly(path, body, true));
     await post("/review/take-back", { id, version, by: this.by });
     if (this.done.at(-1)?.id === id && this.done.at(-1).version === version) {
       this.done = this.done.slice(0, -1);

@@ -4,12 +4,12 @@ import { fill, h, session } from "../dom.js";
 import { field, heading } from "../parts/pieces.js";
 import { action, problem } from "../parts/states.js";
 
-const accessEnded = ({ hadUnsaved }) =>
+const accessEnded = ({ unsaved }) =>
   h(
     "p.notice",
     { role: "alert" },
     h("strong", "Your access has ended."),
-    hadUnsaved && "Your last change in Review was not saved. ",
+    unsaved && `Your last change ${unsaved.mayBeSaved ? "may not have been" : "was not"} saved. `,
     "The server no longer takes your token, so ask an admin for a new link.",
   );
 

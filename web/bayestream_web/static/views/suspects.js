@@ -82,7 +82,8 @@ function noneLeft(page, report, others, unskip) {
     const title = `${counted(others, "suspect")} with other reviewers`;
     return empty("check", title, WITH_OTHERS, unskip);
   }
-  const title = report.suspects.length ? "No more suspects" : "No label looks wrong";
+  const none = report.suspects.length ? "No more suspects" : "No label looks wrong";
+  const title = unskip ? "Only skipped suspects are left" : none;
   return empty("check", title, "A label that you keep does not come here again.", unskip, again);
 }
 

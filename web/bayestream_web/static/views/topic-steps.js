@@ -1,6 +1,6 @@
 // The groups that this person has labelled in this tab, so that their Undo outlasts the view.
 
-import { modelApi, untilAnswered } from "../api.js";
+import { modelApi, untilSaved } from "../api.js";
 import { session } from "../dom.js";
 import { knownName, ownKey } from "../parts/person.js";
 
@@ -18,7 +18,7 @@ export function stepsOf(model) {
   /** The server knows a request that comes again, so a lost reply changes nothing. */
   async function send(ids, label) {
     session.set(underWayKey, { ids, label });
-    const sent = untilAnswered(() => api.post("/topics/label", { ids, label, by }));
+    const sent = untilSaved(() => api.post("/topics/label", { ids, label, by }));
     const { group, labelled, skipped } = await sent.finally(() => session.set(underWayKey, null));
     const step = { label, group, labelled, skipped: skipped.length };
     if (labelled) session.set(doneKey, [step, ...allBut(step)].slice(0, MOST_KEPT));
@@ -37,7 +37,7 @@ export function stepsOf(model) {
   }
 
   async function undo(step) {
-    await untilAnswered(() => api.post("/undo", { group: step.group, undone_by: by }));
+    await untilSaved(() => api.post("/undo", { group: step.group, undone_by: by }));
     session.set(doneKey, allBut(step));
   }
 

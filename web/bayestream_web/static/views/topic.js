@@ -7,6 +7,7 @@ import { formDialog } from "../parts/dialog.js";
 import { labelPicker } from "../parts/picker.js";
 import { content } from "../parts/pieces.js";
 import { setEditor } from "../parts/set-editor.js";
+import { toast } from "../parts/states.js";
 import { ROWS_AT_ONCE, tickedRows } from "../parts/ticked.js";
 
 const SURE = 0.9;
@@ -69,6 +70,24 @@ export async function readAndLabel(page, topic, labels, unticked, job) {
   const { control, read } = (labels.hasSets ? severalLabels : oneLabel)(labels, guess);
   const ticked = () => ids.filter((id) => !unticked.has(id));
 
+  const versions = new Map(); // of the messages that have been shown
+
+  /** An id may have come again with another text since its row was read. */
+  async function submit() {
+    const [label, shown] = [read(), ticked().filter((id) => versions.has(id))];
+    let changed = 0;
+    for (let start = 0; start < shown.length; start += ROWS_AT_ONCE) {
+      const some = shown.slice(start, start + ROWS_AT_ONCE);
+      for (const now of await page.api.post("/messages", { ids: some })) {
+        if (!now.is_waiting || now.version === versions.get(now.id)) continue;
+        unticked.add(now.id);
+        changed += 1;
+      }
+    }
+    if (changed) toast(`Left out ${counted(changed, "message")} whose text has changed.`, true);
+    await job(ticked(), label);
+  }
+
   function draw() {
     const { length } = ticked();
     fill(dialog.submit, `Label ${counted(length, "message")}`).disabled = !length;
@@ -79,6 +98,7 @@ export async function readAndLabel(page, topic, labels, unticked, job) {
     const found = await page.api.post("/messages", { ids: some });
     const waiting = new Map(found.filter((each) => each.is_waiting).map((each) => [each.id, each]));
     for (const id of some) if (!waiting.has(id)) unticked.add(id);
+    for (const { id, version } of found) versions.set(id, version);
     if (offset) draw();
     return some.map((id) => [
       id,
@@ -95,7 +115,7 @@ export async function readAndLabel(page, topic, labels, unticked, job) {
   });
   if (page.signal.aborted) return;
   const dialog = formDialog(
-    { title: titleOf(topic), verb: "Label", isWide: true, job: () => job(ticked(), read()) },
+    { title: titleOf(topic), verb: "Label", isWide: true, job: submit },
     control,
     h("p.quiet", "Untick any that do not belong. The least typical come first."),
     rows,

@@ -45,18 +45,23 @@ function earlierSteps(page, steps) {
 }
 
 function topicCard(page, topic, labels) {
-  const card = h("li.card.topic");
+  const card = h("li.card.topic", { tabindex: -1 });
   const unticked = new Set();
 
   async function give(ids, label) {
     const steps = stepsOf(page.model);
-    const step = await steps.give(ids, label);
+    fill(card, h("p.step", `Labelling ${counted(ids.length, "message")}…`));
+    const step = await steps.give(ids, label).catch((error) => {
+      drawWaiting();
+      throw error;
+    });
     if (step.labelled) labels.add(label);
     fill(
       card,
       stepRow(steps, step, () => drawWaiting().querySelector("button").focus()),
     );
-    setTimeout(() => card.querySelector("button")?.focus()); // Once the dialog has closed.
+    // Once the dialog has closed. On Undo, one more Enter would take it all back.
+    setTimeout(() => card.focus({ preventScroll: true }));
   }
 
   async function open() {

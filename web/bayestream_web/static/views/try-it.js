@@ -1,6 +1,6 @@
 // Type a text, see the answer and its reasons, and correct it.
 
-import { connection, refusal, untilAnswered } from "../api.js";
+import { connection, refusal, untilSaved } from "../api.js";
 import { fill, h, session } from "../dom.js";
 import { counted, isSameLabel, labelText, namesIn, percent, ranked, sentence } from "../format.js";
 import { formDialog } from "../parts/dialog.js";
@@ -10,7 +10,7 @@ import { myName } from "../parts/person.js";
 import { labelPicker } from "../parts/picker.js";
 import { bar, cardHead, chip, field, heading, labelName } from "../parts/pieces.js";
 import { setEditor } from "../parts/set-editor.js";
-import { busySaving, button, empty, toast } from "../parts/states.js";
+import { busySaving, button, empty, frozen, toast } from "../parts/states.js";
 import { reasons } from "./reasons.js";
 
 const TYPING_MS = 150;
@@ -131,7 +131,8 @@ export async function tryIt(page) {
 
   async function correct({ message, answer: before }, label, yes) {
     const given = { message, label, by: await myName(), yes };
-    const report = await untilAnswered(() => page.api.post("/correct", given));
+    const send = () => untilSaved(() => page.api.post("/correct", given));
+    const report = await frozen(editor ? [editor, result] : [], send);
     await ask();
     if (JSON.stringify(shown?.message) !== JSON.stringify(message))
       return toast(`Kept the earlier text as ${labelText(label)}.`);
