@@ -12,14 +12,25 @@ export const singleClick = (job) => (event) => event.detail > 1 || job();
 
 export function choiceList(onChoice) {
   const list = h("ol.choices");
+  let ownTicks = new Set(); // The person's, which stand even for a label that the model has lost.
+
+  const isOut = ({ label, isGone }) => isGone && !ownTicks.has(label);
+
+  function choiceOf(key) {
+    const choice = list.choices[key - 1];
+    return choice && !isOut(choice) ? choice : null;
+  }
 
   function row({ label, share, verb, isGone }, index) {
     const tick = list.ticked && { role: "checkbox", "aria-checked": `${list.ticked.has(label)}` };
     const onclick = () => onChoice(label);
-    const isOut = isGone && !list.ticked?.has(label); // It may have been typed in again.
     return h(
       "button.choice",
-      { ...tick, disabled: isOut, onclick: tick ? onclick : singleClick(onclick) },
+      {
+        ...tick,
+        disabled: isOut({ label, isGone }),
+        onclick: tick ? onclick : singleClick(onclick),
+      },
       h("kbd", { class: index >= NUMBER_KEYS && "spare" }, index + 1),
       tick && h("span.box", icon("check")),
       verb && h("span.verb", verb),
@@ -42,8 +53,15 @@ export function choiceList(onChoice) {
     buttons[focused]?.focus({ preventScroll: true });
   }
 
+  /** For a new message. `own` is the set that the person had given it, if any. */
+  function start(choices, ticked = null, own = null) {
+    ownTicks = new Set(own);
+    show(choices, own ?? ticked);
+  }
+
   function tick(label, isTicked = !list.ticked.has(label)) {
     list.ticked[isTicked ? "add" : "delete"](label);
+    ownTicks.add(label);
     show(list.choices, [...list.ticked]);
     const place = list.choices.findIndex((each) => each.label === label);
     list.children[place].scrollIntoView({ block: "nearest" });
@@ -57,8 +75,9 @@ export function choiceList(onChoice) {
       isGone: isGone(each.label) || undefined,
     }));
     if (JSON.stringify(now) === JSON.stringify(list.choices)) return;
-    show(now, list.ticked && [...list.ticked].filter((name) => !isGone(name)).map(currentName));
+    const stays = (name) => ownTicks.has(name) || !isGone(name);
+    show(now, list.ticked && [...list.ticked].filter(stays).map(currentName));
   }
 
-  return Object.assign(list, { show, tick, follow, choices: [], ticked: null });
+  return Object.assign(list, { start, tick, follow, choiceOf, choices: [], ticked: null });
 }

@@ -119,8 +119,8 @@ export async function desk(page, queue, labels, kind) {
 
   function drawItem(item) {
     // Who takes a set back usually wants to mend one of its labels.
-    const own = takenBack?.id === item.id ? takenBack.label : null;
-    list.show(kind.choicesFor(item), hasSets ? (own ?? kind.tickedFor(item)) : null);
+    const own = hasSets && takenBack?.id === item.id ? takenBack.label : null;
+    list.start(kind.choicesFor(item), hasSets ? kind.tickedFor(item) : null, own);
     list.follow(labels);
     takenBack = null;
     const origin = h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000));
@@ -136,7 +136,7 @@ export async function desk(page, queue, labels, kind) {
 
   // The search stays in every phase of the desk, so that typing never spills into the keys.
   function drawInstead({ phase, notice }) {
-    list.show([]);
+    list.start([]);
     const next = h("button.primary", { onclick: singleClick(skip) }, "Next message", h("kbd", "S"));
     fill(
       text,
@@ -188,7 +188,7 @@ export async function desk(page, queue, labels, kind) {
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
     if (isChord || event.repeat || document.querySelector("dialog")) return;
     const key = keyOf(event);
-    const choice = list.choices[key - 1]?.isGone ? null : list.choices[key - 1];
+    const choice = list.choiceOf(key);
     if (event.target === picker.input) {
       if (event.key === "Escape") onEscape(event);
       // The search keeps the focus while its label is saved, in case that is typed again.
