@@ -14,8 +14,9 @@ install: $(VENV)/.product
 demo: $(VENV)/.product
 	$(BIN)/bayestream demo
 
+# Many tests wait for a server or a browser, so three at a time keep two cores busy.
 test: $(VENV)/.group-test
-	$(BIN)/pytest -q -n 2 $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
 # What touches redis-py, tokenizers and onnxruntime, on the lowest versions that pyproject.toml allows.
 test-oldest: export PYTHONPATH := $(OLDEST)$(if $(PYTHONPATH),:$(PYTHONPATH))
@@ -24,7 +25,7 @@ test-oldest: $(VENV)/.group-test
 		--no-deps --target "$(OLDEST)" redis==$(OLDEST_REDIS) async-timeout \
 		tokenizers==$(OLDEST_TOKENIZERS) onnxruntime==$(OLDEST_ONNXRUNTIME)
 	$(BIN)/python -c 'import redis; assert redis.__version__ == "$(OLDEST_REDIS)", redis.__version__'
-	$(BIN)/pytest -q -n 2 tests/test_servers.py tests/test_access.py tests/test_stream.py \
+	$(BIN)/pytest -q -n 3 --dist worksteal tests/test_servers.py tests/test_access.py tests/test_stream.py \
 		tests/test_scale_out.py -k "not classic and not through_a_slot_move" $(ARGS)
 	$(BIN)/pytest -q tests/test_encoders.py -k "pooling or names_alone or file_of_their_own" $(ARGS)
 

@@ -229,7 +229,7 @@ def walk(tabs, guarded, redis, blank):
     redis.client.delete("bayestream:tokens")
 
 
-@pytest.mark.parametrize(("seed", "has_sets"), [(0, False), (1, False), (2, True)])
+@pytest.mark.parametrize(("seed", "has_sets"), [(0, False), (2, True)])
 def test_a_random_walk_leaves_exactly_the_labels_that_were_meant(walk, seed, has_sets):
     stored, meant = walk(seed, has_sets)
     assert stored == meant

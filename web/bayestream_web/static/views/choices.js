@@ -54,7 +54,7 @@ export function choiceList(onChoice) {
   }
 
   /** For a new message. `own` is the set that the person had given it, if any. */
-  function start(choices, ticked = null, own = null) {
+  function begin(choices, ticked = null, own = null) {
     ownTicks = new Set(own);
     show(choices, own ?? ticked);
   }
@@ -79,5 +79,5 @@ export function choiceList(onChoice) {
     show(now, list.ticked && [...list.ticked].filter(stays).map(currentName));
   }
 
-  return Object.assign(list, { start, tick, follow, choiceOf, choices: [], ticked: null });
+  return Object.assign(list, { begin, tick, follow, choiceOf, choices: [], ticked: null });
 }

@@ -120,7 +120,7 @@ export async function desk(page, queue, labels, kind) {
   function drawItem(item) {
     // Who takes a set back usually wants to mend one of its labels.
     const own = hasSets && takenBack?.id === item.id ? takenBack.label : null;
-    list.start(kind.choicesFor(item), hasSets ? kind.tickedFor(item) : null, own);
+    list.begin(kind.choicesFor(item), hasSets ? kind.tickedFor(item) : null, own);
     list.follow(labels);
     takenBack = null;
     const origin = h("span.clipped", h("bdi.id", item.id), " · ", when(item.time * 1000));
@@ -136,7 +136,7 @@ export async function desk(page, queue, labels, kind) {
 
   // The search stays in every phase of the desk, so that typing never spills into the keys.
   function drawInstead({ phase, notice }) {
-    list.start([]);
+    list.begin([]);
     const next = h("button.primary", { onclick: singleClick(skip) }, "Next message", h("kbd", "S"));
     fill(
       text,
