@@ -38,7 +38,7 @@ export function trailOf({ write, done, last, by, screen }) {
   if (write) return underWay(write, screen.isSlow);
   const { label, insteadOf } = done.at(-1);
   const given = [chip(label), insteadOf != null && ["in place of ", chip(insteadOf)]];
-  if (screen.phase === "saved") return h("strong.whole", "This message is saved as ", given);
+  if (screen.phase === "saved") return h("strong.whole", "Saved as ", given);
   if (last === undefined) return [given, " on a message that has since been erased"];
   const isOverruled = last && (!isSameLabel(last.given, label) || last.by !== by);
   return [
