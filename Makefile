@@ -7,7 +7,7 @@ OLDEST_TOKENIZERS := $(shell sed -n 's/.*"tokenizers>=\([0-9.]*\).*/\1/p' pyproj
 OLDEST_ONNXRUNTIME := $(shell sed -n 's/.*"onnxruntime>=\([0-9.]*\).*/\1/p' pyproject.toml)
 OLDEST := $(abspath $(VENV))/oldest-$(OLDEST_REDIS)-$(OLDEST_TOKENIZERS)-$(OLDEST_ONNXRUNTIME)
 
-.PHONY: install demo test test-oldest lint chaos accuracy bench desk disguises files growth labelling live mail profile stalls tags teacher trust lock
+.PHONY: install demo test test-oldest lint lint-unix lint-windows chaos accuracy bench desk disguises files growth labelling live mail profile stalls tags teacher trust lock
 
 install: $(VENV)/.product
 
@@ -15,6 +15,7 @@ demo: $(VENV)/.product
 	$(BIN)/bayestream demo
 
 # Many tests wait for a server or a browser, so three at a time keep two cores busy.
+test: export OPENBLAS_NUM_THREADS := 1
 test: $(VENV)/.group-test
 	$(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
 
@@ -29,10 +30,14 @@ test-oldest: $(VENV)/.group-test
 		tests/test_scale_out.py -k "not classic and not through_a_slot_move" $(ARGS)
 	$(BIN)/pytest -q tests/test_encoders.py -k "pooling or names_alone or file_of_their_own" $(ARGS)
 
-lint: $(VENV)/.group-lint
+lint: lint-unix lint-windows
+
+lint-unix: $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+lint-windows: $(VENV)/.group-lint
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 \
 		--exclude 'connection/(embedded|supervisor)' --follow-imports silent
 

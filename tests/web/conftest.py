@@ -69,7 +69,9 @@ def http(web, blank):
 
 @pytest.fixture(scope="package")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The first opens a tab in half the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    program = next(filter(None, map(shutil.which, names)), None)
     need(program, "chromium is not installed, so the page is not tested")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
