@@ -90,8 +90,9 @@ export async function untilSaved(job) {
 export const unsaved = () =>
   writes.size ? { mayBeSaved: [...writes].some(({ tries }) => tries > 1) } : null;
 
-/** A refusal that the page itself makes. */
-export const refusal = (message) => Object.assign(new Error(message), { code: "invalid_input" });
+/** A refusal that the page itself makes, perhaps of one `input`. */
+export const refusal = (message, input) =>
+  Object.assign(new Error(message), { code: "invalid_input", input });
 
 /** Reads end with the view that asked. Writes are always seen through. */
 export function modelApi(model, signal) {

@@ -14,3 +14,6 @@ function dropStrayClick(event) {
 }
 
 for (const type of ["mousedown", "click"]) addEventListener(type, dropStrayClick, true);
+
+/** For a control that stays in its place, but then means something else, such as the next message. */
+export const singleClick = (job) => (event) => event.detail > 1 || job();

@@ -72,11 +72,9 @@ def correct(
     lesson = Request(LEARN, own_id, asked.document, label, by=check_sender(by))
     copies = _copies(store, asked.document)
     names = store.known().state.names
-    contrary = {
-        key: each
-        for key, each in copies.items()
-        if not _is_same(store, names.name_of(each.label), label)
-    }
+    held = {each.label for each in copies.values()}
+    agreeing = {each for each in held if _is_same(store, names.name_of(each), label)}
+    contrary = {key: each for key, each in copies.items() if each.label not in agreeing}
     if len(contrary) > 1 and not yes:
         raise InvalidInput(problem("several_copies", examples=len(contrary)))
     if relabelled := _relabel(store, contrary, lesson):

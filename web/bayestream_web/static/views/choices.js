@@ -1,14 +1,12 @@
 // The labels that have a number key. With sets a key ticks its label, and does not give it.
 
 import { fill, h } from "../dom.js";
+import { singleClick } from "../double-click.js";
 import { percent } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { bar, labelName } from "../parts/pieces.js";
 
 export const NUMBER_KEYS = 9;
-
-/** The second click of a double click would land on the next message. */
-export const singleClick = (job) => (event) => event.detail > 1 || job();
 
 export function choiceList(onChoice) {
   const list = h("ol.choices");

@@ -1,13 +1,14 @@
 // The desk that both of Review's queues use: one message at a time, a key press each.
 
 import { fill, h } from "../dom.js";
+import { singleClick } from "../double-click.js";
 import { counted, likelyWords, number } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { labelPicker } from "../parts/picker.js";
 import { content, when } from "../parts/pieces.js";
 import { scroller } from "../parts/scroller.js";
 import { button, loading, report, toast } from "../parts/states.js";
-import { choiceList, singleClick } from "./choices.js";
+import { choiceList } from "./choices.js";
 import { trailOf, whatHappened } from "./outcomes.js";
 import { frame } from "./review.js";
 

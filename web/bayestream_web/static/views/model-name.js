@@ -30,7 +30,7 @@ export function modelName(first) {
       const name = usable(input.value);
       if (name) return name;
       const cause = input.value.trim() ? NEEDS_LATIN : "give the model a name";
-      throw Object.assign(refusal(cause), { input });
+      throw refusal(cause, input);
     },
   };
 }

@@ -271,6 +271,8 @@ class ReviewQueue {
     }, LINGER_MS);
   }
 
+  #post = (path, body) => untilSaved(() => this.#api.postBriefly(path, body, true));
+
   // Each of these gives the write that follows it, or null.
 
   #afterFailure({ id, version, shown, isTakingBack, next }, error) {
@@ -284,9 +286,7 @@ class ReviewQueue {
     const { id, version, shown, label, insteadOf } = write;
     try {
       // The id is in the body, since a browser would take an id such as ".." out of a path.
-      await untilSaved(() =>
-        this.#api.postBriefly("/examples", { id, version, label, by: this.by }, true),
-      );
+      await this.#post("/examples", { id, version, label, by: this.by });
     } catch (error) {
       if (!["stale", "unknown_id"].includes(error.code) || !this.#desk) throw error;
       this.#refuse(write.id, write.next ?? label, error.code === "stale" ? {} : undefined);
@@ -312,14 +312,13 @@ class ReviewQueue {
 
   async #takeBack(write) {
     const { id, version, shown } = write;
-    const post = (path, body) => untilSaved(() => this.#api.postBriefly(path, body, true));
-    await post("/review/take-back", { id, version, by: this.by });
+    await this.#post("/review/take-back", { id, version, by: this.by });
     if (this.done.at(-1)?.id === id && this.done.at(-1).version === version) {
       this.done = this.done.slice(0, -1);
       this.last = null;
       this.count -= 1;
     }
-    const [now] = write.next == null ? [] : await post("/messages", { ids: [id] });
+    const [now] = write.next == null ? [] : await this.#post("/messages", { ids: [id] });
     if (write.next == null) {
       await untilAnswered(() => this.sync(id));
       return null;

@@ -46,8 +46,6 @@ const STARTERS = [
   ["Please send me a refund", "billing"],
 ];
 
-const refusalAt = (input, message) => Object.assign(refusal(message), { input });
-
 function optionOf(name, value) {
   if (LISTS.includes(name)) return value.split(",").map((each) => each.trim());
   return name === "label_separator" ? value : value.trim(); // That may be a space.
@@ -154,13 +152,13 @@ export function fileSource(isAdding, onChoice) {
   async function requireUnchanged() {
     if (await isReadable(file)) return;
     choose(null);
-    throw refusalAt(input, `${lastName} has changed since you chose it: choose it again`);
+    throw refusal(`${lastName} has changed since you chose it: choose it again`, input);
   }
 
   async function learn(api, settings) {
-    if (!file) throw refusalAt(input, "choose a file first");
+    if (!file) throw refusal("choose a file first", input);
     if (file.size > MAX_FILE_BYTES)
-      throw refusalAt(input, "the file is over 256 MiB: split it, or compress it with gzip");
+      throw refusal("the file is over 256 MiB: split it, or compress it with gzip", input);
     await requireUnchanged();
     const chosen = Object.entries(controls).map(([name, { value }]) => [
       name,
@@ -221,15 +219,12 @@ export function typedSource(hasSets) {
     for (const [index, row] of [...rows.children].entries()) {
       const [text, label] = [...row.children].map((input) => input.value.trim());
       if (!text !== !label)
-        throw refusalAt(
-          row.children[text ? 1 : 0],
-          `row ${index + 1} needs both a text and a label`,
-        );
+        throw refusal(`row ${index + 1} needs both a text and a label`, row.children[text ? 1 : 0]);
       if (text)
         examples.push({ id: row.dataset.id, text, label: hasSets() ? label.split(",") : label });
     }
     if (!examples.length)
-      throw refusalAt(rows.querySelector("input"), "type an example and its label first");
+      throw refusal("type an example and its label first", rows.querySelector("input"));
     // As a file, they are all checked before a model is made.
     // In the form of a download they bring their ids, and the model remembers no columns.
     const lines = examples.map((each) => `${JSON.stringify({ ...each, by: null, time: null })}\n`);

@@ -1,6 +1,7 @@
 // What an upload says before it is done: its progress, a question or an error, always in view.
 
 import { fill, h } from "../dom.js";
+import { singleClick } from "../double-click.js";
 import { sentence } from "../format.js";
 import { loading, problem } from "../parts/states.js";
 
@@ -11,9 +12,8 @@ const ENCODINGS_IN_VIEW = 3;
 const highlighted = (text) =>
   text.split(/([^\0-\x7f]+)/).map((piece, index) => (index % 2 ? h("mark", piece) : piece));
 
-/** The second half of a double click must not answer a question that has only just appeared. */
 export const replyButton = (job, ...content) =>
-  h("button", { type: "button", onclick: ({ detail }) => detail < 2 && job() }, content);
+  h("button", { type: "button", onclick: singleClick(job) }, content);
 
 /** `actions` are the form's last row, which is kept in view too if there is room. */
 export function uploadNotice(actions) {
