@@ -19,7 +19,7 @@ PUBLIC = (
 )
 # Each may import those before it.
 LAYERS = (
-    *("wording", "results", "problems", "errors", "declaring", "arrays"),
+    *("wording", "results", "problems", "errors", "declaring", "arrays", "caching"),
     *("text", "model", "quality", "likeness"),
     *("connection", "encoders", "files", "store", "engine", "upgrade", "stream"),
     *("operations", "jobs", "teacher", "options", "client", "aio", "sklearn", "__init__"),

@@ -97,7 +97,7 @@ def test_the_check_finds_damage(model, client, cli, damage):
 
 def test_direct_calls_also_run_on_fakeredis(monkeypatch, kind):
     fake = fake_redis()
-    monkeypatch.setattr("bayestream.connection.server.make_client", lambda url: fake)
+    monkeypatch.setattr("bayestream.connection.clients.make_client", lambda url: fake)
     with open_model(url="redis://fake") as model:
         model.create(kind=kind)
         teach(model, SPAM_AND_HAM)

@@ -76,7 +76,7 @@ def scripts(monkeypatch):
     def script(source):
         return sha1(source.encode()).hexdigest(), source.encode()
 
-    monkeypatch.setattr("bayestream.connection.server._script", script)
+    monkeypatch.setattr("bayestream.connection.scripts.compiled", script)
 
 
 def go_round(cli, url):

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayestream import Settings, UnknownId
+from bayestream import Settings, UnknownId, caching
 from bayestream.model.counts.cells import Cells
 from bayestream.operations import direct
 from bayestream.operations.trials import in_seeding_order, trained
 from bayestream.store import change
-from bayestream.store.runs import cache, merging
+from bayestream.store.runs import merging
 from bayestream.store.runs.run import Run
 from bayestream.text.documents import Document, Labelled
 from tests.support.models import drain, expected_words, store_of, teach
@@ -68,7 +68,7 @@ def test_a_model_too_large_to_hold_answers_alike(model, models, monkeypatch):
     teach(model, ROWS)
     texts = [text for text, _ in ROWS]
     held = model.predict_many(texts)
-    monkeypatch.setattr(cache, "_MOST_CELLS", 0)
+    monkeypatch.setattr(caching._budget, "bound", 100_000)
     assert models().predict_many(texts) == held
 
 

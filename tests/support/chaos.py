@@ -25,13 +25,11 @@ _WORKERS = 6
 _MOST_WAITING = 1000  # While only the commands are left, the traffic must not outrun the workers.
 _SEMANTIC_SHARE = 0.1  # of the messages, since it is so much slower
 _WITHOUT_OWNERSHIP_CHECK = """
-import hashlib
-from bayestream.connection import server
-whole = server._script
-def script(name):
-    source = whole(name)[1].replace(b"delivery and not owns_every_entry()", b"false")
-    return hashlib.sha1(source).hexdigest(), source
-server._script = script
+from bayestream.connection import scripts
+whole = scripts.source_of
+def source_of(name):
+    return whole(name).replace(b"delivery and not owns_every_entry()", b"false")
+scripts.source_of = source_of
 """
 # A burst is then several batches, so that faults also meet a worker that is reading ahead.
 _SMALL_BATCHES = """

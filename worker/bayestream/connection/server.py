@@ -1,42 +1,30 @@
 """A connection to Redis, with redis-py's errors translated at this edge."""
 
-import hashlib
-import os
 import shutil
-import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property, partial
-from importlib.util import find_spec
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from weakref import WeakSet
+from typing import Any
 
 import orjson
 import redis
 from redis import exceptions
 
 from bayestream.connection import failures, safety, scripts
+from bayestream.connection.clients import shared_client
 from bayestream.connection.failures import (
     REDIS_ERRORS,
     WritesRefused,
 )
 from bayestream.connection.rewriting import rewrite
-from bayestream.connection.urls import make_client, socket_timeout, without_password
+from bayestream.connection.urls import socket_timeout, without_password
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import problem
 
-if TYPE_CHECKING:
-    from bayestream.connection.embedded import Embedded
-
 # A pool needs a command's name before redis-py 5.3, and warns of one from then on.
 _POOL_ARGUMENTS = ("EVALSHA",) if redis.VERSION[:2] < (5, 3) else ()
-
-
-@cache
-def _script(name: str) -> tuple[str, bytes]:
-    source = scripts.source_of(name)
-    return hashlib.sha1(source, usedforsecurity=False).hexdigest(), source
 
 
 def _is_cluster(client: Any) -> bool:
@@ -52,23 +40,15 @@ def _node_of(cluster: Any, commands: Sequence[Sequence[Any]]) -> Any:
     return cluster.get_redis_connection(cluster.get_default_node())
 
 
-def _embedded(home: Path | None) -> "Embedded":
-    if not find_spec("fcntl"):
-        raise Unreachable(problem("no_embedded_server.temporary" if home else "no_embedded_server"))
-    from bayestream.connection.embedded import Embedded
-
-    return Embedded(home)
-
-
 class Server:
+    """One user's hold on the connections, which the whole process shares."""
+
     def __init__(self, url: str | None = None, *, home: Path | None = None) -> None:
         """Connects on first use. With no URL and no BAYESTREAM_URL, or a `home`, it is embedded."""
-        url = url or os.environ.get("BAYESTREAM_URL", "")
-        self.embedded = _embedded(home) if home or not url else None
-        self._url = self.embedded.url if self.embedded else url
-        self._client: Any = None
-        self._clients: WeakSet[Any] = WeakSet()  # A traceback may keep a replaced one connected.
-        self._connecting = threading.Lock()
+        self.shared = shared_client(url, home)
+        self.embedded = self.shared.embedded
+        self._url = self.shared.url
+        self._is_user = False
 
     @property
     def address(self) -> str:
@@ -81,21 +61,14 @@ class Server:
 
     def url(self) -> str:
         """For another client, so with its password. Starts the embedded server if need be."""
-        if self.embedded:
-            with self._connecting:
-                self.embedded.ensure_running()
+        self.shared.start_server(self)
         return self._url
 
     def _connect(self) -> Any:
-        if (client := self._client) is not None:
-            return client
-        with self._connecting:
-            if (client := self._client) is None:
-                if self.embedded:
-                    self.embedded.ensure_running()
-                client = self._client = make_client(self._url)
-                self._clients.add(client)
-            return client
+        if not self._is_user or (client := self.shared.client) is None:
+            client = self.shared.connect(self)
+            self._is_user = True
+        return client
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
@@ -110,7 +83,7 @@ class Server:
             raise translated from None
         except BaseException:
             # After an interrupt, redis-py may have pooled a connection whose reply is unread.
-            self._client = None
+            self.shared.start_afresh()
             raise
 
     def translate(self, error: Exception) -> BayestreamError:
@@ -118,8 +91,8 @@ class Server:
         expects_cluster = self._url.partition("://")[0].lower().endswith("+cluster")
         translated = failures.translate(error, self.address, expects_cluster)
         if isinstance(translated, Unreachable):
-            # The next call starts afresh: it asks Sentinel or Cluster, or restarts the server.
-            self._client = None
+            if not isinstance(error, exceptions.TryAgainError):  # Only one slot is on the move.
+                self.shared.start_afresh()
             if self.embedded and self.embedded.has_failed_to_write():
                 return WritesRefused(problem("disk_failing.embedded", folder=self.embedded.home))
         return translated
@@ -177,7 +150,7 @@ class Server:
         self, script: str, keys: Sequence[str], plan: dict[str, Any], *values: Any
     ) -> Callable[[], Any]:
         """Like `run`, but Redis works on while we do. Call the result, once, for the reply."""
-        digest, source = _script(script)
+        digest, source = scripts.compiled(script)
         arguments = (len(keys), *keys, orjson.dumps(plan), *values)
         if self._cluster():  # Its client follows redirections, which needs the whole exchange.
             receive: Callable[[], Any] = partial(self.call, "EVALSHA", digest, *arguments)
@@ -231,6 +204,30 @@ class Server:
         cluster = self._cluster()
         return not cluster or cluster.keyslot(key) == cluster.keyslot(other)
 
+    def node_name(self, key: str) -> str:
+        """Of the node that holds this key. It is empty except on Cluster."""
+        cluster = self._cluster()
+        if not cluster:
+            return ""
+        with self._translating():
+            return str(cluster.get_node_from_key(key).name)
+
+    def holder_of(self, key: str) -> Any:
+        """The client of the node that holds this key."""
+        with self._translating():
+            client = self._connect()
+            if _is_cluster(client):
+                return client.get_redis_connection(client.get_node_from_key(key))
+            return client
+
+    def primaries(self) -> dict[str, Any]:
+        """The client of each node that takes writes, by the node's name."""
+        with self._translating():
+            client = self._connect()
+            if _is_cluster(client):
+                return {n.name: client.get_redis_connection(n) for n in client.get_primaries()}
+            return {"": client}
+
     def _ask_holder(self, key: str, *command: Any, optional: bool = False) -> Any:
         """Ask the node that holds this key. False if the command is optional, and refused."""
         with self._translating():
@@ -244,12 +241,16 @@ class Server:
                     return False
                 raise
 
-    def info(self, key: str) -> dict[str, Any]:
-        """INFO of the server that holds this key, or {} if it is refused."""
+    def info(self, key: str, reuse: float = 0) -> dict[str, Any]:
+        """INFO of the node that holds this key, up to `reuse` seconds old; {} if it is refused."""
+        infos, node, now = self.shared.infos, self.node_name(key), time.monotonic()
+        if node in infos and now - infos[node][0] < reuse:
+            return infos[node][1]
         info = dict(self._ask_holder(key, "INFO", optional=True) or {})
         if self.embedded:  # Redis itself notices a full disk only when a write fails.
             with suppress(OSError):
                 info["free_disk_bytes"] = shutil.disk_usage(self.embedded.home).free
+        infos[node] = now, info
         return info
 
     def now_ms(self, key: str) -> int:
@@ -289,11 +290,5 @@ class Server:
         return self.embedded is not None
 
     def close(self) -> None:
-        with self._connecting:
-            self._client = None
-            clients = list(self._clients)
-            self._clients.clear()
-        for client in clients:
-            client.close()
-        if self.embedded:
-            self.embedded.leave()
+        self._is_user = False
+        self.shared.leave(self)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 from xxhash import xxh32_digest
 
+from bayestream.caching import remembered
 from bayestream.encoders import identity, load
 from bayestream.model.settings import FIXED_AT_CREATION, Settings
 from bayestream.store.head import Head, State
@@ -17,7 +19,10 @@ from bayestream.text.meanings import Encoding
 from bayestream.text.words import SPLITTING_RULES, Tokeniser
 
 _BETWEEN_WORDS = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z])")
+_FEATURISER_BYTES, _NAME_BYTES = 20_000, 600
 _MANY_ASIDES = 0.25  # for each token of the senders' own
+
+_warm: WeakSet[Featuriser] = WeakSet()
 
 
 def first_state(settings: Settings) -> State:
@@ -35,7 +40,7 @@ def _encoding(name: str, recorded: tuple[str, str], rules: int) -> Encoding:
     return Encoding(lambda texts: encoder().encode(texts), tag)
 
 
-@lru_cache(maxsize=256)
+@remembered(lambda _: _FEATURISER_BYTES)
 def _featuriser(
     fixed: tuple[Any, ...],
     rules: int,
@@ -79,10 +84,13 @@ def featuriser_of(head: Head) -> Featuriser:
 
 def warm_up(head: Head) -> None:
     """Load the encoder and compile the word rules now, so that no message waits for that."""
-    Reading(featuriser_of(head), map(Document, ("aB a b c", "ＡéÉ’ß • ж"))).texts()
+    featuriser = featuriser_of(head)
+    if featuriser not in _warm:
+        Reading(featuriser, map(Document, ("aB a b c", "ＡéÉ’ß • ж"))).texts()
+        _warm.add(featuriser)
 
 
-@lru_cache(maxsize=256)
+@remembered(lambda vectors: _NAME_BYTES * len(vectors))
 def name_vectors(featuriser: Featuriser, labels: tuple[str, ...]) -> Mapping[str, bytes]:
     """What the names of these labels mean, read as words."""
     if not (featuriser.encoding and labels):

@@ -116,7 +116,7 @@ class Change:
         )
         fields = codec.encode_head(head)
         self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
-        return head
+        return replace(head, size=len(fields["state"]))
 
     def _end_figures(self, keys: Keys) -> None:
         """Where earlier answers no longer say how good the next ones will be."""

@@ -1,12 +1,12 @@
 """Stored bytes to values and back. docs/reference/storage.md describes the format."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, astuple
 
+from bayestream.caching import remembered
 from bayestream.errors import Damaged, NewerVersion
 from bayestream.model.kinds import KINDS
 from bayestream.model.labels import Label
@@ -40,7 +40,11 @@ def check_format(stored: bytes) -> None:
         raise NewerVersion(problem("newer_version.format", format=number, newest=FORMAT))
 
 
-@lru_cache(maxsize=256)
+def _size_of(settings: Settings) -> int:
+    return 1000 + 100 * (len(settings.labels) + len(settings.stop_words))
+
+
+@remembered(_size_of)
 def decode_settings(data: bytes) -> Settings:
     values: dict[str, Any] = msgspec.json.decode(data)
     if unknown := values.keys() - SETTING_NAMES:
@@ -95,6 +99,7 @@ def decode_head(fields: Mapping[bytes, bytes]) -> Head:
             stamp=fields[b"stamp"].decode(),
             epoch=fields[b"epoch"].decode(),
             version=int(fields[b"version"]),
+            size=len(fields[b"state"]),
         )
     except MALFORMED as error:
         raise unreadable_head(error) from None

@@ -1,6 +1,6 @@
 """The `model` hash: settings, and all the state that is small enough for every commit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -101,6 +101,7 @@ class Head:
     stamp: str = ""
     # The stamp of the last commit that changed what a prediction may say or keep.
     epoch: str = ""
+    size: int = field(default=0, compare=False)  # of its state, as that is stored
 
     @property
     def exists(self) -> bool:

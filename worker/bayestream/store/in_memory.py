@@ -31,7 +31,7 @@ class MemoryStore(Store):
         self.hashes, self._orders = stored[1:]
 
     def _read(self, wanted: Wanted, lock: bool) -> Stored:
-        head = self._head or self._follow(self._decode_head(self.hashes[self.keys.head]))
+        head = self.cache.head or self._follow(self._decode_head(self.hashes[self.keys.head]))
         examples = [data or b"" for data in self.fields(self.keys.examples, wanted.ids)]
         return Stored(
             head,

@@ -17,11 +17,11 @@ from bayestream.model.counts.cells import Cells, Found
 from bayestream.problems import problem
 from bayestream.quality.answer_log import AnswerLog
 from bayestream.store import codec
+from bayestream.store.cache import ModelCache
 from bayestream.store.change import Change
 from bayestream.store.head import Head
 from bayestream.store.keys import Keys
 from bayestream.store.records import Example, KeptPrediction, Records, id_in
-from bayestream.store.runs.cache import RunCache
 from bayestream.store.runs.run import slices
 from bayestream.store.writes import Delivery
 
@@ -84,8 +84,7 @@ class Store(ABC):
         self.keys = keys
         self.name = keys.model
         # With no cycle, a model that is let go of closes its connections at once.
-        self.cache = RunCache(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
-        self._head: Head | None = None
+        self.cache = ModelCache(keys, partial(Store._vanishing_fields, weakref.proxy(self)))
         self._thread_lock = threading.Lock()
         self._writer: int | None = None
 
@@ -154,7 +153,7 @@ class Store(ABC):
 
     def known(self) -> Head:
         """As of the last read, which may be long ago."""
-        return self._head or self.current()
+        return self.cache.head or self.current()
 
     def existing(self) -> Head:
         head = self.current()
@@ -163,11 +162,10 @@ class Store(ABC):
         return head
 
     def _follow(self, head: Head, change: Change | None = None) -> Head:
-        self._head = head
         if change:
-            self.cache.follow(head.state, change.new_runs, change.blobs)
+            self.cache.follow(head, change.new_runs, change.blobs)
         else:
-            self.cache.follow(head.state, runs={}, blobs={})
+            self.cache.follow(head, runs={}, blobs={})
         return head
 
     @property

@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from bayestream.arrays import Floats, Ints, Vectors
+from bayestream.caching import remembered
 from bayestream.errors import Damaged
 from bayestream.model.labels import EVERY, NO_LABEL, Label, rows_of
 
@@ -61,7 +62,7 @@ class Sums:
         self.examples = sum(int(row[0]) for row in self._parts)
 
     @staticmethod
-    @lru_cache(maxsize=16)
+    @remembered(lambda sums: sums.size)
     def unpacked(data: bytes, width: int) -> "Sums":
         """`width` is for empty data."""
         if not data:
@@ -77,6 +78,11 @@ class Sums:
         except (ValueError, TypeError, msgspec.MsgspecError):
             raise Damaged("its sums of meaning cannot be read") from None
         return Sums(by_label, products + np.triu(products, 1).T)
+
+    @property
+    def size(self) -> int:
+        """In bytes, with the scatter and the precision that will be derived from it."""
+        return self.width * (20 * self.width + 8 * len(self.by_label))
 
     def packed(self) -> bytes:
         labels = sorted(self.by_label)

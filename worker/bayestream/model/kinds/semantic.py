@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from bayestream.arrays import Bools, Floats, Ints, Vectors
+from bayestream.caching import remembered
 from bayestream.model.counts.batch import Counts
 from bayestream.model.kinds.base import Evidence, Lesson, Memory, Scores
 from bayestream.model.kinds.blend import MEANING
@@ -54,7 +54,7 @@ def _centres(sums: Sums, recent: Entries, labels: Sequence[int], named: Sequence
     return Centres.of(sums, entries, labels)
 
 
-@lru_cache(maxsize=16)
+@remembered(lambda centres: centres.directions.nbytes)
 def _stored_centres(
     sums: Sums, recent: bytes, labels: tuple[int, ...], named: tuple[Entry, ...]
 ) -> Centres:

@@ -66,7 +66,7 @@ class FollowingCopy(LocalCopy):
     def _play(self, write: Write) -> None:
         self.apply(write)
         if write.key == self.keys.head:
-            self._head = None
+            self.cache.forget_head()
         elif write.key == self.keys.examples:
             has_values = write.command is Command.SET_FIELDS
             self.changed_ids.update(write.values[::2] if has_values else write.values)

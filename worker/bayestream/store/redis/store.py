@@ -93,7 +93,7 @@ class RedisStore(Store):
         self.unbounded_streams: set[str] = set()  # what commits have left for `bounds` to do
 
     def _read(self, wanted: Wanted, lock: bool) -> Stored | None:
-        keys, known = self.keys, self._head
+        keys, known = self.keys, self.cache.head
         plan: dict[str, Any] = {"bytes": wanted.budget, "clock": wanted.clock}
         if known:
             plan["stamp"] = known.stamp

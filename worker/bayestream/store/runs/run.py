@@ -49,6 +49,11 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
         return _cell_type(*(bound.bit_length() for bound in self.largest))
 
     @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.cells * self.cell_type.itemsize
+
+    @property
     def pages(self) -> range:
         return range(1 << self.bits)
 
