@@ -63,7 +63,7 @@ def test_a_backtracking_pattern_costs_one_message(models, server, client):
 
 def test_an_input_that_goes_during_housekeeping_is_made_again(models, server, client):
     with LossyProxy(server) as proxy:
-        paused = proxy.pause_before(b'"silence"')
+        paused = proxy.pause_before(b'"leaving"')
         with WorkerProcess(proxy.url) as worker:
             assert paused.wait(60)
             client.delete(key("in"))

@@ -3,32 +3,33 @@
 import threading
 from contextlib import closing
 
-from bayestream import Workers
+import pytest
+
+from bayestream import PredictionTimeout, Workers
 from tests.support.models import SPAM_AND_HAM
 from tests.support.servers import eventually
 
 
-def threads_of(model):
-    return [each for each in threading.enumerate() if each.name == model.name]
-
-
-def test_a_model_is_added_and_removed_while_another_runs(server, models):
-    first, second = models("first"), models("second")
+@pytest.mark.parametrize("own_threads", [0, 8])
+def test_a_model_is_added_and_removed_while_another_runs(server, models, monkeypatch, own_threads):
+    monkeypatch.setattr("bayestream.stream.service._MOST_OWN_THREADS", own_threads)
+    first, second, before = models("first"), models("second"), set(threading.enumerate())
     first.learn_many(SPAM_AND_HAM)
     with closing(Workers(server.url)) as workers:
-        workers.add_existing()
+        workers.add("fir*")
         assert first.ask("cash", timeout=30).label == "spam"
         second.learn_many(SPAM_AND_HAM)
         workers.add("second")
         workers.add("second")
         assert second.ask("cash", timeout=30).label == "spam"
-        assert len(threads_of(second)) == 1
-        workers.remove("first")
-        assert not threads_of(first)
-        assert second.ask("cash", timeout=30).label == "spam"
-        workers.add("first")
+        workers.remove("second")
+        assert second.status()["queue"]["workers"] == 0
+        with pytest.raises(PredictionTimeout):
+            second.ask("cash", timeout=0.3)
         assert first.ask("cash", timeout=30).label == "spam"
-    assert not threads_of(first) + threads_of(second)
+        workers.add("second")
+        assert second.ask("cash", timeout=30).label == "spam"
+    assert set(threading.enumerate()) <= before
 
 
 def test_an_added_model_outlasts_its_trouble(server, client, models):
@@ -47,4 +48,4 @@ def test_an_added_model_outlasts_its_trouble(server, client, models):
 def test_it_waits_for_a_server_that_is_away(tmp_path, caplog):
     with closing(Workers(f"unix://{tmp_path}/absent.sock")) as workers:
         workers.add("waiting")
-        eventually(lambda: "cannot run a worker yet" in caplog.text)
+        eventually(lambda: "Trying again" in caplog.text)

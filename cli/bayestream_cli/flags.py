@@ -23,7 +23,12 @@ Url = Annotated[
 ]
 Models = Annotated[
     list[str] | None,
-    Option("--model", "-m", envvar="BAYESTREAM_MODEL", help="Repeat for several."),
+    Option(
+        "--model",
+        "-m",
+        envvar="BAYESTREAM_MODEL",
+        help="A name, or a pattern such as 'shop-*'. Repeat for several.",
+    ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]

@@ -9,6 +9,7 @@ import orjson
 from bayestream import run_worker
 from bayestream.connection.server import Server
 from bayestream.engine.requests import USUAL
+from bayestream.store.redis.presence import new_worker_name
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
 from bayestream.stream.monitoring import Monitor
@@ -42,8 +43,8 @@ class SteppedWorker:
 
     def __init__(self, url, claim_after=30):
         self.store = UpgradingStore(Server(url), "default")
-        self.inbox = Inbox(self.store, None, claim_after)
-        self.consumer = Consumer(self.store, self.inbox, USUAL, Monitor("default", None))
+        self.inbox = Inbox(self.store, None, claim_after, new_worker_name())
+        self.consumer = Consumer(self.store, self.inbox, USUAL, Monitor(lambda *_: None))
         self.inbox.join()
         self.read()  # Its own pending entries come first, and there are none.
 

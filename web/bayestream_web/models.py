@@ -8,7 +8,7 @@ from bayestream import Model, Prediction, Workers, open_model
 from bayestream_web.gathering import Gatherer
 from bayestream_web.lanes import in_lane
 
-_MOST_OPEN = 256
+_MOST_OPEN = 10_000  # Each takes about 5 KB. What they cache is within the process's one bound.
 
 
 class Opened:
@@ -34,12 +34,7 @@ class Models:
     def start(self) -> None:
         if self._with_workers:
             self.workers.add(self.default.name)
-            self.workers.add_existing()
-
-    def note(self, name: str) -> None:
-        """This model exists."""
-        if self._with_workers:
-            self.workers.add(name)
+            self.workers.add("*")
 
     def get(self, name: str) -> Model:
         """It need not exist."""
@@ -52,13 +47,12 @@ class Models:
             return opened
         model = self.get(name)
         await in_lane(name, model.summary)
-        self.note(name)
         if len(self._opened) >= _MOST_OPEN:
             del self._opened[next(iter(self._opened))]
         return self._opened.setdefault(name, Opened(model))
 
     def drop(self, model: Model) -> bool:
-        """Its worker stops first, or it would make the streams again."""
+        """A worker that has it by name stops first, or it would make the streams again."""
         if model.exists():
             self.workers.remove(model.name)
         self._opened.pop(model.name, None)

@@ -4,7 +4,15 @@ The public API is the names below, and those in `__all__` of `bayestream.results
 `.options` and `.sklearn`. The other submodules are internal and change between releases.
 """
 
-from bayestream.client import Model, list_models, metrics_text, open_model, temporary_model
+from bayestream.client import (
+    Model,
+    health,
+    list_models,
+    metrics_text,
+    model_names,
+    open_model,
+    temporary_model,
+)
 from bayestream.client.tokens import Tokens
 from bayestream.connection.folder import data_folder
 from bayestream.errors import (
@@ -38,8 +46,10 @@ __all__ = [
     "Unreachable",
     "Workers",
     "data_folder",
+    "health",
     "list_models",
     "metrics_text",
+    "model_names",
     "open_model",
     "run_worker",
     "temporary_model",

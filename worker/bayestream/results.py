@@ -26,6 +26,7 @@ __all__ = [
     "LabellingReport",
     "LearnedIds",
     "ListedModel",
+    "ListedQueue",
     "MachineReport",
     "Merged",
     "MessageInfo",
@@ -188,7 +189,19 @@ class Summary(TypedDict):
     kept_examples: int
 
 
+class ListedQueue(TypedDict):
+    backlog: int
+    pending: int
+    oldest_waiting_seconds: float
+    dead_letters: int
+    workers: int
+
+
 class ListedModel(Summary):
+    """One whose head cannot be read has an empty `kind`, sizes of 0, and the cause as a problem."""
+
+    queue: ListedQueue | None  # None if it cannot be read
+    estimate: "Estimate | None"  # as it was last stored
     warnings: list[str]
     problems: list[Problem]  # those of `status` for which no text must be scored
 

@@ -1,6 +1,7 @@
 """Making, changing, moving and deleting models."""
 
 from dataclasses import asdict
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,7 @@ from bayestream_cli.output import (
     warn_of,
 )
 from bayestream_cli.prompts import confirm, progress_bar
+from bayestream_cli.views.models import model_lines
 
 _HELD_OUT = {
     "latest": "scored on the latest examples, after learning only earlier ones",
@@ -150,28 +152,25 @@ def rebuild(
         _show_rebuild(result, target.model)
 
 
-def models(url: Url = None, json: Json = False) -> None:
-    """List the models on the server.
+def models(
+    search: Annotated[
+        str, Argument(help="Part of a name, or a pattern such as 'shop-*'.", show_default=False)
+    ] = "",
+    url: Url = None,
+    json: Json = False,
+) -> None:
+    """List the models with their queues, accuracy and problems, the troubled first.
 
-    Example: bayestream models --json
+    Example: bayestream models shop
     """
-    found = list_models(url)
+    pattern = search.lower() if "*" in search else f"*{search.lower()}*"
+    found = list_models(url, only=lambda name: fnmatchcase(name.lower(), pattern))
     if json:
         say_json(found)
     elif found:
-        headings = ["model", "kind", "labels>", "documents>", "vocabulary>", "kept>"]
-        rows = (
-            [
-                e["model"],
-                e["kind"],
-                e["labels"],
-                e["documents"],
-                e["vocabulary"],
-                e["kept_examples"],
-            ]
-            for e in found
-        )
-        console().print(table("", headings, rows))
+        print("\n".join(model_lines(found)))
+    elif search:
+        say(f"no model's name matches {search!r}")
     else:
         say("no models yet: make one with `seed` or `create`")
 

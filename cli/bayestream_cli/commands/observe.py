@@ -7,9 +7,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import bayestream
 from bayestream import BayestreamError, InvalidInput
 from bayestream.results import FrequentWord, TellingWord
-from bayestream_cli.flags import Json, Target
+from bayestream_cli.flags import Json, Models, Target, Url
 from bayestream_cli.output import console, report, say, say_json, table
 
 _WATCH_SECONDS = 1.0
@@ -74,12 +75,12 @@ def status(
         )
 
 
-def health(target: Target, json: Json = False) -> None:
-    """Exit 0 only if a worker of this host has served the model in the last 15 seconds.
+def health(url: Url = None, model: Models = None, json: Json = False) -> None:
+    """Exit 0 only if a worker of this host serves its models, or those that you name.
 
-    Example: bayestream health -m spam
+    Example: bayestream health
     """
-    here = target.client.health()
+    here = bayestream.health(model or (), url=url)
     report(json, {"workers": here}, f"healthy: {', '.join(here)}")
 
 

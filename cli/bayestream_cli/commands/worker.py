@@ -65,7 +65,7 @@ def worker(
 ) -> None:
     """Learn and predict from the input stream. Run as many as you like.
 
-    Example: bayestream worker -m spam -m tickets --metrics-port 9464
+    Example: bayestream worker -m spam -m 'shop-*' --metrics-port 9464
     """
     stop = stop_on_signals()
     start_logging(json or log_format == "json")

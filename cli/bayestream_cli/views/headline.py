@@ -17,7 +17,7 @@ _UNITS = {"day": 24 * 3600, "hour": 3600, "minute": 60}
 _NEAR = 0.05  # of the headline; a trend that is further from it tells another story
 
 
-def _ago(time: str) -> str:
+def ago(time: str) -> str:
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
     for unit, length in _UNITS.items():
         if seconds >= length:
@@ -56,7 +56,7 @@ def _claim(estimate: Estimate) -> str:
 def estimate_line(estimate: Estimate) -> Line:
     text = _claim(estimate)
     if estimate["accuracy"] is not None and estimate["time"]:
-        text += f"; as of {_ago(estimate['time'])}"
+        text += f"; as of {ago(estimate['time'])}"
     return estimate["measure"].replace("_", " "), text
 
 

@@ -14,7 +14,15 @@ from fastapi.responses import PlainTextResponse
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from bayestream import KINDS, BayestreamError, InvalidInput, Model, list_models, metrics_text
+from bayestream import (
+    KINDS,
+    BayestreamError,
+    InvalidInput,
+    Model,
+    list_models,
+    metrics_text,
+    model_names,
+)
 from bayestream.files import encoding_choices
 from bayestream.results import (
     SERVER_FILES,
@@ -72,11 +80,14 @@ class Dismissing(Body):
 
 @route("GET", "/v1/models", "label")
 def models(served: Served, caller: Calling) -> list[ListedModel]:
-    """The token's models, by name."""
-    found = list_models(served.url, only=caller.sees)
-    for summary in found:
-        served.note(summary["model"])
-    return found
+    """The token's models, the troubled first."""
+    return list_models(served.url, only=caller.sees)
+
+
+@route("GET", "/v1/names", "label")
+def names(served: Served, caller: Calling) -> list[str]:
+    """Only the names of the token's models, in order. It is much quicker for thousands."""
+    return list(filter(caller.sees, model_names(served.url)))
 
 
 @route("GET", "/v1/kinds", "label")
@@ -95,7 +106,6 @@ def summary(model: Existing) -> Summary:
 def create(served: Served, model: Name, settings: Creating) -> dict[str, Any]:
     """Make a model, and return its settings. Doing so again changes nothing."""
     made = served.get(model).create(**settings.model_dump(exclude_defaults=True))
-    served.note(model)
     return asdict(made)
 
 
@@ -218,9 +228,7 @@ async def seed(
         with path.open("wb") as file:
             async for piece in request.stream():
                 await run_in_threadpool(file.write, piece)
-        report = await in_lane(model, partial(_seed, opened, path, how))
-    served.note(model)
-    return report
+        return await in_lane(model, partial(_seed, opened, path, how))
 
 
 def _refuse_worse(comparison: Comparison) -> None:

@@ -6,25 +6,23 @@ Those take longer to load than a prediction takes.
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from bayestream.client.correcting import CorrectingMethods
 from bayestream.client.labelling import ReviewMethods
 from bayestream.client.learning import LearningMethods
-from bayestream.client.managing import ManagingMethods, summary_of
+from bayestream.client.managing import ManagingMethods
 from bayestream.client.streaming import StreamMethods
 from bayestream.client.teaching import TeacherMethods
 from bayestream.connection.server import Server
 from bayestream.errors import Unreachable
-from bayestream.operations.status import add_metrics
-from bayestream.problems import messages
+from bayestream.operations.listing import listing
 from bayestream.results import ListedModel
-from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import problems_to_watch
-from bayestream.stream.finding import of_each_model
-from bayestream.stream.monitoring import Metrics
+from bayestream.store.redis import host
+from bayestream.stream.health import healthy_workers
+from bayestream.stream.overview import of_server
 from bayestream.upgrade.stores import UpgradingStore
 
 
@@ -49,24 +47,33 @@ def open_model(name: str | None = None, *, url: str | None = None) -> Model:
     return Model(UpgradingStore(Server(url), name))
 
 
-def _listed(store: RedisStore) -> ListedModel:
-    summary = summary_of(store.name, store.current())
-    problems = problems_to_watch(store)
-    return {**summary, "warnings": messages(problems), "problems": problems}
+def model_names(url: str | None = None) -> list[str]:
+    """Those of a server, in order. It reads nothing of the models themselves."""
+    with closing(Server(url)) as server:
+        return host.model_names(server)
 
 
 def list_models(
     url: str | None = None, *, only: Callable[[str], bool] | None = None
 ) -> list[ListedModel]:
-    """The models on a server, by name. One that cannot be read is logged, and left out."""
-    return of_each_model(url, only, _listed)
+    """The models on a server: the troubled first, and otherwise by name."""
+    return listing(of_server(url, only))
 
 
 def metrics_text(url: str | None = None, *, only: Callable[[str], bool] | None = None) -> str:
     """The metrics of those models, in Prometheus's format."""
-    metrics = Metrics()
-    of_each_model(url, only, lambda store: add_metrics(store, metrics))
-    return metrics.as_text()
+    from bayestream.stream.metrics import stored_metrics
+
+    return stored_metrics(of_server(url, only))
+
+
+def health(models: Sequence[str] = (), *, url: str | None = None) -> list[str]:
+    """The workers on this host. Raises unless they serve these models and patterns.
+
+    With none, it checks whatever they were started to serve.
+    """
+    with closing(Server(url)) as server:
+        return healthy_workers(server, [models] if isinstance(models, str) else models)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 from bayestream.client.base import Connected
 from bayestream.client.learning import Paths
 from bayestream.encoders import with_full_path
-from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.errors import InvalidInput
 from bayestream.jobs.backup import export_model
 from bayestream.jobs.check import check
 from bayestream.jobs.erase import erase_dead_texts
@@ -20,21 +20,10 @@ from bayestream.operations.dismiss import dismiss
 from bayestream.operations.status import status
 from bayestream.problems import log_problem, problem
 from bayestream.results import Comparison, ImportReport, Problem, RebuildReport, Status, Summary
-from bayestream.store.head import Head
-from bayestream.store.redis import host, presence
+from bayestream.store.redis import host
 from bayestream.stream.alerts import stored_problems
-
-
-def summary_of(model: str, head: Head) -> Summary:
-    totals = head.state.totals
-    return {
-        "model": model,
-        "kind": head.settings.kind,
-        "labels": len(totals.labels),
-        "documents": totals.documents,
-        "vocabulary": totals.vocabulary,
-        "kept_examples": head.state.examples,
-    }
+from bayestream.stream.health import workers_of
+from bayestream.stream.overview import summary_of
 
 
 class ManagingMethods(Connected):
@@ -120,17 +109,7 @@ class ManagingMethods(Connected):
 
     def health(self) -> list[str]:
         """The workers on this host that serve the model. Raises if there is none."""
-        here, model = presence.host_prefix(), self.name
-        if workers := [
-            name for name in presence.live_workers(self._store) if name.startswith(here)
-        ]:
-            return workers
-        for name, why in presence.troubles(self._store).items():
-            if name.startswith(here):
-                raise BayestreamError(
-                    problem("worker_trouble.health", worker=name, model=model, cause=why)
-                )
-        raise BayestreamError(problem("no_worker.health", model=model))
+        return workers_of(self._store)
 
     def export_to(self, path: str | os.PathLike[str]) -> None:
         """The path `-` is standard output."""

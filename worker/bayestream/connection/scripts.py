@@ -7,6 +7,10 @@ from pathlib import Path
 _FOLDER = Path(__file__).parents[1] / "store" / "lua"
 # What stands before a script's own file, in order. Each may use the locals of those before it.
 _PARTS = {
+    "beat": ("parts/beats",),
+    "tidy": ("parts/beats",),
+    "queue": ("parts/waiting",),
+    "glance": ("parts/waiting",),
     "commit": (
         "commit/plan",
         "commit/checks",

@@ -220,13 +220,19 @@ class Server:
                 return client.get_redis_connection(client.get_node_from_key(key))
             return client
 
-    def primaries(self) -> dict[str, Any]:
-        """The client of each node that takes writes, by the node's name."""
+    def primaries(self) -> list[Any]:
+        """The client of each node that takes writes. On Cluster, it asks anew which those are."""
         with self._translating():
             client = self._connect()
-            if _is_cluster(client):
-                return {n.name: client.get_redis_connection(n) for n in client.get_primaries()}
-            return {"": client}
+            if not _is_cluster(client):
+                return [client]
+            client.nodes_manager.initialize()
+            return [client.get_redis_connection(node) for node in client.get_primaries()]
+
+    def shards(self) -> set[tuple[str, int]]:
+        """The addresses of a Cluster's primaries, as they are now. Other servers have none."""
+        slots = self.call("CLUSTER SLOTS") if self._cluster() else {}
+        return {tuple(nodes["primary"][:2]) for nodes in slots.values()}
 
     def _ask_holder(self, key: str, *command: Any, optional: bool = False) -> Any:
         """Ask the node that holds this key. False if the command is optional, and refused."""

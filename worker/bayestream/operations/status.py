@@ -1,6 +1,5 @@
 """A model, its queue and its live quality in one report."""
 
-from collections import Counter
 from dataclasses import asdict
 from itertools import islice
 
@@ -12,13 +11,13 @@ from bayestream.operations.quality import quality_report
 from bayestream.problems import messages, problem
 from bayestream.results import Problem, Status
 from bayestream.store.head import Head, newest_rules
-from bayestream.store.redis import erasures, host, predictions, streams
+from bayestream.store.redis import erasures, host, predictions
 from bayestream.store.redis.examples import scan
+from bayestream.store.redis.glance import glance_at
 from bayestream.store.redis.store import RedisStore
-from bayestream.stream.alerts import problems_of, problems_to_watch
+from bayestream.stream.alerts import problems_of
 from bayestream.stream.alerts.bursts import burst_reports, dismissed_burst_reports
 from bayestream.stream.messages import Schema
-from bayestream.stream.monitoring import Metrics, Monitor
 from bayestream.text.english import is_foreign
 from bayestream.text.parts import likely_words
 
@@ -45,8 +44,8 @@ def status(store: RedisStore, reuse: float) -> Status:
     head, audit = head_and_audit(store)
     state, today = head.state, figures_of_today(store, head, audit, reuse)
     labels = dict(sorted(state.labels().items()))
-    queue, judged = streams.figures(store), audit.judged_as(today.audit)
-    problems = problems_of(store, head, judged, queue)
+    glance, judged = glance_at(store), audit.judged_as(today.audit)
+    problems = problems_of(store, head, judged, glance)
     if languages := _other_languages(store, head):
         problems.append(languages)
     problems += [
@@ -71,7 +70,7 @@ def status(store: RedisStore, reuse: float) -> Status:
         "settings": asdict(head.settings),
         "subject_names": Schema.of(head).spellings,
         "memory": host.memory(store, labels),
-        "queue": queue,
+        "queue": glance.queue,
         "quality": quality_report(store.name, head, judged, store.answer_log()),
         "machines": machine_reports(store, head, audit),
         "teacher": teacher_status(store),
@@ -84,15 +83,3 @@ def status(store: RedisStore, reuse: float) -> Status:
         "warnings": messages(problems),
         "problems": problems,
     }
-
-
-def add_metrics(store: RedisStore, metrics: Metrics) -> None:
-    """A worker's metrics, but of the whole model."""
-    state, queue = store.current().state, streams.figures(store)
-    monitor = Monitor(store.name, metrics)
-    monitor.record(Counter(queue["messages"]) + Counter(queue["direct"]))
-    gauges = {name: queue[name] for name in metrics.gauges.keys() & queue.keys()}
-    monitor.gauge(gauges | {"serving": bool(queue["workers"])})
-    monitor.show_estimate(store)
-    monitor.show_bursts(burst_reports(store, state))
-    monitor.show_problems(problems_to_watch(store, lambda _: queue))

@@ -9,12 +9,26 @@ from bayestream.problems import problem
 _NAME = r"[A-Za-z0-9_.-]{1,64}"
 TOKENS = "bayestream:tokens"
 PAGE = "bayestream:page"
-HEAD_PATTERN = "bayestream:{*}:model"
+WORKERS = "bayestream:workers"
+_OF_A_MODEL = re.compile(rf"bayestream:\{{({_NAME})\}}:(.*)")
 
 
-def model_of_head(key: str) -> str | None:
-    match = re.fullmatch(rf"bayestream:\{{({_NAME})\}}:model", key)
-    return match[1] if match else None
+def start_of_keys(start_of_name: str) -> str:
+    return f"bayestream:{{{start_of_name}"
+
+
+def model_and_suffix(key: str) -> tuple[str, str]:
+    """Both are empty for a key of no model."""
+    match = _OF_A_MODEL.fullmatch(key)
+    return (match[1], match[2]) if match else ("", "")
+
+
+def input_of(model: str) -> str:
+    return f"bayestream:{{{model}}}:in"
+
+
+def group_of(model: str) -> str:
+    return f"bayestream:{model}"
 
 
 def _is_name(name: object) -> TypeGuard[str]:
@@ -44,12 +58,12 @@ class Keys:
         live = f"bayestream:{{{model}}}:"
         self.prefix = prefix = f"{live}staged:" if staged else live
 
-        self.input = live + "in"
+        self.input = input_of(model)
         self.output = live + "out"
         self.dead = live + "dead"
         self.early_labels = live + "dead:early"
         self.taught = live + "taught"
-        self.group = f"bayestream:{model}"
+        self.group = group_of(model)
 
         self.head = prefix + "model"
         self.cells = prefix + "cells"

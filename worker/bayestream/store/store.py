@@ -79,6 +79,7 @@ class Store(ABC):
     """Threads may share it. The lock only spares wasted work: the stamp guards every commit."""
 
     is_staged = False  # built beside the live model, to take its place
+    lock_patience = LOCK_PATIENCE  # A worker has none on a thread that other models need.
 
     def __init__(self, keys: Keys) -> None:
         self.keys = keys
@@ -174,7 +175,7 @@ class Store(ABC):
 
     def lock(self, wanted: Wanted = HEAD_ONLY) -> Stored:
         """Take the write lock or renew it, and read. Only inside `retrying`, which gives it up."""
-        patience = LOCK_PATIENCE if wanted.waits else 0.0
+        patience = self.lock_patience if wanted.waits else 0.0
         if not self.holds_lock:
             if not self._thread_lock.acquire(timeout=patience):
                 raise Busy

@@ -9,13 +9,13 @@ from itertools import takewhile
 from bayestream.engine.decide import decide
 from bayestream.engine.requests import FORGET, LABEL, AnswerOptions
 from bayestream.engine.snapshot import BATCH_SIZE, Snapshot, take_snapshot
-from bayestream.errors import BayestreamError
+from bayestream.errors import BayestreamError, UnknownModel
 from bayestream.problems import log_problem, problem
 from bayestream.results import Problem
 from bayestream.store.order_keys import entry_order_key
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.runs.merging import absorb_small_runs
-from bayestream.store.store import LOCK_PATIENCE, Busy, NotOwner, Stalled
+from bayestream.store.store import Busy, NotOwner, Stalled
 from bayestream.store.writes import Command, Write
 from bayestream.stream.batch import Batch, make_batch
 from bayestream.stream.inbox import Entry, Inbox
@@ -51,11 +51,14 @@ class Consumer:
         self._batch_size = BATCH_SIZE
         self._failures = 0
         self.reads_ahead = True
+        self.makes_model = True  # if a message comes for one that does not exist
         self.has_learned = False  # in its last batch
+        self.is_locked_out = False  # Another writer kept it from its last batch.
 
     def start_over(self) -> None:
         """Forget what is held; Redis knows which of it is still ours."""
         self.held, self.deferred = [], []
+        self.is_locked_out = False
         self._ahead.discard()
         self._inbox.start_over()
 
@@ -116,10 +119,11 @@ class Consumer:
         self._ahead.keep(None)
 
     def _try(self, entries: list[Entry], crashed: list[bytes]) -> None:
+        self.is_locked_out = False
         try:
-            self._store.retrying(partial(self._commit, entries, crashed), LOCK_PATIENCE)
+            self._store.retrying(partial(self._commit, entries, crashed), self._store.lock_patience)
         except Stalled:
-            pass
+            self.is_locked_out = True
         except NotOwner:
             log_problem(problem("batch_taken_over"))
             # Or slow workers would take the same entries from each other for ever.
@@ -186,6 +190,8 @@ class Consumer:
         batch = self._ahead.take(entries) or self._make_batch(entries)
         horizon = self._horizon(batch)
         batch, snapshot = self._snapshot(batch)
+        if not (self.makes_model or snapshot.head.exists):
+            raise UnknownModel(problem("unknown_model", model=store.name))
         entries = batch.taken(len(snapshot.requests))
         if self.reads_ahead and len(self.held) < 2 * len(entries):
             self._ahead.start_fetch()

@@ -14,11 +14,12 @@ from bayestream.results import Problem
 from bayestream.store.order_keys import entry_order_key
 from bayestream.store.packing import unpack
 from bayestream.store.redis import losses
-from bayestream.store.redis.presence import SILENCE_MS, new_worker_name
+from bayestream.store.redis.presence import SILENCE_MS
 from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
 
 _LONGEST_ATTEMPT_MS = 10_000  # A worker whose mark has stayed so long has crashed.
+_SMALL_START = 0.04  # of a batch
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -54,7 +55,7 @@ def _cut_short(entry_id: bytes, fields: Fields, whole_size: int) -> Entry:
 
 class Inbox:
     def __init__(
-        self, store: RedisStore, shared: SharedStream | None, claim_after: float, consumer: str = ""
+        self, store: RedisStore, shared: SharedStream | None, claim_after: float, consumer: str
     ) -> None:
         self._store = store
         self._server = store.server
@@ -62,33 +63,47 @@ class Inbox:
         self.shared = shared
         self.stream = shared.key if shared else store.keys.input
         self.group = store.keys.group
-        self.consumer = consumer or new_worker_name()
+        self.consumer = consumer
         self.lost = 0
         self.has_read = False  # since it last counted the losses
         self.patience = 1.0  # times `claim_after`, before it takes another worker's entries
         self._own_cursor: bytes | None = None
         self._claim_cursor: bytes | None = None
         self._last_claim = 0.0
-        self._is_behind = False  # its last fetch left entries unread
+        self.is_behind = False  # its last fetch left entries unread
+        self.starts_small = False  # so that a backlog is known for one before it takes long
         self._is_idle = False
+        self._owes_read = False  # Its last fetch was not of new entries.
 
     @property
     def _claim_ms(self) -> int:
         return int(self._idle_ms * self.patience)
 
-    def join(self) -> None:
-        """Make sure of the group, and start again from whatever this consumer owns."""
-        self.count_losses()  # First, since a missing group tells that the stream may be a new one.
+    @property
+    def has_more(self) -> bool:
+        """Whether another fetch is due, though no entry has been added."""
+        return bool(self.is_behind or self._own_cursor or self._claim_cursor or self._owes_read)
+
+    def join(self, makes_stream: bool = True) -> bool:
+        """Make sure of the group, and start again from whatever this consumer owns.
+
+        False if there is no stream, and it may not make one.
+        """
         call = self._server.call
+        if not (makes_stream or call("EXISTS", self.stream)):
+            return False
+        self.count_losses()  # First, since a missing group tells that the stream may be a new one.
         # Looking first, because at maxmemory XGROUP CREATE fails even if the group exists.
         groups = call("XINFO GROUPS", self.stream) if call("EXISTS", self.stream) else []
         if all(group["name"] != self.group.encode() for group in groups):
+            making = ["MKSTREAM"] if makes_stream else []
             try:
-                call("XGROUP CREATE", self.stream, self.group, "0", "MKSTREAM")
+                call("XGROUP CREATE", self.stream, self.group, "0", *making)
             except BayestreamError as error:
                 if "BUSYGROUP" not in str(error):
                     raise
         self.start_over()
+        return True
 
     def start_over(self) -> None:
         self._own_cursor = b"0-0"
@@ -99,6 +114,7 @@ class Inbox:
 
     def receive(self, wait: float) -> list[Entry]:
         """This consumer's own entries first, then abandoned ones, then new ones."""
+        self._owes_read = True
         if self._own_cursor:
             self._own_cursor, entries = self._start_fetch("own", self._own_cursor)()
             return entries
@@ -106,6 +122,7 @@ class Inbox:
             self._claim_cursor, entries = self._start_fetch("claim", cursor)()
             if entries:
                 return entries
+        self._owes_read = False
         entries = []
         if not (self._is_idle and wait):
             _, entries = self._start_fetch("new")()
@@ -125,18 +142,20 @@ class Inbox:
 
     def start_reading(self) -> Fetching | None:
         """Start a fetch if entries are waiting, unless it is time to recover or reclaim."""
-        if self._is_behind and not (self._own_cursor or self._abandoned(1)):
+        if self.is_behind and not (self._own_cursor or self._abandoned(1)):
             return self._start_fetch("new")
         return None
 
     def _start_fetch(self, mode: str, cursor: bytes = b"") -> Fetching:
-        if mode == "new" and self._is_behind:  # Far behind, a gap shows only until it is passed.
+        if mode == "new" and self.is_behind:  # Far behind, a gap shows only until it is passed.
             self.count_losses(is_behind=True)
+        head = self._store.known()
+        share = _SMALL_START if self.starts_small and not self.is_behind else 1
         plan = {
             "group": self.group,
             "consumer": self.consumer,
-            "count": batch_size(self._store.known()),
-            "bytes": batch_bytes(self._store.known()),
+            "count": int(batch_size(head) * share),
+            "bytes": int(batch_bytes(head) * share),
             "mode": mode,
             "cursor": cursor.decode(),
             "idle": str(self._claim_ms),
@@ -149,7 +168,7 @@ class Inbox:
     def _fetched(self, mode: str, reply: Any) -> tuple[bytes | None, list[Entry]]:
         next_cursor, found, lost, suspects = reply
         if mode == "new":
-            self._is_behind = next_cursor is not None
+            self.is_behind = next_cursor is not None
         self.lost += lost
         entries = [
             _cut_short(*entry) if len(entry) > 2 else Entry(entry[0].decode(), entry[1])

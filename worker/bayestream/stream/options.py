@@ -1,9 +1,11 @@
 """What a user can choose about a worker."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
+from bayestream.caching import DEFAULT_BOUND
 from bayestream.declaring import Option, check_fields, options_of
 from bayestream.errors import InvalidInput
 from bayestream.model.answers import DEFAULT_TOP
@@ -12,6 +14,7 @@ from bayestream.problems import problem
 from bayestream.stream.entries import SharedStream
 
 _SHARED = "An existing stream"
+_LEAST_MEMORY = 1_000_000
 
 
 def _conditions(where: Mapping[str, str] | Iterable[str]) -> tuple[tuple[str, str], ...]:
@@ -24,6 +27,19 @@ def _conditions(where: Mapping[str, str] | Iterable[str]) -> tuple[tuple[str, st
             raise InvalidInput(problem("invalid_condition", given=path + sign))
         found.append((path, value))
     return tuple(found)
+
+
+def _memory_size(given: object) -> int:
+    """In bytes. A text may have a unit, as Docker and Kubernetes write those."""
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", str(given).strip().lower())
+    if not found:
+        raise InvalidInput(problem("invalid_size", given=str(given)))
+    number, unit, is_binary = found.groups()
+    power = "kmg".index(unit) + 1 if unit else 0
+    size = int(float(number) * (1024 if is_binary else 1000) ** power)
+    if size < _LEAST_MEMORY:
+        raise InvalidInput(problem("invalid_size.small", given=str(given), least=_LEAST_MEMORY))
+    return size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +61,15 @@ class WorkerOptions:
         float | None,
         Option(
             "Decline to answer below this probability.", least=0, most=1, check=check_confidence
+        ),
+    ] = None
+    max_memory: Annotated[
+        str | int | None,
+        Option(
+            "What the process keeps of all its models.",
+            placeholder="SIZE",
+            otherwise=f"{DEFAULT_BOUND // 10**6}MB",
+            check=_memory_size,
         ),
     ] = None
     input: Annotated[

@@ -1,195 +1,203 @@
-"""The supervisor of workers: a thread for each model, so that none waits or fails with another."""
+"""The supervisor of a worker: which models it serves, on which threads, and until when."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 
-from bayestream.connection.server import Server
+from bayestream import caching
+from bayestream.connection import safety
 from bayestream.declaring import values_for
-from bayestream.errors import BayestreamError
-from bayestream.problems import log_problem, problem
-from bayestream.results import Problem
-from bayestream.store.redis.store import RedisStore
-from bayestream.stream.finding import of_each_model
-from bayestream.stream.monitoring import Metrics
+from bayestream.errors import BayestreamError, InvalidInput
+from bayestream.problems import problem
+from bayestream.store.keys import WORKERS
+from bayestream.store.names import Served
+from bayestream.stream.fleet import Fleet
+from bayestream.stream.heartbeat import SECONDS_APART, Heartbeat
 from bayestream.stream.options import WORKER_OPTIONS, WorkerOptions
-from bayestream.stream.worker import SHORTEST_IDLE_WAIT, Worker
+from bayestream.stream.overview import Overview, overviews
+from bayestream.stream.process import Process
+from bayestream.stream.turns import Due
+from bayestream.stream.worker import Worker
 from bayestream.upgrade.stores import UpgradingStore
 
-_RETRY_SECONDS = 2.0
+log = logging.getLogger("bayestream")
+
+# So many models that are named in full each get a thread, which waits on the stream itself. That
+# is the quickest way, and needs no right beyond the model's keys.
+_MOST_OWN_THREADS = 8
+_IDLE_WAIT = 0.5
 _PATIENCE_SECONDS = 30.0  # for a worker that is removed
-_LOOK_SECONDS = 0.1
-_LOOK_FOR_SIGNALS_SECONDS = 0.5
-# Idle models wake less often the more there are. Only a stop waits for that, never a message.
-_IDLE_WAKINGS_A_SECOND = 40
-_LONGEST_IDLE_WAIT = 5.0
+_LOOK_SECONDS = 0.05
 
 
-class _OwnStop(threading.Event):
-    """Stops one model. It also counts as set once all are to stop."""
+class _OwnThread(threading.Thread):
+    def __init__(self, worker: Worker) -> None:
+        super().__init__(name=worker.model, daemon=True)
+        self._worker = worker
+        self.stopping = threading.Event()
 
-    def __init__(self, of_all: threading.Event) -> None:
-        super().__init__()
-        self._of_all = of_all
-
-    def is_set(self) -> bool:
-        return super().is_set() or self._of_all.is_set()
-
-    def wait(self, timeout: float | None = None) -> bool:
-        end = time.monotonic() + (threading.TIMEOUT_MAX if timeout is None else timeout)
-        while not self.is_set() and (left := end - time.monotonic()) > 0:
-            self._of_all.wait(min(left, _LOOK_SECONDS))
-        return self.is_set()
+    def run(self) -> None:
+        due = Due(0)
+        while due != Due() and not self.stopping.wait(due.seconds):
+            due = self._worker.step(_IDLE_WAIT)
+        self._worker.finish()
 
 
-@dataclass
-class _Served:
-    worker: Worker
-    server: Server
-    stop: _OwnStop
-    thread: threading.Thread = field(init=False)
-    trouble: Exception | None = None  # that ended its latest run
-
-
-def _name_if_readable(store: RedisStore) -> str:
-    store.current()
-    return store.name
+def _join(threads: Iterable[threading.Thread]) -> None:
+    for thread in threads:
+        while thread.is_alive():  # On Windows, Ctrl-C is not seen during a wait.
+            thread.join(_IDLE_WAIT)
 
 
 class Workers:
-    """Workers inside this process. A model can be added or removed while the others run."""
+    """A worker inside this process. A model can be added or removed while the others run."""
 
-    def __init__(
-        self,
-        url: str | None = None,
-        *,
-        stop: threading.Event | None = None,
-        options: WorkerOptions | None = None,
-    ) -> None:
-        self._url = url
-        self._stop = stop or threading.Event()
-        self._options = options = options or WorkerOptions()
-        self._served: dict[str, _Served] = {}
+    def __init__(self, url: str | None = None, *, options: WorkerOptions | None = None) -> None:
+        self._process = Process(url, options or WorkerOptions())
+        self._heartbeat = Heartbeat(self._process)
+        self._beating: list[threading.Thread] = []
+        self._served = Served()
+        self._named: dict[str, Worker] = {}
+        self._own_threads: dict[str, _OwnThread] = {}
+        self._fleet: Fleet | None = None  # until a model needs it
         self._changing = threading.Lock()
-        self._warned_of: set[str] = set()
-        self._gives_up = False  # once no model can be served
-        self._metrics = None
-        if options.metrics_port:
-            self._metrics = Metrics()
-            self._metrics.serve(options.metrics_host, options.metrics_port)
 
     def add(self, model: str) -> None:
-        """Serve it as soon as that is possible. Does nothing if it has its worker."""
+        """A name, or a pattern with `*`. It is served as soon as that is possible."""
         with self._changing:
-            if model not in self._served or not self._served[model].thread.is_alive():
-                self._served[model] = self._prepare(model, SHORTEST_IDLE_WAIT)
-                self._start(self._served[model], is_checked=False)
-
-    def add_existing(self) -> None:
-        """Add each model that the server has, as soon as it answers."""
-
-        def add_all() -> None:
-            for name in of_each_model(self._url, None, _name_if_readable):
-                self.add(name)
-
-        threading.Thread(target=_until_it_works, args=[add_all, self._stop], daemon=True).start()
+            served = self._served.plus(model)
+            if served == self._served:
+                return
+            self._served = served
+            if model in served.patterns:
+                self._shared_threads().add_pattern(model)
+            else:
+                self._start(self._named.get(model) or self._new_worker(model))
+            if not (self._beating or self._process.options.drain):
+                self._beating = [self._process.repeat(self._beat)]
 
     def remove(self, model: str) -> None:
-        """Its worker finishes the batch in hand."""
+        """What was added so. A model's worker finishes the batch in hand."""
         with self._changing:
-            served = self._served.pop(model, None)
-        if served:
-            served.stop.set()
-            served.thread.join(_PATIENCE_SECONDS)
+            self._served = self._served.minus(model)
+            self._named.pop(model, None)
+            own = self._own_threads.get(model)
+        if own:
+            own.stopping.set()
+            own.join(_PATIENCE_SECONDS)
+            self._own_threads.pop(model, None)
+        if fleet := self._fleet:
+            fleet.remove(model)
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while fleet.is_at_work_on(model) and time.monotonic() < deadline:
+                time.sleep(_LOOK_SECONDS)
 
     def close(self) -> None:
-        self._stop.set()
-        self._join()
+        self._process.closing.set()
+        own = list(self._own_threads.values())
+        for thread in own:
+            thread.stopping.set()
+        shared = self._fleet.stop() if self._fleet else []
+        _join(self._beating)
+        self._heartbeat.leave()  # First, so that the others take over its models at once.
+        _join([*own, *shared])
+        if self._fleet:
+            self._fleet.finish()
+        self._process.server.close()
 
-    def _run(self, models: Sequence[str]) -> dict[str, dict[str, int]]:
+    def _new_worker(self, model: str) -> Worker:
+        worker = Worker(UpgradingStore(self._process.server, model), self._process)
+        self._named[model] = worker
+        return worker
+
+    def _shared_threads(self) -> Fleet:
+        if not self._fleet:
+            is_first_for = self._heartbeat.is_first_for
+            self._fleet = Fleet(self._process, is_first_for, self._own_threads.__contains__)
+        return self._fleet
+
+    def _start(self, worker: Worker) -> None:
+        # Two threads must never work on one model under one name.
+        is_matched = self._served.pattern_of(worker.model) is not None
+        if is_matched or len(self._own_threads) >= _MOST_OWN_THREADS:
+            self._shared_threads().add_named(worker)
+        else:
+            self._own_threads[worker.model] = _OwnThread(worker)
+            self._own_threads[worker.model].start()
+
+    def _beat(self) -> float:
+        if not (self._fleet and self._fleet.is_stuck):
+            self._heartbeat.beat(self._served)
+        return SECONDS_APART
+
+    def _troubled(self) -> list[Worker]:
+        named = [worker for worker in list(self._named.values()) if worker.trouble]
+        shared = self._fleet.troubled if self._fleet else []
+        return list(dict.fromkeys([*named, *shared]))
+
+    def _serving(self) -> dict[str, bool]:
+        serving = dict.fromkeys(self._served.names | self._served.patterns, True)
+        return serving | {worker.model: False for worker in self._troubled()}
+
+    def _overviews(self) -> Iterator[Overview]:
+        shared = self._process.options.input
+        with suppress(BayestreamError):  # In an outage, its own counts are still worth a scrape.
+            yield from overviews(
+                self._process.server, list(self._named), [shared] if shared else []
+            )
+
+    def _serve_metrics(self, port: int) -> None:
+        from bayestream.stream.metrics import WorkerMetrics
+
+        metrics = WorkerMetrics(self._overviews, self._serving)
+        metrics.serve(self._process.options.metrics_host, port)
+        self._process.export = metrics.record
+
+    def _check(self, names: Iterable[str], patterns: Iterable[str]) -> None:
+        """Fail now for what no retry will mend, an unreachable server included; or else warn."""
+        process = self._process
+        for pattern in patterns:
+            if process.options.input:
+                raise InvalidInput(problem("conflicting_options.pattern", pattern=pattern))
+            process.server.require_every_key()
+            info = process.server.info(WORKERS)
+            if refusal := safety.refusal(info):
+                raise BayestreamError(refusal)
+            process.warn_once(safety.warnings(info))
+        for name in names:
+            process.warn_once(self._new_worker(name).check())
+
+    def _has_ended(self) -> bool:
+        """It has drained every model, or can serve none."""
+        if self._process.options.drain:
+            is_running = any(thread.is_alive() for thread in self._own_threads.values())
+            return not is_running and (not self._fleet or self._fleet.is_done)
+        return not self._served.patterns and all(each.trouble for each in self._named.values())
+
+    def _run(self, models: Sequence[str], stop: threading.Event) -> dict[str, dict[str, int]]:
         """Raises if one cannot start, if none can be served, or if a drain leaves one undone."""
-        idle_wait = len(models) / _IDLE_WAKINGS_A_SECOND
-        idle_wait = min(max(idle_wait, SHORTEST_IDLE_WAIT), _LONGEST_IDLE_WAIT)
-        self._served = {name: self._prepare(name, idle_wait) for name in models}
-        self._gives_up = True
-        everyone = list(self._served.values())
-        try:
-            self._warn_once([found for each in everyone for found in each.worker.check()])
-        except BaseException:
-            for served in everyone:
-                served.server.close()
-            raise
-        for served in everyone:
-            self._start(served, is_checked=True)
-        self._join()
-        troubles = [each.trouble for each in everyone if each.trouble]
-        if troubles and (self._options.drain or len(troubles) == len(everyone)):
+        process, wanted = self._process, Served.of(models)
+        names, patterns = [each for each in models if each in wanted.names], sorted(wanted.patterns)
+        with closing(self):
+            if port := process.options.metrics_port:
+                self._serve_metrics(port)
+            self._check(names, patterns)
+            for model in (*names, *patterns):
+                self.add(model)
+            for pattern in patterns:
+                log.info("consuming the models that match %s as %s", pattern, process.name)
+            while not (has_ended := self._has_ended()) and not stop.wait(_LOOK_SECONDS):
+                pass
+        totals = sum(process.totals.values(), Counter[str]())
+        summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
+        log.info("stopped after %s", summary or "no messages")
+        troubles = [worker.trouble for worker in self._troubled() if worker.trouble]
+        if troubles and (has_ended or process.options.drain):
             raise troubles[0]
-        return {each.worker.model: dict(each.worker.monitor.totals) for each in everyone}
-
-    def _prepare(self, model: str, idle_wait: float) -> _Served:
-        server = Server(self._url)
-        worker = Worker(UpgradingStore(server, model), self._options, self._metrics, idle_wait)
-        return _Served(worker, server, _OwnStop(self._stop))
-
-    def _start(self, served: _Served, is_checked: bool) -> None:
-        def work() -> None:
-            with closing(served.server):
-                if not is_checked:
-                    _until_it_works(lambda: self._warn_once(served.worker.check()), served.stop)
-                self._keep_running(served)
-
-        served.thread = threading.Thread(target=work, name=served.worker.model, daemon=True)
-        served.thread.start()
-
-    def _join(self) -> None:
-        with self._changing:
-            everyone = list(self._served.values())
-        for served in everyone:
-            while served.thread.is_alive():  # On Windows, Ctrl-C is not seen during a wait.
-                served.thread.join(_LOOK_FOR_SIGNALS_SECONDS)
-
-    def _warn_once(self, warnings: Iterable[Problem]) -> None:
-        for warning in warnings:
-            if warning["message"] not in self._warned_of:
-                self._warned_of.add(warning["message"])
-                log_problem(warning)
-
-    def _keep_running(self, served: _Served) -> None:
-        logged = None
-        while not served.stop.is_set():
-            try:
-                served.trouble = None
-                served.worker.run(served.stop)
-                return
-            except Exception as error:
-                served.trouble = error
-                # Another error's message may quote a user's text.
-                cause = str(error) if isinstance(error, BayestreamError) else type(error).__name__
-            served.worker.report_trouble(cause)
-            if self._gives_up and all(each.trouble for each in self._served.values()):
-                self._stop.set()
-            elif cause != logged:
-                log_problem(problem("worker_trouble.log", cause=cause), logging.ERROR)
-                logged = cause
-            if self._options.drain or served.stop.wait(_RETRY_SECONDS):
-                return
-
-
-def _until_it_works(job: Callable[[], object], stop: threading.Event) -> None:
-    logged = None
-    while not stop.is_set():
-        try:
-            job()
-            return
-        except BayestreamError as error:
-            if str(error) != logged:
-                log_problem(problem("worker_trouble.not_yet", cause=error.problem), logging.ERROR)
-                logged = str(error)
-        stop.wait(_RETRY_SECONDS)
+        return {model: dict(process.totals[model]) for model in (*names, *list(process.totals))}
 
 
 def run_worker(
@@ -201,6 +209,7 @@ def run_worker(
     claim_after: float = WorkerOptions.claim_after,
     top: int = WorkerOptions.top,
     min_confidence: float | None = None,
+    max_memory: int | str | None = None,
     input: str | None = None,
     text_field: str | None = None,
     label_field: str | None = None,
@@ -213,11 +222,13 @@ def run_worker(
     metrics_port: int | None = None,
     metrics_host: str = WorkerOptions.metrics_host,
 ) -> dict[str, dict[str, int]]:
-    """Serve these models until `stop` is set, and return each one's outcomes.
+    """Serve these models, or patterns, until `stop` is set, and return each one's outcomes.
 
     The options are the flags of `bayestream worker`. It logs to the logger `bayestream`.
     """
     metrics_port = metrics_port or None
     options = WorkerOptions(**values_for(WORKER_OPTIONS, locals()))
     names = [models] if isinstance(models, str) else list(dict.fromkeys(models))
-    return Workers(url, stop=stop, options=options)._run(names)
+    if options.max_memory:
+        caching.set_bound(int(options.max_memory))
+    return Workers(url, options=options)._run(names, stop or threading.Event())

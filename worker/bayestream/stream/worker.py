@@ -1,76 +1,81 @@
-"""One model's loop: connect, consume, keep house, and reconnect when Redis goes away."""
+"""One model's work, a step at a time: open it, consume, keep house, and outlast trouble."""
 
 import logging
+import math
 import random
-import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from functools import partial
 
 from bayestream.connection import safety
 from bayestream.connection.failures import NoGroup, OutOfMemory
 from bayestream.engine import upkeep
 from bayestream.engine.featurisers import warm_up
 from bayestream.engine.requests import AnswerOptions
-from bayestream.errors import BayestreamError, Damaged, InvalidInput, NewerVersion, Unreachable
+from bayestream.errors import (
+    BayestreamError,
+    Damaged,
+    InvalidInput,
+    NewerVersion,
+    UnknownModel,
+    Unreachable,
+)
 from bayestream.problems import log_problem, problem
-from bayestream.results import BurstReport, Problem
-from bayestream.store.head import Head
+from bayestream.results import Problem
 from bayestream.store.redis import bounds
+from bayestream.store.redis.queues import waiting
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.redis.streams import figures, waiting
 from bayestream.store.store import LOCK_PATIENCE, Stalled
-from bayestream.stream.alerts import problems_to_watch
-from bayestream.stream.alerts.answers import accuracy_fell, unmet_target
-from bayestream.stream.alerts.bursts import burst_reports
 from bayestream.stream.consumer import Consumer
 from bayestream.stream.inbox import Inbox
-from bayestream.stream.monitoring import Metrics, Monitor
-from bayestream.stream.options import WorkerOptions
+from bayestream.stream.monitoring import Monitor
 from bayestream.stream.probation import Probation
+from bayestream.stream.process import Process, cause_of
+from bayestream.stream.turns import Due
 
 log = logging.getLogger("bayestream")
 
 _HOUSEKEEPING_SECONDS = 1.0
+_IDLE_HOUSEKEEPING_SECONDS = 5.0  # on a shared thread; a third of the silence that means death
 _SAFETY_SECONDS = 30.0
-_PROBLEMS_SECONDS = 10.0
-_DRAIN_WAIT = 0.05
-SHORTEST_IDLE_WAIT = 0.5
+_SOON = 0.05
+_FIRST_LOCK_RETRY = 0.002
 _LOOK_BESIDE_SECONDS = 0.1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
+_TROUBLE_SECONDS = 2.0
 
 
 class Worker:
-    def __init__(
-        self,
-        store: RedisStore,
-        options: WorkerOptions,
-        metrics: Metrics | None = None,
-        idle_wait: float = SHORTEST_IDLE_WAIT,
-    ) -> None:
-        """An idle worker sleeps for `idle_wait` seconds, unless a message comes."""
+    def __init__(self, store: RedisStore, process: Process, pattern: str | None = None) -> None:
+        """Under a `pattern` it makes neither a model nor a stream, and does nothing while idle."""
         self.model = store.name
+        self.pattern = pattern
+        self.trouble: Exception | None = None  # that ended its latest step
+        self.lacks_model = False  # as of its latest step
         self._store = store
+        self._process = process
+        options = process.options
         self._drains = options.drain
-        self._idle_wait = idle_wait
         self._shared = shared = options.shared_stream()
-        self.monitor = Monitor(self.model, metrics)
+        self._monitor = Monitor(process.recorder(self.model, pattern))
         answers = AnswerOptions(top=options.top, min_confidence=options.min_confidence)
-        self._inbox = Inbox(store, shared, options.claim_after)
-        self._consumer = Consumer(store, self._inbox, answers, self.monitor)
+        self._inbox = Inbox(store, shared, options.claim_after, process.name)
+        self._consumer = Consumer(store, self._inbox, answers, self._monitor)
+        self._consumer.makes_model = not pattern
         self._probation = Probation(store, shared) if shared else None
         self._inboxes = [self._inbox]
         self._beside = None
         if shared:  # Its replayed letters come on the model's own input.
-            self._inboxes.append(Inbox(store, None, options.claim_after, self._inbox.consumer))
-            self._beside = Consumer(store, self._inboxes[1], answers, self.monitor)
+            self._inboxes.append(Inbox(store, None, options.claim_after, process.name))
+            self._beside = Consumer(store, self._inboxes[1], answers, self._monitor)
             self._beside.reads_ahead = False
-        self._next_housekeeping = self._next_safety_check = self._next_look_beside = 0.0
-        self._next_count_of_problems = 0.0
+
+        self._is_open = self._is_announced = self._is_present = False
+        self._must_join = not pattern  # Most that match a pattern have their group already.
+        self._not_before = self._next_look_beside = self._kept_house_at = 0.0
         self._backoff = _FIRST_BACKOFF
-        self._warned_of: set[str] = set()
-        self._last_stamp: str | None = None
+        self._lock_retry = _FIRST_LOCK_RETRY
+        self._logged_cause = ""
 
     def check(self) -> list[Problem]:
         """Fail now for what no retry will mend, an unreachable server included; or else warn."""
@@ -87,91 +92,157 @@ class Worker:
         return warnings
 
     def _check_server(self) -> dict[str, object]:
-        info = self._store.server.info(self._store.keys.head)
+        info = self._store.server.info(self._store.keys.head, _SAFETY_SECONDS)
         if refusal := safety.refusal(info):
             raise BayestreamError(refusal)
-        self._next_safety_check = time.monotonic() + _SAFETY_SECONDS * max(self._idle_wait, 1)
         return info
 
-    def run(self, stop: threading.Event) -> Counter[str]:
-        """Raises whatever keeps it from serving this model; it may then be run again."""
-        is_announced = False
-        while not stop.is_set():
-            try:
-                self._store.open_for_writing()
-                warm_up(self._store.known())
-                if self._probation:
-                    self._probation.start()
-                if not is_announced:
-                    log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
-                is_announced = True
-                for consumer in filter(None, (self._consumer, self._beside)):
-                    consumer.start_over()
-                for inbox in self._inboxes:
-                    inbox.join()
-                keys = self._store.keys  # Their sizes may not be known yet.
-                self._store.unbounded_streams.update([keys.output, keys.taught, keys.dead])
-                self._next_housekeeping = 0.0
-                self._consume(stop)
-                break
-            except NoGroup:
+    def step(self, wait: float = 0) -> Due:
+        """At most a batch. With a thread of its own, it may `wait` so long for a message."""
+        if (left := self._not_before - time.monotonic()) > 0:
+            return Due(left)
+        self._store.lock_patience = LOCK_PATIENCE if wait else 0
+        self._inbox.starts_small = not wait
+        self.lacks_model = False
+        try:
+            due = self._work(wait) if self._is_open or self._open() else Due()
+        except NoGroup:
+            if not self.pattern:
                 log_problem(problem("input_gone"))
-            except (Unreachable, OutOfMemory) as error:
-                log_problem(problem("worker_retries", cause=error.problem, seconds=self._backoff))
-                self._next_safety_check = 0.0  # It may be another server that comes back.
-                stop.wait(self._backoff * random.uniform(0.7, 1))
-                self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
-        with suppress(Unreachable, NoGroup):
-            for inbox in self._inboxes:
-                inbox.count_losses()
-                inbox.tidy(0, leaving=True)
-        self._report_lost()
-        totals = self.monitor.totals
-        summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
-        log.info("stopped after %s", summary or "no messages")
-        return totals
+            return self._start_over_in(0)
+        except UnknownModel:
+            self.trouble, self.lacks_model = None, True
+            return self._start_over_in(0)
+        except (Unreachable, OutOfMemory) as error:
+            self._process.log_outage(error, self._backoff)
+            seconds = self._backoff * random.uniform(0.7, 1)
+            self._backoff = min(self._backoff * 2, _LONGEST_BACKOFF)
+            return self._start_over_in(seconds)
+        except Exception as error:
+            self._report_trouble(error)
+            return Due() if self._drains else self._start_over_in(_TROUBLE_SECONDS)
+        self.trouble, self._backoff = None, _FIRST_BACKOFF
+        return due
 
-    def report_trouble(self, trouble: str) -> None:
-        self.monitor.gauge({"serving": 0})
+    def _start_over_in(self, seconds: float) -> Due:
+        self._is_open, self._must_join = False, True
+        self._not_before = time.monotonic() + seconds
+        return Due(seconds)
+
+    def _report_trouble(self, error: Exception) -> None:
+        self.trouble = error
+        cause = cause_of(error)
         with suppress(BayestreamError):
-            self._inbox.report_trouble(trouble)
+            self._inbox.report_trouble(cause)
+        if cause != self._logged_cause:
+            log_problem(problem("worker_trouble.log", cause=cause), logging.ERROR)
+            self._logged_cause = cause
+
+    def _open(self) -> bool:
+        """False if there is no input, and it may not make one."""
+        store = self._store
+        self._process.warn_once(safety.warnings(self._check_server()))
+        store.open_for_writing()
+        if self.pattern and not store.known().exists:
+            raise UnknownModel(problem("unknown_model", model=self.model))
+        warm_up(store.known())
+        if self._probation:
+            self._probation.start()
+        if not (self.pattern or self._is_announced):
+            log.info("consuming %s as %s", self._inbox.stream, self._inbox.consumer)
+            self._is_announced = True
+        if self._must_join:
+            for consumer in filter(None, (self._consumer, self._beside)):
+                consumer.start_over()
+            if not all(inbox.join(makes_stream=not self.pattern) for inbox in self._inboxes):
+                return False
+            keys = store.keys  # Their sizes may not be known yet.
+            store.unbounded_streams.update([keys.output, keys.taught, keys.dead])
+            self._kept_house_at = 0.0
+        self._is_open = True
+        return True
+
+    def _work(self, wait: float) -> Due:
+        consumer, store = self._consumer, self._store
+        is_new = self.pattern and not self._kept_house_at
+        if is_new:  # It was woken for a message, which comes first.
+            self._kept_house_at = time.monotonic()
+        elif self._housekeeping_in(wait, longest=_IDLE_HOUSEKEEPING_SECONDS) <= 0:
+            self._keep_house()
+        # Urgent steps come on top of a batch's step of storage, or traffic starves merging.
+        was_urgent = upkeep.is_urgent(store)
+        has_paid = self._pay_upkeep()
+        if has_paid and (was_urgent or upkeep.is_urgent(store)):
+            return Due(0, self._inbox.is_behind)
+        has_trimmed = bounds.take_step(store)
+        is_busy = self._work_beside() or has_paid or has_trimmed
+        if self._drains:
+            wait = min(wait, _SOON)
+        consumer.refill(0 if is_busy else wait)
+        if consumer.held:
+            self._work_on_held()
+        elif self._drains and not upkeep.is_owed(store) and self._is_drained():
+            return Due()
+        elif is_new:  # Or else for finished entries, which their worker did not live to trim.
+            self._keep_house()
+        return Due(0) if wait else self._next_due(is_busy)
+
+    def _work_on_held(self) -> None:
+        if self._probation:
+            self._probation.check((each.id, each.fields) for each in self._consumer.held)
+        self._consumer.work()
+
+    def _next_due(self, is_busy: bool) -> Due:
+        """On a shared thread. A new message wakes it, so it need not look for one."""
+        consumer, store = self._consumer, self._store
+        if consumer.is_locked_out:
+            self._lock_retry = min(self._lock_retry * 2, _SOON)
+            return Due(self._lock_retry)
+        self._lock_retry = _FIRST_LOCK_RETRY
+        if consumer.held or self._inbox.has_more:
+            return Due(0, is_behind=bool(consumer.held) or self._inbox.is_behind)
+        is_owed = upkeep.is_owed(store)
+        if is_busy or store.unbounded_streams or (is_owed and consumer.has_learned):
+            return Due(0)
+        if consumer.deferred or self._drains:
+            return Due(_SOON)
+        longest = math.inf if self.pattern else _IDLE_HOUSEKEEPING_SECONDS
+        seconds = self._housekeeping_in(0, longest)
+        return Due(min(seconds, _HOUSEKEEPING_SECONDS) if is_owed else seconds)
+
+    def _housekeeping_in(self, wait: float, longest: float) -> float:
+        has_work = self._inbox.has_read or (self.pattern and self._is_present)
+        interval = _HOUSEKEEPING_SECONDS if wait or has_work else longest
+        return self._kept_house_at + interval - time.monotonic()
+
+    def finish(self) -> None:
+        """Commit what is in hand, and leave nothing that an answer should have seen."""
+        consumer, store = self._consumer, self._store
+        store.lock_patience = LOCK_PATIENCE
+        consumer.reads_ahead = False
+        with suppress(BayestreamError):  # Another worker takes over whatever is left.
+            if self._is_open and not self.trouble:
+                while consumer.held:
+                    self._work_on_held()
+                while upkeep.is_urgent(store) and self._pay_upkeep():
+                    pass
+            if not self.trouble:
+                for inbox in self._inboxes:
+                    inbox.count_losses()
+                    inbox.tidy(0, leaving=True)
+        self._report_lost()
 
     def _pay_upkeep(self) -> bool:
         """A step of it. False if nothing was owed, or another writer has the lock.
 
         Only a worker that has just learned waits for the lock, so predictions are not held up.
         """
+        patience = self._store.lock_patience if self._consumer.has_learned else 0
         try:
-            return upkeep.pay_step(self._store, LOCK_PATIENCE if self._consumer.has_learned else 0)
+            return upkeep.pay_step(self._store, patience)
         except Stalled:
             self._consumer.has_learned = False
             return False
-
-    def _consume(self, stop: threading.Event) -> None:
-        consumer, store = self._consumer, self._store
-        while consumer.held or not stop.is_set():
-            if time.monotonic() >= self._next_housekeeping:
-                self._keep_house()
-            # Urgent steps come on top of a batch's step of storage, or traffic starves merging.
-            was_urgent = upkeep.is_urgent(store)
-            has_paid = self._pay_upkeep()
-            if not stop.is_set():
-                if has_paid and (was_urgent or upkeep.is_urgent(store)):
-                    continue
-                has_trimmed = bounds.take_step(store)
-                is_busy = self._work_beside() or has_paid or has_trimmed
-                wait = _DRAIN_WAIT if self._drains else self._idle_wait
-                consumer.refill(0 if is_busy else wait)
-            if consumer.held:
-                if self._probation:
-                    self._probation.check((each.id, each.fields) for each in consumer.held)
-                consumer.reads_ahead = not stop.is_set()
-                consumer.work()
-            elif self._drains and not upkeep.is_owed(store) and self._is_drained():
-                return
-            self._backoff = _FIRST_BACKOFF
-        while upkeep.is_urgent(store) and self._pay_upkeep():
-            pass
 
     def _work_beside(self) -> bool:
         """A batch of the model's own input, for a worker that mainly reads another stream."""
@@ -185,53 +256,27 @@ class Worker:
         return True
 
     def _is_drained(self) -> bool:
-        queues = [waiting(self._store, inbox.stream) for inbox in self._inboxes]
-        is_waiting = any(queue["backlog"] or queue["pending"] for queue in queues)
+        is_waiting = any(waiting(self._store, inbox.stream).unfinished for inbox in self._inboxes)
         return not (is_waiting or self._store.unbounded_streams)
 
     def _report_lost(self) -> None:
         for inbox in self._inboxes:
             if lost := inbox.lost:
                 log_problem(problem("lost_messages.log", count=lost))
-                self.monitor.record(Counter(lost=lost))
+                self._monitor.record(Counter(lost=lost))
                 inbox.lost = 0
 
-    def _log_new_problems(self, head: Head, bursts: list[BurstReport]) -> None:
-        """Each is logged once for as long as it lasts."""
-        lasting = [accuracy_fell(head), unmet_target(self.model, head)]
-        found = {each["code"]: each for each in lasting if each}
-        for burst in bursts:
-            found[f"{burst['id']} {burst['since']}"] = problem("burst.log", model=self.model)
-        for key in found.keys() - self._warned_of:
-            log_problem(found[key])
-        self._warned_of = set(found)
-
     def _keep_house(self) -> None:
-        self._next_housekeeping = time.monotonic() + _HOUSEKEEPING_SECONDS
-        if time.monotonic() >= self._next_safety_check:
-            self._check_server()
-        rate, head = self.monitor.rate(), self._store.known()
+        self._kept_house_at = time.monotonic()
+        self._check_server()
+        rate, head = self._monitor.rate(), self._store.known()
+        # Under a pattern the process's heartbeat shows the worker, and this one only its rate.
+        self._is_present = not self.pattern or rate * _HOUSEKEEPING_SECONDS > 2
         for inbox in self._inboxes:
             if inbox.has_read:  # So an idle model costs nothing.
                 inbox.count_losses()
-        stamps = {inbox.tidy(rate) for inbox in self._inboxes}
+        stamps = {inbox.tidy(rate, leaving=not self._is_present) for inbox in self._inboxes}
         self._report_lost()
         if stamps != {head.stamp}:
             head = self._store.current()
-        bursts = burst_reports(self._store, head.state)
-        if head.stamp != self._last_stamp:
-            self.monitor.show_estimate(self._store)
-            self._log_new_problems(head, bursts)
-            self._last_stamp = head.stamp
-        if self.monitor.metrics:
-            self._renew_metrics(bursts)
-
-    def _renew_metrics(self, bursts: list[BurstReport]) -> None:
-        queue = waiting(self._store, self._inbox.stream)
-        self.monitor.gauge(queue | {"serving": 1})
-        self.monitor.show_bursts(bursts)
-        if time.monotonic() >= self._next_count_of_problems:
-            self._next_count_of_problems = time.monotonic() + _PROBLEMS_SECONDS
-            others = [self._inbox.stream] if self._shared else []
-            queue_of = partial(figures, other_inputs=others)
-            self.monitor.show_problems(problems_to_watch(self._store, queue_of))
+        self._monitor.log_new_problems(self._store, head)

@@ -78,6 +78,22 @@ WORDINGS: dict[str, Wording] = {
     # Workers.
     "invalid_condition": Wording("--where takes PATH=VALUE, not {given!r}"),
     "conflicting_options.no_input": Wording("--where and the --*-field flags go with --input"),
+    "conflicting_options.pattern": Wording(
+        "--input goes with models that are named in full, and {pattern} is a pattern"
+    ),
+    "invalid_size": Wording("--max-memory takes a size such as 500MB or 2GiB, not {given!r}"),
+    "invalid_size.small": Wording(
+        "--max-memory must be at least {least:,} bytes, and {given} is less: give it a unit, "
+        "as in 500MB"
+    ),
+    "worker_polls": Wording(
+        "Redis will not say which streams change, so the worker polls them, and a quiet model "
+        "may answer late. It needs CLIENT TRACKING and SUBSCRIBE: {cause}"
+    ),
+    "worker_unheard": Wording(
+        "the worker cannot write its heartbeat to bayestream:workers, so `status`, `health` and "
+        "other workers will not see it: {cause}"
+    ),
     "worker_trouble.log": Wording("cannot serve this model: {cause}"),
     "worker_trouble.not_yet": Wording("cannot run a worker yet: {cause}"),
     # Named tokens.

@@ -35,6 +35,12 @@ WORDINGS = {
     "no_worker": Wording(
         "messages are waiting, but no worker is running", cli=": start `bayestream worker`"
     ),
+    "no_model": Wording(
+        "messages are waiting for {model}, but there is no such model, and a worker's pattern "
+        "makes none",
+        cli=": `bayestream create{model:-m}` has them served, and `bayestream drop{model:-m}` "
+        "deletes them",
+    ),
     "no_worker.health": Wording("no worker on this host is serving {model}"),
     "lost_messages": Wording(
         "the input has lost {count:counted message} in all, trimmed or deleted before a worker had "

@@ -108,6 +108,8 @@ local function check()
   return lost
 end
 
+-- Or it would leave a key of a model that was dropped.
+if plan.own_input and redis.call('EXISTS', input, stats) == 0 then return 0 end
 local lost = check()
 if not plan.logs then return lost end
 local unlogged = counter('lost_unlogged')

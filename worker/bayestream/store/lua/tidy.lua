@@ -22,11 +22,8 @@ redis.call('HDEL', attempts, plan.consumer)
 if not plan.leaving then
   redis.call('HSET', workers, plan.consumer, string.format('%d %s', now, plan.rate))
 end
-for _, beats in ipairs({workers, troubles}) do
-  for name, beat in pairs(as_table(redis.call('HGETALL', beats))) do
-    if now - tonumber(string.match(beat, '%d+')) > plan.silence then redis.call('HDEL', beats, name) end
-  end
-end
+drop_silent(workers, now, plan.silence)
+drop_silent(troubles, now, plan.silence)
 
 for _, fields in ipairs(consumers) do
   local consumer = as_table(fields)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from bayestream.store.redis.queues import waiting
 from bayestream.store.redis.store import RedisStore
-from bayestream.store.redis.streams import waiting
 
 _FEWEST_HELD = 1000
 
@@ -20,8 +20,7 @@ def idle_groups(store: RedisStore) -> list[IdleGroup]:
     length = store.server.call("XLEN", keys.input)
     if length < _FEWEST_HELD:
         return []
-    queue = waiting(store, keys.input)
-    finished = length - queue["backlog"] - queue["pending"]
+    finished = length - waiting(store, keys.input).unfinished
     plan = {"group": keys.group, "finished": finished, "fewest": _FEWEST_HELD}
     return [
         IdleGroup(name.decode(errors="surrogateescape"), held, bool(may_hold_more), pending)

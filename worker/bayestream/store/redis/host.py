@@ -5,17 +5,27 @@ from typing import Any
 
 from bayestream.connection.rewriting import files_name
 from bayestream.connection.server import Server
-from bayestream.store.keys import HEAD_PATTERN, model_of_head
+from bayestream.store.keys import model_and_suffix, start_of_keys
 from bayestream.store.redis.store import RedisStore
 
 
-def model_names(server: Server) -> list[str]:
+def _models_with(server: Server, suffix: str, start: str = "") -> list[str]:
     server.require_every_key()
-    return list(filter(None, map(model_of_head, server.keys_matching(HEAD_PATTERN))))
+    keys = server.keys_matching(f"{start_of_keys(start)}*}}:{suffix}")
+    return sorted(model for model, found in map(model_and_suffix, keys) if found == suffix)
 
 
-def info(store: RedisStore) -> dict[str, Any]:
-    return store.server.info(store.keys.head)
+def model_names(server: Server) -> list[str]:
+    return _models_with(server, "model")
+
+
+def models_with_input(server: Server, start: str) -> list[str]:
+    """Those whose names start so. They need not exist."""
+    return _models_with(server, "in", start)
+
+
+def info(store: RedisStore, reuse: float = 0) -> dict[str, Any]:
+    return store.server.info(store.keys.head, reuse)
 
 
 def location(store: RedisStore) -> dict[str, Any]:

@@ -1,5 +1,10 @@
 """Entries that left an input before a worker had finished them. lua/losses.lua finds them."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from bayestream.connection.many import run_each
+from bayestream.connection.server import Server
 from bayestream.store.redis.store import RedisStore
 from bayestream.store.writes import Command, Write
 
@@ -8,19 +13,28 @@ OUTCOMES = (
     *("predicted", "declined", "dead", "lost", "skipped"),
 )
 _FINISHED = [outcome for outcome in OUTCOMES if outcome != "lost"]
-_RECENT_SECONDS = 24 * 3600
+
+
+def _call(store: RedisStore, stream: str, **plan: bool) -> tuple[Sequence[str], dict[str, Any]]:
+    keys = store.keys
+    known = {"group": keys.group, "outcomes": _FINISHED, "own_input": stream == keys.input}
+    return (stream, keys.stats, keys.erasing, keys.lease), known | plan
 
 
 def _check(store: RedisStore, stream: str, **plan: bool) -> int:
-    keys = store.keys
-    known = {"group": keys.group, "outcomes": _FINISHED, "own_input": stream == keys.input}
-    declared = (stream, keys.stats, keys.erasing, keys.lease)
-    return int(store.server.run("losses", declared, known | plan))
+    return int(store.server.run("losses", *_call(store, stream, **plan)))
 
 
 def uncounted(store: RedisStore, stream: str) -> int:
     """Those that are not yet in `lost`. It only reads."""
     return _check(store, stream)
+
+
+def uncounted_by_model(server: Server, stores: Sequence[RedisStore]) -> dict[str, int]:
+    """Likewise, of each one's own input."""
+    found = run_each(server, "losses", [_call(store, store.keys.input) for store in stores])
+    pairs = zip(stores, found, strict=True)
+    return {store.name: count for store, count in pairs if isinstance(count, int)}
 
 
 def count(store: RedisStore, stream: str) -> None:
@@ -39,11 +53,3 @@ def excuse(store: RedisStore, entries: int) -> None:
     settled = [f"settled:{store.keys.input}", entries]
     write = Write(Command.INCREASE_FIELD, store.keys.stats, settled)
     store.run_commit({"frees_memory": True}, [write])
-
-
-def is_recent(store: RedisStore, lost: int) -> bool:
-    """Whether any of this total was counted in the last day, or has yet to be."""
-    counted, latest = (
-        int(each or 0) for each in store.fields(store.keys.stats, ["lost", "lost_at"])
-    )
-    return lost > counted or store.server.now_ms(store.keys.stats) / 1000 - latest < _RECENT_SECONDS

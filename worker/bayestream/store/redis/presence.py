@@ -1,9 +1,16 @@
-"""Which workers serve a model, and which cannot."""
+"""Which workers are running, and what each of them serves."""
 
 import os
 import socket
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
-from bayestream.store.redis.store import RedisStore
+import msgspec
+
+from bayestream.connection.failures import Forbidden
+from bayestream.connection.server import Server
+from bayestream.store.keys import WORKERS
+from bayestream.store.names import Served
 
 SILENCE_MS = 15_000  # A worker that has not been heard for this long is gone.
 
@@ -16,18 +23,36 @@ def new_worker_name() -> str:
     return f"{host_prefix()}{os.getpid()}/{os.urandom(4).hex()}"
 
 
-def _heard_lately(store: RedisStore, key: str) -> dict[str, str]:
-    beats = store.server.call("HGETALL", key)
-    now = store.server.now_ms(key) if beats else 0
-    parsed = {name.decode(): beat.decode().partition(" ") for name, beat in beats.items()}
-    return {name: rest for name, (at, _, rest) in parsed.items() if now - int(at) <= SILENCE_MS}
+def heard_lately(beats: Iterable[tuple[bytes, bytes]], now: int) -> dict[str, str]:
+    """What follows the time in each heartbeat, by worker."""
+    parsed = ((name.decode(), beat.decode().partition(" ")) for name, beat in beats)
+    return {name: rest for name, (at, _, rest) in parsed if now - int(at) <= SILENCE_MS}
 
 
-def live_workers(store: RedisStore) -> dict[str, float]:
-    """Messages a second, by name."""
-    return {name: float(rate) for name, rate in _heard_lately(store, store.keys.workers).items()}
+@lru_cache(maxsize=64)
+def _served(beat: str) -> Served:
+    return msgspec.json.decode(beat, type=Served)
 
 
-def troubles(store: RedisStore) -> dict[str, str]:
-    """Why workers that are running cannot serve the model, by name."""
-    return _heard_lately(store, store.keys.troubles)
+def _processes(beats: Mapping[bytes, bytes], now: int) -> dict[str, Served]:
+    return {name: _served(beat) for name, beat in heard_lately(beats.items(), now).items()}
+
+
+def processes(server: Server) -> dict[str, Served]:
+    """The workers of the whole server. A user with rights to one model sees none."""
+    try:
+        beats = server.call("HGETALL", WORKERS)
+    except Forbidden:
+        return {}
+    return _processes(beats, server.now_ms(WORKERS)) if beats else {}
+
+
+def beat(server: Server, worker: str, served: Served) -> dict[str, Served]:
+    """Returns all the workers, this one included."""
+    plan = {"worker": worker, "silence": SILENCE_MS}
+    beats = server.run("beat", [WORKERS], plan, msgspec.json.encode(served))
+    return _processes(dict(zip(beats[::2], beats[1::2], strict=True)), now=0)
+
+
+def leave(server: Server, worker: str) -> None:
+    server.run("beat", [WORKERS], {"worker": worker, "silence": SILENCE_MS})

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from bayestream.connection import safety
+from bayestream.connection.many import read_each
 from bayestream.connection.server import Server
 from bayestream.errors import BayestreamError, Damaged, Unreachable
 from bayestream.model.settings import Settings
@@ -292,3 +293,16 @@ class RedisStore(Store):
     def _page(self, key: str, cursor: int, size: int) -> tuple[int, dict[bytes, bytes]]:
         cursor, page = self.server.call("HSCAN", key, cursor, "COUNT", size)
         return cursor, page
+
+
+def heads_of(server: Server, stores: Sequence[RedisStore]) -> dict[str, Head | BayestreamError]:
+    """By model, in one round trip. They are not kept, since each is wanted only once."""
+    heads: dict[str, Head | BayestreamError] = {}
+    replies = read_each(server, "HGETALL", [store.keys.head for store in stores])
+    for store, reply in zip(stores, replies, strict=True):
+        try:
+            is_error = isinstance(reply, BayestreamError)
+            heads[store.name] = reply if is_error else store._decode_head(reply)
+        except BayestreamError as error:
+            heads[store.name] = error
+    return heads

@@ -8,11 +8,9 @@ from typing import Any
 from bayestream.connection.failures import Forbidden, OutOfMemory, WritesRefused
 from bayestream.model.passed_over import Why
 from bayestream.store.packing import unpack
-from bayestream.store.redis import losses, presence
+from bayestream.store.redis import losses
 from bayestream.store.redis.store import RedisStore
 
-DROPPED = ("dropped_predictions", "dropped_dead_letters")
-_DIRECT = ("predicted", "declined")
 _PAGE_BYTES = 2**20
 _ENTRIES_PER_STEP = 500
 
@@ -90,37 +88,3 @@ def count_passed_over(store: RedisStore, reasons: Iterable[Why | None]) -> None:
     """Of direct calls. A worker counts in its commit."""
     if counts := Counter(map(passed_over_field, filter(None, reasons))):
         _count(store, counts)
-
-
-def waiting(store: RedisStore, key: str) -> dict[str, Any]:
-    backlog, pending, *oldest = store.server.run("queue", [key], {"group": store.keys.group})
-    since = min((int(entry.split(b"-")[0]) for entry in oldest if entry), default=None)
-    age = 0.0 if since is None else max(store.server.now_ms(key) - since, 0) / 1000
-    return {"backlog": backlog, "pending": pending, "oldest_waiting_seconds": age}
-
-
-def figures(store: RedisStore, other_inputs: Sequence[str] | None = None) -> dict[str, Any]:
-    """A worker names the `other_inputs` that it reads, since it has no right to list them all."""
-    keys, call = store.keys, store.server.call
-    inputs = [keys.input, *(store.other_inputs() if other_inputs is None else other_inputs)]
-    each = [waiting(store, key) for key in inputs]
-    names = [*losses.OUTCOMES, *(f"direct_{name}" for name in _DIRECT), *DROPPED]
-    names += map(passed_over_field, Why)
-    counts = store.fields(keys.stats, names)
-    stats = {name: int(count or 0) for name, count in zip(names, counts, strict=True)}
-    stats["lost"] += sum(losses.uncounted(store, key) for key in inputs)
-    workers = presence.live_workers(store)
-    return {
-        "inputs": inputs,
-        "backlog": sum(one["backlog"] for one in each),
-        "pending": sum(one["pending"] for one in each),
-        "oldest_waiting_seconds": max(one["oldest_waiting_seconds"] for one in each),
-        "predictions": call("XLEN", keys.output),
-        "dead_letters": call("XLEN", keys.dead),
-        "workers": len(workers),
-        "throughput": sum(workers.values()),
-        "messages": {name: stats[name] for name in losses.OUTCOMES},
-        "direct": {name: stats[f"direct_{name}"] for name in _DIRECT},
-        "passed_over": {str(why): stats[passed_over_field(why)] for why in Why},
-        **{name: stats[name] for name in DROPPED},
-    }

@@ -1,27 +1,27 @@
 """Problems of a model's workers and streams: what is lost, dropped, held back or left waiting."""
 
-from typing import Any
-
 from bayestream.problems import problem
 from bayestream.results import Problem
-from bayestream.store.redis import losses, presence
+from bayestream.store.redis.glance import Glance
 from bayestream.store.redis.groups import IdleGroup, idle_groups
 from bayestream.store.redis.store import RedisStore
 
 _LONGEST_NAME = 100
 
 
-def queue_problems(store: RedisStore, queue: dict[str, Any]) -> list[Problem]:
+def queue_problems(store: RedisStore, glance: Glance) -> list[Problem]:
+    queue = glance.queue
     found = [
         problem("worker_trouble", worker=name, cause=cause)
-        for name, cause in presence.troubles(store).items()
+        for name, cause in glance.troubles.items()
     ]
     if queue["backlog"] + queue["pending"] and not queue["workers"]:
-        found.append(problem("no_worker"))
-    lost = queue["messages"]["lost"]
-    if lost and losses.is_recent(store, lost):
-        found.append(problem("lost_messages", count=lost))
-    found += [_idle_group(group, queue["inputs"][0]) for group in idle_groups(store)]
+        lacking = problem("no_model", model=store.name) if glance.awaits_model else None
+        found.append(lacking or problem("no_worker"))
+    if glance.has_recent_loss:
+        found.append(problem("lost_messages", count=queue["messages"]["lost"]))
+    if glance.has_other_groups:
+        found += [_idle_group(group, store.keys.input) for group in idle_groups(store)]
     if count := queue["dropped_predictions"]:
         found.append(problem("dropped_predictions", count=count))
     if count := queue["dropped_dead_letters"]:

@@ -1,0 +1,41 @@
+"""What waits on the inputs of one model, or of many."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from bayestream.connection.many import read_each, run_each
+from bayestream.connection.server import Server
+from bayestream.errors import BayestreamError
+from bayestream.store.keys import group_of
+from bayestream.store.redis.store import RedisStore
+
+
+class Queue(NamedTuple):
+    unread: int = 0
+    pending: int = 0
+    unread_ms: int = 0  # since the oldest such entry was added
+    pending_ms: int = 0
+
+    @property
+    def unfinished(self) -> int:
+        return self.unread + self.pending
+
+
+def waiting(store: RedisStore, key: str) -> Queue:
+    return Queue(*store.server.run("queue", [key], {"group": store.keys.group}))
+
+
+def holding_entries(server: Server, inputs: Mapping[str, str]) -> dict[str, Queue]:
+    """By model, those of these inputs that are not empty. One that cannot be read is left out."""
+    lengths = read_each(server, "XLEN", list(inputs.values()))
+    models = [
+        model
+        for model, length in zip(inputs, lengths, strict=True)
+        if length and not isinstance(length, BayestreamError)
+    ]
+    calls = [([inputs[model]], {"group": group_of(model)}) for model in models]
+    return {
+        model: Queue(*reply)
+        for model, reply in zip(models, run_each(server, "queue", calls), strict=True)
+        if not isinstance(reply, BayestreamError)
+    }

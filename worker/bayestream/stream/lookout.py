@@ -1,0 +1,169 @@
+"""Finding which of a fleet's models have work.
+
+Redis says which inputs change. Each of those is then watched until its entries are finished, since
+the worker that should do that may be slow or dead. A slow survey of all inputs finds whatever went
+unheard, and a quick one stands in for a server that will not tell.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from bayestream.connection.changes import Missed, key_changes
+from bayestream.errors import BayestreamError, Unreachable
+from bayestream.problems import problem
+from bayestream.store.keys import input_of, model_and_suffix, start_of_keys
+from bayestream.store.names import Served
+from bayestream.store.redis import host
+from bayestream.store.redis.queues import Queue, holding_entries
+from bayestream.stream.process import Process
+from bayestream.stream.turns import Turns
+
+_LISTEN_SECONDS = 0.5
+_GATHER_SECONDS = 0.001  # So that a flood of changes is read in pieces, and not one by one.
+_GRACE_MS = 500  # that a model's first worker gets, before another helps
+_WATCH_SECONDS = 0.25
+_MOST_WATCHED_AT_ONCE = 500
+_SURVEY_SECONDS = 60.0
+_POLL_SECONDS, _MODELS_A_POLL = 0.05, 40
+_HOT_SECONDS = 5.0  # While nothing is heard, a model is watched for so long after its last entry.
+_LEAST_SCAN_SECONDS, _SHARE_FOR_SCANS = 2.0, 0.05
+
+
+class Lookout:
+    def __init__(self, process: Process, turns: Turns, is_first_for: Callable[[str], bool]) -> None:
+        self.served = Served()
+        self.awaiting_model: set[str] = set()  # Entries wait there, for a model that is not made.
+        self._process = process
+        self._turns = turns
+        self._is_first_for = is_first_for
+        self._is_listening = False
+        self._inputs: set[str] = set()  # the models that had one at the last scan
+        self._watched: dict[str, float] = {}  # each at least until then
+        self._watching = threading.Lock()
+        self._has_missed = threading.Event()
+        self._next_scan = self._next_survey = 0.0
+
+    def start(self) -> list[threading.Thread]:
+        return [self._process.repeat(job) for job in (self._listen, self._watch, self._survey)]
+
+    def follow(self, served: Served) -> None:
+        if served.patterns - self.served.patterns:
+            self._has_missed.set()
+        self.served = served
+
+    def wake_all_with_entries(self) -> None:
+        self._scan()
+        for model in self._queues(list(self._inputs)):
+            self._turns.wake(model)
+
+    def _is_ours(self, model: str) -> bool:
+        return model in self.served.names or self._is_first_for(model)
+
+    def _prefix(self) -> str:
+        own, shared = start_of_keys(self.served.common_start), self._process.options.input
+        return os.path.commonprefix([own, shared]) if shared else own  # noqa: RUF071
+
+    def _listen(self) -> float:
+        process, prefix = self._process, self._prefix()
+        try:
+            with key_changes(process.server, prefix) as changes:
+                self._is_listening = True
+                self._has_missed.set()
+                while not process.closing.is_set() and self._prefix().startswith(prefix):
+                    if keys := changes.wait(_LISTEN_SECONDS):
+                        self._hear(keys)
+                        time.sleep(_GATHER_SECONDS)
+        except Missed:
+            pass
+        except Unreachable:
+            raise
+        except BayestreamError as error:
+            process.warn_once([problem("worker_polls", cause=error.problem)])
+            return _SURVEY_SECONDS
+        finally:
+            self._is_listening = False
+        return 0
+
+    def _hear(self, keys: set[bytes]) -> None:
+        served, shared = self.served, self._process.options.input
+        models = set(served.names) if shared and shared.encode() in keys else set()
+        for key in keys:
+            if key.endswith(b"}:in") or (self.awaiting_model and key.endswith(b"}:model")):
+                model, suffix = model_and_suffix(key.decode(errors="replace"))
+                if model in served if suffix == "in" else model in self.awaiting_model:
+                    models.add(model)
+        for model in models:
+            if self._is_ours(model):
+                self._turns.wake(model)
+        self._keep_watching(models)
+
+    def _keep_watching(self, models: Iterable[str]) -> None:
+        until = 0 if self._is_listening else time.monotonic() + _HOT_SECONDS
+        with self._watching:
+            self._watched.update(dict.fromkeys(models, until))
+
+    def _queues(self, models: Sequence[str]) -> dict[str, Queue]:
+        shared = self._process.options.input
+        inputs = {model: shared or input_of(model) for model in models if model in self.served}
+        return holding_entries(self._process.server, inputs)
+
+    def _needs_us(self, model: str, queue: Queue) -> bool:
+        if queue.pending and queue.pending_ms >= 1000 * self._process.options.claim_after:
+            return True
+        if queue.unread and queue.unread_ms >= _GRACE_MS and not self._turns.is_busy:
+            return True
+        return bool(queue.unread) and self._is_ours(model)
+
+    def _look_at(self, models: Sequence[str], trims: bool = False) -> None:
+        unfinished = []
+        for model, queue in self._queues(models).items():
+            if self._needs_us(model, queue) or (trims and self._is_ours(model)):
+                self._turns.wake(model)
+            if queue.unfinished and model not in self.awaiting_model:
+                unfinished.append(model)
+        self._keep_watching(unfinished)
+
+    def _watch(self) -> float:
+        now = time.monotonic()
+        with self._watching:
+            some = dict(islice(self._watched.items(), _MOST_WATCHED_AT_ONCE))
+            in_hand = set(filter(self._turns.has_in_hand, some))
+            for model, until in some.items():
+                del self._watched[model]
+                if model in in_hand or until > now:
+                    self._watched[model] = until  # It goes to the back.
+        self._look_at([model for model in some if model not in in_hand])
+        return _WATCH_SECONDS if self._is_listening else _POLL_SECONDS
+
+    def _scan(self) -> None:
+        started = time.monotonic()
+        self._next_scan = started + _LEAST_SCAN_SECONDS  # One shard may be down.
+        served = self.served
+        if served.patterns:
+            found = host.models_with_input(self._process.server, served.common_start)
+            self._inputs = {model for model in found if model in served}
+            self.awaiting_model.difference_update(self.awaiting_model - self._inputs)
+        took = time.monotonic() - started
+        self._next_scan = max(self._next_scan, started + took / _SHARE_FOR_SCANS)
+
+    def _survey(self) -> float:
+        now, closing = time.monotonic(), self._process.closing
+        is_urgent = self._has_missed.is_set()
+        is_routine = now >= max(self._next_survey, self._next_scan)
+        if self._is_listening and not (is_urgent or is_routine):
+            return _WATCH_SECONDS
+        self._has_missed.clear()
+        if is_urgent or now >= self._next_scan:
+            self._scan()
+        if is_urgent or is_routine:
+            self._next_survey = now + _SURVEY_SECONDS
+        models = list(self._inputs | self.served.names)
+        at_once = _MOST_WATCHED_AT_ONCE if is_urgent else _MODELS_A_POLL
+        for start in range(0, len(models), at_once):
+            self._look_at(models[start : start + at_once], trims=is_urgent or is_routine)
+            if closing.wait(0 if is_urgent else _POLL_SECONDS) or self._has_missed.is_set():
+                break
+        return 0 if models else _POLL_SECONDS
