@@ -7,7 +7,7 @@ OLDEST_TOKENIZERS := $(shell sed -n 's/.*"tokenizers>=\([0-9.]*\).*/\1/p' pyproj
 OLDEST_ONNXRUNTIME := $(shell sed -n 's/.*"onnxruntime>=\([0-9.]*\).*/\1/p' pyproject.toml)
 OLDEST := $(abspath $(VENV))/oldest-$(OLDEST_REDIS)-$(OLDEST_TOKENIZERS)-$(OLDEST_ONNXRUNTIME)
 
-.PHONY: install demo test test-oldest lint lint-unix lint-windows chaos accuracy bench desk disguises files growth labelling live mail profile stalls tags teacher trust lock
+.PHONY: install demo test test-oldest lint lint-unix lint-windows chaos accuracy bench desk disguises files fleet growth labelling live mail profile stalls tags teacher trust lock
 
 install: $(VENV)/.product
 
@@ -44,7 +44,7 @@ lint-windows: $(VENV)/.group-lint
 chaos: $(VENV)/.product
 	$(BIN)/python -m tests.support.chaos $(ARGS)
 
-accuracy desk disguises files growth labelling live mail profile stalls tags teacher trust: $(VENV)/.group-peers
+accuracy desk disguises files fleet growth labelling live mail profile stalls tags teacher trust: $(VENV)/.group-peers
 	@$(BIN)/python -m benchmarks.$@ $(ARGS)
 
 bench: $(VENV)/.group-peers

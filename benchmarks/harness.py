@@ -1,6 +1,7 @@
 """One contender on a Redis of its own, and the ways to time it."""
 
 import argparse
+import os
 import signal
 import statistics
 import subprocess
@@ -132,6 +133,12 @@ def seconds_of(command, **variables):
     started = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True, env=clean_environment(**variables))
     return time.perf_counter() - started
+
+
+def cpu_seconds(pid):
+    with open(f"/proc/{pid}/stat") as stat:
+        user, system = stat.read().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def start_up(url):

@@ -20,7 +20,7 @@ from tests.support.streams import labelled, unlabelled
 ORDER = ["floor", "classic", "scikit-learn", "boosted", "vowpal-wabbit", "river", "per-message"]
 SLOW = ("river", "per-message")  # These get a fifth of the messages to predict.
 # These have modules, and tables, of their own.
-SEPARATE = ("callers", "seeding", "semantic", "syncing", "tickets", "web")
+SEPARATE = ("callers", "seeding", "semantic", "small_batches", "syncing", "tickets", "web")
 OFFERED_RATE = 5000  # messages a second, for every contender
 
 

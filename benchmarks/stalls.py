@@ -1,6 +1,5 @@
-"""What keeps a prediction waiting: housekeeping, huge texts, idle models and a flood of labels."""
+"""What keeps a prediction waiting: housekeeping, huge texts and a flood of labels."""
 
-import os
 import random
 import string
 import subprocess
@@ -14,10 +13,9 @@ import orjson
 from bayestream import open_model
 from benchmarks.harness import contender, run_parts
 from tests.support.data import rows
-from tests.support.servers import RedisServer, eventually
+from tests.support.servers import eventually
 from tests.support.streams import (
     COMMAND,
-    WorkerProcess,
     clean_environment,
     is_drained,
     key,
@@ -94,30 +92,6 @@ def huge_texts(kind):
     return found
 
 
-def _cpu_seconds(pid):
-    with open(f"/proc/{pid}/stat") as stat:
-        return sum(map(int, stat.read().rpartition(")")[2].split()[11:13])) / os.sysconf(
-            "SC_CLK_TCK"
-        )
-
-
-def idle_models(kind):
-    names = [f"m{n}" for n in range(200)]
-    with RedisServer() as server:
-        for name in names:
-            with open_model(name, url=server.url) as model:
-                model.create(kind=kind)
-        with WorkerProcess(
-            server.url, *(word for name in names for word in ("-m", name))
-        ) as worker:
-            eventually(lambda: server.client.info("clients")["blocked_clients"] == len(names))
-            pids = {"worker": worker.pid, "Redis": server.process.pid}
-            before = {name: _cpu_seconds(pid) for name, pid in pids.items()}
-            time.sleep(15)
-            cores = {f"{n}, cores": (_cpu_seconds(pid) - before[n]) / 15 for n, pid in pids.items()}
-    return {"200 idle models": cores}
-
-
 def flood(kind):
     """The rate after 900 mistyped labels were learned and forgotten, over that without them."""
     sentences, rates = rows("ford", "train"), []
@@ -145,9 +119,7 @@ def flood(kind):
     }
 
 
-PARTS = {
-    each.__name__.replace("_", "-"): each for each in (housekeeping, huge_texts, idle_models, flood)
-}
+PARTS = {each.__name__.replace("_", "-"): each for each in (housekeeping, huge_texts, flood)}
 
 if __name__ == "__main__":
     run_parts(__doc__, PARTS)
