@@ -3,6 +3,7 @@ import pytest
 from bayestream import Unreachable, open_model
 from tests.support.chaos import Chaos, run_chaos
 from tests.support.chores import Chores
+from tests.support.fleet_chaos import FleetChaos, run_fleet_chaos
 from tests.support.models import documents
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer
@@ -18,6 +19,11 @@ def test_every_fault_leaves_exact_counts(kind, has_sets):
     assert report["commands"] == dict.fromkeys(Chores.ALL, 1)
     assert report["faults with messages in flight"]
     assert report["commands killed"]
+
+
+def test_a_fleet_on_a_cluster_stays_exact():
+    report = run_fleet_chaos(models=20, messages=2000, faults=len(FleetChaos.FAULTS), seed=7)
+    assert report["errors"] == {}
 
 
 def test_a_direct_call_whose_reply_was_lost_can_be_repeated(kind):

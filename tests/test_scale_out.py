@@ -2,15 +2,11 @@ import random
 import time
 
 from bayestream import open_model
-from tests.support.groups import SLOTS, cluster, move_slot, sentinel_group
+from tests.support.groups import SLOTS, cluster, move_slot, sentinel_group, url_of
 from tests.support.models import SPAM_AND_HAM, teach
 from tests.support.servers import eventually
 from tests.support.streams import WorkerProcess, is_drained, key, predictions, xadd
 from tests.support.traffic import Traffic
-
-
-def url_of(nodes):
-    return "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in nodes)
 
 
 def test_counts_stay_exact_through_a_slot_move(kind):

@@ -15,6 +15,7 @@ import redis
 
 from bayestream import KINDS, open_model
 from tests.support.chores import Chores
+from tests.support.fleet_chaos import run_fleet_chaos
 from tests.support.proxy import LossyProxy
 from tests.support.servers import RedisServer, eventually
 from tests.support.streams import WorkerProcess, is_drained, key, xadd
@@ -22,6 +23,7 @@ from tests.support.traffic import Traffic
 
 _CLAIM_AFTER = 1.0
 _WORKERS = 6
+_FLEET = 200  # models
 _MOST_WAITING = 1000  # While only the commands are left, the traffic must not outrun the workers.
 _SEMANTIC_SHARE = 0.1  # of the messages, since it is so much slower
 _WITHOUT_OWNERSHIP_CHECK = """
@@ -165,7 +167,7 @@ def main():
     parser.add_argument("--messages", type=int, default=200_000)
     parser.add_argument("--faults", type=int, default=102)
     parser.add_argument("--chores", type=int, default=20)
-    parser.add_argument("--kinds", nargs="+", default=KINDS, choices=KINDS)
+    parser.add_argument("--kinds", nargs="+", default=[*KINDS, "fleet"], choices=[*KINDS, "fleet"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--multi-label", action="store_true")
     parser.add_argument("--without-ownership-check", action="store_true", help="It should fail.")
@@ -174,9 +176,11 @@ def main():
     failed = False
     for kind in options.kinds:
         messages = int(options.messages * (_SEMANTIC_SHARE if kind == "semantic" else 1))
-        report = run_chaos(
-            kind, messages, options.faults, options.chores, options.seed, patch, options.multi_label
-        )
+        if kind == "fleet":
+            report = run_fleet_chaos(_FLEET, messages, options.faults // 2, options.seed)
+        else:
+            sizes = (messages, options.faults, options.chores)
+            report = run_chaos(kind, *sizes, options.seed, patch, options.multi_label)
         failed |= bool(report["errors"])
         print("FAILED" if report["errors"] else "exact", report, flush=True)
     sys.exit(failed)

@@ -25,6 +25,10 @@ def cluster():
         yield nodes
 
 
+def url_of(nodes):
+    return "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in nodes)
+
+
 def move_slot(slot, source, target, nodes, between_keys):
     """As `redis-cli --cluster reshard` does, but a few keys at a time."""
 

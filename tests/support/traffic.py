@@ -59,15 +59,16 @@ class Traffic:
         rows = [
             (text, {self.renamed.get(n, n) for n in names_in(label)}) for text, label in learned
         ]
-        answered = Counter(answer["id"] for answer in predictions(client))
+        answered = Counter(answer["id"] for answer in predictions(client, model.name))
+        words = word_counts(client, model.name)
         found = {
-            "word counts differ": word_counts(client) != expected_words(rows, status["kind"]),
+            "word counts differ": words != expected_words(rows, status["kind"]),
             "documents differ": documents(model) != expected_documents(rows),
             "examples over rows": status["documents"] - len(rows),
             "predictions missing": (self._asked - answered).total(),
             "predictions twice": (answered - self._asked).total(),
             "outcomes over messages": sum(status["queue"]["messages"].values()) - self.sent,
-            "dead letters": [letter[b"reason"] for letter in dead_letters(client)][:3],
+            "dead letters": [letter[b"reason"] for letter in dead_letters(client, model.name)][:3],
             "inconsistencies": problems(model),
         }
         return {name: value for name, value in found.items() if value}

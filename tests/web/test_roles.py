@@ -16,7 +16,8 @@ ROLES = ("predict", "label", "admin")
 NEEDS = {
     None: "GET /, GET /healthz, GET /openapi.json",
     "predict": "GET /v1/me, POST …/predict",
-    "label": """GET /v1/models, GET /v1/kinds, GET …, GET …/status, GET …/settings, POST …/explain,
+    "label": """GET /v1/models, GET /v1/names, GET /v1/kinds,
+        GET …, GET …/status, GET …/settings, POST …/explain,
         POST …/examples, PUT …/examples/{id}/label, GET …/examples, GET …/history, GET …/message,
         POST …/messages, GET …/review, POST …/review/reserve, POST …/review/take-back, POST …/undo,
         GET …/topics, POST …/topics/label, GET …/suspects, GET …/labels, GET …/top,
@@ -84,6 +85,7 @@ def test_every_route_on_its_own_model_and_on_anothers(redis, tickets, others, to
 def test_lists_have_its_own_models(guarded, tickets, others, token_for):
     with client_with(guarded, token_for("admin")) as http:
         assert [each["model"] for each in http.get("/v1/models").json()] == [tickets.name]
+        assert http.get("/v1/names").json() == [tickets.name]
         assert tickets.name in http.get("/metrics").text
         assert http.get("/v1/me").json() == {
             "name": "cy",

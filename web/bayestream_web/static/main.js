@@ -1,4 +1,4 @@
-// The address is #/MODEL/VIEW?place, or #/new. Each visit draws its view afresh.
+// The address is #/MODEL/VIEW?place, #/models or #/new. Each visit draws its view afresh.
 
 import {
   connection,
@@ -21,6 +21,7 @@ import { create } from "./views/create.js";
 import { deadLetters } from "./views/dead-letters.js";
 import { examples } from "./views/examples.js";
 import { labels } from "./views/labels.js";
+import { allModels } from "./views/models.js";
 import { overview } from "./views/overview.js";
 import { signIn } from "./views/sign-in.js";
 import { suspects } from "./views/suspects.js";
@@ -115,7 +116,12 @@ async function draw(root, signal) {
   await identify(signal).finally(drawPreferences);
   const [, model, view = "", query] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
   if (!view || !models?.includes(model)) {
-    models = (await request("GET", "v1/models", { signal })).map((each) => each.model);
+    models = await request("GET", "v1/names", { signal });
+  }
+  if (model === "models" && !view) {
+    document.title = "Models · Bayestream";
+    drawSidebar(models, null, VIEWS);
+    return allModels(root, new URLSearchParams(query).get("search") ?? "", signal);
   }
   const isNew = model === "new" && !view;
   if (!isAdmin() && (isNew || !model) && !models.length) {

@@ -5,18 +5,22 @@ import { formDialog } from "./parts/dialog.js";
 import { icon } from "./parts/icons.js";
 import { askName, knownName } from "./parts/person.js";
 
-const NEW = "+";
+const [ALL, NEW] = ["#/models", "#/new"];
+const MOST_LISTED = 30; // Among more, one is found by searching.
 
 export function drawSidebar(models, model, views, view) {
   const hadFocus = document.activeElement.id === "model";
   const onchange = ({ target: { value } }) => {
-    location.hash = value === NEW ? "#/new" : `#/${value}/${view ?? "overview"}`;
+    location.hash = [ALL, NEW].includes(value) ? value : `#/${value}/${view ?? "overview"}`;
   };
+  const isAll = !model && location.hash.startsWith(ALL);
+  const listed = models.filter((name) => models.length <= MOST_LISTED || name === model);
   const chooser = h(
     "select",
     { id: "model", onchange },
-    models.map((name) => h("option", { selected: name === model }, name)),
-    isAdmin() && h("option", { value: NEW, selected: !model }, "New model…"),
+    listed.map((name) => h("option", { selected: name === model }, name)),
+    h("option", { value: ALL, selected: isAll }, "All models…"),
+    isAdmin() && h("option", { value: NEW, selected: !model && !isAll }, "New model…"),
   );
   fill(
     document.getElementById("models"),

@@ -1,0 +1,231 @@
+"""One worker for many models: patterns, shared threads, and workers that share a pattern."""
+
+import os
+import signal
+from contextlib import closing
+
+import pytest
+
+from bayestream import BayestreamError, InvalidInput, Workers, health, open_model, run_worker
+from bayestream.stream.options import WorkerOptions
+from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents
+from tests.support.servers import RedisServer, eventually, free_port
+from tests.support.streams import (
+    WorkerProcess,
+    is_drained,
+    key,
+    labelled,
+    predictions,
+    scraped,
+    xadd,
+)
+
+
+@pytest.fixture
+def shops(models):
+    def make(count):
+        made = [models(f"shop-{number}") for number in range(count)]
+        for each in made:
+            each.learn_many(SPAM_AND_HAM)
+        return made
+
+    return make
+
+
+@pytest.fixture
+def workers(server):
+    with closing(Workers(server.url)) as running:
+        yield running
+
+
+def answers(model):
+    return model.ask("cash", timeout=30).label == "spam"
+
+
+def keys_of(client, model):
+    return {each.decode().rpartition("}:")[2] for each in client.scan_iter(key("*", model))}
+
+
+def test_a_pattern_serves_models_that_are_made_later_and_no_others(workers, models, client, shops):
+    workers.add("shop-*")
+    other = models("other")
+    other.learn_many(SPAM_AND_HAM)
+    other.send("cash")
+    assert all(map(answers, shops(3)))
+    assert [each["code"] for each in other.problems()] == ["no_worker"]
+    assert not client.xinfo_groups(key("in", "other"))
+
+
+def test_a_dropped_model_stays_dropped_until_it_is_made_again(workers, client, shops, caplog):
+    (model,) = shops(1)
+    workers.add("shop-*")
+    assert answers(model)
+    model.drop()
+    model.send("too late", label="spam")
+    eventually(lambda: "messages are waiting for shop-0" in caplog.text)
+    assert keys_of(client, "shop-0") == {"in"}
+    assert [each["code"] for each in model.status()["problems"]] == ["no_model"]
+    model.create()
+    eventually(lambda: documents(model) == {"spam": 1}, 20)
+    assert caplog.text.count("messages are waiting") == 1
+
+
+def test_a_model_that_goes_under_a_batch_is_not_made_again(server, models, client):
+    model, worker = models(kind="boosted"), SteppedWorker(server.url)
+    worker.consumer.makes_model = False
+    xadd(client, labelled(SPAM_AND_HAM))
+    assert worker.read()
+    client.delete(key("model"))
+    with pytest.raises(BayestreamError, match="no model"):
+        worker.commit()
+    assert not model.exists()
+
+
+def test_a_drain_takes_what_matches_and_leaves_entries_without_a_model(server, client, shops):
+    shops(3)
+    for name in ("shop-0", "shop-2", "shop-gone", "named"):
+        xadd(client, labelled(SPAM_AND_HAM), name)
+    totals = run_worker(["shop-*", "named"], url=server.url, drain=True)
+    assert totals == {name: {"learned": 4} for name in ("named", "shop-0", "shop-2")}
+    assert keys_of(client, "shop-gone") == {"in"}
+    assert not client.xlen(key("in", "shop-0"))
+
+
+def test_threads_and_connections_do_not_grow_with_the_models(shops, server, client):
+    fleet = shops(60)
+    flags = [word for model in fleet[:30] for word in ("-m", model.name)]
+    before = client.info("clients")["connected_clients"]
+    with WorkerProcess(server.url, *flags, "-m", "shop-*", "--max-memory", "1MB") as worker:
+        sent = [model.send("cash") for model in fleet]
+        assert {model.wait(each, 60).label for model, each in zip(fleet, sent, strict=True)} == {
+            "spam"
+        }
+        assert client.info("clients")["connected_clients"] - before <= 32
+        if os.path.isdir("/proc"):
+            assert len(os.listdir(f"/proc/{worker.pid}/task")) <= 32
+        worker.terminate()
+        assert worker.wait(30) == 0
+        assert "stopped after 60 predicted" in worker.log
+    assert not client.exists("bayestream:workers")
+
+
+def test_locked_damaged_and_busy_models_hold_up_no_other(workers, client, shops, caplog):
+    quiet, busy, damaged, *locked = shops(23)
+    for model in locked:
+        client.set(key("turn", model.name), "another writer", ex=600)
+        model.send("zebra", label="animal")
+    client.hset(key("model", damaged.name), mapping={"settings": "{", "stamp": "damaged"})
+    damaged.send("cash")
+    xadd(client, labelled([(f"w{n} x{n} y{n}", "ab"[n % 2]) for n in range(30_000)]), busy.name)
+    workers.add("shop-*")
+    eventually(lambda: "a" in documents(busy))
+    assert answers(quiet)
+    assert not is_drained(client, key("in", busy.name))
+    eventually(lambda: "the model is damaged" in caplog.text)
+    client.delete(*(key("turn", model.name) for model in locked))
+    eventually(lambda: all("animal" in documents(model) for model in locked))
+
+
+def test_two_workers_divide_the_models_and_one_takes_over(server, client, shops):
+    fleet, ports = shops(24), (free_port(), free_port())
+    flags = ("-m", "shop-*", "--claim-after", 0.5, "--metrics-port")
+    with (
+        WorkerProcess(server.url, *flags, ports[0]) as one,
+        WorkerProcess(server.url, *flags, ports[1]),
+    ):
+        eventually(lambda: fleet[0].status()["queue"]["workers"] == 2)
+
+        def have_both_answered():
+            assert all(map(answers, fleet))
+            return all('model="shop-*",outcome="predicted"' in scraped(port) for port in ports)
+
+        eventually(have_both_answered)
+        one.send_signal(signal.SIGKILL)
+        sent = [model.send("cash") for model in fleet]
+        assert all(model.wait(each, 30) for model, each in zip(fleet, sent, strict=True))
+
+
+def test_entries_that_a_dead_worker_held_are_taken_over(server, client, models):
+    models(kind="boosted")
+    dead = SteppedWorker(server.url)
+    xadd(client, [{"text": "cash"}])
+    assert dead.read() == 1
+    with closing(Workers(server.url, options=WorkerOptions(claim_after=0.3))) as workers:
+        workers.add("*")
+        eventually(lambda: predictions(client), 20)
+
+
+@pytest.mark.parametrize("refused", ["-client|tracking", "resetchannels"])
+def test_it_polls_a_server_that_will_not_say_what_changes(refused, caplog):
+    with RedisServer() as server, closing(Workers(server.url)) as workers:
+        server.client.execute_command("ACL SETUSER default", refused)
+        workers.add("shop-*")
+        eventually(lambda: "the worker polls them" in caplog.text)
+        with open_model("shop-1", url=server.url) as model:
+            model.learn_many(SPAM_AND_HAM)
+            assert answers(model)
+
+
+def test_it_hears_again_after_a_restart_and_a_flush():
+    with (
+        RedisServer("--appendfsync", "always") as server,
+        closing(Workers(server.url)) as workers,
+        open_model("shop-1", url=server.url) as model,
+    ):
+        workers.add("shop-*")
+        for upset in (lambda: (server.kill(), server.start()), server.client.flushall):
+            model.learn_many(SPAM_AND_HAM)
+            assert answers(model)
+            upset()
+        model.learn_many(SPAM_AND_HAM)
+        assert answers(model)
+
+
+def test_health_checks_what_this_hosts_worker_serves(workers, server, client, shops, cli):
+    sound, damaged = shops(2)
+    assert "default" in cli("health", code=1).stderr
+    workers.add("shop-*")
+    eventually(lambda: client.exists("bayestream:workers"))
+    client.hset(key("model", damaged.name), mapping={"settings": "{", "stamp": "damaged"})
+    damaged.send("cash")
+    eventually(lambda: client.exists(key("troubles", damaged.name)))
+    assert health(url=server.url) == health("shop-*", url=server.url) == sound.health()
+    assert "damaged" in cli("health", "-m", damaged.name, code=1).stderr
+    cli("health", "-m", "other-*", code=1)
+    workers.add(damaged.name)  # One that is named in full must be served.
+    eventually(lambda: damaged.name.encode() in client.hvals("bayestream:workers")[0])
+    assert "damaged" in cli("health", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "size"),
+    [
+        ("500MB", 500 * 10**6),
+        ("1.5 GiB", 3 * 2**29),
+        ("512Mi", 2**29),
+        ("2g", 2 * 10**9),
+        (10**7, 10**7),
+    ],
+)
+def test_a_size_may_have_a_unit(given, size):
+    assert WorkerOptions(max_memory=given).max_memory == size
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--max-memory", "lots"], "such as 500MB"),
+        (["--max-memory", "500"], "give it a unit"),
+        (["-m", "shop/*"], "pattern"),
+        (["-m", "shop-*", "--input", "tickets"], "named in full"),
+    ],
+)
+def test_bad_flags_are_refused(server, flags, cause):
+    with WorkerProcess(server.url, *flags) as worker:
+        assert worker.wait(30) == 2
+        assert cause in worker.log
+
+
+def test_a_name_that_is_no_text_is_refused(workers):
+    with pytest.raises(InvalidInput):
+        workers.add(7)
