@@ -17,7 +17,7 @@ from bayestream.problems import problem
 from bayestream.store.keys import input_of, model_and_suffix, start_of_keys
 from bayestream.store.names import Served
 from bayestream.store.redis import host
-from bayestream.store.redis.queues import Queue, holding_entries
+from bayestream.store.redis.queues import Queue, holding_entries, not_empty
 from bayestream.stream.process import Process
 from bayestream.stream.turns import Turns
 
@@ -56,7 +56,7 @@ class Lookout:
 
     def wake_all_with_entries(self) -> None:
         self._scan()
-        for model in self._queues(list(self._inputs)):
+        for model in self._queues(self._inputs):
             self._turns.wake(model)
 
     def _is_ours(self, model: str) -> bool:
@@ -95,20 +95,24 @@ class Lookout:
                 model, suffix = model_and_suffix(key.decode(errors="replace"))
                 if model in served if suffix == "in" else model in self.awaiting_model:
                     models.add(model)
-        for model in models:
-            if self._is_ours(model):
-                self._turns.wake(model)
         self._keep_watching(models)
+        # A trim is a change too. This look is much cheaper than a turn that finds nothing.
+        for model in not_empty(
+            self._process.server, self._inputs_of(filter(self._is_ours, models))
+        ):
+            self._turns.wake(model)
 
     def _keep_watching(self, models: Iterable[str]) -> None:
         until = 0 if self._is_listening else time.monotonic() + _HOT_SECONDS
         with self._watching:
             self._watched.update(dict.fromkeys(models, until))
 
-    def _queues(self, models: Sequence[str]) -> dict[str, Queue]:
+    def _inputs_of(self, models: Iterable[str]) -> dict[str, str]:
         shared = self._process.options.input
-        inputs = {model: shared or input_of(model) for model in models if model in self.served}
-        return holding_entries(self._process.server, inputs)
+        return {model: shared or input_of(model) for model in models if model in self.served}
+
+    def _queues(self, models: Iterable[str]) -> dict[str, Queue]:
+        return holding_entries(self._process.server, self._inputs_of(models))
 
     def _needs_us(self, model: str, queue: Queue) -> bool:
         if queue.pending and queue.pending_ms >= 1000 * self._process.options.claim_after:

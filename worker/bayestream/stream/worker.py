@@ -43,6 +43,7 @@ _FIRST_LOCK_RETRY = 0.002
 _LOOK_BESIDE_SECONDS = 0.1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
 _TROUBLE_SECONDS = 2.0
+_LEAST_SHOWN_RATE = 2  # messages a second
 
 
 class Worker:
@@ -158,21 +159,17 @@ class Worker:
                 return False
             keys = store.keys  # Their sizes may not be known yet.
             store.unbounded_streams.update([keys.output, keys.taught, keys.dead])
-            self._kept_house_at = 0.0
+            self._keep_house()  # So that it is seen at once.
         self._is_open = True
         return True
 
     def _work(self, wait: float) -> Due:
         consumer, store = self._consumer, self._store
-        is_new = self.pattern and not self._kept_house_at
-        if is_new:  # It was woken for a message, which comes first.
-            self._kept_house_at = time.monotonic()
-        elif self._housekeeping_in(wait, longest=_IDLE_HOUSEKEEPING_SECONDS) <= 0:
-            self._keep_house()
         # Urgent steps come on top of a batch's step of storage, or traffic starves merging.
         was_urgent = upkeep.is_urgent(store)
         has_paid = self._pay_upkeep()
         if has_paid and (was_urgent or upkeep.is_urgent(store)):
+            self._keep_house_if_due(wait)
             return Due(0, self._inbox.is_behind)
         has_trimmed = bounds.take_step(store)
         is_busy = self._work_beside() or has_paid or has_trimmed
@@ -183,8 +180,7 @@ class Worker:
             self._work_on_held()
         elif self._drains and not upkeep.is_owed(store) and self._is_drained():
             return Due()
-        elif is_new:  # Or else for finished entries, which their worker did not live to trim.
-            self._keep_house()
+        self._keep_house_if_due(wait)
         return Due(0) if wait else self._next_due(is_busy)
 
     def _work_on_held(self) -> None:
@@ -206,13 +202,17 @@ class Worker:
             return Due(0)
         if consumer.deferred or self._drains:
             return Due(_SOON)
-        longest = math.inf if self.pattern else _IDLE_HOUSEKEEPING_SECONDS
-        seconds = self._housekeeping_in(0, longest)
+        seconds = self._housekeeping_in(0)
         return Due(min(seconds, _HOUSEKEEPING_SECONDS) if is_owed else seconds)
 
-    def _housekeeping_in(self, wait: float, longest: float) -> float:
-        has_work = self._inbox.has_read or (self.pattern and self._is_present)
-        interval = _HOUSEKEEPING_SECONDS if wait or has_work else longest
+    def _housekeeping_in(self, wait: float) -> float:
+        """A quiet model has it at once after its batch, and so needs no second turn."""
+        if not self._kept_house_at:
+            return 0
+        if wait or self._inbox.has_read or (self.pattern and self._is_present):
+            interval = _HOUSEKEEPING_SECONDS
+        else:
+            interval = math.inf if self.pattern else _IDLE_HOUSEKEEPING_SECONDS
         return self._kept_house_at + interval - time.monotonic()
 
     def finish(self) -> None:
@@ -266,12 +266,16 @@ class Worker:
                 self._monitor.record(Counter(lost=lost))
                 inbox.lost = 0
 
+    def _keep_house_if_due(self, wait: float) -> None:
+        if self._housekeeping_in(wait) <= 0:
+            self._keep_house()
+
     def _keep_house(self) -> None:
-        self._kept_house_at = time.monotonic()
+        since, self._kept_house_at = self._kept_house_at, time.monotonic()
         self._check_server()
         rate, head = self._monitor.rate(), self._store.known()
         # Under a pattern the process's heartbeat shows the worker, and this one only its rate.
-        self._is_present = not self.pattern or rate * _HOUSEKEEPING_SECONDS > 2
+        self._is_present = not self.pattern or bool(since and rate >= _LEAST_SHOWN_RATE)
         for inbox in self._inboxes:
             if inbox.has_read:  # So an idle model costs nothing.
                 inbox.count_losses()

@@ -12,17 +12,17 @@ const AT_ONCE = 50;
 const PROBLEMS_SHOWN = 2;
 
 /** Part of a name, or a pattern with `*`, as the command takes them. */
-function matcher(search) {
-  const pieces = search
-    .trim()
-    .replace(/[^\w*]/g, "\\$&")
-    .split(/\*+/);
-  // Each piece is taken at its first place and never given back, or many stars would take long.
-  const inner = pieces.slice(1, -1).map((piece, n) => `(?=(.*?${piece}))\\${n + 1}`);
-  const source =
-    pieces.length > 1 ? `^${pieces[0]}${inner.join("")}.*${pieces.at(-1)}$` : pieces[0];
-  const expression = new RegExp(source, "i");
-  return ({ model }) => expression.test(model);
+function matches(name, search) {
+  if (!search.includes("*")) return name.includes(search);
+  const [first, ...pieces] = search.split("*");
+  const last = pieces.pop();
+  let place = first.length;
+  for (const piece of pieces) {
+    const found = name.indexOf(piece, place);
+    if (found < 0) return false;
+    place = found + piece.length;
+  }
+  return name.startsWith(first) && name.slice(place).endsWith(last);
 }
 
 function queueOf(queue) {
@@ -75,12 +75,13 @@ export async function allModels(root, search, signal) {
   const count = h("p.quiet", { role: "status" });
 
   function draw(most) {
-    const found = models.filter(matcher(input.value));
+    const wanted = input.value.trim().toLowerCase();
+    const found = models.filter(({ model }) => matches(model.toLowerCase(), wanted));
     const showMore = () => {
       draw(most + AT_ONCE);
       list.querySelectorAll("li a")[most].focus();
     };
-    fill(count, input.value.trim() && `${counted(found.length, "model")} found.`);
+    fill(count, wanted && `${counted(found.length, "model")} found.`);
     fill(
       list,
       found.length
@@ -102,11 +103,13 @@ export async function allModels(root, search, signal) {
     },
   });
   const troubled = models.filter((each) => each.problems.length).length;
-  const about = troubled ? `${number(troubled)} with problems first` : "none with a problem";
+  const about = troubled
+    ? `Those with problems come first: ${number(troubled)}`
+    : "None has a problem";
   draw(AT_ONCE);
   fill(
     root,
-    heading("Models", `${counted(models.length, "model")}, ${about}.`),
+    heading("Models", `${counted(models.length, "model")}. ${about}.`),
     h(".stack", h(".search", { role: "search" }, icon("search"), input), count, list),
   );
 }

@@ -25,14 +25,19 @@ def waiting(store: RedisStore, key: str) -> Queue:
     return Queue(*store.server.run("queue", [key], {"group": store.keys.group}))
 
 
-def holding_entries(server: Server, inputs: Mapping[str, str]) -> dict[str, Queue]:
-    """By model, those of these inputs that are not empty. One that cannot be read is left out."""
+def not_empty(server: Server, inputs: Mapping[str, str]) -> list[str]:
+    """The models of these inputs that have entries. One that cannot be read is left out."""
     lengths = read_each(server, "XLEN", list(inputs.values()))
-    models = [
+    return [
         model
         for model, length in zip(inputs, lengths, strict=True)
         if length and not isinstance(length, BayestreamError)
     ]
+
+
+def holding_entries(server: Server, inputs: Mapping[str, str]) -> dict[str, Queue]:
+    """The queues of those, by model."""
+    models = not_empty(server, inputs)
     calls = [([inputs[model]], {"group": group_of(model)}) for model in models]
     return {
         model: Queue(*reply)
