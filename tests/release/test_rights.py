@@ -1,15 +1,16 @@
-"""The two ACL lines of the manual are enough, even to convert a stored model."""
+"""The ACL lines of the manual are enough, even to convert a stored model."""
 
 import re
 
 import pytest
 
-from bayestream import BayestreamError, open_model
+from bayestream import BayestreamError, health, open_model
 from tests.release.observing import Place, differences, drain, read_drained
 from tests.release.stored import dump_keys, restore
 from tests.support import models
 from tests.support.data import ROOT
-from tests.support.servers import RedisServer
+from tests.support.servers import RedisServer, eventually
+from tests.support.streams import WorkerProcess
 
 RULES = re.findall(
     "^ACL SETUSER .*", (ROOT / "docs/reference/operations.md").read_text(), re.MULTILINE
@@ -54,6 +55,20 @@ def test_a_model_that_the_worker_itself_makes(guarded):
         sent = producer.send("cash")
         drain(worker_url)
         assert producer.wait(sent).label == "spam"
+
+
+def test_a_fleet(guarded):
+    place, _, worker_url = guarded
+    url = worker_url.replace("worker:", "fleet:")
+    with WorkerProcess(url, "-m", "shop-*") as worker, open_model("shop-1", url=place.url) as model:
+        eventually(lambda: place.client.exists("bayestream:workers"))
+        model.learn_many(models.SPAM_AND_HAM)
+        model.send("zebra", label="animal")
+        assert model.ask("zebra", timeout=30).label == "animal"
+        assert health(url=url)
+        worker.terminate()
+        assert worker.wait(30) == 0
+        assert all(" info " in line for line in worker.log.splitlines()), worker.log
 
 
 def test_a_stored_model_with_a_backlog(guarded, kind):

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from bayestream import BayestreamError
-from bayestream_cli.commands.worker import start_logging
+from bayestream_cli.commands.worker import start_logging, suit_process_to_many_models
 from bayestream_cli.flags import Target
 from bayestream_cli.output import safe
 
@@ -54,6 +54,7 @@ def serve(
     """
     run = web_server()
     start_logging(json=False)
+    suit_process_to_many_models()
     place = "" if target.model == "default" else f"#/{target.model}/overview"
     from bayestream_web.own_token import kept_token, token_file
 

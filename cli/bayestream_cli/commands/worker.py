@@ -1,10 +1,13 @@
 """Running a worker: flags, logs and signals."""
 
+import ctypes
 import gc
 import logging
 import os
 import signal
+import sys
 import threading
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -14,6 +17,8 @@ from bayestream import run_worker
 from bayestream_cli.flags import Models, Url
 from bayestream_cli.option_flags import WorkerFlags
 from bayestream_cli.output import as_json, safe, say_json
+
+_MOST_HEAPS_OPTION = -8  # M_ARENA_MAX
 
 
 class _OneLine(logging.Formatter):
@@ -33,7 +38,7 @@ class _OneLine(logging.Formatter):
 
 
 def start_logging(json: bool, model: str = "-") -> None:
-    """`model` is that of the main thread. Each other thread is named after its own."""
+    """`model` is that of the main thread. Each other thread is named after the one that it serves."""
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine(json, model))
     log = logging.getLogger("bayestream")
@@ -55,6 +60,16 @@ def stop_on_signals() -> threading.Event:
     return stop
 
 
+def suit_process_to_many_models() -> None:
+    # Or a short batch would wait 5 ms behind a long one, after each of its calls to Redis.
+    sys.setswitchinterval(0.0005)
+    # glibc gives each thread a heap, which keeps what that thread has freed. Together they would
+    # grow to several times the cache. Other systems have no such function.
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(_MOST_HEAPS_OPTION, 1)
+
+
 def worker(
     *,
     options: WorkerFlags,
@@ -69,6 +84,7 @@ def worker(
     """
     stop = stop_on_signals()
     start_logging(json or log_format == "json")
+    suit_process_to_many_models()
     # A batch makes many short-lived lists and no cycles, so frequent collections find nothing.
     gc.freeze()
     gc.set_threshold(500_000)

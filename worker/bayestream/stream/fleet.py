@@ -9,7 +9,7 @@ from bayestream.errors import BayestreamError
 from bayestream.problems import log_problem, problem
 from bayestream.store.keys import input_of
 from bayestream.store.redis.presence import SILENCE_MS
-from bayestream.store.redis.queues import holding_entries
+from bayestream.store.redis.queues import not_empty
 from bayestream.stream.lookout import Lookout
 from bayestream.stream.process import Process
 from bayestream.stream.turns import Due, Turns
@@ -110,14 +110,13 @@ class Fleet:
         return due
 
     def _await_model(self, model: str) -> Due:
-        awaiting = self._lookout.awaiting_model
+        awaiting, process = self._lookout.awaiting_model, self._process
         with suppress(BayestreamError):  # The next survey comes back to it.
-            queue = holding_entries(self._process.server, {model: input_of(model)}).get(model)
-            if not (queue and queue.unfinished):
+            if not not_empty(process.server, {model: input_of(model)}):
                 awaiting.discard(model)
             elif model not in awaiting:
                 awaiting.add(model)
                 log_problem(problem("no_model", model=model))
-                if not self._process.options.drain:  # It may have been made just now, unheard.
+                if not process.options.drain:  # It may have been made just now, unheard.
                     return Due(_SECOND_LOOK_SECONDS)
         return Due()

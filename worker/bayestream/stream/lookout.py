@@ -25,7 +25,7 @@ _LISTEN_SECONDS = 0.5
 _GATHER_SECONDS = 0.001  # So that a flood of changes is read in pieces, and not one by one.
 _GRACE_MS = 500  # that a model's first worker gets, before another helps
 _WATCH_SECONDS = 0.25
-_MOST_WATCHED_AT_ONCE = 500
+_MOST_AT_ONCE = 500
 _SURVEY_SECONDS = 60.0
 _POLL_SECONDS, _MODELS_A_POLL = 0.05, 40
 _HOT_SECONDS = 5.0  # While nothing is heard, a model is watched for so long after its last entry.
@@ -111,7 +111,7 @@ class Lookout:
         shared = self._process.options.input
         return {model: shared or input_of(model) for model in models if model in self.served}
 
-    def _queues(self, models: Iterable[str]) -> dict[str, Queue]:
+    def _queues(self, models: Iterable[str]) -> dict[str, Queue | BayestreamError]:
         return holding_entries(self._process.server, self._inputs_of(models))
 
     def _needs_us(self, model: str, queue: Queue) -> bool:
@@ -122,18 +122,28 @@ class Lookout:
         return bool(queue.unread) and self._is_ours(model)
 
     def _look_at(self, models: Sequence[str], trims: bool = False) -> None:
-        unfinished = []
-        for model, queue in self._queues(models).items():
-            if self._needs_us(model, queue) or (trims and self._is_ours(model)):
-                self._turns.wake(model)
-            if queue.unfinished and model not in self.awaiting_model:
-                unfinished.append(model)
-        self._keep_watching(unfinished)
+        to_watch = set(models)  # All of them, if the look fails.
+        try:
+            queues = self._queues(models)
+            to_watch = {model for model in queues if self._follow_up(model, queues[model], trims)}
+        finally:
+            self._keep_watching(to_watch - self.awaiting_model)
+
+    def _follow_up(self, model: str, queue: Queue | BayestreamError, trims: bool) -> bool:
+        """Returns whether it is to be looked at again soon."""
+        if isinstance(queue, Unreachable):
+            return True
+        if isinstance(queue, BayestreamError):
+            self._turns.wake(model)  # Its worker reports the trouble.
+            return False
+        if self._needs_us(model, queue) or (trims and self._is_ours(model)):
+            self._turns.wake(model)
+        return bool(queue.unfinished)
 
     def _watch(self) -> float:
         now = time.monotonic()
         with self._watching:
-            some = dict(islice(self._watched.items(), _MOST_WATCHED_AT_ONCE))
+            some = dict(islice(self._watched.items(), _MOST_AT_ONCE))
             in_hand = set(filter(self._turns.has_in_hand, some))
             for model, until in some.items():
                 del self._watched[model]
@@ -154,20 +164,22 @@ class Lookout:
         self._next_scan = max(self._next_scan, started + took / _SHARE_FOR_SCANS)
 
     def _survey(self) -> float:
-        now, closing = time.monotonic(), self._process.closing
         is_urgent = self._has_missed.is_set()
-        is_routine = now >= max(self._next_survey, self._next_scan)
-        if self._is_listening and not (is_urgent or is_routine):
+        if is_urgent:
+            self._has_missed.clear()
+            self._next_scan = self._next_survey = 0
+        now = time.monotonic()
+        is_due = now >= max(self._next_survey, self._next_scan)
+        if self._is_listening and not is_due:
             return _WATCH_SECONDS
-        self._has_missed.clear()
-        if is_urgent or now >= self._next_scan:
+        if now >= self._next_scan:
             self._scan()
-        if is_urgent or is_routine:
+        if is_due:
             self._next_survey = now + _SURVEY_SECONDS
         models = list(self._inputs | self.served.names)
-        at_once = _MOST_WATCHED_AT_ONCE if is_urgent else _MODELS_A_POLL
+        at_once, pause = (_MOST_AT_ONCE, 0) if is_urgent else (_MODELS_A_POLL, _POLL_SECONDS)
         for start in range(0, len(models), at_once):
-            self._look_at(models[start : start + at_once], trims=is_urgent or is_routine)
-            if closing.wait(0 if is_urgent else _POLL_SECONDS) or self._has_missed.is_set():
+            self._look_at(models[start : start + at_once], trims=is_due)
+            if self._process.closing.wait(pause) or self._has_missed.is_set():
                 break
         return 0 if models else _POLL_SECONDS

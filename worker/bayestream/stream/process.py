@@ -1,6 +1,7 @@
 """What all the models of one worker have in common: its name, server, log and counts."""
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, defaultdict
@@ -15,6 +16,7 @@ from bayestream.stream.monitoring import Recorder
 from bayestream.stream.options import WorkerOptions
 
 _OUTAGE_LOG_SECONDS = 1.0
+_CLOSING_SECONDS = 20.0
 
 
 class Process:
@@ -27,6 +29,16 @@ class Process:
         self.export: Callable[[str, Counter[str], float | None], None] | None = None
         self._warned_of: set[str] = set()
         self._next_outage_log = 0.0
+        self._overdue_at = math.inf
+
+    def start_closing(self) -> None:
+        self._overdue_at = time.monotonic() + _CLOSING_SECONDS
+        self.closing.set()
+
+    @property
+    def is_overdue(self) -> bool:
+        """It should have ended by now, so it waits for no other writer any more."""
+        return time.monotonic() > self._overdue_at
 
     def recorder(self, model: str, pattern: str | None) -> Recorder:
         """The models of a pattern share their metrics, which would otherwise grow with them."""

@@ -96,7 +96,7 @@ class Workers:
                 time.sleep(_LOOK_SECONDS)
 
     def close(self) -> None:
-        self._process.closing.set()
+        self._process.start_closing()
         own = list(self._own_threads.values())
         for thread in own:
             thread.stopping.set()

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 _THREADS = 8
+_MEASURING_SECONDS = 0.2
+_IDLE_CORES, _BUSY_CORES = 0.6, 0.9
 
 
 class Due(NamedTuple):
@@ -25,8 +27,8 @@ class _Lane:
     has lasted for `patience` seconds no longer counts, and so holds up no other.
     """
 
-    def __init__(self, width: int, patience: float) -> None:
-        self._width = width
+    def __init__(self, patience: float) -> None:
+        self.width = 1
         self._patience = patience
         self.waiting: OrderedDict[str, float] = OrderedDict()  # since when
         self.running: dict[str, float] = {}  # likewise, and so the latest last
@@ -37,9 +39,9 @@ class _Lane:
         if not self.waiting:
             return math.inf
         since = next(iter(self.waiting.values()))
-        if len(self.running) < self._width:
+        if len(self.running) < self.width:
             return since
-        return max(since, list(self.running.values())[-self._width] + self._patience)
+        return max(since, list(self.running.values())[-self.width] + self._patience)
 
     def start(self, now: float) -> str:
         model, _ = self.waiting.popitem(last=False)
@@ -50,13 +52,14 @@ class _Lane:
 class Turns:
     def __init__(self, take_turn: Callable[[str], Due]) -> None:
         self._take_turn = take_turn
-        self._prompt = _Lane(width=2, patience=0.02)
-        self._behind = _Lane(width=1, patience=1.0)
+        self._prompt = _Lane(patience=0.02)
+        self._behind = _Lane(patience=1.0)
         self._lanes = (self._prompt, self._behind)
         self._due_at: dict[str, float] = {}
         self._timers: list[tuple[float, str]] = []  # a heap, in which some are outdated
         self._woken_meanwhile: set[str] = set()
         self._is_closed = False
+        self._measured_at = time.monotonic(), time.process_time()
 
         # One idle thread watches the clock and the lanes, and the others sleep until it has gone.
         self._lock = threading.Lock()
@@ -140,8 +143,21 @@ class Turns:
                 self._has_watcher = False
         return None
 
+    def _fit_width(self) -> None:
+        """More run at once while they mostly wait, as for a distant Redis or a slow disk."""
+        (then, used_then), now = self._measured_at, time.monotonic()
+        if now - then < _MEASURING_SECONDS:
+            return
+        self._measured_at = now, time.process_time()
+        cores = (time.process_time() - used_then) / (now - then)
+        if cores > _BUSY_CORES:
+            self._prompt.width = max(self._prompt.width - 1, 1)
+        elif cores < _IDLE_CORES and len(self._prompt.waiting) > self._prompt.width:
+            self._prompt.width = min(self._prompt.width + 1, _THREADS - 2)
+
     def _end_turn(self, model: str, lane: _Lane, due: Due) -> None:
         del lane.running[model]
+        self._fit_width()
         if model in self._woken_meanwhile or due.seconds <= 0:
             self._woken_meanwhile.discard(model)
             self._line_up(model, self._behind if due.is_behind else self._prompt)

@@ -93,7 +93,8 @@ class Worker:
         return warnings
 
     def _check_server(self) -> dict[str, object]:
-        info = self._store.server.info(self._store.keys.head, _SAFETY_SECONDS)
+        reuse = _TROUBLE_SECONDS if self.trouble else _SAFETY_SECONDS
+        info = self._store.server.info(self._store.keys.head, reuse)
         if refusal := safety.refusal(info):
             raise BayestreamError(refusal)
         return info
@@ -121,7 +122,8 @@ class Worker:
             return self._start_over_in(seconds)
         except Exception as error:
             self._report_trouble(error)
-            return Due() if self._drains else self._start_over_in(_TROUBLE_SECONDS)
+            retry = self._start_over_in(_TROUBLE_SECONDS)
+            return Due() if self._drains else retry
         self.trouble, self._backoff = None, _FIRST_BACKOFF
         return due
 
@@ -220,13 +222,12 @@ class Worker:
         consumer, store = self._consumer, self._store
         store.lock_patience = LOCK_PATIENCE
         consumer.reads_ahead = False
-        with suppress(BayestreamError):  # Another worker takes over whatever is left.
-            if self._is_open and not self.trouble:
-                while consumer.held:
+        if self._is_open:
+            with suppress(BayestreamError):  # Another worker takes over whatever is left.
+                while consumer.held and not (consumer.is_locked_out and self._process.is_overdue):
                     self._work_on_held()
                 while upkeep.is_urgent(store) and self._pay_upkeep():
                     pass
-            if not self.trouble:
                 for inbox in self._inboxes:
                     inbox.count_losses()
                     inbox.tidy(0, leaving=True)

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 
 import msgspec
@@ -34,24 +34,22 @@ def _served(beat: str) -> Served:
     return msgspec.json.decode(beat, type=Served)
 
 
-def _processes(beats: Mapping[bytes, bytes], now: int) -> dict[str, Served]:
-    return {name: _served(beat) for name, beat in heard_lately(beats.items(), now).items()}
-
-
 def processes(server: Server) -> dict[str, Served]:
     """The workers of the whole server. A user with rights to one model sees none."""
     try:
         beats = server.call("HGETALL", WORKERS)
     except Forbidden:
         return {}
-    return _processes(beats, server.now_ms(WORKERS)) if beats else {}
+    heard = heard_lately(beats.items(), server.now_ms(WORKERS)) if beats else {}
+    return {name: _served(beat) for name, beat in heard.items()}
 
 
 def beat(server: Server, worker: str, served: Served) -> dict[str, Served]:
     """Returns all the workers, this one included."""
     plan = {"worker": worker, "silence": SILENCE_MS}
     beats = server.run("beat", [WORKERS], plan, msgspec.json.encode(served))
-    return _processes(dict(zip(beats[::2], beats[1::2], strict=True)), now=0)
+    pairs = zip(beats[::2], beats[1::2], strict=True)
+    return {name.decode(): _served(each.decode().partition(" ")[2]) for name, each in pairs}
 
 
 def leave(server: Server, worker: str) -> None:

@@ -26,21 +26,18 @@ def waiting(store: RedisStore, key: str) -> Queue:
 
 
 def not_empty(server: Server, inputs: Mapping[str, str]) -> list[str]:
-    """The models of these inputs that have entries. One that cannot be read is left out."""
+    """The models of these inputs that have entries, or cannot be read."""
     lengths = read_each(server, "XLEN", list(inputs.values()))
-    return [
-        model
-        for model, length in zip(inputs, lengths, strict=True)
-        if length and not isinstance(length, BayestreamError)
-    ]
+    return [model for model, length in zip(inputs, lengths, strict=True) if length != 0]
 
 
-def holding_entries(server: Server, inputs: Mapping[str, str]) -> dict[str, Queue]:
+def holding_entries(
+    server: Server, inputs: Mapping[str, str]
+) -> dict[str, Queue | BayestreamError]:
     """The queues of those, by model."""
     models = not_empty(server, inputs)
     calls = [([inputs[model]], {"group": group_of(model)}) for model in models]
     return {
-        model: Queue(*reply)
+        model: reply if isinstance(reply, BayestreamError) else Queue(*reply)
         for model, reply in zip(models, run_each(server, "queue", calls), strict=True)
-        if not isinstance(reply, BayestreamError)
     }
