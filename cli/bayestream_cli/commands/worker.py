@@ -38,7 +38,7 @@ class _OneLine(logging.Formatter):
 
 
 def start_logging(json: bool, model: str = "-") -> None:
-    """`model` is that of the main thread. Each other thread is named after the one that it serves."""
+    """`model` is that of the main thread. Any other is named after the one that it serves."""
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine(json, model))
     log = logging.getLogger("bayestream")
