@@ -37,7 +37,7 @@ groups:
       - alert: BayestreamModelNeedsCare
         expr: >-
           bayestream_problems{job="bayestream",
-          code=~"damaged|newer_version|accuracy_fell|burst|unfinished_erase|teacher_failing"} > 0
+          code=~"damaged|newer_version|no_model|accuracy_fell|burst|unfinished_erase|teacher_failing"} > 0
         for: 15m
         labels: { severity: ticket }
         annotations:

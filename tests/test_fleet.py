@@ -2,12 +2,25 @@
 
 import os
 import signal
-from contextlib import closing
+import threading
+from contextlib import ExitStack, closing
 
 import pytest
 
-from bayestream import BayestreamError, InvalidInput, Workers, health, open_model, run_worker
+from bayestream import (
+    BayestreamError,
+    InvalidInput,
+    Workers,
+    health,
+    list_models,
+    metrics_text,
+    open_model,
+    run_worker,
+)
+from bayestream.engine import featurisers
 from bayestream.stream.options import WorkerOptions
+from tests.support.encoders import tiny_encoder
+from tests.support.groups import SLOTS, cluster, url_of
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents
 from tests.support.servers import RedisServer, eventually, free_port
 from tests.support.streams import (
@@ -56,7 +69,9 @@ def test_a_pattern_serves_models_that_are_made_later_and_no_others(workers, mode
     assert not client.xinfo_groups(key("in", "other"))
 
 
-def test_a_dropped_model_stays_dropped_until_it_is_made_again(workers, client, shops, caplog):
+def test_a_dropped_model_stays_dropped_until_it_is_made_again(
+    workers, server, client, shops, caplog
+):
     (model,) = shops(1)
     workers.add("shop-*")
     assert answers(model)
@@ -65,6 +80,8 @@ def test_a_dropped_model_stays_dropped_until_it_is_made_again(workers, client, s
     eventually(lambda: "messages are waiting for shop-0" in caplog.text)
     assert keys_of(client, "shop-0") == {"in"}
     assert [each["code"] for each in model.status()["problems"]] == ["no_model"]
+    assert 'problems{code="no_model",model="shop-0"} 1.0' in metrics_text(server.url)
+    assert not list_models(server.url)
     model.create()
     eventually(lambda: documents(model) == {"spam": 1}, 20)
     assert caplog.text.count("messages are waiting") == 1
@@ -181,9 +198,68 @@ def test_it_hears_again_after_a_restart_and_a_flush():
         assert answers(model)
 
 
+def test_a_shard_that_is_down_holds_up_no_other():
+    with (
+        cluster() as nodes,
+        closing(Workers(url := url_of(nodes))) as workers,
+        ExitStack() as opened,
+    ):
+        for node in nodes:
+            node.client.config_set("cluster-require-full-coverage", "no")
+
+        def on_first_shard(name):
+            return nodes[0].client.execute_command("CLUSTER", "KEYSLOT", name) < SLOTS // 3
+
+        names = filter(on_first_shard, (f"shop-{number}" for number in range(100)))
+        old, new = (opened.enter_context(open_model(next(names), url=url)) for _ in range(2))
+        old.learn_many(SPAM_AND_HAM)
+        workers.add("shop-*")
+        assert answers(old)
+        for node in nodes[1:]:
+            node.kill()
+        new.learn_many(SPAM_AND_HAM)
+        assert answers(old)
+        assert answers(new)
+        assert new.status()["documents"] == 4
+
+
+def test_semantic_models_share_an_encoder_whose_loading_holds_up_no_other(
+    workers, models, shops, client, tmp_path, monkeypatch
+):
+    (quiet,), encoder = shops(1), tiny_encoder(tmp_path, seed=35)
+    semantic = [models(f"shop-s{number}", encoder=encoder) for number in range(12)]
+    has_come, loads, load = threading.Event(), [], featurisers.load
+
+    def download(*arguments):
+        loads.append(has_come.wait(60))
+        return load(*arguments)
+
+    monkeypatch.setattr(featurisers, "load", download)
+    for model in semantic:
+        xadd(client, [{"text": "cash"}], model.name)
+    workers.add("shop-*")
+    try:
+        assert answers(quiet)
+        assert not predictions(client, "shop-s0")
+    finally:
+        has_come.set()
+    eventually(lambda: all(predictions(client, model.name) for model in semantic))
+    assert loads == [True]
+
+
+def test_a_pattern_does_not_hide_that_nobody_reads_a_shared_stream(workers, server, client, shops):
+    (model,) = shops(1)
+    client.xadd("tickets", {"text": "cash"})
+    run_worker([model.name], url=server.url, drain=True, input="tickets")
+    client.xadd("tickets", {"text": "lunch"})
+    workers.add("*")
+    eventually(lambda: model.status()["queue"]["workers"])
+    assert [each["code"] for each in model.problems()] == ["no_worker"]
+
+
 def test_health_checks_what_this_hosts_worker_serves(workers, server, client, shops, cli):
     sound, damaged = shops(2)
-    assert "default" in cli("health", code=1).stderr
+    assert "no worker is running" in cli("health", code=1).stderr
     workers.add("shop-*")
     eventually(lambda: client.exists("bayestream:workers"))
     client.hset(key("model", damaged.name), mapping={"settings": "{", "stamp": "damaged"})

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bayestream import BayestreamError, health, open_model
+from bayestream import BayestreamError, health, open_model, run_worker
 from tests.release.observing import Place, differences, drain, read_drained
 from tests.release.stored import dump_keys, restore
 from tests.support import models
@@ -69,6 +69,8 @@ def test_a_fleet(guarded):
         worker.terminate()
         assert worker.wait(30) == 0
         assert all(" info " in line for line in worker.log.splitlines()), worker.log
+    with pytest.raises(BayestreamError, match="permission"):
+        run_worker(["other-*"], url=url, drain=True)
 
 
 def test_a_stored_model_with_a_backlog(guarded, kind):

@@ -69,7 +69,9 @@ def _memory(memory: dict[str, int | None]) -> str:
 
 def _model_lines(status: Status) -> Iterator[Line]:
     if not status["exists"]:
-        yield "model", f"{status['model']} does not exist yet; the first label will make it"
+        is_left = any(each["code"] == "no_model" for each in status["problems"])
+        outlook = "" if is_left else " yet; the first label will make it"
+        yield "model", f"{status['model']} does not exist{outlook}"
         return
     yield "model", f"{status['model']} ({', '.join(_traits(status))})"
     yield from headline(status)

@@ -31,8 +31,11 @@ def _replies(server: Server, keys: Sequence[str], commands: Sequence[Command]) -
         places[server.node_name(key)].append(place)
     replies: list[Any] = [None] * len(commands)
     for own in places.values():
-        node = server.holder_of(keys[own[0]])
-        found = _pipelined(server, node, [commands[place] for place in own])
+        if outage := server.outage_of(keys[own[0]]):
+            found = [outage] * len(own)
+        else:
+            node = server.holder_of(keys[own[0]])
+            found = _pipelined(server, node, [commands[place] for place in own])
         for place, reply in zip(own, found, strict=True):
             replies[place] = reply
     return replies

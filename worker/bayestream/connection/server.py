@@ -48,6 +48,8 @@ class Server:
         self.shared = shared_client(url, home)
         self.embedded = self.shared.embedded
         self._url = self.shared.url
+        self.away: set[str] = set()  # a Cluster's nodes that do not answer, if anyone watches
+        self._shards: set[tuple[str, int]] = set()
         self._is_user = False
 
     @property
@@ -220,19 +222,24 @@ class Server:
                 return client.get_redis_connection(client.get_node_from_key(key))
             return client
 
-    def primaries(self) -> list[Any]:
-        """The client of each node that takes writes. On Cluster, it asks anew which those are."""
+    def primaries(self) -> dict[str, Any]:
+        """The client of each node that takes writes now, by the node's name."""
         with self._translating():
             client = self._connect()
             if not _is_cluster(client):
-                return [client]
-            client.nodes_manager.initialize()
-            return [client.get_redis_connection(node) for node in client.get_primaries()]
+                return {"": client}
+            asked = min(client.get_primaries(), key=lambda node: node.name in self.away)
+            slots = client.execute_command("CLUSTER SLOTS", target_nodes=asked)
+            if (shards := {tuple(each["primary"][:2]) for each in slots.values()}) != self._shards:
+                client.nodes_manager.initialize()
+                self._shards = shards
+            return {node.name: client.get_redis_connection(node) for node in client.get_primaries()}
 
-    def shards(self) -> set[tuple[str, int]]:
-        """The addresses of a Cluster's primaries, as they are now. Other servers have none."""
-        slots = self.call("CLUSTER SLOTS") if self._cluster() else {}
-        return {tuple(nodes["primary"][:2]) for nodes in slots.values()}
+    def outage_of(self, key: str) -> Unreachable | None:
+        """If its shard is known to be away, so that nobody need wait for a timeout."""
+        if self.away and (node := self.node_name(key)) in self.away:
+            return Unreachable(problem("redis_unreachable.shard", node=node))
+        return None
 
     def _ask_holder(self, key: str, *command: Any, optional: bool = False) -> Any:
         """Ask the node that holds this key. False if the command is optional, and refused."""
@@ -273,7 +280,10 @@ class Server:
         found: set[bytes] = set()
         only = ("TYPE", of_type) if of_type else ()
         cluster = self._cluster()
-        for node in cluster.get_primaries() if cluster else [None]:
+        nodes = (
+            [n for n in cluster.get_primaries() if n.name not in self.away] if cluster else [None]
+        )
+        for node in nodes:
             options = {"target_nodes": node} if node else {}
             cursor = None
             while cursor != 0:
@@ -283,6 +293,9 @@ class Server:
                 cursor = cursor[node.name] if node else cursor
                 found.update(keys)
         return sorted(key.decode(errors="replace") for key in found)
+
+    def require_scan(self, key: str) -> None:
+        self._ask_holder(key, "SCAN", 0, "COUNT", 1)
 
     def require_every_key(self) -> None:
         """Fails if this is one node of a Cluster, which has only some of the keys."""

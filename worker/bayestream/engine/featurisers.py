@@ -82,6 +82,10 @@ def featuriser_of(head: Head) -> Featuriser:
     )
 
 
+def is_warm(head: Head) -> bool:
+    return featuriser_of(head) in _warm
+
+
 def warm_up(head: Head) -> None:
     """Load the encoder and compile the word rules now, so that no message waits for that."""
     featuriser = featuriser_of(head)

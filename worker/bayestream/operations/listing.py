@@ -43,4 +43,4 @@ def _order(model: ListedModel) -> tuple[bool, int, str]:
 
 
 def listing(overviews: Iterable[Overview]) -> list[ListedModel]:
-    return sorted(map(_listed, overviews), key=_order)
+    return sorted((_listed(each) for each in overviews if each.exists), key=_order)

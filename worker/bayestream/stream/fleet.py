@@ -1,5 +1,6 @@
 """The models that share a worker's threads: those of its patterns, and many named in full."""
 
+import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +12,7 @@ from bayestream.store.keys import input_of
 from bayestream.store.redis.presence import SILENCE_MS
 from bayestream.store.redis.queues import not_empty
 from bayestream.stream.lookout import Lookout
-from bayestream.stream.process import Process
+from bayestream.stream.process import Process, cause_of
 from bayestream.stream.turns import Due, Turns
 from bayestream.stream.worker import Worker
 from bayestream.upgrade.stores import UpgradingStore
@@ -32,7 +33,7 @@ class Fleet:
         self._named: dict[str, Worker] = {}
         self._active: dict[str, Worker] = {}  # those that have a turn to come, or are in trouble
         self._idle: Cache[Worker] = Cache()
-        self._turns = Turns(self._take_turn)
+        self._turns = Turns(self._take_turn_safely)
         self._lookout = Lookout(process, self._turns, is_first_for)
         self._threads: list[threading.Thread] = []
 
@@ -77,6 +78,7 @@ class Fleet:
         return [*self._turns.close(), *self._threads]
 
     def finish(self) -> None:
+        self._lookout.close()
         for worker in list(self._active.values()):
             worker.finish()
 
@@ -90,6 +92,13 @@ class Fleet:
         if known and known.pattern == pattern:
             return known
         return Worker(UpgradingStore(self._process.server, model), self._process, pattern)
+
+    def _take_turn_safely(self, model: str) -> Due:
+        try:
+            return self._take_turn(model)
+        except Exception as error:  # The thread must live on for the other models.
+            log_problem(problem("worker_trouble.log", cause=cause_of(error)), logging.ERROR)
+            return Due() if self._process.options.drain else Due(_SECOND_LOOK_SECONDS)
 
     def _take_turn(self, model: str) -> Due:
         worker, before = self._worker_for(model), self._active.get(model)

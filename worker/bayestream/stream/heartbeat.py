@@ -7,6 +7,7 @@ from xxhash import xxh3_64_intdigest
 from bayestream.connection.failures import Forbidden
 from bayestream.errors import BayestreamError
 from bayestream.problems import problem
+from bayestream.store.keys import WORKERS
 from bayestream.store.names import Served
 from bayestream.store.redis import presence
 from bayestream.stream.process import Process
@@ -22,6 +23,8 @@ class Heartbeat:
 
     def beat(self, served: Served) -> None:
         process = self._process
+        if process.server.outage_of(WORKERS):
+            return
         try:
             workers = presence.beat(process.server, process.name, served)
         except Forbidden as error:

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-from bayestream.connection.changes import Missed, key_changes
+from bayestream.connection.changes import KeyChanges
 from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import problem
 from bayestream.store.keys import input_of, model_and_suffix, start_of_keys
@@ -21,7 +21,7 @@ from bayestream.store.redis.queues import Queue, holding_entries, not_empty
 from bayestream.stream.process import Process
 from bayestream.stream.turns import Turns
 
-_LISTEN_SECONDS = 0.5
+_LISTEN_SECONDS, _MEND_SECONDS = 0.25, 1.0
 _GATHER_SECONDS = 0.001  # So that a flood of changes is read in pieces, and not one by one.
 _GRACE_MS = 500  # that a model's first worker gets, before another helps
 _WATCH_SECONDS = 0.25
@@ -39,7 +39,7 @@ class Lookout:
         self._process = process
         self._turns = turns
         self._is_first_for = is_first_for
-        self._is_listening = False
+        self._changes = KeyChanges(process.server)
         self._inputs: set[str] = set()  # the models that had one at the last scan
         self._watched: dict[str, float] = {}  # each at least until then
         self._watching = threading.Lock()
@@ -47,7 +47,12 @@ class Lookout:
         self._next_scan = self._next_survey = 0.0
 
     def start(self) -> list[threading.Thread]:
-        return [self._process.repeat(job) for job in (self._listen, self._watch, self._survey)]
+        jobs = (self._subscribe, self._listen, self._watch, self._survey)
+        return [self._process.repeat(job) for job in jobs]
+
+    def close(self) -> None:
+        """Once those threads have ended."""
+        self._changes.close()
 
     def follow(self, served: Served) -> None:
         if served.patterns - self.served.patterns:
@@ -66,25 +71,22 @@ class Lookout:
         own, shared = start_of_keys(self.served.common_start), self._process.options.input
         return os.path.commonprefix([own, shared]) if shared else own  # noqa: RUF071
 
-    def _listen(self) -> float:
-        process, prefix = self._process, self._prefix()
+    def _subscribe(self) -> float:
         try:
-            with key_changes(process.server, prefix) as changes:
-                self._is_listening = True
+            if self._changes.mend(self._prefix()):
                 self._has_missed.set()
-                while not process.closing.is_set() and self._prefix().startswith(prefix):
-                    if keys := changes.wait(_LISTEN_SECONDS):
-                        self._hear(keys)
-                        time.sleep(_GATHER_SECONDS)
-        except Missed:
-            pass
+                return 0
         except Unreachable:
             raise
         except BayestreamError as error:
-            process.warn_once([problem("worker_polls", cause=error.problem)])
+            self._process.warn_once([problem("worker_polls", cause=error.problem)])
             return _SURVEY_SECONDS
-        finally:
-            self._is_listening = False
+        return _MEND_SECONDS
+
+    def _listen(self) -> float:
+        if keys := self._changes.wait(_LISTEN_SECONDS):
+            self._hear(keys)
+            return _GATHER_SECONDS
         return 0
 
     def _hear(self, keys: set[bytes]) -> None:
@@ -103,7 +105,7 @@ class Lookout:
             self._turns.wake(model)
 
     def _keep_watching(self, models: Iterable[str]) -> None:
-        until = 0 if self._is_listening else time.monotonic() + _HOT_SECONDS
+        until = 0 if self._changes.is_listening else time.monotonic() + _HOT_SECONDS
         with self._watching:
             self._watched.update(dict.fromkeys(models, until))
 
@@ -150,7 +152,7 @@ class Lookout:
                 if model in in_hand or until > now:
                     self._watched[model] = until  # It goes to the back.
         self._look_at([model for model in some if model not in in_hand])
-        return _WATCH_SECONDS if self._is_listening else _POLL_SECONDS
+        return _WATCH_SECONDS if self._changes.is_listening else _POLL_SECONDS
 
     def _scan(self) -> None:
         started = time.monotonic()
@@ -170,7 +172,7 @@ class Lookout:
             self._next_scan = self._next_survey = 0
         now = time.monotonic()
         is_due = now >= max(self._next_survey, self._next_scan)
-        if self._is_listening and not is_due:
+        if self._changes.is_listening and not is_due:
             return _WATCH_SECONDS
         if now >= self._next_scan:
             self._scan()

@@ -84,6 +84,9 @@ def stored_metrics(overviews: Iterable[Overview]) -> str:
     gauges = _Gauges()
     messages = CounterMetricFamily("bayestream_messages", _MESSAGES, labels=["model", "outcome"])
     for each in overviews:
+        if not each.exists:
+            gauges.set("problems", [each.model, "no_model"], 1)
+            continue
         gauges.show(each)
         gauges.set("serving", [each.model], bool(each.head and each.glance and each.glance.workers))
         if each.glance:

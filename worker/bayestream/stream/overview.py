@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayestream.caching import Cache
 from bayestream.connection.server import Server
@@ -45,6 +45,10 @@ class Overview:
     head: HeadReport | None
     glance: Glance | None
     problems: list[Problem]
+
+    @property
+    def exists(self) -> bool:
+        return self.glance.exists if self.glance else not self.head or bool(self.head.stamp)
 
 
 _reports: Cache[HeadReport] = Cache()
@@ -119,7 +123,10 @@ def overviews(
 
 
 def of_server(url: str | None, only: Callable[[str], bool] | None) -> Iterator[Overview]:
+    """With the inputs that have no model, if a worker's pattern leaves messages waiting there."""
     with closing(Server(url)) as server:
-        for each in overviews(server, list(filter(only, host.model_names(server)))):
-            if not each.glance or each.glance.exists:  # Or else it was dropped meanwhile.
+        for each in overviews(server, list(filter(only, host.names_in_use(server)))):
+            if each.exists:
                 yield each
+            elif waiting := [found for found in each.problems if found["code"] == "no_model"]:
+                yield replace(each, head=None, problems=waiting)

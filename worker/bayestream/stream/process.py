@@ -1,21 +1,21 @@
 """What all the models of one worker have in common: its name, server, log and counts."""
 
-import logging
 import math
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 from bayestream.connection.server import Server
-from bayestream.errors import BayestreamError
+from bayestream.errors import BayestreamError, Unreachable
 from bayestream.problems import log_problem, problem
 from bayestream.results import Problem
 from bayestream.store.redis.presence import new_worker_name
 from bayestream.stream.monitoring import Recorder
 from bayestream.stream.options import WorkerOptions
 
-_OUTAGE_LOG_SECONDS = 1.0
+_OUTAGE_LOG_SECONDS = _RETRY_SECONDS = 1.0
 _CLOSING_SECONDS = 20.0
 
 
@@ -27,6 +27,8 @@ class Process:
         self.closing = threading.Event()
         self.totals: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by model
         self.export: Callable[[str, Counter[str], float | None], None] | None = None
+        # It may have to download an encoder, which must take no thread that other models need.
+        self.loader = ThreadPoolExecutor(1, thread_name_prefix="-")
         self._warned_of: set[str] = set()
         self._next_outage_log = 0.0
         self._overdue_at = math.inf
@@ -64,20 +66,20 @@ class Process:
             self._next_outage_log = time.monotonic() + _OUTAGE_LOG_SECONDS
             log_problem(problem("worker_retries", cause=error.problem, seconds=retry_seconds))
 
-    def repeat(self, job: Callable[[], float], retry_seconds: float = 1.0) -> threading.Thread:
+    def repeat(self, job: Callable[[], float]) -> threading.Thread:
         """Run it in a thread until the worker closes. It returns the seconds until its next run."""
 
         def run() -> None:
-            logged = None
             seconds = 0.0
             while not self.closing.wait(seconds):
                 try:
-                    seconds, logged = job(), None
+                    seconds = job()
                 except Exception as error:
-                    seconds = retry_seconds
-                    if cause_of(error) != logged:
-                        logged = cause_of(error)
-                        log_problem(problem("worker_trouble.not_yet", cause=logged), logging.ERROR)
+                    seconds = _RETRY_SECONDS
+                    if isinstance(error, Unreachable):
+                        self.log_outage(error, seconds)
+                    else:
+                        self.warn_once([problem("worker_trouble.looking", cause=cause_of(error))])
 
         thread = threading.Thread(target=run, name="-", daemon=True)
         thread.start()

@@ -14,6 +14,7 @@ from bayestream.errors import BayestreamError, InvalidInput
 from bayestream.problems import problem
 from bayestream.store.keys import WORKERS
 from bayestream.store.names import Served
+from bayestream.store.redis import host
 from bayestream.stream.fleet import Fleet
 from bayestream.stream.heartbeat import SECONDS_APART, Heartbeat
 from bayestream.stream.options import WORKER_OPTIONS, WorkerOptions
@@ -106,6 +107,7 @@ class Workers:
         _join([*own, *shared])
         if self._fleet:
             self._fleet.finish()
+        self._process.loader.shutdown(cancel_futures=True)
         self._process.server.close()
 
     def _new_worker(self, model: str) -> Worker:
@@ -162,7 +164,7 @@ class Workers:
         for pattern in patterns:
             if process.options.input:
                 raise InvalidInput(problem("conflicting_options.pattern", pattern=pattern))
-            process.server.require_every_key()
+            host.require_rights_to(process.server, pattern)
             info = process.server.info(WORKERS)
             if refusal := safety.refusal(info):
                 raise BayestreamError(refusal)

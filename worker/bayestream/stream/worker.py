@@ -5,12 +5,13 @@ import math
 import random
 import time
 from collections import Counter
+from concurrent.futures import Future
 from contextlib import suppress
 
 from bayestream.connection import safety
 from bayestream.connection.failures import NoGroup, OutOfMemory
 from bayestream.engine import upkeep
-from bayestream.engine.featurisers import warm_up
+from bayestream.engine.featurisers import is_warm, warm_up
 from bayestream.engine.requests import AnswerOptions
 from bayestream.errors import (
     BayestreamError,
@@ -39,6 +40,7 @@ _HOUSEKEEPING_SECONDS = 1.0
 _IDLE_HOUSEKEEPING_SECONDS = 5.0  # on a shared thread; a third of the silence that means death
 _SAFETY_SECONDS = 30.0
 _SOON = 0.05
+_LOADING_SECONDS = 0.5
 _FIRST_LOCK_RETRY = 0.002
 _LOOK_BESIDE_SECONDS = 0.1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.05, 3.0
@@ -77,6 +79,7 @@ class Worker:
         self._backoff = _FIRST_BACKOFF
         self._lock_retry = _FIRST_LOCK_RETRY
         self._logged_cause = ""
+        self._loading: Future[None] | None = None
 
     def check(self) -> list[Problem]:
         """Fail now for what no retry will mend, an unreachable server included; or else warn."""
@@ -107,7 +110,9 @@ class Worker:
         self._inbox.starts_small = not wait
         self.lacks_model = False
         try:
-            due = self._work(wait) if self._is_open or self._open() else Due()
+            if outage := self._store.server.outage_of(self._inbox.stream):
+                raise outage
+            due = (None if self._is_open else self._open(wait)) or self._work(wait)
         except NoGroup:
             if not self.pattern:
                 log_problem(problem("input_gone"))
@@ -141,14 +146,27 @@ class Worker:
             log_problem(problem("worker_trouble.log", cause=cause), logging.ERROR)
             self._logged_cause = cause
 
-    def _open(self) -> bool:
-        """False if there is no input, and it may not make one."""
+    def _has_warmed_up(self, wait: float) -> bool:
+        head = self._store.known()
+        if not self._loading and (wait or not head.settings.encoder or is_warm(head)):
+            warm_up(head)
+            return True
+        self._loading = loading = self._loading or self._process.loader.submit(warm_up, head)
+        if not loading.done():
+            return False
+        self._loading = None
+        loading.result()
+        return True
+
+    def _open(self, wait: float) -> Due | None:
+        """None once it is open, and otherwise when to try again."""
         store = self._store
         self._process.warn_once(safety.warnings(self._check_server()))
         store.open_for_writing()
         if self.pattern and not store.known().exists:
             raise UnknownModel(problem("unknown_model", model=self.model))
-        warm_up(store.known())
+        if not self._has_warmed_up(wait):
+            return Due(_LOADING_SECONDS)
         if self._probation:
             self._probation.start()
         if not (self.pattern or self._is_announced):
@@ -158,12 +176,12 @@ class Worker:
             for consumer in filter(None, (self._consumer, self._beside)):
                 consumer.start_over()
             if not all(inbox.join(makes_stream=not self.pattern) for inbox in self._inboxes):
-                return False
+                return Due()
             keys = store.keys  # Their sizes may not be known yet.
             store.unbounded_streams.update([keys.output, keys.taught, keys.dead])
             self._keep_house()  # So that it is seen at once.
         self._is_open = True
-        return True
+        return None
 
     def _work(self, wait: float) -> Due:
         consumer, store = self._consumer, self._store

@@ -95,7 +95,7 @@ WORDINGS: dict[str, Wording] = {
         "other workers will not see it: {cause}"
     ),
     "worker_trouble.log": Wording("cannot serve this model: {cause}"),
-    "worker_trouble.not_yet": Wording("cannot run a worker yet: {cause}"),
+    "worker_trouble.looking": Wording("the worker cannot look for work, and keeps trying: {cause}"),
     # Named tokens.
     "invalid_token.name": Wording(
         "a token needs a name that can be printed: the `by` of its labels"

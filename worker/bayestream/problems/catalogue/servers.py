@@ -42,6 +42,7 @@ WORDINGS = {
         "{address} is not a Sentinel: name the sentinels, or use redis://."
     ),
     # The connection. A `cause` is what Redis or its client said.
+    "redis_unreachable.shard": Wording("the Cluster's node {node} does not answer."),
     "redis_unreachable": Wording(
         _CANNOT_USE,
         cli="Check the URL, and that the server is up.",

@@ -41,6 +41,7 @@ WORDINGS = {
         cli=": `bayestream create{model:-m}` has them served, and `bayestream drop{model:-m}` "
         "deletes them",
     ),
+    "no_worker.here": Wording("no worker is running on this host"),
     "no_worker.health": Wording("no worker on this host is serving {model}"),
     "lost_messages": Wording(
         "the input has lost {count:counted message} in all, trimmed or deleted before a worker had "

@@ -1,11 +1,12 @@
 """How models stand: their queues, counters and workers. Many are read in a few round trips."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bayestream.connection.many import run_each
-from bayestream.errors import BayestreamError
+from bayestream.errors import BayestreamError, Unreachable
 from bayestream.model.passed_over import Why
 from bayestream.store.keys import Keys
 from bayestream.store.names import Served
@@ -46,6 +47,7 @@ class Glance:
     queue: dict[str, Any]  # as `status` reports it
     workers: list[str]
     troubles: dict[str, str]  # why workers that are running cannot serve it, by name
+    is_unattended: bool  # Messages wait on an input that no worker reads.
     awaits_model: bool  # A worker's pattern would match it, if it existed.
     has_recent_loss: bool
     # Whether a closer look at each of these could find a problem.
@@ -104,6 +106,11 @@ def _glance(
         queue=queue,
         workers=workers,
         troubles=troubles,
+        is_unattended=bool(
+            (queues[0].unfinished and not workers)
+            # No pattern reads another producer's stream.
+            or (any(each.unfinished for each in queues[1:]) and not rates.keys() - matching)
+        ),
         awaits_model=bool(matching) and not reply.exists,
         has_recent_loss=bool(uncounted or (counts["lost"] and is_recent)),
         has_other_groups=reply.has_other_groups,
@@ -117,7 +124,9 @@ def glance_at_each(
 ) -> list[Glance | BayestreamError]:
     """Of one server. A worker names its `other_inputs`, since it has no right to list them all."""
     server = stores[0].server
-    processes = presence.processes(server)
+    processes: dict[str, Served] = {}
+    with suppress(Unreachable):  # On Cluster, it may be only the shard of that one key.
+        processes = presence.processes(server)
     replies = [
         each if isinstance(each, BayestreamError) else _Reply(*unpack(each))
         for each in run_each(server, "glance", [_call(store.keys) for store in stores])

@@ -1,27 +1,46 @@
 """What the server says of itself, and of the models that it holds."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from bayestream.connection.rewriting import files_name
 from bayestream.connection.server import Server
-from bayestream.store.keys import model_and_suffix, start_of_keys
+from bayestream.store.keys import input_of, model_and_suffix, start_of_keys
 from bayestream.store.redis.store import RedisStore
 
 
-def _models_with(server: Server, suffix: str, start: str = "") -> list[str]:
+def _models_by_suffix(server: Server, start: str, suffixes: str) -> dict[str, list[str]]:
+    """`suffixes` is a pattern of Redis's."""
     server.require_every_key()
-    keys = server.keys_matching(f"{start_of_keys(start)}*}}:{suffix}")
-    return sorted(model for model, found in map(model_and_suffix, keys) if found == suffix)
+    found = defaultdict(list)
+    for key in server.keys_matching(f"{start_of_keys(start)}*}}:{suffixes}"):
+        model, suffix = model_and_suffix(key)
+        found[suffix].append(model)
+    return found
 
 
 def model_names(server: Server) -> list[str]:
-    return _models_with(server, "model")
+    return sorted(_models_by_suffix(server, "", "model")["model"])
 
 
 def models_with_input(server: Server, start: str) -> list[str]:
     """Those whose names start so. They need not exist."""
-    return _models_with(server, "in", start)
+    return _models_by_suffix(server, start, "in")["in"]
+
+
+def names_in_use(server: Server) -> list[str]:
+    """Of the models, and of the inputs that have none."""
+    found = _models_by_suffix(server, "", "[im][no]*")
+    return sorted({*found["model"], *found["in"]})
+
+
+def require_rights_to(server: Server, pattern: str) -> None:
+    """A worker that may not find or read these models would only look idle."""
+    server.require_every_key()
+    key = input_of(pattern.replace("*", "-"))
+    server.call("EXISTS", key)
+    server.require_scan(key)
 
 
 def info(store: RedisStore, reuse: float = 0) -> dict[str, Any]:

@@ -15,7 +15,7 @@ def queue_problems(store: RedisStore, glance: Glance) -> list[Problem]:
         problem("worker_trouble", worker=name, cause=cause)
         for name, cause in glance.troubles.items()
     ]
-    if queue["backlog"] + queue["pending"] and not queue["workers"]:
+    if glance.is_unattended:
         lacking = problem("no_model", model=store.name) if glance.awaits_model else None
         found.append(lacking or problem("no_worker"))
     if glance.has_recent_loss:
