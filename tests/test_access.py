@@ -53,7 +53,9 @@ def test_the_documented_worker_can_count_the_problems(guarded):
     port = free_port()
     with WorkerProcess(url_of("worker"), "--metrics-port", port):
         eventually(lambda: 'code="unmet_target",model="default"} 1.0' in scraped(port))
-    assert {entry["object"] for entry in server.client.acl_log()} <= {"client|setinfo"}
+    refused = {entry["object"]: entry["count"] for entry in server.client.acl_log()}
+    assert refused.pop("bayestream:workers", 1) == 1  # It can do without, so it asks only once.
+    assert refused.keys() <= {"client|setinfo"}
 
 
 def test_the_documented_producer_can_read_what_a_teacher_answered(guarded):

@@ -30,12 +30,24 @@ def web(redis):
 
 @pytest.fixture(scope="package")
 def guarded(redis):
-    """With tokens, and no worker."""
+    """With tokens, and no worker of its own."""
     tokens = {"BAYESTREAM_TOKEN": TOKEN, "BAYESTREAM_PREDICT_TOKEN": PREDICT_TOKEN}
     with WebServer("serve", "--url", redis.url, "--allow-host", "desk.example", **tokens) as server:
         yield server
         assert TOKEN not in server.log
         assert PREDICT_TOKEN not in server.log
+
+
+@pytest.fixture
+def unserved():
+    """A server with a token, and a model. They have a Redis to themselves, so no worker runs."""
+    with (
+        RedisServer() as own,
+        WebServer("serve", "--url", own.url, BAYESTREAM_TOKEN=TOKEN) as server,
+        open_model("tickets", url=own.url) as model,
+    ):
+        model.learn_many(EXAMPLES)
+        yield server, model
 
 
 @pytest.fixture

@@ -45,7 +45,8 @@ def test_a_burst_is_undone_from_its_warning(tab, tickets):
     expect(page.button("Preview undo")).to_have_count(0)
 
 
-def test_signing_in_and_starting_a_worker(tabs, guarded, tickets):
+def test_signing_in_and_starting_a_worker(unserved, tabs):
+    guarded, tickets = unserved
     sent = tickets.send("a refund please")
     page = tabs(guarded, f"{tickets.name}/overview")
     page.expected_statuses = [401]

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from bayestream import Tokens
 from bayestream_web.routes.managing import _without_folder
 from tests.web.common import client_of
 
@@ -40,9 +41,11 @@ def test_the_folder_leaves_nested_values():
     assert _without_folder(found, Path("/up")) == wanted
 
 
-def test_problems_tell_a_labeller_nothing_of_the_server(guarded, redis, tickets, token_for):
+def test_problems_tell_a_labeller_nothing_of_the_server(unserved):
+    guarded, tickets = unserved
     tickets.send("nobody answers this")
-    headers = {"Authorization": f"Bearer {token_for('label')}"}
+    with Tokens(tickets.server()["url"]) as tokens:
+        headers = {"Authorization": f"Bearer {tokens.create('cy', 'label')}"}
     with client_of(guarded, "/v1/models", headers=headers) as http:
         reply = http.get(f"{tickets.name}/status")
     assert "no_worker" in [each["code"] for each in reply.json()["problems"]]

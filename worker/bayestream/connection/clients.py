@@ -2,6 +2,8 @@
 
 import os
 import threading
+import weakref
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,31 +25,38 @@ def _embedded(home: Path | None) -> "Embedded":
     return Embedded(home)
 
 
-class SharedClient:
-    """It connects on first use, and disconnects when its last user leaves."""
+class Hold:
+    """Every user of a client has the same one. The client disconnects when that is let go of."""
 
+
+class SharedClient:
     def __init__(self, url: str, embedded: "Embedded | None") -> None:
         self.url = url
         self.embedded = embedded
         self.client: Any = None
         self.infos: dict[str, tuple[float, dict[str, Any]]] = {}  # by node, with when it was read
         self._clients: WeakSet[Any] = WeakSet()  # A traceback may keep a replaced one connected.
-        self._users: WeakSet[object] = WeakSet()
-        self._lock = threading.Lock()
+        self._hold: Callable[[], Hold | None] = lambda: None
+        self._lock = threading.RLock()  # The collector may let go of the hold at any moment.
 
-    def start_server(self, user: object) -> None:
-        """If it is the embedded one."""
+    def hold(self) -> Hold:
         with self._lock:
-            self._users.add(user)
-            if self.embedded:
+            if (hold := self._hold()) is None:
+                hold = Hold()
+                self._hold = weakref.ref(hold)
+                weakref.finalize(hold, self._disconnect).atexit = False
+            return hold
+
+    def start_server(self) -> None:
+        """If it is the embedded one."""
+        if self.embedded:
+            with self._lock:
                 self.embedded.ensure_running()
 
-    def connect(self, user: object) -> Any:
+    def connect(self) -> Any:
         with self._lock:
-            self._users.add(user)
             if (client := self.client) is None:
-                if self.embedded:
-                    self.embedded.ensure_running()
+                self.start_server()
                 client = self.client = make_client(self.url)
                 self._clients.add(client)
             return client
@@ -57,10 +66,9 @@ class SharedClient:
         self.client = None
         self.infos = {}
 
-    def leave(self, user: object) -> None:
+    def _disconnect(self) -> None:
         with self._lock:
-            self._users.discard(user)
-            if self._users:
+            if self._hold():  # A new user has come meanwhile.
                 return
             self.start_afresh()
             for client in list(self._clients):

@@ -13,7 +13,7 @@ import redis
 from redis import exceptions
 
 from bayestream.connection import failures, safety, scripts
-from bayestream.connection.clients import shared_client
+from bayestream.connection.clients import Hold, shared_client
 from bayestream.connection.failures import (
     REDIS_ERRORS,
     WritesRefused,
@@ -50,7 +50,7 @@ class Server:
         self._url = self.shared.url
         self.away: set[str] = set()  # a Cluster's nodes that do not answer, if anyone watches
         self._shards: set[tuple[str, int]] = set()
-        self._is_user = False
+        self._hold: Hold | None = None
 
     @property
     def address(self) -> str:
@@ -63,13 +63,14 @@ class Server:
 
     def url(self) -> str:
         """For another client, so with its password. Starts the embedded server if need be."""
-        self.shared.start_server(self)
+        self._hold = self.shared.hold()
+        self.shared.start_server()
         return self._url
 
     def _connect(self) -> Any:
-        if not self._is_user or (client := self.shared.client) is None:
-            client = self.shared.connect(self)
-            self._is_user = True
+        if not self._hold or (client := self.shared.client) is None:
+            self._hold = self.shared.hold()
+            client = self.shared.connect()
         return client
 
     @contextmanager
@@ -309,5 +310,4 @@ class Server:
         return self.embedded is not None
 
     def close(self) -> None:
-        self._is_user = False
-        self.shared.leave(self)
+        self._hold = None

@@ -19,15 +19,16 @@ class Heartbeat:
     def __init__(self, process: Process) -> None:
         self._process = process
         self._others: dict[str, Served] = {}
-        self._was_heard = False
+        self._was_heard = self._is_refused = False
 
     def beat(self, served: Served) -> None:
         process = self._process
-        if process.server.outage_of(WORKERS):
+        if process.server.outage_of(WORKERS) or (self._is_refused and not served.patterns):
             return
         try:
             workers = presence.beat(process.server, process.name, served)
         except Forbidden as error:
+            self._is_refused = True
             if served.patterns:  # A model that is named in full has a heartbeat of its own.
                 process.warn_once([problem("worker_unheard", cause=error.problem)])
             return

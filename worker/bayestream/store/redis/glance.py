@@ -122,11 +122,12 @@ def _glance(
 def glance_at_each(
     stores: Sequence[RedisStore], other_inputs: Sequence[str] | None = None
 ) -> list[Glance | BayestreamError]:
-    """Of one server. A worker names its `other_inputs`, since it has no right to list them all."""
+    """Of one server. A worker names its `other_inputs`: it may not list those, nor other workers."""
     server = stores[0].server
     processes: dict[str, Served] = {}
-    with suppress(Unreachable):  # On Cluster, it may be only the shard of that one key.
-        processes = presence.processes(server)
+    if other_inputs is None:
+        with suppress(Unreachable):  # On Cluster, it may be only the shard of that one key.
+            processes = presence.processes(server)
     replies = [
         each if isinstance(each, BayestreamError) else _Reply(*unpack(each))
         for each in run_each(server, "glance", [_call(store.keys) for store in stores])
