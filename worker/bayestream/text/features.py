@@ -1,9 +1,9 @@
 """Documents to features, for a batch at a time. Only a token is ever a Python string."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import chain
+from itertools import islice
 
 import numpy as np
 
@@ -55,11 +55,11 @@ def _fingerprint_words(names: list[str], sources: list[_Split]) -> list[str]:
     """All the tokens, however they are cut, so that a correction outlasts a change of the cuts."""
     fingerprinted = []
     for name, source in zip(names, sources, strict=True):
-        tokens = chain(*(of_passage for _, of_passage in source))
+        joined = " ".join([" ".join(tokens) for _, tokens in source if tokens])
         if name:
-            fingerprinted.append(f"\t{name}\t{' '.join(tokens)}")
-        else:
-            fingerprinted += tokens
+            fingerprinted.append(f"\t{name}\t{joined}")
+        elif joined:
+            fingerprinted.append(joined)
     return fingerprinted
 
 
@@ -78,7 +78,7 @@ class Reading:
         self.places: dict[Document, int] = {}
         self.refused: dict[Document, Problem] = {}  # They have a place, and no features.
         tokeniser = featuriser.tokeniser
-        self._split = tokeniser.words if featuriser.words_only else tokeniser.tokens
+        self._split = tokeniser.words if featuriser.words_only else tokeniser.tokens_in
         self._documents: list[Document] = []  # by place
         self._passages: dict[int, Passages] = {}  # by place, unless it is one bare text
         self._as_learned: dict[tuple[Document, Note], int] = {}  # where that differs from today
@@ -94,21 +94,26 @@ class Reading:
         places, by_place = self.places, self._documents
         if self._meanings:
             self._meanings.offer(vectors)
+        first = len(by_place)
         for document in documents:
             place = len(by_place)
             if places.setdefault(document, place) != place:
                 continue
-            if subject or document.has_parts or (knows_parts and not is_bare(document.text)):
-                self._add(document, passages_of(document) if knows_parts else whole(document))
-            else:
-                self._add(document, None)
+            by_place.append(document)
+            has_parts = subject or document.fields or document.attributes
+            if has_parts or (knows_parts and not is_bare(document.text)):
+                self._passages[place] = passages_of(document) if knows_parts else whole(document)
+        if len(by_place) > first:
+            self._read_from(first)
 
     def add_as_learned(self, document: Document, note: Note) -> None:
         """Also as an example with this note was read, so that it can be taken out."""
         self.add([document])
         if note != self.note_of(document) and (document, note) not in self._as_learned:
-            self._as_learned[document, note] = len(self._documents)
-            self._add(document, as_noted(document, note))
+            place = self._as_learned[document, note] = len(self._documents)
+            self._documents.append(document)
+            self._passages[place] = as_noted(document, note)
+            self._read_from(place)
 
     def place_as_learned(self, document: Document, note: Note) -> int:
         if note == self.note_of(document):
@@ -119,41 +124,55 @@ class Reading:
         passages = self._passages.get(self.places[document])
         return passages.note if passages else ()
 
-    def _add(self, document: Document, passages: Passages | None) -> None:
+    def _ready_to_split(self, texts: list[str]) -> Iterator[str]:
+        featuriser = self.featuriser
+        return iter(texts if featuriser.words_only else featuriser.tokeniser.spaced(texts))
+
+    def _read_from(self, first: int) -> None:
+        """Collects the tokens of the documents from this place on."""
         self._texts = None
-        place = len(self._documents)
-        self._documents.append(document)
-        try:
+        documents = self._documents[first:]
+        all_passages = list(map(self._passages.get, range(first, len(self._documents))))
+        texts: list[str] = []
+        for document, passages in zip(documents, all_passages, strict=True):
             if passages:
-                self._passages[place] = passages
-                fingerprinted = self._collect(place, document, passages)
+                texts += passages.texts()
             else:
-                fingerprinted = self._split(document.text)
-                self._collected.add_tokens(place, fingerprinted)
-        except InvalidInput as error:
-            self.refused[document] = error.problem
-            fingerprinted = []
-            self._collected.add_tokens(place, [])
-        if not self.featuriser.words_only:
-            digest = _FINGERPRINT.copy()
-            digest.update(" ".join(fingerprinted).encode())
-            self._collected.fingerprints.append(digest.digest())
+                texts.append(document.text)
+        ready = self._ready_to_split(texts)
+        collected, split = self._collected, self._split
+        has_fingerprints = not self.featuriser.words_only
+        for place, passages in enumerate(all_passages, first):
+            try:
+                if passages:
+                    fingerprinted = self._collect(place, passages, self._tokenised(passages, ready))
+                else:
+                    fingerprinted = split(next(ready))
+                    collected.add_tokens(place, fingerprinted)
+            except InvalidInput as error:
+                self.refused[self._documents[place]] = error.problem
+                fingerprinted = []
+                collected.add_tokens(place, [])
+            if has_fingerprints:
+                digest = _FINGERPRINT.copy()
+                digest.update(" ".join(fingerprinted).encode())
+                collected.fingerprints.append(digest.digest())
 
-    def _tokenised(self, passages: Passages) -> list[_Split]:
-        return [
-            [(passage, self._split(passage.text)) for passage in source]
-            for source in passages.by_source
-        ]
+    def _tokenised(self, passages: Passages, ready: Iterator[str]) -> list[_Split]:
+        """Takes its passages' texts from `ready`: all of them, even if it refuses one."""
+        own = list(islice(ready, sum(map(len, passages.by_source))))
+        tokens = map(self._split, own)
+        return [list(zip(source, tokens, strict=False)) for source in passages.by_source]
 
-    def _collect(self, place: int, document: Document, passages: Passages) -> list[str]:
+    def _collect(self, place: int, passages: Passages, sources: list[_Split]) -> list[str]:
         """Returns what its fingerprint is made of."""
-        subject = self.featuriser.subject
+        document, subject = self._documents[place], self.featuriser.subject
         names = ["", *field_names(document, subject)]
-        sources = self._tokenised(passages)  # All is split first, since that may be refused.
         if self.featuriser.tokeniser.is_of_rules_3:
             earlier = as_noted(document, ())
-            is_same = earlier.by_source == passages.by_source
-            as_then = sources if is_same else self._tokenised(earlier)
+            as_then = sources
+            if earlier.by_source != passages.by_source:
+                as_then = self._tokenised(earlier, self._ready_to_split(earlier.texts()))
             fingerprinted = _fingerprint_words_of_rules_3(names, as_then)
         else:
             fingerprinted = _fingerprint_words(names, sources)
@@ -161,6 +180,8 @@ class Reading:
             self._collect_source(place, name, source)
         if subject and subject not in names:
             self._collect_openings(place, sources[0])
+        if not document.attributes:
+            return fingerprinted
         words = [attribute_word(*attribute) for attribute in document.attributes]
         self._collected.add_attributes(place, words)
         return fingerprinted + words
@@ -168,7 +189,9 @@ class Reading:
     def _collect_source(self, place: int, field: str, source: _Split) -> None:
         """An aside that is weighed is also read as the sender's words, after those that are."""
         before = 0
-        for passage, tokens in sorted(source, key=lambda pair: pair[0].kind != OWN):
+        if len(source) > 1:
+            source = sorted(source, key=lambda pair: pair[0].kind != OWN)
+        for passage, tokens in source:
             if passage.kind != OWN:
                 self._collected.add_aside(place, tokens, passage.kind, passage.number)
             if passage.kind == OWN or passage.number != UNWEIGHED:

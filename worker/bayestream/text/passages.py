@@ -76,6 +76,9 @@ class Passages(NamedTuple):
     weighed: Sequence[Weighed]  # by number, from 1
     note: Note  # empty if every version of the rules reads the document whole
 
+    def texts(self) -> list[str]:
+        return [passage.text for source in self.by_source for passage in source]
+
 
 def is_bare(text: str) -> bool:
     """A quick test, which most single sentences pass. Every version of the rules reads such a text

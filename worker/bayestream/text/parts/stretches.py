@@ -48,11 +48,13 @@ def _of_one_line(text: str) -> list[Stretch]:
     signature = end
     last = max(end - LONGEST_NOTICE, (text[:end] + " ").rfind("? "), 0)  # A signature asks nothing.
     if has_phone_or_mail(text[last:end]) and (
-        closing := wordings.SIGNATURE_IN_A_LINE.search(text, last, end)
+        closing := wordings.SIGNATURE_IN_A_LINE.search(text, max(last - 1, 0), end)
     ):
-        signature = closing.start()
+        signature = closing.start() + 1
         greeting = wordings.HELLO_IN_A_LINE.match(text, 0, min(signature - 1, LONGEST_LOOK))
         hello = greeting.end() if greeting else 0
+    elif not history:
+        return [Stretch(WRITTEN, 0, end)]
     found = [
         Stretch(SALUTATION, 0, hello),
         Stretch(WRITTEN, hello, signature),

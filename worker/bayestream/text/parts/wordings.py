@@ -87,8 +87,9 @@ REGARDS = re.compile(
 )
 PHONE = re.compile(r"[0-9](?:[ ().-]{0,2}[0-9]){6}")  # `is_bare` needs it to match no less.
 # In a text whose line breaks were lost: a closing, a name, and soon a way to reach that person.
+# It takes in the space before them, which makes the search quick.
 SIGNATURE_IN_A_LINE = re.compile(
-    rf"(?<= )(?:--|(?=[A-Z])(?i:(?:{_POLITE} ){{1,4}}{_REGARDS},?|{_REGARDS},))"
+    rf" (?=[-A-Z])(?:--|(?=[A-Z])(?i:(?:{_POLITE} ){{1,4}}{_REGARDS},?|{_REGARDS},))"
     rf"(?= [A-ZÀ-Þ][^\W\d_]{{1,30}} [A-ZÀ-Þ].{{1,150}}?(?:@|{PHONE.pattern}))"
 )
 DEVICE = re.compile(

@@ -14,6 +14,7 @@ from unicode_segmentation_rs import unicode_words
 from bayestream.text.words import tables
 
 Span = tuple[int, int]  # The first code point and the last.
+_ASCII_SYMBOLS = "".join(chr(code) for code in range(128) if not chr(code).isalnum())
 
 
 def spans(table: str) -> list[Span]:
@@ -73,11 +74,12 @@ def fold_case(text: str) -> str:
 
 
 def normalise(text: str, keep_case: bool = False) -> str:
-    if not text.isascii():
-        text = _any_of(tables.INVISIBLE).sub("", text)
-        if not unicodedata.is_normalized("NFKC", text):
-            text = _where_assigned(_composed, text)
-        text = text.replace("’", "'")
+    if text.isascii():
+        return text if keep_case else text.lower()
+    text = _any_of(tables.INVISIBLE).sub("", text)
+    if not unicodedata.is_normalized("NFKC", text):
+        text = _where_assigned(_composed, text)
+    text = text.replace("’", "'")
     return text if keep_case else fold_case(text)
 
 
@@ -90,7 +92,7 @@ def is_blank(text: str) -> bool:
 def is_word(token: str) -> bool:
     """Whether a token is a word or an emoji, rather than punctuation."""
     if token.isascii():
-        return token.isalnum() or (len(token) > 1 and bool(unicode_words(token)))
+        return bool(token.strip(_ASCII_SYMBOLS))
     return bool(unicode_words(token) or _any_of(tables.EMOJI).search(token))
 
 

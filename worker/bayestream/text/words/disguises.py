@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain, filterfalse
 
+import numpy as np
+
 from bayestream.text.words import tables
 from bayestream.text.words.alphabets import plain_letters
 from bayestream.text.words.characters import members, set_of, spans
@@ -25,6 +27,7 @@ _ONLY_LETTERS = bytes(code if _SHAPE[code] in b"aA" else ord(" ") for code in ra
 _LONE_LETTERS = re.compile(rb" a  *+a ++a\b")
 _HUMP = re.compile(rb"A(?:(?<=aA)|AAaa)")
 _SYMBOL_INSIDE = re.compile(r"[$@!€][^ $@!€]")
+_WIDEST_SPACED_WORD = 12  # from the first of four letters to the last
 
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});")
 # A reader sees a gap at these tags, and none at any other, known or not.
@@ -93,7 +96,8 @@ def _closed_up(text: str, patterns: _Patterns, hidden: list[str]) -> str:
     return patterns.spaced.sub(close_up, text)
 
 
-def _humps(text: str, patterns: _Patterns) -> list[str]:
+def _humps(text: str) -> list[str]:
+    patterns = _patterns(text.isascii())
     found = []
     for word in patterns.camel.findall(text):
         humps = [hump for hump in patterns.humps.findall(word) if len(hump) > 1]
@@ -104,19 +108,16 @@ def _humps(text: str, patterns: _Patterns) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=_REMEMBERED)
-def _remembered_humps(word: str) -> list[str]:
-    return _humps(word, _patterns(word.isascii()))
+_remembered_humps = lru_cache(maxsize=_REMEMBERED)(_humps)
 
 
 def _humps_of_words(words: Iterable[str]) -> Iterable[str]:
     """Tickets about software name the same classes again and again."""
-    return chain.from_iterable(
-        _remembered_humps(word)
-        if len(word) <= _LONGEST_REMEMBERED
-        else _humps(word, _patterns(word.isascii()))
+    found = [
+        _remembered_humps(word) if len(word) <= _LONGEST_REMEMBERED else _humps(word)
         for word in words
-    )
+    ]
+    return chain.from_iterable(found)
 
 
 def _with_symbols_as_letters(text: str) -> list[str]:
@@ -127,6 +128,25 @@ def _with_symbols_as_letters(text: str) -> list[str]:
         end = len(text) if end < 0 else end
         found += _patterns(text.isascii()).symbols.findall(text, start, end)
     return [word.translate(_SYMBOLS) for word in found]
+
+
+def may_be_masked(texts: list[str]) -> list[int]:
+    """The places of the texts that are not ASCII, or have a sign of anything that `unmask` does."""
+    data = " ".join(["", *texts, "    "]).encode("ascii", "replace")
+    codes = np.frombuffer(data, np.uint8)
+    shape = np.frombuffer(data.translate(_SHAPE), np.uint8)
+    small, capital, gap = shape == ord("a"), shape == ord("A"), shape == ord(" ")
+    is_sign = (codes == ord("&")) | (codes == ord("<"))
+    is_symbol = (codes == ord("$")) | (codes == ord("@")) | (codes == ord("!"))
+    is_sign[:-1] |= (small[:-1] & capital[1:]) | (is_symbol[:-1] & ~gap[1:])
+    is_sign[:-4] |= capital[:-4] & capital[1:-3] & capital[2:-2] & small[3:-1] & small[4:]
+    lone = (gap[:-2] & (small | capital)[1:-1] & gap[2:]).nonzero()[0] + 1
+    is_sign[lone[:-3][lone[3:] - lone[:-3] <= _WIDEST_SPACED_WORD]] = True
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+    has_sign = np.logical_or.reduceat(is_sign, lengths.cumsum() - lengths)
+    has_sign |= ~np.fromiter(map(str.isascii, texts), np.bool_, len(texts))
+    places: list[int] = has_sign.nonzero()[0].tolist()
+    return places
 
 
 def unmask(text: str) -> tuple[str, list[str]]:
