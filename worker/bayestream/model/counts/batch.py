@@ -1,21 +1,20 @@
 """The part of a model that one batch reads and changes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from bayestream.arrays import Floats, Ints, firsts
+from bayestream.arrays import Floats, Ints
 from bayestream.model.counts.cells import Cells, Found
+from bayestream.model.counts.summing import Measure, add_up
 from bayestream.model.counts.tables import COUNTS, MISSES, make_table
 from bayestream.model.labels import EVERY, NO_LABEL, Label, LabelNames, LabelTotals, Totals
 from bayestream.text.feature_keys import ASIDES, FINGERPRINT, VIEWS
 from bayestream.text.texts import Texts
 
-_CELLS_PER_BLOCK = 60_000  # Small enough for the processor's cache.
-_CELLS_PER_WIDE_BLOCK = 500_000
 _MANY_LABELS = 48
 
 WordCounts = dict[int, tuple[list[str], list[int]]]  # by label; a count of 0 is to be deleted
@@ -90,36 +89,21 @@ class Counts:
     def vocabulary(self) -> int:
         return self._other_words + self._words_here()
 
-    def sum_by_view(self, texts: Texts, measure: Callable[[Ints], Floats], rows: int) -> Floats:
+    def held(self, features: Ints, precision: DTypeLike) -> tuple[Floats, Floats]:
+        """Slot by feature: the counts, and the misses."""
+        held = self.table.take(features)
+        return held[COUNTS].astype(precision, self.order), held[MISSES].astype(precision, self.order)
+
+    def sum_by_view(self, texts: Texts, measure: Measure, rows: int) -> Floats:
         """Add up `measure`, a row by feature array, into a row by text by view array.
 
         Features that the model has never seen are left out.
         """
-        is_wide = self.order == "F"
         (known,) = self.seen[texts.occurrences].nonzero()
-        features, segments = texts.occurrences[known], texts.segment_of[known]
-        sums = np.zeros((rows, texts.sizes.size), order=self.order)
-        step = (_CELLS_PER_WIDE_BLOCK if is_wide else _CELLS_PER_BLOCK) // len(self.labels) + 1
-        for start in range(0, len(known), step):
-            block = slice(start, start + step)
-            some, owners = features[block], segments[block]
-            weights = None if texts.weights is None else texts.weights[known[block]]
-            (starts,) = firsts(owners).nonzero()
-            if is_wide:  # Then it pays to measure a feature once, however many texts have it.
-                distinct, some = np.unique(some, return_inverse=True)
-                measured = measure(distinct).T
-                edges = pairwise([*starts.tolist(), len(some)])
-                for owner, (low, high) in zip(owners[starts].tolist(), edges, strict=True):
-                    own = measured.take(some[low:high], axis=0)
-                    sums[:, owner] += (
-                        own.sum(axis=0) if weights is None else weights[low:high] @ own
-                    )
-            else:
-                measured = measure(some)
-                if weights is not None:
-                    measured *= weights
-                sums[:, owners[starts]] += np.add.reduceat(measured, starts, axis=1)
-        return sums.reshape(rows, len(texts), texts.views)
+        weights = None if texts.weights is None else texts.weights[known]
+        sums = np.zeros((texts.sizes.size, rows))
+        add_up(sums, measure, texts.occurrences[known], texts.segment_of[known], weights)
+        return np.asarray(sums.T, order=self.order).reshape(rows, len(texts), texts.views)
 
     def _see(self, slots: Ints, features: Ints, amounts: Ints | int) -> None:
         np.add.at(self.seen, features, amounts)

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from bayestream.arrays import FeatureKeys, Ints, firsts, ranges
 from bayestream.model.labels import EVERY, NO_LABEL, LabelNames
 
+_FEW_KEYS = 1000
+_CELLS_FOR_A_SEARCH = 12  # So many are sifted in the time that it takes to search for one key.
+_SPARE_BITS = 3  # Then at most one other cell in 8 gets through.
+
 
 @dataclass(frozen=True, slots=True)
 class Cells:
@@ -74,11 +78,28 @@ class Cells:
     def find(self, keys: FeatureKeys) -> "Found":
         if not len(self):
             return Found(self.labels, self)
+        is_long_list = len(keys) > _FEW_KEYS and len(self) < _CELLS_FOR_A_SEARCH * len(keys)
+        if is_long_list and (keys[1:] > keys[:-1]).all():
+            return self._sifted(keys)
         starts = self.keys.searchsorted(keys)
         (hits,) = (self.keys.take(starts, mode="clip") == keys).nonzero()
         starts = starts[hits]
         widths = self.keys.searchsorted(keys[hits], "right") - starts
         return Found(hits.repeat(widths), self[ranges(starts, widths)])
+
+    def _sifted(self, keys: FeatureKeys) -> "Found":
+        """For ascending keys. Only the cells that share the first bits of one are looked at."""
+        bits = len(keys).bit_length() + _SPARE_BITS
+        shift = np.uint64(64 - bits)
+        by_first_bits = np.zeros(1 << bits, np.int32)  # 1 more than the place of one such key
+        by_first_bits[(keys >> shift).view(np.int64)] = np.arange(1, len(keys) + 1, dtype=np.int32)
+        guesses = by_first_bits.take((self.keys >> shift).view(np.int64))
+        (likely,) = (guesses > 0).nonzero()
+        candidates, features = self.keys[likely], guesses[likely].astype(np.int64) - 1
+        (wrong,) = (keys[features] != candidates).nonzero()
+        features[wrong] = keys[:-1].searchsorted(candidates[wrong])
+        (hits,) = (keys[features] == candidates).nonzero()
+        return Found(features[hits], self[likely[hits]])
 
 
 NO_CELLS = Cells(np.zeros(0, np.uint64), *np.zeros((3, 0), np.int64))

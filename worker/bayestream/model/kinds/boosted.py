@@ -142,21 +142,20 @@ class Boosted(Kind):
         borrowed = seen * np.float32(self._borrowed())
 
         measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
-        layers = measured[:-2].reshape(3, len(shares), -1)
-        layers[:2] = counts.table.take(features)
-        evidence, correction, coverage = layers
-        telling = self._telling(evidence, seen)
-        np.minimum(evidence, telling, out=coverage)
-        correction *= telling / (MISS_UNIT * np.sqrt(seen + MISS_DAMPING))
-        evidence += borrowed
-        evidence += shares * _SMOOTHING
+        evidence, correction, coverage = measured[:-2].reshape(3, len(shares), -1)
+        # Each is worked on in one piece of memory, and only its last step writes to `measured`.
+        held, misses = counts.held(features, np.float32)
+        telling = self._telling(held, seen)
+        np.minimum(held, telling, out=coverage)
+        np.multiply(misses, telling / (MISS_UNIT * np.sqrt(seen + MISS_DAMPING)), out=correction)
+        held += borrowed
+        held += shares * _SMOOTHING
         shares *= seen + _SMOOTHING
         shares += borrowed
-        evidence /= shares
-        np.log(evidence, out=evidence)
-        measured[-2] = counts.features.is_any_word[features]
+        held /= shares
         weight = telling * self._shrinking(seen)
-        evidence *= weight
+        np.multiply(np.log(held, out=held), weight, out=evidence)
+        measured[-2] = counts.features.is_any_word[features]
         # Boilerplate must not dilute the rest.
         measured[-1] = 1 - weight * np.maximum(1 - seen / (float(counts.documents.sum()) + 1), 0)
         return measured

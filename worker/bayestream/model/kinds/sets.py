@@ -72,7 +72,7 @@ class _OfSets(Kind):
     def _held(self, features: Ints, precision: DTypeLike) -> tuple[Floats, Floats, Floats]:
         """Slot by feature: the label's count, the count of the rest, and the label's misses."""
         counts = self.counts
-        own, misses = (each.astype(precision, counts.order) for each in counts.table.take(features))
+        own, misses = counts.held(features, precision)
         share = (counts.asked() / max(counts.examples, 1)).astype(precision)
         rest = np.multiply(share[:, None], own[0], order=counts.order)
         rest -= own
