@@ -21,9 +21,17 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 def firsts(values: NDArray[Any]) -> Bools:
     """Marks each value that differs from the one before it."""
-    is_first = np.ones(len(values), np.bool_)
+    is_first = np.empty(len(values), np.bool_)
+    is_first[:1] = True
     np.not_equal(values[1:], values[:-1], out=is_first[1:])
     return is_first
+
+
+def running_sums(values: NDArray[Any]) -> NDArray[Any]:
+    """Of all that come before each place, up to the one past the end."""
+    sums = np.zeros(len(values) + 1, values.dtype)
+    values.cumsum(out=sums[1:])
+    return sums
 
 
 def sigmoid(log_odds: Floats) -> Floats:

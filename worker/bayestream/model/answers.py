@@ -100,7 +100,8 @@ def rank_labels(scores: Scores, names: Sequence[str], top: int, thresholds: Floa
     by_name = _by_name(names)
     log = scores.log[by_name]
     choices = np.isfinite(log).sum(axis=0)
-    log[:, choices == 0] = 0
+    if np.count_nonzero(choices) < len(choices):
+        log[:, choices == 0] = 0
     best = log.argmax(axis=0)[:, None] if top == 1 else (-log.T).argsort(kind="stable")
     best = best[:, : top or None]
     slots = by_name[best]
@@ -120,26 +121,26 @@ def declined(reason: str) -> PredictionJson:
 
 
 def make_answers(ranking: Ranking, names: Sequence[str]) -> list[PredictionJson]:
-    columns = (
-        np.array(names or [""], object)[ranking.slots],
-        ranking.probabilities,
-        ranking.choices,
-        ranking.has_known_word,
-        ranking.is_answered,
-    )
+    best_names = np.array(names or [""], object)[ranking.slots].tolist()
+    probabilities = ranking.probabilities.tolist()
+    columns = (ranking.choices, ranking.has_known_word, ranking.is_answered)
     answers = []
-    for best, probabilities, choices, has_known_word, is_answered in zip(
-        *(column.tolist() for column in columns), strict=True
+    for best, shares, choices, has_known_word, is_answered in zip(
+        best_names,
+        map(dict, map(zip, best_names, probabilities)),
+        *[column.tolist() for column in columns],
+        strict=True,
     ):
         if not (choices and has_known_word):
             answers.append(declined(NO_KNOWN_WORDS if choices else NOT_READY))
             continue
-        del best[choices:]
+        if choices < len(best):  # The rest cannot be answered, and may share a name.
+            shares = dict(zip(best[:choices], probabilities[len(answers)], strict=False))
         answer: PredictionJson = {
             "id": None,
             "label": best[0],
-            "confidence": probabilities[0],
-            "probabilities": dict(zip(best, probabilities, strict=False)),
+            "confidence": shares[best[0]],
+            "probabilities": shares,
         }
         if not is_answered:
             answer["label"] = None

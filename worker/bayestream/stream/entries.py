@@ -9,13 +9,16 @@ from typing import Any
 import msgspec
 import orjson
 
-from bayestream.engine.requests import Request
+from bayestream.engine.requests import LEARN, PREDICT, Request
 from bayestream.errors import InvalidInput
 from bayestream.files.cells import label_in, values_in
 from bayestream.files.paths import value_at
 from bayestream.problems import problem
 from bayestream.store.order_keys import entry_order_key
 from bayestream.stream.messages import BESIDE_DATA, PLAIN, Schema, to_request
+from bayestream.text.documents import Document
+from bayestream.text.limits import check_labels, check_text
+from bayestream.text.tags import Named
 
 MAX_ENTRY_BYTES = 8 * 2**20  # Room for a text at its limit with every character escaped.
 MAX_ENTRY_FIELDS = 1000
@@ -212,6 +215,24 @@ def _from_flat_fields(fields: Fields, wanted: dict[str, str], schema: Schema) ->
     return message
 
 
+def _bare_request(entry: str, fields: Fields) -> Request | None:
+    """A short cut for the simplest entries. None leaves one to be read, or refused, in full."""
+    label: Named
+    try:
+        match fields:
+            case [b"text", text]:
+                action, label = PREDICT, ""
+            case [b"text", text, b"label", name] if name[:1].isalnum():
+                action, label = LEARN, check_labels(name.decode())
+            case _:
+                return None
+        document = Document(check_text(text.decode()))
+    except (UnicodeDecodeError, InvalidInput):
+        return None
+    order_key = entry_order_key(entry)
+    return Request(action, entry, document, label, order_key=order_key, has_made_up_id=True)
+
+
 def parse(
     entry: str,
     fields: Fields,
@@ -223,6 +244,8 @@ def parse(
 
     None if it is not for this model. A replayed letter keeps the id and time of its `first_entry`.
     """
+    if not (shared or first_entry or schema.parts) and (request := _bare_request(entry, fields)):
+        return request
     example = name = first_entry or entry
     if shared:
         if (message := shared.message(fields, schema)) is None:

@@ -31,7 +31,7 @@ class Document(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True,
         return " | ".join(text for text in texts if text)
 
     def values(self) -> list[str]:
-        return [self.text, *(value for _, value in self.fields + self.attributes)]
+        return [self.text, *[value for _, value in self.fields + self.attributes]]
 
 
 NO_DOCUMENT = Document()

@@ -18,7 +18,8 @@ _CODES = {TOKENS: 0, PAIRS: 1, FIELDS: 2, ATTRIBUTES: 3, FINGERPRINT: 4, ASIDES:
 _VIEW_OF_CODE = np.array([*_CODES, FINGERPRINT, FINGERPRINT])
 
 _VIEW_BITS, _WORD_BIT = np.uint64(7), np.uint64(8)
-_HASH_BITS = ~(_VIEW_BITS | _WORD_BIT)
+_SORT_BITS = _VIEW_BITS | _WORD_BIT
+_HASH_BITS, _ALL_BUT_WORD_BIT = ~_SORT_BITS, ~_WORD_BIT
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -32,7 +33,9 @@ def joined(first: FeatureKeys, second: FeatureKeys) -> FeatureKeys:
 
 
 def keyed(hashed: FeatureKeys, view: int, is_word: Bools | bool = False) -> FeatureKeys:
-    keys: FeatureKeys = hashed & _HASH_BITS | np.uint64(_CODES[view]) | is_word * _WORD_BIT
+    keys: FeatureKeys = hashed & _HASH_BITS | _CODES[view]
+    if is_word is not False:
+        keys |= np.asarray(is_word, np.uint64) * _WORD_BIT
     return keys
 
 
@@ -45,9 +48,15 @@ def are_words(keys: FeatureKeys) -> Bools:
     return marked
 
 
+def are_own_words(keys: FeatureKeys) -> Bools:
+    """Among the tokens, so not attributes."""
+    marked: Bools = keys & _SORT_BITS == _WORD_BIT
+    return marked
+
+
 def form_keys(words: FeatureKeys) -> FeatureKeys:
     """Where a word counts when a text has it only as a form of a token. It sorts just before."""
-    return words & ~_WORD_BIT
+    return words & _ALL_BUT_WORD_BIT
 
 
 def attribute_word(name: str, value: str) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import SupportsIndex
+from typing import SupportsIndex, TypeGuard
 
 from bayestream.errors import InvalidInput
 from bayestream.problems import problem
@@ -42,7 +42,19 @@ def _spell_integer(value: object) -> object:
     return value
 
 
+def _is_plain_text(value: object) -> TypeGuard[str]:
+    """A quick test that most texts pass, and that leaves nothing to check."""
+    return (
+        type(value) is str
+        and value.isascii()
+        and value[:1].isalnum()
+        and len(value) <= MAX_TEXT_BYTES
+    )
+
+
 def check_text(value: object) -> str:
+    if _is_plain_text(value):
+        return value
     text = _check_string(value, "text", MAX_TEXT_BYTES)
     if not text[:1].isalnum() and is_blank(text):
         raise InvalidInput(problem("blank_text"))
@@ -99,6 +111,8 @@ def _plain(value: object) -> object:
 
 
 def _text_or_empty(value: object, name: str) -> str:
+    if _is_plain_text(value):
+        return value
     value = _plain(value)
     text = "" if value is None else _check_string(value, name, MAX_TEXT_BYTES)
     return text if text[:1].isalnum() or not is_blank(text) else ""
@@ -133,8 +147,10 @@ def _attribute_values(name: str, given: object) -> Iterator[str]:
 
 
 def _by_name(parts: Mapping[str, object], kind: str) -> list[tuple[str, object]]:
-    if not isinstance(parts, Mapping):
+    if not isinstance(parts, (dict, Mapping)):  # The first is quicker to tell.
         raise InvalidInput(problem("wrong_type.parts", parts=kind, given=type(parts).__name__))
+    if not parts:
+        return []
     what = f"a name among the {kind}"
     named = {_check_string(name, what, MAX_NAME_BYTES): value for name, value in parts.items()}
     if "" in named:

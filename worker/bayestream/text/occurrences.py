@@ -1,13 +1,15 @@
 """From a batch's tokens to its numbered features, in arrays."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import chain, count
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, chain, compress, count
+from operator import not_
 
 import numpy as np
 
-from bayestream.arrays import Bools, FeatureKeys, Ints, firsts, ranges
+from bayestream.arrays import FeatureKeys, Ints, firsts, ranges
 from bayestream.text.feature_keys import (
     ASIDES,
     ATTRIBUTES,
@@ -78,17 +80,21 @@ class _Occurrences:
     view: int
     keys: FeatureKeys
     texts: Ints  # by occurrence
-    first: Ints
     second: Ints
+    first: Ints | int = 0
     passages: Ints | int = UNWEIGHED  # by occurrence
     # Tokens repeat so often that each is listed once. This has each occurrence's place in `keys`.
-    listed: Ints | slice = field(default_factory=lambda: slice(None))
+    listed: Ints | None = None
     forms: int = 0  # how many of the last occurrences are only forms of a token
 
-    def sort_keys(self, views: int) -> Ints:
-        """By occurrence, without the feature and the form."""
-        keys = self.texts * (views << _SEGMENT_SHIFT)
-        keys += (self.view << _SEGMENT_SHIFT) + (self.passages << _PASSAGE_SHIFT)
+    def sort_keys(self, features: Ints, views: int) -> Ints:
+        """By occurrence, without the form. `features` has the number of each of its keys."""
+        keys = (features << _FEATURE_SHIFT) + (self.view << _SEGMENT_SHIFT)
+        if self.listed is not None:
+            keys = keys[self.listed]
+        keys += self.texts * (views << _SEGMENT_SHIFT)
+        if isinstance(self.passages, np.ndarray) or self.passages != UNWEIGHED:
+            keys += self.passages << _PASSAGE_SHIFT
         return keys
 
 
@@ -96,13 +102,13 @@ def _ints(values: Sequence[int]) -> Ints:
     return np.fromiter(values, np.int64, len(values))
 
 
-def _are_plain(tokens: Sequence[str]) -> Bools:
-    """Most tokens are just ASCII letters, which makes them words that have no other forms."""
-    return np.fromiter(map(bytes.isalpha, map(str.encode, tokens)), np.bool_, len(tokens))
+def _all_but(is_plain: Callable[[bytes], bool], names: list[str]) -> list[int]:
+    """The places of the other names. A test of bytes is quick, and only passes ASCII."""
+    return list(compress(count(), map(not_, map(is_plain, map(str.encode, names)))))
 
 
 def _leading(tokens: Ints, passage_of: Ints, lengths: Ints, before: Ints) -> tuple[Ints, Ints]:
-    if (lengths + before).max(initial=0) <= _MOST_LEADING_TOKENS:
+    if len(tokens) <= _MOST_LEADING_TOKENS or (lengths + before).max() <= _MOST_LEADING_TOKENS:
         return tokens, passage_of
     starts = lengths.cumsum() - lengths - before
     leads = np.arange(len(tokens)) - starts[passage_of] < _MOST_LEADING_TOKENS
@@ -118,17 +124,21 @@ def _pairs(tokens: Ints, passage_of: Ints, passages: int) -> tuple[Ints, Ints, I
 
 def _forms(
     collected: Collected, tokeniser: Tokeniser, tokens: Ints, passage_of: Ints
-) -> tuple[Ints, Ints]:
-    """The plainer forms of these tokens, each with its token's passage."""
+) -> tuple[Ints, Ints] | None:
+    """The plainer forms of these tokens, if they have any, each with its token's passage."""
     names = list(collected.numbers)
-    is_token = np.zeros(len(names), np.bool_)
-    is_token[tokens] = True
-    (unusual,) = (is_token & ~_are_plain(names)).nonzero()
-    forms = [tokeniser.forms(names[number]) for number in unusual.tolist()]
+    # Most tokens are just ASCII letters, or one mark, and those have no other forms.
+    unusual = [number for number in _all_but(bytes.isalpha, names) if len(names[number]) > 1]
+    if not unusual:
+        return None
+    unusual = list(compress(unusual, np.bincount(tokens, minlength=len(names))[unusual].tolist()))
+    forms = [tokeniser.forms(names[number]) for number in unusual]
+    if not any(forms):
+        return None
     sizes = np.zeros(len(names), np.int64)
     sizes[unusual] = _ints(list(map(len, forms)))
-    numbers = _ints([collected.numbers[form] for form in chain.from_iterable(forms)])
-    (having,) = sizes[tokens].nonzero()
+    numbers = np.fromiter(map(collected.numbers.__getitem__, chain.from_iterable(forms)), np.int64)
+    (having,) = (sizes > 0)[tokens].nonzero()
     lengths = sizes[tokens[having]]
     starts = (sizes.cumsum() - sizes)[tokens[having]]
     return numbers[ranges(starts, lengths)], passage_of[having].repeat(lengths)
@@ -142,31 +152,32 @@ def _occurrences(
     passage_of = np.arange(len(owners)).repeat(lengths)
     leading = _leading(tokens, passage_of, lengths, before)
     literal = len(tokens)  # Any after these are forms.
-    if tokeniser.has_forms and not words_only:
-        forms, of_forms = _forms(collected, tokeniser, *leading)
-        tokens, passage_of = np.append(tokens, forms), np.append(passage_of, of_forms)
+    if tokeniser.has_forms and not words_only and (forms := _forms(collected, tokeniser, *leading)):
+        tokens = np.concatenate([tokens, forms[0]])
+        passage_of = np.concatenate([passage_of, forms[1]])
     sought = [collected.numbers[QUOTED], collected.numbers[SIGNATURE]] if looks_among_asides else []
     names = list(collected.numbers)
     hashed = hashes(names)
-    is_word = _are_plain(names) | words_only
-    (unusual,) = (~is_word).nonzero()
-    is_word[unusual] = [tokeniser.is_word(names[number]) for number in unusual.tolist()]
-    is_weighed = numbers.any()
+    is_word = np.ones(len(names), np.bool_)
+    if not words_only:
+        for number in _all_but(bytes.isalnum, names):
+            is_word[number] = tokeniser.is_word(names[number])
+    is_weighed = np.count_nonzero(numbers)
 
     def numbers_of(passages: Ints) -> Ints | int:
         return numbers[passages] if is_weighed else UNWEIGHED
 
-    is_token = np.bincount(tokens, minlength=len(names)) > 0
-    (used,) = is_token.nonzero()
+    (used,) = np.bincount(tokens).nonzero()
+    place_in_used = np.empty(len(names), np.int64)
+    place_in_used[used] = np.arange(len(used))
     found = [
         _Occurrences(
             view=TOKENS,
             keys=keyed(hashed, TOKENS, is_word)[used],
             texts=owners[passage_of],
-            first=np.zeros_like(used),
             second=used,
             passages=numbers_of(passage_of),
-            listed=(is_token.cumsum() - 1)[tokens],
+            listed=place_in_used[tokens],
             forms=len(tokens) - literal,
         )
     ]
@@ -180,7 +191,7 @@ def _occurrences(
     if not words_only:
         of_pairs, first, second = _pairs(*leading, len(lengths))
         add_joined(PAIRS, owners[of_pairs], first, second, numbers_of(of_pairs))
-        if fields.any():
+        if np.count_nonzero(fields):
             (named,) = fields[passage_of].nonzero()
             of_named = passage_of[named]
             add_joined(
@@ -189,9 +200,7 @@ def _occurrences(
     if collected.attributes:
         texts, words = _ints(collected.attributes).reshape(-1, 2).T
         keys = keyed(hashed[words], ATTRIBUTES, True)
-        found.append(
-            _Occurrences(ATTRIBUTES, keys, texts=texts, first=np.zeros_like(words), second=words)
-        )
+        found.append(_Occurrences(ATTRIBUTES, keys, texts=texts, second=words))
     for kind in sought:
         (own,) = is_word[tokens[:literal]].nonzero()
         add_joined(ASIDES, owners[passage_of[own]], np.full(len(own), kind), tokens[own], LOOKED_UP)
@@ -206,12 +215,22 @@ def _occurrences(
             view=ECHOES,
             keys=keyed(hashed[words], TOKENS, True),
             texts=texts[parts],
-            first=np.zeros_like(words),
             second=words,
             passages=of_asides[parts],
         )
         found.append(echoes)
     return found
+
+
+def _spelling(halves: list[tuple[Ints | int, Ints]], size: int, leaders: Ints) -> Ints:
+    """By feature. The keys that come after those of `halves` are not spelled."""
+    by_key = np.zeros((2, size), np.int64)
+    start = 0
+    for first, second in halves:
+        end = start + len(second)
+        by_key[0, start:end], by_key[1, start:end] = first, second
+        start = end
+    return by_key.take(leaders, axis=1)
 
 
 def texts_of(
@@ -228,38 +247,34 @@ def texts_of(
     fingerprints = keyed(np.frombuffer(b"".join(collected.fingerprints), "<u8"), FINGERPRINT)
     of_forms = fingerprints[:0]
     if tokeniser.has_forms and not words_only:
-        read = np.concatenate([each.keys for each in found if each.view in (TOKENS, ECHOES)])
+        read = np.concatenate([tokens.keys, found[-1].keys]) if views > ECHOES else tokens.keys
         of_forms = form_keys(read[are_words(read)])
     keys = np.concatenate([*(each.keys for each in found), fingerprints, of_forms])
     order = keys.argsort()
-    is_first = firsts(keys[order])
+    (starts,) = (is_first := firsts(keys[order])).nonzero()
     features = np.empty(len(keys), np.int64)
     features[order] = is_first.cumsum() - 1
-    leaders = order[is_first]  # by feature: one place in `keys` that has it
-    occurring = len(keys) - len(fingerprints) - len(of_forms)
+    leaders = order[starts]  # by feature: one place in `keys` that has it
 
-    by_view = np.split(
-        features[:occurring], np.cumsum([len(each.keys) for each in found[:-1]], dtype=int)
-    )
-    numbers = np.concatenate([own[each.listed] for own, each in zip(by_view, found, strict=True)])
-    places = np.concatenate([each.sort_keys(views) for each in found])
-    places += numbers << _FEATURE_SHIFT
-    forms = slice(len(tokens.texts) - tokens.forms, len(tokens.texts))
-    places[forms] += are_words(keys[leaders[numbers[forms]]])
+    ends = list(accumulate([len(each.keys) for each in found]))
+    by_view = [
+        each.sort_keys(features[end - len(each.keys) : end], views)
+        for each, end in zip(found, ends, strict=True)
+    ]
+    if tokens.forms and tokens.listed is not None:
+        by_view[TOKENS][-tokens.forms :] += are_words(tokens.keys[tokens.listed[-tokens.forms :]])
+    places = np.concatenate(by_view)
     places.sort()
     if not words_only:
         places = places[firsts(places >> _PASSAGE_SHIFT)]
-    unspelled = np.zeros(len(keys) - occurring, np.int64)
-    spelling = [
-        np.concatenate([*(each.first for each in found), unspelled])[leaders],
-        np.concatenate([*(each.second for each in found), unspelled])[leaders],
-    ]
+    halves = [(each.first, each.second) for each in found]
+    spell = partial(_spelling, halves, len(keys), leaders)
     texts = Texts(
-        features=Features(keys[leaders], list(collected.numbers), np.array(spelling)),
+        features=Features(keys[leaders], list(collected.numbers), spell),
         occurrences=(places & _BELOW_SEGMENT) >> _FEATURE_SHIFT,
         is_form=(places & 1).astype(np.bool_),
         sizes=np.bincount(places >> _SEGMENT_SHIFT, minlength=size * views).reshape(-1, views),
-        fingerprints=features[occurring : occurring + len(fingerprints)],
+        fingerprints=features[ends[-1] : ends[-1] + len(fingerprints)],
     )
     if looks_among_asides or not isinstance(tokens.passages, int):
         return texts, (places & _BELOW_FEATURE) >> _PASSAGE_SHIFT

@@ -88,7 +88,7 @@ def is_bare(text: str) -> bool:
 
 
 def sources_of(document: Document) -> list[str]:
-    return [document.text, *(value for _, value in document.fields)]
+    return [document.text, *[value for _, value in document.fields]]
 
 
 def _passages(shown: str, cuts: Sequence[Cut]) -> list[Passage]:
@@ -161,7 +161,7 @@ def passages_of(document: Document) -> Passages:
         else:
             needs_note = True
             shown = shown_text(text)
-            cuts = Cuts(is_html=shown is not text, cuts=_cuts(shown, source, weighed))
+            cuts = Cuts(shown is not text, _cuts(shown, source, weighed))
         by_source.append(_passages(shown, cuts.cuts))
         note.append(cuts)
     return Passages(by_source, weighed, tuple(note) if needs_note else ())

@@ -1,14 +1,30 @@
 """A batch of documents as arrays of numbered features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayestream.arrays import Bools, FeatureKeys, Floats, Ints, Vectors, firsts, ranges
-from bayestream.text.feature_keys import ASIDES, FINGERPRINT, TOKENS, are_words, form_keys, views_of
+from bayestream.arrays import (
+    Bools,
+    FeatureKeys,
+    Floats,
+    Ints,
+    Vectors,
+    firsts,
+    ranges,
+    running_sums,
+)
+from bayestream.text.feature_keys import (
+    ASIDES,
+    FINGERPRINT,
+    are_own_words,
+    are_words,
+    form_keys,
+    views_of,
+)
 from bayestream.text.passages import MOST_WEIGHED, UNWEIGHED
 
 LOOKED_UP = MOST_WEIGHED + 1  # In place of a passage's number: it is scored, and never counted.
@@ -20,8 +36,12 @@ class Features:
 
     keys: FeatureKeys
     names: list[str]
-    # By feature, two places in `names`: a pair's tokens, a field and its token, or 0 and a token.
-    spelling: Ints
+    spell: Callable[[], Ints]  # Most predictions need no spelling.
+
+    @cached_property
+    def spelling(self) -> Ints:
+        """By feature, two places in `names`: a pair, a field and its token, or 0 and a token."""
+        return self.spell()
 
     @cached_property
     def view_of(self) -> Ints:
@@ -40,8 +60,9 @@ class Features:
     @cached_property
     def counts_forms(self) -> Bools:
         """By feature: it counts the forms of the next, a word, and never occurs itself."""
-        is_of_forms = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]
-        return np.append(is_of_forms, False)[: len(self.keys)]
+        found = np.zeros(len(self.keys), np.bool_)
+        found[:-1] = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]
+        return found
 
 
 @dataclass
@@ -111,7 +132,7 @@ class Texts:
 
     @cached_property
     def bounds(self) -> Ints:
-        return np.concatenate([[0], self.sizes.cumsum()])
+        return running_sums(self.sizes.reshape(-1))
 
     @cached_property
     def segment_of(self) -> Ints:
@@ -124,15 +145,15 @@ class Texts:
 
     def wordings(self) -> list[int]:
         """By text: a hash of its words, whatever their order, its punctuation or its attributes."""
-        features = self.features
-        of_words = features.keys * (features.is_word & (features.view_of == TOKENS))
-        sums = np.append(np.uint64(0), of_words[self.occurrences].cumsum())
-        return list(np.diff(sums[self.bounds[:: self.views]]).tolist())
+        keys = self.features.keys
+        sums = running_sums((keys * are_own_words(keys))[self.occurrences])
+        edges = sums[self.bounds[:: self.views]]
+        return list((edges[1:] - edges[:-1]).tolist())
 
     def places_of(self, texts: Ints, before: int = FINGERPRINT) -> tuple[Ints, Ints]:
         """The places of these texts' occurrences in the earlier views, and how many each has."""
-        starts = self.bounds[texts * self.views]
-        lengths = self.bounds[texts * self.views + min(before, self.views)] - starts
+        starts = self.bounds[:: self.views][texts]
+        lengths = self.bounds[min(before, self.views) :: self.views][texts] - starts
         return ranges(starts, lengths), lengths
 
     def _some(self, texts: Ints | slice, places: Ints | slice) -> "Texts":
@@ -156,9 +177,9 @@ class Texts:
 
     def arranged(self, order: Sequence[int]) -> "Texts":
         """These texts in this order, with the same features."""
-        texts = np.array(order, np.int64)
-        if np.array_equal(texts, np.arange(len(self))):
+        if list(order) == list(range(len(self))):
             return self
+        texts = np.array(order, np.int64)
         return self._some(texts, self.places_of(texts)[0])
 
     @cached_property

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -44,62 +46,78 @@ class Counts:
         rows = totals.rows()
         self._before = [rows.get(label) or LabelTotals() for label in self.labels]
         self.documents = np.array([label.documents for label in self._before], np.float64)
-        by_slot = np.array([label.features for label in self._before], np.float64)
-        self.view_totals = by_slot.reshape(-1, VIEWS).T.copy()
+        by_view = chain.from_iterable([label.features for label in self._before])
+        self.view_totals = np.fromiter(by_view, np.float64).reshape(-1, VIEWS).T.copy()
+        self._sum_documents()
         self.seen = np.zeros(len(self.features.keys), np.int64)
         # With many labels numpy is quick along a feature's labels, and with few across features.
         self.order: Literal["C", "F"] = "F" if len(self.labels) >= _MANY_LABELS else "C"
         self._load(names, found)
-        self._other_words = totals.vocabulary - self._words_here()
+        self._vocabulary = totals.vocabulary  # as it was stored
         self._new_forms: list[tuple[Ints, Ints, int]] = []
+
+    def _sum_documents(self) -> None:
+        self.all_documents = float(self.documents.sum())
+        self.has_examples = self.documents > 0  # by slot
+        self.labels_with_examples = int(np.count_nonzero(self.has_examples))
 
     def _load(self, names: LabelNames, found: Found) -> None:
         slot_of = np.full(names.last + 2, -1)
-        slot_of[self.labels] = range(len(self.labels))
+        slot_of[self.labels] = np.arange(len(self.labels))
         slot_of[NO_LABEL] = -1
+        if len(names.names) != names.last:  # Some were merged or removed.
+            slot_of = slot_of[names.current_of(np.arange(len(slot_of)))]
         features, cells = found.features, found.cells
-        slots = slot_of[names.current_of(np.arange(len(slot_of)))][cells.labels]
-        if len(slots) and slots.min() < 0:
+        slots = slot_of.take(cells.labels)
+        if np.count_nonzero(slots < 0):
             features, cells, slots = features[slots >= 0], cells[slots >= 0], slots[slots >= 0]
+        counts, misses = cells.counts.astype(np.int64), cells.misses
+        self._stored = (slots, features, counts, misses)
+        self._see(slots, features, counts)
         (forms,) = self.features.counts_forms[features].nonzero()
-        self._stored_forms = (
-            slots[forms],
-            features[forms] + 1,
-            cells.counts[forms].astype(np.int64),
-        )
-        self._see(slots, features, cells.counts.astype(np.int64))
-        self._see(*self._stored_forms)
-        largest = max(int(self.seen.max(initial=0)), int(np.abs(cells.misses).max(initial=0)))
+        self._stored_forms = (slots[forms], features[forms] + 1, counts[forms])
+        if len(forms):
+            self._see(*self._stored_forms)
+        self._seen_at_first = self.seen.copy()
+        largest = max(int(self.seen.max(initial=0)), int(np.abs(misses).max(initial=0)))
         self.table = make_table(len(self.labels), len(self.seen), largest)
-        self.table.add(COUNTS, slots, features, cells.counts)
-        self.table.add(COUNTS, *self._stored_forms)
-        self.table.add(MISSES, slots, features, cells.misses)
-        self._stored = (slots, features, cells.counts, cells.misses)
+        self.table.add_both(*self._stored)
+        if len(forms):
+            self.table.add(COUNTS, *self._stored_forms)
 
-    def _words_here(self) -> int:
+    def _words_among(self, seen: Ints) -> int:
+        """How many of the batch's words some example has, and not only as a form."""
         (words,) = self.features.is_word.nonzero()
-        as_forms = self.seen[words - 1] * self.features.counts_forms[words - 1]
-        return int(np.count_nonzero(self.seen[words] > as_forms))
+        before = words - 1
+        return int(
+            np.count_nonzero(seen[words] > seen[before] * self.features.counts_forms[before])
+        )
+
+    @cached_property
+    def _other_words(self) -> int:
+        return self._vocabulary - self._words_among(self._seen_at_first)
 
     @property
     def examples(self) -> float:
-        return float(self.documents.sum())
+        return self.all_documents
 
     @property
     def vocabulary(self) -> int:
-        return self._other_words + self._words_here()
+        return self._other_words + self._words_among(self.seen)
 
     def held(self, features: Ints, precision: DTypeLike) -> tuple[Floats, Floats]:
         """Slot by feature: the counts, and the misses."""
         held = self.table.take(features)
-        return held[COUNTS].astype(precision, self.order), held[MISSES].astype(precision, self.order)
+        return held[COUNTS].astype(precision, self.order), held[MISSES].astype(
+            precision, self.order
+        )
 
     def sum_by_view(self, texts: Texts, measure: Measure, rows: int) -> Floats:
         """Add up `measure`, a row by feature array, into a row by text by view array.
 
         Features that the model has never seen are left out.
         """
-        (known,) = self.seen[texts.occurrences].nonzero()
+        (known,) = (self.seen[texts.occurrences] != 0).nonzero()
         weights = None if texts.weights is None else texts.weights[known]
         sums = np.zeros((texts.sizes.size, rows))
         add_up(sums, measure, texts.occurrences[known], texts.segment_of[known], weights)
@@ -141,6 +159,7 @@ class Counts:
     def count(self, texts: Texts, labels: Sequence[Label]) -> None:
         which, slots = self.pairs(labels)
         np.add.at(self.documents, slots, 1.0)
+        self._sum_documents()
         sizes = texts.sizes[which]
         for view in range(min(texts.views, VIEWS)):
             self.view_totals[view] += np.bincount(slots, sizes[:, view], len(self.labels))
@@ -151,6 +170,7 @@ class Counts:
         which, slots = self.pairs(labels)
         np.add.at(self.documents, slots, -1.0)
         np.maximum(self.documents, 0, out=self.documents)
+        self._sum_documents()
         slots, features = self._occurrences(texts, which, slots, -1)
         places, amounts = np.unique(features * len(self.labels) + slots, return_counts=True)
         features, slots = np.divmod(places, len(self.labels))
@@ -178,21 +198,27 @@ class Counts:
         """Once, at the end: it takes the table apart."""
         for slots, features, sign in self._new_forms:
             self.table.add(COUNTS, slots, features, -sign)
-        self.table.add(COUNTS, *self._stored_forms[:2], -self._stored_forms[2])
+        slots, features, counts = self._stored_forms
+        if len(slots):
+            self.table.add(COUNTS, slots, features, -counts)
         slots, features, counts, misses = self._stored
-        self.table.add(COUNTS, slots, features, -counts.astype(np.int64))
-        self.table.add(MISSES, slots, features, -misses.astype(np.int64))
+        self.table.add_both(slots, features, -counts, -misses.astype(np.int64))
         features, slots, (counts, misses) = self.table.entries()
         self.table.add(COUNTS, *self._stored[:3])
         cells = Cells(self.features.keys[features], np.array(self.labels)[slots], counts, misses)
         (of_words,) = (self.features.is_word[features] & (counts != 0)).nonzero()
         gained = np.bincount(slots[of_words], counts[of_words], len(self.labels))
-        columns = np.vstack([self.documents, gained, self.view_totals]).T.astype(np.int64).tolist()
+        by_label = zip(
+            self.labels,
+            self._before,
+            self.documents.astype(np.int64).tolist(),
+            gained.astype(np.int64).tolist(),
+            self.view_totals.T.astype(np.int64).tolist(),
+            strict=True,
+        )
         labels = {
-            label: LabelTotals(documents=documents, words=before.words + words, features=by_view)
-            for label, before, (documents, words, *by_view) in zip(
-                self.labels, self._before, columns, strict=True
-            )
+            label: LabelTotals(documents, before.words + words, by_view)
+            for label, before, documents, words, by_view in by_label
             if documents
         }
         of_words = of_words[cells.labels[of_words] != EVERY]  # The totals have no hash of words.

@@ -24,22 +24,32 @@ class DenseTable:
         counts: Ints = self._data[features, COUNTS, slots]
         return counts
 
-    def add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
-        width = self._data.shape[2]
-        places = features * (2 * width)
+    def _places(self, slots: Ints, features: Ints) -> Ints:
+        places: Ints = features * (2 * self._data.shape[2])
         places += slots
+        return places
+
+    def _add_at(self, layer: int, places: Ints, amounts: Ints | int) -> None:
+        from_layer = self._data.reshape(-1)[layer * self._data.shape[2] :]
         # np.add.at is only fast when the types match.
-        np.add.at(
-            self._data.reshape(-1)[layer * width :], places, np.asarray(amounts, self._data.dtype)
-        )
+        np.add.at(from_layer, places, np.asarray(amounts, self._data.dtype))
+
+    def add(self, layer: int, slots: Ints, features: Ints, amounts: Ints | int) -> None:
+        self._add_at(layer, self._places(slots, features), amounts)
+
+    def add_both(self, slots: Ints, features: Ints, counts: Ints, misses: Ints) -> None:
+        places = self._places(slots, features)
+        self._add_at(COUNTS, places, counts)
+        self._add_at(MISSES, places, misses)
 
     def entries(self) -> Entries:
         """Those that are not zero."""
         in_use = self._data != 0
-        found = np.flatnonzero(in_use[:, COUNTS] | in_use[:, MISSES])
+        (found,) = (in_use[:, COUNTS] | in_use[:, MISSES]).reshape(-1).nonzero()
         width = self._data.shape[2]
-        features, slots = np.divmod(found, width)
-        return features, slots, self._data.take(found + features * width + np.array([[0], [width]]))
+        features = found // width
+        before = features * width
+        return features, found - before, self._data.take(found + before + np.array([[0], [width]]))
 
 
 class SparseTable:
@@ -73,6 +83,10 @@ class SparseTable:
         values[:, moved[:before]] = self._values
         np.add.at(values[layer], moved[before:], amounts)
         self._values = values
+
+    def add_both(self, slots: Ints, features: Ints, counts: Ints, misses: Ints) -> None:
+        self.add(COUNTS, slots, features, counts)
+        self.add(MISSES, slots, features, misses)
 
     def entries(self) -> Entries:
         in_use = self._values.any(axis=0)

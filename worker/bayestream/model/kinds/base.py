@@ -116,7 +116,7 @@ class Kind(ABC):
         return []
 
     def _answerable(self) -> Bools:
-        return self.counts.documents > 0
+        return self.counts.has_examples
 
     def is_ready(self) -> bool:
         return bool(np.count_nonzero(self._answerable()) >= 2)
@@ -153,11 +153,11 @@ class Kind(ABC):
 
         Under corrections alone the answer is then ruled out, and its being wrong is no surprise.
         """
-        biases = np.array([lesson.bias for lesson in lessons])
-        if (biases == 1).all():
+        biases = [lesson.bias for lesson in lessons]
+        if biases.count(1) == len(biases):
             return probabilities
         has = self._has([lesson.answer for lesson in lessons])
-        unheard = (1 - biases) * self._chances(probabilities, has)
+        unheard = (1 - np.array(biases)) * self._chances(probabilities, has)
         given: Floats = np.clip((probabilities - unheard * has) / (1 - unheard), 0, 1)
         return given
 

@@ -1,6 +1,8 @@
 """The weights that blend a text's signals into one score for each label."""
 
+import math
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, Self
 
 import msgspec
@@ -32,10 +34,11 @@ def slopes(signals: Floats, probabilities: Floats, slots: Ints, chosen: Bools) -
     """Of the chosen examples. `signals` is signal by slot by example."""
     weights = (probabilities * chosen).astype(signals.dtype)
     spread = signals - np.einsum("skn,kn->sn", signals, weights)[:, None]
-    gradient = -spread[:, slots[chosen], np.flatnonzero(chosen)].sum(axis=1)
+    (examples,) = chosen.nonzero()
+    gradient = -spread[:, slots[examples], examples].sum(axis=1)
     spread *= np.sqrt(weights)
     flat = spread.reshape(len(signals), -1)
-    return Slopes(gradient, flat @ flat.T, int(chosen.sum()))
+    return Slopes(gradient, flat @ flat.T, len(examples))
 
 
 def shared_slopes(signals: Floats, probabilities: Floats, slots: Ints) -> Slopes:
@@ -54,6 +57,7 @@ def yes_no_slopes(signals: Floats, probabilities: Floats, errors: Floats, chosen
     return Slopes(gradient, (flat * weights) @ flat.T, int(chosen.any(axis=0).sum()))
 
 
+@cache
 def least_weights(size: int) -> Floats:
     least = np.zeros(size)
     least[TOKENS] = _LEAST_TOKEN_WEIGHT
@@ -74,7 +78,7 @@ class Blend(msgspec.Struct):
         """One Newton step on the log loss. No weight goes below its `least`."""
         size = len(self.weights)
         gradient, gained, examples = map(sum, zip(*parts, strict=True))
-        curvature = np.array(self.curvature) * np.exp(-examples / _MEMORY) + gained
+        curvature = np.array(self.curvature) * math.exp(-examples / _MEMORY) + gained
         step = np.linalg.solve(curvature + _RIDGE * np.eye(size), gradient)
         step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
         self.weights = np.maximum(self.weights - step, least).tolist()

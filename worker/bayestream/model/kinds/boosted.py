@@ -96,18 +96,17 @@ class Boosted(Kind):
 
     def _borrowed(self) -> float:
         """The part of all examples that each label borrows."""
-        documents = self.counts.documents
-        examples = max(float(documents.sum()), 1)
-        average = examples / max(int(np.count_nonzero(documents)), 1)
+        examples = max(self.counts.all_documents, 1)
+        average = examples / max(self.counts.labels_with_examples, 1)
         return _BACK_OFF / (1 + average / _BACK_OFF_HALVES_AT) / examples
 
     def _telling(self, held: Floats, seen: Floats) -> Floats | float:
         """By feature, up to 1: how much more often than by chance its examples share a label."""
-        documents = self.counts.documents
-        floor = (_FEW_LABELS / max(int(np.count_nonzero(documents)), _FEW_LABELS)) ** 2
+        documents, examples = self.counts.documents, self.counts.all_documents
+        floor = (_FEW_LABELS / max(self.counts.labels_with_examples, _FEW_LABELS)) ** 2
         if floor == 1:
             return 1.0
-        chance = float(documents @ (documents - 1) / (documents.sum() * (documents.sum() - 1)))
+        chance = (float(documents @ documents) - examples) / (examples * (examples - 1))
         pairs = seen * (seen - 1)
         agreeing = np.einsum("kf,kf->f", held, held) - seen
         beyond = np.maximum(agreeing - chance * pairs, 0) / (1 - chance)
@@ -117,11 +116,11 @@ class Boosted(Kind):
     def _average_length(self) -> float:
         """Of an example, in tokens and pairs."""
         counts = self.counts
-        return float(counts.view_totals[:FIELDS].sum() / (counts.documents.sum() + 1))
+        return float(counts.view_totals[:FIELDS].sum()) / (counts.all_documents + 1)
 
     def _shrinking(self, seen: Floats) -> Floats | float:
         """Long texts have so many common words, all saying the same, that those count less."""
-        examples = float(self.counts.documents.sum())
+        examples = self.counts.all_documents
         average = self._average_length()
         if average <= _LONG_TEXT:
             return 1.0
@@ -134,7 +133,7 @@ class Boosted(Kind):
         word, and how much less than 1 it adds to a length."""
         counts = self.counts
         by_view = counts.view_totals + 1
-        by_view /= np.maximum((by_view * (counts.documents > 0)).sum(axis=1, keepdims=True), 1)
+        by_view /= np.maximum(by_view @ counts.has_examples, 1)[:, None]
         views = counts.features.view_of[features]
         by_view = by_view.astype(np.float32)
         shares = by_view.take(views, axis=0).T if counts.order == "F" else by_view.T.take(views, 1)
@@ -157,13 +156,13 @@ class Boosted(Kind):
         np.multiply(np.log(held, out=held), weight, out=evidence)
         measured[-2] = counts.features.is_any_word[features]
         # Boilerplate must not dilute the rest.
-        measured[-1] = 1 - weight * np.maximum(1 - seen / (float(counts.documents.sum()) + 1), 0)
+        measured[-1] = 1 - weight * np.maximum(1 - seen / (counts.all_documents + 1), 0)
         return measured
 
     def _prior(self) -> Floats:
-        documents = self.counts.documents
-        everything = max(documents.sum() + np.count_nonzero(documents), 1)
-        prior: Floats = np.log((documents + 1) / everything)
+        counts = self.counts
+        everything = max(counts.all_documents + counts.labels_with_examples, 1)
+        prior: Floats = np.log((counts.documents + 1) / everything)
         return prior
 
     def _signals(self, texts: Texts) -> tuple[Floats, Bools]:
@@ -173,8 +172,7 @@ class Boosted(Kind):
         measures = sums[:-2].reshape(3, width, len(texts), views)
         measures *= scales(texts.weighed_sizes() - sums[-1])
         signals = np.zeros((len(self._blend.weights), width, len(texts)), np.float32)
-        for view in range(views):
-            signals[view] = measures[0, :, :, view]
+        signals[:views] = measures[0].transpose(2, 0, 1)
         for view in range(min(views, ASIDES)):
             signals[CORRECTION:PRIOR] += measures[1:, :, :, view]
         signals[PRIOR] = self._prior()[:, None]
@@ -304,22 +302,23 @@ class Boosted(Kind):
         return marks_to_lead(held, self._pairs(lessons)[1])
 
     def _add_marks(self, texts: Texts, lessons: Sequence[Lesson], sign: int) -> None:
-        places = np.flatnonzero([lesson.trace.mark for lesson in lessons])
-        if not len(places):
+        places = [place for place, lesson in enumerate(lessons) if lesson.trace.mark]
+        if not places:
             return
-        marked = [lessons[place] for place in places.tolist()]
+        marked = [lessons[place] for place in places]
         fingerprints = texts.fingerprints[places]
         if sign > 0:
             held = self.counts.table.take(fingerprints)[MISSES]
-            for lesson, least in zip(marked, self._marks_to_lead(held, marked), strict=True):
+            to_lead = self._marks_to_lead(held, marked).tolist()
+            for lesson, least in zip(marked, to_lead, strict=True):
                 if lesson.origin.is_news:
-                    lesson.trace.mark = max(lesson.trace.mark, int(least))
+                    lesson.trace.mark = max(lesson.trace.mark, least)
         which, slots = self._pairs(marked)
         marks = sign * np.array([each.trace.mark for each in marked])
         self.counts.add_marks(fingerprints[which], slots, marks[which])
 
     def _mark(self, lessons: Sequence[Lesson], are_wrong: Bools) -> None:
-        for text in np.flatnonzero(are_wrong).tolist():
+        for text in are_wrong.nonzero()[0].tolist():
             if lessons[text].origin.is_news:
                 lessons[text].trace.mark = lessons[text].number
 
@@ -329,7 +328,7 @@ class Boosted(Kind):
         if len(missed):
             amounts = np.rint(errors[missed, which] * MISS_UNIT).astype(np.int64)
             self.counts.add_misses(texts, which, missed, amounts)
-            labels = np.take(self.counts.labels, missed).tolist()
+            labels = map(self.counts.labels.__getitem__, missed.tolist())
             for text, label, amount in zip(which.tolist(), labels, amounts.tolist(), strict=True):
                 lessons[text].trace.misses[label] = amount
 
@@ -339,19 +338,21 @@ class Boosted(Kind):
         _, slots = self._pairs(lessons)
         self._mark(lessons, scores.log[:, own].argmax(axis=0) != slots)
         # A label's first example has nothing to be compared with.
-        teaches = (self.counts.documents[slots] > 0) & are_correctable(texts)
+        teaches = self.counts.has_examples[slots] & are_correctable(texts)
         documents = self.counts.documents
         in_order = np.array([lesson.origin.is_in_order for lesson in lessons])
-        # What is recent says nothing of an old message.
-        untimely = self._recency.scores(documents)[:, None] * ~in_order
-        probabilities = softmax(scores.log[:, own] - scores.lift[:, own] - untimely)
+        log = scores.log[:, own] - scores.lift[:, own]
+        if not in_order.all():  # What is recent says nothing of an old message.
+            log -= self._recency.scores(documents)[:, None] * ~in_order
+        probabilities = softmax(log)
         errors = -probabilities
         errors[slots, columns] += 1
         # A repeat looks easy. It must not raise confidence, but may press a correction home.
         fresh = scores.examples[:, own][slots, columns] == 0
         corrects = teaches & [lesson.origin.adds_misses for lesson in lessons]
         corrects &= fresh | (probabilities.argmax(axis=0) != slots)
-        if documents.mean() <= _BACK_OFF_HALVES_AT:  # Later, a rare label needs its misses.
+        # Later, a rare label needs its misses.
+        if self.counts.all_documents <= _BACK_OFF_HALVES_AT * len(documents):
             corrects &= documents[slots] >= _EXAMPLES_BEFORE_MISSES
         if any(lesson.answer for lesson in lessons):
             errors *= insistence(probabilities, slots, lessons)

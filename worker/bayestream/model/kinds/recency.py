@@ -1,6 +1,7 @@
 """Which labels have lately come more often than they usually do. Real traffic comes in waves."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -30,14 +31,16 @@ class Recency:
     def __init__(self, stored: RecentLabels, labels: Sequence[int]) -> None:
         self._labels, self._blend = labels, stored.blend
         none = [0] * len(_HALF_LIVES)
-        by_slot = np.array([stored.counts.get(label, none) for label in labels], np.float64)
+        rows = [stored.counts.get(label, none) for label in labels]
+        by_slot = np.fromiter(chain.from_iterable(rows), np.float64)
         self._counts = by_slot.reshape(-1, len(_HALF_LIVES)).T / _UNIT
         self._last = labels.index(stored.last) if stored.last in labels else _NO_SLOT
         self._awaiting_step: list[Slopes] = []
 
     def _signals(self, documents: Floats) -> Floats:
         """Half-life by slot: the log of a label's recent share over its usual one."""
-        usual = (documents + 0.5) / (documents + 0.5).sum()
+        usual = documents + 0.5
+        usual /= usual.sum()
         recent = self._counts + _BORROWED[:, None] * usual
         signals: Floats = np.log(recent / (usual * recent.sum(axis=1, keepdims=True)))
         return signals

@@ -53,11 +53,11 @@ def follow_corrections(
     overrules a few others. A text that has come with many labels will again, so there the winner
     gets no more than its share.
     """
-    lift = np.zeros_like(log)
+    lift = np.zeros(log.shape)
+    if not np.count_nonzero(marks):
+        return lift, np.zeros(log.shape[1], np.bool_)
     is_corrected = np.asarray(marks.any(axis=0))
     (texts,) = is_corrected.nonzero()
-    if not len(texts):
-        return lift, is_corrected
     columns = np.arange(len(texts))
     examples, marks = examples[:, texts], marks[:, texts]
     votes = examples.astype(np.float64)

@@ -46,7 +46,7 @@ class _OfSets(Kind):
     counts: SetCounts
 
     def _answerable(self) -> Bools:
-        answerable = super()._answerable()
+        answerable = super()._answerable().copy()
         answerable[0] = False
         return answerable
 

@@ -25,7 +25,7 @@ from bayestream.text.parts.roles import (
 
 _SHORTEST_WRAPPED_LINE = 45  # characters
 _SHORTEST_PHONE = 7  # digits
-_ALL_BUT_DIGITS = bytes(code for code in range(256) if code not in b"0123456789")
+_IS_DIGIT = bytes(code in b"0123456789" for code in range(256))
 _NAME_OF_A_BOX = re.compile(r"([A-Z][a-z]{1,15}(?: [a-z]{1,15})?:) ++(?=.)")  # in a form
 _LINE_BREAK = re.compile(r"(\r\n|\r|\n)")
 _ENDS_A_THOUGHT = (*SENTENCE_ENDS, *COLONS)
@@ -35,7 +35,7 @@ def has_phone_or_mail(text: str) -> bool:
     if "@" in text:
         return True
     # Counting is quicker than the search.
-    digits = len(text.encode(errors="ignore").translate(None, _ALL_BUT_DIGITS))
+    digits = text.encode("ascii", "ignore").translate(_IS_DIGIT).count(1)
     return digits >= _SHORTEST_PHONE and bool(wordings.PHONE.search(text))
 
 
@@ -46,7 +46,8 @@ def _of_one_line(text: str) -> list[Stretch]:
     end = history.start() if history else len(text)
     hello = 0
     signature = end
-    last = max(end - LONGEST_NOTICE, (text[:end] + " ").rfind("? "), 0)  # A signature asks nothing.
+    asked = (text[:end] + " ").rfind("? ") if "?" in text else 0  # A signature asks nothing.
+    last = max(end - LONGEST_NOTICE, asked, 0)
     if has_phone_or_mail(text[last:end]) and (
         closing := wordings.SIGNATURE_IN_A_LINE.search(text, max(last - 1, 0), end)
     ):

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import chain, filterfalse
+from itertools import chain
 
 import numpy as np
 
@@ -23,9 +23,8 @@ _SHAPES = {
     **dict.fromkeys(string.digits, "0"),
 }
 _SHAPE = "".join(_SHAPES.get(chr(code), " ") for code in range(256)).encode()
-_ONLY_LETTERS = bytes(code if _SHAPE[code] in b"aA" else ord(" ") for code in range(256))
 _LONE_LETTERS = re.compile(rb" a  *+a ++a\b")
-_HUMP = re.compile(rb"A(?:(?<=aA)|AAaa)")
+_FROM_A_HUMP = re.compile(rb"A(?:(?<=aA)|AAaa)[aA]*+")  # to the end of its word
 _SYMBOL_INSIDE = re.compile(r"[$@!€][^ $@!€]")
 _WIDEST_SPACED_WORD = 12  # from the first of four letters to the last
 
@@ -101,7 +100,7 @@ def _humps(text: str) -> list[str]:
     found = []
     for word in patterns.camel.findall(text):
         humps = [hump for hump in patterns.humps.findall(word) if len(hump) > 1]
-        if humps and len(max(humps, key=len)) > 2:  # Not merely rAnDoM capitals.
+        if humps and max(map(len, humps)) > 2:  # Not merely rAnDoM capitals.
             found += humps
         if halves := patterns.shouted.fullmatch(word):  # FREEcash splits otherwise than XMLFile.
             found += halves.groups()
@@ -118,6 +117,15 @@ def _humps_of_words(words: Iterable[str]) -> Iterable[str]:
         for word in words
     ]
     return chain.from_iterable(found)
+
+
+def _words_with_humps(text: str, shape: bytes) -> list[str]:
+    """Of an ASCII text. Here a word is a run of letters."""
+    start_before = shape.replace(b"0", b" ").rfind
+    return [
+        text[start_before(b" ", 0, hump.start()) + 1 : hump.end()]
+        for hump in _FROM_A_HUMP.finditer(shape)
+    ]
 
 
 def _with_symbols_as_letters(text: str) -> list[str]:
@@ -163,12 +171,15 @@ def unmask(text: str) -> tuple[str, list[str]]:
         if _LONE_LETTERS.search(shape.lower()):
             text = _closed_up(text, _patterns(True), hidden)
             shape = (text + " ").encode().translate(_SHAPE)
-        if _HUMP.search(shape):
-            words = text.encode().translate(_ONLY_LETTERS).decode().split()
-            hidden += _humps_of_words(filterfalse(str.istitle, filterfalse(str.islower, words)))
+        if _FROM_A_HUMP.search(shape):
+            hidden += _humps_of_words(_words_with_humps(text, shape))
     elif _patterns(False).letter.search(text):
         text = _closed_up(text, _patterns(False), hidden)
-        hidden += _humps_of_words(w for w in text.split(" ") if not (w.isascii() and w.islower()))
+        hidden += _humps_of_words(
+            word
+            for word in text.split(" ")
+            if not (word.isascii() and (word.islower() or word.istitle() or len(word) < 3))
+        )
     if "$" in text or "@" in text or "!" in text or "€" in text:
         hidden += _with_symbols_as_letters(text)
     return text, hidden

@@ -67,7 +67,9 @@ def _spellings(word: str) -> list[str]:
     found = [word] if word.isascii() else [word, *_unaccented(word)]
     pieces = _LETTERS_OR_DIGITS.findall(word)
     if len(pieces) > 1:
-        found += (form for piece in pieces if len(piece) > 2 for form in _spellings(piece))
+        for piece in pieces:
+            if len(piece) > 2:
+                found += (piece,) if piece.isascii() else _spellings(piece)
         if _DIGITS_FOR_LETTERS.fullmatch(word):
             found += map(word.translate, _AS_LETTERS)
     return found
@@ -95,10 +97,12 @@ def _forms_of_a_word(token: str) -> list[str]:
     found: list[str] = []
     for part in parts:
         if len(part) > 1:
-            is_plain = part.isascii() and (part.isalpha() or part.isdigit())
-            found += (part,) if is_plain else _spellings(part)
+            if part.isascii() and (part.isalpha() or part.isdigit()):
+                found.append(part)
+            else:
+                found += _spellings(part)
     if len(parts) > 1 and "'" not in token:  # "we'll" is not "well".
         found.append("".join(parts))
-        if _HOST.fullmatch(token):
-            found += (".".join(parts[-size:]) for size in (2, 3))
+        if len(parts) > 2 and _HOST.fullmatch(token):
+            found += (".".join(parts[-2:]), ".".join(parts[-3:]))
     return [form for form in dict.fromkeys(found) if form and form != token]
