@@ -33,9 +33,9 @@ def joined(first: FeatureKeys, second: FeatureKeys) -> FeatureKeys:
 
 
 def keyed(hashed: FeatureKeys, view: int, is_word: Bools | bool = False) -> FeatureKeys:
-    keys: FeatureKeys = hashed & _HASH_BITS | _CODES[view]
+    keys: FeatureKeys = hashed & _HASH_BITS | np.uint64(_CODES[view])
     if is_word is not False:
-        keys |= np.asarray(is_word, np.uint64) * _WORD_BIT
+        keys |= is_word * _WORD_BIT
     return keys
 
 

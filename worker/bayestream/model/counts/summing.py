@@ -11,7 +11,7 @@ Measure = Callable[[Ints], Floats]  # gives a row by feature array
 # How many numbers are worked on at a time.
 _FEW = 60_000  # For fewer, each call to numpy costs more than its arithmetic.
 _MEASURED_AT_ONCE, _ADDED_AT_ONCE = 300_000, 200_000  # These fit the processor's cache.
-_HELD_AT_ONCE = 12_000_000
+_HELD_AT_ONCE = 9_000_000
 _LONGEST_IN_SINGLE_PRECISION = 1000  # features of a segment
 
 

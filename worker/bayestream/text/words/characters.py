@@ -76,7 +76,8 @@ def fold_case(text: str) -> str:
 def normalise(text: str, keep_case: bool = False) -> str:
     if text.isascii():
         return text if keep_case else text.lower()
-    text = _any_of(tables.INVISIBLE).sub("", text)
+    # A space that does not break is often all that NFKC would change, and that is far slower.
+    text = _any_of(tables.INVISIBLE).sub("", text).replace("\xa0", " ")
     if not unicodedata.is_normalized("NFKC", text):
         text = _where_assigned(_composed, text)
     text = text.replace("’", "'")

@@ -35,7 +35,7 @@ _GAPS = (
     "|section|article|header|footer|center|body|head|html|script|style"
 )
 _ELEMENT = rf"/?(?!(?:{_GAPS})[\s/>])[a-z][a-z0-9:]*+(?:[\s/][^<>]*+)?"
-_TAG = f"<(?ai:!--[^<]*?--|![^<>]*+|{_ELEMENT})>"
+_REST_OF_A_TAG = f"(?ai:!--[^<]*?--|![^<>]*+|{_ELEMENT})>"
 _SYMBOLS = str.maketrans("$@!€", "saie")
 
 
@@ -43,7 +43,10 @@ class _Patterns:
     def __init__(self, letter: str, capital: str, small: str) -> None:
         part = f"[{letter}0-9]"
         self.letter = re.compile(f"[{letter}]")
-        self.tags = re.compile(f"(?=<)(?<={part})(?:{_TAG})++(?={part})")
+        # A search is quick if its pattern starts with a plain character.
+        self.tags = re.compile(
+            f"<(?<={part}<)(?>{_REST_OF_A_TAG})(?:<{_REST_OF_A_TAG})*+(?={part})"
+        )
         start, end = f"(?<![{letter}0-9'])", f"(?![{letter}0-9'])"
         gap = r"( ?[-._*/|+~·•] ?| )"
         self.spaced_word = re.compile(

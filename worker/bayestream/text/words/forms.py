@@ -105,4 +105,7 @@ def _forms_of_a_word(token: str) -> list[str]:
         found.append("".join(parts))
         if len(parts) > 2 and _HOST.fullmatch(token):
             found += (".".join(parts[-2:]), ".".join(parts[-3:]))
-    return [form for form in dict.fromkeys(found) if form and form != token]
+    distinct = dict.fromkeys(found)
+    distinct.pop(token, None)
+    distinct.pop("", None)
+    return list(distinct)
