@@ -6,6 +6,7 @@ import pytest
 
 from tests.reading import CASES
 from tests.support.data import rows
+from tests.support.dressing import dressed
 from tests.support.models import drain, expected_words, problems, teach, weights
 from tests.support.streams import key, labelled, word_counts, xadd
 
@@ -35,6 +36,17 @@ def test_a_stream_sorted_by_label_does_not_wreck_it(data, cli, server, client, m
     assert report["calibration_error"] <= 0.1
     assert word_counts(client) == expected_words(stream, "boosted")
     assert not problems(models())
+
+
+@pytest.mark.parametrize("dress", ["bare", "all three"])
+def test_a_long_list_gets_the_answers_that_each_text_gets_alone(data, models, dress):
+    sentences = random.Random(0).sample(rows("banking77", "train"), 1000)
+    tickets = dressed(sentences, dress, [text for text, _ in sentences])
+    model = models(kind="boosted")
+    teach(model, tickets[200:])
+    texts = [text for text, _ in tickets[:200]]
+    for text, answer in list(zip(texts, model.predict_many(texts), strict=True))[::10]:
+        assert answer.probabilities == pytest.approx(model.predict(text).probabilities, rel=1e-4)
 
 
 def test_repeats_do_not_inflate_confidence(data, cli, server, client):

@@ -14,6 +14,20 @@ def evidence(text, tokeniser=NEWEST):
     return {form for token in tokeniser.tokens(text) for form in (token, *tokeniser.forms(token))}
 
 
+PIECES = [
+    *"abAB01 _.,:;'-$@!<>&\n\0\x80é\xa0ж€",
+    *("<b>", "&amp;", "f r e e", "f - r - e - e", "XMLFile", "fooBar", "ca$h"),
+]
+
+
+@pytest.mark.parametrize("tokeniser", [NEWEST, PLAIN, Tokeniser((), True, rules=NEWEST_RULES)])
+@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join)))
+def test_many_texts_together_split_as_each_does_alone(tokeniser, texts):
+    texts = [*texts, "enough to be worth arrays " * 100, *texts]
+    together = list(map(tokeniser.tokens_in, tokeniser.spaced(texts)))
+    assert together == list(map(tokeniser.tokens, texts))
+
+
 @pytest.mark.parametrize(
     ("written", "meant"),
     [

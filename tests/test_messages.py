@@ -114,3 +114,18 @@ def test_anything_gives_a_message_or_a_reason(fields):
             request.document.text.strip() or request.action.name in ("LABEL", "FORGET")
         )
     assert outcome
+
+
+@pytest.mark.parametrize("text", ["hi", " é ", "", " ", b"a\xff"])
+@pytest.mark.parametrize(
+    "label", [None, "spam", "spam ", " spam", "", '["a"]', "a" * 300, b"a\xff"]
+)
+def test_the_simplest_entries_are_read_as_any_other_is(text, label):
+    def read(fields):
+        try:
+            return parse("1-0", flatten(fields))
+        except InvalidInput as error:
+            return str(error)
+
+    fields = flat(text=text) if label is None else flat(text=text, label=label)
+    assert read(fields) == read(fields | flat(passed_over="x"))

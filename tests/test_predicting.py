@@ -136,7 +136,11 @@ def test_batches_equal_single_texts_and_evidence_adds_up(models, kind, rows, que
     [
         {"tables._MOST_DENSE_CELLS": 0},
         {"batch._MANY_LABELS": 0},
-        {"batch._MANY_LABELS": 0, "batch._CELLS_PER_WIDE_BLOCK": 10},
+        {"summing._FEW": 0},
+        {"summing._FEW": 0, "summing._LONGEST_IN_SINGLE_PRECISION": 0, "batch._MANY_LABELS": 0},
+        {"summing._FEW": 0, "summing._HELD_AT_ONCE": 50, "summing._MEASURED_AT_ONCE": 20},
+        {"summing._FEW": 0, "summing._ADDED_AT_ONCE": 10},
+        {"cells._FEW_KEYS": 0, "cells._CELLS_FOR_A_SEARCH": 10**6, "cells._SPARE_BITS": 0},
     ],
 )
 def test_the_arrays_for_many_labels_give_the_same_model(models, kind, monkeypatch, limits):

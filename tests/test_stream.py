@@ -7,7 +7,7 @@ import time
 import pytest
 
 from bayestream import PredictionTimeout
-from bayestream.model.kinds import KIND_NAMED
+from bayestream.model.counts.batch import Counts
 from bayestream.stream.read_ahead import ReadAhead
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents, drain, teach
 from tests.support.streams import dead_letters, key, labelled, predictions, word_counts, xadd
@@ -65,8 +65,8 @@ def test_a_prediction_sees_every_earlier_label_and_never_its_own(models, server,
 def test_labels_do_not_cut_a_batch_into_short_passes(model, server, client, kind, monkeypatch):
     teach(model, [(f"w{n} v{n % 7}", f"L{n % 3}") for n in range(1000)])
     messages = [{"text": f"w{n} new"} | ({} if n % 10 else {"label": "L1"}) for n in range(500)]
-    passes, score = [], KIND_NAMED[kind].score
-    monkeypatch.setattr(KIND_NAMED[kind], "score", lambda *a: passes.append(a[1]) or score(*a))
+    passes, add_up = [], Counts.sum_by_view
+    monkeypatch.setattr(Counts, "sum_by_view", lambda *a: passes.append(a[1]) or add_up(*a))
     monkeypatch.setattr("bayestream.engine.upkeep._FEWEST_REHEARSALS", 10**6)
     xadd(client, messages)
     drain(server.url)

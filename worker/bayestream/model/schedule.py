@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from bayestream.model.kinds.base import Kind, Lesson, Scores
 from bayestream.model.labels import Label, rows_of
+from bayestream.text.texts import Texts
 
 _MOST_LESSONS_PER_PASS = 256
 
@@ -97,12 +98,12 @@ class Schedule:
         taught: list[int] = []
         scored = position = 0
 
-        def score_up_to(stop: int) -> Scores | None:
+        def score_up_to(stop: int, score: Callable[[Texts], Scores]) -> Scores | None:
             nonlocal scored
             start, scored = scored, stop
             if start == stop or not kind.is_ready():
                 return None
-            scores = kind.score(texts[range(start, stop)])
+            scores = score(texts[range(start, stop)])
             result.log[:, start:stop] = scores.log
             result.has_known_word[start:stop] = scores.has_known_word
             result.is_corrected[start:stop] = scores.is_corrected
@@ -110,7 +111,7 @@ class Schedule:
 
         for current in self._rounds:
             if current.retractions:
-                score_up_to(position)
+                score_up_to(position, kind.score)
                 scored = position + len(current.retractions)
                 kind.unlearn(texts[range(position, scored)], current.retractions)
                 position = scored
@@ -120,7 +121,7 @@ class Schedule:
                 size = min(int(kind.counts.examples) // 8 + 1, _MOST_LESSONS_PER_PASS)
                 lessons = current.lessons[done : done + size]
                 span = range(position, position + len(lessons))
-                scores = score_up_to(span.stop)
+                scores = score_up_to(span.stop, kind.score_in_full)
                 if before_learning and scores:
                     before_learning(result, asked, len(taught), span)
                 kind.learn(texts[span], lessons, scores)
@@ -129,5 +130,5 @@ class Schedule:
                 position = span.stop
             asked += range(position, position + len(current.questions))
             position += len(current.questions)
-        score_up_to(position)
+        score_up_to(position, kind.score)
         return result, asked, taught

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+import msgspec
+
 from bayestream.text.documents import Document
 from bayestream.text.parts import rules_3, shown_text
 from bayestream.text.parts.markup import read_html
@@ -58,7 +60,7 @@ Note = tuple[Cuts, ...]  # for the text, and then for each field
 WHOLE = Cuts()
 
 
-class Passage(NamedTuple):
+class Passage(msgspec.Struct, frozen=True, gc=False):
     kind: str
     text: str
     number: int = UNWEIGHED
@@ -71,7 +73,7 @@ class Weighed(NamedTuple):
     source: int  # 0 for the text, and from 1 for the fields
 
 
-class Passages(NamedTuple):
+class Passages(msgspec.Struct, frozen=True):
     by_source: list[list[Passage]]
     weighed: Sequence[Weighed]  # by number, from 1
     note: Note  # empty if every version of the rules reads the document whole

@@ -192,7 +192,7 @@ class Texts:
 
     @cached_property
     def view_of(self) -> Ints:
-        return self.segment_of % self.views
+        return np.tile(np.arange(self.views), len(self)).repeat(self.sizes.reshape(-1))
 
     @cached_property
     def apart(self) -> "Texts":

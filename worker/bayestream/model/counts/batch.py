@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from bayestream.arrays import Floats, Ints
+from bayestream.arrays import Bools, Floats, Ints
 from bayestream.model.counts.cells import Cells, Found
 from bayestream.model.counts.summing import Measure, add_up
 from bayestream.model.counts.tables import COUNTS, MISSES, make_table
 from bayestream.model.labels import EVERY, NO_LABEL, Label, LabelNames, LabelTotals, Totals
-from bayestream.text.feature_keys import ASIDES, FINGERPRINT, VIEWS
+from bayestream.text.feature_keys import ASIDES, ECHOES, FINGERPRINT, VIEWS
 from bayestream.text.texts import Texts
 
 _MANY_LABELS = 48
@@ -112,15 +112,27 @@ class Counts:
             precision, self.order
         )
 
-    def sum_by_view(self, texts: Texts, measure: Measure, rows: int) -> Floats:
+    def sum_by_view(
+        self, texts: Texts, measure: Measure, rows: int, of_echoes: Measure | None = None
+    ) -> Floats:
         """Add up `measure`, a row by feature array, into a row by text by view array.
 
-        Features that the model has never seen are left out.
+        Features that the model has never seen are left out. An echo is a token in another view, so
+        it may need a measure of its own.
         """
-        (known,) = (self.seen[texts.occurrences] != 0).nonzero()
-        weights = None if texts.weights is None else texts.weights[known]
         sums = np.zeros((texts.sizes.size, rows))
-        add_up(sums, measure, texts.occurrences[known], texts.segment_of[known], weights)
+
+        def add(chosen: Bools, measure: Measure) -> None:
+            (places,) = chosen.nonzero()
+            weights = None if texts.weights is None else texts.weights[places]
+            add_up(sums, measure, texts.occurrences[places], texts.segment_of[places], weights)
+
+        is_known = self.seen[texts.occurrences] != 0
+        if of_echoes and texts.views > ECHOES:
+            is_echo = texts.view_of == ECHOES
+            add(is_known & is_echo, of_echoes)
+            is_known &= ~is_echo
+        add(is_known, measure)
         return np.asarray(sums.T, order=self.order).reshape(rows, len(texts), texts.views)
 
     def _see(self, slots: Ints, features: Ints, amounts: Ints | int) -> None:

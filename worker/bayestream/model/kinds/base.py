@@ -129,6 +129,10 @@ class Kind(ABC):
     def score(self, texts: Texts) -> Scores:
         """Only for a model that is ready."""
 
+    def score_in_full(self, texts: Texts) -> Scores:
+        """The same scores, with whatever the kind needs to learn from them."""
+        return self.score(texts)
+
     @abstractmethod
     def explain(self, text: Texts, features: Ints, views: Ints, weights: Floats) -> Evidence:
         """Of one text. It has these features in these views, with these weights."""

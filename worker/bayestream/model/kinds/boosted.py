@@ -1,7 +1,8 @@
 """Naive Bayes with a learned correction. docs/reference/kinds.md has the formulas."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import msgspec
@@ -26,7 +27,7 @@ from bayestream.model.kinds.insistence import insistence
 from bayestream.model.kinds.recency import Recency, RecentLabels
 from bayestream.model.kinds.repeats import follow_corrections, marks_to_lead
 from bayestream.model.kinds.weighing import Weighing
-from bayestream.text.feature_keys import ASIDES, FIELDS
+from bayestream.text.feature_keys import ASIDES, ECHOES, FIELDS
 from bayestream.text.texts import Rivals, Texts
 
 _SMOOTHING = 2.0
@@ -44,6 +45,7 @@ MISS_UNIT = 1024  # Misses are whole multiples of 1/1024, so they subtract exact
 _LEAST_MISS = 0.05
 _MOST_CORRECTED_FEATURES = 50_000  # A longer text adds counts only, which bounds its cells.
 _EXAMPLES_PER_STEP = 32
+_FEW_OCCURRENCES = 500
 
 
 @dataclass(slots=True)
@@ -78,6 +80,7 @@ class _State(Blend):
 class Boosted(Kind):
     rehearses = True
     first_weights: ClassVar[tuple[float, ...]] = FIRST_WEIGHTS
+    blends_each_feature: ClassVar[bool] = True  # Every signal but the prior is a sum over them.
 
     def __init__(self, counts: Counts, memory: Memory) -> None:
         super().__init__(counts, memory)
@@ -128,9 +131,9 @@ class Boosted(Kind):
         shrinking: Floats = np.maximum(1 - seen / (examples + _EXAMPLES_TO_SHOW_COMMON), 0) ** power
         return shrinking
 
-    def _measure(self, features: Ints) -> Floats:
-        """Rows of evidence, correction and coverage for each label. Then two rows: whether it is a
-        word, and how much less than 1 it adds to a length."""
+    def _measure_into(self, layers: Iterable[Floats], last_rows: Floats, features: Ints) -> None:
+        """The layers are evidence, correction and coverage, each slot by feature. The two last
+        rows are whether it is a word, and how much less than 1 it adds to a length."""
         counts = self.counts
         by_view = counts.view_totals + 1
         by_view /= np.maximum(by_view @ counts.has_examples, 1)[:, None]
@@ -140,9 +143,8 @@ class Boosted(Kind):
         seen = counts.seen[features].astype(np.float32)
         borrowed = seen * np.float32(self._borrowed())
 
-        measured = np.empty((3 * len(shares) + 2, len(features)), np.float32, counts.order)
-        evidence, correction, coverage = measured[:-2].reshape(3, len(shares), -1)
-        # Each is worked on in one piece of memory, and only its last step writes to `measured`.
+        evidence, correction, coverage = layers
+        # Each is worked on in one piece of memory, and only its last step writes to a layer.
         held, misses = counts.held(features, np.float32)
         telling = self._telling(held, seen)
         np.minimum(held, telling, out=coverage)
@@ -154,9 +156,32 @@ class Boosted(Kind):
         held /= shares
         weight = telling * self._shrinking(seen)
         np.multiply(np.log(held, out=held), weight, out=evidence)
-        measured[-2] = counts.features.is_any_word[features]
+        last_rows[0] = counts.features.is_any_word[features]
         # Boilerplate must not dilute the rest.
-        measured[-1] = 1 - weight * np.maximum(1 - seen / (counts.all_documents + 1), 0)
+        last_rows[1] = 1 - weight * np.maximum(1 - seen / (counts.all_documents + 1), 0)
+
+    def _measure(self, features: Ints) -> Floats:
+        """The rows of each layer, and then the last two."""
+        width = len(self.counts.labels)
+        measured = np.empty((3 * width + 2, len(features)), np.float32, self.counts.order)
+        self._measure_into(measured[:-2].reshape(3, width, -1), measured[-2:], features)
+        return measured
+
+    def _measure_blended(self, features: Ints, are_echoes: bool = False) -> Floats:
+        """With the layers blended into one, which leaves a third as much to add up."""
+        counts, blend = self.counts, np.array(self._blend.weights, np.float32)
+        width = len(counts.labels)
+        measured = np.empty((width + 2, len(features)), np.float32, counts.order)
+        layers = [np.empty((width, len(features)), np.float32, counts.order) for _ in range(3)]
+        self._measure_into(layers, measured[-2:], features)
+        evidence, correction, coverage = layers
+        views = np.full(len(features), ECHOES) if are_echoes else counts.features.view_of[features]
+        evidence *= blend[views]
+        correction *= blend[CORRECTION]
+        coverage *= blend[COVERAGE]
+        correction += coverage
+        correction *= (views < ASIDES).astype(np.float32)
+        np.add(evidence, correction, out=measured[:-2])
         return measured
 
     def _prior(self) -> Floats:
@@ -186,6 +211,19 @@ class Boosted(Kind):
         log[~self._answerable()] = -np.inf
         return log
 
+    def _scores_alone(self, texts: Texts) -> tuple[Floats, Bools]:
+        """The log scores that `_signals` leads to, and its second result, with no signals kept."""
+        if not self.blends_each_feature or len(texts.occurrences) < _FEW_OCCURRENCES:
+            signals, has_known_word = self._signals(texts)
+            return self._log_scores(signals), has_known_word
+        counts = self.counts
+        of_echoes = partial(self._measure_blended, are_echoes=True)
+        sums = counts.sum_by_view(texts, self._measure_blended, len(counts.labels) + 2, of_echoes)
+        log = np.einsum("knv,nv->kn", sums[:-2], scales(texts.weighed_sizes() - sums[-1]))
+        log += self._blend.weights[PRIOR] * self._prior()[:, None]
+        log[~self._answerable()] = -np.inf
+        return log, sums[-2].any(axis=1)
+
     def _information(self, log: Floats) -> Floats:
         return weighing.information(softmax(log), np.exp(self._prior()))
 
@@ -193,7 +231,7 @@ class Boosted(Kind):
         """By rival passage, from the answer that it would get by itself."""
         if not (texts.rivals and self.is_ready()):
             return np.zeros(len(texts.rivals or ()))
-        information = self._information(self._log_scores(self._signals(texts.apart)[0]))
+        information = self._information(self._scores_alone(texts.apart)[0])
         return information * weighing.familiarity(texts.apart, self.counts.seen)
 
     def _weighing(self, texts: Texts, rivals: Rivals, information: Floats) -> Weighing:
@@ -222,16 +260,26 @@ class Boosted(Kind):
             return texts
         return self._weighing(texts, texts.rivals, information).as_scored()
 
-    def score(self, texts: Texts) -> BlendedScores:
-        information = self._passage_information(texts)
-        signals, has_known_word = self._signals(self._as_scored(texts, information))
-        log = self._log_scores(signals) + self._recency.scores(self.counts.documents)[:, None]
+    def _with_history(self, texts: Texts, log: Floats) -> tuple[Floats, Floats, Bools, Ints]:
+        """The log scores with recency and the lift, and what `BlendedScores` has of corrections."""
+        log = log + self._recency.scores(self.counts.documents)[:, None]
         examples, marks = self.counts.table.take(texts.fingerprints)
         lift, is_corrected = self._follow_corrections(log, examples, marks)
-        has_known_word |= is_corrected
+        return log + lift, lift, is_corrected, examples
+
+    def score(self, texts: Texts) -> Scores:
+        as_scored = self._as_scored(texts, self._passage_information(texts))
+        log, has_known_word = self._scores_alone(as_scored)
+        log, _, is_corrected, _ = self._with_history(texts, log)
+        return Scores(log, has_known_word | is_corrected, is_corrected)
+
+    def score_in_full(self, texts: Texts) -> BlendedScores:
+        information = self._passage_information(texts)
+        signals, has_known_word = self._signals(self._as_scored(texts, information))
+        log, lift, is_corrected, examples = self._with_history(texts, self._log_scores(signals))
         return BlendedScores(
-            log=log + lift,
-            has_known_word=has_known_word,
+            log=log,
+            has_known_word=has_known_word | is_corrected,
             is_corrected=is_corrected,
             signals=signals,
             lift=lift,
@@ -257,7 +305,7 @@ class Boosted(Kind):
             prior=blend[PRIOR] * self._prior() + self._recency.scores(self.counts.documents),
             contributions=evidence + correction,
             details={"correction": correction},
-            wholes=self.score(text).corrected_part(),
+            wholes=self.score_in_full(text).corrected_part(),
         )
 
     def learn(self, texts: Texts, lessons: Sequence[Lesson], scores: Scores | None) -> None:

@@ -67,6 +67,7 @@ def _vectors_of(texts: Texts) -> Vectors:
 
 class Semantic(Boosted):
     has_encoder = True
+    blends_each_feature = False
     first_weights = _FIRST_WEIGHTS
 
     def __init__(self, counts: Counts, memory: Memory) -> None:

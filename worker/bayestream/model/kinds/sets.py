@@ -111,6 +111,7 @@ class ClassicSets(_OfSets, Classic):
 
 
 class BoostedSets(_OfSets, Boosted):
+    blends_each_feature = False
     first_weights = (0.25, 0.15, 0.2, 0.3, 0.05, 0.05, 1.5, 0.0, 1.0, 0.0, 1.5, -2.0)
 
     def _shares(self) -> Floats:
@@ -163,7 +164,7 @@ class BoostedSets(_OfSets, Boosted):
         measures = self._measure(features)[:-2] * weights
         evidence, correction, strength = measures.reshape(3, len(self.counts.labels), -1)
         scale = self._scales_of(text)[views]
-        scores = self.score(text)
+        scores = self.score_in_full(text)
         correction = blend[CORRECTION] * correction * scale * is_own
         strength = strength * is_own / np.maximum(strength @ is_own, _TINY)[:, None]
         strength *= blend[STRONGEST] * scores.signals[STRONGEST]
