@@ -38,31 +38,20 @@ class Features:
     names: list[str]
     spell: Callable[[], Ints]  # Most predictions need no spelling.
 
+    def __post_init__(self) -> None:
+        keys = self.keys
+        self.view_of: Ints = views_of(keys)
+        self.is_word: Bools = are_words(keys)
+        # Also as an aside, which `is_word` leaves out because no hash of words lists it.
+        self.is_any_word: Bools = self.is_word | (self.view_of == ASIDES)
+        # By feature: it counts the forms of the next, a word, and never occurs itself.
+        self.counts_forms: Bools = np.zeros(len(keys), np.bool_)
+        self.counts_forms[:-1] = (keys[:-1] == form_keys(keys[1:])) & self.is_word[1:]
+
     @cached_property
     def spelling(self) -> Ints:
         """By feature, two places in `names`: a pair, a field and its token, or 0 and a token."""
         return self.spell()
-
-    @cached_property
-    def view_of(self) -> Ints:
-        return views_of(self.keys)
-
-    @cached_property
-    def is_word(self) -> Bools:
-        return are_words(self.keys)
-
-    @cached_property
-    def is_any_word(self) -> Bools:
-        """Also as an aside, which `is_word` leaves out because no hash of words lists it."""
-        found: Bools = self.is_word | (self.view_of == ASIDES)
-        return found
-
-    @cached_property
-    def counts_forms(self) -> Bools:
-        """By feature: it counts the forms of the next, a word, and never occurs itself."""
-        found = np.zeros(len(self.keys), np.bool_)
-        found[:-1] = (self.keys[:-1] == form_keys(self.keys[1:])) & self.is_word[1:]
-        return found
 
 
 @dataclass

@@ -136,7 +136,7 @@ class Boosted(Kind):
         rows are whether it is a word, and how much less than 1 it adds to a length."""
         counts = self.counts
         by_view = counts.view_totals + 1
-        by_view /= np.maximum(by_view @ counts.has_examples, 1)[:, None]
+        by_view /= np.maximum((by_view * counts.has_examples).sum(axis=1, keepdims=True), 1)
         views = counts.features.view_of[features]
         by_view = by_view.astype(np.float32)
         shares = by_view.take(views, axis=0).T if counts.order == "F" else by_view.T.take(views, 1)
