@@ -40,13 +40,15 @@ def _most_telling(apart: Texts, rivals: Rivals, counts: Counts) -> Floats:
     telling = np.ones(len(apart))
     (short,) = (apart.sizes.sum(axis=1) <= _LONGEST_BOILERPLATE).nonzero()
     places, lengths = apart.places_of(short)
-    features = apart.occurrences[places]
+    # Boilerplate repeats, so each feature is judged once.
+    features, which = np.unique(apart.occurrences[places], return_inverse=True)
     shares = counts.documents / max(counts.examples, 1)
     (slots,) = (shares < 1).nonzero()
     held = counts.table.take(features)[COUNTS][slots]
     shares = shares[slots, None]
-    beyond = ((held - shares * counts.seen[features]) / (1 - shares)).max(axis=0, initial=0)
-    each = (beyond + rivals.priors[short].repeat(lengths)) / (counts.seen[features] + 1)
+    seen = counts.seen[features]
+    beyond = ((held - shares * seen) / (1 - shares)).max(axis=0, initial=0)
+    each = (beyond[which] + rivals.priors[short].repeat(lengths)) / (seen[which] + 1)
     telling[short] = np.maximum.reduceat(each, lengths.cumsum() - lengths)
     return telling
 
