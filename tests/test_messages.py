@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from bayestream import InvalidInput
 from bayestream.stream.entries import SharedStream, parse
+from bayestream.stream.messages import Schema
 
 
 def flatten(fields):
@@ -120,10 +121,11 @@ def test_anything_gives_a_message_or_a_reason(fields):
 @pytest.mark.parametrize(
     "label", [None, "spam", "spam ", " spam", "", '["a"]', "a" * 300, b"a\xff"]
 )
-def test_the_simplest_entries_are_read_as_any_other_is(text, label):
+@pytest.mark.parametrize("schema", [Schema(), Schema(has_sets=True)])
+def test_the_simplest_entries_are_read_as_any_other_is(text, label, schema):
     def read(fields):
         try:
-            return parse("1-0", flatten(fields))
+            return parse("1-0", flatten(fields), None, schema)
         except InvalidInput as error:
             return str(error)
 

@@ -84,7 +84,8 @@ def test_arguments_and_flags(released, today, shown):
     commands = shown(released["commands"])
     assert len(commands) > 25
     # Without a model it now checks what the host's worker serves, as the changelog says.
-    released["commands"]["bayestream health"]["--model"]["default"] = "None"
+    for flag in ("--model", "-m"):
+        released["commands"]["bayestream health"][flag]["default"] = "None"
     for command in commands:
         assert_takes_what_it_took(released["commands"][command], today["commands"][command], shown)
 

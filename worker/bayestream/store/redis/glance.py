@@ -122,7 +122,7 @@ def _glance(
 def glance_at_each(
     stores: Sequence[RedisStore], other_inputs: Sequence[str] | None = None
 ) -> list[Glance | BayestreamError]:
-    """Of one server. A worker names its `other_inputs`: it may not list those, nor other workers."""
+    """Of one server. A worker names its `other_inputs`: it may list neither those nor workers."""
     server = stores[0].server
     processes: dict[str, Served] = {}
     if other_inputs is None:
