@@ -5,7 +5,7 @@ import random
 import msgspec
 import pytest
 
-from bayestream.quality.answer_log import LONGEST, AnswerLog, marks_of, read_marks
+from bayestream.quality.answer_log import LONGEST, AnswerLog, mark_of, read_marks
 from bayestream.quality.traffic import LateLabel, Period, Traffic
 
 
@@ -20,11 +20,11 @@ def correction(number):
 
 def log_of(count):
     latest = min(count, LONGEST)
-    return AnswerLog(count, marks_of([0.4] * latest, [True] * latest))
+    return AnswerLog(count, bytes([mark_of(0.4, True)] * latest))
 
 
 def test_a_mark_is_ascii_and_reads_back():
-    marks = marks_of([0, 0.5, 1, 1], [False, True, False, True])
+    marks = bytes(map(mark_of, [0, 0.5, 1, 1], [False, True, False, True]))
     bins, are_answered = read_marks(marks)
     assert marks.isascii()
     assert (bins.tolist(), are_answered.tolist()) == ([0, 25, 63, 63], [False, True, False, True])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import orjson
 import redis
@@ -29,6 +29,16 @@ _POOL_ARGUMENTS = ("EVALSHA",) if redis.VERSION[:2] < (5, 3) else ()
 
 def _is_cluster(client: Any) -> bool:
     return isinstance(client, redis.RedisCluster)
+
+
+def _packed(command: Sequence[Any]) -> bytes:
+    """As Redis takes it. redis-py's own way is slow, above all for long values."""
+    pieces = [b"*%d" % len(command)]
+    for argument in command:
+        data = argument if isinstance(argument, bytes) else str(argument).encode()
+        pieces += (b"$%d" % len(data), data)
+    pieces.append(b"")
+    return b"\r\n".join(pieces)
 
 
 def _node_of(cluster: Any, commands: Sequence[Sequence[Any]]) -> Any:
@@ -127,6 +137,10 @@ class Server:
         with self._translating():
             return self._connect().execute_command(*command, **options)
 
+    def call_plainly(self, *command: Any) -> Any:
+        """Quicker than `call`, for a command of one word whose reply redis-py leaves as it is."""
+        return self._send(*command)()
+
     def pipeline(self, commands: Sequence[Sequence[Any]]) -> list[Any]:
         """Plain commands on one slot, in one round trip. All run; the first failure is raised."""
         with self._translating():
@@ -155,10 +169,7 @@ class Server:
         """Like `run`, but Redis works on while we do. Call the result, once, for the reply."""
         digest, source = scripts.compiled(script)
         arguments = (len(keys), *keys, orjson.dumps(plan), *values)
-        if self._cluster():  # Its client follows redirections, which needs the whole exchange.
-            receive: Callable[[], Any] = partial(self.call, "EVALSHA", digest, *arguments)
-        else:
-            receive = self._send("EVALSHA", digest, *arguments)
+        receive = self._send("EVALSHA", digest, *arguments)
 
         def reply() -> Any:
             try:
@@ -172,30 +183,35 @@ class Server:
         return reply
 
     def _send(self, *command: Any) -> Callable[[], Any]:
-        with self._translating():
+        """Every batch comes this way, so only a failure pays for entering `_translating`."""
+        try:
             client = self._connect()  # Kept below: once collected, it closes its connections.
+            if _is_cluster(client):  # It follows redirections, which needs the whole exchange.
+                return partial(self.call, *command)
             connection = client.connection_pool.get_connection(*_POOL_ARGUMENTS)
-
-        @contextmanager
-        def releasing_on_failure() -> Iterator[None]:
+        except BaseException:
             with self._translating():
-                try:
-                    yield
-                except BaseException as error:
-                    if not isinstance(error, exceptions.ResponseError):
-                        connection.disconnect()  # Or the next caller would get this reply.
-                    client.connection_pool.release(connection)
-                    raise
+                raise
+        try:
+            connection.send_packed_command([_packed(command)])
+        except BaseException as error:
+            self._fail(client, connection, error)
+        return partial(self._receive, client, connection)
 
-        def receive() -> Any:
-            with releasing_on_failure():
-                reply = connection.read_response()
+    def _receive(self, client: Any, connection: Any) -> Any:
+        try:
+            reply = connection.read_response()
+        except BaseException as error:
+            self._fail(client, connection, error)
+        client.connection_pool.release(connection)
+        return reply
+
+    def _fail(self, client: Any, connection: Any, error: BaseException) -> NoReturn:
+        with self._translating():
+            if not isinstance(error, exceptions.ResponseError):
+                connection.disconnect()  # Or the next caller would get this reply.
             client.connection_pool.release(connection)
-            return reply
-
-        with releasing_on_failure():
-            connection.send_command(*command)
-        return receive
+            raise error
 
     def _cluster(self) -> Any:
         """The client, if it is a Cluster's."""

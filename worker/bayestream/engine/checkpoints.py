@@ -29,22 +29,23 @@ class _Listed(NamedTuple):
     blob: str
 
 
+def _named(blob: str) -> _Listed:
+    _, lessons, order_key = blob.split(":")
+    return _Listed(int(lessons), order_key, blob)
+
+
 def _listed(state: State) -> list[_Listed]:
     """Oldest first."""
-    found = []
-    for name in state.blobs:
-        if name.startswith(_PREFIX):
-            _, lessons, order_key = name.split(":")
-            found.append(_Listed(int(lessons), order_key, name))
-    return sorted(found)
+    return sorted(_named(name) for name in state.blobs if name.startswith(_PREFIX))
 
 
 def take_if_due(change: Change, order_key: str) -> None:
     """Of the model as it was before this change. They thin out with age."""
     before = change.parent.state
+    for name in reversed(before.blobs):  # Most likely, the last one settles it.
+        if name.startswith(_PREFIX) and before.all_lessons - _named(name).lessons < _LESSONS_APART:
+            return
     taken = _listed(before)
-    if taken and before.all_lessons - taken[-1].lessons < _LESSONS_APART:
-        return
     checkpoint = Checkpoint(before.kind, before.figures.reliability, before.figures.agreement)
     change.blobs[f"{_PREFIX}{before.all_lessons}:{order_key}"] = msgspec.json.encode(checkpoint)
     if len(taken) >= _MOST:

@@ -4,8 +4,9 @@ They are taken out together, in a change that is never committed.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from bayestream.engine.draft import Draft
 from bayestream.engine.featurisers import name_vectors

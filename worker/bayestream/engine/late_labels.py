@@ -9,7 +9,7 @@ from bayestream.model.kinds.base import Lesson, Scores
 from bayestream.model.labels import NO_LABEL, Label
 from bayestream.quality.answer_log import AnswerLog
 from bayestream.quality.burst_guard import GivenLabel
-from bayestream.quality.reliability import bins_of
+from bayestream.quality.reliability import bin_of
 from bayestream.quality.traffic import LateLabel
 from bayestream.store.records import KeptPrediction, LabelEvent, marks_of_answers
 
@@ -80,13 +80,13 @@ class LateLabels:
 
     def count(self, log: AnswerLog) -> None:
         """Once the batch's own predictions have their answers."""
-        scored = {place: each for place, each in self._late.items() if each.kept.best}
-        bins = bins_of([each.kept.confidence or 0 for each in scored.values()]).tolist()
         labels, delays = [], []
-        for (place, (_, given, event, kept)), bin in zip(scored.items(), bins, strict=True):
+        for place, (_, given, event, kept) in self._late.items():
+            if not kept.best:
+                continue
             event.late = LateLabel(
                 number=kept.number,
-                bin=bin,
+                bin=bin_of(kept.confidence or 0),
                 was_answered=bool(kept.given),
                 is_right=self._draft.names.current(kept.best) == given.label,
                 bias_percent=round(100 * self._biases.get(place, 1)),

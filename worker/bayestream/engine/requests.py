@@ -34,6 +34,8 @@ class Action(Enum):
     RESTORE = auto()  # become the record that another model has
     RERANK = auto()  # follow a change in which senders are machines
 
+    __hash__ = object.__hash__  # An enum's own is slow.
+
 
 class Outcome(StrEnum):
     PREDICTED = auto()

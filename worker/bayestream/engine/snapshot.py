@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate, compress, count, islice
 from typing import TypeVar
 
+import msgspec
+
 from bayestream.engine.featurisers import featuriser_of, name_vectors
 from bayestream.engine.requests import ARRIVING, LABEL, PREDICT, Action, Request, only_takes_out
 from bayestream.model.counts.cells import Found
@@ -31,6 +33,7 @@ _BATCH_BYTES_TIMES_LABELS = 16 * 2**20  # Keeps a batch's table dense.
 
 AUDIT_BLOB = "audit"
 KIND_BLOBS = "kind:"
+_NONE_ERASED = Erased()
 
 Item = TypeVar("Item")
 
@@ -42,8 +45,7 @@ class Prepared:
     reading: Reading
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(msgspec.Struct, frozen=True):
     head: Head
     requests: Sequence[Request]  # as many as fit in one batch
     order_keys: Sequence[str]
@@ -82,9 +84,10 @@ def batch_length(head: Head, requests: Sequence[Request]) -> int:
     return bisect_right(sizes, budget) or len(requests[:1])
 
 
-def _name_vectors(head: Head, requests: Sequence[Request]) -> Mapping[str, bytes]:
-    names = () if only_takes_out(requests) else head.settings.labels
-    return name_vectors(featuriser_of(head), names)
+def _name_vectors(head: Head, requests: Sequence[Request], reading: Reading) -> Mapping[str, bytes]:
+    if not reading.featuriser.encoding or only_takes_out(requests):
+        return {}
+    return name_vectors(reading.featuriser, head.settings.labels)
 
 
 def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = None) -> Prepared:
@@ -97,7 +100,7 @@ def prepare(head: Head, requests: Sequence[Request], earlier: Prepared | None = 
         reading = Reading(featuriser)
     reading.add(documents, {each.document: each.vector for each in requests if each.vector})
     reading.texts()
-    _name_vectors(head, requests)
+    _name_vectors(head, requests, reading)
     return Prepared(head, requests, reading)
 
 
@@ -136,9 +139,16 @@ def before_next(items: Sequence[Item], counted: Iterable[object], served: int) -
 
 
 def take_snapshot(
-    store: Store, prepared: Prepared, waits: bool = True, commits: bool = True
+    store: Store,
+    prepared: Prepared,
+    waits: bool = True,
+    commits: bool = True,
+    is_current: bool = False,
 ) -> Snapshot:
-    """Takes the lock if any request writes and `commits`, so call it inside `store.retrying`."""
+    """Takes the lock if any request writes and `commits`, so call it inside `store.retrying`.
+
+    `is_current` says that the prepared head is the latest, and that nothing was ever erased.
+    """
     known, requests, reading = prepared.head, prepared.requests, prepared.reading
     ids = [request.id for request in requests if request.action is not PREDICT]
     is_direct = bool(requests) and not requests[0].order_key
@@ -150,14 +160,20 @@ def take_snapshot(
         # Their texts are in the records, and should be encoded before others have to wait.
         _read_records(reading, requests, store.read(Wanted(ids, wanted.budget)).records)
         reading.texts()
-    stored = store.lock(wanted) if ids and commits else store.read(wanted)
+    if ids and commits:
+        stored = store.lock(wanted)
+    elif ids or wanted.clock or not is_current:
+        stored = store.read(wanted)
+    else:
+        stored = Stored(known)
     records = stored.records
     if records.served < len(ids):
         requests = before_next(
             requests, (r.action is not PREDICT for r in requests), records.served
         )
-    if featuriser_of(stored.head) is not reading.featuriser or (
-        stored.head.settings.window != known.settings.window
+    if stored.head is not known and (
+        featuriser_of(stored.head) is not reading.featuriser
+        or stored.head.settings.window != known.settings.window
         or batch_bytes(stored.head) < batch_bytes(known) // 2
     ):
         raise Conflict
@@ -172,7 +188,7 @@ def take_snapshot(
         order_keys = [request.order_key for request in requests]
     audit = read_audit(store, head) if ids and AUDIT_BLOB in head.state.blobs else None
     blobs = read_kind_blobs(store, head)
-    names = _name_vectors(head, requests)
+    names = _name_vectors(head, requests, reading)
     return Snapshot(
         head=head,
         requests=requests,
@@ -184,7 +200,7 @@ def take_snapshot(
         kind_blobs=blobs,
         audit=audit,
         name_vectors=names,
-        erased=_erased_among(store, head, requests) if stored.has_erased else Erased(),
+        erased=_erased_among(store, head, requests) if stored.has_erased else _NONE_ERASED,
         past_decisions=_past_decisions(store, stored, requests),
         answer_log=stored.answer_log,
     )
@@ -228,5 +244,5 @@ def head_and_audit(store: Store) -> tuple[Head, Audit]:
 
 def read_kind_blobs(store: Store, head: Head) -> dict[str, bytes]:
     names = [name for name in head.state.blobs if name.startswith(KIND_BLOBS)]
-    blobs = store.cache.blobs(head.state, names)
+    blobs = store.cache.blobs(head.state, names) if names else {}
     return {name.removeprefix(KIND_BLOBS): data for name, data in blobs.items()}

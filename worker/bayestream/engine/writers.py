@@ -1,7 +1,7 @@
 """Every request that is not a prediction: which rule takes it, and the change that they make."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import msgspec
 
@@ -39,16 +39,20 @@ class Writers:
         self, snapshot: Snapshot, draft: Draft, change: Change, horizon: str | None
     ) -> None:
         self._snapshot, self._draft, self._change = snapshot, draft, change
-        removals = Removals(snapshot, draft, horizon)
-        self._chores = chores = Chores(snapshot, draft)
+        self._removals = Removals(snapshot, draft, horizon)
+        self._chores = Chores(snapshot, draft)
         self._arrivals = Arrivals(
             snapshot,
             draft,
             edits=Edits(snapshot, draft, horizon),
-            removals=removals,
+            removals=self._removals,
             backlog=BacklogRules(snapshot, draft, change),
         )
-        self._handlers: Handlers = {
+
+    @cached_property
+    def _handlers(self) -> Handlers:
+        removals, chores = self._removals, self._chores
+        return {
             Action.UNDO: removals.undo,
             Action.ERASE: removals.erase,
             Action.RERANK: removals.rerank,
@@ -56,15 +60,14 @@ class Writers:
             Action.RELEASE: chores.release,
             Action.SWEEP: chores.sweep,
             Action.RECOUNT: chores.recount,
-            Action.MEND_GUESSES: partial(merges.mend_guesses, draft),
+            Action.MEND_GUESSES: partial(merges.mend_guesses, self._draft),
             Action.REHEARSE: chores.rehearse,
             Action.RELEARN: chores.relearn,
             Action.RESTORE: chores.restore,
         }
 
     def take(self, request: Request, arrival: str) -> Result:
-        # An enum's hash is slow, and most requests learn.
-        if request.action is LEARN or request.action in ARRIVING:
+        if request.action in ARRIVING:
             return self._arrivals.take(request, arrival)
         old = self._draft.example(request.id)
         order_key = when_it_happened(request, arrival, old)

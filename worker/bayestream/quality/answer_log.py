@@ -4,15 +4,15 @@ Predicting takes no lock and leaves the model's state alone. Its commit only num
 that it keeps, and adds one character for it to a short log.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bayestream.arrays import Bools, Ints
-from bayestream.quality.reliability import EDGES, bins_of
+from bayestream.quality.reliability import EDGES, bin_of
 
 LONGEST = 1000  # characters
+_BINS = len(EDGES)
 
 
 class AnswerLog(NamedTuple):
@@ -23,13 +23,12 @@ class AnswerLog(NamedTuple):
         return AnswerLog(self.number + len(marks), self.marks + marks)
 
 
-def marks_of(confidences: Sequence[float], are_answered: Sequence[bool]) -> bytes:
-    """Each is within ASCII."""
-    marks = bins_of(confidences) + len(EDGES) * np.array(are_answered, np.int64)
-    return marks.astype(np.uint8).tobytes()
+def mark_of(confidence: float, is_answered: bool) -> int:
+    """It is within ASCII."""
+    return bin_of(confidence) + (_BINS if is_answered else 0)
 
 
 def read_marks(marks: bytes) -> tuple[Ints, Bools]:
     """Each answer's bin of confidence, and whether it was given and not declined."""
-    are_answered, bins = np.divmod(np.frombuffer(marks, np.uint8).astype(np.int64), len(EDGES))
+    are_answered, bins = np.divmod(np.frombuffer(marks, np.uint8).astype(np.int64), _BINS)
     return bins, are_answered > 0

@@ -7,7 +7,7 @@ What people are warned of is in suspect_bursts.py.
 """
 
 import math
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
@@ -127,9 +127,12 @@ class BurstGuard:
     def __init__(self, state: GuardState, lesson: int) -> None:
         self._state = state
         self._recent = deque(state.recent)
-        counts = Counter(each for label, _, _ in state.recent for each in members(label))
-        self._counts = defaultdict(int, counts)  # A Counter is slower.
-        self._relabels = sum(is_relabel for _, is_relabel, _ in state.recent)
+        self._counts: defaultdict[int, int] = defaultdict(int)  # A Counter is slower.
+        self._relabels = 0
+        for label, is_relabel, _ in state.recent:
+            for each in label[1:] if isinstance(label, tuple) else (label,):
+                self._counts[each] += 1
+            self._relabels += is_relabel
         self._open = {b.label: b for b in state.bursts if lesson - b.last_lesson <= WINDOW}
         self._limits = _unlikely_shares()
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -105,7 +106,7 @@ class Quality(msgspec.Struct):
         self._count(Counter(guesses.values()), -1)
 
     def _count(self, guesses: Counter[Guess], sign: int) -> None:
-        confusions = Counter({(true, guess): times for true, guess, times in self.confusions})
+        confused: list[tuple[int, int, int]] = []
         for (label, guess), times in guesses.items():
             times *= sign
             self.scored += times
@@ -119,9 +120,16 @@ class Quality(msgspec.Struct):
                     for number in numbers:
                         row = self.by_label.setdefault(number, [0, 0, 0])
                         row[column] = max(row[column] + times, 0)
-                for pair in product(true - guessed, guessed - true):
-                    confusions[pair] += times
-        self.confusions = [(*pair, n) for pair, n in (+confusions).most_common(_MOST_CONFUSIONS)]
+                confused += product(true - guessed, guessed - true, [times])
+        if confused:
+            self._add_confusions(confused)
+
+    def _add_confusions(self, confused: Sequence[tuple[int, int, int]]) -> None:
+        sums = {(true, guess): times for true, guess, times in self.confusions}
+        for true, guess, times in confused:
+            sums[true, guess] = sums.get((true, guess), 0) + times
+        left = [(true, guess, times) for (true, guess), times in sums.items() if times > 0]
+        self.confusions = sorted(left, key=itemgetter(2), reverse=True)[:_MOST_CONFUSIONS]
 
     def keep_only(self, labels: Container[int]) -> None:
         self.by_label = {label: row for label, row in self.by_label.items() if label in labels}

@@ -1,15 +1,17 @@
 """How often the model was right at each confidence, and so which threshold gives a precision."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from bayestream.arrays import Floats, Ints
+from bayestream.arrays import Floats
 
 EDGES = np.concatenate([np.arange(45) / 50, 1 - np.geomspace(0.1, 1e-4, 19)]).round(5)
+_LISTED_EDGES: list[float] = EDGES.tolist()
 _MEMORY = 3000  # labels
 _UNIT = 10_000  # Whole numbers are shorter in JSON.
 _LEAST_EXPECTED_MISTAKES = 3  # With fewer labels, no mistake at all would prove nothing.
@@ -35,8 +37,8 @@ class Attainable(NamedTuple):
     answered: float
 
 
-def bins_of(confidences: Sequence[float]) -> Ints:
-    return EDGES.searchsorted(confidences, "right") - 1
+def bin_of(confidence: float) -> int:
+    return bisect_right(_LISTED_EDGES, confidence) - 1
 
 
 def edge_at(threshold: float) -> int:
@@ -76,8 +78,8 @@ class Reliability(msgspec.Struct, omit_defaults=True):
         if not confidences:
             return []
         self.recorded += len(confidences)
-        bins = bins_of(confidences)
-        weights = _UNIT * np.exp(-np.arange(len(bins))[::-1] / _MEMORY)
+        bins = np.array(list(map(bin_of, confidences)))
+        weights = _UNIT * np.exp(np.arange(1 - len(bins), 1) / _MEMORY)
         fading = np.exp(-len(bins) / _MEMORY)
         sums = np.array([self.scored, self.right]) * fading
         sums += [np.bincount(bins, each, len(EDGES)) for each in (weights, weights * are_right)]

@@ -1,16 +1,15 @@
 """A process's copy of a model: its latest known head, and runs and blobs, which never change."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
+from itertools import islice
 
 from bayestream import caching
 from bayestream.arrays import FeatureKeys
 from bayestream.model.counts.cells import Cells, Found
 from bayestream.store.head import Head, State
 from bayestream.store.keys import Keys
+from bayestream.store.runs.lookup import find_in
 from bayestream.store.runs.run import Run
 
 _PAGES_PER_READ = 2000
@@ -22,7 +21,7 @@ _BYTES_BESIDES = 4000, 800  # for a model, and for each of its runs
 class _Held:
     head: Head | None = None
     runs: dict[Run, Cells] = field(default_factory=dict)
-    pages_fetched: Counter[Run] = field(default_factory=Counter)
+    pages_fetched: dict[Run, int] = field(default_factory=dict)
     blobs: dict[str, bytes] = field(default_factory=dict)
 
     @property
@@ -61,51 +60,79 @@ class ModelCache:
     def follow(self, head: Head, runs: dict[Run, Cells], blobs: dict[str, bytes]) -> None:
         """Drop what this head no longer has, and keep what was just written."""
         old, state = self._held(), head.state
-        cells = old.runs | runs
+        cells, fetched = old.runs | runs, old.pages_fetched
         known = old.blobs | {state.blobs[name]: data for name, data in blobs.items() if data}
         new = _Held(
             head=head,
             runs={run: cells[run] for run in state.runs if run in cells},
-            pages_fetched=Counter({run: old.pages_fetched[run] for run in state.runs}),
+            pages_fetched={run: fetched[run] for run in state.runs if run in fetched},
             blobs={name: known[name] for name in state.blobs.values() if name in known},
         )
         self._keep(new)
 
-    def _pages(self, run: Run, pages: Sequence[int]) -> Iterator[Cells]:
-        for start in range(0, len(pages), _PAGES_PER_READ):
-            fields = run.fields(pages[start : start + _PAGES_PER_READ])
-            yield run.unpack(self._fetch(self._keys.cells, fields))
+    def _pieces(self, wanted: Mapping[Run, Sequence[int]]) -> Iterator[tuple[Run, Cells]]:
+        """These pages of these runs. One read serves several runs."""
+        fields = [field for run, pages in wanted.items() for field in run.fields(pages)]
+        values = (
+            value
+            for start in range(0, len(fields), _PAGES_PER_READ)
+            for value in self._fetch(self._keys.cells, fields[start : start + _PAGES_PER_READ])
+        )
+        for run, pages in wanted.items():
+            own = islice(values, len(pages))
+            while piece := list(islice(own, _PAGES_PER_READ)):
+                yield run, run.unpack(piece)
 
     def find(self, runs: Sequence[Run], keys: FeatureKeys) -> Found:
-        found: list[Found] = []
-        if len(keys):
-            held = self._held()
-            for run in runs:
-                found += (cells.find(keys) for cells in self._cells_for(held, run, keys))
-        return Found.join(found)
+        return find_in(self._cells_for(runs, keys), keys) if len(keys) else Found.join([])
 
-    def _cells_for(self, held: _Held, run: Run, keys: FeatureKeys) -> Iterable[Cells]:
-        if (cells := held.runs.get(run)) is not None:
-            return [cells]
-        pages = np.unique(run.page_of(keys)).tolist()
-        # The whole run is fetched once single pages have cost half as much.
-        held.pages_fetched[run] += len(pages) + 16
-        has_room = held.size + run.size <= caching.bound()
-        if 2 * held.pages_fetched[run] < len(run.pages) or not has_room:
-            return self._pages(run, pages)
-        cells = held.runs[run] = Cells.join(list(self._pages(run, run.pages)))
-        self._keep(held)
-        return [cells]
+    def _cells_for(self, runs: Sequence[Run], keys: FeatureKeys) -> Iterator[Cells]:
+        held, absent = self._held(), []
+        for run in runs:
+            if (cells := held.runs.get(run)) is None:
+                absent.append(run)
+            else:
+                yield cells
+        if absent:
+            yield from self._fetch_for(held, absent, keys)
+
+    def _fetch_for(self, held: _Held, runs: Sequence[Run], keys: FeatureKeys) -> Iterator[Cells]:
+        """A whole run is fetched, and kept, once its single pages have cost half as much."""
+        wanted: dict[Run, Sequence[int]] = {}
+        to_keep: dict[Run, list[Cells]] = {}
+        room = caching.bound() - held.size
+        for run in runs:
+            wanted[run] = pages = sorted(set(run.page_of(keys).tolist()))
+            cost = held.pages_fetched[run] = held.pages_fetched.get(run, 0) + len(pages) + 16
+            if 2 * cost >= len(run.pages) and run.size <= room:
+                wanted[run], to_keep[run] = run.pages, []
+                room -= run.size
+        for run, cells in self._pieces(wanted):
+            if run in to_keep:
+                to_keep[run].append(cells)
+            else:
+                yield cells
+        if to_keep:
+            whole = {run: Cells.join(to_keep.pop(run)) for run in list(to_keep)}
+            held.runs.update(whole)
+            self._keep(held)
+            yield from whole.values()
+
+    def whole(self, runs: Sequence[Run]) -> list[Cells]:
+        """In pieces, and in no order. Only for small runs."""
+        held = self._held().runs
+        parts = [held[run] for run in runs if run in held]
+        if len(parts) == len(runs):
+            return parts
+        return [cells for _, cells in self._pieces({run: run.pages for run in runs})]
 
     def between(self, runs: Sequence[Run], low: int, high: int) -> Cells:
         """Joined, and not yet summed."""
-        parts = []
-        held = self._held()
-        for run in runs:
-            whole = held.runs.get(run)
-            pieces = self._pages(run, run.pages_between(low, high)) if whole is None else [whole]
-            parts += [cells.between(low, high) for cells in pieces]
-        return Cells.join(parts)
+        held = self._held().runs.copy()
+        absent = {run: run.pages_between(low, high) for run in runs if run not in held}
+        parts = [held[run] for run in runs if run in held]
+        parts += [cells for _, cells in self._pieces(absent)]
+        return Cells.join([cells.between(low, high) for cells in parts])
 
     def blobs(self, state: State, names: Iterable[str]) -> dict[str, bytes]:
         fields = {name: state.blobs[name] for name in names if name in state.blobs}

@@ -14,6 +14,7 @@ from bayestream.model.settings import SETTING_NAMES, Settings
 from bayestream.problems import problem
 from bayestream.quality.audit import Audit
 from bayestream.quality.figures import LiveFigures
+from bayestream.store.copying import copier_of
 from bayestream.store.head import FORMAT, Head, State
 from bayestream.store.records import BacklogRow, Example, KeptPrediction
 from bayestream.text.words import NEWEST_RULES
@@ -23,6 +24,7 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, msgspec.Msgspec
 
 encode = msgspec.json.Encoder().encode
 _state = msgspec.json.Decoder(State).decode
+copy_state: Callable[[State], State] = copier_of(State)
 _raw_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _FIGURES = [each.encode_name for each in msgspec.structs.fields(LiveFigures)]
 encode_example = msgspec.msgpack.Encoder().encode
@@ -114,10 +116,6 @@ def encode_head(head: Head) -> dict[str, bytes]:
         "settings": encode(head.settings),
         "state": encode_state(head.state),
     }
-
-
-def copy_state(state: State) -> State:
-    return _state(encode(state))
 
 
 def decode_example(data: bytes) -> Example:

@@ -21,6 +21,8 @@ def interleave(first: Sequence[Any], second: Sequence[Any]) -> list[Any]:
 
 
 def in_steps(values: Sequence[Any]) -> list[bytes]:
+    if len(values) <= _STEP:
+        return [pack(values)] if values else []
     return [pack(values[start : start + _STEP]) for start in range(0, len(values), _STEP)]
 
 

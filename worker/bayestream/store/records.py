@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from enum import IntEnum
 from hashlib import blake2b
 
@@ -11,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from bayestream.model.kinds.base import Trace
 from bayestream.model.labels import Label
-from bayestream.quality.answer_log import marks_of
+from bayestream.quality.answer_log import mark_of
 from bayestream.quality.live import Score
 from bayestream.quality.reliability import CountedGuess
 from bayestream.quality.traffic import LateLabel
@@ -131,22 +130,19 @@ class BacklogRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
         return KeptPrediction(self.document, self.order_key, vector=self.vector)
 
 
-@dataclass
-class Records:
+class Records(msgspec.Struct):
     """Those of the first `served` ids that were asked for; the rest passed the byte budget."""
 
     served: int = 0
-    examples: dict[str, Example] = field(default_factory=dict)
-    sizes: dict[str, int] = field(default_factory=dict)  # of the examples, as stored
-    answers: dict[str, KeptPrediction] = field(default_factory=dict)
-    backlog: dict[str, BacklogRow] = field(default_factory=dict)
+    examples: dict[str, Example] = {}
+    sizes: dict[str, int] = {}  # of the examples, as stored
+    answers: dict[str, KeptPrediction] = {}
+    backlog: dict[str, BacklogRow] = {}
 
 
 def marks_of_answers(answers: Iterable[KeptPrediction | None]) -> bytes:
     """For the log of answers."""
-    if not (kept := [each for each in answers if each]):
-        return b""
-    return marks_of([each.confidence or 0 for each in kept], [bool(each.given) for each in kept])
+    return bytes([mark_of(each.confidence or 0, bool(each.given)) for each in answers if each])
 
 
 def digest_of(document: Document) -> str:

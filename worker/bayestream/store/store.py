@@ -5,10 +5,10 @@ import time
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from bayestream.arrays import FeatureKeys
@@ -49,8 +49,7 @@ class NotOwner(Exception):
     """An entry of the batch was claimed by another worker, or is already done."""
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(msgspec.Struct, frozen=True):
     """What to read in the same instant as the head."""
 
     ids: Sequence[str] = ()
@@ -59,17 +58,16 @@ class Wanted:
     waits: bool = True  # for the lock, if another writer has it
 
 
-@dataclass
-class Stored:
+class Stored(msgspec.Struct):
     """A model as it was at one instant."""
 
     head: Head
-    records: Records = field(default_factory=Records)
+    records: Records = msgspec.field(default_factory=Records)
     now: int = 0  # milliseconds
     last_entry: str = "0-0"
     has_erased: bool = False
     has_past_decisions: bool = False
-    answer_log: AnswerLog = field(default_factory=AnswerLog)  # only beside records of some ids
+    answer_log: AnswerLog = AnswerLog()  # only beside records of some ids
 
 
 HEAD_ONLY = Wanted()

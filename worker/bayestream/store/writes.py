@@ -22,6 +22,10 @@ class Command(Enum):
     UNLINK = "UNLINK", None
     RENAME = "RENAME", None
 
+    def __init__(self, word: str, key_type: str | None) -> None:
+        self.word = word
+        self.key_type = key_type
+
 
 class Write(NamedTuple):
     command: Command
@@ -30,7 +34,7 @@ class Write(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return self.command.value[1] is not None and not self.values
+        return self.command.key_type is not None and not self.values
 
 
 def set_fields(key: str, fields: Sequence[Any], values: Sequence[Any]) -> Write:

@@ -18,7 +18,7 @@ from bayestream.store.runs.merging import absorb_small_runs
 from bayestream.store.store import Busy, NotOwner, Stalled
 from bayestream.store.writes import Command, Write
 from bayestream.stream.batch import Batch, make_batch
-from bayestream.stream.inbox import Entry, Inbox
+from bayestream.stream.inbox import NO_GLIMPSE, Entry, Glimpse, Inbox
 from bayestream.stream.messages import PLAIN, Schema
 from bayestream.stream.monitoring import Monitor
 from bayestream.stream.outcomes import Outcomes
@@ -45,6 +45,7 @@ class Consumer:
         self._monitor = monitor
         self._ahead = ReadAhead(inbox)
         self._schema = PLAIN
+        self._glimpse = NO_GLIMPSE  # only for the first try at entries that were just received
         self.held: list[Entry] = []  # ascending
         self.deferred: list[Entry] = []
         self._retry_deferred_at = 0.0
@@ -65,6 +66,7 @@ class Consumer:
     def refill(self, wait: float) -> None:
         if not self.held:
             self.held = self._inbox.receive(min(wait, _DEFERRAL_SECONDS) if self.deferred else wait)
+            self._glimpse = self._inbox.glimpse
             if self.deferred:  # Reclaiming and recovering can bring these again.
                 fresh = {entry.id for entry in self.held}
                 self.deferred = [entry for entry in self.deferred if entry.id not in fresh]
@@ -172,11 +174,14 @@ class Consumer:
             return self._inbox.oldest_pending_besides(batch.taken(len(requests)))
         return None
 
-    def _snapshot(self, batch: Batch) -> tuple[Batch, Snapshot]:
+    def _snapshot(self, batch: Batch, glimpse: Glimpse) -> tuple[Batch, Snapshot]:
         """If another writer has the lock, the predictions before the first label go on alone."""
         questions = batch.leading_questions()
+        is_current = glimpse.shows_only(batch.prepared.head)
         try:
-            return batch, take_snapshot(self._store, batch.prepared, waits=not questions)
+            return batch, take_snapshot(
+                self._store, batch.prepared, waits=not questions, is_current=is_current
+            )
         except Busy:
             self._ahead.keep(batch.after(questions))
             if not questions:
@@ -187,9 +192,10 @@ class Consumer:
     def _commit(self, entries: list[Entry], crashed: list[bytes]) -> None:
         started = time.perf_counter()
         store = self._store
+        glimpse, self._glimpse = self._glimpse, NO_GLIMPSE
         batch = self._ahead.take(entries) or self._make_batch(entries)
-        horizon = self._horizon(batch)
-        batch, snapshot = self._snapshot(batch)
+        horizon = None if glimpse.are_oldest else self._horizon(batch)
+        batch, snapshot = self._snapshot(batch, glimpse)
         if not (self.makes_model or snapshot.head.exists):
             raise UnknownModel(problem("unknown_model", model=store.name))
         entries = batch.taken(len(snapshot.requests))
@@ -202,7 +208,8 @@ class Consumer:
             store.keys, snapshot.head, self._inbox, entries=entries, results=decision.results
         )
         delivery = outcomes.delivery
-        delivery.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
+        if crashed:
+            delivery.writes.append(Write(Command.DELETE_FIELDS, store.keys.attempts, crashed))
 
         self.held += self._ahead.fetched()
         delivery.held = len(self.held) + len(self.deferred)

@@ -11,6 +11,7 @@ from bayestream.engine.snapshot import batch_bytes, batch_size
 from bayestream.errors import BayestreamError
 from bayestream.problems import problem
 from bayestream.results import Problem
+from bayestream.store.head import Head
 from bayestream.store.order_keys import entry_order_key
 from bayestream.store.packing import unpack
 from bayestream.store.redis import losses
@@ -35,6 +36,21 @@ class Entry(msgspec.Struct, gc=False):
 
 # Waits for a fetch. Gives the cursor to go on from, if there is more, and the entries.
 Fetching = Callable[[], tuple[bytes | None, list[Entry]]]
+
+
+class Glimpse(NamedTuple):
+    """How things stood when some new entries were fetched. It can spare their batch a read."""
+
+    stamp: bytes | None = None
+    has_erased: bool = False
+    are_oldest: bool = False  # of all the pending entries
+
+    def shows_only(self, head: Head) -> bool:
+        """Whether a read for predictions would have found this head, and nothing else."""
+        return self.stamp == head.stamp.encode() and not self.has_erased
+
+
+NO_GLIMPSE = Glimpse()
 
 
 class Attempt(NamedTuple):
@@ -72,6 +88,7 @@ class Inbox:
         self._last_claim = 0.0
         self.is_behind = False  # its last fetch left entries unread
         self.starts_small = False  # so that a backlog is known for one before it takes long
+        self.glimpse = NO_GLIMPSE  # of its latest fetch
         self._is_idle = False
         self._owes_read = False  # Its last fetch was not of new entries.
 
@@ -114,7 +131,7 @@ class Inbox:
 
     def receive(self, wait: float) -> list[Entry]:
         """This consumer's own entries first, then abandoned ones, then new ones."""
-        self._owes_read = True
+        self._owes_read, self.glimpse = True, NO_GLIMPSE
         if self._own_cursor:
             self._own_cursor, entries = self._start_fetch("own", self._own_cursor)()
             return entries
@@ -162,11 +179,13 @@ class Inbox:
             "entry_bytes": MAX_ENTRY_BYTES,
             "entry_fields": MAX_ENTRY_FIELDS,
         }
-        reply = self._server.start("fetch", (self.stream, self._store.keys.stats), plan)
+        keys = self._store.keys
+        reply = self._server.start("fetch", (self.stream, keys.stats, keys.head, keys.erased), plan)
         return lambda: self._fetched(mode, reply())
 
     def _fetched(self, mode: str, reply: Any) -> tuple[bytes | None, list[Entry]]:
-        next_cursor, found, lost, suspects = reply
+        next_cursor, found, lost, suspects, glimpse = reply
+        self.glimpse = Glimpse(*glimpse) if glimpse else NO_GLIMPSE
         if mode == "new":
             self.is_behind = next_cursor is not None
         self.lost += lost

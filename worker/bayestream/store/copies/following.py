@@ -18,7 +18,7 @@ MOST_CATCH_UPS = 10
 
 _PAGE_BYTES = 4 * 2**20
 _JOURNAL_STEP = 100  # Even: each write is a title and its values.
-_COMMAND_NAMED = {command.value[0]: command for command in Command}
+_COMMAND_NAMED = {command.word: command for command in Command}
 
 
 class FollowingCopy(LocalCopy):

@@ -1,11 +1,9 @@
 -- Applies one change whole, or not at all. Scripts do not roll back, so every check comes first.
 -- The files in commit/ stand before this one, and define the steps that it takes.
 --
--- KEYS    every key that the plan names
+-- KEYS    those that commit/plan.lua names, and then every other that the plan has
 -- ARGV    plan, then steps: MessagePack arrays that are short enough for unpack
--- plan    keys: head, lock, lease, journal, stats, input, output, taught, dead, early_labels,
---           answers, answer_order, answer_labels, asks
---         writer: who gives up the lock
+-- plan    writer: who gives up the lock
 --         writes: list of {command, type, key, steps}; absent to only give up the lock
 --         parts: by name, those that there are of: entries (ids, ascending), predictions,
 --           replies (stream and answer pairs), letters (see `Delivery`), learned (ids),

@@ -1,16 +1,17 @@
 -- Takes entries from a consumer group, bounded by count and by bytes.
 --
--- KEYS    input, stats
+-- KEYS    input, stats, head, erased
 -- ARGV    plan
 -- plan    group, consumer, count, bytes
 --         mode: 'new', 'own' (this consumer's pending entries) or 'claim' (others' idle ones)
 --         cursor: where 'own' and 'claim' go on from; idle: milliseconds, for 'claim'
 --         entry_bytes, entry_fields: an entry past either is cut short
--- Result  {cursor or false at the end, entries as MessagePack, entries lost, ids that were claimed before}
+-- Result  {cursor or false at the end, entries as MessagePack, entries lost, ids that were claimed before,
+--         and for new entries a `Glimpse`}
 --         An entry is {id, fields}, and has its whole size as a third element if it was cut.
 
 local plan = cjson.decode(ARGV[1])
-local input, stats = KEYS[1], KEYS[2]
+local input, stats, head, erased = unpack(KEYS)
 local STEP, MOST_STEPS = 16, 500 -- small steps, since any entry may be huge
 local CUT_FIELDS, CUT_BYTES = 100, 4096
 local DELIVERIES_OF_A_SUSPECT = 3
@@ -65,4 +66,15 @@ if lost > 0 then
   redis.call('HINCRBY', stats, 'settled:' .. input, lost) -- or losses.lua would count them again
   redis.call('HSET', stats, 'lost_at', redis.call('TIME')[1])
 end
-return {cursor, cmsgpack.pack(entries), lost, suspects}
+
+local glimpse = false
+if plan.mode == 'new' and entries[1] then
+  local stamp = redis.pcall('HGET', head, 'stamp') -- The entries are taken, so nothing may fail.
+  local oldest_pending = redis.call('XPENDING', input, plan.group, '-', '+', 1)[1]
+  glimpse = {
+    type(stamp) == 'string' and stamp,
+    redis.call('EXISTS', erased) == 1,
+    oldest_pending[1] == entries[1][1],
+  }
+end
+return {cursor, cmsgpack.pack(entries), lost, suspects, glimpse}

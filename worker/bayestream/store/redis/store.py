@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from bayestream.connection import safety
@@ -37,7 +38,7 @@ _MOST_REPLIES = 100_000  # on a caller's own stream
 _REPLY_MS = 10 * 60 * 1000  # for which they stay there
 _LEAST_STREAM_BYTES = 4 * 2**20  # a few batches, so that those who wait get their answers
 _BLOCKS_OF_A_STREAM = 32  # A stream at its bound in bytes drops its oldest block at once.
-_NAMED_KEYS = (
+_named_keys = attrgetter(  # in the order of lua/commit/plan.lua
     *("head", "lock", "lease", "journal", "stats", "input", "output", "taught", "dead"),
     *("early_labels", "answers", "answer_order", "answer_labels", "asks"),
 )
@@ -112,7 +113,9 @@ class RedisStore(Store):
             known = self._follow(
                 self._decode_head(dict(zip(fields[::2], fields[1::2], strict=True)))
             )
-        stored = Stored(known, self._decode_records(known, wanted.ids, *map(unpack, packed)))
+        stored = Stored(known)
+        if wanted.ids:
+            stored.records = self._decode_records(known, wanted.ids, *map(unpack, packed))
         stored.has_erased, stored.has_past_decisions = map(bool, existing)
         if log:
             stored.answer_log = _answer_log(*log)
@@ -186,32 +189,32 @@ class RedisStore(Store):
                 self._start({}, [], [])()
 
     def _start(self, plan: dict[str, Any], keys: list[str], steps: list[bytes]) -> Any:
-        plan["keys"] = named = {name: getattr(self.keys, name) for name in _NAMED_KEYS}
         if self.holds_lock:
             plan["writer"] = self._writer_name
-        return self.server.start("commit", list({*named.values(), *keys}), plan, *steps)
+        declared = dict.fromkeys((*_named_keys(self.keys), *keys))
+        return self.server.start("commit", list(declared), plan, *steps)
 
     def _commit(self, change: Change, delivery: Delivery | None, meanwhile: Hook) -> None:
         if change.learned_ids and not delivery:  # A worker checks its server again and again.
             self.require_safe_server()
-        answers = change.answer_changes()
         plan: dict[str, Any] = {
             "frees_memory": change.frees_memory,
             "limits": limits(change.settings),
         }
-        if answers.marks:
-            plan["marks"] = answers.marks.decode()
         if change.changes_model:
             plan["parent"] = change.parent.stamp
         else:
             plan["epoch"] = change.parent.epoch
-        parts: dict[str, list[Any]] = {
-            "learned": change.learned_ids,
-            "kept": interleave(list(answers.kept), list(answers.kept.values())),
-            "labels": interleave(list(answers.labels), list(answers.labels.values())),
-            "dropped": answers.dropped,
-            "asks": answers.asks,
-        }
+        parts: dict[str, list[Any]] = {"learned": change.learned_ids}
+        if change.answers or change.answer_labels:
+            answers = change.answer_changes()
+            plan["marks"] = answers.marks.decode()
+            parts |= {
+                "kept": interleave(list(answers.kept), list(answers.kept.values())),
+                "labels": interleave(list(answers.labels), list(answers.labels.values())),
+                "dropped": answers.dropped,
+                "asks": answers.asks,
+            }
         if delivery and delivery.entries:
             parts |= {"entries": delivery.entries, "predictions": delivery.predictions}
             parts |= {"replies": delivery.replies, "letters": delivery.letters}
@@ -248,8 +251,8 @@ class RedisStore(Store):
         plan["parts"] = {name: place(in_steps(each)) for name, each in parts.items() if each}
         plan["writes"] = [
             {
-                "command": command.value[0],
-                "type": command.value[1] or False,
+                "command": command.word,
+                "type": command.key_type or False,
                 "key": key,
                 "steps": place(in_steps(values)),
             }
@@ -278,7 +281,7 @@ class RedisStore(Store):
         self.unbounded_streams.update(stream.decode() for stream in verdict)
 
     def fields(self, key: str, names: Sequence[Any]) -> list[bytes | None]:
-        return list(self.server.call("HMGET", key, *names)) if names else []
+        return list(self.server.call_plainly("HMGET", key, *names)) if names else []
 
     def delete_fields(self, key: str, names: Sequence[str]) -> None:
         """For hashes that change outside commits."""

@@ -31,7 +31,7 @@ def absorb_small_runs(store: Store, change: Change) -> None:
         runs.append(run)
         cells += run.cells
     if runs:
-        change.cells = Cells.join([store.cache.between(runs, 0, LAST_KEY), change.cells]).summed()
+        change.cells = Cells.join([*store.cache.whole(runs), change.cells]).summed()
         _remove(store, change, runs)
 
 

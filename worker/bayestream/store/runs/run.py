@@ -20,6 +20,7 @@ LAST_KEY = 2**64 - 1
 _CELLS_PER_PAGE = 128  # at most, on average
 _FEWEST_MERGED = 4
 _CELLS_PER_SLICE = 250_000
+_COLUMNS = ("f0", "f1", "f2", "f3")  # as numpy names those of a cell
 
 
 @cache
@@ -41,12 +42,12 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
 
     @classmethod
     def of(cls, cells: Cells) -> "Run":
-        labels, counts, misses = (int(np.abs(column).max()) for column in cells.numbers)
+        labels, counts, misses = np.abs(cells.numbers).max(axis=1).tolist()
         return cls.new(len(cells), (labels, counts, misses))
 
     @property
     def cell_type(self) -> np.dtype[np.void]:
-        return _cell_type(*(bound.bit_length() for bound in self.largest))
+        return _cell_type(*map(int.bit_length, self.largest))
 
     @property
     def size(self) -> int:
@@ -69,9 +70,11 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
 
     def pack(self, cells: Cells, pages: range) -> list[bytes]:
         packed = np.empty(len(cells), self.cell_type)
-        for number, column in enumerate((cells.keys, *cells.numbers)):
-            packed[f"f{number}"] = column
+        for name, column in zip(_COLUMNS, (cells.keys, *cells.numbers), strict=True):
+            packed[name] = column
         data = packed.tobytes()
+        if not self.bits:
+            return [data]
         edges = np.arange(pages.start, pages.stop + 1, dtype=np.uint64)
         starts = (self.page_of(cells.keys).searchsorted(edges) * packed.itemsize).tolist()
         return [data[start:end] for start, end in pairwise(starts)]
@@ -82,7 +85,7 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
         if len(data) % cell_type.itemsize:
             raise Damaged("a page of its counts is cut short")
         packed = np.frombuffer(data, cell_type)
-        return Cells(*(packed[f"f{number}"].copy() for number in range(4)))
+        return Cells(*[packed[name].copy() for name in _COLUMNS])
 
 
 class Merge(msgspec.Struct):

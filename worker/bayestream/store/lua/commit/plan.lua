@@ -1,9 +1,14 @@
 -- The arguments of a commit, which commit.lua describes.
 --
--- Gives   plan, with its keys, delivery, limits and parts; peek, in_steps
+-- Gives   keys; plan, with its delivery, limits and parts; peek, in_steps
 
 local plan = cjson.decode(ARGV[1])
-local keys, delivery, limits, parts = plan.keys, plan.delivery, plan.limits, plan.parts
+local delivery, limits, parts = plan.delivery, plan.limits, plan.parts
+local keys = {
+  head = KEYS[1], lock = KEYS[2], lease = KEYS[3], journal = KEYS[4], stats = KEYS[5],
+  input = KEYS[6], output = KEYS[7], taught = KEYS[8], dead = KEYS[9], early_labels = KEYS[10],
+  answers = KEYS[11], answer_order = KEYS[12], answer_labels = KEYS[13], asks = KEYS[14],
+}
 
 local decoded = {} -- by index in ARGV
 
