@@ -35,27 +35,35 @@ def _rise(before: int, of_before: int, now: int, of_now: int) -> float:
     return math.copysign(math.sqrt(2 * max(gain, 0)), now * of_before - before * of_now)
 
 
-def _fall_in(answers: Sequence[bool], recent: int) -> Fall | None:
+def _fall_in(answers: bytes, recent: int) -> Fall | None:
     earlier, latest = answers[: len(answers) - recent], answers[len(answers) - recent :]
     if len(earlier) < _FEWEST_EARLIER or len(latest) < _FEWEST_RECENT:
         return None
-    before, now = sum(earlier) / len(earlier), sum(latest) / len(latest)
-    z = -_rise(sum(earlier), len(earlier), sum(latest), len(latest))
+    were_right, are_right = earlier.count(1), latest.count(1)
+    before, now = were_right / len(earlier), are_right / len(latest)
+    z = -_rise(were_right, len(earlier), are_right, len(latest))
     is_clear = before - now >= _CLEAR_DROP and z >= _CLEAR_Z
     return Fall(before, now, len(latest)) if is_clear else None
 
 
-def _without_pauses(periods: Sequence[Period]) -> list[Period]:
-    """When nobody was correcting, the model only seemed to be better."""
-    # The rate around a typical label, which no pause lowers however long it is.
+def _usual_rates(periods: Sequence[Period]) -> list[float]:
+    """Before each period: the rate around a typical label, which no pause lowers however long."""
     rates = (each.labelled * min(each.labelled / max(each.answered, 1), 1) for each in periods)
-    usual = sum(rates) / max(sum(each.labelled for each in periods), 1)
+    labels = accumulate((each.labelled for each in periods), initial=0)
+    return [
+        sum_of_rates / max(count, 1)
+        for sum_of_rates, count in zip(accumulate(rates, initial=0.0), labels, strict=True)
+    ]
 
-    def is_pause(period: Period) -> bool:
-        expected = usual * period.answered
-        return expected >= _ENOUGH_TO_MISS and period.labelled < expected / 3
 
-    return [each for each in periods if not is_pause(each)]
+def _without_pauses(periods: Sequence[Period], usual_rate: float) -> list[Period]:
+    """When nobody was correcting, the model only seemed to be better."""
+    return [
+        each
+        for each in periods
+        if (expected := usual_rate * each.answered) < _ENOUGH_TO_MISS
+        or each.labelled >= expected / 3
+    ]
 
 
 def _after_the_start(periods: Sequence[Period], traffic: Traffic) -> Sequence[Period]:
@@ -69,15 +77,17 @@ def _after_the_start(periods: Sequence[Period], traffic: Traffic) -> Sequence[Pe
 
 def _stretches(periods: Sequence[Period], fair: Period) -> Iterator[tuple[Period, Period]]:
     """Each of the latest stretches of these periods, after what came before it."""
-    now = Period()
+    now, usual_rates = Period(), _usual_rates(periods)
     for start in reversed(range(len(periods))):
         now += periods[start]
-        earlier = _without_pauses(periods[:start])
+        if now.answered < _FEWEST_RECENT:
+            continue
+        earlier = _without_pauses(periods[:start], usual_rates[start])
         for length in _EARLIER_LENGTHS:
             before = latest_of(earlier, max(length, now.answered))
             if before.answered < _FEWEST_EARLIER:
                 before = fair
-            if before.answered >= _FEWEST_EARLIER and now.answered >= _FEWEST_RECENT:
+            if before.answered >= _FEWEST_EARLIER:
                 yield before, now
         if now.answered >= _LONGEST_STRETCH and now.corrected >= _FEWEST_CORRECTIONS:
             return
@@ -85,10 +95,10 @@ def _stretches(periods: Sequence[Period], fair: Period) -> Iterator[tuple[Period
 
 def _rise_in_corrections(before: Period, now: Period) -> float:
     """If confirmations rose too, people have only begun to label more."""
-    if _rise(before.confirmed, before.answered, now.confirmed, now.answered) > _SOME_Z:
-        return 0
     was, has_become = before.corrected / before.answered, now.corrected / now.answered
     if has_become < min(was + _CLEAR_DROP, 2 * was):
+        return 0
+    if _rise(before.confirmed, before.answered, now.confirmed, now.answered) > _SOME_Z:
         return 0
     return _rise(before.corrected, before.answered, now.corrected, now.answered)
 
@@ -102,7 +112,7 @@ def clear_fall(quality: Quality, traffic: Traffic) -> Fall | None:
         return fall
 
     latest = fair[-RECENT:]
-    usual = Period(len(latest), len(latest), corrected=latest.count(False), confirmed=sum(latest))
+    usual = Period(len(latest), len(latest), corrected=latest.count(0), confirmed=latest.count(1))
     # Corrections that have yet to come can only hide a fall, so the latest answers count too.
     stretches = [
         stretch

@@ -58,10 +58,11 @@ def only(outcomes: str, groups: Sequence[str]) -> str:
     return outcomes.translate(dict.fromkeys(map(ord, others)))
 
 
-def answers_in(outcomes: str, groups: Sequence[str]) -> list[bool]:
-    """Of those that were not declined: whether each was right."""
-    right = {group[_RIGHT] for group in groups}
-    return [each in right for each in only(outcomes, [group[:_DECLINED] for group in groups])]
+def answers_in(outcomes: str, groups: Sequence[str]) -> bytes:
+    """Of those that were not declined: 1 for each that was right, and 0 for each that was not."""
+    answered = [group[:_DECLINED] for group in groups]
+    truths = bytes.maketrans("".join(answered).encode(), b"\1\0" * len(groups))
+    return only(outcomes, answered).encode().translate(truths)
 
 
 def _outcome(guess: Guess, characters: str) -> str:

@@ -7,7 +7,7 @@ of its answer, and not for the one in which it came.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import msgspec
@@ -60,12 +60,15 @@ class Period(msgspec.Struct, array_like=True):
 
 def latest_of(periods: Sequence[Period], answers: int, labels: int = 0) -> Period:
     """The sum of the last ones, back to where they have so many answers and labels."""
-    total = Period()
+    messages = answered = corrected = confirmed = 0
     for period in reversed(periods):
-        total += period
-        if total.answered >= answers and total.labelled >= labels:
+        messages += period.messages
+        answered += period.answered
+        corrected += period.corrected
+        confirmed += period.confirmed
+        if answered >= answers and corrected + confirmed >= labels:
             break
-    return total
+    return Period(messages, answered, corrected, confirmed)
 
 
 class LateLabel(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -119,12 +122,12 @@ class Traffic(msgspec.Struct, omit_defaults=True):
             if len(log.marks) >= LONGEST:  # There were more, and the labels are slow to come.
                 self.last = min([self.last, *(each.number - 1 for each in labels)])
         self._note_delays(delays)
-        bins = np.array(self.by_confidence())
+        bins = self._unpacked_bins()
         self._follow(log.plus(own), self.last, bins)
         self._count(labels, bins, 1)
 
     def take_back(self, labels: Sequence[LateLabel]) -> None:
-        self._count(labels, np.array(self.by_confidence()), -1)
+        self._count(labels, self._unpacked_bins(), -1)
 
     def start_afresh(self) -> None:
         """The log must be emptied too, so that it has only the answers from here on."""
@@ -151,9 +154,12 @@ class Traffic(msgspec.Struct, omit_defaults=True):
         weight_of_each = new / len(new_bins) * -math.expm1(-age) / age
         bins[0] += np.bincount(new_bins, minlength=len(EDGES)) * weight_of_each
         pieces = min(max(len(new_bins) // _SHORTEST_PERIOD, 1), _MOST_NEW_PERIODS)
-        for piece, some in enumerate(np.array_split(are_answered, pieces)):
-            messages = (new + piece) // pieces
-            self._append(Period(messages, answered=round(messages * float(some.mean()))))
+        shortest, longer = divmod(len(new_bins), pieces)  # The first pieces have one more.
+        left = iter(are_answered.tolist())
+        for piece in range(pieces):
+            messages, length = (new + piece) // pieces, shortest + (piece < longer)
+            share = sum(islice(left, length)) / length
+            self._append(Period(messages, answered=round(messages * share)))
         self.last = log.number
 
     def _append(self, period: Period) -> None:
@@ -193,18 +199,21 @@ class Traffic(msgspec.Struct, omit_defaults=True):
 
     # What it says.
 
-    def by_confidence(self) -> ByConfidence:
+    def _unpacked_bins(self) -> Floats:
         if not self.bins:
-            return ByConfidence(*np.zeros((len(ByConfidence._fields), len(EDGES))))
-        return ByConfidence(*np.array(self.bins) / _UNIT)
+            return np.zeros((len(ByConfidence._fields), len(EDGES)))
+        return np.array(self.bins, np.float64) / _UNIT
+
+    def by_confidence(self) -> ByConfidence:
+        return ByConfidence(*self._unpacked_bins())
 
     def before_first(self) -> int:
         """The number of the last answer that is in no period."""
-        return (self.last or 0) - sum(each.messages for each in self.periods)
+        return (self.last or 0) - sum([each.messages for each in self.periods])
 
     def _ages(self) -> list[int]:
         """By period: how many answers have come since its last."""
-        newest_first = (each.messages for each in reversed(self.periods))
+        newest_first = [each.messages for each in reversed(self.periods)]
         return list(accumulate(newest_first, initial=0))[-2::-1]
 
     def delay(self) -> float:
@@ -222,7 +231,7 @@ class Traffic(msgspec.Struct, omit_defaults=True):
     def settled(self) -> list[Period]:
         """Those of them that have had time for their corrections."""
         watched, delay = self.watched(), self.delay()
-        unsettled = sum(age < delay for age in self._ages())
+        unsettled = bisect_left(self._ages()[::-1], delay)
         settled = watched[: max(len(watched) - unsettled, 0)]
         if sum(each.answered for each in settled) >= _FEWEST_SETTLED:
             return settled

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, astuple
+from msgspec.structs import FieldInfo, astuple
 
 from bayestream.caching import remembered
 from bayestream.errors import Damaged, NewerVersion
@@ -23,10 +23,7 @@ from bayestream.text.words import NEWEST_RULES
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, msgspec.MsgspecError)
 
 encode = msgspec.json.Encoder().encode
-_state = msgspec.json.Decoder(State).decode
 copy_state: Callable[[State], State] = copier_of(State)
-_raw_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_FIGURES = [each.encode_name for each in msgspec.structs.fields(LiveFigures)]
 encode_example = msgspec.msgpack.Encoder().encode
 _example = msgspec.msgpack.Decoder(Example).decode
 _backlog_row = msgspec.json.Decoder(BacklogRow).decode
@@ -56,30 +53,37 @@ def decode_settings(data: bytes) -> Settings:
     return Settings(**values)
 
 
+def _declared(field: FieldInfo) -> tuple[str, Any, Any]:
+    defaults = {"default": field.default, "default_factory": field.default_factory}
+    return field.name, field.type, msgspec.field(name=field.encode_name, **defaults)
+
+
+# The stored state has each of the live figures as a field of its own.
+_FIELDS, _FIGURES = msgspec.structs.fields(State), msgspec.structs.fields(LiveFigures)
+_PLACE = State.__struct_fields__.index("figures")
+_StoredState = msgspec.defstruct(
+    "_StoredState",
+    map(_declared, (*_FIELDS[:_PLACE], *_FIGURES, *_FIELDS[_PLACE + 1 :])),
+    forbid_unknown_fields=True,
+)
+_stored_state = msgspec.json.Decoder(_StoredState).decode
+
+
 def encode_state(state: State) -> bytes:
-    """The stored state has each of the live figures as a field of its own."""
-    flat: dict[str, Any] = {}
-    for name, value in asdict(state).items():
-        if name == "figures":
-            flat.update(zip(_FIGURES, astuple(value), strict=True))
-        else:
-            flat[name] = value
-    return encode(flat)
-
-
-def _with_figures_nested(data: bytes) -> bytes:
-    fields = _raw_fields(data)
-    figures = {name: fields.pop(name) for name in _FIGURES if name in fields}
-    return encode({**fields, "figures": figures})
+    values = astuple(state)
+    return encode(_StoredState(*values[:_PLACE], *astuple(state.figures), *values[_PLACE + 1 :]))
 
 
 def decode_state(data: bytes) -> State:
     try:
-        state = _state(_with_figures_nested(data))
+        values = list(astuple(_stored_state(data)))
     except msgspec.ValidationError as error:
         if "unknown field" in str(error):
             raise NewerVersion(problem("newer_version.state", cause=str(error))) from None
         raise
+    figures = slice(_PLACE, _PLACE + len(_FIGURES))
+    values[figures] = [LiveFigures(*values[figures])]
+    state = State(*values)
     if state.word_rules > NEWEST_RULES:
         raise NewerVersion(problem("newer_version.word_rules", rules=state.word_rules))
     return state

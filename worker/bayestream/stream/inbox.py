@@ -135,35 +135,36 @@ class Inbox:
         if self._own_cursor:
             self._own_cursor, entries = self._start_fetch("own", self._own_cursor)()
             return entries
-        if cursor := self._abandoned(max(3 * wait, 1)):
-            self._claim_cursor, entries = self._start_fetch("claim", cursor)()
+        entries = []
+        is_blocking = self._is_idle and wait
+        if not self._claim_cursor:
+            looks = self._is_time_to_look(max(3 * wait, 1))
+            if looks or not is_blocking:
+                _, entries = self._start_fetch("new", looks=looks)()
+        if self._claim_cursor:
+            self._claim_cursor, entries = self._start_fetch("claim", self._claim_cursor)()
             if entries:
                 return entries
-        self._owes_read = False
-        entries = []
-        if not (self._is_idle and wait):
             _, entries = self._start_fetch("new")()
+        self._owes_read = False
         entries = entries or self._wait(wait)
         self._is_idle = not entries
         return entries
 
-    def _abandoned(self, seconds_apart: float) -> bytes | None:
-        """Where to claim from, if anywhere. It only looks, so that reading ahead can go on."""
-        is_due = time.monotonic() - self._last_claim >= min(self._idle_ms / 2000, seconds_apart)
-        if is_due and not self._claim_cursor:
-            self._last_claim = time.monotonic()
-            idle = (self.stream, self.group, "IDLE", self._claim_ms, "-", "+", 1)
-            if self._server.call("XPENDING", *idle, parse_detail=True):
-                self._claim_cursor = b"0-0"
-        return self._claim_cursor
+    def _is_time_to_look(self, seconds_apart: float) -> bool:
+        """For abandoned entries. If it says so, the next time is counted from now."""
+        now = time.monotonic()
+        if is_due := now - self._last_claim >= min(self._idle_ms / 2000, seconds_apart):
+            self._last_claim = now
+        return is_due
 
     def start_reading(self) -> Fetching | None:
         """Start a fetch if entries are waiting, unless it is time to recover or reclaim."""
-        if self.is_behind and not (self._own_cursor or self._abandoned(1)):
-            return self._start_fetch("new")
+        if self.is_behind and not (self._own_cursor or self._claim_cursor):
+            return self._start_fetch("new", looks=self._is_time_to_look(1))
         return None
 
-    def _start_fetch(self, mode: str, cursor: bytes = b"") -> Fetching:
+    def _start_fetch(self, mode: str, cursor: bytes = b"", looks: bool = False) -> Fetching:
         if mode == "new" and self.is_behind:  # Far behind, a gap shows only until it is passed.
             self.count_losses(is_behind=True)
         head = self._store.known()
@@ -176,6 +177,7 @@ class Inbox:
             "mode": mode,
             "cursor": cursor.decode(),
             "idle": str(self._claim_ms),
+            "looks": looks,
             "entry_bytes": MAX_ENTRY_BYTES,
             "entry_fields": MAX_ENTRY_FIELDS,
         }
@@ -184,6 +186,9 @@ class Inbox:
         return lambda: self._fetched(mode, reply())
 
     def _fetched(self, mode: str, reply: Any) -> tuple[bytes | None, list[Entry]]:
+        if reply is None:  # Abandoned entries come first.
+            self._claim_cursor = b"0-0"
+            return None, []
         next_cursor, found, lost, suspects, glimpse = reply
         self.glimpse = Glimpse(*glimpse) if glimpse else NO_GLIMPSE
         if mode == "new":

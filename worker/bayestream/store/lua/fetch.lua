@@ -5,8 +5,10 @@
 -- plan    group, consumer, count, bytes
 --         mode: 'new', 'own' (this consumer's pending entries) or 'claim' (others' idle ones)
 --         cursor: where 'own' and 'claim' go on from; idle: milliseconds, for 'claim'
+--         looks: for 'new', take nothing if there are idle entries to claim first
 --         entry_bytes, entry_fields: an entry past either is cut short
--- Result  {cursor or false at the end, entries as MessagePack, entries lost, ids that were claimed before,
+-- Result  false if it looked, and found some. Or else
+--         {cursor or false at the end, entries as MessagePack, entries lost, ids that were claimed before,
 --         and for new entries a `Glimpse`}
 --         An entry is {id, fields}, and has its whole size as a third element if it was cut.
 
@@ -15,6 +17,10 @@ local input, stats, head, erased = unpack(KEYS)
 local STEP, MOST_STEPS = 16, 500 -- small steps, since any entry may be huge
 local CUT_FIELDS, CUT_BYTES = 100, 4096
 local DELIVERIES_OF_A_SUSPECT = 3
+
+if plan.looks and redis.call('XPENDING', input, plan.group, 'IDLE', plan.idle, '-', '+', 1)[1] then
+  return false
+end
 
 local cursor = plan.cursor
 local entries, suspects = {}, {}

@@ -42,7 +42,7 @@ class Run(msgspec.Struct, array_like=True, frozen=True):
 
     @classmethod
     def of(cls, cells: Cells) -> "Run":
-        labels, counts, misses = np.abs(cells.numbers).max(axis=1).tolist()
+        labels, counts, misses = (int(np.abs(column).max()) for column in cells.numbers)
         return cls.new(len(cells), (labels, counts, misses))
 
     @property
