@@ -3,21 +3,23 @@
 import pickle
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bayestream import Settings, UnknownId, caching
-from bayestream.model.counts.cells import Cells
+from bayestream.model.counts.cells import Cells, Found
 from bayestream.operations import direct
 from bayestream.operations.trials import in_seeding_order, trained
-from bayestream.store import change
+from bayestream.store import change, codec
 from bayestream.store.runs import merging
+from bayestream.store.runs.lookup import find_in
 from bayestream.store.runs.run import Run
 from bayestream.text.documents import Document, Labelled
-from tests.support.models import drain, expected_words, store_of, teach
-from tests.support.streams import key, labelled, word_counts, xadd
+from tests.support.models import SteppedWorker, drain, expected_words, store_of, teach
+from tests.support.streams import key, labelled, predictions, word_counts, xadd
 
 keys = st.sampled_from([0, 1, 2**63, 2**64 - 1]) | st.integers(0, 2**64 - 1)
 numbers = st.sampled_from([-(2**40), -128, -1, 0, 1, 127, 128, 2**15, 2**31])
@@ -46,6 +48,60 @@ def test_cells_sum_pack_and_are_found(listed):
         asked = [wanted[-1][0], 12345]
         found = stored.find(np.array(asked, np.uint64)).cells
         assert as_tuples(found) == [each for at in asked for each in wanted if each[0] == at]
+
+
+@given(st.lists(entries, max_size=4), st.lists(keys, min_size=1, max_size=5))
+def test_several_runs_are_searched_as_each_would_be(lists, others):
+    parts = []
+    for listed in lists:
+        columns = np.array([each[1:] for each in listed], np.int64).reshape(-1, 3).T
+        parts.append(Cells(np.array([each[0] for each in listed], np.uint64), *columns).summed())
+    asked = np.array([*others, *(each[0] for listed in lists for each in listed[:3])], np.uint64)
+    found, wanted = find_in(parts, asked), Found.join([each.find(asked) for each in parts])
+    assert found.features.tolist() == wanted.features.tolist()
+    assert as_tuples(found.cells) == as_tuples(wanted.cells)
+
+
+def changeable_parts(value):
+    is_struct = isinstance(value, msgspec.Struct)
+    if isinstance(value, list | dict | set) or (is_struct and not value.__struct_config__.frozen):
+        yield id(value)
+    if is_struct:
+        value = msgspec.structs.astuple(value)
+    if isinstance(value, list | tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from changeable_parts(each)
+
+
+def test_a_copy_of_the_state_shares_nothing_that_can_change(model):
+    teach(model, ROWS)
+    for number, (text, _) in enumerate(ROWS[:30]):
+        model.predict(text, id=f"m{number}")
+        model.label(f"m{number}", "label0")
+    state = store_of(model).current().state
+    copy = codec.copy_state(state)
+    assert state.figures.traffic.periods
+    assert copy == state == codec.decode_state(codec.encode_state(state))
+    assert set(changeable_parts(copy)).isdisjoint(changeable_parts(state))
+
+
+def test_a_prediction_needs_no_read_and_yet_sees_the_latest_label(model, server, client):
+    teach(model, ROWS)
+    worker = SteppedWorker(server.url)
+
+    def scripts_for_an_answer():
+        xadd(client, [{"text": "novel"}])
+        client.config_resetstat()
+        worker.read()
+        worker.commit()
+        return client.info("commandstats")["cmdstat_evalsha"]["calls"]
+
+    scripts_for_an_answer()
+    assert scripts_for_an_answer() == 2
+    model.learn(text="novel", label="new")
+    scripts_for_an_answer()
+    assert predictions(client)[-1]["confidence"] == pytest.approx(model.predict("novel").confidence)
+    assert predictions(client)[-1]["confidence"] != predictions(client)[0]["confidence"]
 
 
 ROWS = [(f"w{n % 97} v{n % 13} u{n}", f"label{n % 3}") for n in range(600)]

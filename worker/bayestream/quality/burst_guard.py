@@ -7,10 +7,11 @@ What people are warned of is in suspect_bursts.py.
 """
 
 import math
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 
 import msgspec
 import numpy as np
@@ -128,11 +129,10 @@ class BurstGuard:
         self._state = state
         self._recent = deque(state.recent)
         self._counts: defaultdict[int, int] = defaultdict(int)  # A Counter is slower.
-        self._relabels = 0
-        for label, is_relabel, _ in state.recent:
-            for each in label[1:] if isinstance(label, tuple) else (label,):
-                self._counts[each] += 1
-            self._relabels += is_relabel
+        for label, times in Counter(map(itemgetter(0), state.recent)).items():
+            for each in members(label):
+                self._counts[each] += times
+        self._relabels = sum(map(itemgetter(1), state.recent))
         self._open = {b.label: b for b in state.bursts if lesson - b.last_lesson <= WINDOW}
         self._limits = _unlikely_shares()
 

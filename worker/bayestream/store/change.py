@@ -104,19 +104,24 @@ class Change:
             self._write_backlog(keys)
         if self.blobs:
             self._write_blobs(keys, stamp)
-        is_new = self.starts_epoch or self.settings != parent.settings or not parent.epoch
-        epoch = stamp if is_new else parent.epoch
+        is_new = self.starts_epoch or self._changes_settings or not parent.epoch
+        state = codec.encode_state(self.state)
         head = replace(
             parent,
             settings=self.settings,
             state=self.state,
             version=parent.version + 1,
             stamp=stamp,
-            epoch=epoch,
+            epoch=stamp if is_new else parent.epoch,
+            size=len(state),
         )
-        fields = codec.encode_head(head)
+        fields = codec.encode_head(head, state)
         self.writes.append(set_fields(keys.head, list(fields), list(fields.values())))
-        return replace(head, size=len(fields["state"]))
+        return head
+
+    @property
+    def _changes_settings(self) -> bool:
+        return self.settings is not self.parent.settings and self.settings != self.parent.settings
 
     def _end_figures(self, keys: Keys) -> None:
         """Where earlier answers no longer say how good the next ones will be."""
@@ -128,7 +133,7 @@ class Change:
             new.figures.traffic.start_afresh()
         elif new.names.merged.items() - old.names.merged.items():
             new.figures.start_afresh(keeps_mistakes=False)
-        elif self.settings.thresholds != self.parent.settings.thresholds:
+        elif self._changes_settings and self.settings.thresholds != self.parent.settings.thresholds:
             new.figures.start_afresh(keeps_mistakes=True)
         else:
             return

@@ -111,14 +111,15 @@ def decode_head(fields: Mapping[bytes, bytes]) -> Head:
         raise unreadable_head(error) from None
 
 
-def encode_head(head: Head) -> dict[str, bytes]:
+def encode_head(head: Head, state: bytes = b"") -> dict[str, bytes]:
+    """`state` is its own, if that has been encoded already."""
     return {
         "format": b"%d" % FORMAT,
         "version": b"%d" % head.version,
         "stamp": head.stamp.encode(),
         "epoch": head.epoch.encode(),
         "settings": encode(head.settings),
-        "state": encode_state(head.state),
+        "state": state or encode_state(head.state),
     }
 
 

@@ -15,7 +15,7 @@ local function owns_every_entry()
 end
 
 local function wrong_type(key, wanted)
-  local found = wanted and redis.call('TYPE', key).ok
+  local found = redis.call('TYPE', key).ok
   if wanted and found ~= wanted and found ~= 'none' then
     return 'WRONGTYPE ' .. key .. ' is a ' .. found .. ', not a ' .. wanted .. ': rename or delete it'
   end
@@ -27,22 +27,19 @@ local function forbidden(command, ...)
   end
 end
 
-local function obstacle_to(write)
-  local values = write.steps[1] <= write.steps[2] and peek(write.steps[1]) or {}
-  local problem = wrong_type(write.key, write.type)
-    or forbidden(write.command, write.key, unpack(values, 1, math.min(#values, 3)))
-  if write.command == 'XADD' then
-    problem = problem or wrong_type(keys.stats, 'hash') or forbidden('XTRIM', write.key, 'MAXLEN', 1)
-  end
-  if write.command == 'RENAME' and redis.call('EXISTS', write.key) == 0 then
-    problem = problem or 'ERR ' .. write.key .. ' was deleted meanwhile, so nothing was changed'
-  end
-  return problem
-end
-
 local function first_obstacle(is_followed, has_early_labels)
   local problem
-  for _, write in ipairs(plan.writes) do problem = problem or obstacle_to(write) end
+  for _, write in ipairs(plan.writes) do
+    local values = write.steps[1] <= write.steps[2] and peek(write.steps[1]) or {}
+    problem = problem or wrong_type(write.key, write.type)
+      or forbidden(write.command, write.key, unpack(values, 1, math.min(#values, 3)))
+    if write.command == 'XADD' then
+      problem = problem or wrong_type(keys.stats, 'hash') or forbidden('XTRIM', write.key, 'MAXLEN', 1)
+    end
+    if write.command == 'RENAME' and redis.call('EXISTS', write.key) == 0 then
+      problem = problem or 'ERR ' .. write.key .. ' was deleted meanwhile, so nothing was changed'
+    end
+  end
   if is_followed then
     problem = problem or wrong_type(keys.journal, 'list') or forbidden('RPUSH', keys.journal, '')
   end
