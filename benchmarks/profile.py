@@ -116,7 +116,7 @@ def profile(kind):
 
 def main():
     options = arguments(__doc__, rounds=3, kinds=list(KINDS))
-    gc.set_threshold(500_000)  # As in `bayestream worker`.
+    gc.set_threshold(50_000, 100)  # As in `bayestream worker`.
     table = {}
     for kind in options.kinds:
         runs = [profile(kind) for _ in range(options.rounds)]

@@ -44,7 +44,7 @@ def milliseconds_by_batch():
             seconds += time.process_time() - started
         return 1000 * seconds / BATCHES
 
-    gc.set_threshold(500_000)  # As in `bayestream worker`.
+    gc.set_threshold(50_000, 100)  # As in `bayestream worker`.
     with RedisServer() as server, open_model("default", url=server.url) as model:
         model.create(kind="boosted")
         model.learn_many(sentences[:LEARNED])

@@ -44,6 +44,22 @@ def test_no_waking_is_lost_and_no_model_has_two_turns_at_once():
     assert not overlaps
 
 
+def test_more_run_at_once_while_they_only_wait():
+    running, most = set(), []
+
+    def take_turn(model):
+        running.add(model)
+        time.sleep(0.005)
+        most.append(len(running))
+        running.remove(model)
+        return Due(0)
+
+    with turns_of(take_turn) as turns:
+        for number in range(50):
+            turns.wake(f"m{number}")
+        eventually(lambda: len(most) > 100 and min(most[-50:]) >= 4)
+
+
 def test_turns_that_hang_and_endless_backlogs_hold_up_no_other():
     released, done = threading.Event(), Counter()
 

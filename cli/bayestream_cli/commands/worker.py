@@ -86,8 +86,9 @@ def worker(
     start_logging(json or log_format == "json")
     suit_process_to_many_models()
     # A batch makes many short-lived lists and no cycles, so frequent collections find nothing.
+    # Rarer ones than these would pause for long, once thousands of models have been loaded.
     gc.freeze()
-    gc.set_threshold(500_000)
+    gc.set_threshold(50_000, 100)
     totals = run_worker(model or ["default"], url=url, stop=stop, **options)
     if json:
         say_json(totals)

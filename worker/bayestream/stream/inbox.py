@@ -20,7 +20,9 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
 
 _LONGEST_ATTEMPT_MS = 10_000  # A worker whose mark has stayed so long has crashed.
-_SMALL_START = 0.04  # of a batch
+# The part of a batch that it takes on a shared thread, where other models wait for it and for Redis.
+# The first is small, so that a backlog is known for one before it takes long.
+_FIRST_SHARE, _SHARE_OF_A_BACKLOG = 0.04, 0.2
 
 
 class Entry(msgspec.Struct, gc=False):
@@ -87,7 +89,7 @@ class Inbox:
         self._claim_cursor: bytes | None = None
         self._last_claim = 0.0
         self.is_behind = False  # its last fetch left entries unread
-        self.starts_small = False  # so that a backlog is known for one before it takes long
+        self.shares_thread = False
         self.glimpse = NO_GLIMPSE  # of its latest fetch
         self._is_idle = False
         self._owes_read = False  # Its last fetch was not of new entries.
@@ -168,7 +170,9 @@ class Inbox:
         if mode == "new" and self.is_behind:  # Far behind, a gap shows only until it is passed.
             self.count_losses(is_behind=True)
         head = self._store.known()
-        share = _SMALL_START if self.starts_small and not self.is_behind else 1
+        share = 1.0
+        if self.shares_thread:
+            share = _SHARE_OF_A_BACKLOG if self.is_behind else _FIRST_SHARE
         plan = {
             "group": self.group,
             "consumer": self.consumer,

@@ -107,7 +107,7 @@ class Worker:
         if (left := self._not_before - time.monotonic()) > 0:
             return Due(left)
         self._store.lock_patience = LOCK_PATIENCE if wait else 0
-        self._inbox.starts_small = not wait
+        self._inbox.shares_thread = not wait
         self.lacks_model = False
         try:
             if outage := self._store.server.outage_of(self._inbox.stream):
