@@ -20,7 +20,7 @@ from bayestream.store.redis.store import RedisStore
 from bayestream.stream.entries import MAX_ENTRY_BYTES, MAX_ENTRY_FIELDS, Fields, SharedStream
 
 _LONGEST_ATTEMPT_MS = 10_000  # A worker whose mark has stayed so long has crashed.
-# The part of a batch that it takes on a shared thread, where other models wait for it and for Redis.
+# The part of a batch that it takes on a shared thread, where others wait for it and for Redis.
 # The first is small, so that a backlog is known for one before it takes long.
 _FIRST_SHARE, _SHARE_OF_A_BACKLOG = 0.04, 0.2
 
