@@ -27,7 +27,7 @@ test-oldest: $(VENV)/.group-test
 		tokenizers==$(OLDEST_TOKENIZERS) onnxruntime==$(OLDEST_ONNXRUNTIME)
 	$(BIN)/python -c 'import redis; assert redis.__version__ == "$(OLDEST_REDIS)", redis.__version__'
 	$(BIN)/pytest -q -n 3 --dist worksteal tests/test_servers.py tests/test_access.py tests/test_stream.py \
-		tests/test_scale_out.py -k "not classic and not through_a_slot_move" $(ARGS)
+		tests/test_scale_out.py tests/test_fleet.py -k "not classic and not through_a_slot_move" $(ARGS)
 	$(BIN)/pytest -q tests/test_encoders.py -k "pooling or names_alone or file_of_their_own" $(ARGS)
 
 lint: lint-unix lint-windows

@@ -1,13 +1,14 @@
 """The models of one process share its connections, and one bound on memory."""
 
 import asyncio
+import gc
 from collections import OrderedDict
 
 import pytest
 
-from bayestream import aio, caching
+from bayestream import aio, caching, open_model
 from tests.support.models import SPAM_AND_HAM, store_of
-from tests.support.servers import eventually
+from tests.support.servers import RedisServer, eventually
 
 
 @pytest.fixture
@@ -51,6 +52,16 @@ def test_connections_are_shared_and_end_with_the_last_model(models, client):
     assert client.info("stats")["total_connections_received"] == opened
     first.close()
     eventually(lambda: connections(client) <= before)
+
+
+def test_a_model_that_is_let_go_of_disconnects_without_the_collector():
+    with RedisServer() as server:  # A new one, which refuses each script at first.
+        gc.disable()
+        try:
+            open_model(url=server.url).learn_many(SPAM_AND_HAM)
+            eventually(lambda: connections(server.client) == 1, 10)
+        finally:
+            gc.enable()
 
 
 def test_the_models_of_one_event_loop_share_them_too(server, client):

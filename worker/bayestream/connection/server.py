@@ -1,6 +1,7 @@
 """A connection to Redis, with redis-py's errors translated at this edge."""
 
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -194,24 +195,25 @@ class Server:
                 raise
         try:
             connection.send_packed_command([_packed(command)])
-        except BaseException as error:
-            self._fail(client, connection, error)
+        except BaseException:
+            self._fail(client, connection)
         return partial(self._receive, client, connection)
 
     def _receive(self, client: Any, connection: Any) -> Any:
         try:
             reply = connection.read_response()
-        except BaseException as error:
-            self._fail(client, connection, error)
+        except BaseException:
+            self._fail(client, connection)
         client.connection_pool.release(connection)
         return reply
 
-    def _fail(self, client: Any, connection: Any, error: BaseException) -> NoReturn:
+    def _fail(self, client: Any, connection: Any) -> NoReturn:
+        """Raises the error in hand. A name for it would make a cycle that keeps the model open."""
         with self._translating():
-            if not isinstance(error, exceptions.ResponseError):
+            if not isinstance(sys.exception(), exceptions.ResponseError):
                 connection.disconnect()  # Or the next caller would get this reply.
             client.connection_pool.release(connection)
-            raise error
+            raise
 
     def _cluster(self) -> Any:
         """The client, if it is a Cluster's."""

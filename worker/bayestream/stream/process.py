@@ -29,6 +29,7 @@ class Process:
         self.export: Callable[[str, Counter[str], float | None], None] | None = None
         # It may have to download an encoder, which must take no thread that other models need.
         self.loader = ThreadPoolExecutor(1, thread_name_prefix="-")
+        self.gives_up: Callable[[], bool] = lambda: False  # Its last trouble is then raised.
         self._warned_of: set[str] = set()
         self._next_outage_log = 0.0
         self._overdue_at = math.inf

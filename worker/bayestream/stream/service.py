@@ -177,12 +177,13 @@ class Workers:
         if self._process.options.drain:
             is_running = any(thread.is_alive() for thread in self._own_threads.values())
             return not is_running and (not self._fleet or self._fleet.is_done)
-        return not self._served.patterns and all(each.trouble for each in self._named.values())
+        return self._process.gives_up()
 
     def _run(self, models: Sequence[str], stop: threading.Event) -> dict[str, dict[str, int]]:
         """Raises if one cannot start, if none can be served, or if a drain leaves one undone."""
         process, wanted = self._process, Served.of(models)
         names, patterns = [each for each in models if each in wanted.names], sorted(wanted.patterns)
+        process.gives_up = lambda: not patterns and all(w.trouble for w in self._named.values())
         with closing(self):
             if port := process.options.metrics_port:
                 self._serve_metrics(port)
@@ -193,12 +194,12 @@ class Workers:
                 log.info("consuming the models that match %s as %s", pattern, process.name)
             while not (has_ended := self._has_ended()) and not stop.wait(_LOOK_SECONDS):
                 pass
-        totals = sum(process.totals.values(), Counter[str]())
-        summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
-        log.info("stopped after %s", summary or "no messages")
         troubles = [worker.trouble for worker in self._troubled() if worker.trouble]
         if troubles and (has_ended or process.options.drain):
             raise troubles[0]
+        totals = sum(process.totals.values(), Counter[str]())
+        summary = ", ".join(f"{count} {outcome}" for outcome, count in sorted(totals.items()))
+        log.info("stopped after %s", summary or "no messages")
         return {model: dict(process.totals[model]) for model in (*names, *list(process.totals))}
 
 

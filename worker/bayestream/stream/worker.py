@@ -142,7 +142,7 @@ class Worker:
         cause = cause_of(error)
         with suppress(BayestreamError):
             self._inbox.report_trouble(cause)
-        if cause != self._logged_cause:
+        if cause != self._logged_cause and not self._process.gives_up():
             log_problem(problem("worker_trouble.log", cause=cause), logging.ERROR)
             self._logged_cause = cause
 
