@@ -102,7 +102,7 @@ class KeyChanges:
             if name and isinstance(error, _SILENCE):
                 self._server.away.add(name)
                 return False
-            self._server.away.discard(name)
+            self._server.away.clear()  # Nobody will now find out when one is back.
             raise self._server.translate(error) from None
         self._server.away.discard(name)
         self._subscriptions[name] = subscription

@@ -55,9 +55,9 @@ class Lookout:
         self._changes.close()
 
     def follow(self, served: Served) -> None:
-        if served.patterns - self.served.patterns:
+        before, self.served = self.served, served
+        if served.patterns - before.patterns:
             self._has_missed.set()
-        self.served = served
 
     def wake_all_with_entries(self) -> None:
         self._scan()
@@ -99,9 +99,8 @@ class Lookout:
                     models.add(model)
         self._keep_watching(models)
         # A trim is a change too. This look is much cheaper than a turn that finds nothing.
-        for model in not_empty(
-            self._process.server, self._inputs_of(filter(self._is_ours, models))
-        ):
+        ours = self._inputs_of(filter(self._is_ours, models))
+        for model in not_empty(self._process.server, ours):
             self._turns.wake(model)
 
     def _keep_watching(self, models: Iterable[str]) -> None:
