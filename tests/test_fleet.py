@@ -1,5 +1,6 @@
 """One worker for many models: patterns, shared threads, and workers that share a pattern."""
 
+import asyncio
 import os
 import signal
 import threading
@@ -11,16 +12,18 @@ from bayestream import (
     BayestreamError,
     InvalidInput,
     Workers,
+    aio,
     health,
     list_models,
     metrics_text,
+    model_names,
     open_model,
     run_worker,
 )
 from bayestream.engine import featurisers
 from bayestream.stream.options import WorkerOptions
 from tests.support.encoders import tiny_encoder
-from tests.support.groups import SLOTS, cluster, url_of
+from tests.support.groups import cluster, first_place_of, move_slot, new_shard, url_of
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents
 from tests.support.servers import RedisServer, eventually, free_port
 from tests.support.streams import (
@@ -208,7 +211,7 @@ def test_a_shard_that_is_down_holds_up_no_other():
             node.client.config_set("cluster-require-full-coverage", "no")
 
         def on_first_shard(name):
-            return nodes[0].client.execute_command("CLUSTER", "KEYSLOT", name) < SLOTS // 3
+            return first_place_of(name, nodes)[1] is nodes[0]
 
         names = filter(on_first_shard, (f"shop-{number}" for number in range(100)))
         old, new = (opened.enter_context(open_model(next(names), url=url)) for _ in range(2))
@@ -221,6 +224,44 @@ def test_a_shard_that_is_down_holds_up_no_other():
         assert answers(old)
         assert answers(new)
         assert new.status()["documents"] == 4
+
+
+def test_a_shard_can_be_added_and_taken_away_while_it_runs():
+    async def send_with_asyncio():
+        async with aio.open_model("shop-1", url=url) as other:
+            await other.send("a prize", label="spam")
+
+    def send_both_ways():
+        model.send("a prize", label="spam")
+        asyncio.run(send_with_asyncio())
+        expected["spam"] += 2
+
+    with (
+        cluster() as nodes,
+        closing(Workers(url := url_of(nodes))) as workers,
+        open_model("shop-1", url=url) as model,
+    ):
+        model.learn_many(SPAM_AND_HAM)
+        expected = documents(model)
+        workers.add("shop-*")
+        assert answers(model)
+        slot, holder = first_place_of("shop-1", nodes)
+        with new_shard(nodes) as added:
+            for source, target in ((holder, added), (added, holder)):
+                move_slot(slot, source, target, [*nodes, added], send_both_ways)
+                assert answers(model)
+                assert documents(model) == expected
+                assert target.client.exists(key("model", "shop-1"))
+        assert answers(model)
+        assert [each["model"] for each in list_models(url)] == ["shop-1"]
+
+
+def test_a_process_that_runs_no_worker_lists_the_models_of_a_new_shard():
+    with cluster() as nodes, open_model("shop-1", url=(url := url_of(nodes))) as model:
+        model.learn_many(SPAM_AND_HAM)
+        with new_shard(nodes) as added:
+            move_slot(*first_place_of("shop-1", nodes), added, [*nodes, added], lambda: None)
+            assert model_names(url) == ["shop-1"]
 
 
 def test_semantic_models_share_an_encoder_whose_loading_holds_up_no_other(

@@ -7,26 +7,53 @@ from tests.support.servers import RedisServer, eventually, free_port
 SLOTS = 16384
 
 
+def _node():
+    return RedisServer("--cluster-enabled", "yes", "--cluster-port", free_port(), tcp=True)
+
+
+def _meet(nodes):
+    bus = nodes[0].client.config_get("cluster-port")["cluster-port"]
+    for node in nodes[1:]:
+        node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, bus)
+
+    def knows_everyone(node):
+        shards = node.client.execute_command("CLUSTER", "NODES")
+        is_ok = b"state:ok" in node.client.execute_command("CLUSTER", "INFO")
+        return is_ok and shards.count(b"master") == len(nodes)
+
+    eventually(lambda: all(map(knows_everyone, nodes)), what="the Cluster")
+
+
 @contextmanager
 def cluster():
     with ExitStack() as cleanup:
-        nodes, buses = [], [free_port() for _ in range(3)]
-        for number, bus in enumerate(buses):
-            options = ("--cluster-enabled", "yes", "--cluster-port", bus)
-            node = cleanup.enter_context(RedisServer(*options, tcp=True))
+        nodes = [cleanup.enter_context(_node()) for _ in range(3)]
+        for number, node in enumerate(nodes):
             first, last = number * SLOTS // 3, (number + 1) * SLOTS // 3 - 1
             node.client.execute_command("CLUSTER", "ADDSLOTSRANGE", first, last)
             node.client.execute_command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
-            nodes.append(node)
-        for node in nodes[1:]:
-            node.client.execute_command("CLUSTER", "MEET", "127.0.0.1", nodes[0].port, buses[0])
-        for node in nodes:
-            eventually(lambda n=node: b"state:ok" in n.client.execute_command("CLUSTER", "INFO"))
+        _meet(nodes)
         yield nodes
+
+
+@contextmanager
+def new_shard(nodes):
+    """It has no slot yet."""
+    with _node() as node:
+        # Or it would become a replica in the middle of giving its last slot away.
+        node.client.config_set("cluster-allow-replica-migration", "no")
+        _meet([*nodes, node])
+        yield node
 
 
 def url_of(nodes):
     return "redis+cluster://" + ",".join(f"127.0.0.1:{node.port}" for node in nodes)
+
+
+def first_place_of(model, nodes):
+    """Its slot, and the node that has that in a new Cluster."""
+    slot = nodes[0].client.execute_command("CLUSTER", "KEYSLOT", model)
+    return slot, nodes[sum(slot >= number * SLOTS // 3 for number in (1, 2))]
 
 
 def move_slot(slot, source, target, nodes, between_keys):

@@ -60,7 +60,6 @@ class Server:
         self.embedded = self.shared.embedded
         self._url = self.shared.url
         self.away: set[str] = set()  # a Cluster's nodes that do not answer, if anyone watches
-        self._shards: set[tuple[str, int]] = set()
         self._hold: Hold | None = None
 
     @property
@@ -241,18 +240,24 @@ class Server:
                 return client.get_redis_connection(client.get_node_from_key(key))
             return client
 
+    def _shards(self, cluster: Any) -> list[Any]:
+        """As they are now. redis-py hears that one has come or gone only when it needs its slot."""
+        with self._translating():
+            known = cluster.get_primaries()
+            asked = min(known, key=lambda node: node.name in self.away)
+            slots = cluster.execute_command("CLUSTER SLOTS", target_nodes=asked)
+            owners = {tuple(each["primary"][:2]) for each in slots.values()}
+            if owners != {(node.host, node.port) for node in known}:
+                cluster.nodes_manager.initialize()
+            return list(cluster.get_primaries())
+
     def primaries(self) -> dict[str, Any]:
         """The client of each node that takes writes now, by the node's name."""
         with self._translating():
             client = self._connect()
             if not _is_cluster(client):
                 return {"": client}
-            asked = min(client.get_primaries(), key=lambda node: node.name in self.away)
-            slots = client.execute_command("CLUSTER SLOTS", target_nodes=asked)
-            if (shards := {tuple(each["primary"][:2]) for each in slots.values()}) != self._shards:
-                client.nodes_manager.initialize()
-                self._shards = shards
-            return {node.name: client.get_redis_connection(node) for node in client.get_primaries()}
+            return {node.name: client.get_redis_connection(node) for node in self._shards(client)}
 
     def outage_of(self, key: str) -> Unreachable | None:
         """If its shard is known to be away, so that nobody need wait for a timeout."""
@@ -299,9 +304,7 @@ class Server:
         found: set[bytes] = set()
         only = ("TYPE", of_type) if of_type else ()
         cluster = self._cluster()
-        nodes = (
-            [n for n in cluster.get_primaries() if n.name not in self.away] if cluster else [None]
-        )
+        nodes = [n for n in self._shards(cluster) if n.name not in self.away] if cluster else [None]
         for node in nodes:
             options = {"target_nodes": node} if node else {}
             cursor = None

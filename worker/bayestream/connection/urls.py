@@ -11,6 +11,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.connection import parse_url
 
+from bayestream.connection.cluster import cluster_client
 from bayestream.errors import InvalidInput
 from bayestream.problems import problem
 
@@ -46,14 +47,6 @@ class _UnixConnection(redis.UnixDomainSocketConnection):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)  # type: ignore[no-untyped-call]
         self.socket_timeout = options.get("socket_timeout")  # Early redis-py 5.0 forgets it.
-
-
-class _OldCluster(redis.RedisCluster):
-    def get_redis_connection(self, node: Any) -> Any:
-        client: Any = super().get_redis_connection(node)
-        # During a slot move, early redis-py 5.0 gives this a command's options, and crashes.
-        client.set_response_callback("ASKING", lambda reply, **_: reply)
-        return client
 
 
 def without_password(url: str) -> str:
@@ -170,19 +163,10 @@ def _make(library: Any, url: str) -> Any:
     options["ssl"] = target.scheme == "rediss"
     try:
         if target.topology == "cluster":
-            return _cluster(library, target.nodes, options)
+            return cluster_client(library, target.nodes, options)
         for_sentinels = options | target.sentinel_login | {"db": 0}
         sentinels = library.Sentinel(target.nodes, sentinel_kwargs=for_sentinels)
         return sentinels.master_for(target.service, **options)
     except TypeError as error:
         option = re.search(r"argument '(\w+)'", str(error))
         raise (_bad_option(url, option[1]) if option else error) from None
-
-
-def _cluster(library: Any, nodes: list[tuple[str, int]], options: dict[str, Any]) -> Any:
-    make = library.RedisCluster
-    if int(redis.VERSION[0]) < 6:
-        make = _OldCluster if library is redis else make
-        options = options | {"cluster_error_retry_attempts": 0}  # It does not go by `retry`.
-    seeds = [library.cluster.ClusterNode(host, port) for host, port in nodes]
-    return make(startup_nodes=seeds, require_full_coverage=False, **options)
