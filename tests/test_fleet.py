@@ -4,13 +4,14 @@ import asyncio
 import os
 import signal
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
 from bayestream import (
     BayestreamError,
     InvalidInput,
+    Unreachable,
     Workers,
     aio,
     health,
@@ -23,7 +24,14 @@ from bayestream import (
 from bayestream.engine import featurisers
 from bayestream.stream.options import WorkerOptions
 from tests.support.encoders import tiny_encoder
-from tests.support.groups import cluster, first_place_of, move_slot, new_shard, url_of
+from tests.support.groups import (
+    cluster,
+    first_place_of,
+    move_slot,
+    new_shard,
+    sentinel_group,
+    url_of,
+)
 from tests.support.models import SPAM_AND_HAM, SteppedWorker, documents
 from tests.support.servers import RedisServer, eventually, free_port
 from tests.support.streams import (
@@ -198,6 +206,25 @@ def test_it_hears_again_after_a_restart_and_a_flush():
             assert answers(model)
             upset()
         model.learn_many(SPAM_AND_HAM)
+        assert answers(model)
+
+
+def test_it_listens_to_the_primary_that_sentinel_names():
+    with (
+        sentinel_group() as (url, primary, replica),
+        closing(Workers(url)) as workers,
+        open_model("shop-1", url=url) as model,
+    ):
+        workers.add("shop-*")
+        eventually(primary.client.pubsub_channels)
+        primary.kill()
+        eventually(replica.client.pubsub_channels)
+
+        def learns():
+            with suppress(Unreachable):  # Not every sentinel has heard of the new primary yet.
+                return model.learn_many(SPAM_AND_HAM)
+
+        eventually(learns)
         assert answers(model)
 
 

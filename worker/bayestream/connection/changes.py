@@ -30,6 +30,8 @@ class _Subscription:
         self._heard_at = self._pinged_at = time.monotonic()
 
     def start(self, prefix: str) -> None:
+        # Only this asks Sentinel for the address. A command would connect to the default one.
+        self.connection.connect()
         own = self._call("CLIENT", "ID")
         self._call("CLIENT", "TRACKING", "ON", "REDIRECT", own, "BCAST", "PREFIX", prefix)
         self._call("SUBSCRIBE", _CHANNEL)
