@@ -45,6 +45,21 @@ def test_the_documented_rights_are_enough(guarded, kind):
     assert {entry["object"] for entry in server.client.acl_log()} <= {"client|setinfo"}
 
 
+def test_the_documented_rights_are_enough_for_a_pattern(guarded):
+    server, url_of = guarded
+    with (
+        WorkerProcess(url_of("fleet"), "-m", "shop-*") as worker,
+        open_model("shop-1", url=server.url) as model,
+    ):
+        eventually(server.client.pubsub_channels)
+        model.create()
+        for text, label in SPAM_AND_HAM:
+            model.send(text, label=label)
+        assert model.ask("cash", timeout=30).label == "spam"
+        assert "warning" not in worker.log
+    assert {entry["object"] for entry in server.client.acl_log()} <= {"client|setinfo"}
+
+
 def test_the_documented_worker_can_count_the_problems(guarded):
     server, url_of = guarded
     with open_model(url=server.url) as admin:

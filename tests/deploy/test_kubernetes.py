@@ -1,8 +1,6 @@
 """The manifests, held to a real API server. It has no nodes, so their commands are run here."""
 
-import shutil
-import subprocess
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from copy import deepcopy
 
 import httpx
@@ -11,7 +9,7 @@ import trustme
 import yaml
 
 from bayestream import __version__
-from tests.support import need
+from tests.deploy.programs import running
 from tests.support.data import ROOT
 from tests.support.models import SPAM_AND_HAM
 from tests.support.servers import eventually, free_port
@@ -24,19 +22,6 @@ TOKEN = "a-token-for-this-test-alone"
 
 def container_of(deployment):
     return deployment["spec"]["template"]["spec"]["containers"][0]
-
-
-@contextmanager
-def running(folder, program, flags):
-    need(shutil.which(program), f"{program} is not installed")
-    command = [program, *(f"--{name}={value}" for name, value in flags.items())]
-    with (folder / f"{program}.log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-        try:
-            yield
-        finally:
-            process.kill()
-            process.wait()
 
 
 @pytest.fixture
