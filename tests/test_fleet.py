@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from contextlib import ExitStack, closing, suppress
 
 import pytest
@@ -22,6 +23,7 @@ from bayestream import (
     run_worker,
 )
 from bayestream.engine import featurisers
+from bayestream.stream import lookout
 from bayestream.stream.options import WorkerOptions
 from tests.support.encoders import tiny_encoder
 from tests.support.groups import (
@@ -194,6 +196,35 @@ def test_it_polls_a_server_that_will_not_say_what_changes(refused, caplog):
             assert answers(model)
 
 
+def test_a_quiet_models_input_is_trimmed_once_another_group_has_caught_up(
+    workers, client, shops, monkeypatch
+):
+    monkeypatch.setattr(lookout, "_SURVEY_SECONDS", 0.5)
+    (model,) = shops(1)
+    stream = key("in", model.name)
+    client.xgroup_create(stream, "mine", "0", mkstream=True)
+    workers.add("shop-*")
+    assert answers(model)
+    time.sleep(2)  # The housekeeping that follows a batch is over.
+    assert client.xlen(stream) == 1
+    client.xreadgroup("mine", "me", {stream: ">"}, noack=True)
+    eventually(lambda: not client.xlen(stream))
+
+
+@pytest.mark.parametrize("served", ["shop-*", "shop-1"])
+def test_a_models_first_messages_are_served_at_maxmemory(served):
+    with (
+        RedisServer() as server,
+        closing(Workers(server.url)) as workers,
+        open_model("shop-1", url=server.url) as model,
+    ):
+        model.learn_many(SPAM_AND_HAM)
+        sent = model.send("cash")
+        server.client.config_set("maxmemory", 1)
+        workers.add(served)
+        assert model.wait(sent, timeout=30).label == "spam"
+
+
 def test_it_hears_again_after_a_restart_and_a_flush():
     with (
         RedisServer("--appendfsync", "always") as server,
@@ -335,6 +366,8 @@ def test_health_checks_what_this_hosts_worker_serves(workers, server, client, sh
     eventually(lambda: client.exists(key("troubles", damaged.name)))
     assert health(url=server.url) == health("shop-*", url=server.url) == sound.health()
     assert "damaged" in cli("health", "-m", damaged.name, code=1).stderr
+    assert health("shop-a*", url=server.url) == sound.health()
+    cli("health", "-m", "sh*", code=1)
     cli("health", "-m", "other-*", code=1)
     workers.add(damaged.name)  # One that is named in full must be served.
     eventually(lambda: damaged.name.encode() in client.hvals("bayestream:workers")[0])

@@ -50,7 +50,8 @@ def healthy_workers(server: Server, models: Sequence[str]) -> list[str]:
         return _workers_here("default", glance, otherwise=problem("no_worker.here"))
     wanted, workers = Served.of(models), []
     for pattern in wanted.patterns:
-        own = [name for name, each in _processes_here(server).items() if pattern in each.patterns]
+        # A pattern that matches this one as text matches every name that this one does.
+        own = [name for name, each in _processes_here(server).items() if each.pattern_of(pattern)]
         if not own:
             raise BayestreamError(problem("no_worker.health", model=pattern))
         workers += own

@@ -8,7 +8,6 @@ import msgspec
 
 from bayestream.engine.requests import Request
 from bayestream.engine.snapshot import batch_bytes, batch_size
-from bayestream.errors import BayestreamError
 from bayestream.problems import problem
 from bayestream.results import Problem
 from bayestream.store.head import Head
@@ -108,19 +107,11 @@ class Inbox:
 
         False if there is no stream, and it may not make one.
         """
-        call = self._server.call
-        if not (makes_stream or call("EXISTS", self.stream)):
+        if not (makes_stream or self._server.call("EXISTS", self.stream)):
             return False
         self.count_losses()  # First, since a missing group tells that the stream may be a new one.
-        # Looking first, because at maxmemory XGROUP CREATE fails even if the group exists.
-        groups = call("XINFO GROUPS", self.stream) if call("EXISTS", self.stream) else []
-        if all(group["name"] != self.group.encode() for group in groups):
-            making = ["MKSTREAM"] if makes_stream else []
-            try:
-                call("XGROUP CREATE", self.stream, self.group, "0", *making)
-            except BayestreamError as error:
-                if "BUSYGROUP" not in str(error):
-                    raise
+        plan = {"group": self.group, "consumer": self.consumer, "makes_stream": makes_stream}
+        self._server.run("join", (self.stream, self._store.keys.troubles), plan)
         self.start_over()
         return True
 

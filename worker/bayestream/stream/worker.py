@@ -222,17 +222,19 @@ class Worker:
             return Due(0)
         if consumer.deferred or self._drains:
             return Due(_SOON)
-        seconds = self._housekeeping_in(0)
+        # At rest it asks for no turn, and keeps house only when something else gives it one.
+        seconds = math.inf if self._is_at_rest() else self._housekeeping_in(0)
         return Due(min(seconds, _HOUSEKEEPING_SECONDS) if is_owed else seconds)
+
+    def _is_at_rest(self) -> bool:
+        return bool(self.pattern) and not (self._inbox.has_read or self._is_present)
 
     def _housekeeping_in(self, wait: float) -> float:
         """A quiet model has it at once after its batch, and so needs no second turn."""
         if not self._kept_house_at:
             return 0
-        if wait or self._inbox.has_read or (self.pattern and self._is_present):
-            interval = _HOUSEKEEPING_SECONDS
-        else:
-            interval = math.inf if self.pattern else _IDLE_HOUSEKEEPING_SECONDS
+        is_active = wait or self._inbox.has_read or (self.pattern and self._is_present)
+        interval = _HOUSEKEEPING_SECONDS if is_active else _IDLE_HOUSEKEEPING_SECONDS
         return self._kept_house_at + interval - time.monotonic()
 
     def finish(self) -> None:

@@ -72,8 +72,8 @@ WORDINGS = {
     ),
     "redis_memory_full": Wording(
         "Redis is at maxmemory: ",
-        cli="raise it, or shrink or drop a model",
-        page="an admin can raise it, or shrink or drop a model",
+        cli="raise it, or shrink or drop a model.",
+        page="an admin can raise it, or shrink or drop a model.",
     ),
     "read_only_replica": Wording(
         _NO_WRITES + "it is a read-only replica. ",
