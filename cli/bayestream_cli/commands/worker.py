@@ -18,7 +18,15 @@ from bayestream_cli.flags import Models, Url
 from bayestream_cli.option_flags import WorkerFlags
 from bayestream_cli.output import as_json, safe, say_json
 
-_MOST_HEAPS_OPTION = -8  # M_ARENA_MAX
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as in glibc's malloc.h
+_MALLOC_SETTINGS = {
+    # Each thread would get a heap, which keeps what that thread has freed. Together they would
+    # grow to several times the cache.
+    _M_ARENA_MAX: 1,
+    # A batch's arrays would go back to the system, and the next would fault each page in again.
+    _M_MMAP_THRESHOLD: 16 * 2**20,
+    _M_TRIM_THRESHOLD: 32 * 2**20,
+}
 
 
 class _OneLine(logging.Formatter):
@@ -63,11 +71,10 @@ def stop_on_signals() -> threading.Event:
 def suit_process_to_many_models() -> None:
     # Or a short batch would wait 5 ms behind a long one, after each of its calls to Redis.
     sys.setswitchinterval(0.0005)
-    # glibc gives each thread a heap, which keeps what that thread has freed. Together they would
-    # grow to several times the cache. Other systems have no such function.
     if sys.platform == "linux":
-        with suppress(AttributeError):
-            ctypes.CDLL(None).mallopt(_MOST_HEAPS_OPTION, 1)
+        with suppress(AttributeError):  # Not every C library has it.
+            for option, value in _MALLOC_SETTINGS.items():
+                ctypes.CDLL(None).mallopt(option, value)
 
 
 def worker(
